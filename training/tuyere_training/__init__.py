@@ -1,0 +1,1 @@
+"""Simulators, fitting, evaluation, reports and ONNX export."""
