@@ -1,0 +1,8 @@
+"""A blast furnace in one-minute steps. Each seed is a different furnace."""
+
+from .furnace import Furnace, simulate
+from .history import History
+from .sensors import SIGNALS, Fault
+from .upsets import Upset
+
+__all__ = ["SIGNALS", "Fault", "Furnace", "History", "Upset", "simulate"]

@@ -1,0 +1,326 @@
+"""The furnace as a whole, stepped minute by minute.
+
+The loop works on plain floats. For one furnace that is several times faster than numpy, whose
+overhead on each call outweighs the arithmetic, and no furnace can disturb another.
+"""
+
+import math
+from collections.abc import Iterable
+
+from tuyere_models.matrix import Bounds, Matrix, violations
+
+from .burden import Burden, Supply
+from .chance import Draws, Drift, draws
+from .constants import DAY, OFF_BLAST, SLOW_STEP, Constants, draw_constants
+from .gas import GasPattern, blast_pressure, gas_pattern, normal_drive
+from .grade import CHILL, Condition, Grader
+from .hearth import Hearth, Heat, blast_per_tonne
+from .history import History, Recorder, Truth
+from .operator import Operator, Reason
+from .sensors import SIGNALS, Fault, Sensors
+from .stoves import Stoves
+from .top import Top
+from .trials import Trials, house_matrix
+from .upsets import Upset, Upsets, build_up_hazard, wall_overheat_hazard
+
+# What the chute can physically do, which is more than a plant's own bounds allow.
+_CHUTE = Bounds(
+    lower=Matrix((10,) * 11, (0,) * 11, (10,) * 11, (0,) * 11),
+    upper=Matrix((50,) * 11, (12,) * 11, (50,) * 11, (12,) * 11),
+)
+
+
+class Furnace:
+    """One simulated furnace. `copy.deepcopy` branches it, and both meet the same disturbances."""
+
+    def __init__(
+        self,
+        seed: int,
+        *,
+        matrix: Matrix | None = None,
+        trials: bool = True,
+        constants: Constants | None = None,
+    ) -> None:
+        """It starts full of `matrix`, by default its house matrix."""
+        if seed < 0:
+            raise ValueError(f"a seed is 0 or more, not {seed}")
+        self.seed = seed
+        self.constants = constants = constants or draw_constants(seed)
+        self.trials = trials  # whether the operator tries matrices; may be changed at any time
+        self.minute = 0  # the next one to be simulated
+        self.house_matrix = house_matrix(seed, constants.shaft)
+        self.normal = gas_pattern(self.house_matrix, constants.shaft)  # the grade's yardstick
+        self._matrix = _chargeable(matrix or self.house_matrix)
+        self._recorded: Matrix | None = None
+
+        self._drive = normal_drive(constants.top_pressure, constants.pressure_drop)
+        self._normal_resistance = self.normal.resistance()
+        self._normal_blast_per_tonne = blast_per_tonne(
+            constants.coke, constants.coal, self.normal.eta_co, constants.oxygen_enrichment
+        )
+        self._iron_rate = 60 * constants.blast_volume / self._normal_blast_per_tonne  # t/h
+
+        self._supply = Supply(seed)
+        self._burden = Burden(constants.shaft, self._matrix, self._supply.materials(0.0))
+        self._hearth = Hearth(seed, constants)
+        self._stoves = Stoves(seed, constants)
+        self._top = Top(seed, constants, self._burden.pattern.top_temperature)
+        self._upsets = Upsets(seed)
+        self._operator = Operator(seed, constants, constants.coal * self._iron_rate / 1000)
+        self._trials = Trials(seed, constants)
+        self._sensors = Sensors(seed, constants)
+        self._grader = Grader()
+
+        self._wander = Drift(constants.resistance_wander, 45)
+        self._flutter = Drift(0.1 * constants.resistance_wander, 4)
+        self._eta_co_wander = Drift(constants.eta_co_wander, 45)
+        self._eta_co = self._analysed = self._shift_eta_co = self._burden.pattern.eta_co
+        self._blast = self._wall_heat = 1.0  # shares of normal
+        self._swing = self._excess = self._shift_excess = 0.0
+        self._chilled_since = -1
+
+        # Each slow step sets these.
+        self._yield = 1.0  # iron for each m³ of blast, as a share of normal
+        self._lasting = self._lasting_wall_heat = 1.0  # resistance and wall heat, upsets aside
+        self._unrest = 1.0  # multiplies every wander
+        self._burden_hazard = self._wall_hazard = 0.0  # an hour
+
+    @property
+    def matrix(self) -> Matrix:
+        return self._matrix
+
+    def set_matrix(self, matrix: Matrix) -> None:
+        """Charge `matrix` from the next minute on."""
+        self._matrix = _chargeable(matrix)
+        self._trials.forget()
+
+    def steady_state(self, matrix: Matrix) -> GasPattern:
+        """Where `matrix` would settle under today's raw materials. This is hidden truth."""
+        materials = self._supply.materials(self._operator.extra_coke / self.constants.coke)
+        return gas_pattern(_chargeable(matrix), self.constants.shaft, materials)
+
+    def bring_on(self, upset: Upset, build_up: int | None = None) -> None:
+        """Start an upset. A hang or channel comes after `build_up` minutes, by default 15-150."""
+        self._upsets.bring_on(upset, self.minute, build_up)
+
+    def fail_sensor(self, *signals: str, minutes: int, fault: Fault = Fault.MISSING) -> None:
+        """Spoil the named signals, or all of them if none is named."""
+        self._sensors.fail(fault, signals or tuple(SIGNALS), self.minute, minutes)
+
+    def stop(self, minutes: int) -> None:
+        """Take the blast off over about 45 minutes, keep it off for `minutes`, and restart."""
+        self._operator.stop(self.minute, minutes)
+
+    def advance(self, minutes: int) -> History:
+        if minutes < 0:
+            raise ValueError(f"cannot advance by {minutes} minutes")
+        recorder = Recorder(self.minute)
+        for _ in range(minutes):
+            if self.minute % SLOW_STEP == 0:
+                self._slow_step()
+            if self._matrix is not self._recorded:
+                if self._matrix != self._recorded:
+                    recorder.matrices.append((self.minute, self._matrix))
+                self._recorded = self._matrix
+            self._step(recorder)
+            self.minute += 1
+        return recorder.history()
+
+    def _slow_step(self) -> None:
+        constants, supply, burden = self.constants, self._supply, self._burden
+        operator, upsets, hearth = self._operator, self._upsets, self._hearth
+        running = self._blast > 0.5
+        if running:
+            self._shift_eta_co += (self._eta_co - self._shift_eta_co) * SLOW_STEP / 240
+            self._shift_excess += (self._excess - self._shift_excess) * SLOW_STEP / 240
+        if self.trials:
+            # Probes above the burden and stave temperatures tell an operator this much.
+            lopsided = burden.pattern.centre_flow < 0.72 or abs(burden.pattern.wall_flow - 1) > 0.13
+            uneasy = lopsided or self._shift_excess > 0.06
+            calm = operator.reason is Reason.NONE and not uneasy
+            self._matrix = self._trials.step(
+                self.minute, self._matrix, self._shift_eta_co, uneasy, calm
+            )
+
+        supply.step(self.minute)
+        coal = 1000 * operator.coal_rate / self._iron_rate  # kg per tonne of normal production
+        self._yield = self._normal_blast_per_tonne / blast_per_tonne(
+            constants.coke + operator.extra_coke,
+            constants.coal,
+            self._shift_eta_co,
+            operator.oxygen_enrichment,
+        )
+        production = self._blast * self._yield
+        if hearth.si > CHILL * constants.si:
+            self._chilled_since = -1
+        elif self._chilled_since < 0:
+            self._chilled_since = self.minute
+        materials = supply.materials(operator.extra_coke / constants.coke)
+        burden.step(self._matrix, materials, production * upsets.descent, self._chilled_since >= 0)
+
+        heat = Heat(coke=operator.extra_coke, other=-10.0)  # an idle hearth only loses heat
+        if running:
+            heat = Heat(
+                coke=operator.extra_coke,
+                coal=coal - constants.coal * production,
+                eta_co=self._eta_co - self.normal.eta_co,
+                blast_temperature=self._stoves.temperature - constants.blast_temperature,
+                blast_moisture=supply.blast_moisture.value,
+                wall_load=self._wall_heat - 1 - 0.6 * upsets.wall_heat,
+                other=supply.heat.value - upsets.heat_loss - 38 * upsets.leak,
+            )
+        hearth.warm(heat, (operator.top_pressure - constants.top_pressure) * running)
+
+        _, _, centre, wall, _, _ = burden.pattern
+        self._lasting = burden.resistance(hearth.si - constants.si, hearth.liquid)
+        self._lasting /= self._normal_resistance
+        excess = self._excess_for(self._lasting)
+        self._burden_hazard = constants.proneness * build_up_hazard(excess, centre, wall)
+        self._wall_hazard = wall_overheat_hazard(wall, burden.accretion)
+        self._unrest = math.exp(supply.unrest.value + 1.5 * max(0.0, 0.8 - centre))
+        self._lasting_wall_heat = burden.wall_heat() / self.normal.wall_flow**1.5
+
+    def _step(self, recorder: Recorder) -> None:
+        minute, constants = self.minute, self.constants
+        operator, upsets, stoves, top = self._operator, self._upsets, self._stoves, self._top
+        chance = draws(self.seed, minute)
+
+        upsets.step(minute, chance, self._blast, self._burden_hazard, self._wall_hazard)
+        operator.step(minute, chance, self._excess, upsets, self._chilled_since >= 0)
+        stoves.step(minute)
+        for assay in self._hearth.step(minute, self._blast > 0.3):
+            operator.read_assay(assay.cast, assay.si)
+            recorder.assays.append(assay)
+
+        unrest = self._unrest * (1 + 0.7 * upsets.roughness)
+        self._swing += (self._wander.step(chance.resistance * unrest) - self._swing) * 0.4
+        flutter = self._flutter.step(chance.flutter * (unrest + 2 * upsets.roughness))
+        resistance = self._lasting * math.exp(self._swing + flutter)
+        resistance *= (1 + upsets.tightness) * (1 - 0.35 * upsets.channel)
+        self._excess += (self._excess_for(resistance) - self._excess) / 3
+        self._blast = blast = operator.blast * resistance**-constants.blower_droop
+
+        ripple = constants.top_pressure_noise * chance.top_pressure * (1 + 2 * upsets.roughness)
+        ripple += upsets.pressure_spike - top.pressure_dip
+        held = operator.top_pressure
+        # The shaft's volume keeps most of the top's ripple from the tuyeres.
+        tuyeres = blast_pressure(
+            held + 0.3 * ripple * blast, self._drive, resistance, blast * (1 - stoves.dip)
+        )
+        self._heat_top(chance, unrest)
+        metered = blast * (1 + stoves.surge)
+        if operator.reason is Reason.UPSET:
+            metered += constants.snort_share * max(0.0, 0.75 - blast)
+
+        readings, faulty = self._sensors.read(
+            minute,
+            chance,
+            [
+                constants.blast_volume * constants.meter_gain * metered,
+                tuyeres,
+                max(0.0, held + ripple * blast),
+                *self._top_gas(chance, unrest),
+                stoves.temperature - 300 * max(0.0, 1 - blast / 0.3),
+                operator.oxygen_enrichment / (1 + stoves.surge),
+                operator.coal_rate,
+                top.stock_line,
+                constants.cooling_water_rise * self._wall_heat,
+                *top.uptakes,
+            ],
+        )
+        recorder.add(readings, faulty, self._truth())
+
+    def _excess_for(self, resistance: float) -> float:
+        """The share by which `resistance` raises the pressure drop at the normal blast."""
+        top = self.constants.top_pressure
+        drop = blast_pressure(top, self._drive, resistance, 1.0) - top
+        return drop / self.constants.pressure_drop - 1
+
+    def _heat_top(self, chance: Draws, unrest: float) -> None:
+        top, upsets, blast = self._top, self._upsets, self._blast
+        top.descend(self.minute, chance, blast * self._yield * upsets.descent, upsets)
+        steady = (
+            self._burden.pattern.top_temperature
+            - 10 * self._supply.burden_moisture.value
+            - 300 * (self._yield - 1)  # more iron for the same gas takes more of its heat
+            - 110 * (1 - blast)
+        )
+        top.heat(chance, steady, blast, unrest, upsets)
+        wall = self._lasting_wall_heat * (1 + upsets.wall_heat + 0.4 * upsets.channel)
+        wall *= (0.35 + 0.65 * blast) * (1 + 0.002 * top.wander.value)
+        self._wall_heat += (wall - self._wall_heat) / 15
+
+    def _top_gas(self, chance: Draws, unrest: float) -> tuple[float, float, float]:
+        """CO, CO2 and H2 in % at the analyser, which trails the furnace by a few minutes."""
+        operator, upsets = self._operator, self._upsets
+        wander = self._eta_co_wander.step(chance.eta_co * unrest)
+        if self._blast < OFF_BLAST:
+            return math.nan, math.nan, math.nan
+        self._analysed += (self._eta_co - self._analysed) * 0.4
+        self._eta_co = (
+            self._burden.pattern.eta_co
+            + wander
+            - 0.012 * self._top.wander.value  # gas that leaves hotter has done less work
+            - 3.5 * math.log(max(0.7, self._blast))  # slower gas has longer to react
+            - upsets.eta_co_loss
+        )
+        # Nitrogen makes up the rest, so oxygen enriches the top gas as it does the blast.
+        oxides = 42.0 + 1.1 * operator.oxygen_enrichment + 0.15 * self._top.pressure_dip
+        co2 = oxides * self._analysed / 100
+        coal = 1000 * operator.coal_rate / self._iron_rate
+        h2 = 1.0 + 0.013 * coal + 0.06 * self._supply.blast_moisture.value + 1.8 * upsets.leak
+        return oxides - co2, co2, h2 - 0.15 * wander
+
+    def _truth(self) -> Truth:
+        constants, upsets, top = self.constants, self._upsets, self._top
+        minute, phase = self.minute, self._upsets.phase
+        cut = self._operator.reason is Reason.UPSET
+        now = Condition(
+            blast=self._blast,
+            cut_for_upset=cut,
+            stalled=minute - upsets.since if phase is Upset.HANGING else 0,
+            slip=upsets.slip if phase is Upset.SLIP and minute > upsets.since else 0.0,
+            excess=self._excess,
+            channel=upsets.channel,
+            wall_heat=self._wall_heat,
+            si=self._hearth.si / constants.si,
+            eta_co=self._eta_co - self.normal.eta_co,
+            resistance_swing=self._excess / (0.83 * constants.resistance_wander),
+            top_swing=(top.wander.value + upsets.top_heat) / constants.top_temperature_wander,
+        )
+        upset, onset = Upset.NONE, -1
+        if phase is not Upset.NONE:
+            upset, onset = phase, upsets.onset
+        elif upsets.wall_heat > 0.2:
+            upset, onset = Upset.WALL_OVERHEAT, upsets.wall_onset
+        elif upsets.leak > 0.05:
+            upset, onset = Upset.CHILL, upsets.leak_onset
+        elif self._chilled_since >= 0:
+            upset, onset = Upset.CHILL, self._chilled_since
+        return Truth(
+            grade=self._grader.step(minute, now),
+            upset=upset,
+            upset_onset=onset,
+            blast_cut=cut,
+            blast=self._blast,
+            pressure_drop_excess=self._excess,
+            centre_flow=self._burden.pattern.centre_flow,
+            wall_flow=self._burden.pattern.wall_flow,
+            eta_co=self._eta_co if self._blast >= OFF_BLAST else math.nan,
+            top_temperature=sum(top.uptakes) / 4,
+            si=self._hearth.si,
+        )
+
+
+def simulate(seeds: Iterable[int], days: float) -> list[History]:
+    """The history of each seed's furnace, left to its operator."""
+    return [Furnace(seed).advance(round(days * DAY)) for seed in seeds]
+
+
+def _chargeable(matrix: Matrix) -> Matrix:
+    problems = violations(matrix, _CHUTE)
+    if not any(matrix.ore_rings) or not any(matrix.coke_rings):
+        problems.append("ore and coke need at least one ring each")
+    if problems:
+        raise ValueError(f"the chute cannot charge this matrix: {'; '.join(problems)}")
+    return matrix

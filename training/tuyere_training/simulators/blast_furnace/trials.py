@@ -1,0 +1,78 @@
+"""The matrix that a furnace is used to, and the small changes that its operator tries."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tuyere_models.matrix import ANGLE_STEP, POSITIONS, Matrix, violations
+
+from .chance import generator
+from .constants import DAY, Constants, Shaft
+from .gas import REFERENCE_MATRIX, gas_pattern
+
+
+def small_change(matrix: Matrix, rng: np.random.Generator) -> Matrix:
+    """A legal neighbour: one material's angles moved a little, or one ring more or fewer."""
+    for _ in range(50):
+        ore = rng.random() < 0.5
+        angles = list(matrix.ore_angles if ore else matrix.coke_angles)
+        rings = list(matrix.ore_rings if ore else matrix.coke_rings)
+        sign, kind = int(rng.choice([-1, 1])), rng.random()
+        if kind < 0.6:
+            rings[rng.integers(POSITIONS)] += sign
+        else:
+            shift = sign * ANGLE_STEP * int(rng.choice([1, 1, 2]))
+            edge = int(rng.integers(3, 9))
+            moved = (range(POSITIONS), range(edge), range(edge, POSITIONS))
+            for position in moved[rng.choice(3, p=[0.5, 0.25, 0.25])]:
+                angles[position] += shift
+        if ore:
+            changed = replace(matrix, ore_angles=tuple(angles), ore_rings=tuple(rings))
+        else:
+            changed = replace(matrix, coke_angles=tuple(angles), coke_rings=tuple(rings))
+        if not violations(changed):
+            return changed
+    return matrix  # it lies outside the bounds, further than one change can mend
+
+
+def house_matrix(seed: int, shaft: Shaft) -> Matrix:
+    """A matrix that experience might have settled on: safe on this furnace, but not the best."""
+    shift = ANGLE_STEP * round(shaft.ore_throw / ANGLE_STEP)
+    matrix = replace(
+        REFERENCE_MATRIX, ore_angles=tuple(angle - shift for angle in REFERENCE_MATRIX.ore_angles)
+    )
+    rng = generator(seed, "house matrix")
+    for _ in range(6):
+        changed = small_change(matrix, rng)
+        pattern = gas_pattern(changed, shaft)
+        if 0.92 < pattern.centre_flow < 1.2 and 0.93 < pattern.wall_flow < 1.06:
+            matrix = changed
+    return matrix
+
+
+class Trials:
+    """Tries a change, watches it for a shift or more, and then builds on it or takes it back."""
+
+    def __init__(self, seed: int, constants: Constants) -> None:
+        self._seed, self._period = seed, constants.trial_period
+        self._due = round(self._period / 2)
+        self._trail: list[Matrix] = []  # the way back, latest last
+        self._eta_co_before = 0.0
+
+    def forget(self) -> None:
+        """Someone else has set the matrix, so it is the new starting point."""
+        self._trail.clear()
+
+    def step(self, minute: int, matrix: Matrix, eta_co: float, uneasy: bool, calm: bool) -> Matrix:
+        if minute < self._due:
+            return matrix
+        rng = generator(self._seed, "trial", minute)
+        self._due = minute + DAY // 3 + round(rng.exponential(self._period - DAY // 3))
+        regret = 0.09 * len(self._trail) + 0.2 * (eta_co < self._eta_co_before)
+        self._eta_co_before = eta_co
+        if self._trail and (uneasy or rng.random() < regret):
+            return self._trail.pop()
+        if not calm:
+            return matrix
+        self._trail.append(matrix)
+        return small_change(matrix, rng)
