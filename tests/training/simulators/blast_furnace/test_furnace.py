@@ -79,7 +79,9 @@ def test_paired_runs_show_a_matrix_reaching_the_top_then_the_shaft_then_the_wall
     assert 20 <= first_moved("eta_co", 0.03) <= 40
     assert 180 <= first_moved("wall_flow", 0.002) <= 240
     gain = (changed.truth["eta_co"] - held.truth["eta_co"])[-480:]
-    assert 0.6 < gain.mean() < 1.6
+    settled = twin.steady_state(matrix).eta_co - furnace.steady_state(furnace.matrix).eta_co
+    assert gain.mean() == pytest.approx(settled, abs=0.2)
+    assert settled > 1
     assert gain.std() < 0.25
     np.testing.assert_array_equal(
         changed.signals["blast_temperature"], held.signals["blast_temperature"]

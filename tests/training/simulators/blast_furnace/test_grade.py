@@ -8,7 +8,7 @@ CALM = [Condition()] * 300
 
 
 def grades(conditions):
-    grader = Grader()
+    grader = Grader(resistance_wander=0.02)
     return [grader.step(minute, now) for minute, now in enumerate(conditions)]
 
 
@@ -35,6 +35,15 @@ def sequence(conditions):
 )
 def test_each_state_has_its_grade(condition, grade):
     assert grades([condition] * 60)[-1] == grade
+
+
+def test_the_same_excess_upsets_a_quiet_furnace_and_not_a_restless_one():
+    restless = Grader(resistance_wander=0.045)
+    assert {restless.step(minute, Condition(excess=0.14)) for minute in range(60)} == {9, 6}
+
+
+def test_an_excess_counts_sooner_when_the_burden_moves_unevenly():
+    assert grades([Condition(excess=0.09, roughness=0.8)] * 10)[-1] == 4
 
 
 def test_an_excursion_grows_worse_by_lasting():

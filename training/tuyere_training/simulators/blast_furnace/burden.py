@@ -60,6 +60,7 @@ class Burden:
         self.pattern = gas_pattern(matrix, shaft, materials)
         depth = _COHESIVE[0] // SLOW_STEP + 1
         self._stack = deque([self.pattern] * depth, maxlen=depth)  # newest first
+        self._charged, self._stale = matrix, 0
         self._descended = 0.0
         self.accretion = 0.0  # 0-1, scab on the wall
         self.inactivity = 0.0  # 0-1, clogging of the coke in the hearth
@@ -69,7 +70,13 @@ class Burden:
         self._descended += descent
         while self._descended >= 1:
             self._descended -= 1
-            self._stack.appendleft(gas_pattern(matrix, self._shaft, materials))
+            self._stale += 1
+            # The gas split is the dearest sum of all, and raw materials move little in an hour.
+            if matrix != self._charged or self._stale >= 60 // SLOW_STEP:
+                self._charged, self._stale = matrix, 0
+                self._stack.appendleft(gas_pattern(matrix, self._shaft, materials))
+            else:
+                self._stack.appendleft(self._stack[0])
         self.pattern = GasPattern._make(
             value + (self._stack[dead // SLOW_STEP][field] - value) * descent * SLOW_STEP / lag
             for field, (value, (dead, lag)) in enumerate(zip(self.pattern, _DELAYS, strict=True))

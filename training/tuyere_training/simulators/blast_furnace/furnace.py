@@ -69,11 +69,11 @@ class Furnace:
         self._operator = Operator(seed, constants, constants.coal * self._iron_rate / 1000)
         self._trials = Trials(seed, constants)
         self._sensors = Sensors(seed, constants)
-        self._grader = Grader()
+        self._grader = Grader(constants.resistance_wander)
 
         self._wander = Drift(constants.resistance_wander, 45)
         self._flutter = Drift(0.1 * constants.resistance_wander, 4)
-        self._eta_co_wander = Drift(constants.eta_co_wander, 45)
+        self._eta_co_wander = Drift(constants.eta_co_wander, 70)
         self._eta_co = self._analysed = self._shift_eta_co = self._burden.pattern.eta_co
         self._blast = self._wall_heat = 1.0  # shares of normal
         self._swing = self._excess = self._shift_excess = 0.0
@@ -281,6 +281,8 @@ class Furnace:
             stalled=minute - upsets.since if phase is Upset.HANGING else 0,
             slip=upsets.slip if phase is Upset.SLIP and minute > upsets.since else 0.0,
             excess=self._excess,
+            roughness=upsets.roughness,
+            warming=upsets.warming,
             channel=upsets.channel,
             wall_heat=self._wall_heat,
             si=self._hearth.si / constants.si,

@@ -27,6 +27,8 @@ class Condition(NamedTuple):
     stalled: int = 0  # min for which the burden has hung
     slip: float = 0.0  # m, in the minutes just after a slip
     excess: float = 0.0  # share by which pressure drop is above normal for this blast
+    roughness: float = 0.0  # 0-1, how unevenly burden and gas move
+    warming: float = 0.0  # K that by-passing gas adds to the top
     channel: float = 0.0  # 0-1
     wall_heat: float = 1.0  # share of normal
     si: float = 1.0  # share of normal
@@ -35,23 +37,24 @@ class Condition(NamedTuple):
     top_swing: float = 0.0  # likewise
 
 
-def upset_grade(now: Condition, tight_for: int) -> int:
-    """1 to 4, or NO_UPSET. `tight_for` is how many minutes pressure drop has been in excess."""
+def upset_grade(now: Condition, limit: float, tight_for: int) -> int:
+    """1 to 4, or NO_UPSET. Pressure drop has been over its `limit` for `tight_for` minutes."""
+    high, lasting = now.excess >= limit + 0.08, tight_for >= 120
     if now.stalled >= _STALL or now.slip >= _BIG_SLIP:
         return 1
-    if now.excess >= 0.30 or now.channel >= 0.7 or (now.excess >= 0.20 and tight_for >= 120):
+    if now.excess >= limit + 0.18 or (high and lasting) or now.channel >= 0.7:
         return 2
-    if now.excess >= 0.20 or now.channel >= 0.4 or now.wall_heat >= 1.9 or tight_for >= 120:
+    if high or lasting or now.channel >= 0.4 or now.wall_heat >= 1.9 or now.si <= 0.6 * CHILL:
         return 3
-    if now.si <= 0.6 * CHILL:
-        return 3
-    if tight_for >= 5 or now.channel >= 0.15 or now.wall_heat >= 1.55 or now.si <= CHILL:
-        return 4
-    return 4 if now.slip or now.stalled >= _STALL / 2 else NO_UPSET
+    burden = tight_for >= 5 or now.slip > 0 or now.stalled >= _STALL / 2
+    gas = now.channel >= 0.15 or now.warming >= 70
+    return 4 if burden or gas or now.wall_heat >= 1.55 or now.si <= CHILL else NO_UPSET
 
 
 class Grader:
-    def __init__(self) -> None:
+    def __init__(self, resistance_wander: float) -> None:
+        # A furnace that is restless at the best of times needs a larger excess to be upset.
+        self._limit = 0.08 + 2 * resistance_wander
         self._upset = self._steady = NO_UPSET
         self._eased_for = self._steady_for = self._tight_for = 0
         self._off_blast = False
@@ -64,8 +67,9 @@ class Grader:
             return 5
         if self._off_blast:
             self._off_blast, self._steady, self._steady_for = False, 6, 0
-        # An excess starts above 12 % and ends below 10 %, so that it does not come and go.
-        tight = now.excess >= (0.10 if self._tight_for else 0.12)
+        # An excess counts sooner when the burden also moves unevenly. It ends two points below
+        # where it starts, so that it does not come and go.
+        tight = now.excess >= self._limit * (1 - 0.4 * now.roughness) - 0.02 * (self._tight_for > 0)
         self._tight_for = self._tight_for + 1 if tight else 0
         self._follow_upset(now)
         if minute % SLOW_STEP == 0:
@@ -77,7 +81,7 @@ class Grader:
         return self._steady if self._upset == NO_UPSET else self._upset
 
     def _follow_upset(self, now: Condition) -> None:
-        grade = upset_grade(now, self._tight_for)
+        grade = upset_grade(now, self._limit, self._tight_for)
         # Taking blast off hides an upset's signs without proving that it is over.
         if now.cut_for_upset and now.blast < 0.5:
             grade = min(grade, self._upset, 4)
@@ -94,16 +98,14 @@ class Grader:
         resistance = _sd([past.resistance_swing for past in window])
         top = _sd([past.top_swing for past in window])
         wall = _sd([past.wall_heat for past in window])
-        excess = _mean([past.excess for past in hour])
+        excess = _mean([past.excess for past in hour]) / self._limit
         eta_co_loss = -_mean([past.eta_co for past in window])
         blast_loss = 1 - _mean([past.blast for past in hour])
 
-        poor = self._over(
-            "poor", max(excess / 0.075, resistance / 2.4, top / 2.4, blast_loss / 0.3)
-        )
+        poor = self._over("poor", max(excess / 0.6, resistance / 2.4, top / 2.4, blast_loss / 0.3))
         fair = self._over("fair", max(eta_co_loss / 1.2, blast_loss / 0.1))
         wavering = (
-            self._over("pressure", max(resistance / 1.15, excess / 0.045))
+            self._over("pressure", max(resistance / 1.15, excess / 0.35))
             + self._over("top", top / 1.15)
             + self._over("wall", wall / 0.06)
             + self._over("gas use", eta_co_loss / 0.6)

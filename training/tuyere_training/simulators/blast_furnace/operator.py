@@ -6,7 +6,7 @@ from .chance import Draws, generator, log_uniform
 from .constants import DAY, MONTH, Constants
 from .upsets import Upset, Upsets
 
-_STOPS_A_MONTH = 0.8
+_STOPS_A_MONTH = 1.2
 _SLOWDOWNS_A_MONTH = 3.0  # for want of ladles, coke or power: the furnace itself is well
 _SET_POINT_CHANGES_A_DAY = 5.0
 
@@ -56,7 +56,7 @@ class Operator:
         if cast <= self._last_cast:
             return
         error = max(-0.3, min(0.3, self._constants.si - si))
-        self._extra_coal += 5 * error + 10 * (error - self._last_error)
+        self._extra_coal += 8 * error + 24 * (error - self._last_error)
         self._last_cast, self._last_error = cast, error
         if abs(self._extra_coal) > 10:
             moved = 3.0 if self._extra_coal > 0 else -3.0

@@ -70,6 +70,9 @@ class Trials:
         self._due = minute + DAY // 3 + round(rng.exponential(self._period - DAY // 3))
         regret = 0.09 * len(self._trail) + 0.2 * (eta_co < self._eta_co_before)
         self._eta_co_before = eta_co
+        if self._trail and rng.random() < 0.06:  # a new shift goes back to the standard
+            del self._trail[1:]
+            return self._trail.pop()
         if self._trail and (uneasy or rng.random() < regret):
             return self._trail.pop()
         if not calm:

@@ -85,13 +85,14 @@ class Upsets:
         self.descent = 1.0  # share of the descent that the burning of coke makes room for
         self.fall = 0.0  # m that the stock drops in this minute
         self.slip = 0.0  # m, of the latest slip
-        self.top_heat = 0.0  # K, in all uptakes
+        self.warming = 0.0  # K that gas by-passing a tight burden adds to the top
+        self.top_heat = 0.0  # K in all uptakes, from that and from a channel
         self.hot_side = 0.0  # K more, in uptake `side`
         self.side = 0
         self.pressure_spike = 0.0  # kPa of top pressure
         self.eta_co_loss = 0.0  # points
         self.heat_loss = 0.0  # kg of coke per tonne, from raw burden dropped into the hearth
-        self._warming = self._shock = 0.0
+        self._shock = 0.0
 
         self.wall_heat = 0.0  # share of extra load on the staves
         self.wall_onset = self._wall_until = 0
@@ -136,10 +137,10 @@ class Upsets:
         gust = self._gusts.step(draws.channel)
         self.channel += (opening - self.channel) * (0.35 if opening else 0.2)
         blowing = self.channel * max(0.3, 1 + 0.35 * gust)
-        self.top_heat = self._warming * (1 + 0.5 * gust) + 850 * blowing**1.2
-        self.hot_side = self._course.lean * blowing + 0.2 * self._warming
+        self.top_heat = self.warming * (1 + 0.5 * gust) + 850 * blowing**1.2
+        self.hot_side = self._course.lean * blowing + 0.2 * self.warming
         self._shock *= 0.96
-        self.eta_co_loss = 8 * blowing + self._shock + 0.015 * self._warming
+        self.eta_co_loss = 8 * blowing + self._shock + 0.015 * self.warming
         self.pressure_spike = 0.45 * self.pressure_spike + 13 * self.fall
         self.pressure_spike += 14 * self.channel * max(0.0, draws.channel - 0.7)
         self.heat_loss += 9 * self.fall + 0.4 * self.channel - self.heat_loss / 180
@@ -169,7 +170,7 @@ class Upsets:
         course, age = self._course, minute - self.since
         if self.phase is Upset.BUILD_UP:
             self.tightness += course.tightening / course.build_up * max(0.0, 1 - self.tightness)
-            self._warming += (course.warming - self._warming) * min(1.0, 1.5 / course.build_up)
+            self.warming += (course.warming - self.warming) * min(1.0, 1.5 / course.build_up)
             self.roughness += (1 - self.roughness) * min(1.0, 1.5 / course.build_up)
             self.descent = 1 - 0.35 * age / course.build_up
             self.side = course.side
@@ -178,10 +179,10 @@ class Upsets:
             return 0.0
 
         self._yielding += blast < course.yields_below
-        self._warming *= 0.93
+        self.warming *= 0.93
         if self.phase is Upset.HANGING:
             self.descent = 0.0
-            self._warming += 14 * course.size  # gas forces its way through the cracks of the arch
+            self.warming += 14 * course.size  # gas forces its way through the cracks of the arch
             locked = course.tightening + 0.08 + 0.3 * course.size
             self.tightness += (locked - self.tightness) / 12
             if age >= course.lasts or (self._yielding >= 2 and age >= 15):
