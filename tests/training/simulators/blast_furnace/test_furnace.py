@@ -8,7 +8,7 @@ import pytest
 
 from tuyere_models.matrix import violations
 from tuyere_training.simulators.blast_furnace import SIGNALS, Fault, Furnace, Upset, simulate
-from tuyere_training.simulators.blast_furnace.constants import Constants
+from tuyere_training.simulators.blast_furnace.constants import Constants, draw_constants
 from tuyere_training.simulators.blast_furnace.upsets import build_up_hazard
 
 DAY = 1440
@@ -115,6 +115,15 @@ def test_normal_running_shows_charges_and_stove_changes(furnace):
     assert charges == pytest.approx(DAY / 9.6, rel=0.07)
     assert (dipped[1:] & ~dipped[:-1]).sum() == pytest.approx(DAY / 55, abs=2)
     assert history.truth["grade"].min() >= 6
+
+
+def test_the_operator_trims_blast_for_a_low_stock_line_without_an_upset(season):
+    truth = season.truth
+    low = season.signals["stock_line"] > draw_constants(0).stock_line + 1.2
+    held_up = np.flatnonzero(low[:-5] & (truth["grade"][:-5] >= 7))
+    assert len(held_up) > 50
+    assert 0.86 < np.median(truth["blast"][held_up + 5]) < 0.96
+    assert (truth["grade"][held_up + 5] >= 6).mean() > 0.95
 
 
 def test_more_blast_makes_more_iron(season):

@@ -7,7 +7,7 @@ overhead on each call outweighs the arithmetic, and no furnace can disturb anoth
 import math
 from collections.abc import Iterable
 
-from tuyere_models.matrix import Bounds, Matrix, violations
+from tuyere_models.matrix import Matrix
 
 from .burden import Burden, Supply
 from .chance import Draws, Drift, draws
@@ -16,18 +16,13 @@ from .gas import GasPattern, blast_pressure, gas_pattern, normal_drive
 from .grade import CHILL, Condition, Grader
 from .hearth import Hearth, Heat, blast_per_tonne
 from .history import History, Recorder, Truth
+from .layers import chargeable
 from .operator import Operator, Reason
 from .sensors import SIGNALS, Fault, Sensors
 from .stoves import Stoves
 from .top import Top
 from .trials import Trials, house_matrix
 from .upsets import Upset, Upsets, build_up_hazard, wall_overheat_hazard
-
-# What the chute can physically do, which is more than a plant's own bounds allow.
-_CHUTE = Bounds(
-    lower=Matrix((10,) * 11, (0,) * 11, (10,) * 11, (0,) * 11),
-    upper=Matrix((50,) * 11, (12,) * 11, (50,) * 11, (12,) * 11),
-)
 
 
 class Furnace:
@@ -50,7 +45,7 @@ class Furnace:
         self.minute = 0  # the next one to be simulated
         self.house_matrix = house_matrix(seed, constants.shaft)
         self.normal = gas_pattern(self.house_matrix, constants.shaft)  # the grade's yardstick
-        self._matrix = _chargeable(matrix or self.house_matrix)
+        self._matrix = chargeable(matrix or self.house_matrix)
         self._recorded: Matrix | None = None
 
         self._drive = normal_drive(constants.top_pressure, constants.pressure_drop)
@@ -91,13 +86,13 @@ class Furnace:
 
     def set_matrix(self, matrix: Matrix) -> None:
         """Charge `matrix` from the next minute on."""
-        self._matrix = _chargeable(matrix)
+        self._matrix = chargeable(matrix)
         self._trials.forget()
 
     def steady_state(self, matrix: Matrix) -> GasPattern:
         """Where `matrix` would settle under today's raw materials. This is hidden truth."""
         materials = self._supply.materials(self._operator.extra_coke / self.constants.coke)
-        return gas_pattern(_chargeable(matrix), self.constants.shaft, materials)
+        return gas_pattern(chargeable(matrix), self.constants.shaft, materials)
 
     def bring_on(self, upset: Upset, build_up: int | None = None) -> None:
         """Start an upset. A hang or channel comes after `build_up` minutes, by default 15-150."""
@@ -171,7 +166,7 @@ class Furnace:
             )
         hearth.warm(heat, (operator.top_pressure - constants.top_pressure) * running)
 
-        _, _, centre, wall, _, _ = burden.pattern
+        centre, wall = burden.pattern.centre_flow, burden.pattern.wall_flow
         self._lasting = burden.resistance(hearth.si - constants.si, hearth.liquid)
         self._lasting /= self._normal_resistance
         excess = self._excess_for(self._lasting)
@@ -186,6 +181,7 @@ class Furnace:
         chance = draws(self.seed, minute)
 
         upsets.step(minute, chance, self._blast, self._burden_hazard, self._wall_hazard)
+        operator.read_stock_line(top.stock_line)
         operator.step(minute, chance, self._excess, upsets, self._chilled_since >= 0)
         stoves.step(minute)
         for assay in self._hearth.step(minute, self._blast > 0.3):
@@ -317,12 +313,3 @@ class Furnace:
 def simulate(seeds: Iterable[int], days: float) -> list[History]:
     """The history of each seed's furnace, left to its operator."""
     return [Furnace(seed).advance(round(days * DAY)) for seed in seeds]
-
-
-def _chargeable(matrix: Matrix) -> Matrix:
-    problems = violations(matrix, _CHUTE)
-    if not any(matrix.ore_rings) or not any(matrix.coke_rings):
-        problems.append("ore and coke need at least one ring each")
-    if problems:
-        raise ValueError(f"the chute cannot charge this matrix: {'; '.join(problems)}")
-    return matrix

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.matrix import Matrix
+from tuyere_models.matrix import Bounds, Matrix, violations
 
 # One value for each of 40 annuli of equal width, from the axis to the wall.
 Profile = NDArray[np.float64]
@@ -31,6 +31,22 @@ _GRAVITY = 9.81  # m/s²
 _ORE_SLOPES = (30.0, 28.0)  # degrees of repose, towards the axis and towards the wall
 _COKE_SLOPES = (33.0, 31.0)
 _CREST = 0.3  # m over which a heap's top is rounded
+
+# What the chute can physically do, which is more than a plant's own bounds allow.
+_CHUTE = Bounds(
+    lower=Matrix((10,) * 11, (0,) * 11, (10,) * 11, (0,) * 11),
+    upper=Matrix((50,) * 11, (12,) * 11, (50,) * 11, (12,) * 11),
+)
+
+
+def chargeable(matrix: Matrix) -> Matrix:
+    """The matrix itself, or a ValueError that says why no chute could run it."""
+    problems = violations(matrix, _CHUTE)
+    if not any(matrix.ore_rings) or not any(matrix.coke_rings):
+        problems.append("ore and coke need at least one ring each")
+    if problems:
+        raise ValueError(f"the chute cannot charge this matrix: {'; '.join(problems)}")
+    return matrix
 
 
 def landing_radius(angle: float) -> float:

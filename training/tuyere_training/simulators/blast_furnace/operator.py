@@ -9,6 +9,7 @@ from .upsets import Upset, Upsets
 _STOPS_A_MONTH = 1.2
 _SLOWDOWNS_A_MONTH = 3.0  # for want of ladles, coke or power: the furnace itself is well
 _SET_POINT_CHANGES_A_DAY = 5.0
+_LOW_STOCK = 0.8  # m below its set point at which the stock line calls for less blast
 
 
 class Reason(Enum):
@@ -43,6 +44,7 @@ class Operator:
         self._stop_until = 0
         self._alarmed = self._worried = 0.0  # min for which trouble has been showing
         self._patience = constants.reaction
+        self._stock_low = False
         self._last_cast, self._last_error = 0, 0.0
 
     def stop(self, minute: int, minutes: int) -> None:
@@ -62,6 +64,9 @@ class Operator:
             moved = 3.0 if self._extra_coal > 0 else -3.0
             self.extra_coke = max(-40.0, min(60.0, self.extra_coke + moved))
             self._extra_coal -= moved / 0.85
+
+    def read_stock_line(self, metres: float) -> None:
+        self._stock_low = metres > self._constants.stock_line + _LOW_STOCK
 
     def step(self, minute: int, draws: Draws, excess: float, upsets: Upsets, chilled: bool) -> None:
         """`excess` is the share by which pressure drop is above what this blast should give."""
@@ -112,9 +117,10 @@ class Operator:
             elif draws.slowdown < _SLOWDOWNS_A_MONTH / MONTH:
                 rng = generator(self._seed, "slowdown", minute)
                 self._trim(minute, rng.uniform(0.05, 0.22), round(log_uniform(rng, 15, 240)))
-            elif upsets.top_heat < 10 and draws.slowdown > 1 - 0.4 / DAY:
-                rng = generator(self._seed, "precaution", minute)
-                self._trim(minute, rng.uniform(0.03, 0.10), round(log_uniform(rng, 15, 90)))
+            elif self._stock_low:
+                # Charging has been held up, and can only catch up with a slower descent.
+                rng = generator(self._seed, "low stock", minute)
+                self._trim(minute, rng.uniform(0.04, 0.14), round(log_uniform(rng, 10, 45)))
 
     def _trim(self, minute: int, cut: float, minutes: int) -> None:
         self._allowed *= 1 - cut

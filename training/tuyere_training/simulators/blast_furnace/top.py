@@ -39,7 +39,7 @@ class Top:
         uneven = self._unevenness.step(draws.descent) * (1 + 2 * upsets.roughness)
         self.stock_line += _DESCENT * rate * max(0.0, 1 + uneven) + upsets.fall
         if draws.charging_delay < _DELAYS_A_DAY / DAY:
-            self._ready = minute + int(generator(self._seed, "delay", minute).integers(5, 16))
+            self._ready = minute + int(generator(self._seed, "delay", minute).integers(5, 21))
         self._since_charge += 1
         if self.stock_line >= constants.stock_line and minute >= self._ready:
             self.stock_line -= self._charge
