@@ -6,6 +6,7 @@ Both sides are measured by the same functions, on one-minute means of what the s
 """
 
 import argparse
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tuyere_training.simulators.blast_furnace import Furnace, Upset
+from tuyere_training.simulators.blast_furnace import Furnace, History, Upset
 
 UPTAKES = [f"top_temperature_{uptake}" for uptake in range(1, 5)]
 TAGS = {
@@ -66,15 +67,14 @@ def real_stretches(samples: Path, log: Path) -> list[Stretch]:
     return stretches
 
 
-def simulated_stretches(seed: int, days: int) -> list[Stretch]:
-    history = Furnace(seed).advance(days * 1440)
+def simulated_stretches(seed: int, history: History) -> list[Stretch]:
     trace = with_derived(pd.DataFrame(history.signals)[list(TAGS.values())])
     sound = ~np.any([history.faulty[name] for name in TAGS.values()], axis=0)
     calm = sound & (history.truth["grade"] >= 6)
     normal, source = trace[calm].median(), f"simulated, seed {seed}"
     stretches = [
-        Stretch("normal", source, trace.iloc[start : start + NORMAL_MINUTES], normal)
-        for start in range(0, len(trace) - NORMAL_MINUTES, 1440)
+        Stretch("normal", source, trace.iloc[start : start + NORMAL_MINUTES].copy(), normal)
+        for start in range(0, len(trace) - NORMAL_MINUTES, 3 * 1440)
         if calm[start : start + NORMAL_MINUTES].all()
     ]
     for upset in (Upset.HANGING, Upset.CHANNELLING):
@@ -82,7 +82,9 @@ def simulated_stretches(seed: int, days: int) -> list[Stretch]:
         for start in np.flatnonzero(active[1:] & ~active[:-1]) - LEAD:
             piece = slice(start, start + UPSET_MINUTES)
             if 0 <= start < len(trace) - UPSET_MINUTES and sound[piece].all():
-                stretches.append(Stretch(upset.name.lower(), source, trace.iloc[piece], normal))
+                stretches.append(
+                    Stretch(upset.name.lower(), source, trace.iloc[piece].copy(), normal)
+                )
     return stretches
 
 
@@ -163,6 +165,34 @@ def print_table(real: list[Stretch], simulated: list[Stretch]) -> None:
             print(f"| {condition} | {name} | {cells[0]} | {cells[1]} |")
 
 
+def census(history: History, seconds: float) -> dict[str, float]:
+    """How one simulated furnace spent its time, by its hidden state."""
+    truth, casts = history.truth, history.casts
+    days = len(history.minutes) / 1440
+    begun = truth["upset"][1:][np.diff(truth["upset"]) != 0]
+    upset_for = pd.Series(truth["grade"] <= 4).groupby((truth["grade"] > 4).cumsum()).cumsum()
+    warnings = upset_for[np.flatnonzero(np.diff(truth["blast_cut"]) > 0)]
+    si = pd.Series(casts["si"]).groupby(casts["cast"]).mean()
+    return {
+        **{f"grade {n}, % of time": 100 * np.mean(truth["grade"] == n) for n in range(9, 0, -1)},
+        "grades that occur": len(np.unique(truth["grade"])),
+        "changes of grade a day": np.count_nonzero(np.diff(truth["grade"])) / days,
+        **{
+            f"{upset.name.lower().replace('_', ' ')}, a month": np.sum(begun == upset) * 30 / days
+            for upset in list(Upset)[1:]
+        },
+        "median minutes at grade 4 or worse before the cut": warnings.median(),
+        "casts within ±0.1 % Si of the one before, %": 100 * (si.diff().abs()[1:] <= 0.1).mean(),
+        "processor seconds a simulated year": seconds * 365 / days,
+    }
+
+
+def print_census(furnaces: list[dict[str, float]]) -> None:
+    print("\n| Simulated | Mean of furnaces | Lowest | Highest |\n|---|---|---|---|")
+    for name, values in pd.DataFrame(furnaces).items():
+        print(f"| {name} | {values.mean():.1f} | {values.min():.1f} | {values.max():.1f} |")
+
+
 def draw(real: list[Stretch], simulated: list[Stretch], path: Path) -> None:
     """For each condition, the first stretch of three real dates and of three seeds."""
     rows = {
@@ -194,11 +224,17 @@ def main() -> None:
     parser.add_argument("log", type=Path, help="its stretches: start, end, condition")
     parser.add_argument("picture", type=Path, help="the PNG to write")
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(20)))
-    parser.add_argument("--days", type=int, default=30)
+    parser.add_argument("--days", type=int, default=90)
     arguments = parser.parse_args()
     real = real_stretches(arguments.samples, arguments.log)
-    simulated = [s for seed in arguments.seeds for s in simulated_stretches(seed, arguments.days)]
+    simulated, furnaces = [], []
+    for seed in arguments.seeds:
+        started = time.process_time()
+        history = Furnace(seed).advance(arguments.days * 1440)
+        furnaces.append(census(history, time.process_time() - started))
+        simulated += simulated_stretches(seed, history)
     print_table(real, simulated)
+    print_census(furnaces)
     draw(real, simulated, arguments.picture)
 
 
