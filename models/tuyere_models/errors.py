@@ -1,0 +1,35 @@
+"""The errors that a user can mend. Anything else that is raised is a fault of Tuyere's."""
+
+import textwrap
+
+from pydantic import ValidationError
+
+
+class InputError(Exception):
+    """A file, request or setting is wrong. The message says where, and what to do."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class TooLargeError(InputError):
+    """The input is past one of the stated limits."""
+
+
+def quoted(value: object) -> str:
+    """A user's text, short and escaped enough to stand in a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def invalid(error: ValidationError) -> InputError:
+    """The first few of pydantic's complaints, each with its key, and without the input."""
+    found = error.errors(include_url=False, include_input=False)[:5]
+    fields = [".".join(str(part)[:60] for part in each["loc"][:8]) for each in found]
+    lines = [
+        (f"{field}: " if field else "")
+        + textwrap.shorten(each["msg"][:1000].removeprefix("Value error, "), 300)
+        for field, each in zip(fields, found, strict=True)
+    ]
+    return InputError("; ".join(lines), fields[0] or None)

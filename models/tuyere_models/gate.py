@@ -1,0 +1,55 @@
+"""The quality gate: whether a signal's window is fit to answer from."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.history import Series
+from tuyere_models.task import Withheld
+from tuyere_models.times import duration
+from tuyere_models.windows import fill_from_past
+
+
+class Gate(BaseModel, frozen=True):
+    """What training saw of one signal, and so what serving accepts."""
+
+    signal: str
+    fill: int = Field(ge=0, le=1440)  # the most empty steps that are filled from the past
+    familiar: tuple[float, float]
+    # This many equal steps mean a frozen sensor. None where the signal often stands still.
+    frozen_after: int | None = Field(default=None, ge=2)
+
+    def objections(
+        self, series: Series | None, at: Times, means: Floats, step: int, steps: int
+    ) -> Iterator[tuple[int, Withheld]]:
+        """The unfit rows of `means`, shape (at, steps + fill or more), each with its reason."""
+        filled, age = (part[:, -steps:] for part in fill_from_past(means))
+        unfilled = np.isnan(filled) | (age > self.fill)
+        strange = (filled < self.familiar[0]) | (filled > self.familiar[1])
+        frozen = np.zeros(len(at), bool)
+        if self.frozen_after and not (series and series.held):
+            recent = means[:, -self.frozen_after :]
+            frozen = np.ptp(recent, axis=1) <= 1e-12 * np.abs(recent[:, -1])
+        for row in np.flatnonzero(unfilled.any(axis=1) | strange.any(axis=1) | frozen).tolist():
+            if unfilled[row, -1]:
+                yield row, self._silence(series, int(at[row]), (self.fill + 1) * step)
+            elif unfilled[row].any():
+                gap = f"has a gap in the last {duration(steps * step)} that is too long to fill"
+                yield row, Withheld("gap", f"{self.signal} {gap}.")
+            elif frozen[row]:
+                still = duration((self.frozen_after or 0) * step)
+                yield row, Withheld("frozen", f"{self.signal} has not changed for {still}.")
+            else:
+                value = filled[row][strange[row]][-1]
+                far = "far outside what the model was trained on; check its sensor and its unit"
+                yield row, Withheld("unfamiliar", f"{self.signal} read {value:.4g}, {far}.")
+
+    def _silence(self, series: Series | None, at: int, allowed: int) -> Withheld:
+        span = duration(allowed)
+        if series:
+            known = series.time[series.time <= at - series.delay]
+            if len(known) and (series.held or known[-1] > at - allowed):
+                return Withheld("bad_data", f"{self.signal} has had only bad values for {span}.")
+        return Withheld("stale", f"{self.signal} has no sample in the last {span}.")

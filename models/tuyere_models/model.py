@@ -1,0 +1,95 @@
+"""A bundle made ready to answer: verified, loaded, and warmed by replaying its cases."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from tuyere_models.bundle import Bundle, Manifest, recorded
+from tuyere_models.errors import InputError, quoted
+from tuyere_models.plant import Unit
+from tuyere_models.task import Outcome, Question, Task, Withheld
+from tuyere_models.tasks import TASKS
+
+
+class OnnxGraph:
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # The models are small: a thread pool would add latency, and spin between requests.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        # A graph could otherwise name a file of this machine as its weights.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def __call__(self, *inputs: NDArray[Any]) -> NDArray[Any]:
+        output: NDArray[Any] = self._session.run(
+            None, dict(zip(self._inputs, inputs, strict=True))
+        )[0]
+        if not np.isfinite(output).all():
+            raise FloatingPointError
+        return output
+
+
+@dataclass(frozen=True)
+class Model:
+    version: str
+    manifest: Manifest
+    task: Task
+
+    def answer(self, question: Question) -> Outcome:
+        try:
+            return self.task.answer(question)
+        except FloatingPointError:
+            return Withheld("model_fault", "The model gave no finite number for this input.")
+
+    def check_suits(self, unit: Unit) -> None:
+        if unit.kind != self.task.kind:
+            raise InputError(f"the bundle is for a unit of kind {self.task.kind}, not {unit.kind}")
+        for each in self.manifest.inputs:
+            own = unit.signal(each.name).unit
+            if own and each.unit and own != each.unit:
+                raise InputError(f"the bundle takes {each.name} in {each.unit}, not in {own}")
+        if objection := self.task.objection(unit):
+            raise InputError(objection)
+
+
+def load_model(bundle: Bundle) -> Model:
+    manifest = bundle.manifest
+    if manifest.task not in TASKS:
+        raise InputError(f"the bundle is for {quoted(manifest.task)}, which this Tuyere lacks")
+    task = TASKS[manifest.task]
+    if manifest.recipe != task.recipe:
+        raise InputError(
+            f"the bundle prepares its inputs by recipe {manifest.recipe}, and this Tuyere by "
+            f"recipe {task.recipe}: train and serve with the same release"
+        )
+    try:
+        graphs = {name: OnnxGraph(content) for name, content in bundle.graphs.items()}
+        model = Model(bundle.version, manifest, task(manifest.settings, graphs))
+        answers = [model.answer(case.question(bundle.cases.unit)) for case in bundle.cases.cases]
+    except Exception as error:  # whatever a bundle makes the runtime or a task raise
+        raise InputError(f"the bundle's model does not run: {str(error)[:300]}") from None
+    for number, (case, answer) in enumerate(zip(bundle.cases.cases, answers, strict=True)):
+        if not same_answer(case.answer, recorded(answer)):
+            raise InputError(f"the bundle does not give the answer recorded in its case {number}")
+    return model
+
+
+def same_answer(expected: Any, got: Any) -> bool:
+    """Equal but for the last digit that an answer shows, which differs between processors."""
+    if isinstance(expected, dict) and isinstance(got, dict):
+        return expected.keys() == got.keys() and all(same_answer(expected[k], got[k]) for k in got)
+    if isinstance(expected, list) and isinstance(got, list):
+        return len(expected) == len(got) and all(map(same_answer, expected, got))
+    if isinstance(expected, float) and isinstance(got, float):
+        shown = max(len(repr(number).partition(".")[2]) for number in (expected, got))
+        return math.isclose(expected, got, rel_tol=1e-6, abs_tol=1.5 * 10 ** -max(shown, 2))
+    return bool(expected == got)

@@ -1,0 +1,68 @@
+"""Finding a table's header, and what historians call their columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tuyere_models.plant import Unit
+from tuyere_models.reading.dates import is_date
+from tuyere_models.reading.numbers import is_number
+from tuyere_models.text import fold
+
+HEADER_WITHIN = 200  # rows from the top
+
+# Each in order of preference, in the form that `plain` gives.
+TIME_NAMES = (
+    *("time", "sourcetimestamp", "sourcetime", "timestamp", "datetime", "timestring", "timems"),
+    *("iptrendtime", "ts", "date", "timeutc", "timestamputc", "时间", "日期", "zeit", "datum"),
+)
+TAG_NAMES = (
+    *("tag", "tagname", "varname", "itemid", "item", "nodeid", "signal", "variable", "name"),
+    *("位号", "点名", "测点"),
+)
+VALUE_NAMES = ("value", "varvalue", "iptrendvalue", "val", "值", "数值", "wert")
+QUALITY_NAMES = (
+    *("quality", "qualitycode", "validity", "statuscode", "iptrendqlevel", "iptrendqstatus"),
+    *("质量", "质量码", "status"),
+)
+_ROLES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+def named(names: Sequence[str], choices: Sequence[str]) -> int | None:
+    """The position of the first of the `choices` that is among the folded `names`."""
+    positions = {plain(name): column for column, name in enumerate(names)}
+    return next((positions[choice] for choice in choices if choice in positions), None)
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as its user sees it: Excel holds heat 12 as 12.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int  # from 0
+    names: list[str]  # folded; empty where a column has none
+    score: tuple[int, int]  # known names, and different names
+
+
+def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
+    """The row with the most names that we know; titles, groups and units have fewer."""
+    known = {*unit.tags, *unit.time_column, unit.heat_column}
+    best = None
+    for number, row in enumerate(rows):
+        names = [fold(cell_text(cell)) for cell in row]
+        filled = set(names) - {""}
+        unknown = {name for name in filled if name not in known and plain(name) not in _ROLES}
+        if not filled or any(is_number(name) or is_date(name) for name in unknown):
+            continue
+        # A line such as "Date, Monday" above the table does not outrank a wide header.
+        score = (len(filled) - len(unknown) if len(filled) > 1 else 0, len(filled))
+        if best is None or score > best.score:
+            best = Header(number, names, score)
+    return best

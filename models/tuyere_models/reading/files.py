@@ -1,0 +1,41 @@
+"""A file's samples and events, in batches."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from tuyere_models.errors import InputError
+from tuyere_models.events import Event, settle_events
+from tuyere_models.plant import Unit
+from tuyere_models.reading.heats import holds_heats, table_heats
+from tuyere_models.reading.samples import table_samples
+from tuyere_models.reading.source import Reading, Source
+from tuyere_models.reading.tables import read_tables
+from tuyere_models.samples import Samples, merge
+
+
+@dataclass(frozen=True)
+class Batch:
+    samples: Samples = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    table: str = ""  # where it is from
+
+    @classmethod
+    def of_all(cls, batches: Iterable["Batch"]) -> "Batch":
+        held = list(batches)
+        events = settle_events(event for batch in held for event in batch.events)
+        return cls(merge(batch.samples for batch in held), events)
+
+
+def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Iterator[Batch]:
+    """Memory holds one batch of a CSV file at a time, however long the file is."""
+    for source in sources:
+        rows_before = reading.rows
+        for table in read_tables(source, unit, reading):
+            if holds_heats(table, unit):
+                yield from (Batch({}, heats, table.name) for heats in table_heats(table, unit))
+            else:
+                batches = table_samples(table, unit, reading)
+                yield from (Batch(samples, [], table.name) for samples in batches)
+        if reading.rows == rows_before:
+            causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
+            raise InputError(". ".join([f"{source.name} has no row that can be used", *causes]))

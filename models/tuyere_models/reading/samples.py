@@ -1,0 +1,139 @@
+"""Raw samples from wide and long tables, and from the columns of a JSON body."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tuyere_models.arrays import Ints
+from tuyere_models.errors import InputError, quoted
+from tuyere_models.plant import Unit
+from tuyere_models.quality import UNSTATED, quality_code
+from tuyere_models.reading.columns import QUALITY_NAMES, cell_text, named
+from tuyere_models.reading.dates import Spelling
+from tuyere_models.reading.numbers import is_number
+from tuyere_models.reading.source import Reading
+from tuyere_models.reading.stamps import read_times
+from tuyere_models.reading.tables import Chunk, Table
+from tuyere_models.samples import Readings, Samples, settle
+from tuyere_models.text import fold
+
+LONGEST_NAME = 200
+_OWN_QUALITY = re.compile(r"(.+?)[ _.:(-]*(?:quality|status|validity|质量码?)\)?|(.+)[_.]q")
+
+
+def checked_name(name: str) -> str:
+    folded = fold(name[: 2 * LONGEST_NAME])
+    if not 0 < len(folded) <= LONGEST_NAME or not folded.isprintable():
+        raise InputError(f"{quoted(name)} is not a name of 1 to {LONGEST_NAME} printing characters")
+    return folded
+
+
+def table_samples(table: Table, unit: Unit, reading: Reading) -> Iterator[Samples]:
+    """The table's samples, a chunk at a time."""
+    read = _wide if table.tag_column is None else _long
+    for chunk in table.chunks():
+        yield {tag: settle(each) for tag, each in read(table, chunk, unit, reading) if len(each)}
+
+
+def _wide(
+    table: Table, chunk: Chunk, unit: Unit, reading: Reading
+) -> Iterator[tuple[str, Readings]]:
+    columns = table.data_columns()
+    qualities = _quality_columns(table, columns, unit)
+    for column, name in enumerate(table.names):
+        stamp = table.stamps and column == table.stamps.column
+        if not name and not stamp and any(map(is_number, table.sample[column])):
+            reading.note(f"{table.name}: column {column + 1} has no name, so it was not read")
+    seen = set()
+    for column in columns:
+        if column in qualities.values():
+            continue
+        tag = checked_name(table.names[column])
+        value, filled = table.numbers(chunk, column)
+        if tag not in unit.tags and np.isnan(value).all():
+            if filled.any() and not any(map(is_number, table.sample[column])):
+                reading.note(f"{table.name}: column {quoted(tag)} holds text, so it was not read")
+            continue
+        if tag in seen:
+            raise InputError(f"{table.name}: two columns are called {quoted(tag)}: rename one")
+        seen.add(tag)
+        cells = chunk.columns[qualities[column]] if column in qualities else None
+        yield tag, Readings(chunk.time, value, _codes(cells, len(value), unit))[filled]
+
+
+def _quality_columns(table: Table, columns: list[int], unit: Unit) -> dict[int, int]:
+    """For each column of values, the column of its quality: "TAG quality", or one for the row."""
+    free = [column for column in columns if table.names[column] not in unit.tags]
+    # In a wide table, a column that is only called "status" may be the furnace's.
+    shared = [column for column in free if named([table.names[column]], QUALITY_NAMES[:-1]) == 0]
+    if len(shared) == 1:
+        qualities = {column: shared[0] for column in columns if column != shared[0]}
+    else:
+        qualities = {column - 1: column for column in shared}
+    positions = {table.names[column]: column for column in columns}
+    for column in free:
+        found = _OWN_QUALITY.fullmatch(table.names[column][:LONGEST_NAME])
+        if found and (owner := positions.get(found[1] or found[2])) is not None:
+            qualities[owner] = column
+    return qualities
+
+
+def _long(
+    table: Table, chunk: Chunk, unit: Unit, reading: Reading
+) -> Iterator[tuple[str, Readings]]:
+    assert table.tag_column is not None and table.value_column is not None
+    value, filled = table.numbers(chunk, table.value_column)
+    quality_column = named(table.names, QUALITY_NAMES)
+    cells = None if quality_column is None else chunk.columns[quality_column]
+    readings = Readings(chunk.time, value, _codes(cells, len(value), unit))
+    written = chunk.columns[table.tag_column]
+    tags = {cell: cell_text(cell) and checked_name(cell_text(cell)) for cell in set(written)}
+    rows = defaultdict(list)
+    for row in np.flatnonzero(filled | (readings.quality != UNSTATED)).tolist():
+        rows[tags[written[row]]].append(row)
+    for tag, own in rows.items():
+        if not tag:
+            for _ in own:
+                reading.leave_out(table.name, "the row has no tag")
+        elif not tag.startswith("$rt_"):  # WinCC's markers of its own stops
+            yield tag, readings[np.array(own)]
+
+
+def _codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:
+    if cells is None:
+        return np.full(rows, UNSTATED)
+    codes = {cell: quality_code(cell, unit.quality) for cell in set(cells)}
+    return np.array([codes[cell] for cell in cells], np.int64)
+
+
+def column_samples(
+    time: Sequence[str],
+    values: Mapping[str, Sequence[float | None]],
+    quality: Mapping[str, Sequence[Any]],
+    unit: Unit,
+    latest: int,
+) -> Samples:
+    """Samples from lists of equal length. A null is no sample, unless it has a quality."""
+    times, causes = read_times(time, Spelling.of_pattern(unit.time_format), unit.zone, latest)
+    for row, cause in causes.items():
+        raise InputError(f"time.{row}, {quoted(time[row])}: {cause}", f"time.{row}")
+    for part, lists in (("values", values), ("quality", quality)):
+        for tag, cells in lists.items():
+            if len(cells) != len(time):
+                field = f"{part}.{tag[:60]}"
+                raise InputError(f"{field} has {len(cells)} entries for {len(time)} times", field)
+    qualities = {fold(tag): cells for tag, cells in quality.items()}
+    samples = {}
+    for name, cells in values.items():
+        tag = checked_name(name)
+        if tag in samples:
+            raise InputError(f"values has {quoted(tag)} twice, in different letter case", "values")
+        value = np.array(cells, np.float64)
+        codes = _codes(qualities.pop(tag, None), len(time), unit)
+        samples[tag] = settle(Readings(times, value, codes)[~np.isnan(value) | (codes != UNSTATED)])
+    for tag in qualities:
+        raise InputError(f"quality has {quoted(tag)}, which is not in values", "quality")
+    return {tag: readings for tag, readings in samples.items() if len(readings)}

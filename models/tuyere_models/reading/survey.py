@@ -1,0 +1,145 @@
+"""What a file holds, and what is wrong with it: the report of `import`, `train` and a POST."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask, Times
+from tuyere_models.heats import heat_values
+from tuyere_models.history import converted, faults, is_sentinel, link_drops
+from tuyere_models.measures import conversion
+from tuyere_models.plant import Signal, Unit
+from tuyere_models.reading.files import Batch
+from tuyere_models.reading.source import Reading
+from tuyere_models.signals import KNOWN
+from tuyere_models.times import duration, iso
+
+# A silence of this many usual steps is a gap. Casts and heats come unevenly.
+_GAP_STEPS = 5
+_MOST_NAMES = 40
+
+
+class Survey:
+    """Is shown each batch in turn, and keeps only counts, times and medians."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._times: dict[str, list[Times]] = defaultdict(list)  # by table
+        self._medians: dict[tuple[str, str], list[float]] = defaultdict(list)  # by signal and tag
+        self._tags: set[str] = set()
+        self.bad: dict[str, Counter[str]] = defaultdict(Counter)  # by signal, then cause
+
+    def add(self, batch: Batch) -> Batch:
+        self._add_samples(batch)
+        if batch.events:
+            self._add_heats(batch)
+        return batch
+
+    def _add_samples(self, batch: Batch) -> None:
+        self._tags |= batch.samples.keys()
+        if batch.samples and batch.table:
+            times = np.concatenate([readings.time for readings in batch.samples.values()])
+            self._times[batch.table].append(np.unique(times))
+        dropped = link_drops(batch.samples, self._unit)
+        for signal in self._unit.named_signals.values():
+            for tag in batch.samples.keys() & signal.tags:
+                readings = batch.samples[tag]
+                self._judge(
+                    signal, tag, readings.value, faults(readings, signal, self._unit, dropped)
+                )
+
+    def _add_heats(self, batch: Batch) -> None:
+        rows = [event.body for event in batch.events]
+        self._times[batch.table].append(np.array([event.time for event in batch.events]))
+        present = {name for row in rows for name in row}
+        self._tags |= present
+        signals = dict(self._unit.named_signals)
+        if self._unit.inputs is None:
+            signals |= {name: self._unit.signal(name) for name in present - self._unit.tags}
+        for signal in signals.values():
+            for tag in present.intersection(signal.tags):
+                cells = [row[tag] for row in rows if tag in row]
+                raw = np.array([np.nan if isinstance(c, str) else c for c in cells], float)
+                if tag in self._unit.tags or not np.isnan(raw).all():
+                    impossible = heat_values([{tag: c} for c in cells], [signal.name], self._unit)[
+                        1
+                    ]
+                    causes = {"not a number": np.isnan(raw), "sentinel": is_sentinel(raw)}
+                    self._judge(signal, tag, raw, causes | {"impossible": impossible[:, 0]})
+
+    def _judge(self, signal: Signal, tag: str, raw: Floats, causes: dict[str, Mask]) -> None:
+        counted = np.zeros(len(raw), bool)
+        for cause, mask in causes.items():
+            if cause == "impossible" and (running := ~counted & (raw != 0)).any():
+                self._medians[signal.name, tag].append(float(np.median(raw[running])))
+            if new := int((mask & ~counted).sum()):
+                self.bad[signal.name][cause] += new
+            counted |= mask
+
+    def found(self) -> list[str]:
+        signals = self._unit.named_signals
+        return [name for name in signals if not self._tags.isdisjoint(signals[name].tags)]
+
+    def unmapped(self) -> list[str]:
+        if self._unit.kind == "eaf" and self._unit.inputs is None:
+            return []
+        return sorted(self._tags - self._unit.tags)
+
+    def suspect_units(self) -> list[str]:
+        suspicions = []
+        for (name, tag), medians in sorted(self._medians.items()):
+            known = KNOWN[self._unit.kind].get(name)
+            raw = float(np.median(medians))
+            value = float(converted(np.array([raw]), self._unit.signal(name))[0])
+            if not known or known.typical[0] <= value <= known.typical[1]:
+                continue
+            low, high = known.typical
+            text = f"{name} is about {value:.4g} {known.unit}, where {low:g} to {high:g} is usual"
+            fitting = [
+                f'unit = "{other}"'
+                for other in (known.unit, *known.mistaken_for)
+                for scale, offset in [conversion(other, known.unit)]
+                if low <= raw * scale + offset <= high
+            ]
+            suspicions.append(text + (f"; {tag} fits {' or '.join(fitting)}" if fitting else ""))
+        return suspicions
+
+    def report(self, reading: Reading) -> list[tuple[str, str]]:
+        """Lines for people to read, each with its heading."""
+        lines = [("Rows", f"{reading.rows:,}")]
+        for table, parts in self._times.items():
+            lines.append(("Table", table))
+            lines += _timing(np.unique(np.concatenate(parts)))
+        lines.append(("Signals", _listed(self.found())))
+        if absent := [name for name in self._unit.signals if name not in self.found()]:
+            lines.append(("Not found", _listed(absent)))
+        lines.append(("Unmapped", _listed(self.unmapped())))
+        bad = [
+            f"{name}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
+            for name, causes in sorted(self.bad.items())
+        ]
+        lines += [("Bad values", text) for text in bad or ["none"]]
+        lines += [("Suspect units", text) for text in self.suspect_units() or ["none"]]
+        lines += [
+            ("Left out", f"{rows:,} rows: {cause}. The first: {reading.first_left_out[cause]}")
+            for cause, rows in reading.left_out.items()
+        ]
+        return lines + [("Note", note) for note in reading.notes]
+
+
+def _timing(times: Times) -> list[tuple[str, str]]:
+    lines = [("Span", f"{iso(times[0])} to {iso(times[-1])}")]
+    if len(times) > 1:
+        steps = np.diff(times)
+        usual, longest = float(np.median(steps)), int(steps.argmax())
+        regular = np.mean(steps == usual) > 0.8
+        gaps = int((steps > usual * (1.5 if regular else _GAP_STEPS)).sum())
+        worst = f"; the longest is {duration(steps[longest])}, after {iso(times[longest])}"
+        lines.append(("Step", duration(usual) + ("" if regular else " (median; uneven)")))
+        lines.append(("Gaps", f"{gaps:,}{worst}" if gaps else "none"))
+    return lines
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more or "none"

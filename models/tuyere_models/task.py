@@ -1,0 +1,64 @@
+"""What every task is asked, and what it answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeAlias
+
+from numpy.typing import NDArray
+
+from tuyere_models.events import Event
+from tuyere_models.plant import Unit
+from tuyere_models.samples import Samples
+from tuyere_models.signals import Kind
+
+# An ONNX graph when serving; when training, the fitted model that it was exported from.
+Graph: TypeAlias = Callable[..., NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a model must be given from the unit's past."""
+
+    history: int = 0  # how far back samples are read
+    events: Mapping[str, int] = field(default_factory=dict)  # how many of the latest, by kind
+
+
+@dataclass(frozen=True)
+class Question:
+    unit: Unit
+    at: int
+    samples: Samples = field(default_factory=dict)
+    events: Sequence[Event] = ()  # from before `at`, oldest first
+    given: Mapping[str, Any] = field(default_factory=dict)  # what the request itself brought
+
+
+@dataclass(frozen=True)
+class Withheld:
+    code: str
+    message: str
+
+
+Outcome: TypeAlias = dict[str, Any] | Withheld
+
+
+class Task(ABC):
+    """A trained model of one task. It keeps no state, so threads and units may share it."""
+
+    name: ClassVar[str]
+    kind: ClassVar[Kind]
+    # Raised whenever the way from raw samples to a graph's inputs, or from its outputs to the
+    # answer, changes. Bundles of earlier released recipes must go on giving the same answers.
+    recipe: ClassVar[int]
+
+    needs: Needs
+
+    @abstractmethod
+    def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None: ...
+
+    @abstractmethod
+    def answer(self, question: Question) -> Outcome: ...
+
+    def objection(self, unit: Unit) -> str | None:
+        """Why this model cannot serve the unit, apart from signals that it lacks."""
+        return None

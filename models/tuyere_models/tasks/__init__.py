@@ -1,0 +1,12 @@
+"""Each task's way from a question to a graph's inputs, and from its outputs to an answer."""
+
+from tuyere_models.signals import Kind
+from tuyere_models.task import Task
+from tuyere_models.tasks.silicon import Silicon
+from tuyere_models.tasks.tap_temperature import TapTemperature
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Silicon, TapTemperature)}
+
+
+def tasks_of(kind: Kind) -> list[str]:
+    return [name for name, task in TASKS.items() if task.kind == kind]
