@@ -1,0 +1,50 @@
+"""What a task's trainer is given, and what it hands to the pipeline."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from tuyere_models.arrays import Floats
+from tuyere_models.bundle import Score
+from tuyere_models.task import Outcome, Question
+from tuyere_training.records import Records
+
+
+@dataclass(frozen=True)
+class Job:
+    records: Records
+    method: str
+    seed: int
+    progress: Callable[[str, int, int], None]  # a stage's name, and how many of how many are done
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    error: float  # on the validation rows
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Fitted:
+    method: str
+    step: int | None
+    inputs: dict[str, Floats]  # each input signal's values in the training rows
+    settings: BaseModel
+    graphs: dict[str, bytes]  # ONNX
+    splits: dict[str, tuple[str, str]]
+    candidates: list[Candidate]
+    scores: list[Score]
+    naive: str  # what the naive answer is, in words
+    # Test questions in raw form, with the answers of the model as it was fitted.
+    checks: list[tuple[Question, Outcome]]
+    figures: list[tuple[str, Any]]  # a caption and a Matplotlib figure
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    methods: tuple[str, ...]  # besides auto
+    fit: Callable[[Job], Fitted]

@@ -1,0 +1,34 @@
+"""Learning from the training rows what a signal's quality gate should let through."""
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.gate import Gate
+
+# A sensor counts as frozen after a stillness that fewer training rows than this show.
+_RARELY = 0.002
+_LEAST_FROZEN_STEPS = 3
+
+
+def learn_gate(signal: str, means: Floats, fill: int) -> Gate | None:
+    """From step means of shape (rows, steps). None for a signal that has nothing to tell."""
+    newest = means[:, -1][~np.isnan(means[:, -1])] if len(means) else means[:, -1]
+    values = newest if len(newest) else means[~np.isnan(means)]
+    if not len(values):
+        return None
+    low, middle, high = np.percentile(values, [0.5, 50, 99.5]).tolist()
+    if high - low <= 1e-9 * abs(middle):
+        return None
+    # Wide enough for a year's drift; a wrong unit or a dead sensor still falls outside.
+    margin = max(high - low, abs(middle) / 2)
+    frozen_after = next(
+        (
+            steps
+            for steps in range(_LEAST_FROZEN_STEPS, means.shape[1] + 1)
+            # One step fewer is rare already, which leaves room for a quieter month.
+            if np.mean(np.ptp(means[:, -(steps - 1) :], axis=1) <= 1e-12 * abs(middle)) < _RARELY
+        ),
+        None,
+    )
+    familiar = (low - margin, high + margin)
+    return Gate(signal=signal, fill=fill, familiar=familiar, frozen_after=frozen_after)

@@ -1,0 +1,120 @@
+"""The one way from records to a bundle: fit, evaluate, report, export, and check the export."""
+
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.bundle import (
+    Case,
+    Cases,
+    Description,
+    InputSignal,
+    Provenance,
+    pack,
+    recorded,
+    unpack,
+)
+from tuyere_models.errors import InputError, quoted
+from tuyere_models.model import Model, load_model, same_answer
+from tuyere_models.plant import Unit
+from tuyere_models.task import Withheld
+from tuyere_models.tasks import TASKS
+from tuyere_models.times import iso
+from tuyere_training.evaluation import spread_out
+from tuyere_training.fitted import Fitted, Job
+from tuyere_training.report import render_report
+from tuyere_training.tasks import TRAINERS
+
+_RECORDED_CASES = 3
+_LIBRARIES = ("tuyere", "numpy", "scipy", "onnx", "onnxruntime", "torch", "xgboost", "xgboost-cpu")
+
+
+class ExportError(Exception):
+    """The exported model answers otherwise than the one that was trained."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    bundle: bytes
+    report: str
+    model: Model
+    fitted: Fitted
+
+
+def check_request(task: str, method: str, unit: Unit) -> None:
+    """What can be refused before any file is read."""
+    if task not in TRAINERS:
+        raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TRAINERS)}")
+    if method not in (methods := ("auto", *TRAINERS[task].methods)):
+        raise InputError(f"{task} has no method {quoted(method)}; choose from {', '.join(methods)}")
+    if unit.kind != TASKS[task].kind:
+        raise InputError(f"{task} is for a unit of kind {TASKS[task].kind}, not {unit.kind}")
+
+
+def train(task: str, job: Job) -> Trained:
+    records = job.records
+    check_request(task, job.method, records.unit)
+    fitted = TRAINERS[task].fit(job)
+    description = Description(
+        task=task,
+        recipe=TASKS[task].recipe,
+        method=fitted.method,
+        trained_on="simulated" if records.simulated else "plant",
+        step=fitted.step,
+        inputs=[_input(name, values, records.unit) for name, values in fitted.inputs.items()],
+        settings=fitted.settings.model_dump(mode="json"),
+        scores=fitted.scores,
+        provenance=Provenance(
+            unit=records.unit_name,
+            fingerprint=records.fingerprint(),
+            splits=fitted.splits,
+            seed=job.seed,
+            libraries=_library_versions(),
+        ),
+    )
+    answered = [check for check in fitted.checks if not isinstance(check[1], Withheld)]
+    if not answered:
+        reason = fitted.checks[-1][1]
+        assert isinstance(reason, Withheld)
+        raise InputError(f"every test answer was withheld, the last because {reason.message}")
+    cases = [Case.of(*answered[row]) for row in spread_out(len(answered), _RECORDED_CASES)]
+    report = render_report(description, fitted, records.survey)
+    bundle = pack(description, fitted.graphs, Cases(unit=records.unit, cases=cases), report)
+    return Trained(bundle, report, _checked(bundle, fitted, job), fitted)
+
+
+def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:
+    """The bundle as the service loads it, once it has answered as the trained model did."""
+    try:
+        model = load_model(unpack(bundle))
+    except InputError as error:
+        raise ExportError(str(error)) from None
+    for done, (question, expected) in enumerate(fitted.checks, 1):
+        served = model.answer(question)
+        if not same_answer(recorded(expected), recorded(served)):
+            raise ExportError(
+                f"at {iso(question.at)} the export gives {served}, and the trained model {expected}"
+            )
+        job.progress("Checking the export", done, len(fitted.checks))
+    return model
+
+
+def _input(name: str, values: Floats, unit: Unit) -> InputSignal:
+    return InputSignal(
+        name=name,
+        unit=unit.signal(name).unit,
+        has_entry=name in unit.signals,
+        training_range=(float(np.nanmin(values)), float(np.nanmax(values))),
+    )
+
+
+def _library_versions() -> dict[str, str]:
+    versions = {}
+    for name in _LIBRARIES:
+        try:
+            versions[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return versions

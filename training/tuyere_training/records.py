@@ -1,0 +1,95 @@
+"""A unit's history as training reads it: from files, by the reader that serving uses."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from tuyere_models.arrays import Mask, Times
+from tuyere_models.errors import InputError
+from tuyere_models.events import Event
+from tuyere_models.history import History, held_tags, read_history
+from tuyere_models.plant import Unit
+from tuyere_models.reading.files import Batch, read_batches
+from tuyere_models.reading.source import Reading, Source
+from tuyere_models.reading.survey import Survey
+from tuyere_models.samples import Samples, between
+from tuyere_models.task import Needs, Question
+from tuyere_models.times import EARLIEST, LATEST, milliseconds
+
+# Where a table without times is taken to begin. Only the order of its rows matters.
+UNDATED_START = milliseconds(datetime(2000, 1, 1))
+# A column of this name marks simulated files, so that no model of them passes for a plant's.
+SIMULATED = "simulated"
+
+
+@dataclass(frozen=True)
+class Selection:
+    start: int = EARLIEST
+    end: int = LATEST
+    excluded: Sequence[tuple[int, int]] = ()
+
+    def keeps(self, times: Times) -> Mask:
+        kept = (times >= self.start) & (times <= self.end)
+        for start, end in self.excluded:
+            kept &= (times < start) | (times > end)
+        return kept
+
+
+@dataclass(frozen=True)
+class Records:
+    unit_name: str
+    unit: Unit
+    samples: Samples
+    events: list[Event]
+    simulated: bool
+    survey: list[tuple[str, str]] = field(default_factory=list)
+
+    @cached_property
+    def history(self) -> History:
+        return read_history(self.samples, self.unit)
+
+    def question(self, at: int, needs: Needs) -> Question:
+        """What the service would give a model at that time, had it stored these records."""
+        samples = between(self.samples, at - needs.history, at, held_tags(self.unit))
+        events = [
+            event
+            for kind, most in needs.events.items()
+            for event in [e for e in self.events if e.kind == kind and e.time < at][-most:]
+        ]
+        return Question(self.unit, at, samples if needs.history else {}, events)
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(orjson.dumps(self.events, option=orjson.OPT_SORT_KEYS))
+        for tag, readings in sorted(self.samples.items()):
+            for part in (tag.encode(), readings.time, readings.value, readings.quality):
+                digest.update(part if isinstance(part, bytes) else part.tobytes())
+        return digest.hexdigest()
+
+
+def read_records(
+    paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
+) -> Records:
+    reading.next_undated = UNDATED_START
+    survey, batches, simulated = Survey(unit), [], unit.simulated
+    sources = [source for path in paths for source in Source.at(path)]
+    for batch in map(survey.add, read_batches(sources, unit, reading)):
+        simulated |= SIMULATED in batch.samples or any(SIMULATED in e.body for e in batch.events)
+        mapped = {tag: each for tag, each in batch.samples.items() if tag in unit.tags}
+        batches.append(Batch(mapped, batch.events))
+    if 0 < reading.undated_rows < reading.rows:
+        raise InputError("some tables have times and some have none, so they cannot be lined up")
+    if reading.undated_rows:
+        if selection != Selection():
+            raise InputError("the table has no times, so --from, --to and --exclude cannot apply")
+        reading.note("The rows have no times: they count as consecutive, from the year 2000.")
+    whole = Batch.of_all(batches)
+    samples = {tag: each[selection.keeps(each.time)] for tag, each in whole.samples.items()}
+    kept = selection.keeps(np.array([event.time for event in whole.events], np.int64))
+    events = [event for event, keep in zip(whole.events, kept, strict=True) if keep]
+    return Records(unit_name, unit, samples, events, simulated, survey.report(reading))
