@@ -1,0 +1,94 @@
+"""Who is asking, whether they may, and about which unit."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+import cachetools
+from fastapi import Depends, Path, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from tuyere.errors import NotFoundError, RoleError, UnknownKeyError
+from tuyere.service import Service
+from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, Role, digest
+from tuyere.storage.models import Slot
+from tuyere_models.errors import InputError, quoted
+from tuyere_models.plant import Unit
+from tuyere_models.tasks import tasks_of
+from tuyere_models.times import DAY, parse_time
+
+Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def recent_keys() -> cachetools.TTLCache[str, Key]:
+    """For the event loop's thread alone. A revoked key works for at most this long."""
+    return cachetools.TTLCache(maxsize=1024, ttl=1.0)
+
+
+async def authenticated(request: Request, credentials: Credentials) -> Key:
+    if credentials is None:
+        how = f"Make a key with `{HOW_TO_MAKE_ONE}`"
+        raise UnknownKeyError(
+            f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
+        )
+    state, hashed = request.app.state, digest(credentials.credentials)
+    key: Key | None = state.recent_keys.get(hashed)
+    if key is None:
+        key = await run_in_threadpool(state.service.keys.in_use, hashed)
+        if key is None:
+            raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
+        state.recent_keys[hashed] = key
+    request.state.key = key.name
+    return key
+
+
+@dataclass(frozen=True)
+class Call:
+    """A permitted request about one unit."""
+
+    service: Service
+    key: Key
+    name: str
+    unit: Unit
+
+    def now(self) -> int:
+        return self.service.clock(self.name)
+
+    def time(self, text: str | None, field: str) -> int:
+        return self.now() if text is None else parse_time(text, self.unit.zone, field)
+
+    def span(self, start: str | None, end: str | None) -> tuple[int, int]:
+        last = self.time(end, "to")
+        first = last - DAY if start is None else self.time(start, "from")
+        if first > last:
+            raise InputError("`from` is later than `to`", "from")
+        return first, last
+
+    def slot(self, task: str) -> Slot:
+        own = tasks_of(self.unit.kind)
+        if task not in own:
+            listed = ", ".join(own) or "none"
+            raise NotFoundError(f"{self.name} has no task {quoted(task)}; it has {listed}", "task")
+        return Slot(self.name, task)
+
+
+def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
+    async def call(
+        request: Request,
+        key: Annotated[Key, Depends(authenticated)],
+        unit: Annotated[str, Path(examples=["bf1", "eaf1"], description="As in the plant file")],
+    ) -> Call:
+        if key.role not in roles:
+            raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
+        service: Service = request.app.state.service
+        if unit not in service.plant.units:
+            raise NotFoundError(f"the plant file has no unit {quoted(unit)}", "unit")
+        return Call(service, key, unit, service.plant.units[unit])
+
+    return call
+
+
+Anyone = Annotated[Call, Depends(_allowing(*Role))]
+Ingest = Annotated[Call, Depends(_allowing(Role.INGEST, Role.ENGINEER))]
+Engineer = Annotated[Call, Depends(_allowing(Role.ENGINEER))]

@@ -1,0 +1,83 @@
+"""Routes that answer the tasks, and the ledger of what they said."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from tuyere.answering import Envelope
+from tuyere.api.access import Anyone, Call
+from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.replies import Answer, LedgerOut, SiliconResult, TapTemperatureResult
+from tuyere.api.requests import At, From, HeatIn, WindowIn
+from tuyere.storage.models import Slot
+from tuyere_models.errors import InputError
+from tuyere_models.reading.heats import heat_key
+from tuyere_models.samples import span
+from tuyere_models.text import fold
+from tuyere_models.times import LATEST, iso
+
+router = APIRouter(tags=["Answers"])
+
+TaskName = Annotated[str, Path(examples=["silicon", "tap-temperature"])]
+
+
+@router.get("/silicon", response_model=Answer[SiliconResult])
+def get_silicon(call: Anyone, at: At = None) -> Response:
+    """Mean hot-metal silicon in each of the two cast periods after `at`, from stored samples."""
+    return reply(call.service.answering.answer(call.slot("silicon"), call.time(at, "at")))
+
+
+@router.post("/silicon", response_model=Answer[SiliconResult], openapi_extra=documented(WindowIn))
+async def post_silicon(call: Anyone, request: Request) -> Response:
+    """The same from a posted window, as of its last sample. Nothing is stored."""
+    slot, body = call.slot("silicon"), await read_body(request, DATA_BYTES)
+    return reply(await run_in_threadpool(_from_window, call, slot, body))
+
+
+@router.post(
+    "/tap-temperature",
+    response_model=Answer[TapTemperatureResult],
+    openapi_extra=documented(HeatIn),
+)
+async def post_tap_temperature(call: Anyone, request: Request) -> Response:
+    """A heat's temperature at tapping, in °C. Inputs may be null or left out."""
+    slot = call.slot("tap-temperature")
+    heat = parsed(HeatIn, await read_body(request, SMALL_BYTES))
+    given = {fold(name): value for name, value in heat.inputs.items()}
+    at, answer = call.time(heat.time, "time"), call.service.answering.answer
+    return reply(
+        await run_in_threadpool(answer, slot, at, given=given, subject=heat_key(heat.heat))
+    )
+
+
+@router.get("/ledger/{task}", response_model=LedgerOut)
+def get_ledger(
+    call: Anyone,
+    task: TaskName,
+    start: From = None,
+    to: At = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 2000,
+) -> Response:
+    """What the live model said at the time, oldest first."""
+    entries = call.service.ledger.entries(call.slot(task), *call.span(start, to), limit)
+    rows = [
+        {
+            "recorded": iso(e.recorded),
+            "subject": e.subject,
+            "backfill": e.backfill,
+            "answer": e.answer,
+        }
+        for e in entries
+    ]
+    return reply({"entries": rows})
+
+
+def _from_window(call: Call, slot: Slot, body: bytes) -> Envelope:
+    posted = parsed(WindowIn, body).window
+    if posted is None:
+        return call.service.answering.answer(slot, call.now())
+    window = posted.samples(call.unit, LATEST)
+    if not window:
+        raise InputError("window: it holds no value", "window")
+    return call.service.answering.answer(slot, span(window)[1], window)

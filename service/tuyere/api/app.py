@@ -1,0 +1,68 @@
+"""The ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from tuyere.api import answers, data, models, plant
+from tuyere.api.access import recent_keys
+from tuyere.api.problems import MEDIA_TYPE, Problem, handle_errors
+from tuyere.api.request_log import RequestLog
+from tuyere.logs import configure_logs
+from tuyere.service import Service
+from tuyere.settings import Settings
+
+# Longer than the interval of a control system that posts every ten minutes on one connection.
+SERVER_OPTIONS: dict[str, Any] = {
+    "timeout_keep_alive": 630,
+    "timeout_graceful_shutdown": 30,
+    "log_config": None,
+    "access_log": False,
+    "ws": "none",
+}
+
+_DESCRIPTION = """Advice for metal plants. Press **Authorize** and paste a key to try the routes.
+
+Every task answers 200 in one envelope. When it does not know, `status` is `withheld` and
+`reason` says why."""
+
+
+def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with service.running():
+            yield
+
+    refusal = {
+        "description": "Problem details",
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+    simulated = [name for name, unit in service.plant.units.items() if unit.simulated]
+    app: FastAPI = FastAPIOffline(
+        title="Tuyere",
+        version=version("tuyere"),
+        description=_DESCRIPTION
+        + (f"\n\n**Simulated:** {', '.join(simulated)}." * bool(simulated)),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": refusal, "503": refusal},
+        lifespan=lifespan,
+    )
+    app.state.service, app.state.recent_keys = service, recent_keys()
+    for module in (answers, data, models):
+        app.include_router(module.router, prefix="/v1/units/{unit}")
+    app.include_router(plant.router)
+    app.add_middleware(RequestLog)
+    handle_errors(app)
+    return app
+
+
+def worker_app() -> FastAPI:
+    """What each worker process of `tuyere serve` runs."""
+    configure_logs()
+    return create_app(Service(Settings()))

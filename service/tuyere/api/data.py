@@ -1,0 +1,121 @@
+"""Routes by which plant data comes in, and is read back."""
+
+from typing import Any
+
+import numpy as np
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from tuyere.api.access import Anyone, Call, Ingest
+from tuyere.api.bodies import DATA_BYTES, DATA_LIMITS, documented, is_json, parsed, read_body, reply
+from tuyere.api.replies import Receipt, SamplesOut
+from tuyere.api.requests import At, From, HeatsIn, SamplesIn
+from tuyere.errors import NotFoundError
+from tuyere.storage.samples import MOST_READ
+from tuyere_models.errors import InputError, TooLargeError
+from tuyere_models.history import TOGETHER, held_tags, read_history
+from tuyere_models.reading.files import Batch, read_batches
+from tuyere_models.reading.heats import row_heats
+from tuyere_models.reading.source import Reading, Source
+from tuyere_models.reading.survey import Survey
+from tuyere_models.samples import count
+from tuyere_models.times import CLOCK_TOLERANCE, iso, iso_each
+
+router = APIRouter(tags=["Data"])
+
+_EXCEL = {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ""}
+_SAMPLES_CSV = "time,top_pressure,si\n2026-03-01 08:00,221.4,\n2026-03-01 08:01,220.9,0.46\n"
+_HEATS_CSV = "heat,time,probe_temperature,tap_temperature\nA1042,2026-03-01 08:00,1592,1631\n"
+
+
+@router.post(
+    "/samples",
+    response_model=Receipt,
+    openapi_extra=documented(SamplesIn, {"text/csv": _SAMPLES_CSV} | _EXCEL),
+)
+async def post_samples(call: Ingest, request: Request) -> Response:
+    """Store samples, all or none. Resending is harmless, and a corrected value wins."""
+    body = await read_body(request, DATA_BYTES)
+    return reply(await run_in_threadpool(_take_samples, call, body, is_json(request, body)))
+
+
+@router.post(
+    "/heats",
+    response_model=Receipt,
+    openapi_extra=documented(HeatsIn, {"text/csv": _HEATS_CSV} | _EXCEL),
+)
+async def post_heats(call: Ingest, request: Request) -> Response:
+    """Store finished heats with their measured temperature, all or none."""
+    if call.unit.kind != "eaf":
+        raise NotFoundError(f"{call.name} is a {call.unit.kind}, and has no heats", "unit")
+    body = await read_body(request, DATA_BYTES)
+    return reply(await run_in_threadpool(_take_heats, call, body, is_json(request, body)))
+
+
+@router.get("/samples", response_model=SamplesOut)
+def get_samples(call: Anyone, start: From = None, to: At = None) -> Response:
+    """Stored samples by signal, in the signal's unit. A bad or absent value is null."""
+    first, last = call.span(start, to or iso(call.now() + CLOCK_TOLERANCE))
+    unit = call.unit
+    raw = call.service.samples.read(
+        call.name, unit.tags, first - 2 * TOGETHER, last, held_tags(unit)
+    )
+    history = {
+        name: each for name, each in read_history(raw, unit).items() if each.time[-1] >= first
+    }
+    time = np.unique(np.concatenate([np.empty(0, np.int64), *(s.time for s in history.values())]))
+    time = time[time >= first]
+    if len(time) * len(history) > 4 * MOST_READ:
+        raise TooLargeError("that span holds too many times: ask for it in parts")
+    values = {name: np.full(len(time), np.nan) for name in history}
+    for name, series in history.items():
+        asked = series.time >= first
+        values[name][np.searchsorted(time, series.time[asked])] = series.value[asked]
+    return reply({"time": iso_each(time), "values": values})
+
+
+def _take_samples(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
+    reading = _reading(call)
+    if as_json:
+        batch = Batch(parsed(SamplesIn, body).samples(call.unit, reading.latest))
+    else:
+        batch = _file(call, body, reading)
+    if batch.events:
+        raise InputError("the file is a table of heats: post it to /heats")
+    store = call.service.samples
+    stored = store.write(call.name, store.unseen(call.name, batch.samples), call.now())
+    return _receipt(call, batch, reading, count(batch.samples), stored)
+
+
+def _take_heats(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
+    reading = _reading(call)
+    if as_json:
+        batch = Batch(events=row_heats(parsed(HeatsIn, body).root, call.unit, reading.latest))
+    else:
+        batch = _file(call, body, reading)
+    if batch.samples:
+        raise InputError("a table in the file has no column for the heat or its tap_temperature")
+    stored = call.service.events.write(call.name, batch.events, call.now())
+    return _receipt(call, batch, reading, len(batch.events), stored)
+
+
+def _reading(call: Call) -> Reading:
+    return Reading(limits=DATA_LIMITS, latest=call.now() + CLOCK_TOLERANCE, whole=True)
+
+
+def _file(call: Call, body: bytes, reading: Reading) -> Batch:
+    return Batch.of_all(read_batches([Source.of_bytes("the file", body)], call.unit, reading))
+
+
+def _receipt(
+    call: Call, batch: Batch, reading: Reading, received: int, stored: int
+) -> dict[str, Any]:
+    survey = Survey(call.unit)
+    survey.add(batch)
+    return {
+        "received": received,
+        "stored": stored,
+        "unmapped": survey.unmapped(),
+        "bad": survey.bad,
+        "notes": survey.suspect_units() + reading.notes,
+    }

@@ -1,0 +1,65 @@
+"""Routes by which engineers change models."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+
+from tuyere.api.access import Anyone, Engineer
+from tuyere.api.answers import TaskName
+from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
+from tuyere.api.replies import ModelChange, Models, ModelVersion, VersionOut
+from tuyere.api.requests import VersionIn
+from tuyere.storage.models import promoted
+from tuyere_models.bundle import unpack
+from tuyere_models.times import iso
+
+router = APIRouter(prefix="/models/{task}", tags=["Models"])
+
+# A report is an upload, so it may run no script and fetch nothing.
+_REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+@router.post("", openapi_extra=documented(None, {"application/zip": ""}))
+async def upload(call: Engineer, task: TaskName, request: Request) -> VersionOut:
+    """Check and store a bundle. It does not answer until it is promoted."""
+    slot, content = call.slot(task), await read_body(request, BUNDLE_BYTES)
+    version = await run_in_threadpool(call.service.deployment.upload, slot, content, call.key.name)
+    return VersionOut(version=version)
+
+
+@router.get("")
+def list_versions(call: Anyone, task: TaskName) -> Models:
+    """The uploaded versions with their scores, and who changed what when. Oldest first."""
+    changes = call.service.models.changes(call.slot(task))
+    uploads = [change.version for change in changes if change.action == "upload"]
+    manifests = call.service.models.manifests(uploads)
+    shown = {"method", "trained_on", "scores"}
+    return Models(
+        live=next(reversed(promoted(changes)), None),
+        versions=[
+            ModelVersion(version=v, **manifests[v].model_dump(include=shown)) for v in uploads
+        ],
+        history=[ModelChange(**vars(change) | {"time": iso(change.time)}) for change in changes],
+    )
+
+
+@router.put("/live", openapi_extra=documented(VersionIn))
+async def promote(call: Engineer, task: TaskName, request: Request) -> VersionOut:
+    """Make an uploaded version the one that answers. `override` is recorded with the change."""
+    slot, wanted = call.slot(task), parsed(VersionIn, await read_body(request, SMALL_BYTES))
+    change = call.service.deployment.promote
+    await run_in_threadpool(change, slot, wanted.version, call.key.name, wanted.override)
+    return VersionOut(version=wanted.version)
+
+
+@router.post("/rollback")
+def roll_back(call: Engineer, task: TaskName) -> VersionOut:
+    """Undo the latest promotion. Each further call undoes the one before."""
+    return VersionOut(version=call.service.deployment.roll_back(call.slot(task), call.key.name))
+
+
+@router.get("/{version}/report", response_class=HTMLResponse)
+def report(call: Anyone, task: TaskName, version: str) -> Response:
+    """A version's training report."""
+    page = unpack(call.service.models.content(call.slot(task), version)).report
+    return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})

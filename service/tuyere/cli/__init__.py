@@ -1,0 +1,54 @@
+"""The command line: the only part that sees both serving and training.
+
+Each command imports what it needs when it runs. That keeps the others quick to start, and the
+training libraries out of a serving process.
+"""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+from sqlalchemy.exc import DBAPIError
+
+from tuyere.cli import demo, importing, keys, models, serve, simulate, train
+from tuyere_models.errors import InputError
+
+app = typer.Typer(
+    help="Online inference for blast furnaces, arc furnaces and converters.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(serve.serve)
+app.command("import")(importing.import_file)
+app.command()(train.train)
+app.add_typer(keys.app, name="keys")
+app.add_typer(models.app, name="models")
+app.add_typer(simulate.app, name="simulate")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("tuyere"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print it.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Chinese tags on an ASCII terminal
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except DBAPIError as error:
+        sys.exit(f"Error: the database failed: {error.orig}")

@@ -1,0 +1,47 @@
+"""tuyere import"""
+
+from collections import deque
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tuyere.cli.terminal import UnitName, print_table, progress_bar
+
+
+def import_file(
+    file: Annotated[Path, typer.Argument(help="A CSV or Excel file, or a folder of them.")],
+    unit: UnitName,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and store nothing.")] = False,
+    start: Annotated[
+        str | None, typer.Option(help="The first cast's time, in a table without times.")
+    ] = None,
+) -> None:
+    """Store a unit's history. Safe beside a running service, and to run again."""
+    from tuyere.importing import store_batches
+    from tuyere.settings import Settings
+    from tuyere.storage.database import Database
+    from tuyere_models.plant import load_plant
+    from tuyere_models.reading.files import read_batches
+    from tuyere_models.reading.source import Reading, Source
+    from tuyere_models.reading.survey import Survey
+    from tuyere_models.times import CLOCK_TOLERANCE, now, parse_time
+
+    settings = Settings()
+    described = load_plant(settings.plant).unit(unit)
+    first = parse_time(start, described.zone, "--start") if start else None
+    survey = Survey(described)
+    with progress_bar() as progress:
+        reading = Reading(latest=now() + CLOCK_TOLERANCE, next_undated=first, progress=progress)
+        batches = map(survey.add, read_batches(Source.at(file), described, reading))
+        if dry_run:
+            deque(batches, maxlen=0)
+            outcome = "nothing: this was a dry run"
+        else:
+            database = Database.of(settings)
+            outcome = (
+                f"{store_batches(database, unit, batches):,} new or corrected, in {database.place}"
+            )
+    if start and not reading.undated_rows:
+        reading.note("the file has its own times, so --start was not used")
+    print_table([*survey.report(reading), ("Stored", outcome)])

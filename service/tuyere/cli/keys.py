@@ -1,0 +1,37 @@
+"""tuyere keys"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from tuyere.cli.terminal import print_table
+from tuyere.settings import Settings
+from tuyere.storage.database import Database
+from tuyere.storage.keys import KeyStore, Role
+from tuyere_models.times import iso
+
+app = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+
+
+@app.command()
+def create(name: str, role: Annotated[Role, typer.Option(case_sensitive=False)]) -> None:
+    """Print a new key. It is not stored, and cannot be shown again."""
+    database = Database.of(Settings())
+    print(KeyStore(database).create(name, role))
+    print(f"Made the {role} key {name} in {database.place}.", file=sys.stderr)
+
+
+@app.command("list")
+def list_keys() -> None:
+    """List the keys by name."""
+    keys = KeyStore(Database.of(Settings())).all()
+    rows = [(k.name, k.role, iso(k.created), iso(k.revoked) if k.revoked else "") for k in keys]
+    print_table(rows, ("Name", "Role", "Created", "Revoked"))
+
+
+@app.command()
+def revoke(name: str) -> None:
+    """Stop a key from working, on every worker within a second."""
+    KeyStore(Database.of(Settings())).revoke(name)
+    print(f"Revoked {name}.")

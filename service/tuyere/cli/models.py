@@ -1,0 +1,100 @@
+"""tuyere models: a client of the HTTP API."""
+
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import httpx
+import typer
+
+from tuyere.cli.terminal import UnitName, print_table
+from tuyere.settings import Settings
+from tuyere_models.errors import InputError
+
+app = typer.Typer(
+    help="Change the models of the service at TUYERE_URL, with the key in TUYERE_API_KEY.",
+    no_args_is_help=True,
+)
+
+
+@app.command()
+def upload(
+    bundle: Path,
+    unit: UnitName,
+    promote_too: Annotated[bool, typer.Option("--promote", help="Also make it live.")] = False,
+) -> None:
+    """Upload a bundle, and print its version."""
+    from tuyere_models.bundle import unpack
+
+    content = bundle.read_bytes()
+    task = unpack(content).manifest.task
+    version = _call("POST", _path(unit, task), content=content)["version"]
+    if promote_too:
+        _call("PUT", f"{_path(unit, task)}/live", json={"version": version})
+    print(version)
+
+
+@app.command()
+def promote(
+    task: str,
+    version: str,
+    unit: UnitName,
+    override: Annotated[str | None, typer.Option(help="A reason, which is recorded.")] = None,
+) -> None:
+    """Make an uploaded version the one that answers."""
+    _call("PUT", f"{_path(unit, task)}/live", json={"version": version, "override": override})
+    print(f"{unit} {task}: {version} is live.")
+
+
+@app.command()
+def rollback(task: str, unit: UnitName) -> None:
+    """Undo the latest promotion."""
+    print(f"{unit} {task}: {_call('POST', f'{_path(unit, task)}/rollback')['version']} is live.")
+
+
+@app.command("list")
+def list_versions(unit: UnitName, task: Annotated[str | None, typer.Argument()] = None) -> None:
+    """List versions with their first score, and who changed what when."""
+    from tuyere_models.bundle import Score
+
+    tasks = {each["name"]: each["tasks"] for each in _call("GET", "/v1/units")}
+    if unit not in tasks:
+        raise InputError(f"the service has no unit {unit}; it has {', '.join(tasks)}")
+    versions, history = [], []
+    for name in [task] if task else tasks[unit]:
+        listed = _call("GET", _path(unit, name))
+        for each in listed["versions"]:
+            score = Score(**each["scores"][0])
+            state = "live" if each["version"] == listed["live"] else ""
+            named = (each["version"], state, each["method"], each["trained_on"])
+            versions.append((name, *named, score.measure, *score.shown))
+        history += [
+            (name, each["time"], each["who"], each["action"], each["version"], each["note"] or "")
+            for each in listed["history"]
+        ]
+    print_table(versions, ("Task", "Version", "", "Method", "Data", "Measure", "Model", "Naive"))
+    print()
+    print_table(history, ("Task", "When", "Who", "Action", "Version", "Note"))
+
+
+def _path(unit: str, task: str) -> str:
+    return f"/v1/units/{quote(unit, safe='')}/models/{quote(task, safe='')}"
+
+
+def _call(method: str, path: str, **body: Any) -> Any:
+    settings = Settings()
+    key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
+    if not (key and key.isascii() and key.isprintable()):
+        raise InputError("set TUYERE_API_KEY to a key from `tuyere keys create`")
+    try:
+        url = httpx.URL(settings.url.rstrip("/") + path)
+        # A proxy from the environment would be shown the key, and could not reach this machine.
+        remote = url.host not in ("127.0.0.1", "localhost", "::1")
+        headers = {"Authorization": f"Bearer {key}"}
+        reply = httpx.request(method, url, headers=headers, timeout=120, trust_env=remote, **body)
+        content = reply.json()
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise InputError(f"no Tuyere answers at TUYERE_URL, {settings.url}: {error}") from None
+    if reply.is_error:
+        raise InputError(f"{content.get('detail', reply.reason_phrase)} (HTTP {reply.status_code})")
+    return content

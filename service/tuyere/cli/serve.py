@@ -1,0 +1,58 @@
+"""tuyere serve"""
+
+import socket
+from typing import Annotated
+
+import typer
+
+from tuyere_models.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+
+
+def check_port(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Any other address opens the service to the network.")
+    ] = LOOPBACK,
+    port: Port = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes.")] = 1,
+) -> None:
+    """Migrate the database, then serve."""
+    import structlog
+    import uvicorn
+
+    from tuyere.api.app import SERVER_OPTIONS
+    from tuyere.logs import configure_logs
+    from tuyere.service import Service
+    from tuyere.settings import Settings
+    from tuyere.storage.keys import HOW_TO_MAKE_ONE
+
+    check_port(host, port)
+    configure_logs()
+    log = structlog.get_logger()
+    # Here, so that a wrong setting ends in one message and not in workers that restart for ever.
+    service = Service(Settings())
+    log.info("starting", database=service.database.place, units=list(service.plant.units))
+    if all(key.revoked for key in service.keys.all()):
+        log.warning(f"No API key exists, so every request will be refused. Run: {HOW_TO_MAKE_ONE}")
+    if host not in (LOOPBACK, "localhost", "::1"):
+        log.warning("Keys cross the network as plain text unless a TLS proxy stands in front.")
+    service.database.close()
+    uvicorn.run(
+        "tuyere.api.app:worker_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        timeout_worker_healthcheck=60,
+        **SERVER_OPTIONS,
+    )

@@ -1,0 +1,56 @@
+"""What the commands share: tables, progress bars and the --unit option."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+UnitName = Annotated[str, typer.Option("--unit", help="The unit's name in the plant file.")]
+
+
+def console(stderr: bool = False) -> Console:
+    """Users' names are never read as markup, and a pipe gets lines that are not wrapped."""
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = 1000
+    return made
+
+
+def print_table(rows: Iterable[Sequence[str]], headings: Sequence[str] = ()) -> None:
+    """The first column's text is left out where it repeats the row above."""
+    table = Table(box=box.SIMPLE_HEAD, show_header=bool(headings), show_edge=False, pad_edge=False)
+    listed = list(rows)
+    for heading in headings or [""] * len(listed[0]):
+        table.add_column(heading, overflow="fold")
+    above = None
+    for first, *others in listed:
+        table.add_row("" if first == above else first, *others)
+        above = first
+    output = console()
+    with output.capture() as captured:
+        output.print(table)
+    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """One bar for the present stage. Without a terminal, one line for each stage."""
+    output = console(stderr=True)
+    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    label = TextColumn("{task.description}", markup=False)
+    with Progress(
+        label, *columns, console=output, transient=True, disable=not output.is_terminal
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage != bar.tasks[0].description and not output.is_terminal:
+                output.print(f"{stage} ...")
+            bar.update(task, description=stage, completed=min(done, total - 0.001), total=total)
+
+        yield show

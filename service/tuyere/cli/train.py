@@ -1,0 +1,82 @@
+"""tuyere train"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tuyere.cli.terminal import UnitName, print_table, progress_bar
+from tuyere_models.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from tuyere_training.pipeline import Trained
+
+
+def train(
+    task: Annotated[str, typer.Argument(help="silicon or tap-temperature.")],
+    unit: UnitName,
+    data: Annotated[list[Path], typer.Option(help="A file or a folder. May be repeated.")],
+    out: Annotated[Path, typer.Option(help="The bundle. Its report is written beside it.")],
+    method: Annotated[str, typer.Option(help="auto chooses on validation data.")] = "auto",
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+    start: Annotated[str | None, typer.Option("--from", help="Use nothing earlier.")] = None,
+    end: Annotated[str | None, typer.Option("--to", help="Use nothing later.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(help="START/END. May be repeated.")] = None,
+) -> None:
+    """Train a model from exported files, and write a bundle. Needs no running service."""
+    from tuyere.settings import Settings
+    from tuyere_models.plant import load_plant
+    from tuyere_models.reading.source import Reading
+    from tuyere_models.times import EARLIEST, LATEST, parse_time
+
+    try:
+        from tuyere_training import pipeline
+        from tuyere_training.fitted import Job
+        from tuyere_training.records import Selection, read_records
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"training needs {error.name}: install Tuyere with its `train` extra"
+        ) from None
+
+    described = load_plant(Settings().plant).unit(unit)
+    task, method = task.lower(), method.lower()
+    pipeline.check_request(task, method, described)
+    if out.suffix.lower() != ".zip" or out.is_dir():
+        raise InputError(f"--out must name a .zip file, not {quoted(out)}")
+    out.parent.mkdir(parents=True, exist_ok=True)
+
+    def excluded(text: str) -> tuple[int, int]:
+        times = [parse_time(each, described.zone, "--exclude") for each in text.split("/")]
+        if len(times) != 2 or times[0] >= times[1]:
+            raise InputError(f"--exclude: {quoted(text)} is not START/END, with the start first")
+        return times[0], times[1]
+
+    selection = Selection(
+        parse_time(start, described.zone, "--from") if start else EARLIEST,
+        parse_time(end, described.zone, "--to") if end else LATEST,
+        tuple(map(excluded, exclude or ())),
+    )
+    with progress_bar() as progress:
+        records = read_records(data, unit, described, selection, Reading(progress=progress))
+    print_table(records.survey)
+    with progress_bar() as progress:
+        trained = pipeline.train(task, Job(records, method, seed, progress))
+    out.write_bytes(trained.bundle)
+    out.with_suffix(".html").write_text(trained.report, encoding="utf-8")
+    _summarise(trained, out)
+
+
+def _summarise(trained: "Trained", out: Path) -> None:
+    manifest, fitted = trained.model.manifest, trained.fitted
+    print(f"\nTest rows of {manifest.trained_on} data. Naive is {fitted.naive}.")
+    rows = [(each.target, each.measure, *each.shown, str(each.rows)) for each in manifest.scores]
+    print_table(rows, ("Target", "Measure", "Model", "Naive", "Rows"))
+    print()
+    print_table(
+        [
+            *(("Note", note) for note in fitted.notes),
+            *(("Chosen", each.name) for each in fitted.candidates if each.chosen),
+            ("Bundle", f"{out}, version {trained.model.version}"),
+            ("Report", str(out.with_suffix(".html"))),
+        ]
+    )

@@ -1,0 +1,66 @@
+"""Uploading, promoting and rolling back. Whatever is refused leaves the live model serving."""
+
+from tuyere.errors import ConflictError
+from tuyere.registry import Registry
+from tuyere.storage.models import ModelStore, Slot, promoted
+from tuyere.storage.samples import SampleStore
+from tuyere_models.bundle import Manifest, unpack
+from tuyere_models.errors import InputError
+from tuyere_models.model import Model, load_model
+from tuyere_models.plant import Plant, Unit
+
+
+def lacking_signals(
+    bundle: Manifest, unit_name: str, unit: Unit, stored: set[str], live: Manifest | None
+) -> list[str]:
+    """The bundle's inputs that the unit has no way to supply.
+
+    A signal that needs no entry in the plant file shows only in the data. So one that training
+    found by its name is taken on trust while the unit has stored nothing, or while the bundle is
+    the unit's own and would displace no other.
+    """
+    present = stored | {each.name for each in (live.inputs if live else ())}
+    if not stored or not bundle.step or (live is None and bundle.provenance.unit == unit_name):
+        present |= {each.name for each in bundle.inputs if not each.has_entry}
+    return [each.name for each in bundle.inputs if not unit.provides(each.name, present)]
+
+
+class Deployment:
+    def __init__(
+        self, plant: Plant, store: ModelStore, samples: SampleStore, registry: Registry
+    ) -> None:
+        self._plant, self._store, self._samples, self._registry = plant, store, samples, registry
+
+    def upload(self, slot: Slot, content: bytes, who: str) -> str:
+        bundle = unpack(content)
+        if bundle.manifest.task != slot.task:
+            raise InputError(f"the bundle is for {bundle.manifest.task}, not {slot.task}")
+        model = load_model(bundle)
+        model.check_suits(self._plant.units[slot.unit])
+        self._check_signals(slot, model)
+        self._store.add(slot, bundle, content, who)
+        return bundle.version
+
+    def promote(self, slot: Slot, version: str, who: str, note: str | None = None) -> None:
+        self._check_signals(slot, self._registry.load(slot, version))
+        self._store.promote(slot, version, who, note)
+        self._registry.reconcile()
+
+    def roll_back(self, slot: Slot, who: str) -> str:
+        earlier = promoted(self._store.changes(slot))[:-1]
+        if not earlier:
+            raise ConflictError(f"{slot.unit} has no earlier {slot.task} version to go back to")
+        self._registry.load(slot, earlier[-1])
+        self._store.roll_back(slot, earlier[-1], who)
+        self._registry.reconcile()
+        return earlier[-1]
+
+    def _check_signals(self, slot: Slot, model: Model) -> None:
+        live = self._registry.loaded.get(slot)
+        unit, stored = self._plant.units[slot.unit], self._samples.tags(slot.unit)
+        live_manifest = live.manifest if live else None
+        if lacking := lacking_signals(model.manifest, slot.unit, unit, stored, live_manifest):
+            raise InputError(
+                f"the bundle needs signals that {slot.unit} lacks: {', '.join(lacking)}. Give each "
+                "an entry in the plant file, or store data under its name"
+            )

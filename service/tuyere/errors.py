@@ -1,0 +1,23 @@
+"""Refusals that only a running service can make."""
+
+from tuyere_models.errors import InputError
+
+
+class NotFoundError(InputError):
+    pass
+
+
+class ConflictError(InputError):
+    pass
+
+
+class UnknownKeyError(InputError):
+    pass
+
+
+class RoleError(InputError):
+    pass
+
+
+class MediaTypeError(InputError):
+    pass

@@ -1,0 +1,47 @@
+"""Storing a file of any length in short transactions, between which live data gets its turn."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from tuyere.storage.cache import LocalCache
+from tuyere.storage.database import Database
+from tuyere.storage.events import EventStore
+from tuyere.storage.samples import SampleStore
+from tuyere_models.reading.files import Batch
+from tuyere_models.samples import Samples
+from tuyere_models.times import now
+
+VALUES_A_TRANSACTION = 40_000
+EVENTS_A_TRANSACTION = 1000
+# SQLite has no queue: a waiting writer looks again every 25 ms, and then ever more seldom.
+_PAUSE_SECONDS = 0.03
+
+
+def store_batches(database: Database, unit: str, batches: Iterable[Batch]) -> int:
+    """Returns how many values and events were new or corrected."""
+    samples, events = SampleStore(database, LocalCache()), EventStore(database)
+    stored, free_until = 0, 0.0
+    for batch in batches:
+        for part in _parts(batch):
+            time.sleep(max(free_until - time.monotonic(), 0))
+            stored += samples.write(unit, part.samples, now()) + events.write(
+                unit, part.events, now()
+            )
+            free_until = time.monotonic() + _PAUSE_SECONDS * database.is_sqlite
+    return stored
+
+
+def _parts(batch: Batch) -> Iterator[Batch]:
+    for first in range(0, len(batch.events), EVENTS_A_TRANSACTION):
+        yield Batch(events=batch.events[first : first + EVENTS_A_TRANSACTION])
+    part: Samples = {}
+    room = VALUES_A_TRANSACTION
+    for tag, readings in batch.samples.items():
+        while len(readings):
+            part[tag], readings = readings[:room], readings[room:]
+            room -= len(part[tag])
+            if not room:
+                yield Batch(part)
+                part, room = {}, VALUES_A_TRANSACTION
+    if part:
+        yield Batch(part)

@@ -1,0 +1,149 @@
+"""Connections, transactions and migrations, on SQLite and PostgreSQL."""
+
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+
+from tuyere.settings import Settings
+from tuyere.storage import schema
+from tuyere_models.errors import InputError
+
+_LOCK_WAIT_SECONDS = 30
+_MIGRATION_LOCK = 0x747579657265  # "tuyere"
+
+
+class Database:
+    def __init__(self, url: URL) -> None:
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.place = url.database if self.is_sqlite else f"{url.database} on {url.host or 'socket'}"
+        arguments: dict[str, Any] = {"connect_timeout": 3}
+        if self.is_sqlite:
+            # The driver would begin transactions late and lightly; `reading` and `writing` do it.
+            arguments = {"isolation_level": None, "timeout": _LOCK_WAIT_SECONDS}
+        self._engine = create_engine(
+            url,
+            connect_args=arguments,
+            pool_size=8,
+            max_overflow=40 if self.is_sqlite else 8,
+            pool_timeout=10,
+            pool_pre_ping=not self.is_sqlite,
+            hide_parameters=True,
+        )
+        if self.is_sqlite:
+            event.listen(self._engine, "connect", _prepare_sqlite)
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Database":
+        """The database that the settings name, brought to this release's schema."""
+        if settings.database_url:
+            database = cls(_parsed(settings.database_url.get_secret_value()))
+        else:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path = settings.data_dir.resolve() / "tuyere.db"
+            database = cls(URL.create("sqlite", database=str(path)))
+        database.migrate()
+        return database
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One snapshot, so that no reader sees half of a request."""
+        with self._engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Committed durably if the block ends without an error."""
+        with self._engine.begin() as connection:
+            if self.is_sqlite:
+                # A read that turns into a write fails at once if another writer is ahead.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "tuyere_migrations:")
+        known = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
+        with self.reading() as connection:
+            current = MigrationContext.configure(connection).get_current_revision()
+        if current is not None and current not in known:
+            raise InputError(f"the database {self.place} was written by a later Tuyere")
+        if current != known[0]:
+            with self.writing() as connection:
+                if not self.is_sqlite:
+                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+                config.attributes["connection"] = connection
+                command.upgrade(config, "head")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert the rows, replacing those that have the same primary key."""
+    insert = _insert(connection, table)
+    changed = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    if rows:
+        key = list(table.primary_key)
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changed), rows)
+
+
+def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert the rows whose keys are not there yet."""
+    if rows:
+        connection.execute(_insert(connection, table).on_conflict_do_nothing(), rows)
+
+
+def revise(connection: Connection, unit: str) -> int:
+    """Lock the unit until the transaction ends, and give it a new revision.
+
+    A revision is drawn at random, not counted: a restored backup, or another database on the
+    same Redis, would count to a number that the cache already holds other data for.
+    """
+    revision = secrets.randbits(63)
+    upsert(connection, schema.units, [{"name": unit, "revision": revision}])
+    return revision
+
+
+def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _parsed(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        raise InputError("TUYERE_DATABASE_URL is not like postgresql://user@host/name") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InputError("TUYERE_DATABASE_URL must name a PostgreSQL database or an SQLite file")
+    return url
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA synchronous = FULL")
+    # When two processes open a new file together, SQLite refuses one this without waiting.
+    for _attempt in range(50):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            time.sleep(0.05)
+        else:
+            return

@@ -1,0 +1,111 @@
+"""Bundles, the wanted version of each unit's tasks, and who changed it when."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, insert, select
+
+from tuyere.errors import ConflictError, NotFoundError
+from tuyere.storage.database import Database, insert_new, revise, upsert
+from tuyere.storage.schema import bundles, model_changes, wanted_models
+from tuyere_models.bundle import Bundle, Manifest
+from tuyere_models.errors import quoted
+from tuyere_models.times import now
+
+LIVE = "live"
+
+
+class Slot(NamedTuple):
+    unit: str
+    task: str
+    role: str = LIVE
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Literal["upload", "promote", "rollback"]
+    version: str
+    who: str
+    time: int
+    note: str | None = None
+
+
+def promoted(changes: Iterable[Change]) -> list[str]:
+    """The live version, last, after those that rollbacks would return to in turn."""
+    stack = []
+    for change in changes:
+        if change.action == "promote":
+            stack.append(change.version)
+        elif change.action == "rollback":
+            stack.pop()
+    return stack
+
+
+class ModelStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, slot: Slot, bundle: Bundle, content: bytes, who: str) -> None:
+        manifest = bundle.manifest.model_dump_json()
+        row = {"version": bundle.version, "manifest": manifest, "content": content}
+        with self._database.writing() as connection:
+            revise(connection, slot.unit)
+            insert_new(connection, bundles, [row])
+            if all(change.version != bundle.version for change in _changes(connection, slot)):
+                _append(connection, slot, Change("upload", bundle.version, who, now()))
+
+    def promote(self, slot: Slot, version: str, who: str, note: str | None) -> None:
+        with self._database.writing() as connection:
+            revise(connection, slot.unit)
+            if promoted(_changes(connection, slot))[-1:] != [version]:
+                _want(connection, slot, Change("promote", version, who, now(), note))
+
+    def roll_back(self, slot: Slot, version: str, who: str) -> None:
+        """To `version`, which must still be the one before the live one."""
+        with self._database.writing() as connection:
+            revise(connection, slot.unit)
+            if promoted(_changes(connection, slot))[-2:-1] != [version]:
+                raise ConflictError("the live version was changed meanwhile: look, and try again")
+            _want(connection, slot, Change("rollback", version, who, now()))
+
+    def wanted(self) -> dict[Slot, str]:
+        with self._database.reading() as connection:
+            rows = connection.execute(select(wanted_models))
+            return {Slot(row.unit, row.task, row.role): row.version for row in rows}
+
+    def changes(self, slot: Slot) -> list[Change]:
+        with self._database.reading() as connection:
+            return _changes(connection, slot)
+
+    def manifests(self, versions: Iterable[str]) -> dict[str, Manifest]:
+        query = select(bundles.c.version, bundles.c.manifest).where(bundles.c.version.in_(versions))
+        with self._database.reading() as connection:
+            rows = connection.execute(query)
+            return {row.version: Manifest.model_validate_json(row.manifest) for row in rows}
+
+    def content(self, slot: Slot, version: str) -> bytes:
+        """A bundle that was uploaded for this unit and task."""
+        with self._database.reading() as connection:
+            if all(change.version != version for change in _changes(connection, slot)):
+                missing = f"{slot.unit} has no {slot.task} version {quoted(version)}"
+                raise NotFoundError(missing, "version")
+            query = select(bundles.c.content).where(bundles.c.version == version)
+            return bytes(connection.execute(query).scalar_one())
+
+
+def _changes(connection: Connection, slot: Slot) -> list[Change]:
+    query = select(model_changes).filter_by(unit=slot.unit, task=slot.task)
+    rows = connection.execute(query.order_by(model_changes.c.id))
+    return [Change(row.action, row.version, row.who, row.time, row.note) for row in rows]
+
+
+def _append(connection: Connection, slot: Slot, change: Change) -> None:
+    connection.execute(
+        insert(model_changes), {"unit": slot.unit, "task": slot.task, **vars(change)}
+    )
+
+
+def _want(connection: Connection, slot: Slot, change: Change) -> None:
+    _append(connection, slot, change)
+    upsert(connection, wanted_models, [slot._asdict() | {"version": change.version}])

@@ -1,0 +1,214 @@
+"""Raw samples in SQL, read an hour at a time through the cache."""
+
+import hashlib
+import zlib
+from collections.abc import Collection, Sequence
+from itertools import repeat
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from tuyere.storage.cache import Cache
+from tuyere.storage.database import Database, insert_new, revise, upsert
+from tuyere.storage.schema import hours, samples, tags
+from tuyere_models.arrays import Floats
+from tuyere_models.errors import TooLargeError
+from tuyere_models.quality import UNSTATED
+from tuyere_models.samples import Readings, Samples, between, count, span
+from tuyere_models.times import DAY, HOUR
+
+MOST_TAGS = 20_000  # of a unit
+MOST_READ = 2_000_000  # values at a time
+_CACHED_SPAN = 16 * DAY  # a longer read would only push the windows out
+# Below this many values, writing them again costs less than finding out that they are there.
+_WORTH_COMPARING = 200
+
+# The rule of tuyere_models.samples.settle. A row that says nothing new is not written.
+_UPSERT = """
+    INSERT INTO samples (tag, time, value, quality, arrival) {rows}
+    ON CONFLICT (tag, time) DO UPDATE
+    SET value = coalesce(excluded.value, samples.value),
+        quality = excluded.quality,
+        arrival = excluded.arrival
+    WHERE excluded.value IS NOT NULL AND (samples.value IS NULL OR excluded.value <> samples.value)
+       OR excluded.quality <> samples.quality
+          AND (excluded.value IS NOT NULL OR excluded.quality <> {unstated})
+"""
+# SQLite stores NaN as NULL by itself.
+_SQLITE_UPSERT = _UPSERT.format(rows="VALUES (?, ?, ?, ?, ?)", unstated=UNSTATED)
+_POSTGRESQL_UPSERT = _UPSERT.format(
+    rows="""SELECT tag, time, nullif(value, 'NaN'), quality, %s
+        FROM unnest(%s::int8[], %s::int8[], %s::float8[], %s::int8[])
+        AS sent (tag, time, value, quality)""",
+    unstated=UNSTATED,
+)
+_COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.quality)
+_BETWEEN = _COLUMNS.where(
+    samples.c.tag.in_(bindparam("tags", expanding=True)),
+    samples.c.time.between(bindparam("start"), bindparam("end")),
+).limit(MOST_READ + 1)
+_LAST_BEFORE = (
+    _COLUMNS.where(samples.c.tag == bindparam("tag"), samples.c.time < bindparam("start"))
+    .order_by(samples.c.time.desc())
+    .limit(1)
+)
+_TAGS = select(tags.c.name, tags.c.id).where(
+    tags.c.unit == bindparam("unit"), tags.c.name.in_(bindparam("names", expanding=True))
+)
+_REVISIONS = select(hours.c.hour, hours.c.revision).where(
+    hours.c.unit == bindparam("unit"), hours.c.hour.between(bindparam("first"), bindparam("last"))
+)
+
+
+class SampleStore:
+    def __init__(self, database: Database, cache: Cache) -> None:
+        self._database, self._cache = database, cache
+
+    def write(self, unit: str, sent: Samples, arrival: int) -> int:
+        """Store all of the samples or none. Returns how many were new or corrected."""
+        sent = {tag: readings for tag, readings in sent.items() if len(readings)}
+        if not sent:
+            return 0
+        with self._database.writing() as connection:
+            revision = revise(connection, unit)
+            ids = self._register(connection, unit, sent.keys())
+            tag = np.repeat([ids[name] for name in sent], [len(each) for each in sent.values()])
+            time, value, quality = (
+                np.concatenate([getattr(each, part) for each in sent.values()])
+                for part in ("time", "value", "quality")
+            )
+            changed = 0
+            for first in range(0, len(time), 50_000):
+                columns = [
+                    each[first : first + 50_000].tolist() for each in (tag, time, value, quality)
+                ]
+                if self._database.is_sqlite:
+                    rows = list(zip(*columns, repeat(arrival)))
+                    changed += connection.exec_driver_sql(_SQLITE_UPSERT, rows).rowcount
+                else:
+                    arrays = (arrival, *columns)
+                    changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, arrays).rowcount
+            if changed:
+                touched = np.unique(time // HOUR).tolist()
+                stamps = [{"unit": unit, "hour": hour, "revision": revision} for hour in touched]
+                upsert(connection, hours, stamps)
+            else:
+                connection.rollback()  # spares the disk a flush
+        return changed
+
+    def unseen(self, unit: str, sent: Samples) -> Samples:
+        """`sent` without what is stored already, where that is quicker to find than to write."""
+        if not _WORTH_COMPARING < count(sent) < MOST_READ // 20:
+            return sent
+        start, end = span(sent)
+        try:
+            stored = self.read(unit, sent.keys(), start, end) if end - start <= DAY else {}
+        except TooLargeError:
+            return sent
+        fresh = dict(sent)
+        for tag, old in stored.items():
+            new = sent[tag]
+            old = old[np.searchsorted(old.time, new.time).clip(max=len(old) - 1)]
+            same = (old.time == new.time) & (old.value == new.value) & (old.quality == new.quality)
+            fresh[tag] = new[~same]
+        return fresh
+
+    def read(
+        self, unit: str, names: Collection[str], start: int, end: int, held: Collection[str] = ()
+    ) -> Samples:
+        """The tags' samples from `start` to `end`; for `held` tags, also the one before."""
+        with self._database.reading() as connection:
+            ids = self._ids(connection, unit, names)
+            wanted = sorted(ids.values())
+            if end - start <= _CACHED_SPAN:
+                parts = self._hours(connection, unit, wanted, start // HOUR, end // HOUR)
+                loaded_from = start // HOUR * HOUR
+            else:
+                parts, loaded_from = [_selected(connection, wanted, start, end)], start
+            for name in ids.keys() & held:
+                before = connection.execute(_LAST_BEFORE, {"tag": ids[name], "start": loaded_from})
+                parts.append(_table(before.all()))
+        rows = np.concatenate([_table([]), *parts])
+        rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+        whole = Readings(
+            rows[:, 1].astype(np.int64), rows[:, 2].copy(), rows[:, 3].astype(np.int64)
+        )
+        bounds = np.searchsorted(rows[:, 0], [[id_, id_ + 1] for id_ in ids.values()])
+        by_tag = {name: whole[first:last] for name, (first, last) in zip(ids, bounds, strict=True)}
+        return between(by_tag, start, end, held)
+
+    def tags(self, unit: str) -> set[str]:
+        with self._database.reading() as connection:
+            return set(connection.scalars(select(tags.c.name).where(tags.c.unit == unit)))
+
+    def _hours(
+        self, connection: Connection, unit: str, ids: list[int], first: int, last: int
+    ) -> list[Floats]:
+        """Each hour's rows: from the cache if it holds that hour's revision, else from SQL."""
+        asked = {"unit": unit, "first": first, "last": last}
+        revisions = {row.hour: row.revision for row in connection.execute(_REVISIONS, asked)}
+        if not revisions or not ids:
+            return []
+        tag_set = hashlib.blake2b(str(ids).encode(), digest_size=8).hexdigest()
+        keys = {hour: f"tuyere:samples:{unit}:{tag_set}:{hour}" for hour in revisions}
+        parts, missed = [], []
+        for hour, entry in zip(keys, self._cache.get(list(keys.values())), strict=True):
+            if entry and entry[:16] == _seal(revisions[hour], entry[16:]):
+                parts.append(np.frombuffer(entry, "<f8", offset=16).reshape(-1, 4))
+            else:
+                missed.append(hour)
+        entries = {}
+        for run in _runs(sorted(missed)):
+            rows = _selected(connection, ids, run[0] * HOUR, (run[-1] + 1) * HOUR - 1)
+            parts.append(rows)
+            hour_of = rows[:, 1] // HOUR
+            for hour in run:
+                content = rows[hour_of == hour].astype("<f8").tobytes()
+                entries[keys[hour]] = _seal(revisions[hour], content) + content
+        if entries:
+            self._cache.put(entries)
+        return parts
+
+    def _ids(self, connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
+        found = connection.execute(_TAGS, {"unit": unit, "names": list(names)})
+        return {row.name: row.id for row in found}
+
+    def _register(
+        self, connection: Connection, unit: str, names: Collection[str]
+    ) -> dict[str, int]:
+        refusal = TooLargeError(f"a unit may have {MOST_TAGS:,} tags")
+        if len(names) > MOST_TAGS:
+            raise refusal
+        ids = self._ids(connection, unit, names)
+        if len(ids) == len(names):
+            return ids
+        insert_new(connection, tags, [{"unit": unit, "name": n} for n in names if n not in ids])
+        if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MOST_TAGS)):
+            raise refusal
+        return self._ids(connection, unit, names)
+
+
+def _selected(connection: Connection, ids: list[int], start: int, end: int) -> Floats:
+    rows = connection.execute(_BETWEEN, {"tags": ids, "start": start, "end": end}).all()
+    if len(rows) > MOST_READ:
+        raise TooLargeError(f"that span holds more than {MOST_READ:,} values: ask for it in parts")
+    return _table(rows)
+
+
+def _table(rows: Sequence[Sequence[object]]) -> Floats:
+    """Shape (rows, 4): tag, time, value and quality, all of which float64 holds exactly."""
+    return np.array([tuple(row) for row in rows], np.float64).reshape(-1, 4)
+
+
+def _seal(revision: int, content: bytes) -> bytes:
+    return revision.to_bytes(8) + zlib.crc32(content).to_bytes(8)
+
+
+def _runs(numbers: list[int]) -> list[list[int]]:
+    """Ascending numbers, split where they are not consecutive."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if not runs or runs[-1][-1] != number - 1:
+            runs.append([])
+        runs[-1].append(number)
+    return runs

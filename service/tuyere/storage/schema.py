@@ -1,0 +1,138 @@
+"""The tables. A change here needs a revision in tuyere_migrations.
+
+Times are milliseconds since 1970, UTC.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+from sqlalchemy.types import TypeEngine
+
+metadata = MetaData()
+
+
+def _key(name: str, kind: type[TypeEngine[Any]]) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: type[TypeEngine[Any]]) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _serial() -> Column[Any]:
+    return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+# Every write first gives its unit a new revision. The row's lock orders the unit's writers.
+units = Table("units", metadata, _key("name", Text), _required("revision", BigInteger))
+
+tags = Table(
+    "tags",
+    metadata,
+    _serial(),
+    _required("unit", Text),
+    _required("name", Text),
+    Index("tags_by_name", "unit", "name", unique=True),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    _key("tag", BigInteger),
+    _key("time", BigInteger),
+    Column("value", Double),
+    _required("quality", BigInteger),
+    _required("arrival", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+# The revision that last changed each hour's samples.
+hours = Table(
+    "hours",
+    metadata,
+    _key("unit", Text),
+    _key("hour", BigInteger),
+    _required("revision", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+events = Table(
+    "events",
+    metadata,
+    _key("unit", Text),
+    _key("kind", Text),
+    _key("key", Text),
+    _key("time", BigInteger),
+    _required("arrival", BigInteger),
+    _required("body", Text),
+    Index("events_by_time", "unit", "kind", "time"),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    _key("name", Text),
+    _required("digest", Text),
+    _required("role", Text),
+    _required("created", BigInteger),
+    Column("revoked", BigInteger),
+    Index("api_keys_by_digest", "digest", unique=True),
+)
+
+bundles = Table(
+    "bundles",
+    metadata,
+    _key("version", Text),
+    _required("manifest", Text),
+    _required("content", LargeBinary),
+)
+
+wanted_models = Table(
+    "wanted_models",
+    metadata,
+    _key("unit", Text),
+    _key("task", Text),
+    _key("role", Text),
+    _required("version", Text),
+)
+
+model_changes = Table(
+    "model_changes",
+    metadata,
+    _serial(),
+    _required("unit", Text),
+    _required("task", Text),
+    _required("action", Text),
+    _required("version", Text),
+    _required("who", Text),
+    _required("time", BigInteger),
+    Column("note", Text),
+    Index("model_changes_by_task", "unit", "task"),
+)
+
+ledger = Table(
+    "ledger",
+    metadata,
+    _key("unit", Text),
+    _key("task", Text),
+    _key("at", BigInteger),
+    _key("role", Text),
+    # Empty for the timer's one entry a step. For an answer that was asked for, its digest.
+    _key("digest", Text),
+    Column("subject", Text),  # the heat or blow
+    _required("version", Text),
+    _required("recorded", BigInteger),
+    _required("backfill", Boolean),
+    _required("answer", Text),
+)
