@@ -1,6 +1,7 @@
 """From raw samples to signals: mapping, units, quality, possible values and derived signals."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -28,6 +29,9 @@ class Series:
     value: Floats  # NaN where the sample was bad or impossible
     held: bool = False  # reported on change: a value stands until the next sample
     delay: int = 0  # from sampling until the value is known
+    # Of a signal with several tags, whose mean `value` is: one hot uptake is a sign of channelling.
+    maximum: "Series | None" = None
+    spread: "Series | None" = None  # the greatest less the least
 
     def at(self, times: Times) -> Floats:
         """The value that stood at each time, from the past only."""
@@ -121,7 +125,9 @@ def _mean(parts: list[Series]) -> Series:
     time, values = _side_by_side(parts)
     with np.errstate(invalid="ignore"):
         mean = np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
-    return Series(time, mean, parts[0].held, parts[0].delay)
+    series = partial(Series, time, held=parts[0].held, delay=parts[0].delay)
+    greatest, least = np.fmax.reduce(values), np.fmin.reduce(values)
+    return series(mean, maximum=series(greatest), spread=series(greatest - least))
 
 
 def _derive(signal: Signal, first: Series, second: Series) -> Series:

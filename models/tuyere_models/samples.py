@@ -47,8 +47,8 @@ def settle(*parts: Readings) -> Readings:
     last = np.append(first[1:], True)
 
     def latest(stated: Mask) -> Ints:
-        rows: Ints = np.maximum.accumulate(np.where(stated | first, np.arange(len(time)), 0))
-        return rows[last]
+        rows = np.maximum.accumulate(np.where(stated | first, np.arange(len(time)), 0))
+        return np.asarray(rows[last])
 
     numbered = ~np.isnan(value)
     return Readings(

@@ -24,6 +24,9 @@ _FLOWS = ("1e4 m^3/h", "m^3/h", "1e3 m^3/h")
 _SHARES = ("fraction", "ppm")
 _DEGREES = ("degF", "K")
 
+# The plant's own health grade, where it keeps one: a label for training, and never an input.
+GRADE = "grade"
+
 KNOWN: dict[Kind, dict[str, KnownSignal]] = {
     "blast_furnace": {
         "blast_volume": KnownSignal("m³/min", (-50, 15_000), (400, 10_000), _FLOWS),
@@ -46,6 +49,7 @@ KNOWN: dict[Kind, dict[str, KnownSignal]] = {
         "hot_metal_temperature": KnownSignal(
             "°C", (1150, 1700), (1350, 1580), _DEGREES, sampled=True
         ),
+        GRADE: KnownSignal("", (1, 9), (1, 9), sampled=True),
     },
     "eaf": {
         "tap_temperature": KnownSignal("°C", (1350, 1900), (1500, 1750), _DEGREES, sampled=True),

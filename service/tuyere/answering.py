@@ -70,9 +70,11 @@ class Answering:
 
 
 def _envelope(slot: Slot, at: int, model: Model | None, outcome: Outcome) -> Envelope:
+    # A task names the method in its result where a simpler one had to stand in.
+    said = {} if isinstance(outcome, Withheld) else outcome
     named = model and {
         "version": model.version,
-        "method": model.manifest.method,
+        "method": said.get("method", model.manifest.method),
         "trained_on": model.manifest.trained_on,
     }
     return {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -18,6 +19,7 @@ class Job:
     method: str
     seed: int
     progress: Callable[[str, int, int], None]  # a stage's name, and how many of how many are done
+    event_log: Path | None = None  # the plant's record of its upsets
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,4 @@ class Fitted:
 class Trainer:
     methods: tuple[str, ...]  # besides auto
     fit: Callable[[Job], Fitted]
+    reads_event_log: bool = False

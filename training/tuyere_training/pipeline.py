@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
 import numpy as np
 
@@ -43,19 +44,21 @@ class Trained:
     fitted: Fitted
 
 
-def check_request(task: str, method: str, unit: Unit) -> None:
+def check_request(task: str, method: str, unit: Unit, event_log: Path | None) -> None:
     """What can be refused before any file is read."""
     if task not in TRAINERS:
         raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TRAINERS)}")
     if method not in (methods := ("auto", *TRAINERS[task].methods)):
         raise InputError(f"{task} has no method {quoted(method)}; choose from {', '.join(methods)}")
+    if event_log and not TRAINERS[task].reads_event_log:
+        raise InputError(f"{task} has no use for --events")
     if unit.kind != TASKS[task].kind:
         raise InputError(f"{task} is for a unit of kind {TASKS[task].kind}, not {unit.kind}")
 
 
 def train(task: str, job: Job) -> Trained:
     records = job.records
-    check_request(task, job.method, records.unit)
+    check_request(task, job.method, records.unit, job.event_log)
     fitted = TRAINERS[task].fit(job)
     description = Description(
         task=task,

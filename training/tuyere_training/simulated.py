@@ -8,6 +8,7 @@ import pandas as pd
 
 from tuyere_models.arrays import Times
 from tuyere_models.matrix import COLUMNS
+from tuyere_models.signals import GRADE
 from tuyere_models.times import MINUTE, iso_each, milliseconds
 from tuyere_training.records import SIMULATED
 from tuyere_training.simulators import flat_bath
@@ -44,6 +45,7 @@ def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
     uptakes = pd.DataFrame({n: v for n, v in history.signals.items() if "top_temperature" in n})
     # The mean serves a plant file that has no entry for the uptakes.
     signals = history.signals | {"top_temperature": uptakes.mean(axis=1).round(2).to_numpy()}
+    signals[GRADE] = history.truth["grade"]
     assays = {name: history.casts[name] for name in ("si", "s", "hot_metal_temperature")}
     matrices = pd.DataFrame(
         [matrix.columns() for _, matrix in history.matrices], columns=list(COLUMNS)

@@ -10,6 +10,7 @@ import orjson
 import uvicorn
 
 from tuyere.service import Service
+from tuyere_models.signals import GRADE
 from tuyere_models.tasks import tasks_of
 from tuyere_models.times import DAY, MINUTE, now
 from tuyere_training import simulated
@@ -64,7 +65,7 @@ class DemoPlant:
     def _catch_up(self) -> None:
         if (minutes := (now() - self._start) // MINUTE + 1 - self._furnace.minute) > 0:
             tables = simulated.furnace_tables(self._furnace.advance(minutes), self._start)
-            for table in (tables["signals"], tables["casts"]):
+            for table in (tables["signals"].drop(columns=GRADE), tables["casts"]):
                 values = table.to_dict("list")
                 body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
                 self._send("POST", "/bf1/samples", content=body)

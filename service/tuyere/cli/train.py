@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    task: Annotated[str, typer.Argument(help="silicon or tap-temperature.")],
+    task: Annotated[str, typer.Argument(help="health, silicon or tap-temperature.")],
     unit: UnitName,
     data: Annotated[list[Path], typer.Option(help="A file or a folder. May be repeated.")],
     out: Annotated[Path, typer.Option(help="The bundle. Its report is written beside it.")],
@@ -22,6 +22,7 @@ def train(
     start: Annotated[str | None, typer.Option("--from", help="Use nothing earlier.")] = None,
     end: Annotated[str | None, typer.Option("--to", help="Use nothing later.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(help="START/END. May be repeated.")] = None,
+    events: Annotated[Path | None, typer.Option(help="A log of upsets, for health.")] = None,
 ) -> None:
     """Train a model from exported files, and write a bundle. Needs no running service."""
     from tuyere.settings import Settings
@@ -40,7 +41,7 @@ def train(
 
     described = load_plant(Settings().plant).unit(unit)
     task, method = task.lower(), method.lower()
-    pipeline.check_request(task, method, described)
+    pipeline.check_request(task, method, described, events)
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise InputError(f"--out must name a .zip file, not {quoted(out)}")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -60,7 +61,7 @@ def train(
         records = read_records(data, unit, described, selection, Reading(progress=progress))
     print_table(records.survey)
     with progress_bar() as progress:
-        trained = pipeline.train(task, Job(records, method, seed, progress))
+        trained = pipeline.train(task, Job(records, method, seed, progress, events))
     out.write_bytes(trained.bundle)
     out.with_suffix(".html").write_text(trained.report, encoding="utf-8")
     _summarise(trained, out)

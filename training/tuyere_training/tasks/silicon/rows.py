@@ -9,6 +9,7 @@ from tuyere_models.arrays import Floats, Ints, Times
 from tuyere_models.errors import InputError
 from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series
+from tuyere_models.signals import GRADE
 from tuyere_models.tasks.silicon import AHEAD, DELAYS, SiliconWindow
 from tuyere_models.times import DAY, HOUR, duration
 from tuyere_models.windows import fill_from_past, step_means
@@ -64,7 +65,8 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
             f"blast. Is the unit's cast_period, {duration(period)}, as long as its casts?"
         )
     # η_CO stands for the two gases, and unlike them it is checked against their sum.
-    names = [n for n in history if n != "si" and not (n in ("co", "co2") and "eta_co" in history)]
+    unused = {"si", GRADE, *(("co", "co2") if "eta_co" in history else ())}
+    names = [name for name in history if name not in unused]
     learned = {name: gate_for(name, running) for name in names}
     fit = {name: answerable([gate], running) for name, gate in learned.items() if gate}
     gates, kept, unsteady = [si], running, []

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+PINS := -c requirements/pins.txt
+# The demo has an environment of its own, which spares it the training libraries.
+DEMO := .venv-demo
+DEV := .venv
+
+.PHONY: demo test lint accuracy ingest-benchmark reference-models pins
+
+demo: $(DEMO)/installed
+	$(DEMO)/bin/tuyere demo $(if $(PORT),--port $(PORT))
+
+test: $(DEV)/installed
+	$(DEV)/bin/pytest
+
+lint: $(DEV)/installed
+	$(DEV)/bin/ruff check
+	$(DEV)/bin/ruff format --check
+	$(DEV)/bin/mypy
+	$(DEV)/bin/lint-imports --no-cache
+
+accuracy: $(DEV)/installed
+	$(if $(DATA),,$(error Name the folder of public data sets: make accuracy DATA=FOLDER))
+	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
+
+ingest-benchmark: $(DEV)/installed
+	$(DEV)/bin/python -m benchmarks.ingest
+
+reference-models: $(DEV)/installed
+	$(DEV)/bin/python -m tuyere_training.reference
+
+# Moves every pin to the newest release that pyproject.toml allows.
+pins:
+	$(PYTHON) -m venv --clear .venv-pins
+	.venv-pins/bin/pip install --quiet -e ".[train,dev]"
+	.venv-pins/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/pins.txt
+	rm -r .venv-pins
+
+$(DEMO)/installed: EXTRAS :=
+$(DEV)/installed: EXTRAS := [train,dev]
+%/installed: pyproject.toml requirements/pins.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tuyere needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv $*
+	$*/bin/pip install --quiet $(PINS) -e ".$(EXTRAS)"
+	touch $@

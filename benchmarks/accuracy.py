@@ -1,0 +1,155 @@
+"""Accuracy on the public data sets, as served: `make accuracy DATA=FOLDER`.
+
+Each model is trained, uploaded and promoted by the public commands. The test rows are then posted
+in time order to two workers with Redis, and each answer is asked for before its outcome is sent.
+The true values are taken from the files by pandas alone, not by Tuyere's reader.
+"""
+
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import redis
+
+from tests.servers import Installation, eventually, redis_server
+from tuyere_models.bundle import unpack
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+PERIOD = pd.Timedelta("2h")
+SETS = {
+    "bf-casts.xls": "silicon",
+    "bf-2023.xlsx": "silicon",
+    "ladle-heats.csv": "tap-temperature",
+    "eaf-heats.csv": "tap-temperature",
+}
+UNITS = {"silicon": "bf1", "tap-temperature": "eaf1"}
+
+
+@dataclass
+class Served:
+    """One target's test rows. A withheld row has no estimate."""
+
+    target: str
+    hit: float
+    truth: list
+    naive: list
+    estimates: list
+
+
+def sheets_by_time(path):
+    sheets = pd.read_excel(path, sheet_name=None, engine="calamine").values()
+    if path.name == "bf-casts.xls":  # dated as training dates a table without times
+        casts = next(iter(sheets)).iloc[:, 1:]
+        return [
+            casts.set_axis(pd.date_range("2000-01-01", periods=len(casts), freq=PERIOD, tz="UTC"))
+        ]
+    timed = [sheet.set_index(sheet.columns[0]).select_dtypes("number") for sheet in sheets]
+    return [
+        each.tz_localize("Asia/Shanghai").tz_convert("UTC").sort_index(kind="stable")
+        for each in timed
+    ]
+
+
+def post(client, path, **body):
+    return client.post(path, **body).raise_for_status().json()
+
+
+def replay_silicon(client, path, first):
+    sheets = sheets_by_time(path)
+    assays = sheets[0].rename(columns=str.lower)["si"]
+    si = assays.resample(PERIOD, closed="right", label="right").mean()
+    served = [Served(f"Si, {which} period", 0.1, [], [], []) for which in ("next", "second")]
+    sent_until = first - pd.Timedelta("2D")
+    for at in si.index[si.index >= first]:
+        for sheet in sheets:
+            if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
+                post(client, "/v1/units/bf1/samples", content=rows.to_csv(index_label="time"))
+        sent_until = at
+        asked = client.get("/v1/units/bf1/silicon", params={"at": at.isoformat()})
+        result = asked.raise_for_status().json()["result"]
+        for ahead, rows in enumerate(served):
+            if not np.isnan(truth := si.get(at + (ahead + 1) * PERIOD, np.nan)):
+                rows.truth.append(truth)
+                rows.naive.append(si[:at].dropna().iloc[-1])
+                rows.estimates.append(result and result["steps"][ahead])
+    return served
+
+
+def replay_heats(client, path, first):
+    heats = pd.read_csv(path)
+    start = int((pd.to_datetime(heats["time"], utc=True) < first).sum())
+    post(client, "/v1/units/eaf1/heats", content=heats[:start].to_csv(index=False))
+    estimates = []
+    for heat in heats[start:].astype(object).where(heats[start:].notna(), None).to_dict("records"):
+        inputs = {k: v for k, v in heat.items() if k not in ("heat", "time", "tap_temperature")}
+        asked = {"heat": heat["heat"], "time": heat["time"], "inputs": inputs}
+        estimates.append(post(client, "/v1/units/eaf1/tap-temperature", json=asked)["result"])
+        post(client, "/v1/units/eaf1/heats", json=[heat])
+    measured = heats["tap_temperature"]
+    fixed = np.full(len(estimates), measured[: int(0.7 * len(heats))].mean())
+    recent = measured.rolling(20).mean().shift()[start:].to_numpy()
+    naive = min(fixed, recent, key=lambda each: np.abs(each - measured[start:]).mean())
+    return [Served("Tap temperature", 10, list(measured[start:]), list(naive), estimates)]
+
+
+def table_row(name, manifest, seconds, served):
+    truth, naive = np.array(served.truth), np.array(served.naive)
+    answered = np.array([each is not None for each in served.estimates])
+    value, low, high = (
+        np.array([each[key] if each else np.nan for each in served.estimates])
+        for key in ("value", "low", "high")
+    )
+    errors = np.abs(np.stack([np.where(answered, value, naive), naive]) - truth)
+    mae, hits = errors.mean(axis=1), 100 * (errors <= served.hit + 1e-9).mean(axis=1)
+    reported = next(score for score in manifest.scores if score.target == served.target)
+    if reported.rows != len(truth) or not np.allclose([reported.model, reported.naive], mae, 1e-6):
+        sys.exit(f"{name}: served {mae} on {len(truth)} rows, but the report says {reported}")
+    digits = 4 if mae[1] < 1 else 2
+    covered = 100 * ((low <= truth) & (truth <= high))[answered].mean()
+    cells = [
+        *(f"`{name}`", served.target, f"`{manifest.method}`", f"{len(truth):,}"),
+        *(f"{each:.{digits}f}" for each in mae),
+        f"{hits[0]:.0f} / {hits[1]:.0f} %",
+        f"{covered:.0f} %",
+        f"{100 * (1 - answered.mean()):.1f} %",
+        f"{seconds:.0f} s",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def measure(path, task, redis_url):
+    unit, plant = UNITS[task], (EXAMPLES / f"{path.stem}.toml").read_text(encoding="utf-8")
+    with tempfile.TemporaryDirectory() as folder:
+        site = Installation(folder, plant, redis_url=redis_url)
+        started = time.monotonic()
+        site.run("train", task, "--unit", unit, "--data", path.resolve(), "--out", "model.zip")
+        seconds = time.monotonic() - started
+        manifest = unpack((site.folder / "model.zip").read_bytes()).manifest
+        with site.serving(workers=2) as client:
+            site.run("models", "upload", "model.zip", "--unit", unit, "--promote")
+            eventually(lambda: site.log.read_text().count("model loaded") == 2)
+            replay = replay_silicon if task == "silicon" else replay_heats
+            served = replay(client, path, pd.Timestamp(manifest.provenance.splits["test"][0]))
+    return [table_row(path.stem, manifest, seconds, each) for each in served]
+
+
+def main(folder):
+    if absent := [name for name in SETS if not (folder / name).exists()]:
+        sys.exit(f"{folder} lacks {', '.join(absent)}; docs/accuracy.md says where they are from")
+    print(
+        "| Set | Target | Method | Test rows | MAE | Naive MAE | Hit rate, model / naive "
+        "| In 90 % interval | Withheld | Training |\n|---|---|---|--:|--:|--:|--:|--:|--:|--:|"
+    )
+    with redis_server() as (url, _):
+        for name, task in SETS.items():
+            print(*measure(folder / name, task, url), sep="\n", flush=True)
+        hits = redis.Redis.from_url(url).info("stats")["keyspace_hits"]
+    print(f"\nEach served MAE equals its report's. Redis supplied {hits:,} hours of samples.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,142 @@
+"""Real servers on free loopback ports, for the tests and the benchmarks."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psycopg
+import redis
+
+TUYERE = str(Path(sys.executable).with_name("tuyere"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first true result of `check`, which may fail meanwhile."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if result := check():
+                return result
+            failure = None
+        except (httpx.TransportError, redis.RedisError, psycopg.OperationalError) as error:
+            failure = error
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still not so after {seconds} s") from failure
+        time.sleep(0.05)
+
+
+@contextmanager
+def process(command, stop=signal.SIGTERM, **options):
+    with subprocess.Popen(command, **options) as child:
+        try:
+            yield child
+        finally:
+            child.send_signal(signal.SIGCONT)
+            child.send_signal(stop)
+            try:
+                child.wait(40)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+
+@contextmanager
+def redis_server():
+    """Its URL and its process."""
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with process(command, stdout=subprocess.DEVNULL) as child:
+        url = f"redis://127.0.0.1:{port}/0"
+        eventually(redis.Redis.from_url(url).ping)
+        yield url, child
+
+
+def postgres_programs():
+    """Debian keeps them off the PATH."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+    return next((Path(each).resolve().parent for each in found if each), None)
+
+
+@contextmanager
+def postgres_server():
+    """Its URL, without a database's name."""
+    programs, port = postgres_programs(), free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # which PostgreSQL refuses to run as
+            shutil.chown(folder, "nobody")
+            options["user"] = "nobody"
+        create = ["-D", "data", "-U", "tuyere", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
+        subprocess.run([programs / "initdb", *create], check=True, **options)
+        listen = ["-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+        with process([programs / "postgres", *listen], signal.SIGINT, **options):
+            url = f"postgresql://tuyere@127.0.0.1:{port}"
+            eventually(lambda: psycopg.connect(f"{url}/postgres").close() or True)
+            yield url
+
+
+def new_database(server_url):
+    name = f"test_{time.time_ns()}"
+    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server_url}/{name}"
+
+
+class Installation:
+    """A folder with a plant file, in which the commands are run as a user would run them."""
+
+    def __init__(self, folder, plant, program=TUYERE, **settings):
+        self.folder, self.program = Path(folder), program
+        (self.folder / "plant.toml").write_text(plant, encoding="utf-8")
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("TUYERE_")}
+        self.environment |= {f"TUYERE_{k.upper()}": v for k, v in settings.items() if v}
+        self.log = self.folder / "serve.log"
+
+    def run(self, *arguments, check=True):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    @contextmanager
+    def serving(self, workers=1):
+        """An engineer's client. The `models` commands reach the service too."""
+        port = free_port()
+        url = self.environment["TUYERE_URL"] = f"http://127.0.0.1:{port}"
+        command = [self.program, "serve", "--port", str(port), "--workers", str(workers)]
+        with (
+            self.log.open("w") as log,
+            process(command, cwd=self.folder, env=self.environment, stderr=log) as self.server,
+        ):
+            eventually(
+                lambda: (
+                    self.log.read_text().count("Application startup complete") == workers
+                    or self.server.poll() is not None
+                )
+            )
+            assert self.server.poll() is None, self.log.read_text()
+            made = self.run("keys", "create", f"engineer-{port}", "--role", "engineer")
+            key = self.environment["TUYERE_API_KEY"] = made.stdout.strip()
+            headers = {"Authorization": f"Bearer {key}"}
+            with httpx.Client(
+                base_url=url, headers=headers, trust_env=False, timeout=120
+            ) as client:
+                eventually(lambda: client.get("/readyz").is_success)
+                yield client
