@@ -4,7 +4,7 @@ PINS := -c requirements/pins.txt
 DEMO := .venv-demo
 DEV := .venv
 
-.PHONY: demo test lint accuracy ingest-benchmark reference-models pins
+.PHONY: demo test lint accuracy service-benchmark reference-models pins
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/tuyere demo $(if $(PORT),--port $(PORT))
@@ -22,8 +22,8 @@ accuracy: $(DEV)/installed
 	$(if $(DATA),,$(error Name the folder of public data sets: make accuracy DATA=FOLDER))
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
 
-ingest-benchmark: $(DEV)/installed
-	$(DEV)/bin/python -m benchmarks.ingest
+service-benchmark: $(DEV)/installed
+	$(DEV)/bin/python -m benchmarks.service
 
 reference-models: $(DEV)/installed
 	$(DEV)/bin/python -m tuyere_training.reference

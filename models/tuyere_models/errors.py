@@ -32,4 +32,5 @@ def invalid(error: ValidationError) -> InputError:
         + textwrap.shorten(each["msg"][:1000].removeprefix("Value error, "), 300)
         for field, each in zip(fields, found, strict=True)
     ]
-    return InputError("; ".join(lines), fields[0] or None)
+    kind = TooLargeError if found[0]["type"] == "too_long" else InputError
+    return kind("; ".join(lines), fields[0] or None)

@@ -30,7 +30,7 @@ from tuyere_models.times import DAY, HOUR, MINUTE, SECOND, parse_duration
 
 
 def _keyword(value: object) -> object:
-    return re.sub("[ -]", "_", fold(value)) if isinstance(value, str) else value
+    return fold(value).replace("-", "_") if isinstance(value, str) else value
 
 
 def _listed(value: object) -> object:

@@ -4,5 +4,5 @@ import unicodedata
 
 
 def fold(name: str) -> str:
-    """The form in which tags and column names are compared and stored."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
+    """The form in which tags and columns are compared and stored: Top Pressure is top_pressure."""
+    return "_".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())

@@ -17,21 +17,34 @@ def step_means(series: Series | None, at: Times, step: int, steps: int) -> Float
     """
     if series is None:
         return np.full((len(at), steps), np.nan)
-    ends = at[:, None] - step * np.arange(steps - 1, -1, -1)
-    known_until = at[:, None] - series.delay
+    edges = _edges(series, at, step, steps)
     if series.held:
-        times = ends[..., None] - np.arange(_HELD_READINGS) * step // _HELD_READINGS
-        values = series.at(np.minimum(times, known_until[..., None]))
+        values = series.at(edges[..., 1:] - np.arange(_HELD_READINGS) * step // _HELD_READINGS)
         sums, counts = np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1)
     else:
         good = ~np.isnan(series.value)
-        edges = np.stack([ends - step, ends], axis=-1).clip(max=known_until[..., None])
         bounds = np.searchsorted(series.time[good], edges, side="right")
         # Each step is summed by itself. A running sum would round differently in a short window
         # than in a long history, and so make serving differ from training.
         sums = np.add.reduceat(np.append(series.value[good], 0.0), bounds.ravel())[::2]
-        sums, counts = sums.reshape(ends.shape), bounds[..., 1] - bounds[..., 0]
+        sums, counts = sums.reshape(len(at), steps), bounds[..., 1] - bounds[..., 0]
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+
+
+def step_lasts(series: Series | None, at: Times, step: int, steps: int) -> Floats:
+    """Like `step_means`, but each step's last good sample."""
+    if series is None:
+        return np.full((len(at), steps), np.nan)
+    good = ~np.isnan(series.value)
+    bounds = np.searchsorted(series.time[good], _edges(series, at, step, steps), side="right")
+    lasts = np.append(series.value[good], np.nan)[bounds[..., 1] - 1]
+    return np.where(bounds[..., 1] > bounds[..., 0], lasts, np.nan)
+
+
+def _edges(series: Series, at: Times, step: int, steps: int) -> Times:
+    """Each step's start and end, shape (at, steps, 2), cut off at what was known by `at`."""
+    ends = at[:, None] - step * np.arange(steps - 1, -1, -1)
+    return np.stack([ends - step, ends], axis=-1).clip(max=at[:, None, None] - series.delay)
 
 
 def fill_from_past(window: Floats) -> tuple[Floats, Ints]:

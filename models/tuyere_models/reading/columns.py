@@ -47,6 +47,7 @@ def cell_text(cell: Any) -> str:
 @dataclass(frozen=True)
 class Header:
     row: int  # from 0
+    written: list[str]
     names: list[str]  # folded; empty where a column has none
     score: tuple[int, int]  # known names, and different names
 
@@ -56,13 +57,17 @@ def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
     known = {*unit.tags, *unit.time_column, unit.heat_column}
     best = None
     for number, row in enumerate(rows):
-        names = [fold(cell_text(cell)) for cell in row]
-        filled = set(names) - {""}
-        unknown = {name for name in filled if name not in known and plain(name) not in _ROLES}
-        if not filled or any(is_number(name) or is_date(name) for name in unknown):
+        written = [cell_text(cell) for cell in row]
+        names = [fold(text) for text in written]
+        filled = dict(zip(names, written, strict=True))
+        filled.pop("", None)
+        unknown = [
+            t for name, t in filled.items() if name not in known and plain(name) not in _ROLES
+        ]
+        if not filled or any(is_number(text) or is_date(text) for text in unknown):
             continue
         # A line such as "Date, Monday" above the table does not outrank a wide header.
         score = (len(filled) - len(unknown) if len(filled) > 1 else 0, len(filled))
         if best is None or score > best.score:
-            best = Header(number, names, score)
+            best = Header(number, written, names, score)
     return best

@@ -32,7 +32,9 @@ def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Ite
         rows_before = reading.rows
         for table in read_tables(source, unit, reading):
             if holds_heats(table, unit):
-                yield from (Batch({}, heats, table.name) for heats in table_heats(table, unit))
+                yield from (
+                    Batch({}, heats, table.name) for heats in table_heats(table, unit, reading)
+                )
             else:
                 batches = table_samples(table, unit, reading)
                 yield from (Batch(samples, [], table.name) for samples in batches)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.events import Event
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
@@ -11,8 +13,10 @@ from tuyere_models.plant import Unit
 from tuyere_models.reading.columns import cell_text
 from tuyere_models.reading.dates import Spelling
 from tuyere_models.reading.samples import LONGEST_NAME, checked_name
+from tuyere_models.reading.source import Reading
 from tuyere_models.reading.stamps import read_times
 from tuyere_models.reading.tables import Table
+from tuyere_models.text import fold
 from tuyere_models.times import iso
 
 
@@ -21,7 +25,7 @@ def holds_heats(table: Table, unit: Unit) -> bool:
     return unit.kind == "eaf" and table.tag_column is None and not marks.isdisjoint(table.names)
 
 
-def table_heats(table: Table, unit: Unit) -> Iterator[list[Event]]:
+def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Event]]:
     """The table's heats, a chunk at a time. Text, such as a steel grade, is kept as it is."""
     columns: dict[str, int] = {}
     for column in table.data_columns():
@@ -32,6 +36,8 @@ def table_heats(table: Table, unit: Unit) -> Iterator[list[Event]]:
         bodies: list[dict[str, Any]] = [{} for _ in chunk.time]
         for name, column in columns.items():
             values, filled = table.numbers(chunk, column)
+            if filled.any() and np.isnan(values).all():
+                reading.note(f"{table.name}: column {quoted(name)} holds text, so it is no input")
             cells = zip(bodies, values.tolist(), filled, chunk.columns[column], strict=True)
             for body, value, is_filled, cell in cells:
                 if is_filled:
@@ -40,15 +46,18 @@ def table_heats(table: Table, unit: Unit) -> Iterator[list[Event]]:
         yield list(map(_heat, keys, chunk.time.tolist(), bodies))
 
 
-def row_heats(rows: Sequence[Mapping[str, Any]], unit: Unit, latest: int) -> list[Event]:
+def row_heats(rows: Sequence[Mapping[str, Any]], unit: Unit, reading: Reading) -> list[Event]:
     """Heats from JSON rows, which have the columns of a heat table."""
     heats = []
     folded = [{checked_name(name): cell for name, cell in row.items()} for row in rows]
+    reading.written.update((fold(name), name) for name in {name for row in rows for name in row})
     cells = [
         next((row.pop(name) for name in (*unit.time_column, "time") if name in row), "")
         for row in folded
     ]
-    times, causes = read_times(cells, Spelling.of_pattern(unit.time_format), unit.zone, latest)
+    times, causes = read_times(
+        cells, Spelling.of_pattern(unit.time_format), unit.zone, reading.latest
+    )
     for number, cause in causes.items():
         raise InputError(f"{number}.time, {quoted(cells[number])}: {cause}", f"{number}.time")
     for number, (row, time) in enumerate(zip(folded, times.tolist(), strict=True)):

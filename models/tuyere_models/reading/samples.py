@@ -21,7 +21,7 @@ from tuyere_models.samples import Readings, Samples, settle
 from tuyere_models.text import fold
 
 LONGEST_NAME = 200
-_OWN_QUALITY = re.compile(r"(.+?)[ _.:(-]*(?:quality|status|validity|质量码?)\)?|(.+)[_.]q")
+_OWN_QUALITY = re.compile(r"(.+?)[_.:(-]*(?:quality|status|validity|质量码?)\)?|(.+)[_.]q")
 
 
 def checked_name(name: str) -> str:
@@ -91,6 +91,7 @@ def _long(
     readings = Readings(chunk.time, value, _codes(cells, len(value), unit))
     written = chunk.columns[table.tag_column]
     tags = {cell: cell_text(cell) and checked_name(cell_text(cell)) for cell in set(written)}
+    reading.written.update((tag, cell_text(cell)) for cell, tag in tags.items())
     rows = defaultdict(list)
     for row in np.flatnonzero(filled | (readings.quality != UNSTATED)).tolist():
         rows[tags[written[row]]].append(row)
@@ -114,10 +115,12 @@ def column_samples(
     values: Mapping[str, Sequence[float | None]],
     quality: Mapping[str, Sequence[Any]],
     unit: Unit,
-    latest: int,
+    reading: Reading,
 ) -> Samples:
     """Samples from lists of equal length. A null is no sample, unless it has a quality."""
-    times, causes = read_times(time, Spelling.of_pattern(unit.time_format), unit.zone, latest)
+    times, causes = read_times(
+        time, Spelling.of_pattern(unit.time_format), unit.zone, reading.latest
+    )
     for row, cause in causes.items():
         raise InputError(f"time.{row}, {quoted(time[row])}: {cause}", f"time.{row}")
     for part, lists in (("values", values), ("quality", quality)):
@@ -129,8 +132,9 @@ def column_samples(
     samples = {}
     for name, cells in values.items():
         tag = checked_name(name)
+        reading.written[tag] = name
         if tag in samples:
-            raise InputError(f"values has {quoted(tag)} twice, in different letter case", "values")
+            raise InputError(f"values has {quoted(tag)} twice, in two spellings", "values")
         value = np.array(cells, np.float64)
         codes = _codes(qualities.pop(tag, None), len(time), unit)
         samples[tag] = settle(Readings(times, value, codes)[~np.isnan(value) | (codes != UNSTATED)])

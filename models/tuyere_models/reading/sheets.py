@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -20,7 +21,7 @@ from tuyere_models.reading.columns import HEADER_WITHIN, find_header
 from tuyere_models.reading.source import Limits, Source
 from tuyere_models.text import fold
 
-Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers, dates and errors from Excel
+Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 
 MOST_COLUMNS = 16_384  # as in Excel
 MOST_SHEETS = 500
@@ -70,10 +71,10 @@ def _text_sheet(source: Source, head: bytes, unit: Unit) -> Sheet:
                 raise InputError(f"{source.name}, line {line + 1}: {error}") from None
 
     def header_score(separator: str) -> tuple[int, int]:
-        try:
-            header = find_header(list(islice(rows(separator), HEADER_WITHIN)), unit)
-        except InputError:
-            return (0, 0)
+        top: list[Row] = []
+        with suppress(InputError):  # raised again on reading, if this is the separator
+            top.extend(islice(rows(separator), HEADER_WITHIN))
+        header = find_header(top, unit)
         return header.score if header else (0, 0)
 
     try:
@@ -105,11 +106,15 @@ def _workbook(source: Source) -> Iterator[Sheet]:
                 if each.typ == calamine.SheetTypeEnum.WorkSheet:
                     sheet = workbook.get_sheet_by_name(each.name, load_merged_cells=False)
                     if sheet.end:
-                        rows = partial(sheet.iter_rows, preserve_errors=True)
                         name = f"{source.name}, sheet {quoted(each.name)}"
-                        yield Sheet(name, rows, sheet.end[0] + 1)
+                        yield Sheet(name, partial(_rows, sheet), sheet.end[0] + 1)
     except calamine.CalamineError as error:
         raise InputError(f"{source.name} cannot be read as Excel: {quoted(error)}") from None
+
+
+def _rows(sheet: calamine.CalamineSheet) -> Iterator[Row]:
+    for row in sheet.iter_rows(preserve_errors=True):
+        yield [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
 
 
 def _check_xlsx(source: Source, limits: Limits) -> None:

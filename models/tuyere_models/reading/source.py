@@ -36,7 +36,7 @@ class Source:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         if not path.is_dir():
-            return [cls(str(path), lambda: path.open("rb"))]
+            return [cls(path.name, lambda: path.open("rb"))]
         tables = [
             each
             for each in sorted(path.iterdir())
@@ -62,6 +62,7 @@ class Reading:
     cells: int = 0
     rows: int = 0
     undated_rows: int = 0
+    written: dict[str, str] = field(default_factory=dict)  # how the file spells each folded name
     notes: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by cause
     first_left_out: dict[str, str] = field(default_factory=dict)  # by cause

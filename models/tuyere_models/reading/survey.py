@@ -80,10 +80,10 @@ class Survey:
         signals = self._unit.named_signals
         return [name for name in signals if not self._tags.isdisjoint(signals[name].tags)]
 
-    def unmapped(self) -> list[str]:
+    def unmapped(self, reading: Reading) -> list[str]:
         if self._unit.kind == "eaf" and self._unit.inputs is None:
             return []
-        return sorted(self._tags - self._unit.tags)
+        return [reading.written.get(tag, tag) for tag in sorted(self._tags - self._unit.tags)]
 
     def suspect_units(self) -> list[str]:
         suspicions = []
@@ -111,9 +111,10 @@ class Survey:
             lines.append(("Table", table))
             lines += _timing(np.unique(np.concatenate(parts)))
         lines.append(("Signals", _listed(self.found())))
-        if absent := [name for name in self._unit.signals if name not in self.found()]:
+        expected = dict.fromkeys([*self._unit.signals, *(self._unit.inputs or ())])
+        if absent := [name for name in expected if name not in self.found()]:
             lines.append(("Not found", _listed(absent)))
-        lines.append(("Unmapped", _listed(self.unmapped())))
+        lines.append(("Unmapped", _listed(self.unmapped(reading))))
         bad = [
             f"{name}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
             for name, causes in sorted(self.bad.items())

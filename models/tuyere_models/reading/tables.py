@@ -34,7 +34,7 @@ from tuyere_models.text import fold
 CHUNK_CELLS = 200_000
 _SAMPLE_ROWS = 200
 _SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|sum|summe|average|avg|mean|min(imum)?|max(imum)?|count|gesamt"
+    r"(grand_|sub)?(totals?|sum|summe|average|avg|mean|min(imum)?|max(imum)?|count|gesamt"
     r"|[合总小]计|平均值?|最[大小]值?)\W*"
 )
 
@@ -49,6 +49,7 @@ class Table:
     def __init__(self, sheet: Sheet, header: Header, unit: Unit, reading: Reading) -> None:
         self.name = sheet.name
         self.names = header.names
+        reading.written.update(zip(header.names, header.written, strict=True))
         self._sheet, self._header, self._unit, self._reading = sheet, header, unit, reading
         first_rows = min(_SAMPLE_ROWS, CHUNK_CELLS // len(self.names))
         filled = (row for row in self._body() if any(str(cell).strip() for cell in row))

@@ -14,7 +14,7 @@ from tuyere_models.plant import Unit
 from tuyere_models.signals import KNOWN
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
 from tuyere_models.times import DAY, MINUTE, duration, iso
-from tuyere_models.windows import fill_from_past, step_means
+from tuyere_models.windows import fill_from_past, step_lasts, step_means
 
 DELAYS = 6  # of each input and of silicon itself, as in Wu et al., 2017
 AHEAD = 2
@@ -31,9 +31,12 @@ class SiliconWindow(BaseModel, frozen=True):
         return DELAYS + max(gate.fill for gate in self.gates)
 
     def means(self, history: History, at: Times) -> Floats:
-        """Shape (at, signals, steps). The periods end at `at`, wherever that falls."""
+        """Shape (at, signals + 1, steps). The periods end at `at`, wherever that falls.
+
+        After the signals' means comes each period's last assay, which is fresher than its mean.
+        """
         each = [step_means(history.get(g.signal), at, self.period, self.steps) for g in self.gates]
-        return np.stack(each, axis=1)
+        return np.stack([*each, step_lasts(history.get("si"), at, self.period, self.steps)], axis=1)
 
     def objections(self, history: History, at: Times, means: Floats) -> dict[int, Withheld]:
         """The first reason, if there is one, not to answer for each row of `means`."""
@@ -61,7 +64,8 @@ class SiliconSettings(SiliconWindow, frozen=True):
 
 @dataclass(frozen=True)
 class Inputs:
-    # Shape (rows, signals × DELAYS + 1): each signal's periods, oldest first, then `age`.
+    # Shape (rows, signals × DELAYS + 2): each signal's periods, oldest first, then the newest
+    # assay and `age`.
     table: Floats
     age: Ints  # the periods since the newest that has an assay
 
@@ -72,8 +76,8 @@ class Inputs:
 
 def graph_inputs(means: Floats) -> Inputs:
     filled, age = fill_from_past(means)
-    delays = filled[..., -DELAYS:].reshape(len(means), means.shape[1] * DELAYS)
-    return Inputs(np.column_stack([delays, age[:, 0, -1]]), age[:, 0, -1])
+    delays = filled[:, :-1, -DELAYS:].reshape(len(means), (means.shape[1] - 1) * DELAYS)
+    return Inputs(np.column_stack([delays, filled[:, -1, -1], age[:, 0, -1]]), age[:, 0, -1])
 
 
 class Silicon(Task):

@@ -6,20 +6,39 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from tuyere.answering import Envelope
+from tuyere.api import examples
 from tuyere.api.access import Anyone, Call
 from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, documented, parsed, read_body, reply
-from tuyere.api.replies import Answer, LedgerOut, SiliconResult, TapTemperatureResult
+from tuyere.api.replies import Answer, HealthResult, LedgerOut, SiliconResult, TapTemperatureResult
 from tuyere.api.requests import At, From, HeatIn, WindowIn
 from tuyere.storage.models import Slot
 from tuyere_models.errors import InputError
 from tuyere_models.reading.heats import heat_key
+from tuyere_models.reading.source import Reading
 from tuyere_models.samples import span
 from tuyere_models.text import fold
-from tuyere_models.times import LATEST, iso
+from tuyere_models.times import iso
 
 router = APIRouter(tags=["Answers"])
 
 TaskName = Annotated[str, Path(examples=["silicon", "tap-temperature"])]
+
+
+@router.get("/health", response_model=Answer[HealthResult])
+def get_health(call: Anyone, at: At = None) -> Response:
+    """The furnace's grade at `at`, from 9, excellent, to 1, a fault, from stored samples."""
+    return reply(call.service.answering.answer(call.slot("health"), call.time(at, "at")))
+
+
+@router.post(
+    "/health",
+    response_model=Answer[HealthResult],
+    openapi_extra=documented(WindowIn, examples.MINUTES),
+)
+async def post_health(call: Anyone, request: Request) -> Response:
+    """The same from a posted window, as of its last sample. Nothing is stored."""
+    slot, body = call.slot("health"), await read_body(request, DATA_BYTES)
+    return reply(await run_in_threadpool(_from_window, call, slot, body))
 
 
 @router.get("/silicon", response_model=Answer[SiliconResult])
@@ -28,7 +47,11 @@ def get_silicon(call: Anyone, at: At = None) -> Response:
     return reply(call.service.answering.answer(call.slot("silicon"), call.time(at, "at")))
 
 
-@router.post("/silicon", response_model=Answer[SiliconResult], openapi_extra=documented(WindowIn))
+@router.post(
+    "/silicon",
+    response_model=Answer[SiliconResult],
+    openapi_extra=documented(WindowIn, examples.CASTS),
+)
 async def post_silicon(call: Anyone, request: Request) -> Response:
     """The same from a posted window, as of its last sample. Nothing is stored."""
     slot, body = call.slot("silicon"), await read_body(request, DATA_BYTES)
@@ -38,7 +61,7 @@ async def post_silicon(call: Anyone, request: Request) -> Response:
 @router.post(
     "/tap-temperature",
     response_model=Answer[TapTemperatureResult],
-    openapi_extra=documented(HeatIn),
+    openapi_extra=documented(HeatIn, examples.HEAT),
 )
 async def post_tap_temperature(call: Anyone, request: Request) -> Response:
     """A heat's temperature at tapping, in °C. Inputs may be null or left out."""
@@ -77,7 +100,7 @@ def _from_window(call: Call, slot: Slot, body: bytes) -> Envelope:
     posted = parsed(WindowIn, body).window
     if posted is None:
         return call.service.answering.answer(slot, call.now())
-    window = posted.samples(call.unit, LATEST)
+    window = posted.samples(call.unit, Reading())
     if not window:
         raise InputError("window: it holds no value", "window")
     return call.service.answering.answer(slot, span(window)[1], window)

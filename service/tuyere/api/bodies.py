@@ -17,6 +17,8 @@ from tuyere_models.reading.source import Limits
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
 SMALL_BYTES = 64 << 10
 DATA_BYTES = 32 << 20
 BUNDLE_BYTES = 64 << 20
@@ -64,21 +66,20 @@ def reply(content: Any) -> Response:
 
 
 def documented(
-    shape: type[BaseModel] | None, files: dict[str, str] | None = None
+    shape: type[BaseModel] | None, example: Any = None, csv_example: str | None = None
 ) -> dict[str, Any]:
-    """The OpenAPI entry of a body: JSON of that shape, or a file by media type with an example."""
-    content: dict[str, Any] = {}
+    """The OpenAPI entry of a body: JSON of that shape, perhaps a table instead, or else a zip."""
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    content: dict[str, Any] = {"application/zip": binary}
     if shape:
         schema = shape.model_json_schema()
-        content["application/json"] = {
-            "schema": _inlined(schema, schema.pop("$defs", {})),
-            "example": schema["examples"][0],
+        inlined = _inlined(schema, schema.pop("$defs", {}))
+        content = {"application/json": {"schema": inlined, "example": example}}
+    if csv_example:
+        content |= {
+            "text/csv": {"schema": {"type": "string"}, "example": csv_example},
+            _XLSX: binary,
         }
-    for media_type, example in (files or {}).items():
-        text = {"schema": {"type": "string"}, "example": example}
-        content[media_type] = (
-            text if example else {"schema": {"type": "string", "format": "binary"}}
-        )
     return {"requestBody": {"required": True, "content": content}}
 
 

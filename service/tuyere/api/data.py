@@ -6,6 +6,7 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from tuyere.api import examples
 from tuyere.api.access import Anyone, Call, Ingest
 from tuyere.api.bodies import DATA_BYTES, DATA_LIMITS, documented, is_json, parsed, read_body, reply
 from tuyere.api.replies import Receipt, SamplesOut
@@ -23,15 +24,11 @@ from tuyere_models.times import CLOCK_TOLERANCE, iso, iso_each
 
 router = APIRouter(tags=["Data"])
 
-_EXCEL = {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ""}
-_SAMPLES_CSV = "time,top_pressure,si\n2026-03-01 08:00,221.4,\n2026-03-01 08:01,220.9,0.46\n"
-_HEATS_CSV = "heat,time,probe_temperature,tap_temperature\nA1042,2026-03-01 08:00,1592,1631\n"
-
 
 @router.post(
     "/samples",
     response_model=Receipt,
-    openapi_extra=documented(SamplesIn, {"text/csv": _SAMPLES_CSV} | _EXCEL),
+    openapi_extra=documented(SamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
 )
 async def post_samples(call: Ingest, request: Request) -> Response:
     """Store samples, all or none. Resending is harmless, and a corrected value wins."""
@@ -42,7 +39,7 @@ async def post_samples(call: Ingest, request: Request) -> Response:
 @router.post(
     "/heats",
     response_model=Receipt,
-    openapi_extra=documented(HeatsIn, {"text/csv": _HEATS_CSV} | _EXCEL),
+    openapi_extra=documented(HeatsIn, examples.HEATS, examples.HEATS_CSV),
 )
 async def post_heats(call: Ingest, request: Request) -> Response:
     """Store finished heats with their measured temperature, all or none."""
@@ -77,7 +74,7 @@ def get_samples(call: Anyone, start: From = None, to: At = None) -> Response:
 def _take_samples(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
     reading = _reading(call)
     if as_json:
-        batch = Batch(parsed(SamplesIn, body).samples(call.unit, reading.latest))
+        batch = Batch(parsed(SamplesIn, body).samples(call.unit, reading))
     else:
         batch = _file(call, body, reading)
     if batch.events:
@@ -90,7 +87,7 @@ def _take_samples(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
 def _take_heats(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
     reading = _reading(call)
     if as_json:
-        batch = Batch(events=row_heats(parsed(HeatsIn, body).root, call.unit, reading.latest))
+        batch = Batch(events=row_heats(parsed(HeatsIn, body).root, call.unit, reading))
     else:
         batch = _file(call, body, reading)
     if batch.samples:
@@ -115,7 +112,7 @@ def _receipt(
     return {
         "received": received,
         "stored": stored,
-        "unmapped": survey.unmapped(),
+        "unmapped": survey.unmapped(reading),
         "bad": survey.bad,
         "notes": survey.suspect_units() + reading.notes,
     }

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
+from tuyere.api import examples
 from tuyere.api.access import Anyone, Engineer
 from tuyere.api.answers import TaskName
 from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
@@ -19,7 +20,7 @@ router = APIRouter(prefix="/models/{task}", tags=["Models"])
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-@router.post("", openapi_extra=documented(None, {"application/zip": ""}))
+@router.post("", openapi_extra=documented(None))
 async def upload(call: Engineer, task: TaskName, request: Request) -> VersionOut:
     """Check and store a bundle. It does not answer until it is promoted."""
     slot, content = call.slot(task), await read_body(request, BUNDLE_BYTES)
@@ -43,7 +44,7 @@ def list_versions(call: Anyone, task: TaskName) -> Models:
     )
 
 
-@router.put("/live", openapi_extra=documented(VersionIn))
+@router.put("/live", openapi_extra=documented(VersionIn, examples.VERSION))
 async def promote(call: Engineer, task: TaskName, request: Request) -> VersionOut:
     """Make an uploaded version the one that answers. `override` is recorded with the change."""
     slot, wanted = call.slot(task), parsed(VersionIn, await read_body(request, SMALL_BYTES))

@@ -47,6 +47,15 @@ class Answer(_Reply, Generic[Result]):
     result: Result | None
 
 
+class HealthResult(_Reply):
+    grade: int = Field(ge=1, le=9, description="Not a scale: 5 is off blast")
+    label: str
+    probabilities: dict[str, float] = Field(description="By grade")
+    reasons: list[str]
+    method: str = Field(description="`rule` while the history is shorter than 240 minutes")
+    ignored: list[str] = Field(description="Signals that were found bad, and not used")
+
+
 class Estimate(_Reply):
     value: float
     low: float = Field(description="With `high`, a 90 % interval")

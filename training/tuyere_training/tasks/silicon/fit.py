@@ -1,10 +1,10 @@
 """Choosing, fitting and scoring the silicon model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.bundle import Score
@@ -23,12 +23,19 @@ from tuyere_training.evaluation import Predictions, Split, interval, mean_error,
 from tuyere_training.fitted import Candidate, Fitted, Job
 from tuyere_training.plots import prediction_figures
 from tuyere_training.records import Records
-from tuyere_training.tasks.silicon.narx import Network, averaged, fit_narx, side_by_side
+from tuyere_training.tasks.silicon.narx import (
+    Network,
+    averaged,
+    fit_as_published,
+    fit_steadied,
+    side_by_side,
+)
 from tuyere_training.tasks.silicon.rows import Rows, cast_periods, choose_window, rows_at, truths
 
 PAPER_INPUTS = ("si", "s", "coal_rate", "blast_volume")
 HIT = 0.1  # % Si
 FOLDS = 10  # the paper's cross-validation; here each fold stops one member of the average
+DECAYS = (10, 30, 100)
 TRIAL_MEMBERS = 4  # enough to compare designs
 PHASES = 4  # a question may come at any time, so members learn from periods that start at any
 LATE_SHARE = 0.3  # of an averaged network's training rows, whose newest assays are hidden
@@ -42,9 +49,6 @@ class Design:
     window: SiliconWindow
     method: str
     decay: float = 0.0
-    # Whether it sees the other signals' moves about their window's mean, and not their levels,
-    # which drift over months.
-    moves: bool = False
 
 
 def fit(job: Job) -> Fitted:
@@ -81,7 +85,7 @@ def fit(job: Job) -> Fitted:
         notes.insert(0, "This network lost to persistence on the validation rows.")
 
     settings = SiliconSettings(
-        interval=_intervals(records, design.window, network, rows), **dict(design.window)
+        interval=_intervals(design.window, network, rows), **dict(design.window)
     )
     if design.method == "narx" and design.decay:
         network = _fitted(job, design, every, last_validated, FOLDS)
@@ -123,72 +127,57 @@ def _designs(window: SiliconWindow, method: str) -> list[Design]:
             {} if paper == window else {"every signal": window}
         )
         designs += [
-            Design(f"Averaged NARX, {inputs}, {seen}, decay {decay:g}", each, "narx", decay, moves)
+            Design(f"Averaged NARX, {inputs}, decay {decay:g}", each, "narx", decay)
             for inputs, each in windows.items()
-            for seen, moves in (("levels", False), ("moves", True))
-            for decay in (0.3, 1, 3)
+            for decay in DECAYS
         ]
     return designs
 
 
 def _fitted(job: Job, design: Design, every: Times, until: int, members: int) -> Network:
     window, history = design.window, job.records.history
-    signals = len(window.gates)
+    persistence = np.tile(np.eye(len(window.gates) * DELAYS + 2)[:, [DELAYS - 1]], AHEAD)
     if design.method == "persistence":
-        return Network.linear(np.tile(np.eye(signals * DELAYS + 1)[:, [DELAYS - 1]], AHEAD))
+        return Network.linear(persistence)
     random = np.random.default_rng(job.seed)
-    others = np.eye(DELAYS) - design.moves / DELAYS
-    view = block_diag(np.eye(DELAYS), *[others] * (signals - 1), 1.0)
     if not design.decay:
         rows = rows_at(history, window, every, until)
-        x, held_out = graph_inputs(rows.means).table, np.arange(len(rows.at)) >= 0.85 * len(rows.at)
-        return _both_steps(x, rows.truth, held_out, view[:, :-1], 0.0, random)
+        delays = graph_inputs(rows.means).table[:, :-2]
+        held_out = np.arange(len(rows.at)) >= 0.85 * len(rows.at)
+        published = partial(fit_as_published, random=random)
+        return _both_steps(published, delays, rows.truth, held_out).with_idle_inputs(2)
     shifts = window.period * np.arange(PHASES) // PHASES
     phases = [rows_at(history, window, every + shift, until) for shift in shifts]
-    networks = []
+    steadied, networks = partial(fit_steadied, decay=design.decay, random=random), []
     for member in range(members):
         rows = phases[member % PHASES]
         count = len(rows.at)
-        late = random.integers(1, window.gates[0].fill + 1, count) * (
-            random.random(count) < LATE_SHARE
-        )
-        x = graph_inputs(rows.with_late_assays(window, _sampled(job.records, window), late)).table
+        late = random.integers(1, window.gates[0].fill + 1, count)
+        means = rows.with_late_assays(window, late * (random.random(count) < LATE_SHARE))
         held_out = np.arange(count) * FOLDS // count == member * FOLDS // members
-        networks.append(_both_steps(x, rows.truth, held_out, view, design.decay, random))
+        # Members learn the change, so that decay draws them towards persistence.
+        x = graph_inputs(means).table
+        networks.append(_both_steps(steadied, x, rows.truth - x @ persistence, held_out))
         job.progress(design.name, member + 1, members)
-    return averaged(networks)
+    return replace(averaged(networks), direct=persistence)
 
 
 def _both_steps(
-    x: Floats,
-    truth: Floats,
-    held_out: Mask,
-    view: Floats,
-    decay: float,
-    random: np.random.Generator,
+    fit_one: Callable[[Floats, Floats, Mask], Network], x: Floats, truth: Floats, held_out: Mask
 ) -> Network:
     known = ~np.isnan(truth.T)
-    return side_by_side(
-        [
-            fit_narx(x[rows], y[rows], held_out[rows], view, decay, random)
-            for y, rows in zip(truth.T, known, strict=True)
-        ]
-    )
-
-
-def _sampled(records: Records, window: SiliconWindow) -> list[int]:
-    """The columns that come from the laboratory with silicon."""
-    return [n for n, gate in enumerate(window.gates) if gate.signal in ("si", "s")]
+    steps = zip(truth.T, known, strict=True)
+    return side_by_side([fit_one(x[rows], y[rows], held_out[rows]) for y, rows in steps])
 
 
 def _intervals(
-    records: Records, window: SiliconWindow, network: Network, rows: Rows
+    window: SiliconWindow, network: Network, rows: Rows
 ) -> list[list[tuple[float, float]]]:
     """From the validation rows, asked again with the newest assay 0, 1, 2… periods old."""
     bounds = []
     for age in range(window.gates[0].fill + 1):
         late = np.full(len(rows.at), age)
-        means = rows.with_late_assays(window, _sampled(records, window), late)
+        means = rows.with_late_assays(window, late)
         misses = rows.truth - network(graph_inputs(means).table)
         bounds.append([interval(each) for each in misses.T])
     # An older assay never earns a narrower interval.

@@ -1,7 +1,7 @@
 """The NARX network of Wu et al., 2017: tapped delays, ten tanh units, Levenberg-Marquardt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from onnx import helper
@@ -13,6 +13,7 @@ from tuyere_training.export import graph_of
 HIDDEN = 10
 MOST_EPOCHS = 40
 PATIENCE = 6  # epochs without a better held-out error
+HUBER_SLOPE = 0.5  # in standard deviations of the output
 FIRST_DAMPING, MOST_DAMPING = 1e-3, 1e10
 
 
@@ -39,6 +40,11 @@ class Network:
         return cls(
             np.zeros((inputs, 1)), np.zeros(1), np.zeros((1, outputs)), direct, np.zeros(outputs)
         )
+
+    def with_idle_inputs(self, count: int) -> "Network":
+        """The same network, with more inputs at the end that it takes no notice of."""
+        more = ((0, count), (0, 0))
+        return replace(self, hidden=np.pad(self.hidden, more), direct=np.pad(self.direct, more))
 
     def to_onnx(self) -> bytes:
         nodes = [
@@ -69,39 +75,53 @@ def averaged(networks: Sequence[Network]) -> Network:
     )
 
 
-def fit_narx(
-    x: Floats, y: Floats, held_out: Mask, view: Floats, decay: float, random: np.random.Generator
-) -> Network:
-    """A network from x, shape (rows, inputs), to y, shape (rows,).
+def fit_as_published(x: Floats, y: Floats, held_out: Mask, random: np.random.Generator) -> Network:
+    """Least squares, from x of shape (rows, inputs) to y of shape (rows,), both scaled to −1…1."""
+    known = np.column_stack([x, y])[~held_out]
+    half_width = np.ptp(known, axis=0) / 2
+    return _fit(x, y, held_out, known.min(axis=0) + half_width, half_width, 0.0, np.inf, random)
 
-    It sees `x @ view`, scaled like y to −1…1 by the least and greatest of the fitted rows.
-    """
-    seen = x @ view
-    x_scale, x_shift = _min_max(seen[~held_out])
-    y_scale, y_shift = _min_max(y[~held_out, None])
-    scaled = np.column_stack([seen * x_scale + x_shift, np.ones(len(x))])
-    first, second = _levenberg_marquardt(scaled, y * y_scale + y_shift, held_out, decay, random)
+
+def fit_steadied(
+    x: Floats, y: Floats, held_out: Mask, decay: float, random: np.random.Generator
+) -> Network:
+    """With weight decay, and with a scaling and a loss that an upset's few casts cannot rule."""
+    known = np.column_stack([x, y])[~held_out]
+    return _fit(x, y, held_out, known.mean(axis=0), known.std(axis=0), decay, HUBER_SLOPE, random)
+
+
+def _fit(
+    x: Floats,
+    y: Floats,
+    held_out: Mask,
+    middle: Floats,
+    width: Floats,
+    decay: float,
+    slope: float,
+    random: np.random.Generator,
+) -> Network:
+    """`middle` and `width` scale each input and, last, the output."""
+    width = np.where(width > 1e-9 * np.abs(middle), width, 1.0)
+    scaled = (np.column_stack([x, y]) - middle) / width
+    inputs = np.column_stack([scaled[:, :-1], np.ones(len(x))])
+    first, second = _levenberg_marquardt(inputs, scaled[:, -1], held_out, decay, slope, random)
+    hidden = first[:-1] / width[:-1, None]
     return Network(
-        hidden=view @ (x_scale[:, None] * first[:-1]),
-        hidden_bias=x_shift @ first[:-1] + first[-1],
-        out=second[:-1, None] / y_scale,
+        hidden=hidden,
+        hidden_bias=first[-1] - middle[:-1] @ hidden,
+        out=second[:-1, None] * width[-1],
         direct=np.zeros((x.shape[1], 1)),
-        bias=(second[-1] - y_shift) / y_scale,
+        bias=second[-1:] * width[-1] + middle[-1],
     )
 
 
-def _min_max(columns: Floats) -> tuple[Floats, Floats]:
-    least, width = columns.min(axis=0), np.ptp(columns, axis=0)
-    scale = np.divide(2, width, out=np.ones_like(width), where=width > 1e-9)
-    return scale, -(least + width / 2) * scale
-
-
 def _levenberg_marquardt(
-    x: Floats, y: Floats, held_out: Mask, decay: float, random: np.random.Generator
+    x: Floats, y: Floats, held_out: Mask, decay: float, slope: float, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The two layers, each with its bias last, that did best on the held-out rows.
 
-    It minimises the squared errors plus `decay` times the squared weights.
+    It minimises the errors' squares, which grow only linearly beyond `slope`, plus `decay` times
+    the squared weights.
     """
     inputs = x.shape[1]
     fitted_x, fitted_y = x[~held_out], y[~held_out]
@@ -114,8 +134,12 @@ def _levenberg_marquardt(
         output: Floats = np.tanh(rows @ first) @ second[:-1] + second[-1]
         return targets - output
 
+    def loss(misses: Floats) -> float:
+        near = np.minimum(np.abs(misses), slope)
+        return float(near @ (2 * np.abs(misses) - near))
+
     def cost(weights: Floats) -> float:
-        return float((errors(weights, fitted_x, fitted_y) ** 2).sum() + penalty @ weights**2)
+        return loss(errors(weights, fitted_x, fitted_y)) + float(penalty @ weights**2)
 
     weights = np.append(
         random.normal(0, 0.5 / np.sqrt(inputs), inputs * HIDDEN), random.normal(0, 0.3, HIDDEN + 1)
@@ -128,8 +152,11 @@ def _levenberg_marquardt(
         slopes = (1 - units**2) * second[:-1]
         through_first = (fitted_x[:, :, None] * slopes[:, None, :]).reshape(len(units), -1)
         jacobian = np.column_stack([through_first, units, np.ones(len(units))])
+        misses = errors(weights, fitted_x, fitted_y)
+        trust = np.sqrt(1 / np.maximum(np.abs(misses) / slope, 1))
+        jacobian *= trust[:, None]
         curvature = jacobian.T @ jacobian
-        descent = jacobian.T @ errors(weights, fitted_x, fitted_y) - penalty * weights
+        descent = jacobian.T @ (trust * misses) - penalty * weights
         before = cost(weights)
         while damping < MOST_DAMPING:
             try:
@@ -141,8 +168,8 @@ def _levenberg_marquardt(
             except LinAlgError:
                 pass
             damping *= 10
-        error = float(np.mean(errors(weights, x[held_out], y[held_out]) ** 2))
+        error = loss(errors(weights, x[held_out], y[held_out]))
         best, least, waited = (weights, error, 0) if error < least else (best, least, waited + 1)
-        if waited == PATIENCE or before - cost(weights) < 1e-4 * before:
+        if waited == PATIENCE or before - cost(weights) < 1e-3 * before:
             break
     return layers(best)

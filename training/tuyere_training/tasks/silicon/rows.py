@@ -90,17 +90,18 @@ class Rows:
     """Times at which the gate lets an answer through, with what followed."""
 
     at: Times
-    means: Floats  # (rows, signals, steps)
+    means: Floats  # as SiliconWindow.means gives them
     truth: Floats  # (rows, AHEAD); NaN for a period without an assay
 
-    def with_late_assays(self, window: SiliconWindow, sampled: list[int], late: Ints) -> Floats:
-        """`means` as if each row's newest `late` periods of the `sampled` signals were not in."""
+    def with_late_assays(self, window: SiliconWindow, late: Ints) -> Floats:
+        """`means` as if each row's newest `late` periods had not come back from the laboratory."""
         means = self.means.copy()
         hidden = np.arange(window.steps)[::-1] < late[:, None]
-        for column in sampled:
+        assayed = {n: gate for n, gate in enumerate(window.gates) if gate.signal in ("si", "s")}
+        for column, gate in (assayed | {-1: window.gates[0]}).items():
             waiting = np.where(hidden, np.nan, means[:, column])
             filled, age = fill_from_past(waiting)
-            too_old = (age[:, -1] > window.gates[column].fill) | np.isnan(filled[:, -DELAYS])
+            too_old = (age[:, -1] > gate.fill) | np.isnan(filled[:, -DELAYS])
             means[~too_old, column] = waiting[~too_old]
         return means
 

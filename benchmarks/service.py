@@ -1,0 +1,133 @@
+"""What resending, importing and swapping cost a running service: `make service-benchmark`."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from tests import plants
+from tests.servers import (
+    Installation,
+    eventually,
+    new_database,
+    postgres_server,
+    process,
+    redis_server,
+)
+from tuyere_models.times import MINUTE, iso_each
+
+TAGS = 12
+
+
+def minutes(count):
+    table = pd.DataFrame(np.random.default_rng(0).normal(200, 5, (count, TAGS)).round(2))
+    table = table.add_prefix("tag")
+    table.insert(0, "time", iso_each(plants.T0 + MINUTE * np.arange(count)))
+    return table
+
+
+def seconds_to_post(client, unit, rows):
+    body = json.dumps(plants.as_body(rows))
+    started = time.perf_counter()
+    client.post(f"/v1/units/{unit}/samples", content=body).raise_for_status()
+    return time.perf_counter() - started
+
+
+def resending(client):
+    """A sliding 240-minute window, against its one new row and against 240 new rows."""
+    table, spent = minutes(240 * 122), []
+    for end in range(240, 360):
+        spent.append(
+            [
+                seconds_to_post(client, "bf1", table[end - 240 : end]),
+                seconds_to_post(client, "bf2", table[end - 1 : end]),
+                seconds_to_post(client, "eaf1", table[240 * (end - 240) :][:240]),
+            ]
+        )
+    window, row, fresh = np.median(spent, axis=0)
+    return f"{window / row:.1f}×", f"{window / fresh:.2f}×"
+
+
+def importing(site, client):
+    """Live posts while 2.4 million values are imported."""
+    table = minutes(200_000)
+    table.to_csv(site.folder / "history.csv", index=False)
+    quiet = [seconds_to_post(client, "bf2", table[n : n + 1]) for n in range(1000, 1100)]
+    command = [site.program, "import", "history.csv", "--unit", "bf2"]
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    live, busy = table.add_suffix("_live").rename(columns={"time_live": "time"}), []
+    with process(command, cwd=site.folder, env=site.environment, **silent) as child:
+        while child.poll() is None:
+            busy.append(seconds_to_post(client, "bf2", live[len(busy) :][:1]))
+            time.sleep(0.05)
+    assert child.returncode == 0
+    return f"{statistics.median(busy) / statistics.median(quiet):.1f}×", f"{max(busy):.2f} s"
+
+
+def swapping(site, client):
+    """From each of 20 promotions until both workers' logs say that they have loaded it."""
+    path, finished = "/v1/units/bf1/models/silicon", threading.Event()
+    client.post("/v1/units/bf1/samples", json=plants.as_body(plants.casts(20)))
+    bundles = [
+        plants.trained(site.folder, "silicon", plants.casts(), m).bundle for m in ("auto", "narx")
+    ]
+    versions = [client.post(path, content=bundle).json() for bundle in bundles]
+
+    def loads():
+        return [line for line in site.log.read_text().splitlines() if "model loaded" in line]
+
+    def traffic():
+        statuses = []
+        while not finished.is_set():
+            asked = "/v1/units/bf1/silicon?at=2024-03-02T14:00:00Z"
+            statuses.append(client.get(asked, headers={"Connection": "close"}).status_code)
+        return statuses
+
+    delays = []
+    with ThreadPoolExecutor(2) as pool:
+        askers = [pool.submit(traffic) for _ in range(2)]
+        try:
+            for version in versions * 10:
+                started = time.time()
+                client.put(f"{path}/live", json=version).raise_for_status()
+                eventually(lambda: len(loads()) == 2 * len(delays) + 2)
+                loaded = datetime.fromisoformat(json.loads(loads()[-1])["timestamp"])
+                delays.append(loaded.timestamp() - started)
+        finally:
+            finished.set()
+    statuses = [status for each in askers for status in each.result()]
+    return f"{max(delays):.2f} s", f"{len(statuses) - statuses.count(200)} of {len(statuses):,}"
+
+
+def column(**settings):
+    with tempfile.TemporaryDirectory() as folder:
+        site = Installation(folder, plants.PLANT, **settings)
+        with site.serving(workers=2) as client:
+            return [*resending(client), *importing(site, client), *swapping(site, client)]
+
+
+def main():
+    with postgres_server() as postgres, redis_server() as (redis, _):
+        columns = column(), column(database_url=new_database(postgres), redis_url=redis)
+    measures = (
+        "A sliding 240-minute window, against its one new row",
+        "The same window, against 240 new rows",
+        "A live post during an import, against a quiet service",
+        "The slowest live post during the import",
+        "The slowest of 20 swaps to reach both workers",
+        "Requests that failed during the swaps",
+    )
+    print("| | SQLite | PostgreSQL and Redis |\n|---|--:|--:|")
+    for cells in zip(measures, *columns, strict=True):
+        print(f"| {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

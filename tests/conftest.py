@@ -1,0 +1,104 @@
+import os
+import shutil
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import settings
+
+from tests import plants, servers
+from tuyere.api.app import create_app
+from tuyere.service import Service
+from tuyere.settings import Settings
+from tuyere.storage.keys import Role
+from tuyere_models.times import DAY
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def _require(found, package):
+    if not found:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"needs Debian's package {package}")
+    return found
+
+
+@pytest.fixture(scope="session")
+def redis_url():
+    _require(shutil.which("redis-server"), "redis-server")
+    with servers.redis_server() as (url, _):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    _require(servers.postgres_programs(), "postgresql")
+    with servers.postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def chromium():
+    return _require(shutil.which("chromium"), "chromium")
+
+
+@pytest.fixture(params=["sqlite", "postgresql+redis"])
+def backend(request):
+    """The settings of each way to run."""
+    if request.param == "sqlite":
+        return {}
+    database = servers.new_database(request.getfixturevalue("postgres_url"))
+    return {"database_url": database, "redis_url": request.getfixturevalue("redis_url")}
+
+
+@pytest.fixture(scope="session")
+def silicon(tmp_path_factory):
+    return plants.trained(tmp_path_factory.mktemp("silicon"), "silicon", plants.casts())
+
+
+@pytest.fixture(scope="session")
+def other_silicon(tmp_path_factory):
+    return plants.trained(tmp_path_factory.mktemp("narx"), "silicon", plants.casts(), "narx")
+
+
+@pytest.fixture(scope="session")
+def tap(tmp_path_factory):
+    return plants.trained(tmp_path_factory.mktemp("tap"), "tap-temperature", plants.heats())
+
+
+@pytest.fixture
+def clock():
+    return SimpleNamespace(now=plants.T0 + 40 * DAY)
+
+
+@pytest.fixture
+def worker(tmp_path, clock):
+    """Starts a worker in this process, and gives an engineer's client of it.
+
+    Workers of one test share their database, as those of one service do.
+    """
+    with ExitStack() as stack:
+
+        def start(plant=plants.PLANT, database_url=None, redis_url=None):
+            (tmp_path / "plant.toml").write_text(plant, encoding="utf-8")
+            chosen = Settings(
+                plant=tmp_path / "plant.toml",
+                data_dir=tmp_path / "data",
+                database_url=database_url,
+                redis_url=redis_url,
+            )
+            service = Service(chosen, lambda unit: clock.now)
+            key = service.keys.create(f"engineer{len(service.keys.all())}", Role.ENGINEER)
+            headers = {"Authorization": f"Bearer {key}"}
+            client = TestClient(create_app(service), "http://test/v1/units", headers=headers)
+            client.service = service
+            return stack.enter_context(client)
+
+        yield start
+
+
+@pytest.fixture
+def api(worker):
+    return worker()

@@ -1,0 +1,92 @@
+import io
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+
+from tuyere_models import bundle as format_
+from tuyere_models.bundle import unpack
+from tuyere_models.errors import InputError, TooLargeError
+from tuyere_models.model import Model, OnnxGraph, load_model
+from tuyere_models.tasks import silicon as recipe
+from tuyere_training.tasks.silicon.narx import Network
+
+
+def rezipped(content, changes=None, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(io.BytesIO(content)) as old:
+        files = {name: old.read(name) for name in reversed(old.namelist())} | (changes or {})
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", compression) as new:
+        for name, data in files.items():
+            if data is not None:
+                new.writestr(name, data)
+    return packed.getvalue()
+
+
+def test_the_version_follows_the_content_and_not_the_zipping(silicon, other_silicon):
+    assert unpack(rezipped(silicon.bundle)).version == silicon.model.version
+    assert other_silicon.model.version != silicon.model.version
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"silicon.onnx": b"other weights"}, "'silicon.onnx' is not what its manifest lists"),
+        ({"silicon.onnx": None}, "'silicon.onnx' is not what its manifest lists"),
+        ({"../escape": b""}, "'../escape' is not what its manifest lists"),
+        ({"manifest.json": None}, "has no manifest.json"),
+        ({"manifest.json": b'{"format": 2}'}, "not in a known format"),
+    ],
+)
+def test_a_changed_bundle_is_refused(silicon, changes, said):
+    with pytest.raises(InputError, match=said):
+        unpack(rezipped(silicon.bundle, changes))
+
+
+def test_no_damaged_byte_changes_the_model_unnoticed(silicon):
+    original = unpack(silicon.bundle)
+    positions = [*np.linspace(0, len(silicon.bundle) - 1, 60, dtype=int), *range(-300, 0)]
+    for position in positions:
+        damaged = bytearray(silicon.bundle)
+        damaged[position] ^= 0xFF
+        try:
+            assert unpack(bytes(damaged)) == original
+        except InputError as error:
+            assert "bundle" in str(error)
+
+
+def test_a_bundle_that_unpacks_to_too_much_is_refused(silicon, monkeypatch):
+    monkeypatch.setattr(format_, "MOST_UNPACKED_BYTES", 2 << 20)
+    with pytest.raises(TooLargeError):
+        unpack(rezipped(silicon.bundle, {"zeros": bytes(3 << 20)}, zipfile.ZIP_DEFLATED))
+
+
+def test_a_change_in_how_inputs_are_prepared_is_caught_by_the_recorded_cases(silicon, monkeypatch):
+    step_means = recipe.step_means
+    monkeypatch.setattr(recipe, "step_means", lambda s, at, *rest: step_means(s, at - 1, *rest))
+    with pytest.raises(InputError, match="does not give the answer recorded"):
+        load_model(unpack(silicon.bundle))
+
+
+def test_a_graph_of_the_wrong_shape_is_refused(silicon):
+    graphs = {"silicon": Network.linear(np.ones((3, 2))).to_onnx()}
+    with pytest.raises(InputError, match="does not run"):
+        load_model(replace(unpack(silicon.bundle), graphs=graphs))
+
+
+def test_a_graph_may_not_take_its_weights_from_a_file(silicon, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bundle = unpack(silicon.bundle)
+    graph = onnx.load_from_string(bundle.graphs["silicon"])
+    onnx.save(graph, "split.onnx", save_as_external_data=True, location="weights")
+    with pytest.raises(InputError, match="does not run"):
+        load_model(replace(bundle, graphs={"silicon": (tmp_path / "split.onnx").read_bytes()}))
+
+
+def test_a_model_that_emits_nan_is_withheld(silicon):
+    manifest = silicon.model.manifest
+    broken = Network.linear(np.full((len(manifest.inputs) * recipe.DELAYS + 2, 2), np.nan))
+    task = recipe.Silicon(manifest.settings, {"silicon": OnnxGraph(broken.to_onnx())})
+    question, _ = silicon.fitted.checks[0]
+    assert Model("v", manifest, task).answer(question).code == "model_fault"

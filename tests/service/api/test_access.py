@@ -1,0 +1,64 @@
+import re
+
+import pytest
+
+from tests.servers import eventually
+from tuyere.storage.keys import Role
+
+OPEN = {"/healthz", "/readyz"}
+WRITERS = {
+    ("post", "/samples"): {"ingest", "engineer"},
+    ("post", "/heats"): {"ingest", "engineer"},
+    ("post", "/models/{task}"): {"engineer"},
+    ("put", "/models/{task}/live"): {"engineer"},
+    ("post", "/models/{task}/rollback"): {"engineer"},
+}
+
+
+def test_every_route_admits_its_roles_and_no_other(api):
+    keys = {role: api.service.keys.create(role, role) for role in Role} | {"none": "tuy_unknown"}
+    paths = api.get("http://test/openapi.json").json()["paths"]
+    assert len(paths) > 10
+    for path, methods in paths.items():
+        url = "http://test" + re.sub("{.*?}", "bf1", path)
+        for method in methods:
+            allowed = WRITERS.get((method, path.removeprefix("/v1/units/{unit}")), set(Role))
+            for role, key in keys.items():
+                status = api.request(
+                    method, url, headers={"Authorization": f"Bearer {key}"}
+                ).status_code
+                expected = (
+                    None if path in OPEN or role in allowed else 401 if role == "none" else 403
+                )
+                assert (status if status in (401, 403) else None) == expected, (method, path, role)
+
+
+def test_a_request_without_a_key_is_told_how_to_make_one(api):
+    del api.headers["Authorization"]
+    reply = api.get("/bf1/silicon")
+    assert (reply.status_code, reply.headers["www-authenticate"]) == (401, "Bearer")
+    assert "tuyere keys create" in reply.json()["detail"]
+
+
+def test_a_revoked_key_stops_working(api):
+    assert api.get("/bf1/silicon").status_code == 200
+    api.service.keys.revoke("engineer0")
+    assert eventually(lambda: api.get("/bf1/silicon").status_code == 401, 10)
+
+
+def test_no_key_is_stored(api, tmp_path):
+    secret = api.headers["Authorization"].split("tuy_")[1].encode()
+    content = b"".join(path.read_bytes() for path in (tmp_path / "data").iterdir())
+    assert b"engineer0" in content and secret not in content
+
+
+@pytest.mark.parametrize("path", ["/bf9/silicon", "/eaf1/silicon", "/bf1/models/nothing", "/bf1/x"])
+def test_what_does_not_exist_is_a_404_problem(api, path):
+    assert api.get(path).json()["status"] == 404
+
+
+def test_readiness_fails_when_the_reconciler_has_stopped(api):
+    assert api.get("http://test/readyz").status_code == 200
+    api.service.timers[0].stop()
+    assert api.get("http://test/readyz").json()["detail"] == "the reconciler is not working"
+    assert api.get("http://test/healthz").status_code == 200

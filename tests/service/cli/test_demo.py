@@ -1,0 +1,118 @@
+"""The demo, from a wheel, as a base install has it."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from importlib import metadata
+from pathlib import Path
+
+import httpx
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.servers import free_port, process
+from tuyere_models.tasks import tasks_of
+
+ROOT = Path(__file__).parents[3]
+
+
+def required(name, extras=(), found=None):
+    """The distributions that installing `name` brings."""
+    found = set() if found is None else found
+    found.add(canonicalize_name(name))
+    for each in map(Requirement, metadata.requires(name) or ()):
+        if not each.marker or any(each.marker.evaluate({"extra": e}) for e in ("", *extras)):
+            required(each.name, each.extras, found)
+    return found
+
+
+@pytest.fixture(scope="module")
+def base_install(tmp_path_factory):
+    """How to run Python so that it sees the built wheel and its base dependencies alone."""
+    folder = tmp_path_factory.mktemp("base")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(packages := folder / "packages")
+    names = required("tuyere") - {"tuyere"}
+    assert names.isdisjoint({"torch", "xgboost", "xgboost-cpu", "scikit-learn"})
+    for distribution in map(metadata.distribution, names):
+        for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(distribution.locate_file(top))
+    command = [sys.executable, "-S", "-c", "from tuyere.cli import main; main()"]
+    unused = {"TUYERE_DATABASE_URL": "the demo must not use this", "TMPDIR": str(folder)}
+    return command, {"cwd": folder, "env": os.environ | unused | {"PYTHONPATH": str(packages)}}
+
+
+@pytest.fixture(scope="module")
+def demo(base_install):
+    (command, options), port = base_install, free_port()
+    with process(
+        [*command, "demo", "--port", str(port)], stdout=subprocess.PIPE, text=True, **options
+    ) as child:
+        key = next(line for line in child.stdout if line.startswith("TUYERE_API_KEY="))
+        headers = {"Authorization": f"Bearer {key.strip().partition('=')[2]}"}
+        with httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", headers=headers, trust_env=False
+        ) as client:
+            yield client
+    assert not list(options["cwd"].glob("tuyere-demo-*"))
+
+
+def test_each_task_answers_and_says_that_it_is_simulated(demo):
+    answers = [demo.get(f"/v1/units/bf1/{task}").json() for task in tasks_of("blast_furnace")]
+    answers += [
+        e["answer"] for e in demo.get("/v1/units/eaf1/ledger/tap-temperature").json()["entries"]
+    ]
+    assert len(answers) > 20
+    assert {(each["status"], each["model"]["trained_on"]) for each in answers} == {
+        ("ok", "simulated")
+    }
+    assert demo.get("/v1/units/bf1/ledger/silicon").json()["entries"][0]["backfill"]
+
+
+def test_the_examples_in_the_api_docs_work(demo):
+    tried = 0
+    for path, methods in demo.get("/openapi.json").json()["paths"].items():
+        unit = "eaf1" if "heats" in path or "tap-" in path else "bf1"
+        for media_type, body in (
+            methods.get("post", {}).get("requestBody", {}).get("content", {}).items()
+        ):
+            if "example" in body:
+                content = {"json" if "json" in media_type else "content": body["example"]}
+                reply = demo.post(path.format(unit=unit), **content).raise_for_status().json()
+                assert reply.get("status") == "ok" or reply.get("received"), (path, reply)
+                tried += 1
+    assert tried >= 6
+
+
+def test_the_api_docs_render_with_no_other_host(demo, chromium, tmp_path):
+    assert not re.search("https?://", demo.get("/docs").text)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    flags = [*quiet, "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    show = [
+        "--headless",
+        f"--user-data-dir={tmp_path}",
+        "--virtual-time-budget=10000",
+        "--dump-dom",
+    ]
+    page = subprocess.run(
+        [chromium, *flags, *show, str(demo.base_url)], capture_output=True, text=True, timeout=120
+    )
+    assert 'data-path="/v1/units/{unit}/silicon"' in page.stdout and "Authorize" in page.stdout
+
+
+def test_training_without_its_extra_says_what_to_install(base_install):
+    command, options = base_install
+    arguments = ["train", "silicon", "--unit", "bf1", "--data", "f.csv", "--out", "b.zip"]
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True, **options)
+    assert done.returncode == 1 and "with its `train` extra" in done.stderr
+
+
+def test_the_shipped_models_are_small():
+    shipped = [*ROOT.glob("models/**/*.zip"), *ROOT.glob("training/**/*.npz")]
+    assert 0 < sum(path.stat().st_size for path in shipped) < 10_000_000

@@ -1,0 +1,94 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from tests.plants import PLANT, as_body, casts
+from tests.servers import Installation, eventually, free_port
+
+SILICON = "/v1/units/bf1/silicon?at=2024-03-02T14:00:00Z"
+
+
+def loads(site):
+    return site.log.read_text().count("model loaded")
+
+
+def test_twenty_swaps_on_two_workers_fail_no_request(tmp_path, backend, silicon, other_silicon):
+    site, finished, answers = Installation(tmp_path, PLANT, **backend), threading.Event(), {}
+    with site.serving(workers=2) as client:
+        client.post("/v1/units/bf1/samples", json=as_body(casts(20))).raise_for_status()
+        for result in (silicon, other_silicon):
+            (tmp_path / "b.zip").write_bytes(result.bundle)
+            version = site.run(
+                "models", "upload", "b.zip", "--unit", "bf1", "--promote"
+            ).stdout.strip()
+            eventually(lambda: loads(site) == 2 * len(answers) + 2)
+            answers[version] = client.get(SILICON).json()["result"]
+        assert len({json.dumps(each) for each in answers.values()}) == 2
+
+        def traffic():
+            seen = set()
+            while not finished.is_set():  # a new connection each time, so both workers get some
+                answer = (
+                    client.get(SILICON, headers={"Connection": "close"}).raise_for_status().json()
+                )
+                assert answer["result"] == answers[answer["model"]["version"]]
+                seen.add(answer["model"]["version"])
+            return seen
+
+        with ThreadPoolExecutor(2) as pool:
+            askers = [pool.submit(traffic) for _ in range(2)]
+            try:
+                for swap, version in enumerate(list(answers) * 10, 1):
+                    client.put("/v1/units/bf1/models/silicon/live", json={"version": version})
+                    eventually(lambda swap=swap: loads(site) == 4 + 2 * swap)
+            finally:
+                finished.set()
+        assert [each.result() for each in askers] == [set(answers)] * 2
+
+        first = next(iter(answers))
+        assert first in site.run("models", "rollback", "silicon", "--unit", "bf1").stdout
+        listed = site.run("models", "list", "--unit", "bf1").stdout
+        assert [first, "live", "narx"] in [line.split()[1:4] for line in listed.splitlines()]
+        assert listed.count("promote") == 22
+
+
+def test_the_first_start_says_how_to_make_a_key_and_logs_hold_no_secret(tmp_path):
+    site = Installation(tmp_path, PLANT, redis_url=f"redis://:hunter2@127.0.0.1:{free_port()}")
+    with site.serving() as client:
+        client.post("/v1/units/bf1/samples", json=as_body(casts(20)))
+        span = {"from": "2024-03-01", "to": "2024-03-02", "key": site.environment["TUYERE_API_KEY"]}
+        assert client.get("/v1/units/bf1/samples", params=span).json()["time"]
+        with pytest.raises(httpx.ConnectError):  # as it would not be, if all addresses were bound
+            client.get(client.base_url.copy_with(host="127.0.0.2"))
+    text = site.log.read_text()
+    lines = [json.loads(line) for line in text.splitlines()]
+    assert any("tuyere keys create" in line["event"] for line in lines)
+    assert any(
+        line.get("key", "").startswith("engineer") for line in lines if line.get("status") == 200
+    )
+    assert "Redis failed" in text and "hunter2" not in text and "tuy_" not in text
+
+
+@pytest.mark.parametrize(
+    ("plant", "settings", "said"),
+    [
+        ("[units.a]\nkind = eaf", {}, "plant.toml: Invalid value (at line 2"),
+        (
+            PLANT,
+            {"database_url": "postgresql://u:hunter2@127.0.0.1:{port}/d"},
+            "the database failed",
+        ),
+        (PLANT, {"database_url": "hunter2"}, "TUYERE_DATABASE_URL"),
+    ],
+    ids=["plant file", "no database", "no URL"],
+)
+def test_a_wrong_setting_ends_in_one_message(tmp_path, plant, settings, said):
+    site = Installation(
+        tmp_path, plant, **{k: v.format(port=free_port()) for k, v in settings.items()}
+    )
+    done = site.run("serve", "--port", free_port(), check=False)
+    assert done.returncode == 1 and said in done.stderr
+    assert "Traceback" not in done.stderr and "hunter2" not in done.stderr

@@ -1,0 +1,149 @@
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
+import numpy as np
+import pytest
+import redis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from sqlalchemy import select
+
+from tests import servers
+from tests.plants import T0, plain, readings
+from tuyere.settings import Settings
+from tuyere.storage import samples as module
+from tuyere.storage import schema
+from tuyere.storage.cache import LocalCache, RedisCache, open_cache
+from tuyere.storage.database import Database
+from tuyere.storage.samples import SampleStore
+from tuyere_models.quality import UNSTATED
+from tuyere_models.samples import between, merge, settle
+from tuyere_models.times import DAY, HOUR, MINUTE
+
+NAMES = count()
+
+
+@pytest.fixture
+def database(tmp_path, backend):
+    opened = Database.of(Settings(data_dir=tmp_path, **backend))
+    yield opened
+    opened.close()
+
+
+def minutes(first, last, value=1.0):
+    return readings(T0 + MINUTE * np.arange(first, last), np.full(last - first, value))
+
+
+def values(store, tag="a"):
+    return store.read("u", [tag], T0, T0 + DAY)[tag].value.tolist()
+
+
+ROW = st.tuples(
+    st.integers(0, 8), st.sampled_from([1.0, 2.0, np.nan]), st.sampled_from([UNSTATED, 0, 192])
+)
+WRITE = st.dictionaries(st.sampled_from("ab"), st.lists(ROW, min_size=1, max_size=6))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(st.lists(WRITE, max_size=5), st.integers(0, 8))
+def test_each_worker_reads_what_training_would_after_any_writes(
+    database, backend, monkeypatch, writes, first
+):
+    monkeypatch.setattr(module, "_WORTH_COMPARING", 0)
+    workers = [SampleStore(database, open_cache(Settings(**backend))) for _ in range(2)]
+    unit, sent, start = f"u{next(NAMES)}", [], T0 + first * 25 * MINUTE
+    for number, write in enumerate(writes):
+        rows = {tag: np.array(each).T for tag, each in write.items()}
+        sent.append(
+            {
+                tag: settle(readings(T0 + 25 * MINUTE * t, v, q.astype(int)))
+                for tag, (t, v, q) in rows.items()
+            }
+        )
+        writer = workers[number % 2]
+        writer.write(unit, writer.unseen(unit, sent[-1]), T0)
+        expected = between(merge(sent), start, T0 + DAY, held="b")
+        for worker, end in zip(workers * 2, [T0 + DAY] * 3 + [T0 + 99 * DAY], strict=True):
+            got = worker.read(unit, "ab", start, end, held="b")
+            assert plain(got) == plain(expected)
+            assert all((got[tag].quality == expected[tag].quality).all() for tag in got)
+
+
+def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
+    store = SampleStore(database, LocalCache())
+    assert store.write("u", {"a": minutes(0, 240)}, arrival=1) == 240
+    window = minutes(1, 241)
+    window.value[9] = 2
+    fresh = store.unseen("u", {"a": window})
+    assert fresh["a"].time.tolist() == [T0 + 10 * MINUTE, T0 + 240 * MINUTE]
+    assert store.write("u", {"a": window}, arrival=2) == 2
+    with database.reading() as connection:
+        assert connection.scalars(select(schema.samples.c.arrival)).all().count(1) == 239
+
+
+def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend, monkeypatch):
+    store = SampleStore(database, open_cache(Settings(**backend)))
+    store.write("u", {"a": minutes(0, 230)}, T0)
+    values(store)
+    store.write("u", {"a": minutes(230, 231)}, T0)
+    asked, selected = [], module._selected
+    monkeypatch.setattr(module, "_selected", lambda *a: asked.append(a[2:]) or selected(*a))
+    assert len(values(store)) == len(values(store)) == 231
+    assert asked == [(T0 + 3 * HOUR, T0 + 4 * HOUR - 1)]
+
+
+def test_a_write_that_fails_stores_nothing(database, monkeypatch):
+    store = SampleStore(database, LocalCache())
+    store.write("u", {"a": minutes(0, 1)}, T0)
+    monkeypatch.setattr(module, "upsert", lambda *_: 1 / 0)  # after the samples are inserted
+    with pytest.raises(ZeroDivisionError):
+        store.write("u", {"a": minutes(0, 5, 2.0)}, T0)
+    assert values(store) == [1.0]
+
+
+def test_a_reader_never_sees_half_of_a_write(database, backend):
+    store = SampleStore(database, open_cache(Settings(**backend)))
+    store.write("u", {"a": minutes(0, 300, 0)}, T0)
+    with ThreadPoolExecutor(4) as pool:
+        writes = [
+            pool.submit(store.write, "u", {"a": minutes(0, 300, n)}, T0) for n in range(1, 30)
+        ]
+        while not all(each.done() for each in writes):
+            assert len(set(values(store))) == 1
+    assert [each.result() for each in writes] == [300] * 29
+
+
+def test_a_restored_backup_does_not_meet_the_caches_later_data(tmp_path, redis_url):
+    def store(folder):
+        return SampleStore(Database.of(Settings(data_dir=tmp_path / folder)), RedisCache(redis_url))
+
+    original = store("original")
+    original.write("u", {"a": minutes(0, 1)}, T0)
+    shutil.copytree(tmp_path / "original", tmp_path / "restored")
+    original.write("u", {"a": minutes(0, 1, 2.0)}, T0)
+    assert values(original) == [2.0]
+    restored = store("restored")
+    restored.write("u", {"a": minutes(0, 1, 3.0)}, T0)
+    assert values(restored) == [3.0]
+
+
+@pytest.mark.usefixtures("redis_url")
+@pytest.mark.parametrize("trouble", ["hung", "stopped", "scrambled"])
+def test_trouble_with_redis_changes_no_value(tmp_path, trouble):
+    database = Database.of(Settings(data_dir=tmp_path))
+    with servers.redis_server() as (url, server):
+        store = SampleStore(database, RedisCache(url))
+        store.write("u", {"a": minutes(0, 1), "b": minutes(0, 1)}, T0)
+        assert values(store) == [1.0]
+        [key] = (client := redis.Redis.from_url(url)).keys()
+        if trouble == "scrambled":
+            client.setrange(key, 32, b"12345678")
+        else:
+            server.send_signal(signal.SIGSTOP if trouble == "hung" else signal.SIGKILL)
+        assert values(store) == [1.0]
+        store.write("u", {"a": minutes(0, 1, 2.0)}, T0)
+        assert values(store) == [2.0]
+        server.send_signal(signal.SIGCONT)
+        assert values(SampleStore(database, RedisCache(url))) == [2.0]

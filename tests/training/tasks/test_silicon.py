@@ -1,0 +1,68 @@
+import numpy as np
+import onnx
+import pytest
+
+from tests.plants import casts, scores, trained
+from tuyere_models.errors import InputError
+from tuyere_models.model import OnnxGraph
+from tuyere_training.tasks.silicon.narx import HIDDEN, averaged, fit_as_published
+
+
+def curved(seed):
+    random = np.random.default_rng(seed)
+    x = random.uniform([-2, 4000], [2, 4400], (300, 2))
+    y = np.sin(x[:, 0]) * (x[:, 1] - 4200) / 200
+    return x, y, fit_as_published(x, y, np.arange(300) >= 250, random)
+
+
+def test_levenberg_marquardt_fits_what_no_line_can():
+    x, y, network = curved(0)
+    assert np.abs(network(x)[250:, 0] - y[250:]).mean() < 0.02 * y.std()
+
+
+@pytest.mark.parametrize("rows", [1, 7])
+def test_an_average_exports_as_one_graph(rows):
+    (x, _, first), (_, _, second) = curved(0), curved(1)
+    exported = OnnxGraph(averaged([first, second]).to_onnx())(x[:rows])
+    np.testing.assert_allclose(exported, (first(x[:rows]) + second(x[:rows])) / 2, atol=1e-9)
+
+
+def test_the_published_network_has_its_inputs_delays_and_units(other_silicon):
+    graph = onnx.load_from_string(other_silicon.fitted.graphs["silicon"]).graph
+    hidden = onnx.numpy_helper.to_array(graph.initializer[0])
+    assert set(other_silicon.fitted.inputs) == {"si", "s", "coal_rate", "blast_volume"}
+    assert hidden.shape[1] == 2 * HIDDEN and np.count_nonzero(hidden.any(axis=1)) == 4 * 6
+
+
+def test_auto_beats_persistence_where_there_is_something_to_learn(silicon):
+    assert scores(silicon)["MAE"].model < 0.6 * scores(silicon)["MAE"].naive
+    assert 80 <= scores(silicon)["Inside"].model <= 100
+    naive = casts()["Si"].diff().abs()[341:].mean()
+    assert scores(silicon)["MAE"].naive == pytest.approx(naive)
+
+
+def test_persistence_is_served_and_named_where_nothing_beats_it(tmp_path):
+    # It rises through the training rows, and falls from the validation rows on.
+    turning = casts(200)[["time"]].assign(si=0.9 - np.abs(np.arange(200) - 139) * 0.004)
+    result = trained(tmp_path, "silicon", turning)
+    assert result.model.manifest.method == "persistence"
+    assert scores(result)["MAE"].model == pytest.approx(scores(result)["MAE"].naive, abs=1e-4)
+
+
+def test_other_signals_are_used_unless_they_are_unreliable(tmp_path):
+    table = casts(300).rename(columns={"喷煤": "stock_line"})
+    table["stock_line"] /= 20
+    table["h2"] = np.where(np.arange(300) % 20 < 5, np.nan, table["S"] * 100)
+    result = trained(tmp_path, "silicon", table)
+    assert "stock_line" in result.fitted.inputs and "h2" not in result.fitted.inputs
+    assert scores(result)["MAE"].model < 0.7 * scores(result)["MAE"].naive
+
+
+def test_a_set_point_that_stands_for_days_is_not_frozen(tmp_path):
+    table = casts(300).assign(喷煤=np.repeat([30, 32, 29, 31, 33, 30], 50))
+    assert scores(trained(tmp_path, "silicon", table, "narx"))["Withheld"].model == 0
+
+
+def test_too_short_a_history_is_refused(tmp_path):
+    with pytest.raises(InputError, match="si has a good value in 60 cast periods"):
+        trained(tmp_path, "silicon", casts(60))

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from tests.plants import T0, UNITS, casts, heats, scores, trained, unit
+from tuyere_models.errors import InputError
+from tuyere_models.reading.source import Reading
+from tuyere_models.times import HOUR
+from tuyere_training.evaluation import Predictions, interval
+from tuyere_training.pipeline import ExportError
+from tuyere_training.records import Selection, read_records
+from tuyere_training.tasks.silicon.narx import Network
+
+
+def test_a_seed_gives_the_same_bundle_again(tmp_path, other_silicon, tap):
+    assert trained(tmp_path, "silicon", casts(), "narx").bundle == other_silicon.bundle
+    assert trained(tmp_path, "silicon", casts(), "narx", seed=1).bundle != other_silicon.bundle
+    assert trained(tmp_path, "tap-temperature", heats()).bundle == tap.bundle
+
+
+def test_a_wrong_export_writes_no_bundle(tmp_path, monkeypatch):
+    to_onnx = Network.to_onnx
+    monkeypatch.setattr(
+        Network, "to_onnx", lambda n: to_onnx(Network(**vars(n) | {"bias": n.bias + 0.001}))
+    )
+    with pytest.raises(ExportError):
+        trained(tmp_path, "silicon", casts(), "narx")
+
+
+@pytest.mark.parametrize(
+    ("task", "fixture", "table", "column"),
+    [("silicon", "silicon", casts(), "Si"), ("tap-temperature", "tap", heats(), "tap_temperature")],
+)
+def test_the_test_rows_change_the_scores_and_nothing_else(
+    request, tmp_path, task, fixture, table, column
+):
+    before, table = request.getfixturevalue(fixture), table.copy()
+    table.loc[340:, column] *= 1.02
+    after = trained(tmp_path, task, table)
+    assert (after.fitted.graphs, after.fitted.settings) == (
+        before.fitted.graphs,
+        before.fitted.settings,
+    )
+    assert scores(after)["MAE"].model != scores(before)["MAE"].model
+
+
+def test_simulated_files_make_a_simulated_model_whatever_the_unit_says(tmp_path, other_silicon):
+    result = trained(tmp_path, "silicon", casts().assign(simulated=1), "persistence")
+    assert result.model.manifest.trained_on == "simulated" and "is simulated" in result.report
+    assert other_silicon.model.manifest.trained_on == "plant"
+
+
+def test_the_report_shows_scores_and_plots_and_keeps_a_users_text_as_text(tmp_path):
+    result = trained(tmp_path, "silicon", casts().assign(**{"<script>": 1}), "persistence")
+    assert f">{scores(result)['MAE'].naive:.4f}<" in result.report
+    assert result.report.count("data:image/png") == 4
+    assert "&lt;script&gt;" in result.report and "<script" not in result.report
+
+
+def test_from_to_and_exclude_select_rows(tmp_path):
+    casts(10).to_csv(tmp_path / "casts.csv", index=False)
+    selection = Selection(T0 + 2 * HOUR, T0 + 12 * HOUR, [(T0 + 4 * HOUR, T0 + 8 * HOUR)])
+    records = read_records([tmp_path], "bf1", UNITS["bf1"], selection, Reading())
+    assert ((records.samples["si"].time - T0) // HOUR).tolist() == [2, 10, 12]
+
+
+def test_tables_with_and_without_times_are_not_mixed(tmp_path):
+    casts(10).to_csv(tmp_path / "a.csv", index=False)
+    casts(10).drop(columns="time").to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(InputError, match="cannot be lined up"):
+        read_records([tmp_path], "bf1", unit(), Selection(), Reading())
+
+
+def test_a_withheld_row_is_scored_with_the_naive_answer():
+    value = np.array([1.0, np.nan])
+    rows = Predictions(
+        "t", "u", np.arange(2), np.array([1.0, 5]), np.array([2.0, 2]), value, value - 1, value + 1
+    )
+    mae, *_, covered, withheld = rows.scores(hit=1)
+    assert (mae.model, mae.naive, covered.model, withheld.model) == (1.5, 2, 100, 50)
+
+
+def test_an_interval_covers_nine_in_ten_new_misses():
+    random = np.random.default_rng(0)
+    low, high = interval(random.gamma(2, size=2000) - 2)
+    new = random.gamma(2, size=20_000) - 2
+    assert np.mean((low <= new) & (new <= high)) == pytest.approx(0.9, abs=0.015)
