@@ -1,4 +1,4 @@
-"""Rebuilds the bundles that the demo serves, from seeds: `python -m tuyere_training.reference`."""
+"""Rebuilds the pretrained weights and the demo's bundles, from seeds: `make reference-models`."""
 
 import tempfile
 from importlib import resources
@@ -14,6 +14,8 @@ from tuyere_training.fitted import Job
 from tuyere_training.pipeline import train
 from tuyere_training.records import Selection, read_records
 from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.tasks.health.networks import WEIGHTS
+from tuyere_training.tasks.health.pretraining import rebuild_weights
 
 DAYS = 180
 HEATS = 3000
@@ -27,7 +29,7 @@ def rebuild(folder: Path) -> None:
         (
             simulated.BLAST_FURNACE_PLANT,
             simulated.furnace_tables(history, simulated.START),
-            ["silicon"],
+            ["health", "silicon"],
         ),
         (simulated.EAF_PLANT, heats, ["tap-temperature"]),
     ]
@@ -44,4 +46,5 @@ def rebuild(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    rebuild_weights(WEIGHTS)
     rebuild(Path(str(resources.files("tuyere_models") / "reference")))

@@ -1,0 +1,164 @@
+"""The health grade on one real furnace's upsets: `python -m benchmarks.health_upsets FOLDER`.
+
+The model is calibrated by the public command on the first two normal stretches. Every later minute
+is then graded in a batch, and a sample of them is asked of the service, which must answer the same.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tests.servers import Installation, eventually
+from tuyere_models.bundle import recorded, unpack
+from tuyere_models.model import load_model, same_answer
+from tuyere_models.plant import parse_plant
+from tuyere_models.reading.source import Reading
+from tuyere_models.task import Withheld
+from tuyere_training.records import Selection, read_records
+from tuyere_training.tasks.health.scoring import flagged, warning
+
+PLANT = (Path(__file__).parents[1] / "examples" / "bf-upsets.toml").read_text(encoding="utf-8")
+ZONE = "Asia/Shanghai"
+BLAST, TOP_PRESSURE = "冷风流量", "顶压"
+CUT = 0.9  # share of the nearest normal stretch's blast or top pressure
+METER_FAILURE = slice("2012-10-11 15:27", "2012-10-11 16:22")  # the ends of its whole minutes
+SERVED_EVERY, POSTED_EVERY = 13, 97  # minutes
+
+
+def calibrate(site, data, log_file, log):
+    first, second = log[log["condition"] == "normal"].head(2).itertuples()
+    second_later = pd.Timedelta("1s")
+    between = f"{first.end + second_later}/{second.start - second_later}"
+    site.run(
+        *("train", "health", "--unit", "bf1", "--data", data, "--out", "health.zip"),
+        *("--to", second.end, "--exclude", between, "--events", log_file),
+    )
+    return log.drop([first.Index, second.Index])
+
+
+def answer_all(model, data, stretches):
+    unit = parse_plant(PLANT).unit("bf1")
+    history = read_records([data], "bf1", unit, Selection(), Reading()).history
+    answers = {}
+    for stretch in stretches.itertuples():
+        minutes = pd.date_range(stretch.start.ceil("min"), stretch.end, freq="min", unit="ms")
+        outcomes = model.task.answer_each(history, minutes.asi8)
+        answers[stretch.Index] = pd.Series(outcomes, minutes, dtype=object)
+    return answers
+
+
+def check_served(site, data, raw, answers):
+    def check(at, reply):
+        envelope = reply.raise_for_status().json()
+        served = envelope["result"] or {"withheld": envelope["reason"]["code"]}
+        if not same_answer(recorded(answers[at]), served):
+            sys.exit(f"at {at} the service says {served}, and the batch {answers[at]}")
+
+    site.run("import", data, "--unit", "bf1")
+    asked, posted = answers.index[::SERVED_EVERY], answers.index[::POSTED_EVERY]
+    with site.serving() as client:
+        site.run("models", "upload", "health.zip", "--unit", "bf1", "--promote")
+        eventually(lambda: "model loaded" in site.log.read_text())
+        for at in asked:
+            check(at, client.get("/v1/units/bf1/health", params={"at": at.isoformat()}))
+        for at in (posted := posted.intersection(raw.index)):
+            rows = raw[at - pd.Timedelta("271min") : at]
+            values = rows.astype(object).where(rows.notna(), None).to_dict("list")
+            window = {"time": [time.isoformat() for time in rows.index], "values": values}
+            check(at, client.post("/v1/units/bf1/health", json={"window": window}))
+    return (
+        f"{len(asked)} stored and {len(posted)} posted windows were served as the batch has them."
+    )
+
+
+def field(answers, name, absent):
+    return np.array([absent if isinstance(each, Withheld) else each[name] for each in answers])
+
+
+def upset_row(stretch, answers, raw, normals):
+    grades, by_tcn = field(answers, "grade", 0), field(answers, "method", "") == "tcn"
+    since_start = (answers.index - stretch.start) / pd.Timedelta("1min")
+    nearest = normals.loc[(normals["start"] - stretch.start).abs().idxmin()]
+    usual = raw.loc[nearest["start"] : nearest["end"], [BLAST, TOP_PRESSURE]].median()
+    own = raw.loc[stretch.start : stretch.end, usual.index]
+    means = own.resample("min", closed="right", label="right").mean().reindex(answers.index)
+    cut = int((means < CUT * usual).any(axis=1).to_numpy().argmax())
+    flags = flagged(grades)
+    return [
+        f"{stretch.start:%Y-%m-%d} {stretch.condition}",
+        len(answers),
+        f"{since_start[flags][0]:.0f}" if flags.any() else "never",
+        grades[flags].min() if flags.any() else "",
+        f"{since_start[cut]:.0f}",
+        warning(grades, cut),
+        f"{(flags & by_tcn).sum()} of {by_tcn.sum()}" if by_tcn.any() else "too short",
+    ]
+
+
+def normal_row(name, stretches):
+    answers = [each for stretch in stretches for each in stretch]
+    grades, methods = field(answers, "grade", 0), field(answers, "method", "")
+    later = field([each for stretch in stretches for each in stretch.iloc[10:]], "grade", 0)
+    flags = flagged(grades)
+    shares = [f"{flags[methods == m].sum()} of {(methods == m).sum()}" for m in ("rule", "tcn")]
+    return [name, len(answers), f"{flags.mean():.1%}", *shares, f"{(later == 0).mean():.1%}"]
+
+
+def print_table(header, rows):
+    for cells in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(map(str, cells))} |")
+    print()
+
+
+def print_results(raw, log, stretches, answers):
+    normals, upset = log[log["condition"] == "normal"], stretches["condition"] != "normal"
+    print_table(
+        [
+            *("Stretch", "Minutes", "First flag, min", "Worst grade", "Blast cut, min"),
+            *("Warning, min", "The TCN's minutes flagged"),
+        ],
+        [upset_row(row, answers[row.Index], raw, normals) for row in stretches[upset].itertuples()],
+    )
+    calm = {f"{row.start:%Y-%m-%d}": answers[row.Index] for row in stretches[~upset].itertuples()}
+    print_table(
+        ["Normal stretch", "Minutes", "Flagged", "By the rule", "By the TCN", "Withheld after 10"],
+        [
+            *(normal_row(day, [each]) for day, each in calm.items()),
+            normal_row("both", calm.values()),
+        ],
+    )
+    every = pd.concat(answers.values())
+    named = every.map(lambda each: isinstance(each, dict) and "blast_volume" in each["ignored"])
+    during = named[METER_FAILURE]
+    print(
+        f"blast_volume is named as bad in {during.sum()} of the meter failure's {len(during)} "
+        f"minutes, and in {named.sum() - during.sum()} of the other {len(named) - len(during):,}."
+    )
+
+
+def read_files(data, log_file):
+    log = pd.read_csv(log_file, parse_dates=["start", "end"])
+    for column in ("start", "end"):
+        log[column] = log[column].dt.tz_localize(ZONE)
+    return pd.read_csv(data, index_col=0, parse_dates=True).tz_localize(ZONE), log
+
+
+def main(folder):
+    data, log_file = (folder.resolve() / name for name in ("bf-upsets.csv", "bf-upsets-log.csv"))
+    if not (data.exists() and log_file.exists()):
+        sys.exit(f"{folder} lacks {data.name} or {log_file.name}; see docs/health.md")
+    raw, log = read_files(data, log_file)
+    with tempfile.TemporaryDirectory() as scratch:
+        site = Installation(scratch, PLANT)
+        stretches = calibrate(site, data, log_file, log)
+        model = load_model(unpack((site.folder / "health.zip").read_bytes()))
+        answers = answer_all(model, data, stretches)
+        print_results(raw, log, stretches, answers)
+        print(check_served(site, data, raw, pd.concat(answers.values())))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,68 @@
+"""A furnace's own normal running, as calibrated in training."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+from tuyere_models.arrays import Floats
+from tuyere_models.gate import Gate
+
+ATMOSPHERE = 101.3  # kPa
+UPTAKE_SPREAD = "uptake_spread"  # the hottest less the coolest tag of top_temperature
+# The rows of every array of minute means.
+SIGNALS = (
+    *("blast_volume", "blast_pressure", "top_pressure", "pressure_drop", "top_temperature"),
+    *(UPTAKE_SPREAD, "eta_co", "stock_line", "cooling_water_rise", "si"),
+)
+# kPa. Where a unit logs only its pressure drop, a middling furnace's top pressure is assumed.
+USUAL_TOP_PRESSURE = 200.0
+
+
+class Temperament(NamedTuple):
+    """What rule and network are told of a furnace. Each array has shape (rows or 1, 1)."""
+
+    tight_limit: Floats
+    hot_limit: Floats
+    pressure_swing: Floats
+    top_swing: Floats
+    descent: Floats
+    top_pressure: Floats
+    drifts: Floats
+
+
+class Normal(BaseModel, frozen=True):
+    levels: dict[str, float]  # of the SIGNALS that the unit has, each in its own unit
+    gates: list[Gate]
+    period: int = Field(ge=1)  # minutes between samples
+    pressure_swing: float = Field(gt=0)  # the usual four-hour sd of pressure drop, as a share
+    top_swing: float = Field(gt=0)  # K, likewise of top temperature
+    top_peak: float = Field(gt=0)  # K above its level that the top seldom passes
+    spread_peak: float = Field(gt=0)  # K, likewise of the uptakes' spread
+    descent: float = Field(gt=0)  # m/min of the stock line
+    # Whether the levels follow each window some way, as the operating point moves over months.
+    drifts: bool
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        if self.levels.get("pressure_drop", 0) <= 0:
+            raise ValueError("levels: pressure_drop must be positive")
+        return self
+
+    @property
+    def temperament(self) -> Temperament:
+        return Temperament(*np.array([[[getattr(self, n)]] for n in Temperament._fields], float))
+
+    @property
+    def top_pressure(self) -> float:
+        return self.levels.get("top_pressure", USUAL_TOP_PRESSURE)
+
+    @property
+    def tight_limit(self) -> float:
+        """The share by which pressure drop is up in an upset. A restless furnace needs more."""
+        return min(0.08 + 3 * self.pressure_swing, 0.2)
+
+    @property
+    def hot_limit(self) -> float:
+        """K by which the top is hot in an upset."""
+        return min(max(1.2 * self.top_peak, 80.0), 160.0)

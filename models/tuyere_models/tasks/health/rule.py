@@ -1,0 +1,123 @@
+"""The plain rule: the naive answer, and the one given while the history is short.
+
+Departures have shape (rows, 10, minutes).
+"""
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.tasks.health.departures import (
+    BLAST,
+    GAS_USE,
+    SILICON,
+    STOCK,
+    TIGHTNESS,
+    TOP_HEAT,
+    TOP_PRESSURE,
+    WALL_HEAT,
+    Trends,
+)
+from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, FAULT, MILD, POOR
+from tuyere_models.tasks.health.normal import Normal, Temperament
+from tuyere_models.tasks.health.spells import earlier, lasted, latched, since
+from tuyere_models.windows import fill_from_past
+
+SLIP, BIG_SLIP = 0.45, 1.2  # m in a minute, beyond the usual descent
+STALL, HANG = 5, 10  # minutes without descent; the second is about one charge's time
+HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooling water
+CHILL = -0.55  # share by which silicon is down
+CUT, DEEP_CUT = -0.12, -0.5  # shares by which blast is down
+WARNING = 0.6  # share of a limit at which a sign counts together with another
+DWELL = 15  # minutes for which an upset must have eased before its grade does
+_POOR_AFTER = 30  # minutes after an upset or a stop
+
+
+def sinking(departures: Floats) -> Floats:
+    """m by which the stock line went down in each minute."""
+    return departures[:, STOCK] - earlier(departures[:, STOCK], 1)
+
+
+def stalled(departures: Floats, furnace: Temperament) -> Ints:
+    """Minutes, up to a little over HANG, in which the stock has not made one minute's descent."""
+    stock = departures[:, STOCK]
+    still, minutes = ~(departures[:, BLAST] < -0.7), np.zeros(stock.shape, np.int64)
+    for ago in range(1, HANG + 3):
+        still &= np.abs(stock - earlier(stock, ago)) < 0.8 * furnace.descent
+        if not still.any():
+            break
+        minutes += still
+    return minutes
+
+
+def warning_signs(departures: Floats, furnace: Temperament) -> tuple[Mask, Mask]:
+    """Where the burden is tight, and the top hot, though short of an upset."""
+    tight = departures[:, TIGHTNESS] >= WARNING * furnace.tight_limit
+    return tight, departures[:, TOP_HEAT] >= WARNING * furnace.hot_limit
+
+
+def eased(departures: Floats, furnace: Temperament) -> Ints:
+    """Shape (4, rows, minutes): for how long it has been better than each of grades 1 to 4."""
+    over = departures[:, TIGHTNESS] - furnace.tight_limit
+    heat, wall = departures[:, TOP_HEAT], departures[:, WALL_HEAT]
+    fall, stall = sinking(departures) - furnace.descent, stalled(departures, furnace)
+    assay, age = fill_from_past(departures[:, SILICON])
+    blast = np.where(
+        np.isnan(departures[:, BLAST]), departures[:, TOP_PRESSURE], departures[:, BLAST]
+    )
+    tight, hot = warning_signs(departures, furnace)
+    # A planned stop comes down in steps, from calm running.
+    sudden_cut = (blast < earlier(blast, 5) - 0.2) & (departures[:, TOP_PRESSURE] < CUT)
+    signs = [
+        (stall >= HANG) | (since(fall >= BIG_SLIP) < HANG),
+        (lasted(over >= 0.18) >= 3) | (lasted(heat >= 450) >= 2),
+        (lasted(over >= 0.08) >= 3) | (lasted(heat >= 250) >= 2) | (wall >= VERY_HOT_WALL),
+        (lasted(over >= 0) >= 5)
+        | (lasted(heat >= furnace.hot_limit) >= 5)
+        | (lasted(tight & hot) >= 5)
+        | (sudden_cut & (since((lasted(tight) >= 3) | (lasted(hot) >= 3)) < 30))
+        | (stall >= STALL)
+        | (since(fall >= SLIP) < HANG)
+        | (wall >= HOT_WALL)
+        | ((assay <= CHILL) & (age < 60)),
+    ]
+    showing = np.logical_or.accumulate(signs)
+    # Taking blast off hides an upset's signs without proving that it is over.
+    cut = blast < np.array([DEEP_CUT, DEEP_CUT, DEEP_CUT, CUT])[:, None, None]
+    return since(showing | (cut & latched(since(showing) < DWELL, ~cut)))
+
+
+def upset_grades(eased_for: Ints) -> Ints:
+    """Each minute's grade of upset, shape (rows, minutes), or EXCELLENT where there is none."""
+    stands = eased_for < DWELL
+    return np.where(stands[-1], FAULT + stands.argmax(axis=0), EXCELLENT)
+
+
+def wavering(trends: Trends, normal: Normal) -> dict[str, Floats]:
+    """Each indicator of steady running, shape (rows,), where 1 is the point at which it wavers."""
+    return {
+        "pressure level": trends.hour[:, TIGHTNESS] / (0.35 * normal.tight_limit),
+        "pressure swing": trends.swing[:, TIGHTNESS] / (1.4 * normal.pressure_swing),
+        "top swing": trends.swing[:, TOP_HEAT] / (1.4 * normal.top_swing),
+        "wall swing": trends.swing[:, WALL_HEAT] / 0.06,
+        "gas use": trends.mean[:, GAS_USE] / -0.6,
+        "blast": trends.hour[:, BLAST] / -0.1,
+    }
+
+
+def steady_grades(trends: Trends, normal: Normal) -> Ints:
+    """Grades 6 to 9, shape (rows,)."""
+    each = wavering(trends, normal)
+    pressure = np.maximum(each["pressure level"], each["pressure swing"])
+    raised = np.sum(
+        np.array([pressure, each["top swing"], each["wall swing"], each["gas use"]]) >= 1, axis=0
+    )
+    swinging = np.maximum(each["pressure swing"], each["top swing"]) >= 2.1
+    poor = swinging | (each["pressure level"] >= 1.7) | (each["blast"] >= 3)
+    fair = (raised >= 2) | (each["gas use"] >= 2) | (each["blast"] >= 1)
+    return np.where(poor, POOR, np.where(fair, FAIR, EXCELLENT - raised))
+
+
+def combined(upset: Ints, off_blast: Mask, steady: Ints) -> Ints:
+    """Each minute's grade but for off blast itself, which an upset's grade outranks."""
+    recovering = since((upset <= MILD) | off_blast) <= _POOR_AFTER
+    return np.where(upset <= MILD, upset, np.where(recovering, POOR, steady))

@@ -1,0 +1,49 @@
+"""Network blocks that several tasks share. Importing this imports torch."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+
+class Tcn(nn.Module):
+    """Causal residual convolutions of kernel 2, with the dilation doubling from layer to layer.
+
+    It takes shape (rows, steps, channels), and gives every layer's output at the last step, side
+    by side: the shallow layers know the latest minutes exactly, and the deep ones the whole window.
+    """
+
+    def __init__(self, channels: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(2 * a, b) for a, b in pairwise([channels, *widths]))
+        self.outputs = sum(widths)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """The last step needs only every second position of each layer, so no more are made."""
+        lasts = []
+        for depth, layer in enumerate(self.layers):
+            if x.shape[1] % 2:
+                x = pad(x, (0, 0, 1, 0))
+            steps, width = x.shape[1:]
+            pairs = x.reshape(-1, steps // 2, 2 * width)
+            x = _residual(pairs[..., width:], layer(pairs), depth)
+            lasts.append(x[:, -1])
+        return torch.cat(lasts, dim=1)
+
+    def unpruned(self, x: Tensor) -> Tensor:
+        """The same output from the textbook form, which works out every position."""
+        lasts = []
+        for depth, layer in enumerate(self.layers):
+            before = pad(x, (0, 0, 2**depth, 0))[:, : x.shape[1]]
+            x = _residual(x, layer(torch.cat([before, x], dim=2)), depth)
+            lasts.append(x[:, -1])
+        return torch.cat(lasts, dim=1)
+
+
+def _residual(x: Tensor, convolved: Tensor, depth: int) -> Tensor:
+    if not depth:  # the first layer may have fewer channels than the input
+        return convolved.relu()
+    wider = convolved.shape[-1] - x.shape[-1]
+    return convolved.relu() + (pad(x, (0, wider)) if wider else x)

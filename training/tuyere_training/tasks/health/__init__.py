@@ -1,0 +1,1 @@
+"""Training the health grade: calibration, labels, pretrained networks and their tuning."""

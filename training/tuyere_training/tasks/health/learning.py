@@ -1,0 +1,128 @@
+"""How the networks learn: first from many simulated furnaces, then from one plant's labels."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, one_hot
+
+from tuyere_models.arrays import Ints
+from tuyere_models.tasks.health.features import Inputs
+from tuyere_models.tasks.health.grades import LABELS
+from tuyere_training.tasks.health.lessons import Lessons
+from tuyere_training.tasks.health.networks import Classifier, Fitting
+from tuyere_training.tasks.health.scoring import flagged
+
+Progress: TypeAlias = Callable[[int, int], None]  # how many steps of how many
+
+BATCH = 128
+RATE = 0.001  # the paper's; here the rate rises to twice this and falls to nothing
+_RIDGE = 1e-4  # of the ELM's least squares, for each row
+# A plant's own limits may lie far from the calibrated ones, but the weights should stay close.
+_LIMITS_RATE, _WEIGHTS_RATE = 0.008, 0.00005
+_REHEARSED = 32  # simulated windows in each step of tuning
+
+
+@contextmanager
+def reproducibly(seed: int) -> Iterator[None]:
+    """On one thread, since sums depend on how they are split, and these networks gain little."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def pretrain(method: str, lessons: Lessons, steps: int, progress: Progress) -> Classifier:
+    random, graded = np.random.default_rng(0), np.flatnonzero(lessons.grades)
+
+    def batch() -> tuple[Tensor, Tensor, Tensor]:
+        minutes = random.choice(graded, BATCH)
+        return _tensors(lessons.batch(minutes, random), lessons.grades[minutes])
+
+    def loss() -> Tensor:
+        minutes, summary, truth = batch()
+        return cross_entropy(classifier(minutes, summary), truth)
+
+    with reproducibly(0):
+        classifier = Classifier(method)
+        if method == "elm":
+            _solve_output(classifier, (batch() for _ in range(steps)))
+        else:
+            _descend([{"params": classifier.parameters(), "lr": 2 * RATE}], loss, steps, progress)
+    return classifier
+
+
+def tune(
+    start: Classifier, own: Lessons, rehearsal: Lessons, steps: int, seed: int, progress: Progress
+) -> Fitting:
+    """Simulated upsets are rehearsed beside the plant's minutes, which may hold none at all."""
+    random, fitting = np.random.default_rng(seed), Fitting(copy.deepcopy(start))
+    # Upsets count threefold, as in pretraining, or tuning would trade them for the common grades.
+    upsets = np.flatnonzero(flagged(own.grades))
+    labelled = np.concatenate([np.flatnonzero(own.grades), upsets, upsets])
+    graded = np.flatnonzero(rehearsal.grades)
+
+    def loss() -> Tensor:
+        ours, theirs = random.choice(labelled, BATCH), random.choice(graded, _REHEARSED)
+        *real, truth = _tensors(own.batch(ours), own.grades[ours])
+        *recalled, known = _tensors(rehearsal.batch(theirs, random), rehearsal.grades[theirs])
+        both = map(torch.cat, zip(fitting.adjusted(*real), recalled, strict=True))
+        return cross_entropy(fitting.classifier(*both), torch.cat([truth, known]))
+
+    # Only a plant's own grades can say where its limits are. The rubric's come from the normal.
+    limits_rate = 0.0 if own.drifts[0] else _LIMITS_RATE
+    groups = [
+        {"params": [fitting.minutes, fitting.summary], "lr": limits_rate},
+        {"params": fitting.classifier.parameters(), "lr": _WEIGHTS_RATE},
+    ]
+    with reproducibly(seed):
+        _descend(groups, loss, steps, progress)
+    return fitting
+
+
+def _tensors(inputs: Inputs, grades: Ints) -> tuple[Tensor, Tensor, Tensor]:
+    return (
+        torch.from_numpy(inputs.minutes),
+        torch.from_numpy(inputs.summary),
+        torch.tensor(grades - 1),
+    )
+
+
+def _descend(
+    groups: list[dict[str, Any]], loss: Callable[[], Tensor], steps: int, progress: Progress
+) -> None:
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min(20 * (step + 1) / steps, 1 - step / steps)
+    )
+    for step in range(steps):
+        optimiser.zero_grad()
+        torch.autograd.backward(loss())
+        optimiser.step()
+        rates.step()
+        progress(step + 1, steps)
+
+
+@torch.no_grad()
+def _solve_output(elm: Classifier, batches: Iterable[tuple[Tensor, Tensor, Tensor]]) -> None:
+    """An ELM keeps its random hidden layer, and finds the output's weights by least squares."""
+    units = elm.output.in_features
+    gram = torch.zeros(units, units, dtype=torch.float64)
+    moments, rows = torch.zeros(units, len(LABELS), dtype=torch.float64), 0
+    for minutes, summary, truth in batches:
+        hidden = elm.features(minutes, summary)
+        gram += hidden.T @ hidden
+        moments += hidden.T @ one_hot(truth, len(LABELS)).float()
+        rows += len(truth)
+    weights = torch.linalg.solve(gram + _RIDGE * rows * torch.eye(units), moments)
+    # Least squares aims at 0 and 1. Read as logits, those need stretching to be probabilities.
+    elm.output.weight.copy_(7 * weights.T)
+    elm.output.bias.zero_()

@@ -1,0 +1,73 @@
+"""How well grades match their labels. Both are arrays of shape (minutes,), in time order."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tuyere_models.arrays import Ints, Mask
+from tuyere_models.bundle import Score
+from tuyere_models.tasks.health.grades import FAULT, LABELS, MILD, UNKNOWN
+from tuyere_models.tasks.health.spells import since
+from tuyere_models.times import DAY, MINUTE
+
+_APART = 30  # minutes that separate one alarm from the next, or from an upset
+
+
+def flagged(grades: Ints) -> Mask:
+    return (grades >= FAULT) & (grades <= MILD)
+
+
+def confusion(labels: Ints, grades: Ints) -> Ints:
+    """Shape (label, grade), of the minutes that have both."""
+    size = len(LABELS) + 1
+    return np.bincount(labels * size + grades, minlength=size**2).reshape(size, size)[1:, 1:]
+
+
+def false_alarms(labels: Ints, grades: Ints) -> int:
+    """Spells of flagged minutes that come nowhere near a labelled upset, or an unlabelled time."""
+    upset = flagged(labels)
+    near = (since(upset) <= _APART) | (since(upset[::-1])[::-1] <= _APART) | (labels == UNKNOWN)
+    minutes = np.flatnonzero(flagged(grades))
+    alarm = np.cumsum(np.diff(minutes, prepend=minutes[:1]) > _APART)
+    return len(set(alarm) - set(alarm[near[minutes]]))
+
+
+def warning(grades: Ints, cut: int) -> int:
+    """For how many minutes before the one of the blast's `cut` the latest alarm had stood."""
+    minutes = np.flatnonzero(flagged(grades[:cut]))
+    if not len(minutes) or minutes[-1] < cut - 1:
+        return 0
+    return int(cut - minutes[np.diff(minutes, prepend=-2) > 1][-1])
+
+
+def measures(labels: Ints, grades: Ints) -> dict[str, tuple[float, int]]:
+    """Each figure and the minutes behind it. A figure that has none is left out."""
+    counts = confusion(labels, grades)
+    right, labelled, said = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
+    minutes, present = counts.sum(), labelled > 0
+    f1 = 2 * right[present] / (labelled + said)[present]
+    sums = {
+        "Accuracy": (right.sum(), minutes),
+        "Macro F1": (f1.sum() / max(len(f1), 1) * minutes, minutes),
+        "Recall of grade 1": (right[FAULT - 1], labelled[FAULT - 1]),
+        "Precision of grade 1": (right[FAULT - 1], said[FAULT - 1]),
+        "Flagged, % of upset minutes": (100 * counts[:MILD, :MILD].sum(), labelled[:MILD].sum()),
+        "Flagged, % of other minutes": (100 * counts[MILD:, :MILD].sum(), labelled[MILD:].sum()),
+        "False alarms a day": (false_alarms(labels, grades) * DAY / MINUTE, minutes),
+        "Withheld, % of minutes": (100 * (grades == UNKNOWN).sum(), len(grades)),
+    }
+    return {name: (float(total / rows), int(rows)) for name, (total, rows) in sums.items() if rows}
+
+
+def scores(target: str, labels: Ints, grades: Ints, ruled: Ints) -> list[Score]:
+    naive: Mapping[str, tuple[float, int]] = measures(labels, ruled)
+    return [
+        Score(
+            target=target,
+            measure=name,
+            rows=rows,
+            model=value,
+            naive=naive[name][0] if name in naive else None,
+        )
+        for name, (value, rows) in measures(labels, grades).items()
+    ]

@@ -1,0 +1,66 @@
+"""A history as one row of minutes, from which windows are cut."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints, Times
+from tuyere_models.errors import InputError
+from tuyere_models.history import History, Series
+from tuyere_models.tasks.health.gate import DROP, minute_means
+from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.tasks.health.task import SPAN, Windows
+from tuyere_models.times import MINUTE, duration
+
+SLOWEST = 5  # minutes between samples
+_CHUNK = 256  # windows at a time, which then stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every stretch of records follows SPAN empty minutes, and the rest of each gap is left out."""
+
+    time: Times  # shape (minutes,): the end of each
+    means: Floats  # shape (SIGNALS, minutes)
+    period: int  # minutes between samples
+
+    @classmethod
+    def of(cls, history: History) -> Self:
+        drop = history.get("pressure_drop")
+        if drop is None or len(drop.time) < 2:
+            raise InputError(
+                "health needs pressure_drop, or blast_pressure and top_pressure: map them in the "
+                "plant file, and check --from and --to"
+            )
+        period = _period(drop)
+        sampled = np.unique(-(-drop.time // MINUTE))
+        breaks = np.flatnonzero(np.diff(sampled) > SPAN)
+        firsts, lasts = sampled[np.append(0, breaks + 1)], sampled[np.append(breaks, -1)]
+        stretches = [np.arange(a - SPAN, b + 1) for a, b in zip(firsts, lasts, strict=True)]
+        time = MINUTE * np.concatenate(stretches)
+        return cls(time, minute_means(history, time), period)
+
+    @property
+    def recorded(self) -> Ints:
+        """The minutes that have a pressure drop."""
+        found = np.flatnonzero(~np.isnan(self.means[DROP]))
+        return found[found >= SPAN]
+
+    def windows(self, minutes: Ints, normal: Normal) -> Iterator[Windows]:
+        """Those that end at the given positions, a chunk at a time."""
+        every = np.lib.stride_tricks.sliding_window_view(self.means, SPAN, axis=1).swapaxes(0, 1)
+        for start in range(0, len(minutes), _CHUNK):
+            yield Windows.of(every[minutes[start : start + _CHUNK] - SPAN + 1], normal)
+
+
+def _period(drop: Series) -> int:
+    usual = float(np.median(np.diff(drop.time)))
+    if round(usual / MINUTE) > SLOWEST:
+        raise InputError(
+            f"health needs a sample every {SLOWEST} min or more often, and pressure_drop has one "
+            f"every {duration(usual)}: a hang, a slip or a stove change is over between two such "
+            "records. Export one-minute values"
+        )
+    return 1 if drop.held else max(round(usual / MINUTE), 1)
