@@ -5,11 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tuyere_models.arrays import Floats, Times
+from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.history import Series
 from tuyere_models.task import Withheld
 from tuyere_models.times import duration
 from tuyere_models.windows import fill_from_past
+
+
+def unfamiliar(signal: str, value: float) -> Withheld:
+    far = "far outside what the model was trained on; check its sensor and its unit"
+    return Withheld("unfamiliar", f"{signal} read {value:.4g}, {far}.")
 
 
 class Gate(BaseModel, frozen=True):
@@ -25,13 +30,7 @@ class Gate(BaseModel, frozen=True):
         self, series: Series | None, at: Times, means: Floats, step: int, steps: int
     ) -> Iterator[tuple[int, Withheld]]:
         """The unfit rows of `means`, shape (at, steps + fill or more), each with its reason."""
-        filled, age = (part[:, -steps:] for part in fill_from_past(means))
-        unfilled = np.isnan(filled) | (age > self.fill)
-        strange = (filled < self.familiar[0]) | (filled > self.familiar[1])
-        frozen = np.zeros(len(at), bool)
-        if self.frozen_after and not (series and series.held):
-            recent = means[:, -self.frozen_after :]
-            frozen = np.ptp(recent, axis=1) <= 1e-12 * np.abs(recent[:, -1])
+        filled, unfilled, strange, frozen = self._faults(means, steps)
         for row in np.flatnonzero(unfilled.any(axis=1) | strange.any(axis=1) | frozen).tolist():
             if unfilled[row, -1]:
                 yield row, self._silence(series, int(at[row]), (self.fill + 1) * step)
@@ -42,9 +41,24 @@ class Gate(BaseModel, frozen=True):
                 still = duration((self.frozen_after or 0) * step)
                 yield row, Withheld("frozen", f"{self.signal} has not changed for {still}.")
             else:
-                value = filled[row][strange[row]][-1]
-                far = "far outside what the model was trained on; check its sensor and its unit"
-                yield row, Withheld("unfamiliar", f"{self.signal} read {value:.4g}, {far}.")
+                yield row, unfamiliar(self.signal, filled[row][strange[row]][-1])
+
+    def unfit(self, means: Floats) -> Mask:
+        """The rows whose newest step `objections` would object to."""
+        _, unfilled, strange, frozen = self._faults(
+            means[:, -max(self.fill + 1, self.frozen_after or 0) :], 1
+        )
+        return unfilled[:, 0] | strange[:, 0] | frozen
+
+    def _faults(self, means: Floats, steps: int) -> tuple[Floats, Mask, Mask, Mask]:
+        filled, age = fill_from_past(means)
+        filled, age = filled[:, -steps:], age[:, -steps:]
+        frozen = np.zeros(len(means), bool)
+        if self.frozen_after:
+            recent = means[:, -self.frozen_after :]
+            frozen = np.ptp(recent, axis=1) <= 1e-12 * np.abs(recent[:, -1])
+        strange = (filled < self.familiar[0]) | (filled > self.familiar[1])
+        return filled, np.isnan(filled) | (age > self.fill), strange, frozen
 
     def _silence(self, series: Series | None, at: int, allowed: int) -> Withheld:
         span = duration(allowed)

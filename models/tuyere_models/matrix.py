@@ -1,8 +1,15 @@
 """The charging matrix: at which chute angles ore and coke are charged, and in how many rings."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from itertools import pairwise
+from typing import Any
 
+from tuyere_models.errors import InputError
+from tuyere_models.events import Event
+from tuyere_models.times import iso
+
+MATRIX = "matrix"  # the kind of event
 POSITIONS = 11
 ANGLE_STEP = 0.5  # degrees; the finest tilt that a chute is set to
 
@@ -30,10 +37,34 @@ class Matrix:
             # A row that came from JSON is a list, which could be changed and cannot be hashed.
             object.__setattr__(self, name, row)
 
+    @classmethod
+    def of_columns(cls, values: Sequence[Any]) -> "Matrix":
+        rows = [
+            tuple(values[first : first + POSITIONS]) for first in range(0, len(values), POSITIONS)
+        ]
+        return cls(*rows)
+
     def columns(self) -> dict[str, float]:
         """The matrix as one row of a table."""
         values = (*self.ore_angles, *self.ore_rings, *self.coke_angles, *self.coke_rings)
         return dict(zip(COLUMNS, values, strict=True))
+
+
+def as_body(matrix: Matrix) -> dict[str, Any]:
+    """The matrix as JSON, if some chute could run it. It need not be within a unit's bounds."""
+    body = asdict(matrix)
+    for name, row in body.items():
+        field = f"matrix.{name}"
+        if "angles" in name and not all(0 <= angle <= 70 for angle in row):
+            raise InputError(f"{field}: each must be a number from 0 to 70 degrees", field)
+        if "rings" in name and not (all(each in range(31) for each in row) and any(row)):
+            raise InputError(f"{field}: each must be a whole number to 30, and not all 0", field)
+    return {name: list(map(int if "rings" in name else float, row)) for name, row in body.items()}
+
+
+def charged(time: int, matrix: Matrix) -> Event:
+    """That the matrix is charged from that time on."""
+    return Event(MATRIX, iso(time), time, as_body(matrix))
 
 
 @dataclass(frozen=True)

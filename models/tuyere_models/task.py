@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from numpy.typing import NDArray
 
-from tuyere_models.events import Event
+from tuyere_models.events import Event, Recent
 from tuyere_models.plant import Unit
 from tuyere_models.samples import Samples
 from tuyere_models.signals import Kind
@@ -21,7 +21,7 @@ class Needs:
     """What a model must be given from the unit's past."""
 
     history: int = 0  # how far back samples are read
-    events: Mapping[str, int] = field(default_factory=dict)  # how many of the latest, by kind
+    events: Sequence[Recent] = ()
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Question:
     unit: Unit
     at: int
     samples: Samples = field(default_factory=dict)
-    events: Sequence[Event] = ()  # from before `at`, oldest first
+    events: Sequence[Event] = ()  # none later than `at`; each kind's oldest first
     given: Mapping[str, Any] = field(default_factory=dict)  # what the request itself brought
 
 

@@ -61,11 +61,7 @@ class Answering:
         unit, needs = self._plant.units[name], model.task.needs
         if window is None and needs.history:
             window = self._samples.read(name, unit.tags, at - needs.history, at, held_tags(unit))
-        events = [
-            event
-            for kind, most in needs.events.items()
-            for event in self._events.latest(name, kind, at, most)
-        ]
+        events = [event for each in needs.events for event in self._events.recent(name, each, at)]
         return Question(unit, at, window or {}, events, given)
 
 

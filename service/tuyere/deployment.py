@@ -2,12 +2,18 @@
 
 from tuyere.errors import ConflictError
 from tuyere.registry import Registry
+from tuyere.storage.events import EventStore
 from tuyere.storage.models import ModelStore, Slot, promoted
 from tuyere.storage.samples import SampleStore
 from tuyere_models.bundle import Manifest, unpack
 from tuyere_models.errors import InputError
+from tuyere_models.events import Recent
+from tuyere_models.heats import HEAT
 from tuyere_models.model import Model, load_model
 from tuyere_models.plant import Plant, Unit
+from tuyere_models.times import LATEST
+
+_HEATS_LOOKED_AT = 1000  # some additions are rare, and a heat without them may leave them out
 
 
 def lacking_signals(
@@ -20,16 +26,22 @@ def lacking_signals(
     the unit's own and would displace no other.
     """
     present = stored | {each.name for each in (live.inputs if live else ())}
-    if not stored or not bundle.step or (live is None and bundle.provenance.unit == unit_name):
+    if not stored or (live is None and bundle.provenance.unit == unit_name):
         present |= {each.name for each in bundle.inputs if not each.has_entry}
     return [each.name for each in bundle.inputs if not unit.provides(each.name, present)]
 
 
 class Deployment:
     def __init__(
-        self, plant: Plant, store: ModelStore, samples: SampleStore, registry: Registry
+        self,
+        plant: Plant,
+        store: ModelStore,
+        samples: SampleStore,
+        events: EventStore,
+        registry: Registry,
     ) -> None:
         self._plant, self._store, self._samples, self._registry = plant, store, samples, registry
+        self._events = events
 
     def upload(self, slot: Slot, content: bytes, who: str) -> str:
         bundle = unpack(content)
@@ -58,6 +70,8 @@ class Deployment:
     def _check_signals(self, slot: Slot, model: Model) -> None:
         live = self._registry.loaded.get(slot)
         unit, stored = self._plant.units[slot.unit], self._samples.tags(slot.unit)
+        heats = self._events.recent(slot.unit, Recent(HEAT, 0, _HEATS_LOOKED_AT), LATEST)
+        stored |= {name for heat in heats for name in heat.body}
         live_manifest = live.manifest if live else None
         if lacking := lacking_signals(model.manifest, slot.unit, unit, stored, live_manifest):
             raise InputError(

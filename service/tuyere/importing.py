@@ -3,10 +3,8 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from tuyere.storage.cache import LocalCache
 from tuyere.storage.database import Database
-from tuyere.storage.events import EventStore
-from tuyere.storage.samples import SampleStore
+from tuyere.storage.intake import store
 from tuyere_models.reading.files import Batch
 from tuyere_models.samples import Samples
 from tuyere_models.times import now
@@ -19,14 +17,11 @@ _PAUSE_SECONDS = 0.03
 
 def store_batches(database: Database, unit: str, batches: Iterable[Batch]) -> int:
     """Returns how many values and events were new or corrected."""
-    samples, events = SampleStore(database, LocalCache()), EventStore(database)
     stored, free_until = 0, 0.0
     for batch in batches:
         for part in _parts(batch):
             time.sleep(max(free_until - time.monotonic(), 0))
-            stored += samples.write(unit, part.samples, now()) + events.write(
-                unit, part.events, now()
-            )
+            stored += store(database, unit, part, now())
             free_until = time.monotonic() + _PAUSE_SECONDS * database.is_sqlite
     return stored
 

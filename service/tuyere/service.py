@@ -35,7 +35,9 @@ class Service:
         self.models = ModelStore(self.database)
         self.ledger = Ledger(self.database)
         self.registry = Registry(self.models, self.plant)
-        self.deployment = Deployment(self.plant, self.models, self.samples, self.registry)
+        self.deployment = Deployment(
+            self.plant, self.models, self.samples, self.events, self.registry
+        )
         self.answering = Answering(
             self.plant, clock, self.registry, self.samples, self.events, self.ledger
         )

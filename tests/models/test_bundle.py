@@ -11,7 +11,7 @@ from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError, TooLargeError
 from tuyere_models.model import Model, OnnxGraph, load_model
 from tuyere_models.tasks import silicon as recipe
-from tuyere_training.tasks.silicon.narx import Network
+from tuyere_training.shallow import Network
 
 
 def rezipped(content, changes=None, compression=zipfile.ZIP_STORED):

@@ -8,7 +8,7 @@ from tuyere_models.times import HOUR
 from tuyere_training.evaluation import Predictions, interval
 from tuyere_training.pipeline import ExportError
 from tuyere_training.records import Selection, read_records
-from tuyere_training.tasks.silicon.narx import Network
+from tuyere_training.shallow import Network
 
 
 def test_a_seed_gives_the_same_bundle_again(tmp_path, other_silicon, tap):

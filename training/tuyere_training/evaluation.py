@@ -77,14 +77,18 @@ class Predictions:
         """A withheld row counts with the naive answer, so that silence earns nothing."""
         return np.where(self.answered, self.value, self.naive)
 
-    def scores(self, hit: float) -> list[Score]:
-        """`hit` is the error within which the trade counts a prediction as right."""
+    def scores(self, hit: float | None) -> list[Score]:
+        """`hit` is the error within which the trade counts a prediction as right, if it has one."""
         errors = np.abs(np.stack([self.scored, self.naive]) - self.truth)
         measures = {
             f"MAE, {self.unit}": errors.mean(axis=1),
             f"RMSE, {self.unit}": np.sqrt((errors**2).mean(axis=1)),
-            f"Within ±{hit:g}, % of rows": 100 * (errors <= hit + 1e-9).mean(axis=1),
         }
+        if hit:
+            measures[f"Within ±{hit:g}, % of rows"] = 100 * (errors <= hit + 1e-9).mean(axis=1)
+        else:
+            sized = self.truth != 0
+            measures["MAPE, %"] = 100 * (errors[:, sized] / np.abs(self.truth[sized])).mean(axis=1)
         rows, answered = len(self.truth), int(self.answered.sum())
         covered = ((self.low <= self.truth) & (self.truth <= self.high)).sum()
         return [

@@ -4,16 +4,16 @@ import numpy as np
 
 from tuyere_models.arrays import Floats
 from tuyere_models.gate import Gate
+from tuyere_models.plant import Signal
 
 # A sensor counts as frozen after a stillness that fewer training rows than this show.
 _RARELY = 0.002
 _LEAST_FROZEN_STEPS = 3
 
 
-def learn_gate(signal: str, means: Floats, fill: int) -> Gate | None:
+def learn_gate(signal: Signal, means: Floats, fill: int) -> Gate | None:
     """From step means of shape (rows, steps). None for a signal that has nothing to tell."""
-    newest = means[:, -1][~np.isnan(means[:, -1])] if len(means) else means[:, -1]
-    values = newest if len(newest) else means[~np.isnan(means)]
+    values = means[:, -1][~np.isnan(means[:, -1])]
     if not len(values):
         return None
     low, middle, high = np.percentile(values, [0.5, 50, 99.5]).tolist()
@@ -21,14 +21,15 @@ def learn_gate(signal: str, means: Floats, fill: int) -> Gate | None:
         return None
     # Wide enough for a year's drift; a wrong unit or a dead sensor still falls outside.
     margin = max(high - low, abs(middle) / 2)
-    frozen_after = next(
-        (
-            steps
-            for steps in range(_LEAST_FROZEN_STEPS, means.shape[1] + 1)
-            # One step fewer is rare already, which leaves room for a quieter month.
-            if np.mean(np.ptp(means[:, -(steps - 1) :], axis=1) <= 1e-12 * abs(middle)) < _RARELY
-        ),
-        None,
+    stillnesses = (
+        steps
+        for steps in range(_LEAST_FROZEN_STEPS, means.shape[1] + 1)
+        # One step fewer is rare already, which leaves room for a quieter month.
+        if np.mean(np.ptp(means[:, 1 - steps :], axis=1) <= 1e-12 * abs(middle)) < _RARELY
     )
-    familiar = (low - margin, high + margin)
-    return Gate(signal=signal, fill=fill, familiar=familiar, frozen_after=frozen_after)
+    return Gate(
+        signal=signal.name,
+        fill=fill,
+        familiar=(low - margin, high + margin),
+        frozen_after=None if signal.on_change else next(stillnesses, None),
+    )

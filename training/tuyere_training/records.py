@@ -57,11 +57,7 @@ class Records:
     def question(self, at: int, needs: Needs) -> Question:
         """What the service would give a model at that time, had it stored these records."""
         samples = between(self.samples, at - needs.history, at, held_tags(self.unit))
-        events = [
-            event
-            for kind, most in needs.events.items()
-            for event in [e for e in self.events if e.kind == kind and e.time < at][-most:]
-        ]
+        events = [event for wanted in needs.events for event in wanted.among(self.events, at)]
         return Question(self.unit, at, samples if needs.history else {}, events)
 
     def fingerprint(self) -> str:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from tuyere_models.reading.dates import UNREADABLE
 from tuyere_models.times import DAY
 
 
-def meanings(wall: Times, zone: ZoneInfo) -> tuple[Times, Times]:
+def meanings(wall: Times, zone: tzinfo) -> tuple[Times, Times]:
     """The earlier and later UTC time that each wall time can mean; UNREADABLE if it is skipped."""
     index = pd.DatetimeIndex(wall.astype("datetime64[ms]"))
     summer, winter = (
@@ -26,7 +26,7 @@ def meanings(wall: Times, zone: ZoneInfo) -> tuple[Times, Times]:
     return np.minimum(summer, winter), np.maximum(summer, winter)
 
 
-def to_utc(wall: Times, zone: ZoneInfo, tags: Sequence[Any] | None = None) -> Times:
+def to_utc(wall: Times, zone: tzinfo, tags: Sequence[Any] | None = None) -> Times:
     """UNREADABLE for a skipped time, and for a repeated one that the rows' order does not settle.
 
     In a long table, `tags` says which rows belong to one series.

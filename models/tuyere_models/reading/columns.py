@@ -24,6 +24,7 @@ TAG_NAMES = (
 VALUE_NAMES = ("value", "varvalue", "iptrendvalue", "val", "值", "数值", "wert")
 QUALITY_NAMES = (
     *("quality", "qualitycode", "validity", "statuscode", "iptrendqlevel", "iptrendqstatus"),
+    *("opcquality", "dataquality"),
     *("质量", "质量码", "status"),
 )
 _ROLES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}

@@ -7,9 +7,10 @@ from tuyere_models.errors import InputError
 from tuyere_models.events import Event, settle_events
 from tuyere_models.plant import Unit
 from tuyere_models.reading.heats import holds_heats, table_heats
-from tuyere_models.reading.samples import table_samples
+from tuyere_models.reading.matrices import chunk_matrices, holds_matrices
+from tuyere_models.reading.samples import chunk_samples
 from tuyere_models.reading.source import Reading, Source
-from tuyere_models.reading.tables import read_tables
+from tuyere_models.reading.tables import Table, read_tables
 from tuyere_models.samples import Samples, merge
 
 
@@ -31,13 +32,16 @@ def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Ite
     for source in sources:
         rows_before = reading.rows
         for table in read_tables(source, unit, reading):
-            if holds_heats(table, unit):
-                yield from (
-                    Batch({}, heats, table.name) for heats in table_heats(table, unit, reading)
-                )
-            else:
-                batches = table_samples(table, unit, reading)
-                yield from (Batch(samples, [], table.name) for samples in batches)
+            yield from _table_batches(table, unit, reading)
         if reading.rows == rows_before:
             causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
             raise InputError(". ".join([f"{source.name} has no row that can be used", *causes]))
+
+
+def _table_batches(table: Table, unit: Unit, reading: Reading) -> Iterator[Batch]:
+    if holds_heats(table, unit):
+        yield from (Batch({}, heats, table.name) for heats in table_heats(table, unit, reading))
+        return
+    for chunk in table.chunks():
+        matrices = chunk_matrices(table, chunk, reading) if holds_matrices(table, unit) else ()
+        yield Batch(chunk_samples(table, chunk, unit, reading), list(matrices), table.name)

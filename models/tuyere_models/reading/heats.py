@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.errors import InputError, quoted
-from tuyere_models.events import Event
+from tuyere_models.events import Event, settle_events
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.plant import Unit
 from tuyere_models.reading.columns import cell_text
@@ -43,7 +43,10 @@ def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Eve
                 if is_filled:
                     body[name] = cell_text(cell) if math.isnan(value) else value
         keys = [""] * len(bodies) if key_column is None else chunk.columns[key_column]
-        yield list(map(_heat, keys, chunk.time.tolist(), bodies))
+        heats = list(map(_heat, keys, chunk.time.tolist(), bodies))
+        if len(settle_events(heats)) < len(heats):
+            reading.note(f"{table.name}: a heat is there twice; the later row corrects the earlier")
+        yield heats
 
 
 def row_heats(rows: Sequence[Mapping[str, Any]], unit: Unit, reading: Reading) -> list[Event]:
@@ -80,4 +83,5 @@ def heat_key(cell: Any) -> str:
 
 
 def _heat(key: Any, time: int, body: dict[str, Any]) -> Event:
-    return Event(HEAT, heat_key(key) or iso(time), time, body)
+    number = heat_key(key)  # a dash, like an empty cell, is no number
+    return Event(HEAT, number if any(map(str.isalnum, number)) else iso(time), time, body)

@@ -46,28 +46,33 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
     return max(".,", key=lambda mark: votes[mark]) if votes else None
 
 
-def read_numbers(cells: Sequence[Any], mark: str | None) -> tuple[Floats, Mask]:
-    """The values, NaN where there is none, and which of the cells were filled."""
-    if mark != ",":
+def read_numbers(
+    cells: Sequence[Any], mark: str | None, doubt_points: bool = False
+) -> tuple[Floats, Mask]:
+    """The values, NaN where there is none, and which of the cells were filled.
+
+    Without a `mark`, 1.234 has a decimal point, unless the file gives cause to `doubt_points`.
+    """
+    if mark == "." or not (mark or doubt_points):
         try:
             values = np.array(cells, np.float64)
         except (ValueError, TypeError):
             pass
         else:
             return np.where(np.isfinite(values), values, np.nan), np.ones(len(cells), bool)
-    different = {cell: _number(cell, mark) for cell in set(cells)}
+    different = {cell: _number(cell, mark, doubt_points) for cell in set(cells)}
     blank = {cell for cell in different if isinstance(cell, str) and not cell.strip()}
     values = np.array([different[cell] for cell in cells], np.float64)
     filled = np.array([cell not in blank for cell in cells], bool)
     return np.where(np.isfinite(values), values, np.nan), filled
 
 
-def _number(cell: Any, mark: str | None) -> float:
+def _number(cell: Any, mark: str | None, doubt_points: bool) -> float:
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, int | float) else math.nan
     readings = _readings(cell)
     if len(set(readings.values())) < 2:
         return next(iter(readings.values()), math.nan)
-    if mark is None and "," in cell:
+    if mark is None and (doubt_points or "," in cell):
         raise AmbiguousNumberError(cell)
     return readings[mark or "."]

@@ -9,10 +9,12 @@ import numpy as np
 
 from tuyere_models.arrays import Ints
 from tuyere_models.errors import InputError, quoted
+from tuyere_models.matrix import COLUMNS
 from tuyere_models.plant import Unit
 from tuyere_models.quality import UNSTATED, quality_code
-from tuyere_models.reading.columns import QUALITY_NAMES, cell_text, named
+from tuyere_models.reading.columns import QUALITY_NAMES, cell_text, named, plain
 from tuyere_models.reading.dates import Spelling
+from tuyere_models.reading.matrices import holds_matrices
 from tuyere_models.reading.numbers import is_number
 from tuyere_models.reading.source import Reading
 from tuyere_models.reading.stamps import read_times
@@ -21,7 +23,7 @@ from tuyere_models.samples import Readings, Samples, settle
 from tuyere_models.text import fold
 
 LONGEST_NAME = 200
-_OWN_QUALITY = re.compile(r"(.+?)[_.:(-]*(?:quality|status|validity|质量码?)\)?|(.+)[_.]q")
+_OWN_QUALITY = re.compile(r"(.+?)[_.:/(\[-]*(?:quality|status|validity|质量码?)[)\]]?|(.+)[_.]q")
 
 
 def checked_name(name: str) -> str:
@@ -31,11 +33,23 @@ def checked_name(name: str) -> str:
     return folded
 
 
-def table_samples(table: Table, unit: Unit, reading: Reading) -> Iterator[Samples]:
-    """The table's samples, a chunk at a time."""
+def chunk_samples(table: Table, chunk: Chunk, unit: Unit, reading: Reading) -> Samples:
     read = _wide if table.tag_column is None else _long
-    for chunk in table.chunks():
-        yield {tag: settle(each) for tag, each in read(table, chunk, unit, reading) if len(each)}
+    samples = {}
+    for tag, sent in read(table, chunk, unit, reading):
+        if len(sent):
+            samples[tag] = kept = settle(sent)
+            winners = kept.value[np.searchsorted(kept.time, sent.time)]
+            if tag in unit.tags and (np.abs(winners - sent.value) > 0).any():
+                if table.stamps and table.stamps.days_only:
+                    raise InputError(
+                        f"{table.name} has several values of {quoted(tag)} a day, and no time of "
+                        "day like 14:30. Add it or, for consecutive casts, remove the dates"
+                    )
+                reading.note(
+                    f"{table.name}: {quoted(tag)} has two values for one time; the later row counts"
+                )
+    return samples
 
 
 def _wide(
@@ -47,9 +61,9 @@ def _wide(
         stamp = table.stamps and column == table.stamps.column
         if not name and not stamp and any(map(is_number, table.sample[column])):
             reading.note(f"{table.name}: column {column + 1} has no name, so it was not read")
-    seen = set()
+    seen, matrices = set(), holds_matrices(table, unit)
     for column in columns:
-        if column in qualities.values():
+        if column in qualities.values() or (matrices and table.names[column] in COLUMNS):
             continue
         tag = checked_name(table.names[column])
         value, filled = table.numbers(chunk, column)
@@ -86,7 +100,11 @@ def _long(
 ) -> Iterator[tuple[str, Readings]]:
     assert table.tag_column is not None and table.value_column is not None
     value, filled = table.numbers(chunk, table.value_column)
-    quality_column = named(table.names, QUALITY_NAMES)
+    others = [n for n in table.data_columns() if n not in (table.tag_column, table.value_column)]
+    quality_column = _long_quality_column(table, others)
+    for column in others:
+        if column != quality_column:
+            reading.note(f"{table.name}: column {quoted(table.names[column])} was not read")
     cells = None if quality_column is None else chunk.columns[quality_column]
     readings = Readings(chunk.time, value, _codes(cells, len(value), unit))
     written = chunk.columns[table.tag_column]
@@ -101,6 +119,16 @@ def _long(
                 reading.leave_out(table.name, "the row has no tag")
         elif not tag.startswith("$rt_"):  # WinCC's markers of its own stops
             yield tag, readings[np.array(own)]
+
+
+def _long_quality_column(table: Table, columns: list[int]) -> int | None:
+    def says_quality(column: int) -> bool:
+        name, words = table.names[column], (str(cell).lower() for cell in table.sample[column])
+        judges = any(word.startswith(("good", "bad", "uncertain")) for word in words)
+        return judges or "qual" in name or plain(name) in ("q", "good", "isgood", "valid")
+
+    known = named(table.names, QUALITY_NAMES)
+    return next(filter(says_quality, columns), None) if known is None else known
 
 
 def _codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:

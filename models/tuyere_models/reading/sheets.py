@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import charset_normalizer
@@ -25,6 +25,7 @@ Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Exc
 
 MOST_COLUMNS = 16_384  # as in Excel
 MOST_SHEETS = 500
+_CELL_LINES = 20  # the most that a quoted cell may run over
 _BLOCK = 1 << 20
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # What plant systems write. A header is too little text to tell more encodings apart.
@@ -36,6 +37,7 @@ class Sheet:
     name: str
     rows: Callable[[], Iterator[Row]]  # from the top, each time that it is called
     height: int
+    semicolons: bool = False  # as spreadsheets write where the comma marks decimals
 
 
 def read_sheets(source: Source, unit: Unit, limits: Limits) -> Iterator[Sheet]:
@@ -59,14 +61,18 @@ def _text_sheet(source: Source, head: bytes, unit: Unit) -> Sheet:
         with io.TextIOWrapper(source.open(), encoding, newline="") as text:
             if text.read(1) != "\ufeff":
                 text.seek(0)
-            reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+            # The added lines expose a quotation mark that is still open at the end.
+            reader = csv.reader(
+                chain(text, ["\n"] * _CELL_LINES), delimiter=separator, skipinitialspace=True
+            )
             line = 0
             try:
                 for row in reader:
-                    if reader.line_num - line > 20:
+                    if reader.line_num - line > _CELL_LINES:
                         raise csv.Error("a quotation mark is not closed")
                     line = reader.line_num
-                    yield row
+                    if row or line <= height:
+                        yield row
             except csv.Error as error:
                 raise InputError(f"{source.name}, line {line + 1}: {error}") from None
 
@@ -85,7 +91,8 @@ def _text_sheet(source: Source, head: bytes, unit: Unit) -> Sheet:
             f"{source.name} is not all {encoding} text: save it as UTF-8, or give the unit an "
             "`encoding` in the plant file"
         ) from None
-    return Sheet(source.name, partial(rows, max(",;\t|", key=header_score)), height)
+    separator = max(",;\t|", key=header_score)
+    return Sheet(source.name, partial(rows, separator), height, separator == ";")
 
 
 def _encoding(source: Source, content: bytes, unit: Unit) -> str:

@@ -1,10 +1,10 @@
 """Which columns of a table say when, and the UTC time of each row."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, timedelta, timezone, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from tuyere_models.reading.dates import (
     is_date,
     read_dates,
 )
-from tuyere_models.times import EARLIEST, LATEST
+from tuyere_models.times import DAY, EARLIEST, LATEST
 
 Columns = Sequence[Sequence[Any]]
 
@@ -35,7 +35,7 @@ _CHANGING = "the clocks change at this local time, so it needs its UTC offset"
 def read_times(
     cells: Sequence[Any],
     spelling: Spelling,
-    zone: ZoneInfo,
+    zone: tzinfo,
     latest: int,
     tags: Sequence[Any] | None = None,
 ) -> tuple[Times, dict[int, str]]:
@@ -56,15 +56,19 @@ class Stamps:
     column: int
     clock_column: int | None  # where the time of day has a column of its own
     spelling: Spelling
-    zone: ZoneInfo
+    zone: tzinfo
+    days_only: bool  # whether the first rows give no time of day
 
     def cells(self, columns: Columns) -> Sequence[Any]:
         if self.clock_column is None:
             return columns[self.column]
-        return [
-            f"{day.date() if isinstance(day, datetime) else day} {str(clock).strip() or '?'}"
-            for day, clock in zip(columns[self.column], columns[self.clock_column], strict=True)
+        days = read_dates(columns[self.column], self.spelling)[0].tolist()
+        dates = [
+            cell if day == UNREADABLE else np.datetime64(day // DAY, "D")
+            for day, cell in zip(days, columns[self.column], strict=True)
         ]
+        clocks = (str(clock).strip() or "?" for clock in columns[self.clock_column])
+        return [f"{day} {clock}" for day, clock in zip(dates, clocks, strict=True)]
 
     def in_repeated_hour(self, row: Sequence[Any]) -> bool:
         if len(row) <= max(self.column, self.clock_column or 0):
@@ -123,18 +127,23 @@ def find_stamps(
                     '"%d/%m/%Y %H:%M"'
                 ) from None
             column = number
+    days = read_dates(sample[column], spelling)[0]
+    whole_days = not (days[days != UNREADABLE] % DAY).any()
+    clock = _clock_column(names, sample, listed) if whole_days else None
+    return Stamps(column, clock, spelling, _zone(names[column], unit), whole_days and clock is None)
+
+
+def _zone(name: str, unit: Unit) -> tzinfo:
+    """The unit's, unless the column's name gives another, as Time (UTC+8) does."""
+    if found := re.search(r"(?:utc|gmt)_?([+-])_?(1[0-4]|0?\d)(?::?([0-5]\d))?", name):
+        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(offset if found[1] == "+" else -offset)
     # OPC UA's source time is UTC, whether or not the export says so.
-    in_utc = "utc" in names[column] or plain(names[column]).startswith("sourcetime")
-    zone = ZoneInfo("UTC") if in_utc else unit.zone
-    return Stamps(column, _clock_column(names, sample, column, listed), spelling, zone)
+    in_utc = re.search(r"utc\b|\butc|gmt", name) or plain(name).startswith("sourcetime")
+    return UTC if in_utc else unit.zone
 
 
-def _clock_column(
-    names: Sequence[str], sample: Columns, dated: int, listed: list[int]
-) -> int | None:
-    days = [cell for cell in sample[dated] if is_date(cell)]
-    if not days or any(":" in str(day).replace("00:00:00", "") for day in days):
-        return None
+def _clock_column(names: Sequence[str], sample: Columns, listed: list[int]) -> int | None:
     clocks = [column for column in range(len(names)) if _mostly(sample[column], is_clock)]
     clocks = [column for column in clocks if column in listed] or clocks
     preferred = named([names[column] for column in clocks], TIME_NAMES)

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from tuyere_models.arrays import Floats, Mask, Times
-from tuyere_models.heats import heat_values
-from tuyere_models.history import converted, faults, is_sentinel, link_drops
+from tuyere_models.heats import HEAT
+from tuyere_models.history import converted, faults, is_impossible, is_sentinel, link_drops
+from tuyere_models.matrix import MATRIX
 from tuyere_models.measures import conversion
 from tuyere_models.plant import Signal, Unit
 from tuyere_models.reading.files import Batch
@@ -26,12 +27,14 @@ class Survey:
         self._unit = unit
         self._times: dict[str, list[Times]] = defaultdict(list)  # by table
         self._medians: dict[tuple[str, str], list[float]] = defaultdict(list)  # by signal and tag
+        self._matrices = 0
         self._tags: set[str] = set()
         self.bad: dict[str, Counter[str]] = defaultdict(Counter)  # by signal, then cause
 
     def add(self, batch: Batch) -> Batch:
         self._add_samples(batch)
-        if batch.events:
+        self._matrices += sum(event.kind == MATRIX for event in batch.events)
+        if any(event.kind == HEAT for event in batch.events):
             self._add_heats(batch)
         return batch
 
@@ -49,23 +52,22 @@ class Survey:
                 )
 
     def _add_heats(self, batch: Batch) -> None:
-        rows = [event.body for event in batch.events]
         self._times[batch.table].append(np.array([event.time for event in batch.events]))
-        present = {name for row in rows for name in row}
-        self._tags |= present
+        columns = defaultdict(list)
+        for event in batch.events:
+            for name, cell in event.body.items():
+                columns[name].append(np.nan if isinstance(cell, str) else cell)
+        self._tags |= columns.keys()
         signals = dict(self._unit.named_signals)
         if self._unit.inputs is None:
-            signals |= {name: self._unit.signal(name) for name in present - self._unit.tags}
+            signals |= {name: self._unit.signal(name) for name in columns.keys() - self._unit.tags}
         for signal in signals.values():
-            for tag in present.intersection(signal.tags):
-                cells = [row[tag] for row in rows if tag in row]
-                raw = np.array([np.nan if isinstance(c, str) else c for c in cells], float)
+            for tag in (tag for tag in signal.tags if tag in columns):
+                raw = np.array(columns[tag], float)
                 if tag in self._unit.tags or not np.isnan(raw).all():
-                    impossible = heat_values([{tag: c} for c in cells], [signal.name], self._unit)[
-                        1
-                    ]
+                    impossible = is_impossible(converted(raw, signal), signal)
                     causes = {"not a number": np.isnan(raw), "sentinel": is_sentinel(raw)}
-                    self._judge(signal, tag, raw, causes | {"impossible": impossible[:, 0]})
+                    self._judge(signal, tag, raw, causes | {"impossible": impossible})
 
     def _judge(self, signal: Signal, tag: str, raw: Floats, causes: dict[str, Mask]) -> None:
         counted = np.zeros(len(raw), bool)
@@ -111,6 +113,8 @@ class Survey:
             lines.append(("Table", table))
             lines += _timing(np.unique(np.concatenate(parts)))
         lines.append(("Signals", _listed(self.found())))
+        if self._matrices:
+            lines.append(("Matrices", f"{self._matrices:,}"))
         expected = dict.fromkeys([*self._unit.signals, *(self._unit.inputs or ())])
         if absent := [name for name in expected if name not in self.found()]:
             lines.append(("Not found", _listed(absent)))

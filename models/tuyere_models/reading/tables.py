@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, islice
+from itertools import chain, compress, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from tuyere_models.reading.columns import (
     find_header,
     named,
 )
+from tuyere_models.reading.dates import is_date
 from tuyere_models.reading.numbers import (
     AmbiguousNumberError,
     decimal_mark,
@@ -74,14 +75,14 @@ class Table:
         if not self._marks.get(column):
             self._marks[column] = self._unit.decimal or decimal_mark(cells[:_SAMPLE_ROWS])
         try:
-            return read_numbers(cells, self._marks[column] or self._mark)
+            return read_numbers(cells, self._marks[column] or self._mark, self._sheet.semicolons)
         except AmbiguousNumberError as error:
             if mark := decimal_mark(self._cells(column)):
                 self._marks[column] = mark
                 return read_numbers(cells, mark)
             raise InputError(
-                f"{self.name}, column {quoted(self.names[column])}: the comma in {quoted(error)} "
-                'may mark decimals or thousands: give the unit `decimal = ","` or `decimal = "."` '
+                f"{self.name}, column {quoted(self.names[column])}: {quoted(error)} "
+                'may have decimals or thousands: give the unit `decimal = ","` or `decimal = "."` '
                 "in the plant file"
             ) from None
 
@@ -140,13 +141,13 @@ class Table:
         """False for a blank row, a row of units, a total and a repeated header."""
         texts = [fold(cell_text(cell)) for cell in row]
         if any(map(is_number, row)):
-            return not any(_SUMMARY.fullmatch(text) for text in texts if text not in self.names)
+            return not any(map(_SUMMARY.fullmatch, set(texts).difference(self.names)))
         repeated = (set(texts) - {""}).intersection(self.names)
-        if len(repeated) > 1 and texts != self.names:
-            raise InputError(
-                f"{self.name}, row {number}: a second header, with other columns than the first. "
-                "Give each table its own file or sheet"
-            )
+        # The row of units, right below the header, may repeat the time's name.
+        retimed = self.stamps and self.names[self.stamps.column] in repeated
+        is_header = len(repeated) > 1 or (retimed and number > self._header.row + 2)
+        if is_header and any(a != b for a, b in zip_longest(texts, self.names, fillvalue="")):
+            raise _second_header(self.name, number)
         return False
 
     def _fits(self, rows: list[Row], first: int, among: Mask) -> Mask:
@@ -187,6 +188,20 @@ class Table:
         return list(zip(*even, strict=True)) or [()] * width
 
 
+def _second_header(sheet: str, row: int) -> InputError:
+    return InputError(
+        f"{sheet}, row {row}: a second header, with other columns than the first. Give each table "
+        "its own file or sheet"
+    )
+
+
+def _is_record(row: Row) -> bool:
+    """Whether a row above the header is data, and not a title or a line of details."""
+    cells = [cell for cell in row if str(cell).strip()]
+    dated = any(map(is_date, cells[:1])) or (any(map(is_date, cells)) and is_number(cells[0]))
+    return len(cells) > 1 and (all(map(is_number, cells)) or (dated and any(map(is_number, cells))))
+
+
 def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]:
     """The file's tables. One without dates is used only if the file has no other."""
     undated, dated, refusal = [], False, None
@@ -202,6 +217,8 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
             refusal = f"{sheet.name} has no header with rows of numbers below it"
             reading.note(f"{refusal}, so it was not read")
             continue
+        if sum(map(_is_record, top[: header.row])):
+            raise _second_header(sheet.name, header.row + 1)
         table = Table(sheet, header, unit, reading)
         if table.stamps:
             dated = True

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from tuyere_models.arrays import Floats
-from tuyere_models.events import Event
+from tuyere_models.events import Event, Recent
+from tuyere_models.gate import unfamiliar
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
 from tuyere_models.plant import Unit
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
@@ -21,6 +22,7 @@ _LEAST_WEIGHT = 0.2
 class HeatInput(BaseModel, frozen=True):
     name: str
     usual: float  # the training median, against which contributions are counted
+    familiar: tuple[float, float]
     weight: float  # its share of the model's gain
 
 
@@ -61,7 +63,7 @@ class TapTemperature(Task):
         self._names = [each.name for each in self.settings.inputs]
         self._usual = np.array([each.usual for each in self.settings.inputs])
         self._weights = np.array([each.weight for each in self.settings.inputs])
-        self.needs = Needs() if self._names else Needs(events={HEAT: RECENT_HEATS})
+        self.needs = Needs() if self._names else Needs(events=[Recent(HEAT, 0, RECENT_HEATS)])
 
     def objection(self, unit: Unit) -> str | None:
         unlisted = [name for name in self._names if unit.inputs and name not in unit.inputs]
@@ -71,7 +73,8 @@ class TapTemperature(Task):
 
     def answer(self, question: Question) -> Outcome:
         if not self._names:
-            earlier = tap_temperatures(question.events, question.unit)
+            finished = [heat for heat in question.events if heat.time < question.at]
+            earlier = tap_temperatures(finished, question.unit)
             value = naive_temperature(earlier, self.settings.mean, self.settings.follows_recent)
             return self._result(value, 1.0, {}, [])
         (row,), (impossible,) = heat_values([question.given], self._names, question.unit)
@@ -79,6 +82,9 @@ class TapTemperature(Task):
             name = self._names[int(impossible.argmax())]
             low, high = question.unit.signal(name).possible
             return Withheld("bad_data", f"{name} is impossible: it is not in {low:g} to {high:g}.")
+        for each, value in zip(self.settings.inputs, row.tolist(), strict=True):
+            if value < each.familiar[0] or value > each.familiar[1]:
+                return unfamiliar(each.name, value)
         absent = np.isnan(row)
         missing = [self._names[n] for n in np.argsort(-self._weights, kind="stable") if absent[n]]
         if self._weights[~absent].sum() < _LEAST_WEIGHT:

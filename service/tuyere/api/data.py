@@ -8,18 +8,31 @@ from fastapi.concurrency import run_in_threadpool
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone, Call, Ingest
-from tuyere.api.bodies import DATA_BYTES, DATA_LIMITS, documented, is_json, parsed, read_body, reply
+from tuyere.api.bodies import (
+    DATA_BYTES,
+    DATA_LIMITS,
+    SMALL_BYTES,
+    documented,
+    is_json,
+    parsed,
+    read_body,
+    reply,
+)
 from tuyere.api.replies import Receipt, SamplesOut
-from tuyere.api.requests import At, From, HeatsIn, SamplesIn
+from tuyere.api.requests import At, ChargedIn, From, HeatsIn, SamplesIn
 from tuyere.errors import NotFoundError
+from tuyere.storage.intake import store
 from tuyere.storage.samples import MOST_READ
 from tuyere_models.errors import InputError, TooLargeError
+from tuyere_models.heats import HEAT
 from tuyere_models.history import TOGETHER, held_tags, read_history
+from tuyere_models.matrix import charged
 from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.heats import row_heats
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.reading.survey import Survey
 from tuyere_models.samples import count
+from tuyere_models.signals import Kind
 from tuyere_models.times import CLOCK_TOLERANCE, iso, iso_each
 
 router = APIRouter(tags=["Data"])
@@ -43,10 +56,23 @@ async def post_samples(call: Ingest, request: Request) -> Response:
 )
 async def post_heats(call: Ingest, request: Request) -> Response:
     """Store finished heats with their measured temperature, all or none."""
-    if call.unit.kind != "eaf":
-        raise NotFoundError(f"{call.name} is a {call.unit.kind}, and has no heats", "unit")
+    _require_kind(call, "eaf", "heats")
     body = await read_body(request, DATA_BYTES)
     return reply(await run_in_threadpool(_take_heats, call, body, is_json(request, body)))
+
+
+@router.post(
+    "/matrices", response_model=Receipt, openapi_extra=documented(ChargedIn, examples.CHARGED)
+)
+async def post_matrix(call: Anyone, request: Request) -> Response:
+    """Record the matrix that is charged from `time` on. Position 1 is at the wall."""
+    _require_kind(call, "blast_furnace", "charging matrix")
+    posted, reading = parsed(ChargedIn, await read_body(request, SMALL_BYTES)), _reading(call)
+    time = call.time(posted.time, "time")
+    if time > reading.latest:
+        raise InputError("time: it is more than five minutes ahead of the clock", "time")
+    batch = Batch(events=[charged(time, posted.matrix.matrix())])
+    return reply(await run_in_threadpool(_stored, call, batch, reading))
 
 
 @router.get("/samples", response_model=SamplesOut)
@@ -55,7 +81,7 @@ def get_samples(call: Anyone, start: From = None, to: At = None) -> Response:
     first, last = call.span(start, to or iso(call.now() + CLOCK_TOLERANCE))
     unit = call.unit
     raw = call.service.samples.read(
-        call.name, unit.tags, first - 2 * TOGETHER, last, held_tags(unit)
+        call.name, unit.tags, first - 2 * TOGETHER, last, held_tags(unit), MOST_READ
     )
     history = {
         name: each for name, each in read_history(raw, unit).items() if each.time[-1] >= first
@@ -71,17 +97,20 @@ def get_samples(call: Anyone, start: From = None, to: At = None) -> Response:
     return reply({"time": iso_each(time), "values": values})
 
 
+def _require_kind(call: Call, kind: Kind, having: str) -> None:
+    if call.unit.kind != kind:
+        raise NotFoundError(f"{call.name} is of kind {call.unit.kind}, and has no {having}", "unit")
+
+
 def _take_samples(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
     reading = _reading(call)
     if as_json:
         batch = Batch(parsed(SamplesIn, body).samples(call.unit, reading))
     else:
         batch = _file(call, body, reading)
-    if batch.events:
+    if any(event.kind == HEAT for event in batch.events):
         raise InputError("the file is a table of heats: post it to /heats")
-    store = call.service.samples
-    stored = store.write(call.name, store.unseen(call.name, batch.samples), call.now())
-    return _receipt(call, batch, reading, count(batch.samples), stored)
+    return _stored(call, batch, reading)
 
 
 def _take_heats(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
@@ -92,8 +121,7 @@ def _take_heats(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:
         batch = _file(call, body, reading)
     if batch.samples:
         raise InputError("a table in the file has no column for the heat or its tap_temperature")
-    stored = call.service.events.write(call.name, batch.events, call.now())
-    return _receipt(call, batch, reading, len(batch.events), stored)
+    return _stored(call, batch, reading)
 
 
 def _reading(call: Call) -> Reading:
@@ -104,14 +132,13 @@ def _file(call: Call, body: bytes, reading: Reading) -> Batch:
     return Batch.of_all(read_batches([Source.of_bytes("the file", body)], call.unit, reading))
 
 
-def _receipt(
-    call: Call, batch: Batch, reading: Reading, received: int, stored: int
-) -> dict[str, Any]:
+def _stored(call: Call, batch: Batch, reading: Reading) -> dict[str, Any]:
+    news = Batch(call.service.samples.unseen(call.name, batch.samples), batch.events)
     survey = Survey(call.unit)
     survey.add(batch)
     return {
-        "received": received,
-        "stored": stored,
+        "received": count(batch.samples) + len(batch.events),
+        "stored": store(call.service.database, call.name, news, call.now()),
         "unmapped": survey.unmapped(reading),
         "bad": survey.bad,
         "notes": survey.suspect_units() + reading.notes,

@@ -40,6 +40,16 @@ SAMPLES = {
 SAMPLES_CSV = "time,top_pressure,si\n2026-03-01 08:00,249.4,\n2026-03-01 08:01,250.1,0.56\n"
 MINUTES = {"window": _window(_PROCESS, MINUTE, 12)}
 CASTS = {"window": _window(_ASSAYS | _PROCESS, 2 * HOUR, 6)}
+_ANGLES = [39.5, 38.5, 37.5, 36.5, 35.5, 34.5, 32, 29.5, 27.5, 24.5, 21.5]
+WHAT_IF = {
+    "matrix": {
+        "ore_angles": [angle - 1.5 for angle in _ANGLES],
+        "ore_rings": [2, 2, 3, 1, 1, 1, 1, 1, 1, 0, 0],
+        "coke_angles": _ANGLES,
+        "coke_rings": [2, 2, 3, 0, 0, 1, 1, 1, 1, 0, 1],
+    }
+}
+CHARGED = {"time": iso(_START)} | WHAT_IF
 
 _INPUTS = {
     "probe_temperature": 1592,

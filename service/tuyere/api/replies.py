@@ -14,7 +14,7 @@ class _Reply(BaseModel, extra="forbid"):
 
 
 class Receipt(_Reply):
-    received: int = Field(description="Values, or heats")
+    received: int = Field(description="Values, heats or matrices")
     stored: int = Field(description="Those that were new or corrected")
     unmapped: list[str] = Field(description="Tags that are stored, but feed no signal")
     bad: dict[str, dict[str, int]] = Field(description="Values that count as missing, by cause")
@@ -60,6 +60,18 @@ class Estimate(_Reply):
     value: float
     low: float = Field(description="With `high`, a 90 % interval")
     high: float
+
+
+class Trend(_Reply):
+    value: list[float]
+    low: list[float] = Field(description="With `high`, a 90 % interval")
+    high: list[float]
+
+
+class ForecastResult(_Reply):
+    time: list[str] = Field(description="The end of each step")
+    signals: dict[str, Trend]
+    withheld: dict[str, Reason] = Field(description="The signals that could not be forecast")
 
 
 class SiliconStep(Estimate):

@@ -3,9 +3,10 @@
 from typing import Annotated, TypeAlias
 
 from fastapi import Query
-from pydantic import BaseModel, Field, RootModel
+from pydantic import AfterValidator, BaseModel, Field, RootModel
 
 from tuyere.api.bodies import DATA_LIMITS
+from tuyere_models.matrix import POSITIONS, Matrix
 from tuyere_models.plant import Unit
 from tuyere_models.reading.samples import column_samples
 from tuyere_models.reading.source import Reading
@@ -22,6 +23,15 @@ _ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
 _NAMES = Field(max_length=5000, fail_fast=True)
 Text = Annotated[str, Field(max_length=1000)]
 Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+
+
+def _eleven(row: list[float]) -> list[float]:
+    if len(row) != POSITIONS:
+        raise ValueError(f"it has {len(row)} positions, not {POSITIONS}")
+    return row
+
+
+Positions = Annotated[list[float], Field(fail_fast=True), AfterValidator(_eleven)]
 Row: TypeAlias = Annotated[dict[str, Whole | float | Text | None], _NAMES]
 
 
@@ -40,6 +50,25 @@ class SamplesIn(_Body):
 
 class WindowIn(_Body):
     window: SamplesIn | None = None
+
+
+class MatrixIn(_Body):
+    ore_angles: Positions
+    ore_rings: Positions
+    coke_angles: Positions
+    coke_rings: Positions
+
+    def matrix(self) -> Matrix:
+        return Matrix(**self.model_dump())
+
+
+class WhatIfIn(WindowIn):
+    matrix: MatrixIn | None = None
+
+
+class ChargedIn(_Body):
+    time: str | None = None
+    matrix: MatrixIn
 
 
 class HeatsIn(RootModel[Annotated[list[Row], _ROWS]], strict=True, allow_inf_nan=False):

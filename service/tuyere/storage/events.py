@@ -4,61 +4,59 @@ from collections.abc import Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import Row, bindparam, delete, select
+from sqlalchemy import Connection, Row, bindparam, delete, select
 
-from tuyere.storage.database import Database, revise, upsert
+from tuyere.storage.database import Database, upsert
 from tuyere.storage.schema import events
-from tuyere_models.events import SAME_EVENT_WITHIN, Event, settle_events
+from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent, settle_events
 
 _KEYS_A_QUERY = 1000
+
+
+def put_events(connection: Connection, unit: str, sent: Sequence[Event], arrival: int) -> int:
+    """Returns how many were new or corrected. The caller must hold the unit's lock."""
+    if not sent:
+        return 0
+    keys, times = sorted({event.key for event in sent}), [event.time for event in sent]
+    near = select(events).where(
+        events.c.unit == unit,
+        events.c.kind.in_({event.kind for event in sent}),
+        events.c.key.in_(bindparam("keys", expanding=True)),
+        events.c.time.between(min(times) - SAME_EVENT_WITHIN, max(times) + SAME_EVENT_WITHIN),
+    )
+    stored = {
+        (row.kind, row.key, row.time): _event(row)
+        for first in range(0, len(keys), _KEYS_A_QUERY)
+        for row in connection.execute(near, {"keys": keys[first : first + _KEYS_A_QUERY]})
+    }
+    settled = {(e.kind, e.key, e.time): e for e in settle_events([*stored.values(), *sent])}
+    for kind, key, time in stored.keys() - settled.keys():  # their times were corrected
+        connection.execute(delete(events).filter_by(unit=unit, kind=kind, key=key, time=time))
+    changed = [
+        vars(event) | {"unit": unit, "arrival": arrival, "body": orjson.dumps(event.body).decode()}
+        for identity, event in settled.items()
+        if stored.get(identity) != event
+    ]
+    upsert(connection, events, changed)
+    return len(changed)
 
 
 class EventStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def write(self, unit: str, sent: Sequence[Event], arrival: int) -> int:
-        """Store all of the events or none. Returns how many were new or corrected."""
-        if not sent:
-            return 0
-        keys, times = sorted({event.key for event in sent}), [event.time for event in sent]
-        near = select(events).where(
-            events.c.unit == unit,
-            events.c.kind.in_({event.kind for event in sent}),
-            events.c.key.in_(bindparam("keys", expanding=True)),
-            events.c.time.between(min(times) - SAME_EVENT_WITHIN, max(times) + SAME_EVENT_WITHIN),
-        )
-        with self._database.writing() as connection:
-            revise(connection, unit)
-            stored = {
-                (row.kind, row.key, row.time): _event(row)
-                for first in range(0, len(keys), _KEYS_A_QUERY)
-                for row in connection.execute(near, {"keys": keys[first : first + _KEYS_A_QUERY]})
-            }
-            settled = {(e.kind, e.key, e.time): e for e in settle_events([*stored.values(), *sent])}
-            for kind, key, time in stored.keys() - settled.keys():  # their times were corrected
-                connection.execute(
-                    delete(events).filter_by(unit=unit, kind=kind, key=key, time=time)
-                )
-            changed = [
-                vars(event)
-                | {"unit": unit, "arrival": arrival, "body": orjson.dumps(event.body).decode()}
-                for identity, event in settled.items()
-                if stored.get(identity) != event
-            ]
-            upsert(connection, events, changed)
-        return len(changed)
-
-    def latest(self, unit: str, kind: str, before: int, most: int) -> list[Event]:
-        """Oldest first."""
-        query = (
+    def recent(self, unit: str, wanted: Recent, at: int) -> list[Event]:
+        """What `wanted.among` would pick from all of the unit's events."""
+        newest_first = (
             select(events)
-            .where(events.c.unit == unit, events.c.kind == kind, events.c.time < before)
+            .filter_by(unit=unit, kind=wanted.kind)
             .order_by(events.c.time.desc(), events.c.key.desc())
-            .limit(most)
         )
+        within = newest_first.where(events.c.time.between(at - wanted.span, at))
+        before = newest_first.where(events.c.time < at - wanted.span).limit(wanted.earlier)
         with self._database.reading() as connection:
-            return [_event(row) for row in connection.execute(query)][::-1]
+            rows = [*connection.execute(within), *connection.execute(before)]
+        return [_event(row) for row in reversed(rows)]
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:

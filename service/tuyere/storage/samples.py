@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from tuyere.storage.cache import Cache
-from tuyere.storage.database import Database, insert_new, revise, upsert
+from tuyere.storage.database import Database, insert_new, upsert
 from tuyere.storage.schema import hours, samples, tags
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import TooLargeError
@@ -18,7 +18,8 @@ from tuyere_models.samples import Readings, Samples, between, count, span
 from tuyere_models.times import DAY, HOUR
 
 MOST_TAGS = 20_000  # of a unit
-MOST_READ = 2_000_000  # values at a time
+MOST_READ = 2_000_000  # values that a request may ask to be shown
+_HOURS_A_QUERY = 6
 _CACHED_SPAN = 16 * DAY  # a longer read would only push the windows out
 # Below this many values, writing them again costs less than finding out that they are there.
 _WORTH_COMPARING = 200
@@ -46,7 +47,7 @@ _COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.qual
 _BETWEEN = _COLUMNS.where(
     samples.c.tag.in_(bindparam("tags", expanding=True)),
     samples.c.time.between(bindparam("start"), bindparam("end")),
-).limit(MOST_READ + 1)
+)
 _LAST_BEFORE = (
     _COLUMNS.where(samples.c.tag == bindparam("tag"), samples.c.time < bindparam("start"))
     .order_by(samples.c.time.desc())
@@ -60,49 +61,47 @@ _REVISIONS = select(hours.c.hour, hours.c.revision).where(
 )
 
 
+def put_samples(
+    connection: Connection, unit: str, sent: Samples, arrival: int, revision: int
+) -> int:
+    """Returns how many were new or corrected. The caller must hold the unit's lock."""
+    sent = {tag: readings for tag, readings in sent.items() if len(readings)}
+    if not sent:
+        return 0
+    ids = _register(connection, unit, sent.keys())
+    tag = np.repeat([ids[name] for name in sent], [len(each) for each in sent.values()])
+    time, value, quality = (
+        np.concatenate([getattr(each, part) for each in sent.values()])
+        for part in ("time", "value", "quality")
+    )
+    changed = 0
+    for first in range(0, len(time), 50_000):
+        columns = [each[first : first + 50_000].tolist() for each in (tag, time, value, quality)]
+        if connection.dialect.name == "sqlite":
+            rows = list(zip(*columns, repeat(arrival)))
+            changed += connection.exec_driver_sql(_SQLITE_UPSERT, rows).rowcount
+        else:
+            changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, (arrival, *columns)).rowcount
+    if changed:
+        touched = np.unique(time // HOUR).tolist()
+        upsert(
+            connection, hours, [{"unit": unit, "hour": h, "revision": revision} for h in touched]
+        )
+    return changed
+
+
 class SampleStore:
     def __init__(self, database: Database, cache: Cache) -> None:
         self._database, self._cache = database, cache
-
-    def write(self, unit: str, sent: Samples, arrival: int) -> int:
-        """Store all of the samples or none. Returns how many were new or corrected."""
-        sent = {tag: readings for tag, readings in sent.items() if len(readings)}
-        if not sent:
-            return 0
-        with self._database.writing() as connection:
-            revision = revise(connection, unit)
-            ids = self._register(connection, unit, sent.keys())
-            tag = np.repeat([ids[name] for name in sent], [len(each) for each in sent.values()])
-            time, value, quality = (
-                np.concatenate([getattr(each, part) for each in sent.values()])
-                for part in ("time", "value", "quality")
-            )
-            changed = 0
-            for first in range(0, len(time), 50_000):
-                columns = [
-                    each[first : first + 50_000].tolist() for each in (tag, time, value, quality)
-                ]
-                if self._database.is_sqlite:
-                    rows = list(zip(*columns, repeat(arrival)))
-                    changed += connection.exec_driver_sql(_SQLITE_UPSERT, rows).rowcount
-                else:
-                    arrays = (arrival, *columns)
-                    changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, arrays).rowcount
-            if changed:
-                touched = np.unique(time // HOUR).tolist()
-                stamps = [{"unit": unit, "hour": hour, "revision": revision} for hour in touched]
-                upsert(connection, hours, stamps)
-            else:
-                connection.rollback()  # spares the disk a flush
-        return changed
 
     def unseen(self, unit: str, sent: Samples) -> Samples:
         """`sent` without what is stored already, where that is quicker to find than to write."""
         if not _WORTH_COMPARING < count(sent) < MOST_READ // 20:
             return sent
         start, end = span(sent)
+        # Reading a wide span would cost more than a few scattered values do.
         try:
-            stored = self.read(unit, sent.keys(), start, end) if end - start <= DAY else {}
+            stored = self.read(unit, sent.keys(), start, end, most=20 * count(sent))
         except TooLargeError:
             return sent
         fresh = dict(sent)
@@ -114,17 +113,23 @@ class SampleStore:
         return fresh
 
     def read(
-        self, unit: str, names: Collection[str], start: int, end: int, held: Collection[str] = ()
+        self,
+        unit: str,
+        names: Collection[str],
+        start: int,
+        end: int,
+        held: Collection[str] = (),
+        most: int | None = None,
     ) -> Samples:
         """The tags' samples from `start` to `end`; for `held` tags, also the one before."""
         with self._database.reading() as connection:
-            ids = self._ids(connection, unit, names)
+            ids = _ids(connection, unit, names)
             wanted = sorted(ids.values())
             if end - start <= _CACHED_SPAN:
-                parts = self._hours(connection, unit, wanted, start // HOUR, end // HOUR)
+                parts = self._hours(connection, unit, wanted, start // HOUR, end // HOUR, most)
                 loaded_from = start // HOUR * HOUR
             else:
-                parts, loaded_from = [_selected(connection, wanted, start, end)], start
+                parts, loaded_from = [_selected(connection, wanted, start, end, most)], start
             for name in ids.keys() & held:
                 before = connection.execute(_LAST_BEFORE, {"tag": ids[name], "start": loaded_from})
                 parts.append(_table(before.all()))
@@ -142,7 +147,13 @@ class SampleStore:
             return set(connection.scalars(select(tags.c.name).where(tags.c.unit == unit)))
 
     def _hours(
-        self, connection: Connection, unit: str, ids: list[int], first: int, last: int
+        self,
+        connection: Connection,
+        unit: str,
+        ids: list[int],
+        first: int,
+        last: int,
+        most: int | None,
     ) -> list[Floats]:
         """Each hour's rows: from the cache if it holds that hour's revision, else from SQL."""
         asked = {"unit": unit, "first": first, "last": last}
@@ -157,10 +168,12 @@ class SampleStore:
                 parts.append(np.frombuffer(entry, "<f8", offset=16).reshape(-1, 4))
             else:
                 missed.append(hour)
+        _check_count(sum(map(len, parts)), most)
         entries = {}
         for run in _runs(sorted(missed)):
-            rows = _selected(connection, ids, run[0] * HOUR, (run[-1] + 1) * HOUR - 1)
+            rows = _selected(connection, ids, run[0] * HOUR, (run[-1] + 1) * HOUR - 1, most)
             parts.append(rows)
+            _check_count(sum(map(len, parts)), most)
             hour_of = rows[:, 1] // HOUR
             for hour in run:
                 content = rows[hour_of == hour].astype("<f8").tobytes()
@@ -169,30 +182,37 @@ class SampleStore:
             self._cache.put(entries)
         return parts
 
-    def _ids(self, connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
-        found = connection.execute(_TAGS, {"unit": unit, "names": list(names)})
-        return {row.name: row.id for row in found}
 
-    def _register(
-        self, connection: Connection, unit: str, names: Collection[str]
-    ) -> dict[str, int]:
-        refusal = TooLargeError(f"a unit may have {MOST_TAGS:,} tags")
-        if len(names) > MOST_TAGS:
-            raise refusal
-        ids = self._ids(connection, unit, names)
-        if len(ids) == len(names):
-            return ids
-        insert_new(connection, tags, [{"unit": unit, "name": n} for n in names if n not in ids])
-        if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MOST_TAGS)):
-            raise refusal
-        return self._ids(connection, unit, names)
+def _ids(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
+    found = connection.execute(_TAGS, {"unit": unit, "names": list(names)})
+    return {row.name: row.id for row in found}
 
 
-def _selected(connection: Connection, ids: list[int], start: int, end: int) -> Floats:
-    rows = connection.execute(_BETWEEN, {"tags": ids, "start": start, "end": end}).all()
-    if len(rows) > MOST_READ:
-        raise TooLargeError(f"that span holds more than {MOST_READ:,} values: ask for it in parts")
+def _register(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
+    refusal = TooLargeError(f"a unit may have {MOST_TAGS:,} tags")
+    if len(names) > MOST_TAGS:
+        raise refusal
+    ids = _ids(connection, unit, names)
+    if len(ids) == len(names):
+        return ids
+    insert_new(connection, tags, [{"unit": unit, "name": n} for n in names if n not in ids])
+    if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MOST_TAGS)):
+        raise refusal
+    return _ids(connection, unit, names)
+
+
+def _selected(
+    connection: Connection, ids: list[int], start: int, end: int, most: int | None
+) -> Floats:
+    query = _BETWEEN if most is None else _BETWEEN.limit(most + 1)
+    rows = connection.execute(query, {"tags": ids, "start": start, "end": end}).all()
+    _check_count(len(rows), most)
     return _table(rows)
+
+
+def _check_count(values: int, most: int | None) -> None:
+    if most is not None and values > most:
+        raise TooLargeError(f"that span holds more than {most:,} values: ask for it in parts")
 
 
 def _table(rows: Sequence[Sequence[object]]) -> Floats:
@@ -205,10 +225,10 @@ def _seal(revision: int, content: bytes) -> bytes:
 
 
 def _runs(numbers: list[int]) -> list[list[int]]:
-    """Ascending numbers, split where they are not consecutive."""
+    """Ascending numbers, in short consecutive runs."""
     runs: list[list[int]] = []
     for number in numbers:
-        if not runs or runs[-1][-1] != number - 1:
+        if not runs or runs[-1][-1] != number - 1 or len(runs[-1]) == _HOURS_A_QUERY:
             runs.append([])
         runs[-1].append(number)
     return runs

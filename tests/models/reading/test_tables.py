@@ -40,6 +40,10 @@ FORMS = {
     "full width": CLEAN.replace("220.5", "２２０．５"),
     "date and time apart": "Date,Time,顶压,Si\n2024/1/31,8:00,220.5,0.45\n"
     "2024/1/31,20:30,1221,0.5\n",
+    "midnight beside the time": "Date,Time,顶压,Si\n1/31/2024 12:00:00 AM,8:00,220.5,0.45\n"
+    "1/31/2024 12:00:00 AM,20:30,1221,0.5\n",
+    "offset in the name": "Time (UTC-01:30),顶压,Si\n2024-01-31 06:30,220.5,0.45\n"
+    "2024-01-31 19:00,1221,0.5\n",
     "long": "tag,time,value\n顶压,2024-01-31 08:00,220.5\nSi,2024-01-31 08:00,0.45\n"
     "SI,2024-01-31 20:30,0.5\n顶压,2024-01-31 20:30,1221\n",
 }
@@ -139,6 +143,38 @@ def test_a_signals_name_may_be_written_in_words():
     ]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "tag,time,value,OPC Quality\nsi,2024-01-31 08:00,0.9,0",
+        "tag,time,value,Good\nsi,2024-01-31 08:00,0.9,False",
+        "tag,time,value,Güte\nsi,2024-01-31 08:00,0.9,Bad",
+        "time,si,Si [Quality]\n2024-01-31 08:00,0.9,Bad",
+    ],
+)
+def test_a_quality_column_is_found_under_other_names(content):
+    described = unit('quality = "opc_da"')
+    assert plain(read_history(read(content, described).samples, described)) == {"si": {FIRST: None}}
+
+
+def test_two_values_for_one_time_are_reported():
+    reading = Reading()
+    samples = read(CLEAN + "2024-01-31 20:30,1221,0.6\n", BF, reading).samples
+    assert plain(samples)["si"][SECOND] == 0.6
+    assert reading.notes == ["f: 'si' has two values for one time; the later row counts"]
+
+
+def test_heats_without_a_number_stay_apart_and_text_erases_nothing():
+    rows = [
+        "-,2024-03-01 00:00,1",
+        "-,2024-03-01 01:00,2",
+        "A,2024-03-01 02:00,3",
+        "A,2024-03-01 02:00,No Data",
+    ]
+    heats = read("\n".join(["heat,time,lime", *rows]), unit(kind="eaf")).events
+    assert [heat.body["lime"] for heat in heats] == [1, 2, 3]
+
+
 def test_a_wide_table_may_give_each_tag_a_quality():
     content = "time,si,si quality,s\n2024-01-31 08:00,0.4,Bad,0.02\n"
     history = plain(read_history(read(content).samples, unit()))
@@ -150,7 +186,7 @@ def test_a_wide_table_may_give_each_tag_a_quality():
     [
         (HISTORIANS["aspen"], "`quality` in the plant file"),
         ("time,si\n01/02/2024 08:00,0.4\n", "'01/02/2024 08:00' can be read in more than one way"),
-        ('time,blast_volume\n2024-01-31,"4,200"\n', "'4,200' may mark decimals or thousands"),
+        ('time,blast_volume\n2024-01-31,"4,200"\n', "'4,200' may have decimals or thousands"),
         ("time,si,SI\n2024-01-31,0.4,0.5\n", "two columns are called 'si'"),
         ("sampled,reported,si\n2024-01-31,2024-02-01,0.4\n", "`time_column`"),
         ("time,si\nMonday 3,0.4\n", "column 'time' holds no dates"),
@@ -161,6 +197,11 @@ def test_a_wide_table_may_give_each_tag_a_quality():
         ("time,si\n2024-01-31,0,4\n", "row 2: the row has more cells than the header"),
         ('time,si\n2024-01-31,"0.4\n' + "2024-01-31,0.4\n" * 30, "line 2: a quotation mark"),
         ("time,si\n1970-01-01 00:00,0.4\n", "row 2, '1970-01-01 00:00': the time is before 1981"),
+        ("time,si\n2024-01-30,0.4\n\ntime,s\n2024-01-31,0.02\n", "row 4: a second header"),
+        ("time,si\n2024-01-30,0.4\ntime,si,s\n2024-01-31,0.5,0.02\n", "row 3: a second header"),
+        ('time,si,note\n2024-01-30,0.4,"cold\n2024-01-31,0.5,', "line 2: a quotation mark"),
+        ("Zeit;x\n31.01.2024 08:00;252.100\n", "'252.100' may have decimals or thousands"),
+        ("date,cast,si\n2024-01-31,1,0.4\n2024-01-31,2,0.5\n", "several values of 'si' a day"),
         ("time,si\n", "no header with rows of numbers"),
         ("", "is empty"),
         (b"PK\x03\x04 cut off", "cannot be read as Excel"),

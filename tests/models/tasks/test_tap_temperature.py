@@ -44,6 +44,12 @@ def test_an_empty_or_impossible_heat_is_withheld(tap, inputs, code):
     assert withheld.code == code and "probe_temperature" in withheld.message
 
 
+@pytest.mark.parametrize("minutes", [240, -4])
+def test_an_input_in_a_wrong_unit_is_withheld(tap, minutes):
+    withheld = ask(tap, HEAT | {"minutes": minutes})
+    assert (withheld.code, withheld.message.split()[0]) == ("unfamiliar", "minutes")
+
+
 def test_an_input_may_come_by_its_tag_and_unit_or_by_its_name(tap):
     described = unit('signals.probe_temperature = { tag = "T1", unit = "degF" }', "eaf")
     by_tag = ask(tap, {"t1": 2930, "energy": 1500, "minutes": 4}, described)

@@ -70,6 +70,15 @@ def test_a_correction_through_one_worker_changes_the_others_answer(worker, backe
     assert after == first.get("/bf1/silicon", params={"at": iso(AT)}).json() != before
 
 
+def test_the_limit_on_reading_samples_does_not_bind_an_answer(api, monkeypatch, silicon):
+    monkeypatch.setattr("tuyere.api.data.MOST_READ", 10)
+    promote(api, silicon)
+    api.post("/bf1/samples", json=as_body(casts(20)))
+    for _ in ("from SQL", "from the cache"):
+        assert api.get("/bf1/samples", params={"to": iso(AT)}).status_code == 413
+        assert api.get("/bf1/silicon", params={"at": iso(AT)}).json()["status"] == "ok"
+
+
 def ledger(api, path):
     return LedgerOut(**api.get(path, params={"from": iso(T0)}).json()).entries
 

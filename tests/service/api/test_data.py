@@ -5,6 +5,7 @@ import pytest
 from tests.plants import PLANT, T0, heats
 from tuyere.api import bodies
 from tuyere.api.replies import Receipt
+from tuyere_models.events import Recent
 from tuyere_models.times import DAY, MINUTE, iso
 
 TIMES = [iso(T0 + n * MINUTE) for n in range(3)]
@@ -116,7 +117,7 @@ def test_heats_are_the_same_from_a_file_and_from_json(worker, backend):
     correction = {"heat": "H4", "time": table["time"][3], "tap_temperature": 16}
     receipt = api.post("/eaf1/heats", json=[correction]).json()
     assert (receipt["stored"], receipt["bad"]) == (1, {"tap_temperature": {"impossible": 1}})
-    kept = api.service.events.latest("eaf1", "heat", T0 + DAY, 10)
+    kept = api.service.events.recent("eaf1", Recent("heat", 0, 10), T0 + DAY)
     assert len(kept) == 5 and kept[-1].body["energy"] == table["energy"][4]
     assert (iso(kept[-1].time), kept[-1].body["tap_temperature"]) == (table["time"][3], 16)
 
@@ -124,4 +125,4 @@ def test_heats_are_the_same_from_a_file_and_from_json(worker, backend):
 def test_one_bad_heat_refuses_them_all(api):
     rows = [*heats(2).to_dict("records"), {"heat": "H9", "tap_temperature": 1600}]
     assert api.post("/eaf1/heats", json=rows).json()["field"] == "2.time"
-    assert api.service.events.latest("eaf1", "heat", T0 + DAY, 10) == []
+    assert api.service.events.recent("eaf1", Recent("heat", 0, 10), T0 + DAY) == []

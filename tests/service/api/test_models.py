@@ -3,7 +3,7 @@ import weakref
 
 import pytest
 
-from tests.plants import PLANT, T0, as_body, casts, trained
+from tests.plants import PLANT, T0, as_body, casts, heats, trained
 from tests.servers import eventually
 from tuyere.storage.models import Slot
 from tuyere_models.times import HOUR, iso
@@ -71,6 +71,13 @@ def test_a_bundle_with_an_input_that_the_unit_does_not_list_is_refused(worker, t
         "/eaf1/models/tap-temperature", content=tap.bundle
     )
     assert reply.status_code == 422 and "minutes" in reply.json()["detail"]
+
+
+def test_a_bundle_with_an_input_that_the_units_heats_lack_is_refused(worker, tap):
+    api = worker(PLANT + '[units.eaf2]\nkind = "eaf"\ntimezone = "UTC"')
+    api.post("/eaf2/heats", json=heats(3).drop(columns="minutes").to_dict("records"))
+    reply = api.post("/eaf2/models/tap-temperature", content=tap.bundle)
+    assert reply.status_code == 422 and "eaf2 lacks: minutes" in reply.json()["detail"]
 
 
 def test_a_live_model_that_no_longer_suits_the_plant_file_says_why(worker, silicon):

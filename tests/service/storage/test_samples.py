@@ -17,12 +17,18 @@ from tuyere.storage import samples as module
 from tuyere.storage import schema
 from tuyere.storage.cache import LocalCache, RedisCache, open_cache
 from tuyere.storage.database import Database
-from tuyere.storage.samples import SampleStore
+from tuyere.storage.intake import store as store_batch
 from tuyere_models.quality import UNSTATED
+from tuyere_models.reading.files import Batch
 from tuyere_models.samples import between, merge, settle
 from tuyere_models.times import DAY, HOUR, MINUTE
 
 NAMES = count()
+
+
+class SampleStore(module.SampleStore):
+    def write(self, unit, samples, arrival):
+        return store_batch(self._database, unit, Batch(samples), arrival)
 
 
 @pytest.fixture
@@ -89,7 +95,7 @@ def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend
     values(store)
     store.write("u", {"a": minutes(230, 231)}, T0)
     asked, selected = [], module._selected
-    monkeypatch.setattr(module, "_selected", lambda *a: asked.append(a[2:]) or selected(*a))
+    monkeypatch.setattr(module, "_selected", lambda *a: asked.append(a[2:4]) or selected(*a))
     assert len(values(store)) == len(values(store)) == 231
     assert asked == [(T0 + 3 * HOUR, T0 + 4 * HOUR - 1)]
 

@@ -5,7 +5,8 @@ import pytest
 from tests.plants import casts, scores, trained
 from tuyere_models.errors import InputError
 from tuyere_models.model import OnnxGraph
-from tuyere_training.tasks.silicon.narx import HIDDEN, averaged, fit_as_published
+from tuyere_training.shallow import averaged
+from tuyere_training.tasks.silicon.narx import HIDDEN, fit_as_published
 
 
 def curved(seed):

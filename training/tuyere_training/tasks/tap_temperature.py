@@ -4,16 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import onnxmltools
 import xgboost
-from numpy.typing import NDArray
-from onnxmltools.convert.common.data_types import FloatTensorType
 
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import InputError
 from tuyere_models.events import Event
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
-from tuyere_models.task import Graph, Outcome, Question, Withheld
+from tuyere_models.task import Outcome, Question, Withheld
 from tuyere_models.tasks.tap_temperature import (
     RECENT_HEATS,
     HeatInput,
@@ -23,8 +20,8 @@ from tuyere_models.tasks.tap_temperature import (
     naive_temperature,
     tap_temperatures,
 )
+from tuyere_training.boosting import booster_graph, booster_onnx
 from tuyere_training.evaluation import Predictions, Split, interval, mean_error, spread_out
-from tuyere_training.export import OPSET, serialised
 from tuyere_training.fitted import Candidate, Fitted, Job
 from tuyere_training.plots import prediction_figures
 from tuyere_training.records import SIMULATED, Records
@@ -96,7 +93,9 @@ def fit(job: Job) -> Fitted:
             notes.insert(0, f"XGBoost lost to the naive mean on the validation heats{served}.")
     candidates[chosen] = replace(candidates[chosen], chosen=True)
 
-    task = TapTemperature(settings.model_dump(), {n: _graph(each) for n, each in boosters.items()})
+    task = TapTemperature(
+        settings.model_dump(), {n: booster_graph(each) for n, each in boosters.items()}
+    )
     questions = [
         Question(
             records.unit,
@@ -132,7 +131,7 @@ def fit(job: Job) -> Fitted:
         step=None,
         inputs=dict(zip(names, x[split.before_test].T, strict=True)) if boosters else {},
         settings=settings,
-        graphs={name: _to_onnx(each) for name, each in boosters.items()},
+        graphs={name: booster_onnx(each) for name, each in boosters.items()},
         splits=split.spans(time),
         candidates=candidates,
         scores=tested.scores(HIT),
@@ -240,18 +239,14 @@ def _weighed(names: list[str], x: Floats, booster: xgboost.Booster) -> list[Heat
     weights = np.array([gains.get(f"f{n}", 0.0) for n in range(len(names))], float) + 1e-9
     shares = (weights / weights.sum()).tolist()
     return [
-        HeatInput(name=name, usual=float(np.nanmedian(column)), weight=share)
+        HeatInput(
+            name=name, familiar=_familiar(column), usual=float(np.nanmedian(column)), weight=share
+        )
         for name, column, share in zip(names, x.T, shares, strict=True)
     ]
 
 
-def _graph(booster: xgboost.Booster) -> Graph:
-    def predict(rows: NDArray[np.float32]) -> NDArray[Any]:
-        return np.asarray(booster.inplace_predict(rows))
-
-    return predict
-
-
-def _to_onnx(booster: xgboost.Booster) -> bytes:
-    types = [("input", FloatTensorType([None, booster.num_features()]))]
-    return serialised(onnxmltools.convert_xgboost(booster, initial_types=types, target_opset=OPSET))
+def _familiar(column: Floats) -> tuple[float, float]:
+    """The training range and as much again on each side, but no amount below zero."""
+    least, most = float(np.nanmin(column)), float(np.nanmax(column))
+    return max(2 * least - most, 0.0 if least >= 0 else -np.inf), 2 * most - least

@@ -23,13 +23,8 @@ from tuyere_training.evaluation import Predictions, Split, interval, mean_error,
 from tuyere_training.fitted import Candidate, Fitted, Job
 from tuyere_training.plots import prediction_figures
 from tuyere_training.records import Records
-from tuyere_training.tasks.silicon.narx import (
-    Network,
-    averaged,
-    fit_as_published,
-    fit_steadied,
-    side_by_side,
-)
+from tuyere_training.shallow import Network, averaged, side_by_side
+from tuyere_training.tasks.silicon.narx import fit_as_published, fit_steadied
 from tuyere_training.tasks.silicon.rows import Rows, cast_periods, choose_window, rows_at, truths
 
 PAPER_INPUTS = ("si", "s", "coal_rate", "blast_volume")
@@ -93,7 +88,7 @@ def fit(job: Job) -> Fitted:
     at = every[(every >= ends[split.test][0]) & (every < ends[-1])]
     outcomes = task.answer_each(records.history, at)
     tested = [_predictions(records, at, outcomes, ahead) for ahead in range(AHEAD)]
-    trained = rows_at(records.history, design.window, every, last_validated).means
+    trained = rows_at(records.history, design.window, every, last_validated).means[..., -DELAYS:]
     usual = float(np.nanmean(trained[:, 0]))
     return Fitted(
         method=design.method,

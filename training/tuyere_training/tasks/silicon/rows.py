@@ -50,7 +50,7 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
         signal = records.unit.signal(name)
         late = max(LONGEST_LABORATORY_WAIT, signal.delay + period)
         fill = max(math.ceil(late / period), 2) if signal.sampled else 1
-        return learn_gate(name, step_means(history[name], at, period, DELAYS), fill)
+        return learn_gate(signal, step_means(history[name], at, period, DELAYS), fill)
 
     def answerable(gates: list[Gate], at: Times) -> Times:
         window = SiliconWindow(period=period, gates=gates, least_blast=least_blast)

@@ -1,0 +1,20 @@
+"""The one way by which plant data is written."""
+
+from tuyere.storage.database import Database, revise
+from tuyere.storage.events import put_events
+from tuyere.storage.samples import put_samples
+from tuyere_models.reading.files import Batch
+from tuyere_models.samples import count
+
+
+def store(database: Database, unit: str, batch: Batch, arrival: int) -> int:
+    """Store all of the batch or none. Returns how many values and events were new or corrected."""
+    if not (count(batch.samples) or batch.events):
+        return 0
+    with database.writing() as connection:
+        revision = revise(connection, unit)
+        changed = put_samples(connection, unit, batch.samples, arrival, revision)
+        changed += put_events(connection, unit, batch.events, arrival)
+        if not changed:
+            connection.rollback()  # spares the disk a flush
+    return changed
