@@ -23,7 +23,7 @@ from tuyere_training.tasks.health.scoring import flagged, warning
 PLANT = (Path(__file__).parents[1] / "examples" / "bf-upsets.toml").read_text(encoding="utf-8")
 ZONE = "Asia/Shanghai"
 BLAST, TOP_PRESSURE = "冷风流量", "顶压"
-CUT = 0.9  # share of the nearest normal stretch's blast or top pressure
+CUT = 0.9
 METER_FAILURE = slice("2012-10-11 15:27", "2012-10-11 16:22")  # the ends of its whole minutes
 SERVED_EVERY, POSTED_EVERY = 13, 97  # minutes
 
@@ -78,6 +78,13 @@ def field(answers, name, absent):
     return np.array([absent if isinstance(each, Withheld) else each[name] for each in answers])
 
 
+def blast_cut(means, usual):
+    """The first minute with blast or top pressure a tenth below what the stretch had until then."""
+    cut = (means < CUT * means.expanding().median().shift()).any(axis=1)
+    cut.iloc[0] = means[TOP_PRESSURE].iloc[0] < CUT * usual[TOP_PRESSURE]
+    return int(cut.to_numpy().argmax())
+
+
 def upset_row(stretch, answers, raw, normals):
     grades, by_tcn = field(answers, "grade", 0), field(answers, "method", "") == "tcn"
     since_start = (answers.index - stretch.start) / pd.Timedelta("1min")
@@ -85,14 +92,15 @@ def upset_row(stretch, answers, raw, normals):
     usual = raw.loc[nearest["start"] : nearest["end"], [BLAST, TOP_PRESSURE]].median()
     own = raw.loc[stretch.start : stretch.end, usual.index]
     means = own.resample("min", closed="right", label="right").mean().reindex(answers.index)
-    cut = int((means < CUT * usual).any(axis=1).to_numpy().argmax())
+    cut = blast_cut(means, usual)
     flags = flagged(grades)
     return [
         f"{stretch.start:%Y-%m-%d} {stretch.condition}",
         len(answers),
         f"{since_start[flags][0]:.0f}" if flags.any() else "never",
         grades[flags].min() if flags.any() else "",
-        f"{since_start[cut]:.0f}",
+        f"{means[BLAST].iloc[0] / usual[BLAST]:.0%}",
+        f"{since_start[cut]:.0f}" if cut else "before it",
         warning(grades, cut),
         f"{(flags & by_tcn).sum()} of {by_tcn.sum()}" if by_tcn.any() else "too short",
     ]
@@ -117,8 +125,8 @@ def print_results(raw, log, stretches, answers):
     normals, upset = log[log["condition"] == "normal"], stretches["condition"] != "normal"
     print_table(
         [
-            *("Stretch", "Minutes", "First flag, min", "Worst grade", "Blast cut, min"),
-            *("Warning, min", "The TCN's minutes flagged"),
+            *("Stretch", "Minutes", "First flag, min", "Worst grade", "Blast at the start"),
+            *("Blast cut, min", "Warning, min", "The TCN's minutes flagged"),
         ],
         [upset_row(row, answers[row.Index], raw, normals) for row in stretches[upset].itertuples()],
     )

@@ -3,10 +3,11 @@
 from tuyere_training.fitted import Trainer
 from tuyere_training.tasks import tap_temperature
 from tuyere_training.tasks.health import fit as health
+from tuyere_training.tasks.health.contenders import METHODS as HEALTH_METHODS
 from tuyere_training.tasks.silicon import fit as silicon
 
 TRAINERS = {
-    "health": Trainer(health.METHODS, health.fit, reads_event_log=True),
+    "health": Trainer(HEALTH_METHODS, health.fit, reads_event_log=True),
     "silicon": Trainer(("narx", "persistence"), silicon.fit),
     "tap-temperature": Trainer(("xgboost", "mean"), tap_temperature.fit),
 }

@@ -10,7 +10,7 @@ from typing import Any
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.plant import Unit
 from tuyere_models.reading.columns import cell_text, find_header, named
-from tuyere_models.reading.dates import AmbiguousDateError, Spelling, date_order
+from tuyere_models.reading.dates import AmbiguousDateError, Spelling, date_order, is_date
 from tuyere_models.reading.sheets import Row, read_sheets
 from tuyere_models.reading.source import Limits, Source
 from tuyere_models.reading.stamps import read_times
@@ -71,8 +71,8 @@ def _entries(rows: Sequence[Row], header: int, columns: list[int]) -> Iterator[t
     """Start, end and condition by row number. Blank rows, units and notes have no time."""
     for number, row in enumerate(rows[header + 1 :], header + 2):
         start, end, condition = (row[n] if n < len(row) else "" for n in columns)
-        dated = [any(map(str.isdigit, str(cell))) for cell in (start, end)]
-        if all(dated) or (any(dated) and cell_text(condition)):
+        numbered = all(any(map(str.isdigit, str(cell))) for cell in (start, end))
+        if numbered or (cell_text(condition) and (is_date(start) or is_date(end))):
             yield number, (start, end, condition)
 
 
@@ -97,7 +97,7 @@ def _stretches(where: str, entries: dict[int, Row], unit: Unit) -> list[Stretch]
         start, end = (int(time[0]) for time, _ in read)
         if end < start:
             raise InputError(f"{where}, row {number}: it ends before it starts")
-        words = fold(cell_text(condition))
+        words = re.sub(r"[\W_]+", " ", fold(cell_text(condition))).strip()
         meant = next(each for each in Condition if re.search(each.value, words))
         stretches.append(Stretch(start, end, meant, words))
     return stretches

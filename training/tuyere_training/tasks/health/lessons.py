@@ -134,7 +134,7 @@ def furnace_lessons(seed: int, parts: Sequence[History], drifts: bool) -> Lesson
         known_for = int(random.uniform(2 * _DAY, known_for))
     calm = (grades > OFF_BLAST) & (minute < known_for)
     normal, _ = calibrate(timeline.means, calm, timeline.period, drifts)
-    return Lessons.of(timeline, grades, normal if drifts else _as_graded(normal, Furnace(seed)))
+    return Lessons.of(timeline, grades, normal if drifts else as_graded(normal, Furnace(seed)))
 
 
 def _poorer(timeline: Timeline, random: np.random.Generator) -> Timeline:
@@ -147,7 +147,7 @@ def _poorer(timeline: Timeline, random: np.random.Generator) -> Timeline:
     return replace(timeline, means=means, period=period)
 
 
-def _as_graded(normal: Normal, furnace: Furnace) -> Normal:
+def as_graded(normal: Normal, furnace: Furnace) -> Normal:
     """The yardsticks by which the simulator grades. Tuning finds a plant's from its own grades."""
     constants = furnace.constants
     levels = {

@@ -1,0 +1,112 @@
+"""The five health methods on simulated furnaces: `python -m benchmarks.health_simulated`.
+
+No weights were pretrained, and no setting was chosen, on these seeds. Each furnace's first month is
+its history, as `tuyere train health` would get it, and every minute of its second month is scored
+against the grade of the simulator's hidden state.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.health_upsets import print_table
+from tuyere_models.history import read_history
+from tuyere_models.plant import parse_plant
+from tuyere_models.quality import UNSTATED
+from tuyere_models.samples import Readings, between
+from tuyere_models.signals import GRADE
+from tuyere_models.tasks.health.grades import LABELS
+from tuyere_models.times import MINUTE
+from tuyere_training.fitted import Job
+from tuyere_training.records import Records
+from tuyere_training.simulated import BLAST_FURNACE_PLANT, START
+from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.tasks.health.contenders import NETWORKS, networks
+from tuyere_training.tasks.health.labelled import labelled
+from tuyere_training.tasks.health.learning import reproducibly
+from tuyere_training.tasks.health.lessons import as_graded, samples_of
+from tuyere_training.tasks.health.scoring import confusion, measures, warning
+from tuyere_training.tasks.health.timeline import Timeline
+
+SEEDS = range(3000, 3006)
+MONTH = 30 * 1440  # minutes
+UNIT = parse_plant(BLAST_FURNACE_PLANT).unit("bf1")
+UNSEEN, TUNED, TOLD = "none", "its first month's", "none; given the simulator's normal"
+SHOWN = {
+    "Accuracy": ".3f",
+    "Macro F1": ".3f",
+    "Recall of grade 1": ".3f",
+    "Precision of grade 1": ".3f",
+    "Flagged, % of upset minutes": ".0f",
+    "False alarms a day": ".2f",
+}
+
+
+def grade_furnace(seed):
+    """The second month's truth, and its grades by the furnace's labels in training and method."""
+    furnace = Furnace(seed)
+    first, second = furnace.advance(MONTH), furnace.advance(MONTH)
+    samples = samples_of([first, second])
+    timeline = Timeline.of(read_history(samples, UNIT))
+    tested = np.searchsorted(timeline.time, START + MINUTE * second.minutes)
+    known = between(samples, START, START + MINUTE * (MONTH - 1))
+    column = Readings(
+        START + MINUTE * first.minutes, first.truth["grade"] * 1.0, np.full(MONTH, UNSTATED)
+    )
+    grades = {}
+    for labels, given in ((UNSEEN, known), (TUNED, known | {GRADE: column})):
+        job = Job(Records("bf1", UNIT, given, [], True), "auto", 0, lambda *progress: None)
+        own = Timeline.of(job.records.history)
+        history = labelled(job, own, len(own.time))
+        lessons = history.lessons(len(own.time))
+        trained = {method: networks(replace(job, method=method), lessons) for method in NETWORKS}
+        graphs = {method: tuned.graph for method, (_, tuned) in trained.items()} | {"rule": None}
+        history = replace(history, timeline=timeline)
+        said = history.graded(tested, list(graphs.values()))
+        grades |= {(labels, method): each for method, each in zip(graphs, said, strict=True)}
+    told = replace(history, normal=as_graded(history.normal, furnace))
+    [grades[TOLD, "tcn"]] = told.graded(tested, [trained["tcn"][0].graph])
+    return second.truth, grades
+
+
+def main():
+    truths, grades = [], defaultdict(list)
+    for seed in SEEDS:
+        with reproducibly(0):
+            truth, said = grade_furnace(seed)
+        truths.append(truth)
+        for key, each in said.items():
+            grades[key].append(each)
+    labels = np.concatenate([truth["grade"] for truth in truths])
+    cuts = np.flatnonzero(np.diff(np.concatenate([t["blast_cut"] for t in truths])) > 0) + 1
+
+    def warned(said):
+        minutes = np.array([warning(said, cut) for cut in cuts])
+        return f"{np.median(minutes):.0f}", f"{(minutes > 0).mean():.0%}"
+
+    rows = []
+    for key, parts in grades.items():
+        found = measures(labels, said := np.concatenate(parts))
+        rows.append(
+            [*key, *(format(found[name][0], f) for name, f in SHOWN.items()), *warned(said)]
+        )
+    header = ["Furnace's grades in training", "Method", *SHOWN]
+    print_table([*header, "Median warning, min", "Cuts warned of"], rows)
+
+    tuned = np.concatenate(grades[TUNED, "tcn"])
+    counts = confusion(labels, tuned).tolist()
+    print_table(["Label \\ tuned TCN", *LABELS], [[n, *counts[n - 1]] for n in LABELS])
+    each = [
+        (t["grade"] == g)[g > 0].mean() for t, g in zip(truths, grades[TUNED, "tcn"], strict=True)
+    ]
+    minutes, share = warned(labels)
+    print(
+        f"{len(labels):,} minutes, of which {(tuned == 0).mean():.2%} are withheld and not scored. "
+        f"The tuned TCN's accuracy by furnace runs from {min(each):.3f} to {max(each):.3f}. "
+        f"The labels themselves warn of {share} of the {len(cuts)} cuts, by a median {minutes} min."
+    )
+
+
+if __name__ == "__main__":
+    main()
