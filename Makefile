@@ -21,6 +21,7 @@ lint: $(DEV)/installed
 accuracy: $(DEV)/installed
 	$(if $(DATA),,$(error Name the folder of public data sets: make accuracy DATA=FOLDER))
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.forecast_accuracy "$(DATA)"
 
 service-benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.service

@@ -8,6 +8,7 @@ The true values are taken from the files by pandas alone, not by Tuyere's reader
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -123,17 +124,30 @@ def table_row(name, manifest, seconds, served):
     return f"| {' | '.join(cells)} |"
 
 
+def trained(site, task, unit, path, method="auto"):
+    """The manifest of a bundle that is left as model.zip."""
+    data = ["--unit", unit, "--data", path.resolve()]
+    site.run("train", task, *data, "--method", method, "--out", "model.zip")
+    return unpack((site.folder / "model.zip").read_bytes()).manifest
+
+
+@contextmanager
+def promoted(site, unit):
+    """A client of two workers that both serve model.zip."""
+    with site.serving(workers=2) as client:
+        site.run("models", "upload", "model.zip", "--unit", unit, "--promote")
+        eventually(lambda: site.log.read_text().count("model loaded") == 2)
+        yield client
+
+
 def measure(path, task, redis_url):
     unit, plant = UNITS[task], (EXAMPLES / f"{path.stem}.toml").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
         site = Installation(folder, plant, redis_url=redis_url)
         started = time.monotonic()
-        site.run("train", task, "--unit", unit, "--data", path.resolve(), "--out", "model.zip")
+        manifest = trained(site, task, unit, path)
         seconds = time.monotonic() - started
-        manifest = unpack((site.folder / "model.zip").read_bytes()).manifest
-        with site.serving(workers=2) as client:
-            site.run("models", "upload", "model.zip", "--unit", unit, "--promote")
-            eventually(lambda: site.log.read_text().count("model loaded") == 2)
+        with promoted(site, unit) as client:
             replay = replay_silicon if task == "silicon" else replay_heats
             served = replay(client, path, pd.Timestamp(manifest.provenance.splits["test"][0]))
     return [table_row(path.stem, manifest, seconds, each) for each in served]

@@ -44,7 +44,7 @@ class Score(_Part):
     @property
     def shown(self) -> tuple[str, str]:
         """The model's figure and the naive one, to the same number of decimals."""
-        decimals = 1 if "% of" in self.measure else 4 if 0 < self.model < 1 else 2
+        decimals = 1 if "% of" in self.measure else 4 if abs(self.model) < 1 else 2
         naive = "" if self.naive is None else f"{self.naive:.{decimals}f}"
         return f"{self.model:.{decimals}f}", naive
 

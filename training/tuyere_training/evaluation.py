@@ -77,6 +77,12 @@ class Predictions:
         """A withheld row counts with the naive answer, so that silence earns nothing."""
         return np.where(self.answered, self.value, self.naive)
 
+    @property
+    def skill(self) -> float:
+        """1 − MAE / naive MAE."""
+        naive = mean_error(self.naive, self.truth)
+        return 1 - mean_error(self.scored, self.truth) / naive if naive else 0.0
+
     def scores(self, hit: float | None) -> list[Score]:
         """`hit` is the error within which the trade counts a prediction as right, if it has one."""
         errors = np.abs(np.stack([self.scored, self.naive]) - self.truth)

@@ -1,6 +1,7 @@
 """The report's plots of predictions against what happened."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
@@ -18,6 +19,13 @@ def prediction_figures(predictions: Predictions, hit: float) -> list[tuple[str, 
     ]
 
 
+def with_dates(axes: Axes) -> None:
+    locator = AutoDateLocator()  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    axes.set_xlabel("time, UTC")
+
+
 def _trend(rows: Predictions) -> Figure:
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     axes = figure.subplots()
@@ -28,10 +36,8 @@ def _trend(rows: Predictions) -> Figure:
     )
     axes.plot(time, rows.value[last], "_", color=MODEL, markeredgewidth=2, label="model")
     axes.plot(time, rows.truth[last], ".", color=TRUTH, markersize=5, label="measured")
-    locator = AutoDateLocator()  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    axes.set(xlabel="time, UTC", ylabel=rows.unit)
+    with_dates(axes)
+    axes.set_ylabel(rows.unit)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure
 

@@ -2,11 +2,14 @@
 
 from tuyere_models.signals import Kind
 from tuyere_models.task import Task
+from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
 from tuyere_models.tasks.silicon import Silicon
 from tuyere_models.tasks.tap_temperature import TapTemperature
 
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Health, Silicon, TapTemperature)}
+TASKS: dict[str, type[Task]] = {
+    task.name: task for task in (Health, Forecast, Silicon, TapTemperature)
+}
 
 
 def tasks_of(kind: Kind) -> list[str]:

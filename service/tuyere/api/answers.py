@@ -9,9 +9,15 @@ from tuyere.answering import Envelope
 from tuyere.api import examples
 from tuyere.api.access import Anyone, Call
 from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, documented, parsed, read_body, reply
-from tuyere.api.replies import Answer, HealthResult, LedgerOut, SiliconResult, TapTemperatureResult
-from tuyere.api.requests import At, From, HeatIn, WindowIn
-from tuyere.storage.models import Slot
+from tuyere.api.replies import (
+    Answer,
+    ForecastResult,
+    HealthResult,
+    LedgerOut,
+    SiliconResult,
+    TapTemperatureResult,
+)
+from tuyere.api.requests import At, From, HeatIn, WhatIfIn, WindowIn
 from tuyere_models.errors import InputError
 from tuyere_models.reading.heats import heat_key
 from tuyere_models.reading.source import Reading
@@ -35,10 +41,25 @@ def get_health(call: Anyone, at: At = None) -> Response:
     response_model=Answer[HealthResult],
     openapi_extra=documented(WindowIn, examples.MINUTES),
 )
-async def post_health(call: Anyone, request: Request) -> Response:
+async def post_health(call: Anyone, request: Request, at: At = None) -> Response:
     """The same from a posted window, as of its last sample. Nothing is stored."""
-    slot, body = call.slot("health"), await read_body(request, DATA_BYTES)
-    return reply(await run_in_threadpool(_from_window, call, slot, body))
+    return await _posted(call, "health", WindowIn, request, at)
+
+
+@router.get("/forecast", response_model=Answer[ForecastResult])
+def get_forecast(call: Anyone, at: At = None) -> Response:
+    """Five signals over the four hours after `at`, if the present charging matrix stays."""
+    return reply(call.service.answering.answer(call.slot("forecast"), call.time(at, "at")))
+
+
+@router.post(
+    "/forecast",
+    response_model=Answer[ForecastResult],
+    openapi_extra=documented(WhatIfIn, examples.WHAT_IF),
+)
+async def post_forecast(call: Anyone, request: Request, at: At = None) -> Response:
+    """The same from a posted window, under another matrix, or both. Nothing is stored."""
+    return await _posted(call, "forecast", WhatIfIn, request, at)
 
 
 @router.get("/silicon", response_model=Answer[SiliconResult])
@@ -52,10 +73,9 @@ def get_silicon(call: Anyone, at: At = None) -> Response:
     response_model=Answer[SiliconResult],
     openapi_extra=documented(WindowIn, examples.CASTS),
 )
-async def post_silicon(call: Anyone, request: Request) -> Response:
+async def post_silicon(call: Anyone, request: Request, at: At = None) -> Response:
     """The same from a posted window, as of its last sample. Nothing is stored."""
-    slot, body = call.slot("silicon"), await read_body(request, DATA_BYTES)
-    return reply(await run_in_threadpool(_from_window, call, slot, body))
+    return await _posted(call, "silicon", WindowIn, request, at)
 
 
 @router.post(
@@ -96,11 +116,18 @@ def get_ledger(
     return reply({"entries": rows})
 
 
-def _from_window(call: Call, slot: Slot, body: bytes) -> Envelope:
-    posted = parsed(WindowIn, body).window
-    if posted is None:
-        return call.service.answering.answer(slot, call.now())
-    window = posted.samples(call.unit, Reading())
-    if not window:
-        raise InputError("window: it holds no value", "window")
-    return call.service.answering.answer(slot, span(window)[1], window)
+async def _posted(
+    call: Call, task: str, shape: type[WindowIn], request: Request, at: str | None
+) -> Response:
+    slot, body = call.slot(task), await read_body(request, DATA_BYTES)
+
+    def answer() -> Envelope:
+        posted, time, window = parsed(shape, body), call.time(at, "at"), None
+        if posted.window:
+            window = posted.window.samples(call.unit, Reading())
+            if not window:
+                raise InputError("window: it holds no value", "window")
+            time = time if at else span(window)[1]
+        return call.service.answering.answer(slot, time, window, posted.given())
+
+    return reply(await run_in_threadpool(answer))

@@ -1,12 +1,12 @@
 """The shapes of what comes in."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from fastapi import Query
 from pydantic import AfterValidator, BaseModel, Field, RootModel
 
 from tuyere.api.bodies import DATA_LIMITS
-from tuyere_models.matrix import POSITIONS, Matrix
+from tuyere_models.matrix import MATRIX, POSITIONS, Matrix, as_body
 from tuyere_models.plant import Unit
 from tuyere_models.reading.samples import column_samples
 from tuyere_models.reading.source import Reading
@@ -51,6 +51,10 @@ class SamplesIn(_Body):
 class WindowIn(_Body):
     window: SamplesIn | None = None
 
+    def given(self) -> dict[str, Any]:
+        """What else the task is told."""
+        return {}
+
 
 class MatrixIn(_Body):
     ore_angles: Positions
@@ -64,6 +68,9 @@ class MatrixIn(_Body):
 
 class WhatIfIn(WindowIn):
     matrix: MatrixIn | None = None
+
+    def given(self) -> dict[str, Any]:
+        return {MATRIX: as_body(self.matrix.matrix())} if self.matrix else {}
 
 
 class ChargedIn(_Body):

@@ -1,6 +1,7 @@
 """The demo's simulated units, which post through the public API as a control system would."""
 
 import time
+from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
@@ -12,7 +13,7 @@ import uvicorn
 from tuyere.service import Service
 from tuyere_models.signals import GRADE
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import DAY, MINUTE, now
+from tuyere_models.times import DAY, MINUTE, iso, now
 from tuyere_training import simulated
 from tuyere_training.simulators.blast_furnace import Furnace
 
@@ -64,7 +65,11 @@ class DemoPlant:
 
     def _catch_up(self) -> None:
         if (minutes := (now() - self._start) // MINUTE + 1 - self._furnace.minute) > 0:
-            tables = simulated.furnace_tables(self._furnace.advance(minutes), self._start)
+            history = self._furnace.advance(minutes)
+            for minute, matrix in history.matrices:
+                charged = {"time": iso(self._start + minute * MINUTE), "matrix": asdict(matrix)}
+                self._send("POST", "/bf1/matrices", json=charged)
+            tables = simulated.furnace_tables(history, self._start)
             for table in (tables["signals"].drop(columns=GRADE), tables["casts"]):
                 values = table.to_dict("list")
                 body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null

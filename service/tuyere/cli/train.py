@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    task: Annotated[str, typer.Argument(help="health, silicon or tap-temperature.")],
+    task: Annotated[str, typer.Argument(help="health, forecast, silicon or tap-temperature.")],
     unit: UnitName,
     data: Annotated[list[Path], typer.Option(help="A file or a folder. May be repeated.")],
     out: Annotated[Path, typer.Option(help="The bundle. Its report is written beside it.")],

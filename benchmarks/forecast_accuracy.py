@@ -1,0 +1,103 @@
+"""Every forecasting method on `bf-2023.xlsx`, and `auto` as served: part of `make accuracy`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.accuracy import EXAMPLES, post, promoted, sheets_by_time, trained
+from tests.servers import Installation, redis_server
+from tuyere_models.tasks.forecast.window import SIGNALS
+
+# The file has no matrices, and without them tcn-ca and tcn are tcn-no-matrix.
+METHODS = ("persistence", "ridge", "trees", "elm", "lstm", "tcn-no-matrix", "auto")
+AHEAD = pd.Timedelta("4h")
+
+
+def true_signals(process):
+    oxides = process["CO"] + process["CO2"]
+    columns = [
+        process["顶压"],
+        process["全压差"],
+        process["透气性指数"] * 100 / 60,
+        (100 * process["CO2"] / oxides).where(oxides.between(38, 52)),
+        process.filter(like="顶温").mean(axis=1),
+    ]
+    return pd.concat(columns, axis=1, keys=SIGNALS)
+
+
+def replay(client, path, first):
+    """For each signal, rows of the true value, the last one, and the served value, low and high."""
+    sheets = sheets_by_time(path)
+    truth = true_signals(sheets[1])
+    last, served = truth.ffill(), {name: [] for name in SIGNALS}
+    sent_until = first - pd.Timedelta("3D")
+    for at in truth.index[truth.index >= first]:
+        for sheet in sheets:
+            if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
+                post(client, "/v1/units/bf1/samples", content=rows.to_csv(index_label="time"))
+        sent_until = at
+        asked = client.get("/v1/units/bf1/forecast", params={"at": at.isoformat()})
+        signals = (asked.raise_for_status().json()["result"] or {"signals": {}})["signals"]
+        for name, rows in served.items():
+            if not np.isnan(true := truth[name].get(at + AHEAD, np.nan)):
+                said = (
+                    [each[-1] for each in signals[name].values()]
+                    if name in signals
+                    else [np.nan] * 3
+                )
+                rows.append([true, last[name][at], *said])
+    return {name: np.array(rows).T for name, rows in served.items()}
+
+
+def print_served(served, manifest):
+    print("| At 4 h | Test rows | MAE | Naive MAE | Skill | In 90 % interval | Withheld |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    skills = []
+    for name, (true, last, value, low, high) in served.items():
+        answered = ~np.isnan(value)
+        mae, naive = np.abs(np.stack([np.where(answered, value, last), last]) - true).mean(axis=1)
+        reported = next(score for score in manifest.scores if score.target == f"{name} at 4 h")
+        if reported.rows != len(true) or not np.isclose(reported.model, mae, rtol=1e-3):
+            sys.exit(f"{name}: served {mae} on {len(true)} rows, but the report says {reported}")
+        skills.append(round(1 - mae / naive, 6) + 0.0)
+        covered = 100 * ((low <= true) & (true <= high))[answered].mean()
+        print(
+            f"| `{name}` | {len(true):,} | {mae:.3f} | {naive:.3f} | {skills[-1]:.3f} "
+            f"| {covered:.0f} % | {100 * (1 - answered.mean()):.1f} % |"
+        )
+    print(f"| Mean | | | | {np.mean(skills):.3f} | | |")
+
+
+def print_methods(manifests):
+    print(f"| Method | Ahead | Mean skill | {' | '.join(f'`{name}`' for name in SIGNALS)} |")
+    print("|---|---|" + "--:|" * (len(SIGNALS) + 1))
+    for ahead in ("1 h", "4 h"):
+        for method, manifest in manifests.items():
+            scores = {(s.target, s.measure.split(",")[0]): s.model for s in manifest.scores}
+            cells = [
+                " / ".join(
+                    f"{scores[f'{name} at {ahead}', each]:.2f}" for each in ("MAE", "RMSE", "MAPE")
+                )
+                for name in SIGNALS
+            ]
+            skill = round(scores[f"All at {ahead}", "Mean skill"], 3) + 0.0
+            print(f"| `{method}` | {ahead} | {skill:.3f} | {' | '.join(cells)} |")
+
+
+def main(path):
+    plant = (EXAMPLES / "bf-2023.toml").read_text(encoding="utf-8")
+    with tempfile.TemporaryDirectory() as folder, redis_server() as (url, _):
+        site = Installation(folder, plant, redis_url=url)
+        manifests = {method: trained(site, "forecast", "bf1", path, method) for method in METHODS}
+        with promoted(site, "bf1") as client:
+            first = pd.Timestamp(manifests["auto"].provenance.splits["test"][0])
+            print_served(replay(client, path, first), manifests["auto"])
+    print()
+    print_methods(manifests)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) / "bf-2023.xlsx")

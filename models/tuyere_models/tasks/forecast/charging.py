@@ -1,0 +1,75 @@
+"""Charging matrices as a network reads them: where the burden falls, and when that changed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.events import Event
+from tuyere_models.matrix import MATRIX, Matrix
+from tuyere_models.times import HOUR, MINUTE
+
+# A matrix acts on nothing until a batch or two have been charged with it.
+DEAD_TIME = 20 * MINUTE
+# The matrix in force is read at these times from `at`. Eight hours is more than a descent.
+MOMENTS = np.arange(-8 * HOUR, 4 * HOUR - DEAD_TIME, DEAD_TIME)
+
+# Chute angles, in degrees, that stand for zones from the centre to the wall. Batches spread
+# about this far, so a ring is shared among the zones near it.
+_ZONES = np.linspace(20, 42, 6)
+_SPREAD = 3.5
+FEATURES = 2 * len(_ZONES) + 1
+
+
+def profile(matrix: Matrix) -> Floats:
+    """Shape (FEATURES,): each zone's share of the ore, then of the coke, then their unevenness.
+
+    A half-degree shift and a ring more or fewer become changes of the same kind, so that a few
+    hundred changes are enough to learn from.
+    """
+    shares = []
+    for angles, rings in (
+        (matrix.ore_angles, matrix.ore_rings),
+        (matrix.coke_angles, matrix.coke_rings),
+    ):
+        near = np.exp(-0.5 * ((np.array(angles)[:, None] - _ZONES) / _SPREAD) ** 2)
+        shares.append(np.array(rings) @ (near / near.sum(axis=1, keepdims=True)) / sum(rings))
+    ore, coke = shares
+    return np.array([*ore, *coke, ((ore - coke) ** 2 / (ore + coke + 0.02)).sum()])
+
+
+class Charging:
+    """The record of a unit's matrices."""
+
+    def __init__(self, events: Sequence[Event]) -> None:
+        own = [event for event in events if event.kind == MATRIX]
+        matrices = [Matrix(**event.body) for event in own]
+        different = {matrix: profile(matrix) for matrix in set(matrices)}
+        self.time = np.array([event.time for event in own], np.int64)
+        self.profiles = np.array([different[each] for each in matrices]).reshape(-1, FEATURES)
+
+    def changes(self) -> Times:
+        """When another matrix took over."""
+        times: Times = self.time[1:][np.diff(self.profiles, axis=0).any(axis=1)]
+        return times
+
+    def departures(
+        self, at: Times, planned: Floats | None = None, hindsight: bool = False
+    ) -> Floats:
+        """How each moment's profile differs from that of a dead time ago: (at, MOMENTS, FEATURES).
+
+        From `at` on it is the `planned` one, or the present one; with `hindsight`, whichever was
+        then charged. All is 0 where nothing changes, or nothing is known.
+        """
+        if not len(self.time):
+            return np.zeros((len(at), len(MOMENTS), FEATURES))
+        moments = at[:, None] + (MOMENTS if hindsight else np.minimum(MOMENTS, 0))
+        profiles = self._in_force(moments)
+        if planned is not None:
+            profiles[:, MOMENTS >= 0] = planned
+        departures: Floats = profiles - self._in_force(at - DEAD_TIME)[:, None]
+        return departures
+
+    def _in_force(self, times: Times) -> Floats:
+        latest = np.searchsorted(self.time, times, side="right") - 1
+        return self.profiles.take(latest, axis=0, mode="clip")

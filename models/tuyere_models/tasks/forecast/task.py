@@ -1,0 +1,173 @@
+"""The forecast: a blend of models, added to each signal's last value."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.events import Recent
+from tuyere_models.history import TOGETHER, History, read_history
+from tuyere_models.matrix import MATRIX, Matrix
+from tuyere_models.signals import KNOWN
+from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.tasks.forecast.charging import MOMENTS, Charging, profile
+from tuyere_models.tasks.forecast.window import LEAST_RUNNING, ForecastWindow, Inputs
+from tuyere_models.times import duration, iso_each
+
+TREES = "trees"
+ON_TABLE = ("ridge", "elm")  # these read `Inputs.table`; the rest are networks over the steps
+# A signal that has stood still is not certain to stay so.
+_LEAST_ROUGHNESS = 0.2
+
+
+class ForecastSettings(ForecastWindow, frozen=True):
+    # Each member's share, by knot and then signal. What is left of 1 is persistence.
+    weights: dict[str, list[list[float]]]
+    # By knot and signal: a smaller move than this is not forecast, as for a signal under control.
+    dead_band: list[list[float]]
+    # The member that says what the matrices do, if there is one.
+    matrix_member: str | None
+    # Multiplies `Charging.departures` for that member, and bounds the profiles that it knows.
+    profile_scale: list[float]
+    profile_range: tuple[list[float], list[float]]
+    # What to add for `low` and `high`, in units of `spread`: by side, knot and signal.
+    interval: tuple[list[list[float]], list[list[float]]]
+
+
+def spread(window: ForecastWindow, inputs: Inputs) -> Floats:
+    """Shape (rows, 1, signals): the size of error to expect, in each signal's `scale`."""
+    return inputs.roughness[:, None, : len(window.signals)] + _LEAST_ROUGHNESS
+
+
+def with_knots(table: NDArray[np.float32], knots: NDArray[Any]) -> NDArray[np.float32]:
+    """One set of trees serves all of a signal's knots, so the knot is their last input."""
+    return np.column_stack([table, knots]).astype(np.float32)
+
+
+def member_moves(
+    window: ForecastWindow, graphs: Mapping[str, Graph], name: str, inputs: Inputs
+) -> Floats:
+    """Shape (rows, knots, signals): the moves that a member expects under an unchanged matrix."""
+    rows, knots = len(inputs.last), window.knots
+    if name == TREES:
+        table = with_knots(np.repeat(inputs.table, len(knots), axis=0), np.tile(knots, rows))
+        each = [graphs.get(f"{TREES}-{signal}") for signal in window.signals]
+        moves = np.column_stack([graph(table) if graph else np.zeros(len(table)) for graph in each])
+    elif name in ON_TABLE:
+        moves = graphs[name](inputs.table.astype(float))
+    else:
+        moves = _network(graphs[name], inputs, Charging([]).departures(np.zeros(rows, np.int64)))
+    return moves.astype(float).reshape(rows, len(knots), -1)
+
+
+def matrix_effect(graph: Graph, inputs: Inputs, departures: Floats) -> Floats:
+    """What a network adds to its moves for these changes of matrix, already scaled."""
+    effect: Floats = _network(graph, inputs, departures) - _network(graph, inputs, 0 * departures)
+    return effect
+
+
+def _network(graph: Graph, inputs: Inputs, departures: Floats) -> Floats:
+    return graph(inputs.moves, inputs.state, departures.astype(np.float32)).astype(float)
+
+
+class Forecast(Task):
+    name = "forecast"
+    kind = "blast_furnace"
+    recipe = 1
+
+    def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
+        self.settings = known = ForecastSettings.model_validate(settings)
+        self._graphs = graphs
+        self._weights = {name: np.array(each) for name, each in known.weights.items()}
+        self._interval = np.array(known.interval)
+        matrices = [Recent(MATRIX, int(-MOMENTS[0]), 1)] if known.matrix_member else []
+        self.needs = Needs(known.steps * known.step + known.delay + 2 * TOGETHER, matrices)
+
+    def answer(self, question: Question) -> Outcome:
+        """`given` may hold a "matrix" that is to be charged from `at` on."""
+        charging, planned = Charging([e for e in question.events if e.time <= question.at]), None
+        if MATRIX in question.given:
+            planned = profile(Matrix(**question.given[MATRIX]))
+            if refusal := self._what_if_refusal(charging, planned):
+                return refusal
+        history, at = read_history(question.samples, question.unit), np.array([question.at])
+        return self.answer_each(history, at, charging.departures(at, planned))[0]
+
+    def _what_if_refusal(self, charging: Charging, planned: Floats) -> Withheld | None:
+        least, most = self.settings.profile_range
+        if not self.settings.matrix_member:
+            why = "This model was not trained on changes of the charging matrix"
+            return Withheld("no_matrices", f"{why}, so it cannot say what another one would do.")
+        if not len(charging.time):
+            return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
+        if ((planned < least) | (planned > most)).any():
+            return Withheld("unfamiliar", "The matrix is far from all that were seen in training.")
+        return None
+
+    def answer_each(self, history: History, at: Times, departures: Floats) -> list[Outcome]:
+        settings = self.settings
+        means = settings.means(history, at)
+        inputs = settings.prepare(means, at)
+        moves = self.moves(inputs, departures)
+        bands = moves + spread(settings, inputs) * self._interval[:, None]
+        count = len(settings.signals)
+        # (value, low and high; rows; steps ahead; signals)
+        paths = settings.between_knots @ np.stack([moves, *bands]) * settings.scales[:count]
+        paths += inputs.last[:, None, :count]
+        stopped, answerable = settings.off_blast(means)[:, -1], settings.answerable(inputs)
+        outcomes: list[Outcome] = []
+        for row in range(len(at)):
+            reasons = self._unfit(history, at[[row]], means[[row]], inputs.last[row])
+            if stopped[row]:
+                outcomes.append(Withheld("off_blast", "Blast and pressures show a stop."))
+            elif len(reasons) == count:
+                outcomes.append(next(iter(reasons.values())))
+            elif not answerable[row]:
+                least = duration(max(LEAST_RUNNING, 2 * settings.step))
+                short = (
+                    f"{settings.signals[0]} has less than {least} of samples since a stop or gap."
+                )
+                outcomes.append(Withheld("gap", short))
+            else:
+                outcomes.append(self._result(int(at[row]), paths[:, row], reasons))
+        return outcomes
+
+    def moves(self, inputs: Inputs, departures: Floats) -> Floats:
+        """Shape (rows, knots, signals), in each signal's `scale`."""
+        settings = self.settings
+        moves = np.zeros((len(inputs.last), *self._interval.shape[1:]))
+        for name, weights in self._weights.items():
+            moves += weights * member_moves(settings, self._graphs, name, inputs)
+        moves[np.abs(moves) < settings.dead_band] = 0
+        if settings.matrix_member and departures.any():
+            graph = self._graphs[settings.matrix_member]
+            learned = sum(self._weights.values()) > 0  # elsewhere the answer is persistence
+            moves += learned * matrix_effect(graph, inputs, departures * settings.profile_scale)
+        return moves
+
+    def _unfit(
+        self, history: History, at: Times, means: Floats, last: Floats
+    ) -> dict[str, Withheld]:
+        reasons = {}
+        for n, name in enumerate(self.settings.signals):
+            if np.isnan(last[n]):
+                found = self.settings.inputs[n].objections(
+                    history.get(name), at, means[:, n], self.settings.step, 1
+                )
+                since_stop = Withheld("gap", f"{name} has no good sample since the last stop.")
+                reasons[name] = dict(found).get(0, since_stop)
+        return reasons
+
+    def _result(self, at: int, paths: Floats, reasons: dict[str, Withheld]) -> Outcome:
+        signals = {}
+        for n, name in enumerate(self.settings.signals):
+            if name not in reasons:
+                rows = paths[..., n].clip(*KNOWN[self.kind][name].possible).round(3).tolist()
+                signals[name] = dict(zip(("value", "low", "high"), rows, strict=True))
+        return {
+            "time": iso_each(at + self.settings.step * np.arange(1, paths.shape[1] + 1)),
+            "signals": signals,
+            "withheld": {name: vars(reason) for name, reason in reasons.items()},
+        }

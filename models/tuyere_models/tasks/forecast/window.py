@@ -1,0 +1,144 @@
+"""From step means to what the forecasting models read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from tuyere_models.arrays import Floats, Ints, Mask, Times
+from tuyere_models.gate import Gate
+from tuyere_models.history import History, Series
+from tuyere_models.tasks.forecast.charging import DEAD_TIME
+from tuyere_models.times import DAY, HOUR, MINUTE
+from tuyere_models.windows import fill_from_past, step_means
+
+SIGNALS = ("top_pressure", "pressure_drop", "permeability", "eta_co", "top_temperature")
+HORIZON = 4 * HOUR
+# The furnace is off blast when all of these that it has agree: one alone may be a failed meter.
+BLAST_SIGNALS = ("blast_volume", "blast_pressure", "pressure_drop")
+OFF_BLAST = 0.35  # of the usual value
+LEAST_RUNNING = 30 * MINUTE
+_LARGEST_MOVE = 8.0  # in a signal's `scale`
+# The models give these minutes ahead, and straight lines join them. One is the dead time, so
+# that no line carries a matrix's effect to a step before it.
+_KNOT_MINUTES = (1, 2, 3, 5, 8, 13, DEAD_TIME // MINUTE, 30, 45, 60, 90, 120, 150, 180, 210, 240)
+
+
+def as_reported(series: Series | None) -> Series | None:
+    """A laboratory result goes into the step in which it became known."""
+    return (
+        replace(series, time=series.time + series.delay, delay=0)
+        if series and series.delay
+        else series
+    )
+
+
+class Input(Gate, frozen=True):
+    usual: float
+    scale: float = Field(gt=0)  # the mean size of its moves over some hours
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Moves are counted from a signal's last value in its `scale`, and are 0 where unknown."""
+
+    last: Floats  # (rows, inputs); NaN for a signal that is not fit to use
+    running: Ints  # (rows,): steps since the last stop
+    moves: NDArray[np.float32]  # (rows, steps, inputs + 1); the last channel marks known steps
+    state: NDArray[np.float32]  # (rows, 2 × inputs + 2): levels, which are known, time of day
+    table: NDArray[np.float32]  # `state`, and a summary of the moves
+    roughness: Floats  # (rows, inputs): the mean size of a move, which widens the interval
+
+
+class ForecastWindow(BaseModel, frozen=True):
+    step: int = Field(ge=MINUTE, le=HORIZON)
+    steps: int = Field(ge=12, le=240)
+    delay: int = Field(default=0, ge=0, le=DAY)  # the longest of the inputs'
+    inputs: list[Input] = Field(min_length=1)  # those that are forecast come first
+
+    @cached_property
+    def signals(self) -> list[str]:
+        return [each.signal for each in self.inputs if each.signal in SIGNALS]
+
+    @cached_property
+    def scales(self) -> Floats:
+        return np.array([each.scale for each in self.inputs])
+
+    @cached_property
+    def knots(self) -> Ints:
+        """In steps ahead."""
+        return np.unique(np.maximum(np.array(_KNOT_MINUTES) * MINUTE // self.step, 1))
+
+    @cached_property
+    def between_knots(self) -> Floats:
+        """Shape (steps ahead, knots): the weights that give every step from the knots."""
+        ahead = np.arange(1, self.knots[-1] + 1)
+        return np.column_stack([np.interp(ahead, self.knots, k) for k in np.eye(len(self.knots))])
+
+    def means(self, history: History, at: Times, steps: int | None = None) -> Floats:
+        """Shape (at, inputs, steps)."""
+        series = [as_reported(history.get(each.signal)) for each in self.inputs]
+        return np.stack([step_means(s, at, self.step, steps or self.steps) for s in series], axis=1)
+
+    def off_blast(self, means: Floats) -> Mask:
+        """Shape (rows, steps)."""
+        blast = [(n, each) for n, each in enumerate(self.inputs) if each.signal in BLAST_SIGNALS]
+        blast = blast or [(0, self.inputs[0])]
+        shares = np.stack([means[:, n] / each.usual for n, each in blast])
+        stopped: Mask = np.fmax.reduce(shares) < OFF_BLAST
+        return stopped
+
+    def stops(self, means: Floats) -> Mask:
+        """Shape (rows, steps). Many plants record a stop as rows that are not there."""
+        any_value = np.where(np.isnan(means[:, : len(self.signals)]).all(axis=1), np.nan, 0.0)
+        filled, age = fill_from_past(any_value)
+        return self.off_blast(means) | np.isnan(filled) | (age > self.inputs[0].fill)
+
+    def prepare(self, means: Floats, at: Times) -> Inputs:
+        """Nothing from before a stop is used."""
+        running = np.cumprod(~self.stops(means)[:, ::-1], axis=1).sum(axis=1)
+        since_stop = np.arange(self.steps)[::-1] < running[:, None]
+        filled, _ = fill_from_past(np.where(since_stop[:, None], means, np.nan))
+        unfit = np.column_stack([each.unfit(means[:, n]) for n, each in enumerate(self.inputs)])
+        last = np.where(unfit, np.nan, filled[..., -1])
+        moves = ((filled - last[..., None]) / self.scales[:, None]).clip(
+            -_LARGEST_MOVE, _LARGEST_MOVE
+        )
+        known = ~np.isnan(moves)
+        moves[~known] = 0
+        spans = np.unique(np.geomspace(2, self.steps, 9).round().astype(int)) - 1
+        sums, counts = (np.cumsum(each[..., ::-1], axis=-1)[..., spans] for each in (moves, known))
+        averages = sums / np.maximum(counts, 1)
+        roughness = np.abs(np.where(known, moves - averages[..., -1:], 0)).sum(axis=-1)
+        roughness /= np.maximum(counts[..., -1], 1)
+        levels = (last - [each.usual for each in self.inputs]) / self.scales / 3
+        clock = 2 * np.pi * (at % DAY) / DAY
+        state = np.column_stack(
+            [np.nan_to_num(levels).clip(-4, 4), np.isnan(last), np.sin(clock), np.cos(clock)]
+        )
+        channels = np.concatenate([moves, since_stop[:, None]], axis=1)
+        own = moves[:, : len(self.signals)]
+        lately = own[..., -self.steps // 4 :]
+        medians = [np.median(own[..., -self.steps // part :], axis=-1) for part in (12, 6, 2)]
+        shapes = [
+            own[..., -2],
+            own[..., -3],
+            own[..., -4],
+            lately.min(-1),
+            lately.max(-1),
+            *medians,
+        ]
+        table = np.column_stack([state, averages.reshape(len(at), -1), roughness, *shapes])
+        return Inputs(
+            last,
+            running,
+            np.ascontiguousarray(channels.transpose(0, 2, 1), np.float32),
+            state.astype(np.float32),
+            table.astype(np.float32),
+            roughness,
+        )
+
+    def answerable(self, inputs: Inputs) -> Mask:
+        return inputs.running >= max(LEAST_RUNNING // self.step, 2)

@@ -1,0 +1,202 @@
+"""The forecast, trained on a made-up furnace whose response to its matrix is known."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tests.plants import T0, UNITS, as_body, read, trained
+from tests.service.api.test_models import promote
+from tuyere.api.replies import Answer, ForecastResult
+from tuyere_models.errors import InputError
+from tuyere_models.history import read_history
+from tuyere_models.matrix import DEFAULT_BOUNDS
+from tuyere_models.task import Question
+from tuyere_models.tasks.forecast.charging import FEATURES, MOMENTS, Charging
+from tuyere_models.tasks.forecast.window import ForecastWindow, Input
+from tuyere_models.times import HOUR, MINUTE, iso, iso_each
+from tuyere_training.tasks.forecast.blend import choose_blend
+from tuyere_training.tasks.forecast.networks import Forecaster
+from tuyere_training.tasks.forecast.rows import Timeline
+
+STEP = 10 * MINUTE
+ROW = 2600  # in the test rows
+AT = T0 + ROW * STEP
+
+
+def shifted(degrees):
+    matrix = DEFAULT_BOUNDS.lower
+    return replace(matrix, ore_angles=[angle + degrees for angle in matrix.ore_angles])
+
+
+def furnace(rows=3000, step=STEP):
+    """η_CO gains a point for each degree that the ore moves out; the top pressure wanders."""
+    random = np.random.default_rng(0)
+    angle = np.repeat(random.choice([0, 0.5, 1, 1.5, 2], rows // 50), 50)
+    eta_co = 46 + pd.Series(angle).shift(3).bfill().ewm(alpha=0.12).mean()
+    columns = {
+        "eta_co": eta_co + random.normal(0, 0.05, rows),
+        "pressure_drop": random.normal(165, 3, rows),
+        "顶压": 0.22 + random.normal(0, 1e-4, rows).cumsum(),
+        "风量": random.normal(4200, 30, rows),
+    }
+    table = pd.DataFrame(columns).round(5).join(pd.DataFrame([shifted(a).columns() for a in angle]))
+    table.insert(0, "time", iso_each(T0 + step * np.arange(rows)))
+    return table
+
+
+TABLE = furnace()
+SIGNALS = TABLE.iloc[:, :5]
+NOW = TABLE["ore_angle_1"][ROW] - 36
+
+
+@pytest.fixture(scope="module")
+def forecast(tmp_path_factory):
+    return trained(tmp_path_factory.mktemp("forecast"), "forecast", TABLE)
+
+
+def ask(result, table=TABLE, at=AT, matrix=None):
+    batch = read(table.to_csv(index=False), UNITS["bf1"])
+    given = {"matrix": asdict(matrix)} if matrix else {}
+    return result.model.answer(Question(UNITS["bf1"], at, batch.samples, batch.events, given))
+
+
+def at_four_hours(result, signal):
+    return next(s for s in result.model.manifest.scores if s.target == f"{signal} at 4 h")
+
+
+def test_what_can_be_learned_beats_persistence_and_a_random_walk_keeps_it(forecast):
+    noise, walk = at_four_hours(forecast, "pressure_drop"), at_four_hours(forecast, "top_pressure")
+    assert noise.model < 0.8 * noise.naive
+    assert walk.model == pytest.approx(walk.naive, rel=1e-3)
+
+
+@pytest.mark.parametrize("degrees", [1, -0.5])
+def test_a_what_if_has_the_effects_size_and_changes_no_step_before_it_can_act(forecast, degrees):
+    kept, changed = (
+        ask(forecast)["signals"],
+        ask(forecast, matrix=shifted(NOW + degrees))["signals"],
+    )
+    assert changed["eta_co"]["value"][-1] - kept["eta_co"]["value"][-1] == pytest.approx(
+        degrees, rel=0.4
+    )
+    assert all(changed[name]["value"][:2] == kept[name]["value"][:2] for name in kept)
+    assert ask(forecast, matrix=shifted(NOW))["signals"] == kept
+
+
+@pytest.mark.parametrize("method", ["tcn-ca", "tcn"])
+def test_whatever_the_weights_a_matrix_acts_only_after_the_dead_time(method):
+    one = Input(signal="eta_co", fill=1, familiar=(0, 99), usual=48, scale=1)
+    window = ForecastWindow(step=MINUTE, steps=240, inputs=[one])
+    torch.manual_seed(0)
+    network = Forecaster(method, window).eval()
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.1)
+    inputs = torch.randn(1, 240, 2), torch.randn(1, 4)
+    past = torch.randn(1, len(MOMENTS), FEATURES)
+    for start in (0, 100):
+        planned = past + torch.tensor(start * MINUTE <= MOMENTS)[:, None]
+        difference = (network(*inputs, planned) - network(*inputs, past)).detach().numpy()[0, :, 0]
+        assert ((difference != 0) == (window.knots > start + 20)).all()
+    assert not window.between_knots[:20, window.knots > 20].any()
+
+
+def test_no_later_sample_or_matrix_changes_an_answer(forecast):
+    assert ask(forecast, TABLE[: ROW + 1]) == ask(forecast)
+    assert ask(forecast)["time"][::23] == [iso(AT + STEP), iso(AT + 4 * HOUR)]
+
+
+def test_a_bad_signal_is_named_and_the_others_are_still_forecast(forecast):
+    table = TABLE.copy()
+    table.loc[ROW - 3 :, "eta_co"] = -9999
+    answer = ask(forecast, table)
+    assert answer["withheld"]["eta_co"]["code"] == "bad_data" and "eta_co" not in answer["signals"]
+    assert answer["signals"]["pressure_drop"]["value"][-1] == pytest.approx(165, abs=3)
+
+
+def test_a_stop_is_withheld_and_a_failed_flow_meter_is_not(forecast):
+    table = TABLE.copy()
+    table.loc[ROW - 1 :, "风量"] = 800
+    assert "pressure_drop" in ask(forecast, table)["signals"]
+    table.loc[ROW - 1 :, "pressure_drop"] = 5
+    assert ask(forecast, table).code == "off_blast"
+
+
+def test_stale_data_and_an_unknown_or_strange_matrix_are_withheld(forecast):
+    assert ask(forecast, TABLE[: ROW - 2]).code == "stale"
+    assert ask(forecast, SIGNALS, matrix=shifted(1)).code == "matrix_unknown"
+    assert ask(forecast, matrix=shifted(-15)).code == "unfamiliar"
+
+
+def test_no_window_or_target_crosses_a_stop(forecast):
+    def rows(table):
+        history = read_history(read(table.to_csv(index=False), UNITS["bf1"]).samples, UNITS["bf1"])
+        timeline = Timeline(
+            forecast.fitted.settings, history, Charging([]), T0 + STEP * np.arange(300)
+        )
+        return timeline.rows(T0 + STEP * np.array([95, 110]), AT)
+
+    table = SIGNALS[:300].copy()
+    table.loc[100:103, ["风量", "pressure_drop"]] = 1
+    before = rows(table)
+    table.loc[:99, "eta_co"] += 1
+    assert np.array_equal(rows(table).inputs.table[1], before.inputs.table[1])
+    assert (np.isnan(before.moves[0, :, 0]) == (forecast.fitted.settings.knots >= 5)).all()
+
+
+@pytest.mark.parametrize("method", ["tcn-ca", "lstm", "elm"])
+def test_hourly_records_without_matrices_train_and_refuse_a_what_if(tmp_path, method):
+    hourly = furnace(600, HOUR).iloc[:, :5].drop(index=range(200, 230))
+    result = trained(tmp_path, "forecast", hourly, method)
+    assert result.model.manifest.method == method.replace("tcn-ca", "tcn-no-matrix")
+    assert len(ask(result, hourly, T0 + 500 * HOUR)["time"]) == 4
+    assert ask(result, hourly, T0 + 500 * HOUR, shifted(1)).code == "no_matrices"
+
+
+def test_ten_second_records_are_forecast_by_the_minute(tmp_path):
+    random = np.random.default_rng(0)
+    time = iso_each(T0 + 10_000 * np.arange(27_000))
+    table = pd.DataFrame({"time": time, "pressure_drop": random.normal(165, 3, len(time)).round(1)})
+    assert (
+        len(ask(trained(tmp_path, "forecast", table, "ridge"), table, T0 + 70 * HOUR)["time"])
+        == 240
+    )
+    with pytest.raises(InputError, match="a forecast needs 3 d"):
+        trained(tmp_path, "forecast", table[:9000])
+
+
+def test_a_gain_that_comes_from_one_stretch_of_time_is_not_relied_on():
+    moves = np.random.default_rng(0).normal(size=(1200, 1, 2))
+    lucky = np.where(np.arange(1200)[:, None] < 100, moves[..., 0], 0)
+    weights, _ = choose_blend(
+        {"m": np.stack([lucky, 0.5 * moves[..., 1]], axis=-1)}, moves, 0 * moves
+    )
+    assert weights["m"].tolist() == [[0, 1]]
+
+
+def test_over_http_a_what_if_is_what_the_forecast_becomes_once_the_matrix_is_charged(
+    worker, backend, clock, forecast
+):
+    api, clock.now = worker(**backend), AT
+    promote(api, forecast, "/bf1/models/forecast")
+    api.post(
+        "/bf1/samples", content=TABLE[ROW - 200 : ROW + 1].to_csv(index=False)
+    ).raise_for_status()
+    kept = api.get("/bf1/forecast").json()
+    assert Answer[ForecastResult](**kept).result.model_dump() == ask(forecast)
+    planned = {"matrix": asdict(shifted(NOW + 0.5))}
+    what_if = api.post("/bf1/forecast", json=planned).json()
+    window = {"window": as_body(SIGNALS[ROW - 200 : ROW + 1])}
+    assert api.post("/bf1/forecast", json=planned | window).json() == what_if != kept
+    assert api.get("/bf1/forecast").json() == kept
+    assert api.post("/bf1/matrices", json=planned | {"time": iso(AT)}).json()["stored"] == 1
+    assert api.get("/bf1/forecast").json() == what_if
+
+
+@pytest.mark.parametrize("route", ["matrices", "forecast"])
+@pytest.mark.parametrize("row", [[1] * 10, [0] * 11, [1.5] * 11, [-1] * 11])
+def test_what_is_no_matrix_is_refused_with_its_field(api, route, row):
+    reply = api.post(f"/bf1/{route}", json={"matrix": asdict(shifted(0)) | {"ore_rings": row}})
+    assert (reply.status_code, reply.json()["field"]) == (422, "matrix.ore_rings")

@@ -1,0 +1,151 @@
+"""Choosing, fitting and scoring the forecast."""
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.errors import InputError
+from tuyere_models.tasks.forecast.charging import FEATURES, Charging
+from tuyere_models.tasks.forecast.task import (
+    TREES,
+    Forecast,
+    ForecastSettings,
+    member_moves,
+    spread,
+)
+from tuyere_models.times import MINUTE
+from tuyere_training.evaluation import Split, interval, spread_out
+from tuyere_training.fitted import Candidate, Fitted, Job
+from tuyere_training.tasks.forecast.blend import choose_blend
+from tuyere_training.tasks.forecast.members import READ_MATRICES, fit_members
+from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
+from tuyere_training.tasks.forecast.scoring import Tested
+
+METHODS = ("tcn-ca", "tcn", "tcn-no-matrix", "lstm", "elm", "trees", "ridge", "persistence")
+LEAST_CHANGES = 15  # of the matrix, in the training rows
+MOST_TRAINING_ROWS, MOST_JUDGED_ROWS, CHECKS = 16_000, 2000, 40
+LEAST_VALIDATION_ROWS = 24
+# A minute's forecast is 3,600 numbers, which is too much to keep for every minute.
+LEAST_LEDGER_STEP = 15 * MINUTE
+_PROFILE_MARGIN = 0.15  # about three rings' share of a zone
+
+
+def fit(job: Job) -> Fitted:
+    records = job.records
+    step, ends = sampling(records)
+    split, charging = Split(len(ends)), Charging(records.events)
+    window, notes = choose_window(records, step, ends)
+    timeline = Timeline(window, records.history, charging, ends)
+    names = _members(job.method, int((charging.changes() < ends[split.training][-1]).sum()), notes)
+    profile_scale, profile_range = _profiles(charging, int(ends[split.before_test][-1]))
+
+    def some(part: slice, most: int) -> Times:
+        return ends[part][spread_out(len(ends[part]), most)]
+
+    def fitting_rows(part: slice) -> Rows:
+        random = np.random.default_rng(job.seed)
+        return timeline.rows(some(part, MOST_TRAINING_ROWS), int(ends[part][-1]), random)
+
+    judged = timeline.rows(
+        some(split.validation, MOST_JUDGED_ROWS), int(ends[split.validation][-1])
+    )
+    unjudged = (~np.isnan(judged.moves[:, -1])).sum(axis=0) < LEAST_VALIDATION_ROWS
+    if unjudged.all():
+        raise InputError("too few validation rows are followed by four hours without a stop or gap")
+    members = fit_members(job, "Trying", names, window, fitting_rows(split.training), profile_scale)
+    expected = {name: member_moves(window, members.graphs, name, judged.inputs) for name in names}
+    effect = members.effect(judged, profile_scale)
+    if job.method == "auto":
+        weights, dead_band = choose_blend(expected, judged.moves, effect)
+    else:
+        weights = {name: np.ones(judged.moves.shape[1:]) for name in names}
+        dead_band = np.zeros(judged.moves.shape[1:])
+    matrix_member = (
+        next((name for name in names if name in READ_MATRICES), None) if weights else None
+    )
+    settings = ForecastSettings(
+        weights={name: each.tolist() for name, each in weights.items()},
+        dead_band=dead_band.tolist(),
+        matrix_member=matrix_member,
+        profile_scale=profile_scale.tolist(),
+        profile_range=profile_range,
+        interval=np.zeros((2, *judged.moves.shape[1:])).tolist(),
+        **dict(window),
+    )
+
+    # The interval must also hold the changes of matrix that nobody announced.
+    tried = Forecast(settings.model_dump(), members.graphs)
+    blended = tried.moves(judged.inputs, charging.departures(judged.at))
+    bounds = _intervals((judged.moves - blended) / spread(window, judged.inputs))
+    settings = settings.model_copy(update={"interval": tuple(bounds.tolist())})
+    kept = [name for name in names if name in weights or name == matrix_member]
+    rows = fitting_rows(split.before_test)
+    members = fit_members(job, "Fitting", kept, window, rows, profile_scale)
+
+    task = Forecast(settings.model_dump(), members.graphs)
+    tested = Tested.of(task, timeline, some(split.test, MOST_JUDGED_ROWS))
+    checked = tested.at[spread_out(len(tested.at), CHECKS)]
+    outcomes = task.answer_each(records.history, checked, charging.departures(checked))
+    method = "blend" if len(kept) > 1 else kept[0] if kept else "persistence"
+    tries = {"persistence": 0 * effect} | {name: each + effect for name, each in expected.items()}
+    candidates = [
+        Candidate(name, float(np.nanmean(np.abs(each - judged.moves))), name == method)
+        for name, each in (tries | {"blend": blended} if method == "blend" else tries).items()
+    ]
+    return Fitted(
+        method=method,
+        step=max(step, LEAST_LEDGER_STEP),
+        inputs={each.signal: rows.inputs.last[:, n] for n, each in enumerate(window.inputs)},
+        settings=settings,
+        graphs={name: export() for name, export in members.exports.items()},
+        splits=split.spans(ends),
+        candidates=candidates,
+        scores=tested.scores(),
+        naive="the signal's last value",
+        checks=[
+            (records.question(int(at), task.needs), o)
+            for at, o in zip(checked, outcomes, strict=True)
+        ],
+        figures=tested.figures(),
+        notes=notes + _persisting(settings),
+    )
+
+
+def _members(method: str, changes: int, notes: list[str]) -> list[str]:
+    names = ["tcn-ca", TREES, "ridge"] if method == "auto" else [method] * (method != "persistence")
+    if changes < LEAST_CHANGES and names and names[0] in READ_MATRICES:
+        names[0] = "tcn-no-matrix"
+        notes.append(
+            f"The matrix changes {changes} times in the training rows, and {LEAST_CHANGES} "
+            "are needed to learn from. The model does without matrices, and refuses a what-if."
+        )
+    return names
+
+
+def _profiles(charging: Charging, until: int) -> tuple[Floats, tuple[list[float], list[float]]]:
+    """What makes a usual change of profile about 1 in all, and the profiles that are familiar."""
+    profiles = charging.profiles[charging.time <= until]
+    changes = np.diff(profiles, axis=0)
+    changes = changes[changes.any(axis=1)]
+    if not len(changes):
+        return np.zeros(FEATURES), ([], [])
+    size = np.sqrt((changes**2).mean(axis=0))
+    least, most = profiles.min(axis=0) - _PROFILE_MARGIN, profiles.max(axis=0) + _PROFILE_MARGIN
+    return 1 / (size + size.mean()), (least.tolist(), most.tolist())
+
+
+def _intervals(misses: Floats) -> Floats:
+    """Shape (low and high, knots, signals). A signal with too few rows borrows the others'."""
+    bounds = np.zeros((2, *misses.shape[1:]))
+    for knot, signal in np.ndindex(*misses.shape[1:]):
+        own = misses[:, knot, signal]
+        enough = (~np.isnan(own)).sum() >= LEAST_VALIDATION_ROWS
+        bounds[:, knot, signal] = interval(own if enough else misses[:, knot].ravel())
+    return bounds
+
+
+def _persisting(settings: ForecastSettings) -> list[str]:
+    learned = np.zeros(len(settings.signals)) + sum(
+        np.array(w[-1]) for w in settings.weights.values()
+    )
+    kept = [name for name, share in zip(settings.signals, learned, strict=True) if not share]
+    return [f"At 4 h persistence is served for {', '.join(kept)}."] if kept else []

@@ -1,0 +1,168 @@
+"""The forecast's step and inputs, and the windows that its models are fitted on."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tuyere_models.arrays import Floats, Ints, Times
+from tuyere_models.errors import InputError
+from tuyere_models.history import History, Series
+from tuyere_models.plant import Signal
+from tuyere_models.signals import GRADE
+from tuyere_models.tasks.forecast.charging import Charging
+from tuyere_models.tasks.forecast.window import (
+    BLAST_SIGNALS,
+    HORIZON,
+    OFF_BLAST,
+    SIGNALS,
+    ForecastWindow,
+    Input,
+    Inputs,
+)
+from tuyere_models.times import DAY, HOUR, MINUTE, duration
+from tuyere_models.windows import fill_from_past, step_means
+from tuyere_training.evaluation import Split, spread_out
+from tuyere_training.gates import learn_gate
+from tuyere_training.records import Records
+
+STEPS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)]
+LEAST_HISTORY = 3 * DAY
+LEAST_STEPS = 400
+MOST_INPUTS = 20
+FILL = 15 * MINUTE  # the oldest that a last value may be; on coarser records, one step
+OLDEST_ASSAY = 8 * HOUR
+# Shares of the training windows that are cut short, and that lose a signal, as live ones do.
+_SHORTENED, _BLINDED = 0.05, 0.1
+
+
+def sampling(records: Records) -> tuple[int, Times]:
+    """The step that suits the records, and the ends of the steps that have a sample."""
+    series = [records.history[name] for name in SIGNALS if name in records.history]
+    times = [each.time[~np.isnan(each.value)] for each in series]
+    if not any(len(each) > 1 for each in times):
+        raise InputError(f"the records have no good values of {', '.join(SIGNALS)}")
+    usual = min(float(np.median(np.diff(each))) for each in times if len(each) > 1)
+    step = next((step for step in STEPS if step >= 0.95 * usual), None)
+    if step is None:
+        raise InputError(f"the records are {duration(usual)} apart, too far for a 4 h forecast")
+    ends = np.unique(-(-np.concatenate(times) // step)) * step
+    least = max(LEAST_STEPS * step, LEAST_HISTORY)
+    if len(ends) * step < least:
+        have = duration(len(ends) * step)
+        raise InputError(f"the records cover {have}, and a forecast needs {duration(least)}")
+    return step, ends
+
+
+def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWindow, list[str]]:
+    """From the training rows alone."""
+    history, training = records.history, ends[Split(len(ends)).training]
+    at = training[spread_out(len(training), 5000)]
+    for name in (name for name in BLAST_SIGNALS if name in history):
+        level = step_means(history[name], at, step, 1)[:, 0]
+        if not np.isnan(level).all():
+            at = at[~(level < OFF_BLAST * np.nanmedian(level))]
+    # η_CO stands for the two gases, and unlike them it is checked against their sum.
+    others = [name for name in history if name not in (*SIGNALS, "co", "co2", GRADE)]
+    steps = 240 if step == MINUTE else int(np.clip(DAY // step, 48, 120))
+    inputs: list[Input] = []
+    left_out = []
+    for name in [*(name for name in SIGNALS if name in history), *others]:
+        found = _input(records.unit.signal(name), history[name], at, step, steps)
+        if found and len(inputs) < MOST_INPUTS:
+            inputs.append(found)
+        else:
+            left_out.append(name)
+    if not inputs or inputs[0].signal not in SIGNALS:
+        raise InputError(f"none of {', '.join(SIGNALS)} has enough good values that vary")
+    notes = [f"Not used, as constant or mostly missing: {', '.join(left_out)}."] if left_out else []
+    delay = max(history[each.signal].delay for each in inputs)
+    return ForecastWindow(step=step, steps=steps, delay=delay, inputs=inputs), notes
+
+
+def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> Input | None:
+    fill = steps - 1 if signal.sampled else max(FILL // step, 1)
+    means = step_means(series, at, step, max(steps, HORIZON // step + 1))
+    known = fill_from_past(means)[0] if signal.sampled else means
+    gate = learn_gate(signal, known[:, -60:], min(fill, max(OLDEST_ASSAY // step, 1)))
+    moves = np.abs(known[:, -1] - known[:, -1 - min(HORIZON // step, steps // 2)])
+    if gate is None or np.isnan(moves).mean() > 0.7:
+        return None
+    stillness = (
+        None if signal.sampled else gate.frozen_after and max(gate.frozen_after, FILL // step)
+    )
+    scale = max(float(np.nanmean(moves)), 0.02 * float(np.nanstd(means)))
+    usual = float(np.nanmedian(means))
+    return Input(**dict(gate) | {"frozen_after": stillness}, usual=usual, scale=scale)
+
+
+@dataclass(frozen=True)
+class Rows:
+    at: Times
+    inputs: Inputs
+    departures: Floats  # as `Charging.departures` gives them, with hindsight
+    moves: Floats  # (rows, knots, signals): what followed; NaN if unknown, or beyond a stop
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """All of the records as steps, from which windows are cut as `ForecastWindow.means` would."""
+
+    window: ForecastWindow
+    history: History
+    charging: Charging
+    sampled: Times
+
+    @cached_property
+    def ends(self) -> Times:
+        """Each stretch of the records, with room for a window before it and a horizon after."""
+        step, before = self.window.step, self.window.steps * self.window.step
+        holes = np.flatnonzero(np.diff(self.sampled) > before + HORIZON + step)
+        stretches = np.split(self.sampled, holes + 1)
+        return np.concatenate(
+            [np.arange(s[0] - before, s[-1] + HORIZON + 1, step) for s in stretches]
+        )
+
+    @cached_property
+    def means(self) -> Floats:
+        """Shape (inputs, ends)."""
+        return np.ascontiguousarray(self.window.means(self.history, self.ends, 1)[..., 0].T)
+
+    @cached_property
+    def _stops_so_far(self) -> Ints:
+        return np.cumsum(self.window.stops(self.means[None])[0])
+
+    def following(self, at: Times) -> Floats:
+        """The forecast signals at the knots after each time, shape (at, knots, signals)."""
+        ahead = np.searchsorted(self.ends, at[:, None]) + self.window.knots
+        values = self.means[: len(self.window.signals), ahead].transpose(1, 2, 0)
+        stopped = self.window.off_blast(self.means[:, ahead].transpose(1, 0, 2))
+        return np.where(stopped[..., None], np.nan, values)
+
+    def rows(self, at: Times, until: int, random: np.random.Generator | None = None) -> Rows:
+        """Nothing after `until` is used. With `random`, some windows are damaged."""
+        window = self.window
+        position: Ints = np.searchsorted(self.ends, at)
+        views, parts = sliding_window_view(self.means, window.steps, axis=1), []
+        for part in np.array_split(np.arange(len(at)), len(at) // 2000 + 1):
+            means = views[:, position[part] - window.steps + 1].transpose(1, 0, 2)
+            parts.append(window.prepare(_damaged(means, random) if random else means, at[part]))
+        inputs = Inputs(
+            *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Inputs))
+        )
+        count, ahead = len(window.signals), position[:, None] + window.knots
+        moves = (self.following(at) - inputs.last[:, None, :count]) / window.scales[:count]
+        unbroken = self._stops_so_far[ahead] == self._stops_so_far[position, None]
+        moves[~(unbroken & (self.ends[ahead] <= until) & window.answerable(inputs)[:, None])] = (
+            np.nan
+        )
+        return Rows(at, inputs, self.charging.departures(at, hindsight=True), moves)
+
+
+def _damaged(means: Floats, random: np.random.Generator) -> Floats:
+    rows, inputs, steps = means.shape
+    each = (rows, 1, 1)
+    first = random.integers(steps, size=each) * (random.random(each) < _SHORTENED)
+    lost = (random.random(each) < _BLINDED) & (random.random((rows, inputs, 1)) < 0.25)
+    return np.where(lost | (np.arange(steps) < first), np.nan, means)

@@ -1,0 +1,116 @@
+"""A forecast's answers to the test rows, beside what happened: its scores and plots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.bundle import Score
+from tuyere_models.signals import KNOWN
+from tuyere_models.task import Withheld
+from tuyere_models.tasks.forecast.task import Forecast
+from tuyere_models.tasks.forecast.window import HORIZON
+from tuyere_models.times import HOUR, duration
+from tuyere_models.windows import fill_from_past
+from tuyere_training.evaluation import Predictions
+from tuyere_training.plots import MODEL, TRUTH, with_dates
+from tuyere_training.tasks.forecast.rows import Timeline
+
+_FANS = 12  # forecasts in the plot
+
+
+@dataclass(frozen=True)
+class Tested:
+    timeline: Timeline
+    at: Times
+    said: Floats  # (value, low and high; at; steps ahead; signals); NaN where withheld
+
+    @classmethod
+    def of(cls, task: Forecast, timeline: Timeline, at: Times) -> "Tested":
+        """Asked as the service asks, with no knowledge of the matrices to come."""
+        signals = task.settings.signals
+        said = np.full((3, len(at), HORIZON // task.settings.step, len(signals)), np.nan)
+        for rows in np.array_split(np.arange(len(at)), len(at) // 200 + 1):
+            departures = timeline.charging.departures(at[rows])
+            outcomes = task.answer_each(timeline.history, at[rows], departures)
+            for row, outcome in zip(rows, outcomes, strict=True):
+                for name, trend in (
+                    {} if isinstance(outcome, Withheld) else outcome["signals"]
+                ).items():
+                    said[:, row, :, signals.index(name)] = list(trend.values())
+        return cls(timeline, at, said)
+
+    def predictions(self, knot: int) -> list[Predictions]:
+        """For each signal that has a true value at that knot."""
+        timeline, window = self.timeline, self.timeline.window
+        truth, ahead = timeline.following(self.at)[:, knot], int(window.knots[knot])
+        lasts = fill_from_past(timeline.means[: len(window.signals)])[0]
+        lasts = lasts[:, np.searchsorted(timeline.ends, self.at)]
+        each = []
+        for n, name in enumerate(window.signals):
+            if (rows := ~np.isnan(truth[:, n] + lasts[n])).any():
+                target = f"{name} at {duration(ahead * window.step)}"
+                columns = (truth[rows, n], lasts[n, rows], *self.said[:, rows, ahead - 1, n])
+                time, unit = self.at[rows] + ahead * window.step, KNOWN["blast_furnace"][name].unit
+                each.append(Predictions(target, unit, time, *columns))
+        return each
+
+    def scores(self) -> list[Score]:
+        window, scores = self.timeline.window, []
+        for span in (HORIZON, HOUR):
+            for knot in np.flatnonzero(window.knots * window.step == span).tolist():
+                tested = self.predictions(knot)
+                skill = float(np.mean([each.skill for each in tested] or [0]))
+                overall = {"target": f"All at {duration(span)}", "measure": "Mean skill"}
+                scores.append(Score(rows=len(self.at), model=skill, naive=0, **overall))
+                scores += [score for each in tested for score in each.scores(None)]
+        return scores
+
+    def figures(self) -> list[tuple[str, Figure]]:
+        return [
+            ("The last forecasts of the test rows, four hours apart", self._fans()),
+            ("Skill, 1 − MAE / naive MAE, by horizon", self._skills()),
+        ]
+
+    def _fans(self) -> Figure:
+        timeline, window = self.timeline, self.timeline.window
+        figure = Figure(figsize=(10, 1.9 * len(window.signals) + 0.6), layout="constrained")
+        panels = figure.subplots(len(window.signals), sharex=True, squeeze=False)[:, 0]
+        wanted = self.at[-1] - HORIZON * np.arange(1, _FANS + 1)
+        rows = np.unique(np.searchsorted(self.at, wanted))
+        shown = (timeline.ends >= self.at[rows[0]]) & (timeline.ends <= self.at[-1])
+        ahead = window.step * np.arange(1, self.said.shape[2] + 1)
+        for n, (name, axes) in enumerate(zip(window.signals, panels, strict=True)):
+            time = timeline.ends[shown].astype("datetime64[ms]")
+            axes.plot(time, timeline.means[n, shown], color=TRUTH, linewidth=0.6, label="measured")
+            for row in rows:
+                time, (value, low, high) = (
+                    (self.at[row] + ahead).astype("datetime64[ms]"),
+                    self.said[:, row, :, n],
+                )
+                axes.plot(time, value, color=MODEL, linewidth=2, label="forecast")
+                axes.fill_between(
+                    time, low, high, color=MODEL, alpha=0.15, lw=0, label="90 % interval"
+                )
+            axes.set_ylabel(f"{name}\n{KNOWN['blast_furnace'][name].unit}")
+        with_dates(panels[-1])
+        handles, labels = (each[:3] for each in panels[0].get_legend_handles_labels())
+        figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)
+        return figure
+
+    def _skills(self) -> Figure:
+        window = self.timeline.window
+        figure = Figure(figsize=(10, 3.4), layout="constrained")
+        axes = figure.subplots()
+        by_knot = [self.predictions(knot) for knot in range(len(window.knots))]
+        for name, marker in zip(window.signals, "osD^v", strict=False):
+            skills = [
+                next((each.skill for each in tested if each.target.split()[0] == name), np.nan)
+                for tested in by_knot
+            ]
+            axes.plot(window.knots * window.step / HOUR, skills, marker=marker, label=name)
+        axes.axhline(0, color=TRUTH, linewidth=0.8)
+        axes.set(xlabel="hours ahead", ylabel="skill")
+        figure.legend(loc="outside right center", frameon=False)
+        return figure
