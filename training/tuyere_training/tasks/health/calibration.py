@@ -40,7 +40,8 @@ def calibrate(means: Floats, eligible: Mask, period: int, drifts: bool) -> tuple
     if calm.sum() < 60 * LEAST_HOURS:
         raise InputError(
             f"health needs {LEAST_HOURS} h of normal running to calibrate, before the last 15 % "
-            f"of the history, and there are {calm.sum() / 60:.1f} h with a pressure_drop"
+            f"of the history, and finds {calm.sum() / 60:.1f} h. Minutes count if they have a "
+            "pressure_drop and, where there is a grade column, a grade of 6 or more"
         )
     levels, gates, notes = {}, [], []
     for name, row, raw in zip(SIGNALS, values, means, strict=True):

@@ -52,7 +52,7 @@ def _day(means: Floats, labels: Ints, grades: Ints, ruled: Ints) -> Figure:
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     above, below = figure.subplots(2, 1, sharex=True, height_ratios=(1, 2))
     above.plot(hours, means[DROP, day], color=TRUTH, linewidth=0.7)
-    above.set_ylabel("pressure drop, kPa")
+    above.set_ylabel("pressure drop,\nkPa")
     for name, said, colour, shift in (
         ("label", labels, TRUTH, 0.0),
         ("model", grades, MODEL, 0.22),

@@ -51,7 +51,7 @@ def fit(job: Job) -> Fitted:
         splits=split.spans(timeline.time[recorded]),
         candidates=candidates,
         scores=scores(f"Against {source}", labels, grades, ruled),
-        naive="a plain rule on the same window, which withholds the same minutes",
+        naive="a plain rule on the same window; each row is a minute that has a pressure drop",
         checks=[
             (records.question(when, task.needs), outcome)
             for when, outcome in zip(

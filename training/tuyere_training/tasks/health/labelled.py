@@ -78,7 +78,7 @@ def labelled(job: Job, timeline: Timeline, until: int) -> Labelled:
 
 def _census(grades: Ints) -> str:
     counts = np.bincount(grades, minlength=len(LABELS) + 1)
-    return f"Minutes by grade: {'; '.join(f'{n}: {counts[n]:,}' for n in LABELS)}."
+    return f"Labelled minutes: {'; '.join(f'{counts[n]:,} {LABELS[n]}' for n in LABELS)}."
 
 
 def _log_notes(log: Sequence[Stretch], within: Sequence[Stretch]) -> Iterable[str]:

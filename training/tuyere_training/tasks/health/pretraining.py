@@ -1,5 +1,6 @@
 """Rebuilds the weights that every health model starts from, from seeds."""
 
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tuyere_training.tasks.health.learning import pretrain
@@ -13,10 +14,12 @@ STEPS = {"tcn": 16_000, "cnn": 4000, "lstm": 4000, "elm": 1500}
 
 
 def rebuild_weights(folder: Path) -> None:
-    furnaces = []
-    for seed in SEEDS:
-        parts = lived(seed, CALM_DAYS, PROVOKED_DAYS)
-        furnaces += [furnace_lessons(seed, parts, drifts) for drifts in (False, True)]
-    lessons = Lessons.joined(furnaces)
+    with ProcessPoolExecutor() as pool:
+        lessons = Lessons.joined(list(pool.map(_both_ways, SEEDS)))
     for method, steps in STEPS.items():
         save(pretrain(method, lessons, steps, lambda done, total: None), folder / f"{method}.npz")
+
+
+def _both_ways(seed: int) -> Lessons:
+    parts = lived(seed, CALM_DAYS, PROVOKED_DAYS)
+    return Lessons.joined([furnace_lessons(seed, parts, drifts) for drifts in (False, True)])
