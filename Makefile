@@ -4,7 +4,7 @@ PINS := -c requirements/pins.txt
 DEMO := .venv-demo
 DEV := .venv
 
-.PHONY: demo test lint accuracy service-benchmark reference-models pins
+.PHONY: demo test lint accuracy simulated-accuracy service-benchmark reference-models pins
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/tuyere demo $(if $(PORT),--port $(PORT))
@@ -22,6 +22,11 @@ accuracy: $(DEV)/installed
 	$(if $(DATA),,$(error Name the folder of public data sets: make accuracy DATA=FOLDER))
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.forecast_accuracy "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.health_upsets "$(DATA)"
+
+simulated-accuracy: $(DEV)/installed
+	$(DEV)/bin/python -m benchmarks.health_simulated
+	$(DEV)/bin/python -m benchmarks.forecast_simulated
 
 service-benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.service

@@ -59,17 +59,23 @@ def post(client, path, **body):
     return client.post(path, **body).raise_for_status().json()
 
 
+def posted_until(client, sheets, times):
+    """Each time in turn, once the rows up to it are posted, from three days before the first."""
+    sent_until = times[0] - pd.Timedelta("3D")
+    for at in times:
+        for sheet in sheets:
+            if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
+                post(client, "/v1/units/bf1/samples", content=rows.to_csv(index_label="time"))
+        sent_until = at
+        yield at
+
+
 def replay_silicon(client, path, first):
     sheets = sheets_by_time(path)
     assays = sheets[0].rename(columns=str.lower)["si"]
     si = assays.resample(PERIOD, closed="right", label="right").mean()
     served = [Served(f"Si, {which} period", 0.1, [], [], []) for which in ("next", "second")]
-    sent_until = first - pd.Timedelta("2D")
-    for at in si.index[si.index >= first]:
-        for sheet in sheets:
-            if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
-                post(client, "/v1/units/bf1/samples", content=rows.to_csv(index_label="time"))
-        sent_until = at
+    for at in posted_until(client, sheets, si.index[si.index >= first]):
         asked = client.get("/v1/units/bf1/silicon", params={"at": at.isoformat()})
         result = asked.raise_for_status().json()["result"]
         for ahead, rows in enumerate(served):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy import EXAMPLES, post, promoted, sheets_by_time, trained
+from benchmarks.accuracy import EXAMPLES, posted_until, promoted, sheets_by_time, trained
 from tests.servers import Installation, redis_server
 from tuyere_models.tasks.forecast.window import SIGNALS
 
@@ -33,12 +33,7 @@ def replay(client, path, first):
     sheets = sheets_by_time(path)
     truth = true_signals(sheets[1])
     last, served = truth.ffill(), {name: [] for name in SIGNALS}
-    sent_until = first - pd.Timedelta("3D")
-    for at in truth.index[truth.index >= first]:
-        for sheet in sheets:
-            if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
-                post(client, "/v1/units/bf1/samples", content=rows.to_csv(index_label="time"))
-        sent_until = at
+    for at in posted_until(client, sheets, truth.index[truth.index >= first]):
         asked = client.get("/v1/units/bf1/forecast", params={"at": at.isoformat()})
         signals = (asked.raise_for_status().json()["result"] or {"signals": {}})["signals"]
         for name, rows in served.items():

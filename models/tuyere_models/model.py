@@ -15,6 +15,9 @@ from tuyere_models.plant import Unit
 from tuyere_models.task import Outcome, Question, Task, Withheld
 from tuyere_models.tasks import TASKS
 
+# Sentences for people may be improved without making older bundles wrong.
+_WORDING = {"reasons", "message", "label"}
+
 
 class OnnxGraph:
     def __init__(self, content: bytes) -> None:
@@ -86,7 +89,10 @@ def load_model(bundle: Bundle) -> Model:
 def same_answer(expected: Any, got: Any) -> bool:
     """Equal but for the last digit that an answer shows, which differs between processors."""
     if isinstance(expected, dict) and isinstance(got, dict):
-        return expected.keys() == got.keys() and all(same_answer(expected[k], got[k]) for k in got)
+        compared = got.keys() - _WORDING
+        return expected.keys() == got.keys() and all(
+            same_answer(expected[k], got[k]) for k in compared
+        )
     if isinstance(expected, list) and isinstance(got, list):
         return len(expected) == len(got) and all(map(same_answer, expected, got))
     if isinstance(expected, float) and isinstance(got, float):

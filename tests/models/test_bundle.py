@@ -9,7 +9,7 @@ import pytest
 from tuyere_models import bundle as format_
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError, TooLargeError
-from tuyere_models.model import Model, OnnxGraph, load_model
+from tuyere_models.model import Model, OnnxGraph, load_model, same_answer
 from tuyere_models.tasks import silicon as recipe
 from tuyere_training.shallow import Network
 
@@ -67,6 +67,13 @@ def test_a_change_in_how_inputs_are_prepared_is_caught_by_the_recorded_cases(sil
     monkeypatch.setattr(recipe, "step_means", lambda s, at, *rest: step_means(s, at - 1, *rest))
     with pytest.raises(InputError, match="does not give the answer recorded"):
         load_model(unpack(silicon.bundle))
+
+
+def test_a_recorded_answer_holds_its_figures_and_not_its_wording():
+    recorded = {"grade": 4, "reasons": ["Pressure drop is high."], "value": 0.4612}
+    assert same_answer(recorded, recorded | {"reasons": ["High pressure drop."]})
+    assert not same_answer(recorded, recorded | {"grade": 3})
+    assert not same_answer(recorded, recorded | {"value": 0.4615})
 
 
 def test_a_graph_of_the_wrong_shape_is_refused(silicon):

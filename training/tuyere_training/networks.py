@@ -1,11 +1,25 @@
 """Network blocks that several tasks share. Importing this imports torch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
+
+
+@contextmanager
+def reproducibly(seed: int) -> Iterator[None]:
+    """On one thread, since sums depend on how they are split, and these networks gain little."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Tcn(nn.Module):

@@ -29,7 +29,7 @@ def rebuild(folder: Path) -> None:
         (
             simulated.BLAST_FURNACE_PLANT,
             simulated.furnace_tables(history, simulated.START),
-            ["health", "silicon"],
+            ["health", "forecast", "silicon"],
         ),
         (simulated.EAF_PLANT, heats, ["tap-temperature"]),
     ]

@@ -46,8 +46,8 @@ def fit_members(
     members = Members()
     for name in (name for name in names if name not in (TREES, *ON_TABLE)):
         # Here, since torch takes seconds to import and the other tasks do without it.
+        from tuyere_training.networks import reproducibly
         from tuyere_training.tasks.forecast.networks import fit_network
-        from tuyere_training.tasks.health.learning import reproducibly
         from tuyere_training.torch_export import as_graph, exported
 
         departures = rows.departures * profile_scale

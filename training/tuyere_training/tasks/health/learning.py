@@ -1,8 +1,7 @@
 """How the networks learn: first from many simulated furnaces, then from one plant's labels."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from tuyere_models.arrays import Ints
 from tuyere_models.tasks.health.features import Inputs
 from tuyere_models.tasks.health.grades import LABELS
+from tuyere_training.networks import reproducibly
 from tuyere_training.tasks.health.lessons import Lessons
 from tuyere_training.tasks.health.networks import Classifier, Fitting
 from tuyere_training.tasks.health.scoring import flagged
@@ -25,19 +25,6 @@ _RIDGE = 1e-4  # of the ELM's least squares, for each row
 # A plant's own limits may lie far from the calibrated ones, but the weights should stay close.
 _LIMITS_RATE, _WEIGHTS_RATE = 0.008, 0.00005
 _REHEARSED = 32  # simulated windows in each step of tuning
-
-
-@contextmanager
-def reproducibly(seed: int) -> Iterator[None]:
-    """On one thread, since sums depend on how they are split, and these networks gain little."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def pretrain(method: str, lessons: Lessons, steps: int, progress: Progress) -> Classifier:

@@ -1,0 +1,145 @@
+"""TCN-CA, as we read Yu et al., and the networks that they compare it with.
+
+Each takes `Inputs.moves`, `Inputs.state` and the matrices' departures, and gives moves of shape
+(rows, knots, signals).
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.functional import pad, smooth_l1_loss
+
+from tuyere_models.arrays import Floats
+from tuyere_models.tasks.forecast.charging import DEAD_TIME, FEATURES, MOMENTS
+from tuyere_models.tasks.forecast.window import ForecastWindow
+from tuyere_models.times import HOUR
+from tuyere_training.networks import Tcn
+from tuyere_training.tasks.forecast.rows import Rows
+
+KEYS, FEED_FORWARD = 64, 128  # the paper's
+WIDTH = 24
+BATCH = 128
+RATE = 0.003  # at its peak; the paper's constant 0.0004 needs many times the steps
+# A year has only a few hundred changes of matrix. At full speed the matrix TCN would learn them by
+# heart, and the attention would turn away from them for good while their effect is still noise.
+_HELD_BACK = tuple(f"attention.{part}" for part in ("layers", "query", "key", "lags", "gain"))
+_SLOWLY = 0.05
+EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 150, 1000
+
+
+class Lstm(nn.Module):
+    """It reads a minute record six steps at a time, to train as quickly as the others."""
+
+    def __init__(self, channels: int, steps: int) -> None:
+        super().__init__()
+        self.group, self.outputs = (6 if steps == 240 else 1), 2 * WIDTH
+        self.cell = nn.LSTM(self.group * channels, self.outputs, batch_first=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        states: Tensor = self.cell(x.reshape(-1, x.shape[1] // self.group, self.cell.input_size))[0]
+        return states[:, -1]
+
+
+class MatrixAttention(nn.Module):
+    """The matrix TCN, and the cross-attention by which each knot's query reads it.
+
+    It has no biases and is odd, so no change has no effect, and undoing a change has the opposite.
+    """
+
+    def __init__(self, age: Tensor, signals: int) -> None:
+        super().__init__()
+        self.embed = nn.Linear(FEATURES, WIDTH, bias=False)
+        self.layers = nn.ModuleList(nn.Linear(2 * WIDTH, WIDTH, bias=False) for _ in range(2))
+        self.query, self.key = nn.Linear(FEED_FORWARD, KEYS), nn.Linear(WIDTH, KEYS, bias=False)
+        self.out = nn.Linear(WIDTH, signals, bias=False)
+        self.gain = nn.Parameter(torch.ones(len(age), signals))
+        age = torch.cat(
+            [torch.tensor(-MOMENTS[None], dtype=torch.float32), age]
+        )  # now, and the knots
+        # Attention starts on the last hours before a knot, and learns the true lags from there.
+        self.lags = nn.Parameter(-age / (2 * HOUR))
+        # The shifted causal mask: a knot sees only the matrices of more than a dead time before.
+        self.mask = nn.Buffer(torch.where(age > DEAD_TIME, 0.0, -1e9))
+        for layer in (self.query, self.out, *self.layers):
+            nn.init.zeros_(layer.weight)
+
+    def forward(self, queries: Tensor, departures: Tensor) -> Tensor:
+        x = self.embed(departures)
+        for depth, layer in enumerate(self.layers):
+            before = pad(x, (0, 0, 2**depth, 0))[:, : x.shape[1]]
+            x = x + torch.tanh(layer(torch.cat([before, x], dim=2)))
+        queries = torch.cat([queries[:, :1], queries], dim=1)
+        scores = self.query(queries) @ self.key(x.abs()).transpose(1, 2) / KEYS**0.5
+        effect: Tensor = self.out(torch.softmax(scores + self.lags + self.mask, dim=2) @ x)
+        # What the matrices have done by now is in the last value already.
+        return (effect[:, 1:] - effect[:, :1]) * self.gain
+
+
+class Forecaster(nn.Module):
+    def __init__(self, method: str, window: ForecastWindow) -> None:
+        super().__init__()
+        self.method, channels, signals = method, len(window.inputs) + 1, len(window.signals)
+        layers = (window.steps - 1).bit_length()  # eight for 240 steps
+        self.history = (
+            Lstm(channels, window.steps) if method == "lstm" else Tcn(channels, [WIDTH] * layers)
+        )
+        self.state = nn.Sequential(
+            nn.Dropout(0.1), nn.Linear(self.history.outputs + 2 * channels, FEED_FORWARD)
+        )
+        self.knots = nn.Parameter(0.1 * torch.randn(len(window.knots), FEED_FORWARD))
+        self.out = nn.Parameter(torch.zeros(len(window.knots), FEED_FORWARD, signals))
+        # How long before each knot each moment's matrix was in force, shape (knots, moments).
+        age = torch.tensor(window.knots[:, None] * window.step - MOMENTS, dtype=torch.float32)
+        if method == "tcn-ca":
+            self.attention = MatrixAttention(age, signals)
+        elif method == "tcn":
+            # The plain TCN is told the matrices' mean departure over two spans before each knot.
+            spans = torch.stack([(age > DEAD_TIME) & (age <= 2 * HOUR), age > 2 * HOUR], dim=1)
+            self.spans = nn.Buffer((spans / spans.sum(2, keepdim=True).clamp(min=1)).flatten(0, 1))
+            self.matrices = nn.Linear(2 * FEATURES, FEED_FORWARD, bias=False)
+
+    def forward(self, moves: Tensor, state: Tensor, departures: Tensor) -> Tensor:
+        queries = self.state(torch.cat([self.history(moves), state], dim=1))[:, None] + self.knots
+        if self.method == "tcn":
+            spans = (self.spans @ departures).reshape(-1, len(self.knots), 2 * FEATURES)
+            queries = queries + self.matrices(spans)
+        queries = queries.relu()
+        expected: Tensor = (queries.transpose(0, 1) @ self.out).transpose(0, 1)
+        if self.method == "tcn-ca":
+            expected = expected + self.attention(queries, departures)
+        return expected
+
+
+def fit_network(
+    method: str,
+    window: ForecastWindow,
+    rows: Rows,
+    departures: Floats,
+    progress: Callable[[int, int], None],
+) -> Forecaster:
+    """Seed torch first. `departures` are the rows', scaled."""
+    network = Forecaster(method, window)
+    usable = torch.from_numpy(np.flatnonzero(~np.isnan(rows.moves).all(axis=(1, 2))))
+    given: list[NDArray[Any]] = [rows.inputs.moves, rows.inputs.state, departures, rows.moves]
+    *inputs, targets = (torch.from_numpy(each.astype(np.float32, copy=False)) for each in given)
+    steps = int(np.clip(EPOCHS * len(usable) // BATCH, LEAST_STEPS, MOST_STEPS))
+    held_back = [each for name, each in network.named_parameters() if name.startswith(_HELD_BACK)]
+    free = [each for name, each in network.named_parameters() if not name.startswith(_HELD_BACK)]
+    optimiser = torch.optim.AdamW([{"params": free}, {"params": held_back}], weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, [RATE, RATE * _SLOWLY], total_steps=steps, pct_start=0.1
+    )
+    for step in range(steps):
+        batch = usable[torch.randint(len(usable), (BATCH,))]
+        expected, truth = network(*(each[batch] for each in inputs)), targets[batch]
+        known = ~truth.isnan()
+        optimiser.zero_grad()
+        smooth_l1_loss(expected[known], truth[known], beta=0.2).backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        schedule.step()
+        progress(step + 1, steps)
+    return network.eval()
