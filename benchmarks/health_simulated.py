@@ -19,12 +19,12 @@ from tuyere_models.signals import GRADE
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.times import MINUTE
 from tuyere_training.fitted import Job
+from tuyere_training.networks import reproducibly
 from tuyere_training.records import Records
 from tuyere_training.simulated import BLAST_FURNACE_PLANT, START
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.tasks.health.contenders import NETWORKS, networks
 from tuyere_training.tasks.health.labelled import labelled
-from tuyere_training.tasks.health.learning import reproducibly
 from tuyere_training.tasks.health.lessons import as_graded, samples_of
 from tuyere_training.tasks.health.scoring import confusion, measures, warning
 from tuyere_training.tasks.health.timeline import Timeline

@@ -71,6 +71,7 @@ class Trend(_Reply):
 class ForecastResult(_Reply):
     time: list[str] = Field(description="The end of each step")
     signals: dict[str, Trend]
+    persistence: list[str] = Field(description="Signals whose last value is all that is served")
     withheld: dict[str, Reason] = Field(description="The signals that could not be forecast")
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
-from tests.plants import T0, UNITS, as_body, read, trained
+from tests.plants import T0, UNITS, as_body, read, trained, unit
 from tests.service.api.test_models import promote
 from tuyere.api.replies import Answer, ForecastResult
 from tuyere_models.errors import InputError
@@ -15,7 +15,7 @@ from tuyere_models.history import read_history
 from tuyere_models.matrix import DEFAULT_BOUNDS
 from tuyere_models.task import Question
 from tuyere_models.tasks.forecast.charging import FEATURES, MOMENTS, Charging
-from tuyere_models.tasks.forecast.window import ForecastWindow, Input
+from tuyere_models.tasks.forecast.window import BLAST_SIGNALS, ForecastWindow, Input
 from tuyere_models.times import HOUR, MINUTE, iso, iso_each
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.networks import Forecaster
@@ -71,6 +71,8 @@ def test_what_can_be_learned_beats_persistence_and_a_random_walk_keeps_it(foreca
     noise, walk = at_four_hours(forecast, "pressure_drop"), at_four_hours(forecast, "top_pressure")
     assert noise.model < 0.8 * noise.naive
     assert walk.model == pytest.approx(walk.naive, rel=1e-3)
+    assert ask(forecast)["persistence"] == ["top_pressure"]
+    assert ask(forecast)["withheld"]["top_temperature"]["code"] == "not_trained"
 
 
 @pytest.mark.parametrize("degrees", [1, -0.5])
@@ -88,7 +90,7 @@ def test_a_what_if_has_the_effects_size_and_changes_no_step_before_it_can_act(fo
 
 @pytest.mark.parametrize("method", ["tcn-ca", "tcn"])
 def test_whatever_the_weights_a_matrix_acts_only_after_the_dead_time(method):
-    one = Input(signal="eta_co", fill=1, familiar=(0, 99), usual=48, scale=1)
+    one = Input(signal="eta_co", fill=1, familiar=(0, 99), usual=48, scale=1, regular=True)
     window = ForecastWindow(step=MINUTE, steps=240, inputs=[one])
     torch.manual_seed(0)
     network = Forecaster(method, window).eval()
@@ -104,7 +106,11 @@ def test_whatever_the_weights_a_matrix_acts_only_after_the_dead_time(method):
 
 
 def test_no_later_sample_or_matrix_changes_an_answer(forecast):
-    assert ask(forecast, TABLE[: ROW + 1]) == ask(forecast)
+    row = (
+        int(np.flatnonzero(TABLE["ore_angle_1"].diff()[ROW + 1 :])[0]) + ROW - 2
+    )  # before a change
+    at = T0 + row * STEP
+    assert ask(forecast, TABLE[: row + 1], at) == ask(forecast, at=at)
     assert ask(forecast)["time"][::23] == [iso(AT + STEP), iso(AT + 4 * HOUR)]
 
 
@@ -128,6 +134,52 @@ def test_stale_data_and_an_unknown_or_strange_matrix_are_withheld(forecast):
     assert ask(forecast, TABLE[: ROW - 2]).code == "stale"
     assert ask(forecast, SIGNALS, matrix=shifted(1)).code == "matrix_unknown"
     assert ask(forecast, matrix=shifted(-15)).code == "unfamiliar"
+
+
+def test_a_recorded_change_far_beyond_those_of_training_is_withheld(forecast):
+    table = TABLE.copy()
+    table.loc[ROW - 1 :, table.filter(like="ore_angle").columns] -= 15
+    assert ask(forecast, table).code == "unfamiliar"
+
+
+def test_a_stuck_flow_meter_hides_no_stop():
+    one = {"fill": 1, "familiar": (0, 9), "usual": 1, "scale": 1, "regular": True}
+    window = ForecastWindow(
+        step=HOUR, steps=12, inputs=[Input(signal=s, **one) for s in BLAST_SIGNALS]
+    )
+    means = np.array([[[1, 0.2, 0.2], [0.01, 1, np.nan], [0.01, 1, np.nan]]])
+    assert window.off_blast(means).tolist() == [[True, False, True]]
+
+
+def test_a_short_window_does_not_narrow_the_interval(forecast):
+    def width(table):
+        trend = ask(forecast, table)["signals"]["pressure_drop"]
+        return trend["high"][-1] - trend["low"][-1]
+
+    calm = TABLE.copy()
+    calm.loc[ROW - 3 : ROW, "pressure_drop"] = [165, 165.1, 165, 164.9]
+    assert width(calm[ROW - 3 :]) > 0.9 * width(calm)
+
+
+def test_matrices_from_outside_the_signals_time_are_not_learned_from(tmp_path):
+    earlier = TABLE.drop(columns=SIGNALS.columns[1:])[:1500]
+    result = trained(tmp_path, "forecast", pd.concat([earlier, SIGNALS[2000:]]), "tcn-ca")
+    assert result.model.manifest.method == "tcn-no-matrix"
+
+
+def test_set_points_and_a_slow_late_analyser_are_forecast_until_the_unit_falls_silent(tmp_path):
+    entries = 'signals = { top_pressure.on_change = true, eta_co.delay = "2min" }'
+    described, table = unit(entries), furnace(5000, MINUTE).iloc[:, :3].assign(top_pressure=np.nan)
+    table.loc[0, "top_pressure"] = 220
+    table.loc[table.index % 5 > 0, "eta_co"] = np.nan
+    model = trained(tmp_path, "forecast", table, "ridge", described=described).model
+    samples = read(table.to_csv(index=False), described).samples
+    now, soon, later = (
+        model.answer(Question(described, T0 + m * MINUTE, samples)) for m in (4999, 5030, 9000)
+    )
+    assert set(now["signals"]) == {"top_pressure", "pressure_drop", "eta_co"}
+    assert now["signals"]["top_pressure"]["value"][-1] == pytest.approx(220, abs=0.01)
+    assert (soon.code, later.code) == ("stale", "stale")
 
 
 def test_no_window_or_target_crosses_a_stop(forecast):

@@ -38,6 +38,11 @@ def profile(matrix: Matrix) -> Floats:
     return np.array([*ore, *coke, ((ore - coke) ** 2 / (ore + coke + 0.02)).sum()])
 
 
+def used_angles(matrix: Matrix) -> list[float]:
+    angles, rings = matrix.ore_angles + matrix.coke_angles, matrix.ore_rings + matrix.coke_rings
+    return [angle for angle, count in zip(angles, rings, strict=True) if count]
+
+
 class Charging:
     """The record of a unit's matrices."""
 
@@ -45,6 +50,7 @@ class Charging:
         own = [event for event in events if event.kind == MATRIX]
         matrices = [Matrix(**event.body) for event in own]
         different = {matrix: profile(matrix) for matrix in set(matrices)}
+        self.angles = {angle for matrix in different for angle in used_angles(matrix)}
         self.time = np.array([event.time for event in own], np.int64)
         self.profiles = np.array([different[each] for each in matrices]).reshape(-1, FEATURES)
 

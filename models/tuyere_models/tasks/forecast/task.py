@@ -12,14 +12,17 @@ from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.matrix import MATRIX, Matrix
 from tuyere_models.signals import KNOWN
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
-from tuyere_models.tasks.forecast.charging import MOMENTS, Charging, profile
-from tuyere_models.tasks.forecast.window import LEAST_RUNNING, ForecastWindow, Inputs
+from tuyere_models.tasks.forecast.charging import MOMENTS, Charging, profile, used_angles
+from tuyere_models.tasks.forecast.window import LEAST_RUNNING, SIGNALS, ForecastWindow, Inputs
 from tuyere_models.times import duration, iso_each
 
 TREES = "trees"
 ON_TABLE = ("ridge", "elm")  # these read `Inputs.table`; the rest are networks over the steps
 # A signal that has stood still is not certain to stay so.
 _LEAST_ROUGHNESS = 0.2
+# A short window looks calm, so this stands in for its missing part. It is about 1 / √2, since a
+# `scale` is the mean distance between two values, and roughness that of one from their mean.
+_USUAL_ROUGHNESS = 0.7
 
 
 class ForecastSettings(ForecastWindow, frozen=True):
@@ -29,16 +32,26 @@ class ForecastSettings(ForecastWindow, frozen=True):
     dead_band: list[list[float]]
     # The member that says what the matrices do, if there is one.
     matrix_member: str | None
-    # Multiplies `Charging.departures` for that member, and bounds the profiles that it knows.
-    profile_scale: list[float]
-    profile_range: tuple[list[float], list[float]]
+    profile_scale: list[float]  # multiplies `Charging.departures` for that member
+    largest_departure: float  # once scaled, the longest that it is trusted with
+    angle_range: tuple[float, float]  # of the positions in use, likewise
     # What to add for `low` and `high`, in units of `spread`: by side, knot and signal.
     interval: tuple[list[list[float]], list[list[float]]]
+
+    @property
+    def persisting(self) -> list[str]:
+        """The signals whose forecast at four hours is their last value."""
+        learned = [
+            any(each[-1][n] for each in self.weights.values()) for n in range(len(self.signals))
+        ]
+        return [name for name, own in zip(self.signals, learned, strict=True) if not own]
 
 
 def spread(window: ForecastWindow, inputs: Inputs) -> Floats:
     """Shape (rows, 1, signals): the size of error to expect, in each signal's `scale`."""
-    return inputs.roughness[:, None, : len(window.signals)] + _LEAST_ROUGHNESS
+    seen = inputs.running[:, None, None] / window.steps
+    roughness = inputs.roughness[:, None, : len(window.signals)]
+    return seen * roughness + (1 - seen) * _USUAL_ROUGHNESS + _LEAST_ROUGHNESS
 
 
 def with_knots(table: NDArray[np.float32], knots: NDArray[Any]) -> NDArray[np.float32]:
@@ -72,6 +85,12 @@ def _network(graph: Graph, inputs: Inputs, departures: Floats) -> Floats:
     return graph(inputs.moves, inputs.state, departures.astype(np.float32)).astype(float)
 
 
+def _reported(history: History, signal: str, at: int, span: int) -> bool:
+    """Even a tag that reports on change is not believed when the whole unit has fallen silent."""
+    times = history[signal].time if signal in history else np.empty(0)
+    return bool(np.ptp(np.searchsorted(times, [at - span, at + 1])))
+
+
 class Forecast(Task):
     name = "forecast"
     kind = "blast_furnace"
@@ -89,21 +108,22 @@ class Forecast(Task):
         """`given` may hold a "matrix" that is to be charged from `at` on."""
         charging, planned = Charging([e for e in question.events if e.time <= question.at]), None
         if MATRIX in question.given:
-            planned = profile(Matrix(**question.given[MATRIX]))
-            if refusal := self._what_if_refusal(charging, planned):
+            matrix = Matrix(**question.given[MATRIX])
+            if refusal := self._what_if_refusal(charging, matrix):
                 return refusal
+            planned = profile(matrix)
         history, at = read_history(question.samples, question.unit), np.array([question.at])
         return self.answer_each(history, at, charging.departures(at, planned))[0]
 
-    def _what_if_refusal(self, charging: Charging, planned: Floats) -> Withheld | None:
-        least, most = self.settings.profile_range
+    def _what_if_refusal(self, charging: Charging, matrix: Matrix) -> Withheld | None:
+        least, most = self.settings.angle_range
         if not self.settings.matrix_member:
             why = "This model was not trained on changes of the charging matrix"
             return Withheld("no_matrices", f"{why}, so it cannot say what another one would do.")
         if not len(charging.time):
             return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
-        if ((planned < least) | (planned > most)).any():
-            return Withheld("unfamiliar", "The matrix is far from all that were seen in training.")
+        if not all(least <= angle <= most for angle in used_angles(matrix)):
+            return Withheld("unfamiliar", "The matrix has an angle far from all seen in training.")
         return None
 
     def answer_each(self, history: History, at: Times, departures: Floats) -> list[Outcome]:
@@ -117,13 +137,24 @@ class Forecast(Task):
         paths = settings.between_knots @ np.stack([moves, *bands]) * settings.scales[:count]
         paths += inputs.last[:, None, :count]
         stopped, answerable = settings.off_blast(means)[:, -1], settings.answerable(inputs)
+        sizes = np.linalg.norm(departures * settings.profile_scale, axis=-1).max(axis=-1)
         outcomes: list[Outcome] = []
         for row in range(len(at)):
             reasons = self._unfit(history, at[[row]], means[[row]], inputs.last[row])
             if stopped[row]:
                 outcomes.append(Withheld("off_blast", "Blast and pressures show a stop."))
+            elif not any(
+                _reported(history, each.signal, at[row], self.needs.history)
+                for each in settings.inputs
+            ):
+                silent = f"{settings.signals[0]} and all other signals have no recent sample."
+                outcomes.append(Withheld("stale", silent))
+            elif settings.matrix_member and sizes[row] > settings.largest_departure:
+                large = "The matrix changes by far more than it ever did in training."
+                outcomes.append(Withheld("unfamiliar", large))
             elif len(reasons) == count:
-                outcomes.append(next(iter(reasons.values())))
+                # A signal's own fault says more than the gap that it leaves for the others.
+                outcomes.append(min(reasons.values(), key=lambda reason: reason.code == "gap"))
             elif not answerable[row]:
                 least = duration(max(LEAST_RUNNING, 2 * settings.step))
                 short = (
@@ -166,8 +197,14 @@ class Forecast(Task):
             if name not in reasons:
                 rows = paths[..., n].clip(*KNOWN[self.kind][name].possible).round(3).tolist()
                 signals[name] = dict(zip(("value", "low", "high"), rows, strict=True))
+        untrained = {
+            name: Withheld("not_trained", f"{name} was mostly missing in the training rows.")
+            for name in SIGNALS
+            if name not in self.settings.signals
+        }
         return {
             "time": iso_each(at + self.settings.step * np.arange(1, paths.shape[1] + 1)),
             "signals": signals,
-            "withheld": {name: vars(reason) for name, reason in reasons.items()},
+            "persistence": [name for name in self.settings.persisting if name in signals],
+            "withheld": {name: vars(reason) for name, reason in (untrained | reasons).items()},
         }

@@ -16,7 +16,7 @@ from tuyere_models.windows import fill_from_past, step_means
 
 SIGNALS = ("top_pressure", "pressure_drop", "permeability", "eta_co", "top_temperature")
 HORIZON = 4 * HOUR
-# The furnace is off blast when all of these that it has agree: one alone may be a failed meter.
+# The furnace is off blast when two of these agree, or the only one. One meter may have failed.
 BLAST_SIGNALS = ("blast_volume", "blast_pressure", "pressure_drop")
 OFF_BLAST = 0.35  # of the usual value
 LEAST_RUNNING = 30 * MINUTE
@@ -37,6 +37,7 @@ def as_reported(series: Series | None) -> Series | None:
 
 class Input(Gate, frozen=True):
     usual: float
+    regular: bool  # whether it reports at every step, so that its silence means something
     scale: float = Field(gt=0)  # the mean size of its moves over some hours
 
 
@@ -87,12 +88,14 @@ class ForecastWindow(BaseModel, frozen=True):
         blast = [(n, each) for n, each in enumerate(self.inputs) if each.signal in BLAST_SIGNALS]
         blast = blast or [(0, self.inputs[0])]
         shares = np.stack([means[:, n] / each.usual for n, each in blast])
-        stopped: Mask = np.fmax.reduce(shares) < OFF_BLAST
+        known = (~np.isnan(shares)).sum(axis=0)
+        stopped: Mask = (shares < OFF_BLAST).sum(axis=0) >= known.clip(1, 2)
         return stopped
 
     def stops(self, means: Floats) -> Mask:
         """Shape (rows, steps). Many plants record a stop as rows that are not there."""
-        any_value = np.where(np.isnan(means[:, : len(self.signals)]).all(axis=1), np.nan, 0.0)
+        witnesses = [n for n, each in enumerate(self.inputs) if each.regular] or [0]
+        any_value = np.where(np.isnan(means[:, witnesses]).all(axis=1), np.nan, 0.0)
         filled, age = fill_from_past(any_value)
         return self.off_blast(means) | np.isnan(filled) | (age > self.inputs[0].fill)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tuyere_models.arrays import Floats, Times
 from tuyere_models.errors import InputError
-from tuyere_models.tasks.forecast.charging import FEATURES, Charging
+from tuyere_models.tasks.forecast.charging import Charging
 from tuyere_models.tasks.forecast.task import (
     TREES,
     Forecast,
@@ -26,7 +26,8 @@ MOST_TRAINING_ROWS, MOST_JUDGED_ROWS, CHECKS = 16_000, 2000, 40
 LEAST_VALIDATION_ROWS = 24
 # A minute's forecast is 3,600 numbers, which is too much to keep for every minute.
 LEAST_LEDGER_STEP = 15 * MINUTE
-_PROFILE_MARGIN = 0.15  # about three rings' share of a zone
+# How far beyond the training rows a matrix may go: twice their largest change, and these degrees.
+_DEPARTURE_MARGIN, _ANGLE_MARGIN = 2.0, 7.0
 
 
 def fit(job: Job) -> Fitted:
@@ -35,8 +36,13 @@ def fit(job: Job) -> Fitted:
     split, charging = Split(len(ends)), Charging(records.events)
     window, notes = choose_window(records, step, ends)
     timeline = Timeline(window, records.history, charging, ends)
-    names = _members(job.method, int((charging.changes() < ends[split.training][-1]).sum()), notes)
-    profile_scale, profile_range = _profiles(charging, int(ends[split.before_test][-1]))
+    changes = _changes(charging, ends[split.training], step)
+    names = _members(job.method, len(changes), notes)
+    sizes = np.sqrt((charging.departures(changes)[:, -1] ** 2).sum(axis=0) / max(len(changes), 1))
+    # It makes a usual change about 1 in all, without blowing up a zone that hardly ever changes.
+    profile_scale = 1 / (sizes + sizes.mean()) if sizes.any() else sizes
+    seen = np.linalg.norm(charging.departures(changes) * profile_scale, axis=-1)
+    angles = Charging([e for e in records.events if e.time <= ends[split.before_test][-1]]).angles
 
     def some(part: slice, most: int) -> Times:
         return ends[part][spread_out(len(ends[part]), most)]
@@ -67,7 +73,11 @@ def fit(job: Job) -> Fitted:
         dead_band=dead_band.tolist(),
         matrix_member=matrix_member,
         profile_scale=profile_scale.tolist(),
-        profile_range=profile_range,
+        largest_departure=_DEPARTURE_MARGIN * seen.max(initial=0),
+        angle_range=(
+            min(angles, default=0) - _ANGLE_MARGIN,
+            max(angles, default=0) + _ANGLE_MARGIN,
+        ),
         interval=np.zeros((2, *judged.moves.shape[1:])).tolist(),
         **dict(window),
     )
@@ -91,6 +101,8 @@ def fit(job: Job) -> Fitted:
         Candidate(name, float(np.nanmean(np.abs(each - judged.moves))), name == method)
         for name, each in (tries | {"blend": blended} if method == "blend" else tries).items()
     ]
+    if settings.persisting:
+        notes.append(f"At 4 h persistence is served for {', '.join(settings.persisting)}.")
     return Fitted(
         method=method,
         step=max(step, LEAST_LEDGER_STEP),
@@ -106,7 +118,7 @@ def fit(job: Job) -> Fitted:
             for at, o in zip(checked, outcomes, strict=True)
         ],
         figures=tested.figures(),
-        notes=notes + _persisting(settings),
+        notes=notes,
     )
 
 
@@ -121,16 +133,10 @@ def _members(method: str, changes: int, notes: list[str]) -> list[str]:
     return names
 
 
-def _profiles(charging: Charging, until: int) -> tuple[Floats, tuple[list[float], list[float]]]:
-    """What makes a usual change of profile about 1 in all, and the profiles that are familiar."""
-    profiles = charging.profiles[charging.time <= until]
-    changes = np.diff(profiles, axis=0)
-    changes = changes[changes.any(axis=1)]
-    if not len(changes):
-        return np.zeros(FEATURES), ([], [])
-    size = np.sqrt((changes**2).mean(axis=0))
-    least, most = profiles.min(axis=0) - _PROFILE_MARGIN, profiles.max(axis=0) + _PROFILE_MARGIN
-    return 1 / (size + size.mean()), (least.tolist(), most.tolist())
+def _changes(charging: Charging, ends: Times, step: int) -> Times:
+    """The changes of matrix that fall in one of these steps, and so can be learned from."""
+    changes = charging.changes()
+    return changes[np.isin(-(-changes // step) * step, ends)]
 
 
 def _intervals(misses: Floats) -> Floats:
@@ -141,11 +147,3 @@ def _intervals(misses: Floats) -> Floats:
         enough = (~np.isnan(own)).sum() >= LEAST_VALIDATION_ROWS
         bounds[:, knot, signal] = interval(own if enough else misses[:, knot].ravel())
     return bounds
-
-
-def _persisting(settings: ForecastSettings) -> list[str]:
-    learned = np.zeros(len(settings.signals)) + sum(
-        np.array(w[-1]) for w in settings.weights.values()
-    )
-    kept = [name for name, share in zip(settings.signals, learned, strict=True) if not share]
-    return [f"At 4 h persistence is served for {', '.join(kept)}."] if kept else []

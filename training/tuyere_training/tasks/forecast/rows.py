@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.arrays import Floats, Ints, Times
 from tuyere_models.errors import InputError
+from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series
 from tuyere_models.plant import Signal
 from tuyere_models.signals import GRADE
@@ -20,6 +21,7 @@ from tuyere_models.tasks.forecast.window import (
     ForecastWindow,
     Input,
     Inputs,
+    as_reported,
 )
 from tuyere_models.times import DAY, HOUR, MINUTE, duration
 from tuyere_models.windows import fill_from_past, step_means
@@ -82,19 +84,28 @@ def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWin
 
 
 def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> Input | None:
-    fill = steps - 1 if signal.sampled else max(FILL // step, 1)
-    means = step_means(series, at, step, max(steps, HORIZON // step + 1))
-    known = fill_from_past(means)[0] if signal.sampled else means
-    gate = learn_gate(signal, known[:, -60:], min(fill, max(OLDEST_ASSAY // step, 1)))
+    fill = min(max((OLDEST_ASSAY if signal.sampled else FILL) // step, 1), steps - 1)
+    means = step_means(as_reported(series), at, step, steps)
+    filled, age = fill_from_past(means)
+    known = np.where(age > fill, np.nan, filled)
     moves = np.abs(known[:, -1] - known[:, -1 - min(HORIZON // step, steps // 2)])
-    if gate is None or np.isnan(moves).mean() > 0.7:
+    if np.isnan(moves).mean() > 0.7:
         return None
-    stillness = (
-        None if signal.sampled else gate.frozen_after and max(gate.frozen_after, FILL // step)
-    )
-    scale = max(float(np.nanmean(moves)), 0.02 * float(np.nanstd(means)))
     usual = float(np.nanmedian(means))
-    return Input(**dict(gate) | {"frozen_after": stillness}, usual=usual, scale=scale)
+    gate = learn_gate(signal, np.column_stack([means[:, -60:-1], known[:, -1]]), fill)
+    if gate is None and signal.name in SIGNALS and usual > 0:  # held perfectly at its set point
+        gate = Gate(signal=signal.name, fill=fill, familiar=(usual / 2, 1.5 * usual))
+    if gate is None:
+        return None
+    stillness = gate.frozen_after and not signal.sampled and max(gate.frozen_after, FILL // step)
+    return Input(
+        **dict(gate) | {"frozen_after": stillness or None},
+        usual=usual,
+        regular=not (signal.sampled or series.held),
+        scale=max(
+            float(np.nanmean(moves)), 0.02 * float(np.nanstd(means)), 1e-6 * abs(usual), 1e-9
+        ),
+    )
 
 
 @dataclass(frozen=True)
