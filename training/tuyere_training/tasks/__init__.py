@@ -2,14 +2,14 @@
 
 from tuyere_training.fitted import Trainer
 from tuyere_training.tasks import tap_temperature
-from tuyere_training.tasks.forecast import fit as forecast
-from tuyere_training.tasks.health import fit as health
+from tuyere_training.tasks.forecast import fit as forecast_fit
+from tuyere_training.tasks.health import fit as health_fit
 from tuyere_training.tasks.health.contenders import METHODS as HEALTH_METHODS
-from tuyere_training.tasks.silicon import fit as silicon
+from tuyere_training.tasks.silicon import fit as silicon_fit
 
 TRAINERS = {
-    "health": Trainer(HEALTH_METHODS, health.fit, reads_event_log=True),
-    "forecast": Trainer(forecast.METHODS, forecast.fit),
-    "silicon": Trainer(("narx", "persistence"), silicon.fit),
+    "health": Trainer(HEALTH_METHODS, health_fit.fit, reads_event_log=True),
+    "forecast": Trainer(forecast_fit.METHODS, forecast_fit.fit),
+    "silicon": Trainer(("narx", "persistence"), silicon_fit.fit),
     "tap-temperature": Trainer(("xgboost", "mean"), tap_temperature.fit),
 }
