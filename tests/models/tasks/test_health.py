@@ -163,6 +163,55 @@ def test_bad_pressures_are_withheld_and_never_off_blast(names, value, code, name
     assert (answer.code, answer.message.split()[0]) == (code, named)
 
 
+@pytest.mark.parametrize("minutes", [1, 2])
+@pytest.mark.parametrize(
+    ("names", "value"),
+    [
+        (["stock_line"], 4.0),
+        (["blast_pressure", "top_pressure"], 0.0),
+        (["blast_volume", "blast_pressure", "top_pressure"], 0.0),
+    ],
+)
+def test_a_blip_leaves_no_trace(names, value, minutes):
+    signals = running()
+    for name in names:
+        signals[name][-3 - minutes : -3] = value
+    assert ask(signals)["grade"] == 9
+
+
+def test_less_flow_under_a_stalled_burden_is_a_hang_and_not_two_failed_sensors():
+    signals = running()
+    signals["blast_volume"][-20:] *= 0.75
+    signals["stock_line"][-20:] = signals["stock_line"][-21]
+    assert (ask(signals)["grade"], ask(signals)["ignored"]) == (1, [])
+
+
+def test_a_stove_change_does_not_clear_a_failed_meter():
+    signals = running()
+    signals["blast_volume"][100:] *= 0.75
+    signals["blast_pressure"][150:157] -= 40
+    assert (ask(signals)["grade"], ask(signals)["ignored"]) == (9, ["blast_volume"])
+
+
+def test_zeros_on_a_unit_with_two_tags_are_no_stop():
+    time = T0 - MINUTE * np.arange(240)[::-1]
+    alive = (np.arange(240) < 220) * running()["top_pressure"] / 200
+    samples = {
+        name: readings(time, alive * LEVELS[name]) for name in ("blast_volume", "pressure_drop")
+    }
+    assert isinstance(model().answer(Question(unit(), T0, samples)), Withheld)
+
+
+def test_one_uptake_that_sticks_high_is_named_and_not_used():
+    signals, time = running(), T0 - MINUTE * np.arange(240)[::-1]
+    signals["east"] = signals.pop("top_temperature")
+    signals["west"] = np.where(np.arange(240) < 150, signals["east"], 1100.0)
+    samples = {name: readings(time, values) for name, values in signals.items()}
+    described = unit('signals.top_temperature.tag = ["east", "west"]')
+    answer = model().answer(Question(described, T0, samples))
+    assert answer["grade"] > 5 and answer["ignored"] == ["top_temperature"]
+
+
 def test_silence_is_stale():
     assert model().answer(Question(unit(), T0)) == Withheld(
         "stale", "blast_pressure has no sample in the last 3 min."
