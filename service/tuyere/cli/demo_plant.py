@@ -94,8 +94,8 @@ class DemoPlant:
             "Simulated units are running: blast furnace bf1, arc furnace eaf1. Ctrl-C stops them.",
             f"Open {self._url}/docs, press Authorize, and paste this key:",
             f"TUYERE_API_KEY={self._key}",
-            "Or ask from a terminal:",
-            f'curl -H "Authorization: Bearer {self._key}" {self._url}/v1/units/bf1/silicon',
+            "Or ask from a terminal, for health, forecast or silicon:",
+            f'curl -H "Authorization: Bearer {self._key}" {self._url}/v1/units/bf1/health',
             sep="\n\n",
             flush=True,
         )

@@ -101,7 +101,7 @@ def screen(means: Floats, normal: Normal) -> Screened:
     flaws[frozen] = Flaw.FROZEN
     flaws[:, STOCK][_blips(values[:, STOCK], size=1.0)] = Flaw.CONTRADICTED
     # Even in a stop something is warm, or reads a little off zero.
-    alive = (np.abs(means[:, :SI]) > 0).any(axis=1)
+    alive = np.count_nonzero(np.abs(means[:, :SI]) > 0, axis=1) > 0
     dead = latched((means[:, DROP] == 0) & ~alive, alive) | _blips(share[:, DROP], size=0.6)
     gas = flaws[:, : DROP + 1]
     gas[dead[:, None] & (gas == Flaw.NONE)] = Flaw.CONTRADICTED
