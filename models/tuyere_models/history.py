@@ -1,6 +1,6 @@
 """From raw samples to signals: mapping, units, quality, possible values and derived signals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -42,6 +42,13 @@ class Series:
 
 # By signal name. A signal without samples is absent.
 History: TypeAlias = dict[str, Series]
+
+
+def as_reported(series: Series | None) -> Series | None:
+    """The series on the times at which its values became known."""
+    if series and series.delay:
+        return replace(series, time=series.time + series.delay, delay=0)
+    return series
 
 
 def converted(raw: Floats, signal: Signal) -> Floats:

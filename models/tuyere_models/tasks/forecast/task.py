@@ -66,8 +66,7 @@ def member_moves(
     rows, knots = len(inputs.last), window.knots
     if name == TREES:
         table = with_knots(np.repeat(inputs.table, len(knots), axis=0), np.tile(knots, rows))
-        each = [graphs.get(f"{TREES}-{signal}") for signal in window.signals]
-        moves = np.column_stack([graph(table) if graph else np.zeros(len(table)) for graph in each])
+        moves = np.column_stack([graphs[f"{TREES}-{signal}"](table) for signal in window.signals])
     elif name in ON_TABLE:
         moves = graphs[name](inputs.table.astype(float))
     else:

@@ -1,6 +1,6 @@
 """From step means to what the forecasting models read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.gate import Gate
-from tuyere_models.history import History, Series
+from tuyere_models.history import History, as_reported
 from tuyere_models.tasks.forecast.charging import DEAD_TIME
 from tuyere_models.times import DAY, HOUR, MINUTE
 from tuyere_models.windows import fill_from_past, step_means
@@ -24,15 +24,6 @@ _LARGEST_MOVE = 8.0  # in a signal's `scale`
 # The models give these minutes ahead, and straight lines join them. One is the dead time, so
 # that no line carries a matrix's effect to a step before it.
 _KNOT_MINUTES = (1, 2, 3, 5, 8, 13, DEAD_TIME // MINUTE, 30, 45, 60, 90, 120, 150, 180, 210, 240)
-
-
-def as_reported(series: Series | None) -> Series | None:
-    """A laboratory result goes into the step in which it became known."""
-    return (
-        replace(series, time=series.time + series.delay, delay=0)
-        if series and series.delay
-        else series
-    )
 
 
 class Input(Gate, frozen=True):

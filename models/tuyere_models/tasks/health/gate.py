@@ -4,13 +4,13 @@ An upset takes signals far from anything that training saw, so a signal is judge
 others and by its own liveliness, and not by a familiar range alone.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from tuyere_models.arrays import Floats, Ints, Mask, Times
-from tuyere_models.history import History, Series
+from tuyere_models.history import History, Series, as_reported
 from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, UPTAKE_SPREAD, Normal
 from tuyere_models.tasks.health.spells import earlier, lasted, latched
 from tuyere_models.times import MINUTE
@@ -45,9 +45,7 @@ def series_of(history: History, name: str) -> Series | None:
     series = history.get("top_temperature" if name == UPTAKE_SPREAD else name)
     if series and name == UPTAKE_SPREAD:
         series = series.spread
-    if series and series.delay:
-        return replace(series, time=series.time + series.delay, delay=0)
-    return series
+    return as_reported(series)
 
 
 def minute_means(history: History, minutes: Times) -> Floats:

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tuyere_models.arrays import Floats, Ints, Times
 from tuyere_models.errors import InputError
 from tuyere_models.gate import Gate
-from tuyere_models.history import History, Series
+from tuyere_models.history import History, Series, as_reported
 from tuyere_models.plant import Signal
 from tuyere_models.signals import GRADE
 from tuyere_models.tasks.forecast.charging import Charging
@@ -21,7 +21,6 @@ from tuyere_models.tasks.forecast.window import (
     ForecastWindow,
     Input,
     Inputs,
-    as_reported,
 )
 from tuyere_models.times import DAY, HOUR, MINUTE, duration
 from tuyere_models.windows import fill_from_past, step_means
