@@ -24,6 +24,7 @@ from tuyere_training import simulated
 from tuyere_training.fitted import Job
 from tuyere_training.pipeline import train
 from tuyere_training.records import Selection, read_records
+from tuyere_training.simulated.blast_furnace import PLANT, furnace_tables
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.blast_furnace.trials import small_change
 
@@ -47,11 +48,11 @@ def year_with_pairs(seed):
         at = simulated.START + (furnace.minute - 1) * MINUTE
         pairs.append((at, matrix, measured, after.truth["eta_co"] - without.truth["eta_co"]))
         parts.append(furnace.advance(APART))
-    tables = [simulated.furnace_tables(part, simulated.START) for part in parts]
+    tables = [furnace_tables(part, simulated.START) for part in parts]
     whole = {name: pd.concat([t[name] for t in tables if len(t[name])]) for name in tables[0]}
-    unit = parse_plant(simulated.BLAST_FURNACE_PLANT).unit("bf1")
+    unit = parse_plant(PLANT).unit("bf1")
     with tempfile.TemporaryDirectory() as folder:
-        simulated.write_tables(whole, simulated.BLAST_FURNACE_PLANT, Path(folder))
+        simulated.write_tables(whole, PLANT, Path(folder))
         return read_records([Path(folder)], "bf1", unit, Selection(), Reading()), pairs
 
 

@@ -21,7 +21,8 @@ from tuyere_models.times import MINUTE
 from tuyere_training.fitted import Job
 from tuyere_training.networks import reproducibly
 from tuyere_training.records import Records
-from tuyere_training.simulated import BLAST_FURNACE_PLANT, START
+from tuyere_training.simulated import START
+from tuyere_training.simulated.blast_furnace import PLANT as BLAST_FURNACE_PLANT
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.tasks.health.contenders import NETWORKS, networks
 from tuyere_training.tasks.health.labelled import labelled

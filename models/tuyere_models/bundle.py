@@ -67,6 +67,7 @@ class Description(_Part):
     inputs: list[InputSignal]
     settings: dict[str, Any]  # the task's own
     scores: list[Score]  # on the test rows
+    lost_to_naive: bool = False  # on the test rows, by the task's main measure
     provenance: Provenance
 
 

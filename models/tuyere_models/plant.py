@@ -105,6 +105,8 @@ class Unit(_Section):
     quality: Annotated[Scheme | None, BeforeValidator(_keyword)] = None
     cast_period: Duration = Field(default=2 * HOUR)
     inputs: Names | None = None
+    # The left, top, right and bottom of the flame, as shares of the upright picture's size.
+    flame_region: tuple[float, float, float, float] | None = None
     simulated: bool = False
     signals: dict[Name, SignalEntry] = {}
 
@@ -138,6 +140,13 @@ class Unit(_Section):
         if not 10 * MINUTE <= period <= DAY or period % MINUTE:
             raise ValueError("it must be whole minutes, from 10min to 24h")
         return period
+
+    @field_validator("flame_region")
+    @classmethod
+    def _check_flame_region(cls, box: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if box and not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
+            raise ValueError("it must be [left, top, right, bottom], each a share from 0 to 1")
+        return box
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:

@@ -44,6 +44,7 @@ class Fitted:
     checks: list[tuple[Question, Outcome]]
     figures: list[tuple[str, Any]]  # a caption and a Matplotlib figure
     notes: list[str]
+    lost_to_naive: bool = False  # on the test rows, by the task's main measure
 
 
 @dataclass(frozen=True)

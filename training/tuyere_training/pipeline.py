@@ -69,6 +69,7 @@ def train(task: str, job: Job) -> Trained:
         inputs=[_input(name, values, records.unit) for name, values in fitted.inputs.items()],
         settings=fitted.settings.model_dump(mode="json"),
         scores=fitted.scores,
+        lost_to_naive=fitted.lost_to_naive,
         provenance=Provenance(
             unit=records.unit_name,
             fingerprint=records.fingerprint(),

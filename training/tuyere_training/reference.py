@@ -1,50 +1,47 @@
-"""Rebuilds the pretrained weights and the demo's bundles, from seeds: `make reference-models`."""
+"""Rebuilds the shipped models from seeds: `python -m tuyere_training.reference [TASK...]`.
 
+Without a task it rebuilds them all, and the health classifiers' pretrained weights before them.
+"""
+
+import sys
 import tempfile
+from collections.abc import Collection
 from importlib import resources
 from pathlib import Path
 
-import numpy as np
-
 from tuyere_models.plant import parse_plant
 from tuyere_models.reading.source import Reading
-from tuyere_models.times import DAY, MINUTE
-from tuyere_training import simulated
+from tuyere_models.tasks import TASKS, tasks_of
 from tuyere_training.fitted import Job
 from tuyere_training.pipeline import train
 from tuyere_training.records import Selection, read_records
-from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.simulated import DEMO_SEED, blast_furnace, eaf
 from tuyere_training.tasks.health.networks import WEIGHTS
 from tuyere_training.tasks.health.pretraining import rebuild_weights
 
-DAYS = 180
-HEATS = 3000
+_UNITS = (blast_furnace, eaf)
 
 
-def rebuild(folder: Path) -> None:
-    history = Furnace(simulated.DEMO_SEED).advance(DAYS * DAY // MINUTE)
-    times = simulated.START + simulated.HEAT_PERIOD * np.arange(HEATS)
-    heats = {"heats": simulated.heat_table(np.random.default_rng(simulated.DEMO_SEED), times)}
-    units = [
-        (
-            simulated.BLAST_FURNACE_PLANT,
-            simulated.furnace_tables(history, simulated.START),
-            ["health", "forecast", "silicon"],
-        ),
-        (simulated.EAF_PLANT, heats, ["tap-temperature"]),
-    ]
-    for plant, tables, tasks in units:
-        [(name, unit)] = parse_plant(plant).units.items()
+def _quietly(stage: str, done: int, total: int) -> None:
+    pass
+
+
+def rebuild(folder: Path, wanted: Collection[str]) -> None:
+    for simulated in _UNITS:
+        [(name, unit)] = parse_plant(simulated.PLANT).units.items()
+        if not (tasks := [task for task in tasks_of(unit.kind) if task in wanted]):
+            continue
         with tempfile.TemporaryDirectory() as files:
-            simulated.write_tables(tables, plant, Path(files))
+            simulated.write_history(Path(files), DEMO_SEED, simulated.REFERENCE_LENGTH, _quietly)
             records = read_records([Path(files)], name, unit, Selection(), Reading())
-        for task in tasks:
-            trained = train(task, Job(records, "auto", 0, lambda stage, done, total: None))
-            (folder / f"{task}.zip").write_bytes(trained.bundle)
-            score = trained.model.manifest.scores[0]
-            print(f"{task}, simulated: {score.measure} {' against naive '.join(score.shown)}")
+            for task in tasks:
+                trained = train(task, Job(records, "auto", 0, _quietly))
+                (folder / f"{task}.zip").write_bytes(trained.bundle)
+                score = trained.model.manifest.scores[0]
+                print(f"{task}, simulated: {score.measure} {' against naive '.join(score.shown)}")
 
 
 if __name__ == "__main__":
-    rebuild_weights(WEIGHTS)
-    rebuild(Path(str(resources.files("tuyere_models") / "reference")))
+    if not sys.argv[1:]:
+        rebuild_weights(WEIGHTS)
+    rebuild(Path(str(resources.files("tuyere_models") / "reference")), sys.argv[1:] or TASKS)

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from tuyere.api import answers, data, models, plant
+from tuyere.api import data, ledger, models, plant, tasks
 from tuyere.api.access import recent_keys
 from tuyere.api.problems import MEDIA_TYPE, Problem, handle_errors
 from tuyere.api.request_log import RequestLog
@@ -54,8 +54,8 @@ def create_app(service: Service) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
-    for module in (answers, data, models):
-        app.include_router(module.router, prefix="/v1/units/{unit}")
+    for router in (*tasks.ROUTERS, ledger.router, data.router, models.router):
+        app.include_router(router, prefix="/v1/units/{unit}")
     app.include_router(plant.router)
     app.add_middleware(RequestLog)
     handle_errors(app)

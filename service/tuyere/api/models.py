@@ -6,10 +6,9 @@ from fastapi.responses import HTMLResponse
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone, Engineer
-from tuyere.api.answers import TaskName
 from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
 from tuyere.api.replies import ModelChange, Models, ModelVersion, VersionOut
-from tuyere.api.requests import VersionIn
+from tuyere.api.requests import TaskName, VersionIn
 from tuyere.storage.models import promoted
 from tuyere_models.bundle import unpack
 from tuyere_models.times import iso

@@ -9,11 +9,11 @@ from tuyere_models.bundle import Score
 Result = TypeVar("Result")
 
 
-class _Reply(BaseModel, extra="forbid"):
+class Reply(BaseModel, extra="forbid"):
     pass
 
 
-class Receipt(_Reply):
+class Receipt(Reply):
     received: int = Field(description="Values, heats or matrices")
     stored: int = Field(description="Those that were new or corrected")
     unmapped: list[str] = Field(description="Tags that are stored, but feed no signal")
@@ -21,23 +21,23 @@ class Receipt(_Reply):
     notes: list[str] = Field(description="Suspect units, and parts of a file that were not read")
 
 
-class SamplesOut(_Reply):
+class SamplesOut(Reply):
     time: list[str]
     values: dict[str, list[float | None]]
 
 
-class Reason(_Reply):
+class Reason(Reply):
     code: str = Field(examples=["stale"])
     message: str = Field(examples=["coal_rate has no sample in the last 4 h."])
 
 
-class ModelName(_Reply):
+class ModelName(Reply):
     version: str
     method: str
     trained_on: Literal["plant", "simulated"]
 
 
-class Answer(_Reply, Generic[Result]):
+class Answer(Reply, Generic[Result]):
     unit: str
     task: str
     at: str
@@ -47,60 +47,24 @@ class Answer(_Reply, Generic[Result]):
     result: Result | None
 
 
-class HealthResult(_Reply):
-    grade: int = Field(ge=1, le=9, description="Not a scale: 5 is off blast")
-    label: str
-    probabilities: dict[str, float] = Field(description="By grade")
-    reasons: list[str]
-    method: str = Field(description="`rule` while the history is shorter than 240 minutes")
-    ignored: list[str] = Field(description="Signals that were found bad, and not used")
-
-
-class Estimate(_Reply):
+class Estimate(Reply):
     value: float
     low: float = Field(description="With `high`, a 90 % interval")
     high: float
 
 
-class Trend(_Reply):
-    value: list[float]
-    low: list[float] = Field(description="With `high`, a 90 % interval")
-    high: list[float]
-
-
-class ForecastResult(_Reply):
-    time: list[str] = Field(description="The end of each step")
-    signals: dict[str, Trend]
-    persistence: list[str] = Field(description="Signals whose last value is all that is served")
-    withheld: dict[str, Reason] = Field(description="The signals that could not be forecast")
-
-
-class SiliconStep(Estimate):
-    time: str = Field(description="The end of the cast period")
-    direction: Literal["up", "down", "steady"] = Field(description="From the newest assays")
-
-
-class SiliconResult(_Reply):
-    steps: list[SiliconStep]
-
-
-class TapTemperatureResult(Estimate):
-    contributions: dict[str, float] = Field(description="°C, against a heat with usual inputs")
-    missing: list[str] = Field(description="Inputs that the answer had to do without")
-
-
-class LedgerEntry(_Reply):
+class LedgerEntry(Reply):
     recorded: str
     subject: str | None
     backfill: bool
     answer: Answer[dict[str, Any]]
 
 
-class LedgerOut(_Reply):
+class LedgerOut(Reply):
     entries: list[LedgerEntry]
 
 
-class VersionOut(_Reply):
+class VersionOut(Reply):
     version: str
 
 
@@ -108,7 +72,7 @@ class ModelVersion(ModelName):
     scores: list[Score]
 
 
-class ModelChange(_Reply):
+class ModelChange(Reply):
     action: str
     version: str
     who: str
@@ -116,13 +80,13 @@ class ModelChange(_Reply):
     note: str | None
 
 
-class Models(_Reply):
+class Models(Reply):
     live: str | None
     versions: list[ModelVersion]
     history: list[ModelChange]
 
 
-class UnitOut(_Reply):
+class UnitOut(Reply):
     name: str
     kind: str
     timezone: str

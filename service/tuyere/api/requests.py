@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, TypeAlias
 
-from fastapi import Query
+from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, Field, RootModel
 
 from tuyere.api.bodies import DATA_LIMITS
-from tuyere_models.matrix import MATRIX, POSITIONS, Matrix, as_body
+from tuyere_models.matrix import POSITIONS, Matrix
 from tuyere_models.plant import Unit
 from tuyere_models.reading.samples import column_samples
 from tuyere_models.reading.source import Reading
@@ -18,9 +18,11 @@ From = Annotated[
     str | None, Query(alias="from", description=f"{_ISO} By default a day before `to`.")
 ]
 
+TaskName = Annotated[str, Path(examples=["silicon", "tap-temperature"])]
+
 # Without fail_fast, a million bad entries would make a million errors.
 _ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
-_NAMES = Field(max_length=5000, fail_fast=True)
+NAMES = Field(max_length=5000, fail_fast=True)
 Text = Annotated[str, Field(max_length=1000)]
 Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
@@ -32,23 +34,23 @@ def _eleven(row: list[float]) -> list[float]:
 
 
 Positions = Annotated[list[float], Field(fail_fast=True), AfterValidator(_eleven)]
-Row: TypeAlias = Annotated[dict[str, Whole | float | Text | None], _NAMES]
+Row: TypeAlias = Annotated[dict[str, Whole | float | Text | None], NAMES]
 
 
-class _Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
+class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
     pass
 
 
-class SamplesIn(_Body):
+class SamplesIn(Body):
     time: Annotated[list[str], _ROWS]
-    values: Annotated[dict[str, Annotated[list[float | None], _ROWS]], _NAMES]
-    quality: Annotated[dict[str, Annotated[list[Whole | Text | None], _ROWS]], _NAMES] | None = None
+    values: Annotated[dict[str, Annotated[list[float | None], _ROWS]], NAMES]
+    quality: Annotated[dict[str, Annotated[list[Whole | Text | None], _ROWS]], NAMES] | None = None
 
     def samples(self, unit: Unit, reading: Reading) -> Samples:
         return column_samples(self.time, self.values, self.quality or {}, unit, reading)
 
 
-class WindowIn(_Body):
+class WindowIn(Body):
     window: SamplesIn | None = None
 
     def given(self) -> dict[str, Any]:
@@ -56,7 +58,7 @@ class WindowIn(_Body):
         return {}
 
 
-class MatrixIn(_Body):
+class MatrixIn(Body):
     ore_angles: Positions
     ore_rings: Positions
     coke_angles: Positions
@@ -66,14 +68,7 @@ class MatrixIn(_Body):
         return Matrix(**self.model_dump())
 
 
-class WhatIfIn(WindowIn):
-    matrix: MatrixIn | None = None
-
-    def given(self) -> dict[str, Any]:
-        return {MATRIX: as_body(self.matrix.matrix())} if self.matrix else {}
-
-
-class ChargedIn(_Body):
+class ChargedIn(Body):
     time: str | None = None
     matrix: MatrixIn
 
@@ -82,12 +77,6 @@ class HeatsIn(RootModel[Annotated[list[Row], _ROWS]], strict=True, allow_inf_nan
     pass
 
 
-class HeatIn(_Body):
-    heat: Annotated[str, Field(min_length=1)] | Whole
-    time: str | None = None
-    inputs: Annotated[dict[str, float | None], _NAMES]
-
-
-class VersionIn(_Body):
+class VersionIn(Body):
     version: Annotated[str, Field(max_length=64)]
     override: Annotated[Text, Field(pattern=r"^[^\x00]*$")] | None = None

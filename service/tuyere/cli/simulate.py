@@ -19,19 +19,8 @@ def blast_furnace(
     days: Annotated[int, typer.Option(min=1, max=730)] = 90,
 ) -> None:
     """A blast furnace's signals by the minute, its casts and its charging matrices."""
-    import pandas as pd
+    from tuyere_training.simulated.blast_furnace import write_history
 
-    from tuyere_training.simulated import BLAST_FURNACE_PLANT, START, furnace_tables, write_tables
-    from tuyere_training.simulators.blast_furnace import Furnace
-
-    furnace, parts = Furnace(seed), []
     with progress_bar() as progress:
-        for day in range(days):
-            parts.append(furnace_tables(furnace.advance(24 * 60), START))
-            progress("Simulating", day + 1, days)
-    tables = {
-        name: pd.concat([part[name] for part in parts if len(part[name])] or [parts[0][name]])
-        for name in parts[0]
-    }
-    for path in write_tables(tables, BLAST_FURNACE_PLANT, out):
-        print(path)
+        paths = write_history(out, seed, days, progress)
+    print(*paths, sep="\n")

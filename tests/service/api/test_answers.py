@@ -6,7 +6,9 @@ import pytest
 from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained
 from tests.servers import eventually
 from tests.service.api.test_models import promote
-from tuyere.api.replies import Answer, LedgerOut, SiliconResult, TapTemperatureResult
+from tuyere.api.replies import Answer, LedgerOut
+from tuyere.api.tasks.silicon import SiliconResult
+from tuyere.api.tasks.tap_temperature import TapTemperatureResult
 from tuyere.recorder import GRACE, due_step
 from tuyere_models import bundle
 from tuyere_models.task import Needs, Question, Task

@@ -9,7 +9,8 @@ import torch
 
 from tests.plants import T0, UNITS, as_body, read, trained, unit
 from tests.service.api.test_models import promote
-from tuyere.api.replies import Answer, ForecastResult
+from tuyere.api.replies import Answer
+from tuyere.api.tasks.forecast import ForecastResult
 from tuyere_models.errors import InputError
 from tuyere_models.history import read_history
 from tuyere_models.matrix import DEFAULT_BOUNDS

@@ -20,7 +20,8 @@ from tuyere_training.fitted import Job
 from tuyere_training.networks import Tcn
 from tuyere_training.pipeline import train
 from tuyere_training.records import Records
-from tuyere_training.simulated import BLAST_FURNACE_PLANT, START
+from tuyere_training.simulated import START
+from tuyere_training.simulated.blast_furnace import PLANT as BLAST_FURNACE_PLANT
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
 from tuyere_training.tasks.health import contenders, fit, scoring
 from tuyere_training.tasks.health.labelled import labelled

@@ -101,6 +101,7 @@ def fit(job: Job) -> Fitted:
         Candidate(name, float(np.nanmean(np.abs(each - judged.moves))), name == method)
         for name, each in (tries | {"blend": blended} if method == "blend" else tries).items()
     ]
+    scores = tested.scores()
     if settings.persisting:
         notes.append(f"At 4 h persistence is served for {', '.join(settings.persisting)}.")
     return Fitted(
@@ -111,7 +112,8 @@ def fit(job: Job) -> Fitted:
         graphs={name: export() for name, export in members.exports.items()},
         splits=split.spans(ends),
         candidates=candidates,
-        scores=tested.scores(),
+        scores=scores,
+        lost_to_naive=scores[0].model < 0,
         naive="the signal's last value",
         checks=[
             (records.question(int(at), task.needs), o)

@@ -38,6 +38,7 @@ def fit(job: Job) -> Fitted:
     settings = HealthSettings.model_validate({"method": chosen.method, "normal": history.normal})
     task = Health(settings.model_dump(), {"health": chosen.graph} if chosen.graph else {})
     at = timeline.time[tested[spread_out(len(tested), CHECKS)]]
+    scored = scores(f"Against {source}", labels, grades, ruled)
     return Fitted(
         method=chosen.method,
         step=MINUTE,
@@ -50,7 +51,9 @@ def fit(job: Job) -> Fitted:
         graphs=chosen.export(),
         splits=split.spans(timeline.time[recorded]),
         candidates=candidates,
-        scores=scores(f"Against {source}", labels, grades, ruled),
+        scores=scored,
+        # The rubric is the rule with hindsight, so only a plant's own grades can judge the two.
+        lost_to_naive=history.by_plant and scored[0].model < (scored[0].naive or 0),
         naive="a plain rule on the same window; each row is a minute that has a pressure drop",
         checks=[
             (records.question(when, task.needs), outcome)

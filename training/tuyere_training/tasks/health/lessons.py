@@ -20,6 +20,7 @@ from tuyere_models.tasks.health.grades import OFF_BLAST, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal, Temperament
 from tuyere_models.times import DAY, MINUTE
 from tuyere_training import simulated
+from tuyere_training.simulated.blast_furnace import PLANT
 from tuyere_training.simulators.blast_furnace import Furnace, History, Upset
 from tuyere_training.tasks.health.calibration import calibrate
 from tuyere_training.tasks.health.timeline import Timeline
@@ -123,7 +124,7 @@ class Lessons:
 
 def furnace_lessons(seed: int, parts: Sequence[History], drifts: bool) -> Lessons:
     """With a normal that drifts, the furnace is known only as a plant would know it."""
-    [unit] = parse_plant(simulated.BLAST_FURNACE_PLANT).units.values()
+    [unit] = parse_plant(PLANT).units.values()
     timeline = Timeline.of(read_history(samples_of(parts), unit))
     truth = np.concatenate([part.truth["grade"] for part in parts])
     minute = (timeline.time - simulated.START) // MINUTE

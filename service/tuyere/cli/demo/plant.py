@@ -1,25 +1,21 @@
 """The demo's simulated units, which post through the public API as a control system would."""
 
 import time
-from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
 import httpx
-import numpy as np
-import orjson
 import uvicorn
 
+from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.cli.demo.eaf import DemoEaf
+from tuyere.cli.demo.unit import DemoUnit
 from tuyere.service import Service
-from tuyere_models.signals import GRADE
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import DAY, MINUTE, iso, now
-from tuyere_training import simulated
-from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_models.times import DAY, MINUTE, now
+from tuyere_training.simulated import blast_furnace, eaf
 
-PLANT = f"{simulated.BLAST_FURNACE_PLANT}\n{simulated.EAF_PLANT}"
-# The reference models' own furnace, on days that they have not seen.
-_OTHER_DAYS_SEED = 1001
+PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf))
 
 
 class DemoPlant:
@@ -29,13 +25,7 @@ class DemoPlant:
         self._client = httpx.Client(
             base_url=f"{url}/v1/units", headers=headers, trust_env=False, timeout=60
         )
-        trained_on = Furnace(simulated.DEMO_SEED)
-        self._furnace = Furnace(
-            _OTHER_DAYS_SEED, constants=trained_on.constants, matrix=trained_on.matrix
-        )
-        self._random = np.random.default_rng(_OTHER_DAYS_SEED)
-        self._start = (now() - 2 * DAY) // MINUTE * MINUTE
-        self._next_heat = self._start + DAY
+        self._units: list[DemoUnit] = [each(self._send, now()) for each in (DemoFurnace, DemoEaf)]
 
     def run(self) -> None:
         try:
@@ -64,23 +54,8 @@ class DemoPlant:
                 self._send("PUT", f"/{name}/models/{task}/live", json=uploaded)
 
     def _catch_up(self) -> None:
-        if (minutes := (now() - self._start) // MINUTE + 1 - self._furnace.minute) > 0:
-            history = self._furnace.advance(minutes)
-            for minute, matrix in history.matrices:
-                charged = {"time": iso(self._start + minute * MINUTE), "matrix": asdict(matrix)}
-                self._send("POST", "/bf1/matrices", json=charged)
-            tables = simulated.furnace_tables(history, self._start)
-            for table in (tables["signals"].drop(columns=GRADE), tables["casts"]):
-                values = table.to_dict("list")
-                body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
-                self._send("POST", "/bf1/samples", content=body)
-        due = np.arange(self._next_heat, now(), simulated.HEAT_PERIOD)
-        self._next_heat += len(due) * simulated.HEAT_PERIOD
-        for heat in simulated.heat_table(self._random, due).to_dict("records"):
-            inputs = {name: heat[name] for name in self._service.plant.units["eaf1"].inputs or ()}
-            asked = {"heat": heat["heat"], "time": heat["time"], "inputs": inputs}
-            self._send("POST", "/eaf1/tap-temperature", json=asked)
-            self._send("POST", "/eaf1/heats", json=[heat])
+        for unit in self._units:
+            unit.catch_up(now())
 
     def _backfill_ledger(self) -> None:
         for slot, model in self._service.registry.loaded.items():

@@ -16,7 +16,7 @@ def demo(port: Port = 8000) -> None:
     import uvicorn
 
     from tuyere.api.app import SERVER_OPTIONS, create_app
-    from tuyere.cli.demo_plant import PLANT, DemoPlant
+    from tuyere.cli.demo.plant import PLANT, DemoPlant
     from tuyere.logs import configure_logs
     from tuyere.service import Service
     from tuyere.settings import Settings

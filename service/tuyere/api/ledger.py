@@ -1,0 +1,37 @@
+"""The route to what the models said."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from tuyere.api.access import Anyone
+from tuyere.api.bodies import reply
+from tuyere.api.replies import (
+    LedgerOut,
+)
+from tuyere.api.requests import At, From, TaskName
+from tuyere_models.times import iso
+
+router = APIRouter(tags=["Answers"])
+
+
+@router.get("/ledger/{task}", response_model=LedgerOut)
+def get_ledger(
+    call: Anyone,
+    task: TaskName,
+    start: From = None,
+    to: At = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 2000,
+) -> Response:
+    """What the live model said at the time, oldest first."""
+    entries = call.service.ledger.entries(call.slot(task), *call.span(start, to), limit)
+    rows = [
+        {
+            "recorded": iso(e.recorded),
+            "subject": e.subject,
+            "backfill": e.backfill,
+            "answer": e.answer,
+        }
+        for e in entries
+    ]
+    return reply({"entries": rows})

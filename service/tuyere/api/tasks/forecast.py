@@ -1,0 +1,52 @@
+"""The next four hours, and the what-if."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from tuyere.api import examples
+from tuyere.api.access import Anyone
+from tuyere.api.bodies import documented, reply
+from tuyere.api.replies import Answer, Reason, Reply
+from tuyere.api.requests import At, MatrixIn, WindowIn
+from tuyere.api.windows import posted_answer
+from tuyere_models.matrix import MATRIX, as_body
+
+router = APIRouter(tags=["Answers"])
+
+
+class WhatIfIn(WindowIn):
+    matrix: MatrixIn | None = None
+
+    def given(self) -> dict[str, Any]:
+        return {MATRIX: as_body(self.matrix.matrix())} if self.matrix else {}
+
+
+class Trend(Reply):
+    value: list[float]
+    low: list[float] = Field(description="With `high`, a 90 % interval")
+    high: list[float]
+
+
+class ForecastResult(Reply):
+    time: list[str] = Field(description="The end of each step")
+    signals: dict[str, Trend]
+    persistence: list[str] = Field(description="Signals whose last value is all that is served")
+    withheld: dict[str, Reason] = Field(description="The signals that could not be forecast")
+
+
+@router.get("/forecast", response_model=Answer[ForecastResult])
+def get_forecast(call: Anyone, at: At = None) -> Response:
+    """Five signals over the four hours after `at`, if the present charging matrix stays."""
+    return reply(call.service.answering.answer(call.slot("forecast"), call.time(at, "at")))
+
+
+@router.post(
+    "/forecast",
+    response_model=Answer[ForecastResult],
+    openapi_extra=documented(WhatIfIn, examples.WHAT_IF),
+)
+async def post_forecast(call: Anyone, request: Request, at: At = None) -> Response:
+    """The same from a posted window, under another matrix, or both. Nothing is stored."""
+    return await posted_answer(call, "forecast", WhatIfIn, request, at)

@@ -1,0 +1,38 @@
+"""The health grade."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from tuyere.api import examples
+from tuyere.api.access import Anyone
+from tuyere.api.bodies import documented, reply
+from tuyere.api.replies import Answer, Reply
+from tuyere.api.requests import At, WindowIn
+from tuyere.api.windows import posted_answer
+
+router = APIRouter(tags=["Answers"])
+
+
+class HealthResult(Reply):
+    grade: int = Field(ge=1, le=9, description="Not a scale: 5 is off blast")
+    label: str
+    probabilities: dict[str, float] = Field(description="By grade")
+    reasons: list[str]
+    method: str = Field(description="`rule` while the history is shorter than 240 minutes")
+    ignored: list[str] = Field(description="Signals that were found bad, and not used")
+
+
+@router.get("/health", response_model=Answer[HealthResult])
+def get_health(call: Anyone, at: At = None) -> Response:
+    """The furnace's grade at `at`, from 9, excellent, to 1, a fault, from stored samples."""
+    return reply(call.service.answering.answer(call.slot("health"), call.time(at, "at")))
+
+
+@router.post(
+    "/health",
+    response_model=Answer[HealthResult],
+    openapi_extra=documented(WindowIn, examples.MINUTES),
+)
+async def post_health(call: Anyone, request: Request, at: At = None) -> Response:
+    """The same from a posted window, as of its last sample. Nothing is stored."""
+    return await posted_answer(call, "health", WindowIn, request, at)

@@ -1,0 +1,40 @@
+"""Hot-metal silicon."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from tuyere.api import examples
+from tuyere.api.access import Anyone
+from tuyere.api.bodies import documented, reply
+from tuyere.api.replies import Answer, Estimate, Reply
+from tuyere.api.requests import At, WindowIn
+from tuyere.api.windows import posted_answer
+
+router = APIRouter(tags=["Answers"])
+
+
+class SiliconStep(Estimate):
+    time: str = Field(description="The end of the cast period")
+    direction: Literal["up", "down", "steady"] = Field(description="From the newest assays")
+
+
+class SiliconResult(Reply):
+    steps: list[SiliconStep]
+
+
+@router.get("/silicon", response_model=Answer[SiliconResult])
+def get_silicon(call: Anyone, at: At = None) -> Response:
+    """Mean hot-metal silicon in each of the two cast periods after `at`, from stored samples."""
+    return reply(call.service.answering.answer(call.slot("silicon"), call.time(at, "at")))
+
+
+@router.post(
+    "/silicon",
+    response_model=Answer[SiliconResult],
+    openapi_extra=documented(WindowIn, examples.CASTS),
+)
+async def post_silicon(call: Anyone, request: Request, at: At = None) -> Response:
+    """The same from a posted window, as of its last sample. Nothing is stored."""
+    return await posted_answer(call, "silicon", WindowIn, request, at)

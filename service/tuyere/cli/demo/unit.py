@@ -1,0 +1,16 @@
+"""What the demo's units have in common."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias
+
+# A method, a path below /v1/units and httpx's keywords for the body; it gives the reply's JSON.
+Send: TypeAlias = Callable[..., Any]
+# The reference models' own units are run on days that they have not seen.
+OTHER_DAYS_SEED = 1001
+
+
+class DemoUnit(Protocol):
+    """A simulated unit with its control system. It reads no clock, so that time can be driven."""
+
+    def catch_up(self, now: int) -> None:
+        """Run until `now`, and post what happened. The first call brings a day or more."""
