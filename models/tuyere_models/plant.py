@@ -72,6 +72,9 @@ class SignalEntry(_Section):
     range: tuple[float, float] | None = None  # in the signal's unit, after conversion
     on_change: bool = False
     delay: Annotated[Duration, Field(le=DAY)] = 0
+    stages: Annotated[Literal["counter", "rate", "batches"] | None, BeforeValidator(_keyword)] = (
+        None
+    )
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -100,11 +103,13 @@ class Unit(_Section):
     time_format: str | None = None
     time_column: Names = ()
     heat_column: Name = "heat"
+    start_column: Name = "start"
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     quality: Annotated[Scheme | None, BeforeValidator(_keyword)] = None
     cast_period: Duration = Field(default=2 * HOUR)
     inputs: Names | None = None
+    at_tapping: Names = ("minutes_since_probe",)
     # The left, top, right and bottom of the flame, as shares of the upright picture's size.
     flame_region: tuple[float, float, float, float] | None = None
     simulated: bool = False
@@ -152,6 +157,9 @@ class Unit(_Section):
     def _check_signals(self) -> Self:
         if "tap_temperature" in (self.inputs or ()):
             raise ValueError("inputs: tap_temperature is what is predicted, so it is no input")
+        for name, entry in self.signals.items():
+            if entry.stages and (self.kind != "eaf" or name in KNOWN["eaf"]):
+                raise ValueError(f"signals.{name}.stages: only what an arc furnace uses has stages")
         _ = self.named_signals  # converts each unit of measure, and so checks it
         return self
 

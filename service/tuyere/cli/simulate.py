@@ -24,3 +24,17 @@ def blast_furnace(
     with progress_bar() as progress:
         paths = write_history(out, seed, days, progress)
     print(*paths, sep="\n")
+
+
+@app.command()
+def eaf(
+    out: Annotated[Path, typer.Option(help="A folder, or one .csv file for the heats alone.")],
+    seed: Annotated[int, typer.Option(min=0, help="Each seed is another furnace.")] = 0,
+    heats: Annotated[int, typer.Option(min=1, max=20_000)] = 2000,
+) -> None:
+    """An arc furnace's heats, and its power, oxygen and lime by the minute."""
+    from tuyere_training.simulated.eaf import write_history
+
+    with progress_bar() as progress:
+        paths = write_history(out, seed, heats, progress)
+    print(*paths, sep="\n")
