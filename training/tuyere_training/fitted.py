@@ -1,6 +1,6 @@
 """What a task's trainer is given, and what it hands to the pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,16 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Table:
+    """A part of the report that is a task's own."""
+
+    title: str
+    text: str  # a paragraph above the rows
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()  # the first cell of each is its name; the others are figures
+
+
+@dataclass(frozen=True)
 class Fitted:
     method: str
     step: int | None
@@ -45,6 +55,9 @@ class Fitted:
     figures: list[tuple[str, Any]]  # a caption and a Matplotlib figure
     notes: list[str]
     lost_to_naive: bool = False  # on the test rows, by the task's main measure
+    tables: Sequence[Table] = ()
+    # Which rows were tested, for the report.
+    tested: str = "These are the last 15 % of the history. Nothing was fitted or chosen on them."
 
 
 @dataclass(frozen=True)
