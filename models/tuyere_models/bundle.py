@@ -2,16 +2,19 @@
 
 import hashlib
 import io
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from tuyere_models.arrays import Floats
 from tuyere_models.errors import InputError, TooLargeError, invalid, quoted
 from tuyere_models.events import Event
+from tuyere_models.json_size import check_json_size
 from tuyere_models.plant import Unit
 from tuyere_models.samples import Readings
 from tuyere_models.task import Outcome, Question, Withheld
@@ -19,8 +22,16 @@ from tuyere_models.task import Outcome, Question, Withheld
 MANIFEST, CASES, REPORT = "manifest.json", "cases.json", "report.html"
 MOST_UNPACKED_BYTES = 256 << 20
 MOST_FILES = 64
+MOST_MANIFEST_BYTES = 8 << 20
+MOST_CASE_VALUES = 12_000_000  # three windows of a day, with sixteen tags read every second
+_FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")
+_ZIP_ENTRY = b"PK\x01\x02"
 
 Word = Annotated[str, Field(pattern=r"^[\w.+-]{1,64}$")]
+Item = TypeVar("Item")
+# Without fail_fast, a million bad entries would make a million errors.
+Listed = Annotated[list[Item], Field(fail_fast=True)]
+Named = Annotated[dict[str, Item], Field(fail_fast=True)]
 
 
 class _Part(BaseModel):
@@ -32,6 +43,19 @@ class InputSignal(_Part):
     unit: str
     has_entry: bool  # in the plant file of training; if not, its column bore its name
     training_range: tuple[float, float]
+    usual: tuple[float, float, float] | None = None  # training's 5th, 50th and 95th percentiles
+
+    @classmethod
+    def of(cls, name: str, values: Floats, unit: Unit) -> Self:
+        """From its values in the training rows."""
+        least, low, median, high, most = np.nanpercentile(values, [0, 5, 50, 95, 100]).tolist()
+        return cls(
+            name=name,
+            unit=unit.signal(name).unit,
+            has_entry=name in unit.signals,
+            training_range=(least, most),
+            usual=(low, median, high),
+        )
 
 
 class Score(_Part):
@@ -64,9 +88,9 @@ class Description(_Part):
     trained_on: Literal["plant", "simulated"]
     # How often the ledger asks, in ms. None for a task that answers when it is given something.
     step: Annotated[int, Field(ge=60_000, le=86_400_000)] | None
-    inputs: list[InputSignal]
+    inputs: Listed[InputSignal]
     settings: dict[str, Any]  # the task's own
-    scores: list[Score]  # on the test rows
+    scores: Listed[Score]  # on the test rows
     lost_to_naive: bool = False  # on the test rows, by the task's main measure
     provenance: Provenance
 
@@ -80,8 +104,8 @@ class Case(_Part):
     """Raw samples, and the answer that the trained model gave to them."""
 
     at: int
-    samples: dict[str, tuple[list[int], list[float | None], list[int]]]  # time, value, quality
-    events: list[Event]
+    samples: Named[tuple[Listed[int], Listed[float | None], Listed[int]]]  # time, value, quality
+    events: Listed[Event]
     given: dict[str, Any]
     answer: dict[str, Any]
 
@@ -110,7 +134,7 @@ class Case(_Part):
 
 class Cases(_Part):
     unit: Unit  # as it was in training, since the cases hold its raw tags
-    cases: list[Case] = Field(min_length=1, max_length=20)
+    cases: Listed[Case] = Field(min_length=1, max_length=20)
 
 
 def recorded(outcome: Outcome) -> dict[str, Any]:
@@ -122,7 +146,7 @@ def recorded(outcome: Outcome) -> dict[str, Any]:
 class Bundle:
     version: str
     manifest: Manifest
-    graphs: dict[str, bytes]
+    graphs: dict[str, bytes]  # in the manifest's order
     cases: Cases
     report: bytes
 
@@ -144,20 +168,14 @@ def pack(description: Description, graphs: dict[str, bytes], cases: Cases, repor
 
 
 def unpack(content: bytes) -> Bundle:
-    """Nothing is written to disk, so the names of a bundle's files are never used as paths."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            entries = archive.infolist()
-            if len(entries) > MOST_FILES or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES:
-                raise TooLargeError(
-                    f"a bundle may hold {MOST_FILES} files and {MOST_UNPACKED_BYTES >> 20} MB"
-                )
-            files = {entry.filename: _read(archive, entry) for entry in entries}
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"the bundle is not a whole zip file: {quoted(error)}") from None
+    files = _files(content)
     for name in {MANIFEST, CASES, REPORT} - files.keys():
         raise InputError(f"the bundle has no {name}")
     written = files.pop(MANIFEST)
+    if len(written) > MOST_MANIFEST_BYTES:
+        raise TooLargeError(f"a bundle's {MANIFEST} may have {MOST_MANIFEST_BYTES >> 20} MB")
+    for name, text in ((MANIFEST, written), (CASES, files[CASES])):
+        check_json_size(f"the bundle's {name}", text, MOST_CASE_VALUES)
     try:
         manifest = Manifest.model_validate_json(written)
         for name in files.keys() | manifest.files.keys():
@@ -166,8 +184,27 @@ def unpack(content: bytes) -> Bundle:
         cases = Cases.model_validate_json(files[CASES])
     except ValidationError as error:
         raise InputError(f"the bundle is not in a known format: {invalid(error)}") from None
-    graphs = {name[:-5]: graph for name, graph in files.items() if name.endswith(".onnx")}
+    graphs = {name[:-5]: files[name] for name in manifest.files if name.endswith(".onnx")}
     return Bundle(_digest(written)[:16], manifest, graphs, cases, files[REPORT])
+
+
+def _files(content: bytes) -> dict[str, bytes]:
+    too_large = f"a bundle may hold {MOST_FILES} files and {MOST_UNPACKED_BYTES >> 20} MB"
+    # Listing a million entries takes seconds. Packed data may hold their mark by chance.
+    if content.count(_ZIP_ENTRY) > 10 * MOST_FILES:
+        raise TooLargeError(too_large)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            entries = archive.infolist()
+            if len(entries) > MOST_FILES or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES:
+                raise TooLargeError(too_large)
+            for name in archive.namelist():
+                # Tuyere writes none of them to disk, but whoever is given the bundle may.
+                if not _FILE_NAME.fullmatch(name):
+                    raise InputError(f"the bundle's {quoted(name)} is not a plain file name")
+            return {entry.filename: _read(archive, entry) for entry in entries}
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"the bundle is not a whole zip file: {quoted(error)}") from None
 
 
 def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

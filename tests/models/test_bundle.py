@@ -7,10 +7,11 @@ import onnx
 import pytest
 
 from tuyere_models import bundle as format_
+from tuyere_models import windows
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError, TooLargeError
 from tuyere_models.model import Model, OnnxGraph, load_model, same_answer
-from tuyere_models.tasks import silicon as recipe
+from tuyere_models.tasks import TASKS
 from tuyere_training.shallow import Network
 
 
@@ -34,7 +35,7 @@ def test_the_version_follows_the_content_and_not_the_zipping(silicon, other_sili
     [
         ({"silicon.onnx": b"other weights"}, "'silicon.onnx' is not what its manifest lists"),
         ({"silicon.onnx": None}, "'silicon.onnx' is not what its manifest lists"),
-        ({"../escape": b""}, "'../escape' is not what its manifest lists"),
+        ({"../escape": b""}, "'../escape' is not a plain file name"),
         ({"manifest.json": None}, "has no manifest.json"),
         ({"manifest.json": b'{"format": 2}'}, "not in a known format"),
     ],
@@ -63,8 +64,8 @@ def test_a_bundle_that_unpacks_to_too_much_is_refused(silicon, monkeypatch):
 
 
 def test_a_change_in_how_inputs_are_prepared_is_caught_by_the_recorded_cases(silicon, monkeypatch):
-    step_means = recipe.step_means
-    monkeypatch.setattr(recipe, "step_means", lambda s, at, *rest: step_means(s, at - 1, *rest))
+    edges = windows._edges
+    monkeypatch.setattr(windows, "_edges", lambda s, at, *rest: edges(s, at - 1, *rest))
     with pytest.raises(InputError, match="does not give the answer recorded"):
         load_model(unpack(silicon.bundle))
 
@@ -91,9 +92,10 @@ def test_a_graph_may_not_take_its_weights_from_a_file(silicon, tmp_path, monkeyp
         load_model(replace(bundle, graphs={"silicon": (tmp_path / "split.onnx").read_bytes()}))
 
 
-def test_a_model_that_emits_nan_is_withheld(silicon):
-    manifest = silicon.model.manifest
-    broken = Network.linear(np.full((len(manifest.inputs) * recipe.DELAYS + 2, 2), np.nan))
-    task = recipe.Silicon(manifest.settings, {"silicon": OnnxGraph(broken.to_onnx())})
-    question, _ = silicon.fitted.checks[0]
+def test_a_model_that_emits_nan_is_withheld(other_silicon):
+    manifest = other_silicon.model.manifest
+    [given] = onnx.load_from_string(other_silicon.fitted.graphs["silicon"]).graph.input
+    broken = Network.linear(np.full((given.type.tensor_type.shape.dim[1].dim_value, 2), np.nan))
+    task = TASKS["silicon"](manifest.settings, {"silicon": OnnxGraph(broken.to_onnx())})
+    question, _ = other_silicon.fitted.checks[0]
     assert Model("v", manifest, task).answer(question).code == "model_fault"

@@ -14,6 +14,7 @@ AT = {"at": iso(T0 + 38 * HOUR)}
 
 def promote(api, result, path=MODELS):
     uploaded = api.post(path, content=result.bundle).raise_for_status().json()
+    uploaded["override"] = "A test's model is trained on too little to be good."
     return api.put(f"{path}/live", json=uploaded).raise_for_status().json()["version"]
 
 

@@ -51,7 +51,9 @@ def test_twenty_swaps_on_two_workers_fail_no_request(tmp_path, backend, silicon,
         first = next(iter(answers))
         assert first in site.run("models", "rollback", "silicon", "--unit", "bf1").stdout
         listed = site.run("models", "list", "--unit", "bf1").stdout
-        assert [first, "live", "narx"] in [line.split()[1:4] for line in listed.splitlines()]
+        assert [first, "live", silicon.model.manifest.method] in [
+            line.split()[1:4] for line in listed.splitlines()
+        ]
         assert listed.count("promote") == 22
 
 
