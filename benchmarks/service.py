@@ -96,7 +96,9 @@ def swapping(site, client):
         try:
             for version in versions * 10:
                 started = time.time()
-                client.put(f"{path}/live", json=version).raise_for_status()
+                client.put(
+                    f"{path}/live", json=version | {"override": "A benchmark."}
+                ).raise_for_status()
                 eventually(lambda: len(loads()) == 2 * len(delays) + 2)
                 loaded = datetime.fromisoformat(json.loads(loads()[-1])["timestamp"])
                 delays.append(loaded.timestamp() - started)

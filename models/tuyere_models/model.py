@@ -1,44 +1,20 @@
 """A bundle made ready to answer: verified, loaded, and warmed by replaying its cases."""
 
 import math
-import os
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
-import onnxruntime
-from numpy.typing import NDArray
 
 from tuyere_models.bundle import Bundle, Manifest, recorded
 from tuyere_models.errors import InputError, quoted
+from tuyere_models.graphs import OnnxGraph as OnnxGraph
 from tuyere_models.plant import Unit
 from tuyere_models.task import Outcome, Question, Task, Withheld
 from tuyere_models.tasks import TASKS
 
 # Sentences for people may be improved without making older bundles wrong.
 _WORDING = {"reasons", "message", "label"}
-
-
-class OnnxGraph:
-    def __init__(self, content: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        # The models are small: a thread pool would add latency, and spin between requests.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        # A graph could otherwise name a file of this machine as its weights.
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", os.devnull
-        )
-        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
-
-    def __call__(self, *inputs: NDArray[Any]) -> NDArray[Any]:
-        output: NDArray[Any] = self._session.run(
-            None, dict(zip(self._inputs, inputs, strict=True))
-        )[0]
-        if not np.isfinite(output).all():
-            raise FloatingPointError
-        return output
+REPLAY_SECONDS = 20  # a graph may hold a loop without end
 
 
 @dataclass(frozen=True)
@@ -46,6 +22,7 @@ class Model:
     version: str
     manifest: Manifest
     task: Task
+    graphs: dict[str, OnnxGraph] = field(default_factory=dict)
 
     def answer(self, question: Question) -> Outcome:
         try:
@@ -76,14 +53,32 @@ def load_model(bundle: Bundle) -> Model:
         )
     try:
         graphs = {name: OnnxGraph(content) for name, content in bundle.graphs.items()}
-        model = Model(bundle.version, manifest, task(manifest.settings, graphs))
-        answers = [model.answer(case.question(bundle.cases.unit)) for case in bundle.cases.cases]
+        model = Model(bundle.version, manifest, task(manifest.settings, graphs), graphs)
+        answers = _replayed(model, bundle)
     except Exception as error:  # whatever a bundle makes the runtime or a task raise
         raise InputError(f"the bundle's model does not run: {str(error)[:300]}") from None
     for number, (case, answer) in enumerate(zip(bundle.cases.cases, answers, strict=True)):
         if not same_answer(case.answer, recorded(answer)):
             raise InputError(f"the bundle does not give the answer recorded in its case {number}")
+    if all(isinstance(answer, Withheld) for answer in answers):
+        raise InputError("the bundle's cases are all withheld, so they do not show that it runs")
     return model
+
+
+def _replayed(model: Model, bundle: Bundle) -> list[Outcome]:
+    def abort() -> None:
+        for graph in model.graphs.values():
+            graph.abort()
+
+    watchdog = threading.Timer(REPLAY_SECONDS, abort)
+    watchdog.start()
+    try:
+        return [model.answer(case.question(bundle.cases.unit)) for case in bundle.cases.cases]
+    finally:
+        watchdog.cancel()
+        watchdog.join()
+        if any(each.aborted for each in model.graphs.values()):
+            raise TimeoutError(f"its cases take more than {REPLAY_SECONDS} s")
 
 
 def same_answer(expected: Any, got: Any) -> bool:

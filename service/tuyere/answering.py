@@ -4,7 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
+import structlog
+from sqlalchemy import Connection
+
+from tuyere import metrics
 from tuyere.registry import Registry
+from tuyere.shadowing import Asked, ShadowQueue
 from tuyere.storage.events import EventStore
 from tuyere.storage.ledger import Entry, Ledger
 from tuyere.storage.models import Slot
@@ -16,8 +21,12 @@ from tuyere_models.samples import Samples
 from tuyere_models.task import Outcome, Question, Withheld
 from tuyere_models.times import iso
 
+log = structlog.get_logger()
+
 Clock: TypeAlias = Callable[[str], int]  # a unit's present time
 Envelope: TypeAlias = dict[str, Any]
+# What the ledger keeps of a question, so that the answer can be judged without hindsight.
+Basis: TypeAlias = Callable[[Model, Question], dict[str, Any]]
 
 
 class Answering:
@@ -29,9 +38,12 @@ class Answering:
         samples: SampleStore,
         events: EventStore,
         ledger: Ledger,
+        basis: Basis,
     ) -> None:
         self._plant, self._clock, self._registry = plant, clock, registry
         self._samples, self._events, self._ledger = samples, events, ledger
+        self._basis = basis
+        self.for_shadows = ShadowQueue()
 
     def answer(
         self,
@@ -42,18 +54,87 @@ class Answering:
         subject: str | None = None,
     ) -> Envelope:
         """From `window`, or else from stored samples. An answer about a `subject` is recorded."""
-        model = self._registry.loaded.get(slot)
+        model, given = self._registry.loaded.get(slot), given or {}
         if model is None:
             refusal = self._registry.refusal(slot)
             why = f"could not be loaded: {refusal}" if refusal else "has not been promoted yet"
             absent = Withheld("no_model", f"A {slot.task} model for {slot.unit} {why}.")
-            return _envelope(slot, at, None, absent)
-        outcome = model.answer(self._question(slot.unit, model, at, window, given or {}))
-        envelope = _envelope(slot, at, model, outcome)
+            envelope, question = _envelope(slot, at, None, absent), None
+        else:
+            question = self._question(slot.unit, model, at, window, given)
+            envelope = _envelope(slot, at, model, model.answer(question))
         if subject is not None:
-            entry = Entry(at, model.version, envelope, self._clock(slot.unit), subject)
-            self._ledger.record(slot, entry)
+            asked = Asked(slot, at, self._clock(slot.unit), subject, window, given)
+            self._record_asked(asked, envelope, model, question)
+        _count(slot, "request", envelope)
         return envelope
+
+    def record(
+        self,
+        slot: Slot,
+        at: int,
+        envelope: Envelope,
+        subject: str,
+        given: Mapping[str, Any],
+        connection: Connection,
+    ) -> None:
+        """As `answer` does for a subject, but in the caller's transaction.
+
+        For a task that reads nothing but `given`.
+        """
+        asked = Asked(slot, at, self._clock(slot.unit), subject, None, given)
+        question = Question(self._plant.units[slot.unit], at, given=given)
+        self._record_asked(asked, envelope, self._registry.loaded.get(slot), question, connection)
+
+    def enter(self, asked: Asked, backfill: bool = False) -> None:
+        """Answer into the ledger alone. Nobody would see an error, so a fault is an entry too."""
+        slot, model = asked.slot, self._registry.loaded.get(asked.slot)
+        if model is None:
+            return
+        question = asked.question
+        if question is None or asked.needs != model.task.needs:
+            question = self._question(slot.unit, model, asked.at, asked.window, asked.given)
+        try:
+            outcome = model.answer(question)
+        except Exception:
+            log.exception("a model failed", **slot._asdict(), version=model.version)
+            outcome = Withheld("model_fault", "The model failed on this input; see the log.")
+        envelope = _envelope(slot, asked.at, model, outcome)
+        entry = self._entry(asked, envelope, model, question, backfill)
+        if self._ledger.record(slot, entry) and not backfill:
+            _count(slot, "ledger", envelope)
+
+    def _record_asked(
+        self,
+        asked: Asked,
+        envelope: Envelope,
+        model: Model | None,
+        question: Question | None,
+        connection: Connection | None = None,
+    ) -> None:
+        if model and question and envelope["model"]:
+            self._ledger.record(
+                asked.slot, self._entry(asked, envelope, model, question), connection
+            )
+            asked = asked._replace(needs=model.task.needs, question=question)
+        if asked.slot.shadow in self._registry.loaded:
+            self.for_shadows.put(asked._replace(slot=asked.slot.shadow))
+
+    def _entry(
+        self,
+        asked: Asked,
+        envelope: Envelope,
+        model: Model,
+        question: Question,
+        backfill: bool = False,
+    ) -> Entry:
+        try:
+            basis = None if backfill else self._basis(model, question)
+        except Exception:  # the answer matters more than its line on the scorecard
+            log.exception("an answer's basis was not kept", **asked.slot._asdict())
+            basis = None
+        version = envelope["model"]["version"]
+        return Entry(asked.at, version, envelope, asked.when, asked.subject, backfill, basis)
 
     def _question(
         self, name: str, model: Model, at: int, window: Samples | None, given: Mapping[str, Any]
@@ -63,6 +144,12 @@ class Answering:
             window = self._samples.read(name, unit.tags, at - needs.history, at, held_tags(unit))
         events = [event for each in needs.events for event in self._events.recent(name, each, at)]
         return Question(unit, at, window or {}, events, given)
+
+
+def _count(slot: Slot, source: str, envelope: Envelope) -> None:
+    metrics.ANSWERS.labels(*slot, source).inc()
+    if envelope["reason"]:
+        metrics.WITHHELD.labels(*slot, source, envelope["reason"]["code"]).inc()
 
 
 def _envelope(slot: Slot, at: int, model: Model | None, outcome: Outcome) -> Envelope:

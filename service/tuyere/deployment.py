@@ -1,9 +1,9 @@
-"""Uploading, promoting and rolling back. Whatever is refused leaves the live model serving."""
+"""Uploading, shadowing, promoting and rolling back. A refusal leaves the live model serving."""
 
 from tuyere.errors import ConflictError
 from tuyere.registry import Registry
 from tuyere.storage.events import EventStore
-from tuyere.storage.models import ModelStore, Slot, promoted
+from tuyere.storage.models import SHADOW, ModelStore, Slot, promoted
 from tuyere.storage.samples import SampleStore
 from tuyere_models.bundle import Manifest, unpack
 from tuyere_models.errors import InputError
@@ -31,6 +31,21 @@ def lacking_signals(
     return [each.name for each in bundle.inputs if not unit.provides(each.name, present)]
 
 
+def objection(bundle: Manifest, unit: Unit) -> str | None:
+    """Why the bundle should not answer for this unit, unless an engineer says so."""
+    found = []
+    if bundle.lost_to_naive:
+        figures = [
+            f" ({score.measure}: {' against '.join(score.shown)})"
+            for score in bundle.scores[:1]
+            if score.naive is not None
+        ]
+        found.append(f"it lost to its naive answer on the test rows{''.join(figures)}")
+    if bundle.trained_on == "simulated" and not unit.simulated:
+        found.append("it was trained on simulated data, and the unit is real")
+    return "; and ".join(found) or None
+
+
 class Deployment:
     def __init__(
         self,
@@ -53,19 +68,42 @@ class Deployment:
         self._store.add(slot, bundle, content, who)
         return bundle.version
 
-    def promote(self, slot: Slot, version: str, who: str, note: str | None = None) -> None:
-        self._check_signals(slot, self._registry.load(slot, version))
-        self._store.promote(slot, version, who, note)
-        self._registry.reconcile()
+    def promote(self, slot: Slot, version: str, who: str, override: str | None = None) -> None:
+        """`override` is the engineer's reason for doing so in spite of any objection."""
+        model = self._registry.load(slot, version)
+        self._check_signals(slot, model)
+        reason = (override or "").strip() or None
+        against = objection(model.manifest, self._plant.units[slot.unit])
+        if against and not reason and promoted(self._store.changes(slot))[-1:] != [version]:
+            raise ConflictError(
+                f"{version} is not promoted, because {against}. Run it as a shadow to gather "
+                "evidence, or give a reason as `override`",
+                "override",
+            )
+        self._store.promote(slot, version, who, reason, against)
+        self._registry.reconcile()  # which finds `model` still loaded
 
     def roll_back(self, slot: Slot, who: str) -> str:
+        """To a version that has been live, so whatever stood against it has been answered."""
         earlier = promoted(self._store.changes(slot))[:-1]
         if not earlier:
             raise ConflictError(f"{slot.unit} has no earlier {slot.task} version to go back to")
-        self._registry.load(slot, earlier[-1])
-        self._store.roll_back(slot, earlier[-1], who)
+        model = self._registry.load(slot, earlier[-1])
+        self._store.roll_back(slot, model.version, who)
         self._registry.reconcile()
-        return earlier[-1]
+        return model.version
+
+    def shadow(self, slot: Slot, version: str, who: str, note: str | None = None) -> None:
+        """No operator sees a shadow's answers, so it meets no objection."""
+        model = self._registry.load(slot, version)
+        self._check_signals(slot, model)
+        self._store.shadow(slot, version, who, note)
+        self._registry.reconcile(SHADOW)
+
+    def unshadow(self, slot: Slot, who: str) -> str | None:
+        version = self._store.unshadow(slot, who)
+        self._registry.reconcile(SHADOW)
+        return version
 
     def _check_signals(self, slot: Slot, model: Model) -> None:
         live = self._registry.loaded.get(slot)

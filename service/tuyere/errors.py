@@ -21,3 +21,15 @@ class RoleError(InputError):
 
 class MediaTypeError(InputError):
     pass
+
+
+class BusyError(InputError):
+    pass
+
+
+class SlowBodyError(InputError):
+    pass
+
+
+class NotReadyError(InputError):
+    pass

@@ -2,8 +2,8 @@
 
 from tuyere.answering import Answering, Clock
 from tuyere.registry import Registry
-from tuyere.storage.ledger import Entry, Ledger
-from tuyere.storage.models import Slot
+from tuyere.shadowing import Asked
+from tuyere.storage.models import LIVE, SHADOW, Slot
 from tuyere_models.times import MINUTE, SECOND
 
 GRACE = 15 * SECOND  # for the step's last samples to arrive
@@ -17,20 +17,20 @@ def due_step(now: int, step: int) -> int | None:
 
 
 class Recorder:
-    """Every worker runs one. The ledger keeps whichever entry for a step comes first."""
+    """Every worker runs one. The ledger keeps whichever entry for a step comes first.
 
-    def __init__(
-        self, clock: Clock, registry: Registry, answering: Answering, ledger: Ledger
-    ) -> None:
-        self._clock, self._registry = clock, registry
-        self._answering, self._ledger = answering, ledger
+    Each role is recorded by a thread of its own, so that a shadow holds up no live entry.
+    """
+
+    def __init__(self, clock: Clock, registry: Registry, answering: Answering) -> None:
+        self._clock, self._registry, self._answering = clock, registry, answering
         self._done: dict[Slot, int] = {}
 
-    def record_due(self) -> None:
+    def record_due(self, role: str = LIVE) -> None:
         failures = []
         for slot, model in self._registry.loaded.items():
             step = model.manifest.step
-            at = due_step(self._clock(slot.unit), step) if step else None
+            at = due_step(self._clock(slot.unit), step) if step and slot.role == role else None
             if at is not None and self._done.get(slot) != at:
                 try:
                     self.record(slot, at)
@@ -40,9 +40,10 @@ class Recorder:
         if failures:
             raise ExceptionGroup("answers were not recorded", failures)
 
+    def record_shadows(self) -> None:
+        for asked in self._answering.for_shadows.taken():
+            self._answering.enter(asked)
+        self.record_due(SHADOW)
+
     def record(self, slot: Slot, at: int, backfill: bool = False) -> None:
-        answer = self._answering.answer(slot, at)
-        entry = Entry(
-            at, answer["model"]["version"], answer, self._clock(slot.unit), None, backfill
-        )
-        self._ledger.record(slot, entry)
+        self._answering.enter(Asked(slot, at, self._clock(slot.unit)), backfill)

@@ -2,31 +2,42 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+
+from sqlalchemy import select
 
 from tuyere.answering import Answering, Clock
 from tuyere.deployment import Deployment
+from tuyere.errors import NotReadyError
 from tuyere.recorder import Recorder
 from tuyere.registry import Registry
+from tuyere.retention import Retention
+from tuyere.scorecard.referees import basis
 from tuyere.settings import Settings
 from tuyere.storage.cache import open_cache
 from tuyere.storage.database import Database
 from tuyere.storage.events import EventStore
 from tuyere.storage.keys import KeyStore
 from tuyere.storage.ledger import Ledger
-from tuyere.storage.models import ModelStore
+from tuyere.storage.models import SHADOW, ModelStore
 from tuyere.storage.samples import SampleStore
 from tuyere.timer import Timer
+from tuyere_models.graphs import limit_working_memory
 from tuyere_models.plant import load_plant
 from tuyere_models.times import now
 
 # A promotion reaches every worker within this and the time that the model takes to load.
 _RECONCILE_SECONDS = 0.4
 _RECORD_SECONDS = 1.0
+_THIN_SECONDS = 10.0
+_STALLED_SECONDS = 30
 
 
 class Service:
     def __init__(self, settings: Settings, clock: Clock = lambda unit: now()) -> None:
         self.plant, self.clock = load_plant(settings.plant), clock
+        self.settings = settings
+        limit_working_memory()
         cache = open_cache(settings)
         self.database = Database.of(settings)
         self.keys = KeyStore(self.database)
@@ -39,23 +50,43 @@ class Service:
             self.plant, self.models, self.samples, self.events, self.registry
         )
         self.answering = Answering(
-            self.plant, clock, self.registry, self.samples, self.events, self.ledger
+            self.plant, clock, self.registry, self.samples, self.events, self.ledger, basis
         )
-        self.recorder = Recorder(clock, self.registry, self.answering, self.ledger)
+        self.recorder = Recorder(clock, self.registry, self.answering)
         self.timers = [
             Timer("reconciler", self.registry.reconcile, _RECONCILE_SECONDS),
             Timer("recorder", self.recorder.record_due, _RECORD_SECONDS),
         ]
+        # Live answers do not depend on these, and so neither does readiness.
+        self._side_timers = [
+            Timer("shadow recorder", self.recorder.record_shadows, _RECORD_SECONDS, finishes=True),
+            Timer("shadow reconciler", partial(self.registry.reconcile, SHADOW), _RECORD_SECONDS),
+        ]
+        self.retention = None
+        if settings.thin_after:
+            self.retention = Retention(
+                self.database, self.plant, clock, settings.thin_after, settings.thin_to
+            )
+            self._side_timers.append(Timer("retention", self.retention.thin, _THIN_SECONDS))
+
+    def check_ready(self) -> None:
+        with self.database.reading() as connection:
+            connection.execute(select(1))
+        for timer in self.timers:
+            if not timer.is_working(_STALLED_SECONDS):
+                raise NotReadyError(f"the {timer.name} is not working")
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """The wanted models are loaded before the first request."""
         self.registry.reconcile()
-        for timer in self.timers:
+        self.registry.reconcile(SHADOW)
+        timers = [*self.timers, *self._side_timers]
+        for timer in timers:
             timer.start()
         try:
             yield
         finally:
-            for timer in self.timers:
+            for timer in timers:
                 timer.stop()
             self.database.close()

@@ -27,6 +27,7 @@ QUALITY_NAMES = (
     *("opcquality", "dataquality"),
     *("质量", "质量码", "status"),
 )
+_FORMULA = re.compile(r"'*[=+@-]")
 _ROLES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}
 
 
@@ -41,8 +42,14 @@ def named(names: Sequence[str], choices: Sequence[str]) -> int | None:
 
 
 def cell_text(cell: Any) -> str:
-    """A cell as its user sees it: Excel holds heat 12 as 12.0."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    """A cell as its user sees it: Excel holds heat 12 as 12.0, and the text =A1 as '=A1."""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def text_cell(text: str) -> str:
+    """The cell that `cell_text` reads as this text, and that no spreadsheet takes for a formula."""
+    return f"'{text.strip()}" if _FORMULA.match(text.strip()) else text
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a CSV or Excel file to sheets of cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -55,7 +56,8 @@ def read_sheets(source: Source, unit: Unit, limits: Limits) -> Iterator[Sheet]:
 
 def _text_sheet(source: Source, head: bytes, unit: Unit) -> Sheet:
     whole_lines = head if len(head) < _BLOCK else re.split(rb"[\r\n][^\r\n]{0,99999}\Z", head)[0]
-    encoding = unit.encoding or _encoding(source, whole_lines, unit)
+    marked = "utf_8" if head.startswith(codecs.BOM_UTF8) else None
+    encoding = marked or unit.encoding or _encoding(source, whole_lines, unit)
 
     def rows(separator: str) -> Iterator[Row]:
         with io.TextIOWrapper(source.open(), encoding, newline="") as text:

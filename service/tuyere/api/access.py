@@ -58,9 +58,9 @@ class Call:
     def time(self, text: str | None, field: str) -> int:
         return self.now() if text is None else parse_time(text, self.unit.zone, field)
 
-    def span(self, start: str | None, end: str | None) -> tuple[int, int]:
+    def span(self, start: str | None, end: str | None, usual: int = DAY) -> tuple[int, int]:
         last = self.time(end, "to")
-        first = last - DAY if start is None else self.time(start, "from")
+        first = last - usual if start is None else self.time(start, "from")
         if first > last:
             raise InputError("`from` is later than `to`", "from")
         return first, last

@@ -8,10 +8,12 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from tuyere.api import data, ledger, models, plant, tasks
+from tuyere.api import data, ledger, models, monitoring, plant, scorecard, tasks
 from tuyere.api.access import recent_keys
-from tuyere.api.problems import MEDIA_TYPE, Problem, handle_errors
-from tuyere.api.request_log import RequestLog
+from tuyere.api.load import Load
+from tuyere.api.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
+from tuyere.api.protocol import routes as protocol
+from tuyere.api.traffic import Traffic
 from tuyere.logs import configure_logs
 from tuyere.service import Service
 from tuyere.settings import Settings
@@ -37,10 +39,6 @@ def create_app(service: Service) -> FastAPI:
         with service.running():
             yield
 
-    refusal = {
-        "description": "Problem details",
-        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
-    }
     simulated = [name for name, unit in service.plant.units.items() if unit.simulated]
     app: FastAPI = FastAPIOffline(
         title="Tuyere",
@@ -50,14 +48,16 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         generate_unique_id_function=lambda route: route.name,
-        responses={"4XX": refusal, "503": refusal},
         lifespan=lifespan,
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
-    for router in (*tasks.ROUTERS, ledger.router, data.router, models.router):
-        app.include_router(router, prefix="/v1/units/{unit}")
-    app.include_router(plant.router)
-    app.add_middleware(RequestLog)
+    app.state.load = Load(service.settings.max_requests)
+    for router in (*tasks.ROUTERS, ledger.router, data.router, models.router, scorecard.router):
+        app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)
+    app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
+    for router in (plant.router, monitoring.router):
+        app.include_router(router, responses=PROBLEMS)
+    app.add_middleware(Traffic, load=app.state.load)
     handle_errors(app)
     return app
 

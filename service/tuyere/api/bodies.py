@@ -4,6 +4,7 @@ Routes parse their own bodies. FastAPI would read one of any size before it look
 and would repeat a bad one in its error.
 """
 
+import asyncio
 import codecs
 from typing import Any, TypeVar
 
@@ -11,8 +12,9 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, ValidationError
 
-from tuyere.errors import MediaTypeError
+from tuyere.errors import MediaTypeError, SlowBodyError
 from tuyere_models.errors import TooLargeError, invalid
+from tuyere_models.json_size import check_json_size
 from tuyere_models.reading.source import Limits
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -22,21 +24,31 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 SMALL_BYTES = 64 << 10
 DATA_BYTES = 32 << 20
 BUNDLE_BYTES = 64 << 20
+BODY_SECONDS = 120  # a sender that stalls would otherwise keep its place for ever
 DATA_LIMITS = Limits(rows=200_000, cells=2_000_000, sheet_cells=2_000_000, unpacked_bytes=256 << 20)
 
 
 async def read_body(request: Request, most: int) -> bytes:
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise MediaTypeError("send the file itself as the body, as `curl --data-binary @FILE` does")
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise MediaTypeError("send the body uncompressed, without a Content-Encoding")
     size = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} kB"
     refusal = TooLargeError(f"the body is larger than {size}")
-    if int(request.headers.get("content-length") or 0) > most:
+    load, declared = request.app.state.load, int(request.headers.get("content-length") or 0)
+    if declared > most:
         raise refusal
+    load.hold(request.scope, declared)
     body = bytearray()
-    async for part in request.stream():
-        body += part
-        if len(body) > most:
-            raise refusal
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            async for part in request.stream():
+                if len(body) + len(part) > most:
+                    raise refusal
+                load.hold(request.scope, len(body) + len(part))
+                body += part
+    except TimeoutError:
+        raise SlowBodyError(f"the body did not arrive within {BODY_SECONDS} s") from None
     return bytes(body)
 
 
@@ -48,11 +60,7 @@ def is_json(request: Request, body: bytes) -> bool:
 
 
 def parsed(shape: type[Shape], body: bytes) -> Shape:
-    # Counted before parsing, which takes dozens of times a short value's size in memory.
-    if body.count(b",") > DATA_LIMITS.cells:
-        raise TooLargeError(
-            f"the body has more than {DATA_LIMITS.cells:,} values: send it in parts"
-        )
+    check_json_size("the body", body, DATA_LIMITS.cells)
     try:
         return shape.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
@@ -66,7 +74,10 @@ def reply(content: Any) -> Response:
 
 
 def documented(
-    shape: type[BaseModel] | None, example: Any = None, csv_example: str | None = None
+    shape: type[BaseModel] | None,
+    example: Any = None,
+    csv_example: str | None = None,
+    required: bool = True,
 ) -> dict[str, Any]:
     """The OpenAPI entry of a body: JSON of that shape, perhaps a table instead, or else a zip."""
     binary = {"schema": {"type": "string", "format": "binary"}}
@@ -74,13 +85,15 @@ def documented(
     if shape:
         schema = shape.model_json_schema()
         inlined = _inlined(schema, schema.pop("$defs", {}))
-        content = {"application/json": {"schema": inlined, "example": example}}
+        content = {
+            "application/json": {"schema": inlined} | ({"example": example} if example else {})
+        }
     if csv_example:
         content |= {
             "text/csv": {"schema": {"type": "string"}, "example": csv_example},
             _XLSX: binary,
         }
-    return {"requestBody": {"required": True, "content": content}}
+    return {"requestBody": {"required": required, "content": content}}
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:

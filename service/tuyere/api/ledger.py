@@ -1,14 +1,12 @@
 """The route to what the models said."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
-from tuyere.api.replies import (
-    LedgerOut,
-)
+from tuyere.api.replies import LedgerOut
 from tuyere.api.requests import At, From, TaskName
 from tuyere_models.times import iso
 
@@ -22,9 +20,11 @@ def get_ledger(
     start: From = None,
     to: At = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 2000,
+    role: Literal["live", "shadow"] = "live",
 ) -> Response:
-    """What the live model said at the time, oldest first."""
-    entries = call.service.ledger.entries(call.slot(task), *call.span(start, to), limit)
+    """What the live model, or the shadow, said at the time. Oldest first."""
+    slot = call.slot(task)._replace(role=role)
+    entries = call.service.ledger.entries(slot, *call.span(start, to), limit)
     rows = [
         {
             "recorded": iso(e.recorded),

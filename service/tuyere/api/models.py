@@ -7,9 +7,10 @@ from fastapi.responses import HTMLResponse
 from tuyere.api import examples
 from tuyere.api.access import Anyone, Engineer
 from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
-from tuyere.api.replies import ModelChange, Models, ModelVersion, VersionOut
+from tuyere.api.replies import ModelChange, Models, ModelVersion, ShadowEnded, VersionOut
 from tuyere.api.requests import TaskName, VersionIn
-from tuyere.storage.models import promoted
+from tuyere.deployment import objection
+from tuyere.storage.models import promoted, shadowed
 from tuyere_models.bundle import unpack
 from tuyere_models.times import iso
 
@@ -33,11 +34,17 @@ def list_versions(call: Anyone, task: TaskName) -> Models:
     changes = call.service.models.changes(call.slot(task))
     uploads = [change.version for change in changes if change.action == "upload"]
     manifests = call.service.models.manifests(uploads)
-    shown = {"method", "trained_on", "scores"}
+    shown = {"method", "trained_on", "scores", "lost_to_naive"}
     return Models(
         live=next(reversed(promoted(changes)), None),
+        shadow=shadowed(changes),
         versions=[
-            ModelVersion(version=v, **manifests[v].model_dump(include=shown)) for v in uploads
+            ModelVersion(
+                version=v,
+                objection=objection(manifests[v], call.unit),
+                **manifests[v].model_dump(include=shown),
+            )
+            for v in uploads
         ],
         history=[ModelChange(**vars(change) | {"time": iso(change.time)}) for change in changes],
     )
@@ -45,11 +52,30 @@ def list_versions(call: Anyone, task: TaskName) -> Models:
 
 @router.put("/live", openapi_extra=documented(VersionIn, examples.VERSION))
 async def promote(call: Engineer, task: TaskName, request: Request) -> VersionOut:
-    """Make an uploaded version the one that answers. `override` is recorded with the change."""
+    """Make an uploaded version the one that answers.
+
+    One that lost to its naive answer, or is simulated and meant for a real unit, gets a 409 unless
+    `override` gives a reason, which is recorded.
+    """
     slot, wanted = call.slot(task), parsed(VersionIn, await read_body(request, SMALL_BYTES))
     change = call.service.deployment.promote
     await run_in_threadpool(change, slot, wanted.version, call.key.name, wanted.override)
     return VersionOut(version=wanted.version)
+
+
+@router.put("/shadow", openapi_extra=documented(VersionIn, examples.VERSION))
+async def shadow(call: Engineer, task: TaskName, request: Request) -> VersionOut:
+    """Let an uploaded version answer the same data, into the ledger alone."""
+    slot, wanted = call.slot(task), parsed(VersionIn, await read_body(request, SMALL_BYTES))
+    change = call.service.deployment.shadow
+    await run_in_threadpool(change, slot, wanted.version, call.key.name, wanted.override)
+    return VersionOut(version=wanted.version)
+
+
+@router.delete("/shadow")
+def unshadow(call: Engineer, task: TaskName) -> ShadowEnded:
+    """Stop the shadow. Its entries stay in the ledger."""
+    return ShadowEnded(version=call.service.deployment.unshadow(call.slot(task), call.key.name))
 
 
 @router.post("/rollback")

@@ -70,18 +70,26 @@ class VersionOut(Reply):
 
 class ModelVersion(ModelName):
     scores: list[Score]
+    lost_to_naive: bool
+    objection: str | None = Field(description="Why promoting it needs an `override`")
+
+
+class ShadowEnded(Reply):
+    version: str | None = Field(description="Null if there was no shadow")
 
 
 class ModelChange(Reply):
-    action: str
+    action: Literal["upload", "promote", "rollback", "shadow", "unshadow"]
     version: str
     who: str
     time: str
     note: str | None
+    overrode: str | None = Field(description="The objection that the note set aside")
 
 
 class Models(Reply):
     live: str | None
+    shadow: str | None
     versions: list[ModelVersion]
     history: list[ModelChange]
 

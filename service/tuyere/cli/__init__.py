@@ -10,10 +10,11 @@ from importlib.metadata import version
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
-from tuyere.cli import demo, importing, keys, models, serve, simulate, train
-from tuyere_models.errors import InputError
+from tuyere.cli import database, demo, exporting, importing, keys, models, serve, simulate, train
+from tuyere_models.errors import InputError, invalid
 
 app = typer.Typer(
     help="Online inference for blast furnaces, arc furnaces and converters.",
@@ -24,7 +25,11 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command("import")(importing.import_file)
+app.command()(exporting.export)
 app.command()(train.train)
+app.command()(database.migrate)
+app.command()(database.backup)
+app.command()(database.restore)
 app.add_typer(keys.app, name="keys")
 app.add_typer(models.app, name="models")
 app.add_typer(simulate.app, name="simulate")
@@ -50,5 +55,10 @@ def main() -> None:
         app()
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except ValidationError as error:
+        if error.title != "Settings":
+            raise
+        name, _, complaint = str(invalid(error)).partition(":")
+        sys.exit(f"Error: TUYERE_{name.upper()}:{complaint}")
     except DBAPIError as error:
         sys.exit(f"Error: the database failed: {error.orig}")

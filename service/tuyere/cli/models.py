@@ -7,6 +7,7 @@ from urllib.parse import quote
 import httpx
 import typer
 
+from tuyere.cli.scorecard import print_scorecard
 from tuyere.cli.terminal import UnitName, print_table
 from tuyere.settings import Settings
 from tuyere_models.errors import InputError
@@ -16,12 +17,17 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
+Override = Annotated[
+    str | None, typer.Option(help="Why it is to be live in spite of an objection. Is recorded.")
+]
+
 
 @app.command()
 def upload(
     bundle: Path,
     unit: UnitName,
     promote_too: Annotated[bool, typer.Option("--promote", help="Also make it live.")] = False,
+    override: Override = None,
 ) -> None:
     """Upload a bundle, and print its version."""
     from tuyere_models.bundle import unpack
@@ -29,9 +35,9 @@ def upload(
     content = bundle.read_bytes()
     task = unpack(content).manifest.task
     version = _call("POST", _path(unit, task), content=content)["version"]
+    print(version, flush=True)  # it is uploaded, even if it is not promoted
     if promote_too:
-        _call("PUT", f"{_path(unit, task)}/live", json={"version": version})
-    print(version)
+        _call("PUT", f"{_path(unit, task)}/live", json={"version": version, "override": override})
 
 
 @app.command()
@@ -39,11 +45,40 @@ def promote(
     task: str,
     version: str,
     unit: UnitName,
-    override: Annotated[str | None, typer.Option(help="A reason, which is recorded.")] = None,
+    override: Override = None,
 ) -> None:
     """Make an uploaded version the one that answers."""
     _call("PUT", f"{_path(unit, task)}/live", json={"version": version, "override": override})
     print(f"{unit} {task}: {version} is live.")
+
+
+@app.command()
+def shadow(
+    task: str,
+    unit: UnitName,
+    version: Annotated[str | None, typer.Argument()] = None,
+    stop: Annotated[bool, typer.Option("--stop", help="In place of a version.")] = False,
+) -> None:
+    """Let an uploaded version answer the same data, into the ledger alone."""
+    if stop == (version is not None):
+        raise InputError("give either a version or --stop")
+    if stop:
+        _call("DELETE", f"{_path(unit, task)}/shadow")
+    else:
+        _call("PUT", f"{_path(unit, task)}/shadow", json={"version": version})
+    print(f"{unit} {task}: {version or 'no version'} is the shadow.")
+
+
+@app.command()
+def scorecard(
+    unit: UnitName,
+    task: Annotated[str | None, typer.Argument()] = None,
+    start: Annotated[str | None, typer.Option("--from", help="A week before --to.")] = None,
+    end: Annotated[str | None, typer.Option("--to", help="By default now.")] = None,
+) -> None:
+    """Show how the live and shadow versions have done, beside the naive answer."""
+    asked = {name: text for name, text in (("task", task), ("from", start), ("to", end)) if text}
+    print_scorecard(_call("GET", f"/v1/units/{quote(unit, safe='')}/scorecard", params=asked))
 
 
 @app.command()
@@ -64,17 +99,22 @@ def list_versions(unit: UnitName, task: Annotated[str | None, typer.Argument()] 
     for name in [task] if task else tasks[unit]:
         listed = _call("GET", _path(unit, name))
         for each in listed["versions"]:
-            score = Score(**each["scores"][0])
-            state = "live" if each["version"] == listed["live"] else ""
+            state = " ".join(role for role in ("live", "shadow") if each["version"] == listed[role])
             named = (each["version"], state, each["method"], each["trained_on"])
-            versions.append((name, *named, score.measure, *score.shown))
+            scores = [Score(**score) for score in each["scores"][:1]]
+            versions.append((name, *named, *(t for s in scores for t in (s.measure, *s.shown))))
         history += [
-            (name, each["time"], each["who"], each["action"], each["version"], each["note"] or "")
+            (name, each["time"], each["who"], each["action"], each["version"], _note(each))
             for each in listed["history"]
         ]
     print_table(versions, ("Task", "Version", "", "Method", "Data", "Measure", "Model", "Naive"))
     print()
     print_table(history, ("Task", "When", "Who", "Action", "Version", "Note"))
+
+
+def _note(change: dict[str, Any]) -> str:
+    note: str = change["note"] or ""
+    return f"{note} (overrode: {change['overrode']})" if change["overrode"] else note
 
 
 def _path(unit: str, task: str) -> str:

@@ -1,6 +1,9 @@
 """tuyere serve"""
 
+import os
 import socket
+import tempfile
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -47,12 +50,16 @@ def serve(
     if host not in (LOOPBACK, "localhost", "::1"):
         log.warning("Keys cross the network as plain text unless a TLS proxy stands in front.")
     service.database.close()
-    uvicorn.run(
-        "tuyere.api.app:worker_app",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        timeout_worker_healthcheck=60,
-        **SERVER_OPTIONS,
-    )
+    with ExitStack() as stack:
+        if workers > 1:  # each counts into a file there, and any of them can add the files up
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tuyere-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            "tuyere.api.app:worker_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            timeout_worker_healthcheck=60,
+            **SERVER_OPTIONS,
+        )

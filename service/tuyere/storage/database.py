@@ -24,34 +24,37 @@ _MIGRATION_LOCK = 0x747579657265  # "tuyere"
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, connections: int) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.place = url.database if self.is_sqlite else f"{url.database} on {url.host or 'socket'}"
-        arguments: dict[str, Any] = {"connect_timeout": 3}
+        arguments: dict[str, Any] = {}
         if self.is_sqlite:
             # The driver would begin transactions late and lightly; `reading` and `writing` do it.
             arguments = {"isolation_level": None, "timeout": _LOCK_WAIT_SECONDS}
         self._engine = create_engine(
             url,
             connect_args=arguments,
-            pool_size=8,
-            max_overflow=40 if self.is_sqlite else 8,
+            pool_size=connections,
+            # SQLite's writers wait for its lock, and must not keep the readers from connections.
+            max_overflow=2 * connections * self.is_sqlite,
+            pool_use_lifo=True,
             pool_timeout=10,
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
         )
         if self.is_sqlite:
             event.listen(self._engine, "connect", _prepare_sqlite)
+        else:
+            from tuyere.storage.postgresql import watch  # SQLite's users are spared its driver
+
+            watch(self._engine)
 
     @classmethod
     def of(cls, settings: Settings) -> "Database":
         """The database that the settings name, brought to this release's schema."""
-        if settings.database_url:
-            database = cls(_parsed(settings.database_url.get_secret_value()))
-        else:
+        if not settings.database_url:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path = settings.data_dir.resolve() / "tuyere.db"
-            database = cls(URL.create("sqlite", database=str(path)))
+        database = cls(database_url(settings), settings.database_connections)
         database.migrate()
         return database
 
@@ -85,12 +88,21 @@ class Database:
         if current != known[0]:
             with self.writing() as connection:
                 if not self.is_sqlite:
+                    # A revision may take long, and so may the wait for another process's.
+                    driver: Any = connection.connection.driver_connection
+                    driver.patience = None
                     connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url:
+        return _parsed(settings.database_url.get_secret_value())
+    return URL.create("sqlite", database=str(settings.data_dir.resolve() / "tuyere.db"))
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -106,6 +118,12 @@ def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, An
     """Insert the rows whose keys are not there yet."""
     if rows:
         connection.execute(_insert(connection, table).on_conflict_do_nothing(), rows)
+
+
+def insert_if_new(connection: Connection, table: Table, row: dict[str, Any]) -> bool:
+    """Whether it was."""
+    insert = _insert(connection, table).on_conflict_do_nothing()
+    return bool(connection.execute(insert.execution_options(preserve_rowcount=True), row).rowcount)
 
 
 def revise(connection: Connection, unit: str) -> int:

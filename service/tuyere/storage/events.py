@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Row, bindparam, delete, select
+from sqlalchemy import Connection, Row, bindparam, delete, func, select
 
 from tuyere.storage.database import Database, upsert
 from tuyere.storage.schema import events
@@ -47,6 +47,10 @@ class EventStore:
 
     def recent(self, unit: str, wanted: Recent, at: int) -> list[Event]:
         """What `wanted.among` would pick from all of the unit's events."""
+        return [event for event, _ in self.arrived(unit, wanted, at)]
+
+    def arrived(self, unit: str, wanted: Recent, at: int) -> list[tuple[Event, int]]:
+        """The same, each with the time at which it or its last correction arrived."""
         newest_first = (
             select(events)
             .filter_by(unit=unit, kind=wanted.kind)
@@ -56,7 +60,21 @@ class EventStore:
         before = newest_first.where(events.c.time < at - wanted.span).limit(wanted.earlier)
         with self._database.reading() as connection:
             rows = [*connection.execute(within), *connection.execute(before)]
-        return [_event(row) for row in reversed(rows)]
+        return [(_event(row), row.arrival) for row in reversed(rows)]
+
+    def newest(self, unit: str) -> dict[str, int]:
+        """The time of the newest event of each kind. GROUP BY would read them all."""
+        found: dict[str, int] = {}
+        own = events.c.unit == unit
+        with self._database.reading() as connection:
+            while kind := connection.scalar(
+                select(func.min(events.c.kind)).where(
+                    own, events.c.kind > next(reversed(found), "")
+                )
+            ):
+                latest = select(func.max(events.c.time)).where(own, events.c.kind == kind)
+                found[kind] = connection.execute(latest).scalar_one()
+        return found
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:

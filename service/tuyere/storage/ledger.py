@@ -1,13 +1,15 @@
 """The ledger: what each model said, as it said it. An entry is never rewritten."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import select
+from sqlalchemy import Connection, Row, Select, select
 
-from tuyere.storage.database import Database, insert_new
+from tuyere.storage.database import Database, insert_if_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
 
@@ -20,33 +22,41 @@ class Entry:
     recorded: int
     subject: str | None = None  # the heat or blow; None for an entry of the timer's
     backfill: bool = False  # made with hindsight, and so never to be scored
+    basis: dict[str, Any] | None = None  # the inputs and the naive answer, as they were known then
 
 
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def record(self, slot: Slot, entry: Entry) -> None:
-        """A step keeps its first entry. A subject gets one for each different answer."""
+    def record(self, slot: Slot, entry: Entry, connection: Connection | None = None) -> bool:
+        """Whether it is new. A step keeps its first entry; a subject, each different answer."""
         answer = orjson.dumps(entry.answer)
         digest = ""
         if entry.subject is not None:
             digest = hashlib.blake2b(entry.subject.encode() + answer, digest_size=12).hexdigest()
-        row = slot._asdict() | vars(entry) | {"digest": digest, "answer": answer.decode()}
-        with self._database.writing() as connection:
-            insert_new(connection, ledger, [row])
+        basis = orjson.dumps(entry.basis).decode() if entry.basis else None
+        written = {"digest": digest, "answer": answer.decode(), "basis": basis}
+        with nullcontext(connection) if connection else self._database.writing() as writing:
+            return insert_if_new(writing, ledger, slot._asdict() | vars(entry) | written)
 
     def entries(self, slot: Slot, start: int, end: int, most: int) -> list[Entry]:
         """The first that many from `start` to `end`."""
-        query = (
-            select(ledger)
-            .filter_by(**slot._asdict())
-            .where(ledger.c.at.between(start, end))
-            .order_by(ledger.c.at, ledger.c.recorded)
-            .limit(most)
-        )
         with self._database.reading() as connection:
-            return [
-                Entry(e.at, e.version, orjson.loads(e.answer), e.recorded, e.subject, e.backfill)
-                for e in connection.execute(query)
-            ]
+            return list(map(_entry, connection.execute(_between(slot, start, end).limit(most))))
+
+    def each(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
+        """All of them, a few in memory at a time. The caller must not use SQL meanwhile."""
+        query = _between(slot, start, end).execution_options(yield_per=200)
+        with self._database.reading() as connection:
+            yield from map(_entry, connection.execute(query))
+
+
+def _between(slot: Slot, start: int, end: int) -> Select[*tuple[Any, ...]]:
+    own = select(ledger).filter_by(**slot._asdict()).where(ledger.c.at.between(start, end))
+    return own.order_by(ledger.c.at, ledger.c.recorded)
+
+
+def _entry(row: Row[*tuple[Any, ...]]) -> Entry:
+    answer, basis = orjson.loads(row.answer), row.basis and orjson.loads(row.basis)
+    return Entry(row.at, row.version, answer, row.recorded, row.subject, row.backfill, basis)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from tuyere.errors import ConflictError, NotFoundError
 from tuyere.storage.database import Database, insert_new, revise, upsert
@@ -13,7 +13,7 @@ from tuyere_models.bundle import Bundle, Manifest
 from tuyere_models.errors import quoted
 from tuyere_models.times import now
 
-LIVE = "live"
+LIVE, SHADOW = "live", "shadow"
 
 
 class Slot(NamedTuple):
@@ -21,14 +21,19 @@ class Slot(NamedTuple):
     task: str
     role: str = LIVE
 
+    @property
+    def shadow(self) -> "Slot":
+        return Slot(self.unit, self.task, SHADOW)
+
 
 @dataclass(frozen=True)
 class Change:
-    action: Literal["upload", "promote", "rollback"]
+    action: Literal["upload", "promote", "rollback", "shadow", "unshadow"]
     version: str
     who: str
     time: int
     note: str | None = None
+    overrode: str | None = None  # the objection that the note sets aside
 
 
 def promoted(changes: Iterable[Change]) -> list[str]:
@@ -40,6 +45,17 @@ def promoted(changes: Iterable[Change]) -> list[str]:
         elif change.action == "rollback":
             stack.pop()
     return stack
+
+
+def shadowed(changes: Iterable[Change]) -> str | None:
+    """The shadow version. Becoming live ends its time as one."""
+    version = None
+    for change in changes:
+        if change.action == "shadow":
+            version = change.version
+        elif change.version == version and change.action != "upload":
+            version = None
+    return version
 
 
 class ModelStore:
@@ -55,11 +71,28 @@ class ModelStore:
             if all(change.version != bundle.version for change in _changes(connection, slot)):
                 _append(connection, slot, Change("upload", bundle.version, who, now()))
 
-    def promote(self, slot: Slot, version: str, who: str, note: str | None) -> None:
+    def promote(
+        self, slot: Slot, version: str, who: str, note: str | None, overrode: str | None = None
+    ) -> None:
         with self._database.writing() as connection:
             revise(connection, slot.unit)
             if promoted(_changes(connection, slot))[-1:] != [version]:
-                _want(connection, slot, Change("promote", version, who, now(), note))
+                _want(connection, slot, Change("promote", version, who, now(), note, overrode))
+
+    def shadow(self, slot: Slot, version: str, who: str, note: str | None) -> None:
+        with self._database.writing() as connection:
+            revise(connection, slot.unit)
+            if shadowed(_changes(connection, slot)) != version:
+                _want(connection, slot.shadow, Change("shadow", version, who, now(), note))
+
+    def unshadow(self, slot: Slot, who: str) -> str | None:
+        """Returns the version that was the shadow."""
+        with self._database.writing() as connection:
+            revise(connection, slot.unit)
+            if version := shadowed(_changes(connection, slot)):
+                _append(connection, slot, Change("unshadow", version, who, now()))
+                connection.execute(delete(wanted_models).filter_by(**slot.shadow._asdict()))
+            return version
 
     def roll_back(self, slot: Slot, version: str, who: str) -> None:
         """To `version`, which must still be the one before the live one."""
@@ -69,9 +102,9 @@ class ModelStore:
                 raise ConflictError("the live version was changed meanwhile: look, and try again")
             _want(connection, slot, Change("rollback", version, who, now()))
 
-    def wanted(self) -> dict[Slot, str]:
+    def wanted(self, role: str) -> dict[Slot, str]:
         with self._database.reading() as connection:
-            rows = connection.execute(select(wanted_models))
+            rows = connection.execute(select(wanted_models).filter_by(role=role))
             return {Slot(row.unit, row.task, row.role): row.version for row in rows}
 
     def changes(self, slot: Slot) -> list[Change]:
@@ -84,20 +117,30 @@ class ModelStore:
             rows = connection.execute(query)
             return {row.version: Manifest.model_validate_json(row.manifest) for row in rows}
 
+    def require(self, slot: Slot, version: str) -> None:
+        """That it was uploaded for this unit and task."""
+        with self._database.reading() as connection:
+            _require(connection, slot, version)
+
     def content(self, slot: Slot, version: str) -> bytes:
         """A bundle that was uploaded for this unit and task."""
         with self._database.reading() as connection:
-            if all(change.version != version for change in _changes(connection, slot)):
-                missing = f"{slot.unit} has no {slot.task} version {quoted(version)}"
-                raise NotFoundError(missing, "version")
+            _require(connection, slot, version)
             query = select(bundles.c.content).where(bundles.c.version == version)
             return bytes(connection.execute(query).scalar_one())
+
+
+def _require(connection: Connection, slot: Slot, version: str) -> None:
+    if all(change.version != version for change in _changes(connection, slot)):
+        raise NotFoundError(f"{slot.unit} has no {slot.task} version {quoted(version)}", "version")
 
 
 def _changes(connection: Connection, slot: Slot) -> list[Change]:
     query = select(model_changes).filter_by(unit=slot.unit, task=slot.task)
     rows = connection.execute(query.order_by(model_changes.c.id))
-    return [Change(row.action, row.version, row.who, row.time, row.note) for row in rows]
+    return [
+        Change(row.action, row.version, row.who, row.time, row.note, row.overrode) for row in rows
+    ]
 
 
 def _append(connection: Connection, slot: Slot, change: Change) -> None:
@@ -109,3 +152,6 @@ def _append(connection: Connection, slot: Slot, change: Change) -> None:
 def _want(connection: Connection, slot: Slot, change: Change) -> None:
     _append(connection, slot, change)
     upsert(connection, wanted_models, [slot._asdict() | {"version": change.version}])
+    if slot.role == LIVE:
+        risen = slot.shadow._asdict() | {"version": change.version}
+        connection.execute(delete(wanted_models).filter_by(**risen))

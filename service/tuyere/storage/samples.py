@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from itertools import repeat
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
+from tuyere import metrics
 from tuyere.storage.cache import Cache
 from tuyere.storage.database import Database, insert_new, upsert
 from tuyere.storage.schema import hours, samples, tags
@@ -84,9 +85,8 @@ def put_samples(
             changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, (arrival, *columns)).rowcount
     if changed:
         touched = np.unique(time // HOUR).tolist()
-        upsert(
-            connection, hours, [{"unit": unit, "hour": h, "revision": revision} for h in touched]
-        )
+        stamp = {"unit": unit, "revision": revision, "thinned_to": None}
+        upsert(connection, hours, [stamp | {"hour": hour} for hour in touched])
     return changed
 
 
@@ -146,6 +146,13 @@ class SampleStore:
         with self._database.reading() as connection:
             return set(connection.scalars(select(tags.c.name).where(tags.c.unit == unit)))
 
+    def newest(self, unit: str) -> int | None:
+        """The time of the unit's newest sample."""
+        own = select(func.max(samples.c.time)).where(samples.c.tag == tags.c.id).scalar_subquery()
+        with self._database.reading() as connection:
+            times = connection.scalars(select(own).select_from(tags).where(tags.c.unit == unit))
+            return max(filter(None, times), default=None)
+
     def _hours(
         self,
         connection: Connection,
@@ -168,6 +175,8 @@ class SampleStore:
                 parts.append(np.frombuffer(entry, "<f8", offset=16).reshape(-1, 4))
             else:
                 missed.append(hour)
+        metrics.CACHE_HITS.inc(len(parts))
+        metrics.CACHE_MISSES.inc(len(missed))
         _check_count(sum(map(len, parts)), most)
         entries = {}
         for run in _runs(sorted(missed)):

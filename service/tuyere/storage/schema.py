@@ -64,6 +64,7 @@ hours = Table(
     _key("unit", Text),
     _key("hour", BigInteger),
     _required("revision", BigInteger),
+    Column("thinned_to", BigInteger),  # the step, if it was thinned and not written to since
     sqlite_with_rowid=False,
 )
 
@@ -118,6 +119,7 @@ model_changes = Table(
     _required("who", Text),
     _required("time", BigInteger),
     Column("note", Text),
+    Column("overrode", Text),  # the objection that the note sets aside
     Index("model_changes_by_task", "unit", "task"),
 )
 
@@ -135,4 +137,5 @@ ledger = Table(
     _required("recorded", BigInteger),
     _required("backfill", Boolean),
     _required("answer", Text),
+    Column("basis", Text),
 )

@@ -5,10 +5,13 @@ import pytest
 from tests.servers import eventually
 from tuyere.storage.keys import Role
 
-OPEN = {"/healthz", "/readyz"}
+OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
 WRITERS = {
     ("post", "/samples"): {"ingest", "engineer"},
     ("post", "/heats"): {"ingest", "engineer"},
+    ("post", "/slag-endpoint"): {"ingest", "engineer"},
+    ("put", "/models/{task}/shadow"): {"engineer"},
+    ("delete", "/models/{task}/shadow"): {"engineer"},
     ("post", "/models/{task}"): {"engineer"},
     ("put", "/models/{task}/live"): {"engineer"},
     ("post", "/models/{task}/rollback"): {"engineer"},

@@ -22,7 +22,7 @@ def test_twenty_swaps_on_two_workers_fail_no_request(tmp_path, backend, silicon,
         for result in (silicon, other_silicon):
             (tmp_path / "b.zip").write_bytes(result.bundle)
             version = site.run(
-                "models", "upload", "b.zip", "--unit", "bf1", "--promote"
+                "models", "upload", "b.zip", "--unit", "bf1", "--promote", "--override", "A test."
             ).stdout.strip()
             eventually(lambda: loads(site) == 2 * len(answers) + 2)
             answers[version] = client.get(SILICON).json()["result"]
@@ -42,7 +42,10 @@ def test_twenty_swaps_on_two_workers_fail_no_request(tmp_path, backend, silicon,
             askers = [pool.submit(traffic) for _ in range(2)]
             try:
                 for swap, version in enumerate(list(answers) * 10, 1):
-                    client.put("/v1/units/bf1/models/silicon/live", json={"version": version})
+                    client.put(
+                        "/v1/units/bf1/models/silicon/live",
+                        json={"version": version, "override": "A test."},
+                    ).raise_for_status()
                     eventually(lambda swap=swap: loads(site) == 4 + 2 * swap)
             finally:
                 finished.set()

@@ -1,0 +1,90 @@
+"""A unit's stored history as the CSV files that `train` and `import` read back unchanged."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tuyere.new_files import drafted
+from tuyere.storage.history import StoredHistory
+from tuyere_models.errors import InputError
+from tuyere_models.heats import HEAT
+from tuyere_models.matrix import COLUMNS, MATRIX, Matrix
+from tuyere_models.plant import Unit
+from tuyere_models.quality import SAID_BAD, SAID_GOOD, UNSTATED
+from tuyere_models.reading.columns import TIME_NAMES, plain, text_cell
+from tuyere_models.times import iso
+
+Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
+
+SIMULATED = "simulated"  # training takes a tag or column of this name as the mark
+_NO_NUMBER = "No Data"
+_QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
+
+
+def export(stored: StoredHistory, unit: Unit, out: Path) -> dict[Path, int]:
+    """Into a folder, or into `out` if that names a CSV file. Returns each file's rows."""
+    matrix, heat = (next(stored.events(kind), None) for kind in (MATRIX, HEAT))
+    sample = next(stored.samples(), None)
+    firsts = [each.time for each in (matrix, heat) if each] + ([sample[0]] if sample else [])
+    if not firsts:
+        raise InputError(f"{stored.unit} has no sample, matrix or heat stored in that span")
+    # The files must say so themselves, for they may be trained on under another plant file.
+    unmarked = unit.simulated and not (heat and SIMULATED in heat.body)
+    mark = [(min(firsts), SIMULATED, 1.0, UNSTATED)] if unmarked else []
+    tables = {
+        **({"samples": _samples(chain(mark, stored.samples()))} if sample or mark else {}),
+        **({"matrices": _matrices(stored)} if matrix else {}),
+        **({"heats": _heats(stored, unit)} if heat else {}),
+    }
+    as_file = out.suffix.lower() == ".csv"
+    if as_file and len(tables) > 1:
+        raise InputError(f"{' and '.join(tables)} need a file each: let --out name a folder")
+    with drafted(out) as draft:
+        if as_file:
+            return {out: _write(draft, next(iter(tables.values())), unit)}
+        draft.mkdir()
+        return {out / f"{n}.csv": _write(draft / f"{n}.csv", t, unit) for n, t in tables.items()}
+
+
+def _samples(rows: Iterable[tuple[int, str, float | None, int]]) -> Table:
+    """A long table, in which a tag may have any name and its own times."""
+    yield "time", "tag", "value", "quality"
+    stamp, name = lru_cache(1)(iso), lru_cache(None)(text_cell)
+    for time, tag, value, quality in rows:
+        number = _NO_NUMBER if value is None else value
+        yield stamp(time), name(tag), number, _QUALITY_WORDS.get(quality, quality)
+
+
+def _matrices(stored: StoredHistory) -> Table:
+    yield "time", *COLUMNS
+    for event in stored.events(MATRIX):
+        yield iso(event.time), *Matrix(**event.body).columns().values()
+
+
+def _heats(stored: StoredHistory, unit: Unit) -> Table:
+    names = list(dict.fromkeys(name for heat in stored.events(HEAT) for name in heat.body))
+    taken = set(map(plain, names))
+    time = next(name for name in (*unit.time_column, *TIME_NAMES) if plain(name) not in taken)
+    yield [text_cell(name) for name in (unit.heat_column, time, *names)]
+    for heat in stored.events(HEAT):
+        cells = (heat.key, iso(heat.time), *(heat.body.get(name, "") for name in names))
+        yield [text_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _write(path: Path, table: Table, unit: Unit) -> int:
+    """As the plant's spreadsheets would. The mark before the text tells Excel that it is UTF-8."""
+    if commas := unit.decimal == ",":
+        table = (
+            [repr(cell).replace(".", ",") if isinstance(cell, float) else cell for cell in row]
+            for row in table
+        )
+    rows = -1
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        write = csv.writer(file, delimiter=";" if commas else ",").writerow
+        for row in table:
+            write(row)
+            rows += 1
+    return rows

@@ -1,0 +1,112 @@
+"""A task's scorecard: a card for each version that answered, and shadow against live."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tuyere.scorecard.figures import drift, model_figures, naive_figures
+from tuyere.scorecard.referee import Claim, Past, Referee, Target
+from tuyere.scorecard.referees import referee_of
+from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
+from tuyere_models.bundle import Manifest
+from tuyere_models.times import iso
+
+Settled: TypeAlias = dict[Target, dict[tuple[int, str | None], Claim]]  # by due time and subject
+
+
+class Tally:
+    """What one version said in one role."""
+
+    def __init__(self, first: int) -> None:
+        self.first = self.last = first
+        self.answers = 0
+        self.withheld: Counter[str] = Counter()
+        self.inputs: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self.claims: list[Claim] = []
+
+    def add(self, entry: Entry, referee: Referee) -> None:
+        self.answers, self.last, basis = self.answers + 1, entry.at, entry.basis or {}
+        for name, value in basis.get("inputs", {}).items():
+            self.inputs[name].append(value)
+        if reason := entry.answer["reason"]:
+            self.withheld[reason["code"]] += 1
+        else:
+            self.claims += referee.claims(entry, basis.get("naive"))
+
+    def card(self, manifest: Manifest) -> dict[str, Any]:
+        return {
+            "method": manifest.method,
+            "trained_on": manifest.trained_on,
+            "first": iso(self.first),
+            "last": iso(self.last),
+            "answers": self.answers,
+            "withheld": round(100 * self.withheld.total() / self.answers, 1),
+            "reasons": dict(self.withheld.most_common()),
+            "drift": [
+                drift(each, np.array(self.inputs[each.name]))
+                for each in manifest.inputs
+                if each.name in self.inputs
+            ],
+        }
+
+
+def task_scorecard(
+    task: str, start: int, end: int, now: int, past: Past, ledger: Ledger, models: ModelStore
+) -> dict[str, Any]:
+    referee = referee_of(task)
+    tallies: dict[tuple[str, str], Tally] = {}
+    for role in (LIVE, SHADOW):
+        for entry in ledger.each(Slot(past.name, task, role), start, end):
+            if not entry.backfill:
+                if (role, entry.version) not in tallies:
+                    tallies[role, entry.version] = Tally(entry.at)
+                tallies[role, entry.version].add(entry, referee)
+    if due := [claim for each in tallies.values() for claim in each.claims if claim.due <= now]:
+        referee.settle(due, past)
+    manifests = models.manifests([version for _, version in tallies])
+    live = _settled(c for (role, _), each in tallies.items() if role == LIVE for c in each.claims)
+    cards: dict[str, list[dict[str, Any]]] = {LIVE: [], SHADOW: []}
+    for (role, version), tally in sorted(tallies.items(), key=lambda item: -item[1].last):
+        own = _settled(tally.claims)
+        card = {"version": version, **tally.card(manifests[version])}
+        card["scores"] = list(_scores(model=own))
+        if role == SHADOW:
+            card["against_live"] = list(_scores(shadow=own, live=live))
+        cards[role].append(card)
+    return {"naive": referee.naive, **cards}
+
+
+def _settled(claims: Iterable[Claim]) -> Settled:
+    """Those with a truth and a naive answer. Of several about one thing, the last counts."""
+    settled: Settled = defaultdict(dict)
+    for claim in sorted(claims, key=lambda claim: (claim.recorded, claim.at)):
+        if not math.isnan(claim.truth + claim.naive):
+            settled[claim.target][claim.due, claim.subject] = claim
+    return settled
+
+
+def _scores(**contenders: Settled) -> Iterator[dict[str, Any]]:
+    """Each contender and the naive answer, on the rows that all of them answered."""
+    first, *others = contenders.values()
+    for target, claims in first.items():
+        rows = sorted(
+            (row for row in claims if all(row in each.get(target, ()) for each in others)),
+            key=lambda row: row[0],
+        )
+        if rows:
+            yield {
+                "target": target.name,
+                "signal": target.signal,
+                "tolerance": target.tolerance,
+                "rows": len(rows),
+                **{
+                    name: model_figures([each[target][row] for row in rows])
+                    for name, each in contenders.items()
+                },
+                "naive": naive_figures([claims[row] for row in rows]),
+            }

@@ -1,0 +1,118 @@
+"""What the scorecard must be told about a task."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tuyere.storage.events import EventStore
+from tuyere.storage.ledger import Entry
+from tuyere.storage.samples import SampleStore
+from tuyere_models.history import TOGETHER, History, held_tags, read_history
+from tuyere_models.model import Model
+from tuyere_models.plant import Unit
+from tuyere_models.signals import DERIVED
+from tuyere_models.task import Question
+from tuyere_models.times import DAY, MINUTE
+from tuyere_models.windows import step_means
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    signal: str
+    tolerance: float  # an answer within this is a hit
+    is_scale: bool = True  # if not, a miss has no size
+
+
+@dataclass(slots=True)
+class Claim:
+    """One figure of one answer. NaN stands for what is not known."""
+
+    target: Target
+    at: int
+    due: int  # when it has come true or not
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    naive: float = math.nan
+    truth: float = math.nan
+    span: int = 0  # the truth is the mean of this long before `due`
+    subject: str | None = None
+    recorded: int = 0
+
+
+@dataclass(frozen=True)
+class Past:
+    """A unit's stored data."""
+
+    name: str
+    unit: Unit
+    samples: SampleStore
+    events: EventStore
+
+    def histories(self, claims: Sequence[Claim]) -> Iterator[tuple[History, list[Claim]]]:
+        """A day's claims at a time, with the signals that settle them."""
+        days: dict[int, list[Claim]] = {}
+        for claim in claims:
+            days.setdefault(claim.due // DAY, []).append(claim)
+        signals = {claim.target.signal for claim in claims}
+        tags = {tag for signal in signals for tag in self._tags(signal)}
+        delay = max((each.delay for each in self.unit.named_signals.values()), default=0)
+        for own in days.values():
+            start = min(claim.due - claim.span for claim in own) - delay - 2 * TOGETHER
+            end = max(claim.due for claim in own)
+            raw = self.samples.read(self.name, tags, start, end, held_tags(self.unit))
+            yield read_history(raw, self.unit), own
+
+    def _tags(self, signal: str) -> list[str]:
+        parts = [tag for part in DERIVED.get(signal, ()) for tag in self._tags(part)]
+        return [*self.unit.signal(signal).tags, *parts]
+
+
+class Referee:
+    """As it stands, for a task whose answers no stored data can prove right or wrong."""
+
+    naive: str | None = None  # what the naive answer is, in words
+
+    def basis(self, model: Model, question: Question) -> dict[str, Any]:
+        history = read_history(question.samples, question.unit) if question.samples else {}
+        inputs = self.inputs(model, question, history)
+        return {
+            "inputs": {name: float(f"{v:.6g}") for name, v in inputs.items() if math.isfinite(v)},
+            "naive": self.naive_answer(model, question, history),
+        }
+
+    def inputs(self, model: Model, question: Question, history: History) -> dict[str, float]:
+        """The model's inputs by their names in its manifest: the newest step that each has."""
+        step, names = model.manifest.step or MINUTE, [each.name for each in model.manifest.inputs]
+        return {
+            name: newest_mean(history, name, question.at, step, 1 + history[name].delay // step)
+            for name in names
+            if name in history
+        }
+
+    def naive_answer(self, model: Model, question: Question, history: History) -> Any:
+        """Kept as the entry's `basis["naive"]`."""
+        return None
+
+    def claims(self, entry: Entry, naive: Any) -> Iterator[Claim]:
+        """Of an answer that was not withheld."""
+        return iter(())
+
+    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+        """Give each claim its truth, where the stored data holds one."""
+
+
+def newest_mean(history: History, signal: str, at: int, step: int, steps: int) -> float:
+    """The mean of the newest of those steps that has a value."""
+    means = step_means(history.get(signal), np.array([at]), step, steps)[0]
+    known = means[~np.isnan(means)]
+    return float(known[-1]) if len(known) else math.nan
+
+
+def number(kept: float | None) -> float:
+    """JSON writes NaN as null."""
+    return math.nan if kept is None else kept

@@ -1,0 +1,178 @@
+"""Each task's naive answer, its claims, and what settles them. They read the public results."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from tuyere.scorecard.referee import Claim, Past, Referee, Target, newest_mean, number
+from tuyere.storage.ledger import Entry
+from tuyere_models.events import SAME_EVENT_WITHIN, Recent
+from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
+from tuyere_models.history import History, Series, as_reported
+from tuyere_models.model import Model
+from tuyere_models.signals import GRADE
+from tuyere_models.task import Question, Withheld
+from tuyere_models.tasks.health.grades import MILD
+from tuyere_models.tasks.health.task import RULE, Health
+from tuyere_models.times import HOUR, duration, milliseconds
+from tuyere_models.windows import step_means
+
+_STEPS_BACK = 12  # in which a naive answer looks for the last value
+
+
+def _time(text: str) -> int:
+    return milliseconds(datetime.fromisoformat(text))
+
+
+class _OfMeans(Referee):
+    """Its claims are about a signal's mean over a step."""
+
+    def series(self, stored: Series) -> Series | None:
+        return replace(stored, delay=0)
+
+    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+        for history, own in past.histories(claims):
+            alike = defaultdict(list)
+            for claim in own:
+                if claim.target.signal in history:
+                    alike[claim.target.signal, claim.span].append(claim)
+            for (signal, span), each in alike.items():
+                due = np.array([claim.due for claim in each])
+                means = step_means(self.series(history[signal]), due, span, 1)[:, 0]
+                for claim, truth in zip(each, means.tolist(), strict=True):
+                    claim.truth = truth
+
+
+class SiliconReferee(_OfMeans):
+    naive = "the mean of the newest period that had an assay"
+    _TARGETS = (Target("si, next period", "si", 0.1), Target("si, second period", "si", 0.1))
+
+    def naive_answer(self, model: Model, question: Question, history: History) -> float:
+        return newest_mean(history, "si", question.at, question.unit.cast_period, _STEPS_BACK)
+
+    def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
+        steps = entry.answer["result"]["steps"]
+        period = _time(steps[0]["time"]) - entry.at
+        for target, step in zip(self._TARGETS, steps, strict=True):
+            said = step["value"], step["low"], step["high"], number(naive)
+            yield Claim(target, entry.at, _time(step["time"]), *said, span=period)
+
+
+class ForecastReferee(_OfMeans):
+    naive = "no change from the last step"
+    # The trade has no hit rate for these. Each is a move that an operator would begin to notice.
+    _TOLERANCES = (
+        ("top_pressure", 2.0),
+        ("pressure_drop", 5.0),
+        ("permeability", 1.0),
+        ("eta_co", 1.0),
+        ("top_temperature", 20.0),
+    )
+
+    def series(self, stored: Series) -> Series | None:
+        return as_reported(stored)
+
+    def naive_answer(self, model: Model, question: Question, history: History) -> dict[str, float]:
+        step = model.manifest.settings["step"]
+        reported = {name: as_reported(each) or each for name, each in history.items()}
+        return {
+            signal: newest_mean(reported, signal, question.at, step, _STEPS_BACK)
+            for signal, _ in self._TOLERANCES
+        }
+
+    def claims(self, entry: Entry, naive: dict[str, float | None] | None) -> Iterator[Claim]:
+        result = entry.answer["result"]
+        step, steps = _time(result["time"][0]) - entry.at, len(result["time"])
+        for ahead in sorted({min(max(lead // step, 1), steps) for lead in (HOUR, 4 * HOUR)}):
+            for signal, tolerance in self._TOLERANCES:
+                if trend := result["signals"].get(signal):
+                    target = Target(f"{signal} at {duration(ahead * step)}", signal, tolerance)
+                    value, low, high = (trend[part][ahead - 1] for part in ("value", "low", "high"))
+                    due, last = entry.at + ahead * step, number((naive or {}).get(signal))
+                    yield Claim(target, entry.at, due, value, low, high, last, span=step)
+
+
+class HealthReferee(Referee):
+    """Scored at the minutes for which the plant gave a `grade` of its own."""
+
+    naive = "the plain rule on the same window"
+    _GRADE = Target("grade", GRADE, 0, is_scale=False)
+    _UPSET = Target("upset or not", GRADE, 0, is_scale=False)
+
+    def naive_answer(self, model: Model, question: Question, history: History) -> int | None:
+        rule = Health(model.manifest.settings | {"method": RULE}, {})
+        [ruled] = rule.answer_each(history, np.array([question.at]))
+        return None if isinstance(ruled, Withheld) else int(ruled["grade"])
+
+    def claims(self, entry: Entry, naive: int | None) -> Iterator[Claim]:
+        grade, at = entry.answer["result"]["grade"], entry.at
+        yield Claim(self._GRADE, at, at, grade, naive=number(naive))
+        yield Claim(self._UPSET, at, at, _upset(grade), naive=_upset(number(naive)))
+
+    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+        for history, own in past.histories(claims):
+            if GRADE in history:
+                grades = history[GRADE].at(np.array([claim.due for claim in own])).round()
+                for claim, grade in zip(own, grades.tolist(), strict=True):
+                    claim.truth = _upset(grade) if claim.target == self._UPSET else grade
+
+
+def _upset(grade: float) -> float:
+    return grade if np.isnan(grade) else float(grade <= MILD)
+
+
+class TapReferee(Referee):
+    """A heat is scored by its last answer before its measurement arrived."""
+
+    _RECENT = 20
+    naive = f"the mean of the {_RECENT} heats before"
+    _TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, 10)
+
+    def inputs(self, model: Model, question: Question, history: History) -> dict[str, float]:
+        names = [each.name for each in model.manifest.inputs]
+        (row,), _ = heat_values([question.given], names, question.unit)
+        return dict(zip(names, row.tolist(), strict=True))
+
+    def claims(self, entry: Entry, naive: Any) -> Iterator[Claim]:
+        value, low, high = (entry.answer["result"][part] for part in ("value", "low", "high"))
+        about: dict[str, Any] = {"subject": entry.subject, "recorded": entry.recorded}
+        yield Claim(self._TARGET, entry.at, entry.at, value, low, high, **about)
+
+    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+        start = min(claim.at for claim in claims) - SAME_EVENT_WITHIN
+        end = max(claim.at for claim in claims) + SAME_EVENT_WITHIN
+        heats = past.events.arrived(past.name, Recent(HEAT, end - start, self._RECENT), end)
+        times, rows = [heat.time for heat, _ in heats], defaultdict(list)
+        measured = heat_values([heat.body for heat, _ in heats], [TAP_TEMPERATURE], past.unit)[0]
+        for row, (heat, _) in enumerate(heats):
+            rows[heat.key].append(row)
+        for claim in claims:
+            for row in rows[claim.subject or ""]:
+                heat, arrival = heats[row]
+                if abs(heat.time - claim.at) < SAME_EVENT_WITHIN and claim.recorded <= arrival:
+                    ended = bisect_left(times, min(claim.at, heat.time))
+                    before = measured[max(ended - self._RECENT, 0) : ended]
+                    before = before[~np.isnan(before)]
+                    claim.due, claim.truth = heat.time, float(measured[row, 0])
+                    claim.naive = float(before.mean()) if len(before) else np.nan
+
+
+_REFEREES = {
+    "health": HealthReferee(),
+    "forecast": ForecastReferee(),
+    "silicon": SiliconReferee(),
+    "tap-temperature": TapReferee(),
+}
+
+
+def referee_of(task: str) -> Referee:
+    return _REFEREES.get(task) or Referee()
+
+
+def basis(model: Model, question: Question) -> dict[str, Any]:
+    return referee_of(model.manifest.task).basis(model, question)

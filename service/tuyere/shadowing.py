@@ -1,0 +1,41 @@
+"""Questions on their way to a shadow model, which answers them after the live reply has gone."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tuyere import metrics
+from tuyere.storage.models import Slot
+from tuyere_models.samples import Samples
+from tuyere_models.task import Needs, Question
+
+MOST_WAITING = 256
+
+
+class Asked(NamedTuple):
+    slot: Slot
+    at: int
+    when: int  # by the unit's clock
+    subject: str | None = None
+    window: Samples | None = None
+    given: Mapping[str, Any] = {}
+    # What the live model was given. A shadow with the same needs is given the very same.
+    needs: Needs | None = None
+    question: Question | None = None
+
+
+class ShadowQueue:
+    """Any thread may put, and never waits. One thread takes."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[Asked] = deque()
+
+    def put(self, asked: Asked) -> None:
+        if len(self._waiting) < MOST_WAITING:
+            self._waiting.append(asked)
+        else:
+            metrics.SHADOW_DROPPED.labels(asked.slot.unit, asked.slot.task).inc()
+
+    def taken(self) -> Iterator[Asked]:
+        """Those that are waiting now."""
+        return (self._waiting.popleft() for _ in range(len(self._waiting)))

@@ -1,0 +1,55 @@
+"""All that is stored of a unit, streamed from one snapshot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import orjson
+from sqlalchemy import Connection, bindparam, select
+
+from tuyere.storage.schema import events, hours, samples, tags
+from tuyere_models.events import Event
+from tuyere_models.times import HOUR
+
+_ROWS_IN_MEMORY = 5000
+
+
+@dataclass(frozen=True)
+class StoredHistory:
+    connection: Connection
+    unit: str
+    start: int
+    end: int
+
+    def samples(self) -> Iterator[tuple[int, str, float | None, int]]:
+        """Time, tag, value and quality, in time order."""
+        written = select(hours.c.hour).where(
+            hours.c.unit == self.unit, hours.c.hour.between(self.start // HOUR, self.end // HOUR)
+        )
+        within = (
+            select(samples.c.time, tags.c.name, samples.c.value, samples.c.quality)
+            .join_from(tags, samples, samples.c.tag == tags.c.id)
+            .where(
+                tags.c.unit == self.unit,
+                samples.c.time.between(bindparam("first"), bindparam("last")),
+            )
+            .order_by(samples.c.time, tags.c.id)
+            .execution_options(yield_per=_ROWS_IN_MEMORY)
+        )
+        for hour in self.connection.scalars(written.order_by(hours.c.hour)).all():
+            span = {
+                "first": max(hour * HOUR, self.start),
+                "last": min((hour + 1) * HOUR - 1, self.end),
+            }
+            yield from self.connection.execute(within, span)
+
+    def events(self, kind: str) -> Iterator[Event]:
+        """In time order."""
+        query = (
+            select(events)
+            .filter_by(unit=self.unit, kind=kind)
+            .where(events.c.time.between(self.start, self.end))
+            .order_by(events.c.time, events.c.key)
+            .execution_options(yield_per=_ROWS_IN_MEMORY)
+        )
+        for row in self.connection.execute(query):
+            yield Event(row.kind, row.key, row.time, orjson.loads(row.body))
