@@ -83,7 +83,7 @@ def link_drops(samples: Samples, unit: Unit) -> Times:
     measured = [
         samples[tag]
         for signal in unit.named_signals.values()
-        if not (signal.sampled or signal.on_change)
+        if not (signal.sampled or signal.on_change or signal.name in unit.staged)
         for tag in signal.tags
         if tag in samples
     ]

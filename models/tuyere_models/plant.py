@@ -1,9 +1,11 @@
 """The plant file: what the plant's units are, and what their tags and columns mean."""
 
 import difflib
+import math
 import re
 import tomllib
 from collections.abc import Container, Iterable
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -22,6 +24,7 @@ from pydantic import (
 )
 
 from tuyere_models.errors import InputError, invalid, quoted
+from tuyere_models.matrix import ANGLE_STEP, DEFAULT_BOUNDS, POSITIONS, Bounds
 from tuyere_models.measures import conversion
 from tuyere_models.quality import Scheme
 from tuyere_models.signals import DERIVED, KNOWN, LARGEST, Kind
@@ -83,6 +86,65 @@ class SignalEntry(_Section):
         return self
 
 
+class RowBounds(_Section):
+    lower: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
+    upper: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        for position, (low, high) in enumerate(zip(self.lower, self.upper, strict=True), 1):
+            if not 0 <= low <= high <= 70:
+                raise ValueError(f"position {position} needs 0 <= lower <= upper <= 70")
+        return self
+
+
+class MatrixBounds(_Section):
+    """A row that is left out keeps its default bounds."""
+
+    ore_angles: RowBounds | None = None
+    ore_rings: RowBounds | None = None
+    coke_angles: RowBounds | None = None
+    coke_rings: RowBounds | None = None
+
+    @field_validator("ore_rings", "coke_rings")
+    @classmethod
+    def _check_rings(cls, row: RowBounds | None) -> RowBounds | None:
+        if row and not (all(n in range(31) for n in row.lower + row.upper) and any(row.upper)):
+            raise ValueError("rings are whole numbers to 30, and some position needs one")
+        return row
+
+    @field_validator("ore_angles", "coke_angles")
+    @classmethod
+    def _check_angles(cls, row: RowBounds | None) -> RowBounds | None:
+        highest = math.inf
+        for position, (low, high) in enumerate(
+            zip(row.lower, row.upper, strict=True) if row else (), 1
+        ):
+            highest = min(highest - ANGLE_STEP, high // ANGLE_STEP * ANGLE_STEP)
+            if highest < low:
+                raise ValueError(
+                    f"no angles in steps of {ANGLE_STEP}° descend from the wall, which is "
+                    f"position 1, to position {position} within these"
+                )
+        return row
+
+
+class StepLimits(_Section):
+    """How far and how often advice may change the matrix. A step changes one material."""
+
+    angle: float = Field(default=ANGLE_STEP, ge=0, le=3, multiple_of=ANGLE_STEP)  # degrees
+    rings: int = Field(default=1, ge=0, le=2)
+    interval: Duration = Field(default=8 * HOUR)  # the burden takes six hours to descend
+    centre_rings: bool = False  # one ring at positions 9 to 11 can halve the centre flow
+
+    @field_validator("interval")
+    @classmethod
+    def _check_interval(cls, interval: int) -> int:
+        if not HOUR <= interval <= 2 * DAY or interval % MINUTE:
+            raise ValueError("it must be whole minutes, from 1h to 48h")
+        return interval
+
+
 class Signal(BaseModel, frozen=True):
     """All that is needed to turn a signal's raw tags into values."""
 
@@ -110,6 +172,8 @@ class Unit(_Section):
     cast_period: Duration = Field(default=2 * HOUR)
     inputs: Names | None = None
     at_tapping: Names = ("minutes_since_probe",)
+    bounds: MatrixBounds = MatrixBounds()
+    step_limits: StepLimits = StepLimits()
     # The left, top, right and bottom of the flame, as shares of the upright picture's size.
     flame_region: tuple[float, float, float, float] | None = None
     simulated: bool = False
@@ -180,6 +244,20 @@ class Unit(_Section):
     def tags(self) -> frozenset[str]:
         return frozenset(tag for signal in self.named_signals.values() for tag in signal.tags)
 
+    @cached_property
+    def staged(self) -> dict[str, tuple[str, ...]]:
+        """The names of the stage totals of each signal that has them."""
+        names = [name for name, entry in self.signals.items() if entry.stages]
+        return {name: tuple(f"{name}_stage_{n}" for n in (1, 2, 3, 4)) for name in names}
+
+    @cached_property
+    def matrix_bounds(self) -> Bounds:
+        stated = {row: given for row, given in self.bounds if given}
+        return Bounds(
+            replace(DEFAULT_BOUNDS.lower, **{row: each.lower for row, each in stated.items()}),
+            replace(DEFAULT_BOUNDS.upper, **{row: each.upper for row, each in stated.items()}),
+        )
+
     def signal(self, name: str) -> Signal:
         entry = self.signals.get(name, SignalEntry())
         known = KNOWN[self.kind].get(name)
@@ -202,6 +280,8 @@ class Unit(_Section):
     def provides(self, name: str, present: Container[str]) -> bool:
         """Whether the signal has an entry, is `present` by its name, or can be derived."""
         if name in self.signals or name in (self.inputs or ()) or name in present:
+            return True
+        if any(name in totals for totals in self.staged.values()):
             return True
         return name in DERIVED and all(self.provides(part, present) for part in DERIVED[name])
 
