@@ -85,7 +85,10 @@ class Survey:
     def unmapped(self, reading: Reading) -> list[str]:
         if self._unit.kind == "eaf" and self._unit.inputs is None:
             return []
-        return [reading.written.get(tag, tag) for tag in sorted(self._tags - self._unit.tags)]
+        return [
+            reading.written.get(tag, tag)
+            for tag in sorted(self._tags - self._unit.tags - {self._unit.start_column})
+        ]
 
     def suspect_units(self) -> list[str]:
         suspicions = []

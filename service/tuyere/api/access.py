@@ -91,4 +91,5 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
 
 Anyone = Annotated[Call, Depends(_allowing(*Role))]
 Ingest = Annotated[Call, Depends(_allowing(Role.INGEST, Role.ENGINEER))]
+Operator = Annotated[Call, Depends(_allowing(Role.OPERATOR, Role.ENGINEER))]
 Engineer = Annotated[Call, Depends(_allowing(Role.ENGINEER))]

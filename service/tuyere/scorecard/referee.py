@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -72,6 +72,13 @@ class Past:
         return [*self.unit.signal(signal).tags, *parts]
 
 
+@runtime_checkable
+class _NamesItsInputs(Protocol):
+    """A task whose inputs are not simply signals."""
+
+    def inputs(self, question: Question) -> dict[str, float]: ...
+
+
 class Referee:
     """As it stands, for a task whose answers no stored data can prove right or wrong."""
 
@@ -79,19 +86,13 @@ class Referee:
 
     def basis(self, model: Model, question: Question) -> dict[str, Any]:
         history = read_history(question.samples, question.unit) if question.samples else {}
-        inputs = self.inputs(model, question, history)
+        if isinstance(model.task, _NamesItsInputs):
+            inputs = model.task.inputs(question)
+        else:
+            inputs = _newest_inputs(model, question.at, history)
         return {
             "inputs": {name: float(f"{v:.6g}") for name, v in inputs.items() if math.isfinite(v)},
             "naive": self.naive_answer(model, question, history),
-        }
-
-    def inputs(self, model: Model, question: Question, history: History) -> dict[str, float]:
-        """The model's inputs by their names in its manifest: the newest step that each has."""
-        step, names = model.manifest.step or MINUTE, [each.name for each in model.manifest.inputs]
-        return {
-            name: newest_mean(history, name, question.at, step, 1 + history[name].delay // step)
-            for name in names
-            if name in history
         }
 
     def naive_answer(self, model: Model, question: Question, history: History) -> Any:
@@ -104,6 +105,16 @@ class Referee:
 
     def settle(self, claims: Sequence[Claim], past: Past) -> None:
         """Give each claim its truth, where the stored data holds one."""
+
+
+def _newest_inputs(model: Model, at: int, history: History) -> dict[str, float]:
+    """Each input signal's mean in the newest step that is known."""
+    step = model.manifest.step or MINUTE
+    return {
+        each.name: newest_mean(history, each.name, at, step, 1 + history[each.name].delay // step)
+        for each in model.manifest.inputs
+        if each.name in history
+    }
 
 
 def newest_mean(history: History, signal: str, at: int, step: int, steps: int) -> float:

@@ -133,11 +133,6 @@ class TapReferee(Referee):
     naive = f"the mean of the {_RECENT} heats before"
     _TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, 10)
 
-    def inputs(self, model: Model, question: Question, history: History) -> dict[str, float]:
-        names = [each.name for each in model.manifest.inputs]
-        (row,), _ = heat_values([question.given], names, question.unit)
-        return dict(zip(names, row.tolist(), strict=True))
-
     def claims(self, entry: Entry, naive: Any) -> Iterator[Claim]:
         value, low, high = (entry.answer["result"][part] for part in ("value", "low", "high"))
         about: dict[str, Any] = {"subject": entry.subject, "recorded": entry.recorded}
