@@ -51,6 +51,9 @@ class Task(ABC):
     # answer, changes. Bundles of earlier released recipes must go on giving the same answers.
     recipe: ClassVar[int]
 
+    # False where the manifest's inputs are worked out from a request, and are no unit's signals.
+    reads_signals: ClassVar[bool] = True
+
     needs: Needs
 
     @abstractmethod
@@ -58,6 +61,10 @@ class Task(ABC):
 
     @abstractmethod
     def answer(self, question: Question) -> Outcome: ...
+
+    def inputs(self, question: Question) -> dict[str, float]:
+        """Those of the manifest's inputs that the task works out itself, for watching drift."""
+        return {}
 
     def objection(self, unit: Unit) -> str | None:
         """Why this model cannot serve the unit, apart from signals that it lacks."""

@@ -20,6 +20,7 @@ class Job:
     seed: int
     progress: Callable[[str, int, int], None]  # a stage's name, and how many of how many are done
     event_log: Path | None = None  # the plant's record of its upsets
+    using: Sequence[Path] = ()  # bundles of other tasks to build on
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,4 @@ class Trainer:
     methods: tuple[str, ...]  # besides auto
     fit: Callable[[Job], Fitted]
     reads_event_log: bool = False
+    reads_bundles: bool = False

@@ -1,12 +1,10 @@
 """The one way from records to a bundle: fit, evaluate, report, export, and check the export."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import numpy as np
-
-from tuyere_models.arrays import Floats
 from tuyere_models.bundle import (
     Case,
     Cases,
@@ -29,7 +27,17 @@ from tuyere_training.report import render_report
 from tuyere_training.tasks import TRAINERS
 
 _RECORDED_CASES = 3
-_LIBRARIES = ("tuyere", "numpy", "scipy", "onnx", "onnxruntime", "torch", "xgboost", "xgboost-cpu")
+_LIBRARIES = (
+    "tuyere",
+    "numpy",
+    "scipy",
+    "onnx",
+    "onnxruntime",
+    "torch",
+    "xgboost",
+    "xgboost-cpu",
+    "stable-baselines3",
+)
 
 
 class ExportError(Exception):
@@ -44,7 +52,9 @@ class Trained:
     fitted: Fitted
 
 
-def check_request(task: str, method: str, unit: Unit, event_log: Path | None) -> None:
+def check_request(
+    task: str, method: str, unit: Unit, event_log: Path | None, using: Sequence[Path] = ()
+) -> None:
     """What can be refused before any file is read."""
     if task not in TRAINERS:
         raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TRAINERS)}")
@@ -52,13 +62,15 @@ def check_request(task: str, method: str, unit: Unit, event_log: Path | None) ->
         raise InputError(f"{task} has no method {quoted(method)}; choose from {', '.join(methods)}")
     if event_log and not TRAINERS[task].reads_event_log:
         raise InputError(f"{task} has no use for --events")
+    if using and not TRAINERS[task].reads_bundles:
+        raise InputError(f"{task} has no use for --using")
     if unit.kind != TASKS[task].kind:
         raise InputError(f"{task} is for a unit of kind {TASKS[task].kind}, not {unit.kind}")
 
 
 def train(task: str, job: Job) -> Trained:
     records = job.records
-    check_request(task, job.method, records.unit, job.event_log)
+    check_request(task, job.method, records.unit, job.event_log, job.using)
     fitted = TRAINERS[task].fit(job)
     description = Description(
         task=task,
@@ -66,7 +78,9 @@ def train(task: str, job: Job) -> Trained:
         method=fitted.method,
         trained_on="simulated" if records.simulated else "plant",
         step=fitted.step,
-        inputs=[_input(name, values, records.unit) for name, values in fitted.inputs.items()],
+        inputs=[
+            InputSignal.of(name, values, records.unit) for name, values in fitted.inputs.items()
+        ],
         settings=fitted.settings.model_dump(mode="json"),
         scores=fitted.scores,
         lost_to_naive=fitted.lost_to_naive,
@@ -103,15 +117,6 @@ def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:
             )
         job.progress("Checking the export", done, len(fitted.checks))
     return model
-
-
-def _input(name: str, values: Floats, unit: Unit) -> InputSignal:
-    return InputSignal(
-        name=name,
-        unit=unit.signal(name).unit,
-        has_entry=name in unit.signals,
-        training_range=(float(np.nanmin(values)), float(np.nanmax(values))),
-    )
 
 
 def _library_versions() -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +15,21 @@ from tuyere_models.arrays import Mask, Times
 from tuyere_models.errors import InputError
 from tuyere_models.events import Event
 from tuyere_models.history import History, held_tags, read_history
+from tuyere_models.matrix import MATRIX
 from tuyere_models.plant import Unit
 from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.reading.survey import Survey
 from tuyere_models.samples import Samples, between
 from tuyere_models.task import Needs, Question
+from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_models.times import EARLIEST, LATEST, milliseconds
+from tuyere_training import flame_folders
 
 # Where a table without times is taken to begin. Only the order of its rows matters.
 UNDATED_START = milliseconds(datetime(2000, 1, 1))
-# A column of this name marks simulated files, so that no model of them passes for a plant's.
+# A column of this name, or a frame's comment, marks simulated files, so that no model of them
+# passes for a plant's.
 SIMULATED = "simulated"
 
 
@@ -61,16 +66,25 @@ class Records:
         return Question(self.unit, at, samples if needs.history else {}, events)
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(orjson.dumps(self.events, option=orjson.OPT_SORT_KEYS))
+        """The same for the files and for an export of the database that they were stored in."""
+        others = [event for event in self.events if event.kind != MATRIX]
+        matrices = (event for event in self.events if event.kind == MATRIX)
+        changes = [next(same) for _, same in groupby(matrices, lambda event: event.body)]
+        digest = hashlib.sha256(orjson.dumps(others + changes, option=orjson.OPT_SORT_KEYS))
         for tag, readings in sorted(self.samples.items()):
-            for part in (tag.encode(), readings.time, readings.value, readings.quality):
-                digest.update(part if isinstance(part, bytes) else part.tobytes())
+            if len(readings):
+                digest.update(tag.encode())
+                value = readings.value + 0.0  # SQLite has no -0.0
+                for part in (readings.time, value, readings.quality):
+                    digest.update(part.tobytes())
         return digest.hexdigest()
 
 
 def read_records(
     paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
 ) -> Records:
+    if unit.kind == "converter":
+        return _flame_records(paths, unit_name, unit, selection, reading)
     reading.next_undated = UNDATED_START
     survey, batches, simulated = Survey(unit), [], unit.simulated
     sources = [source for path in paths for source in Source.at(path)]
@@ -89,3 +103,18 @@ def read_records(
     kept = selection.keeps(np.array([event.time for event in whole.events], np.int64))
     events = [event for event, keep in zip(whole.events, kept, strict=True) if keep]
     return Records(unit_name, unit, samples, events, simulated, survey.report(reading))
+
+
+def _flame_records(
+    paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
+) -> Records:
+    blows = flame_folders.read_blows(paths, unit, reading)
+    marked = any(f.comment == SIMULATED.encode() for frames in blows.values() for f in frames)
+    events = flame_folders.frame_events(blows, UNDATED_START, SLOT)
+    if selection != Selection() and not all(event.body["dated"] for event in events):
+        raise InputError("some frames have no times, so --from, --to and --exclude cannot apply")
+    kept = selection.keeps(np.array([event.time for event in events], np.int64))
+    cut = {event.key for event, keep in zip(events, kept, strict=True) if not keep}
+    events = [event for event in events if event.key not in cut]  # a blow is used whole, or not
+    survey = flame_folders.survey(events, reading)
+    return Records(unit_name, unit, {}, events, unit.simulated or marked, survey)

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
 
 
 def train(
-    task: Annotated[str, typer.Argument(help="health, forecast, silicon or tap-temperature.")],
+    task: Annotated[
+        str,
+        typer.Argument(
+            help="health, forecast, charging, silicon, tap-temperature or slag-endpoint."
+        ),
+    ],
     unit: UnitName,
     data: Annotated[list[Path], typer.Option(help="A file or a folder. May be repeated.")],
     out: Annotated[Path, typer.Option(help="The bundle. Its report is written beside it.")],
@@ -23,6 +28,10 @@ def train(
     end: Annotated[str | None, typer.Option("--to", help="Use nothing later.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(help="START/END. May be repeated.")] = None,
     events: Annotated[Path | None, typer.Option(help="A log of upsets, for health.")] = None,
+    using: Annotated[
+        list[Path] | None,
+        typer.Option(help="For charging: the unit's health or forecast bundle. May be repeated."),
+    ] = None,
 ) -> None:
     """Train a model from exported files, and write a bundle. Needs no running service."""
     from tuyere.settings import Settings
@@ -41,7 +50,7 @@ def train(
 
     described = load_plant(Settings().plant).unit(unit)
     task, method = task.lower(), method.lower()
-    pipeline.check_request(task, method, described, events)
+    pipeline.check_request(task, method, described, events, using or ())
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise InputError(f"--out must name a .zip file, not {quoted(out)}")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -61,7 +70,7 @@ def train(
         records = read_records(data, unit, described, selection, Reading(progress=progress))
     print_table(records.survey)
     with progress_bar() as progress:
-        trained = pipeline.train(task, Job(records, method, seed, progress, events))
+        trained = pipeline.train(task, Job(records, method, seed, progress, events, using or ()))
     out.write_bytes(trained.bundle)
     out.with_suffix(".html").write_text(trained.report, encoding="utf-8")
     _summarise(trained, out)

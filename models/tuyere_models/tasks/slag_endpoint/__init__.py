@@ -1,0 +1,1 @@
+"""A converter's slag blow from its flame: the stage of each frame, and one call of the end."""

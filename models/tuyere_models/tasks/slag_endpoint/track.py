@@ -1,0 +1,63 @@
+"""A blow's track: the readings that are kept of its frames, in whatever order those came."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask
+from tuyere_models.tasks.slag_endpoint.colour import COLUMNS, DEVIATION, FROZEN, MOMENTS, TIME
+from tuyere_models.times import HOUR, MINUTE, SECOND
+
+# The first frame of each slot is kept, so evidence builds up at one pace whatever the frame rate.
+SLOT = 10 * SECOND
+MOST_KEPT = 4 * HOUR // SLOT
+# Plants reuse blow numbers. After so long without a frame, the number is another blow's.
+LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
+# A flame flickers by several per cent of the picture's contrast; compression, by less than this.
+_SAME_PICTURE = 0.004
+
+
+@dataclass(frozen=True)
+class Track:
+    # Shape (frames, COLUMNS), in time order: the first of each slot, and the newest of all.
+    readings: Floats = field(default_factory=lambda: np.empty((0, COLUMNS)))
+    called: int | None = None  # the time of the frame at which the end point was called
+
+    @property
+    def first(self) -> int:
+        return int(self.readings[0, TIME])
+
+    @property
+    def last(self) -> int:
+        return int(self.readings[-1, TIME])
+
+    def takes(self, at: int) -> bool:
+        """Whether a frame of this time and this blow's number is of this blow."""
+        pause = LONGEST_PAUSE if self.called is None else LONGEST_PAUSE_ONCE_CALLED
+        return self.first - LONGEST_PAUSE <= at <= self.last + pause
+
+    def add(self, reading: Floats) -> tuple[Self, Floats]:
+        """The longer track, and the reading with FROZEN filled in. A time keeps its first frame."""
+        known, reading = self.readings, reading.copy()
+        apart = np.abs(known[:, MOMENTS] - reading[MOMENTS]).max(axis=1)
+        alike = known[apart <= _SAME_PICTURE * reading[DEVIATION].mean()]
+        resent = alike[alike[:, TIME] == reading[TIME]]
+        reading[FROZEN] = resent[0, FROZEN] if len(resent) else len(alike) > 0
+        if reading[TIME] in known[:, TIME]:
+            return self, reading
+        longer = np.insert(known, np.searchsorted(known[:, TIME], reading[TIME]), reading, axis=0)
+        kept = opens_slot(longer)
+        kept[-1] = True
+        return replace(self, readings=longer[kept][-MOST_KEPT:]), reading
+
+    def given(self, blow: str, reading: Floats) -> dict[str, Any]:
+        """What a model is told of a frame: its reading, after those of the slots before it."""
+        earlier = self.readings[self.readings[:, TIME] < reading[TIME] // SLOT * SLOT]
+        readings = np.vstack([earlier[opens_slot(earlier)], reading])
+        return {"blow": blow, "readings": readings, "called": self.called, "may_call": True}
+
+
+def opens_slot(readings: Floats) -> Mask:
+    """Which of these readings, in time order, are the first of their slot."""
+    return np.diff(readings[:, TIME] // SLOT, prepend=-1) > 0

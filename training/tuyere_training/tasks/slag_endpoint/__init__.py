@@ -1,0 +1,1 @@
+"""Training the slag end point: blows, the familiar frames, the three methods, and the call."""

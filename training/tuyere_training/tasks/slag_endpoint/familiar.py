@@ -1,0 +1,101 @@
+"""Learning which frames the camera's model may judge: not dark, not saturated, and familiar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import helper
+from scipy.spatial.distance import cdist
+
+from tuyere_models.arrays import Floats, Mask
+from tuyere_models.errors import InputError
+from tuyere_models.tasks.slag_endpoint.colour import CLIPPED, PEAK, TIME, features
+from tuyere_models.tasks.slag_endpoint.evidence import Fault, Limits
+from tuyere_models.times import MINUTE
+from tuyere_training.export import graph_of
+from tuyere_training.tasks.slag_endpoint.blows import Blows
+
+PROTOTYPES, _ROLL_OUT_PROTOTYPES = 160, 20
+_LEAST_PEAK = 20.0  # a sensor's noise and black level, whatever the camera
+_MORE_CLIPPED = 0.15  # of the region, beyond the usual for the brightest class
+_MOST_CLIPPED = 0.8
+# Nearly all frames of a new blow are this near to the other blows'. Half as far again is allowed.
+_NEARLY_ALL, _MARGIN = 0.97, 1.5
+# Whatever shows between two dark frames this close is a roll-out's ladle, and no flame.
+_ROLL_OUT = 3 * MINUTE
+
+
+@dataclass(frozen=True)
+class Distance:
+    """To the nearest flame and the nearest roll-out, where flames scatter alike every way."""
+
+    whitening: Floats  # (12, 12)
+    flames: Floats  # (prototypes, 12), whitened
+    roll_outs: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        kinds = (self.flames, self.roll_outs)
+        return np.column_stack([cdist(x @ self.whitening, each).min(axis=1) for each in kinds])
+
+    def to_onnx(self) -> bytes:
+        weights = {"whitening": self.whitening}
+        nodes = [helper.make_node("MatMul", ["input", "whitening"], ["x"])]
+        for n, prototypes in enumerate((self.flames, self.roll_outs)):
+            weights |= {f"towards{n}": -2 * prototypes.T, f"lengths{n}": (prototypes**2).sum(1)}
+            nodes += [
+                helper.make_node("Gemm", ["x", f"towards{n}", f"lengths{n}"], [f"apart{n}"]),
+                helper.make_node("ReduceMin", [f"apart{n}"], [f"nearest{n}"], axes=[1]),
+            ]
+        nodes += [
+            helper.make_node("Concat", ["nearest0", "nearest1"], ["nearest"], axis=1),
+            helper.make_node("ReduceSumSquare", ["x"], ["length"], axes=[1]),
+            helper.make_node("Add", ["nearest", "length"], ["square"]),
+            helper.make_node("Abs", ["square"], ["positive"]),  # rounding may take 0 below itself
+            helper.make_node("Sqrt", ["positive"], ["output"]),
+        ]
+        return graph_of(nodes, weights, len(self.whitening), 2)
+
+
+def learn_familiar(blows: Blows, random: np.random.Generator) -> tuple[Limits, Distance]:
+    readings = np.vstack([blow.readings for blow in blows.each])
+    labels = np.concatenate([blow.labels for blow in blows.each])
+    blow = np.repeat(np.arange(len(blows.each)), [len(each.labels) for each in blows.each])
+    usual = np.array([np.median(readings[labels == each], axis=0) for each in np.unique(labels)])
+    limits = Limits(
+        least_peak=max(usual[:, PEAK].min() / 2, _LEAST_PEAK),
+        most_clipped=min(usual[:, CLIPPED].max() + _MORE_CLIPPED, _MOST_CLIPPED),
+        most_distance=np.inf,
+    )
+    faults = limits.faults(readings, np.zeros((len(readings), 2)))
+    ladle = blows.timed & _between_dark(readings[:, TIME], faults == Fault.DARK)
+    flame = (faults == Fault.NONE) & ~ladle
+    if len(np.unique(blow[flame])) < 2:
+        raise InputError("nearly every frame is dark, saturated or the same as another")
+    colour = features(readings)
+    # A hundredth of a feature is compression's doing, however little it varied in training.
+    variances, axes = np.linalg.eigh(np.cov(colour[flame].T) + 0.01**2 * np.eye(colour.shape[1]))
+    whitening = axes / np.sqrt(variances)
+    x = colour @ whitening
+
+    # Drawn at random, so that they lie where flames do, and seldom on a stray frame.
+    drawn = [random.permutation(np.flatnonzero(flame & (blow == n))) for n in np.unique(blow)]
+    turn = np.concatenate([np.arange(len(each)) for each in drawn])
+    flames = np.concatenate(drawn)[np.argsort(turn, kind="stable")[:PROTOTYPES]]
+    apart = cdist(x, x[flames])
+    apart[blow[:, None] == blow[flames]] = np.inf
+    nearest = apart.min(axis=1)
+    most = _MARGIN * float(np.quantile(nearest[flame], _NEARLY_ALL))
+    # A true flame may also show between two roll-outs, and must not become the pattern of one.
+    odd = ladle & (faults == Fault.NONE) & (nearest > np.quantile(nearest[flame], 0.9))
+    roll_outs = x[random.permutation(np.flatnonzero(odd))[:_ROLL_OUT_PROTOTYPES]]
+    nowhere = np.full((1, x.shape[1]), 1e6)  # in case there is none
+    distance = Distance(
+        whitening, x[flames[nearest[flames] <= most]], np.vstack([roll_outs, nowhere])
+    )
+    return limits.model_copy(update={"most_distance": most}), distance
+
+
+def _between_dark(time: Floats, dark: Mask) -> Mask:
+    darks = np.concatenate([[-np.inf], np.sort(time[dark]), [np.inf]])
+    after = np.searchsorted(darks, time)
+    between: Mask = darks[after] - darks[after - 1] < _ROLL_OUT
+    return between

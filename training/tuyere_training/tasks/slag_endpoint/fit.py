@@ -1,0 +1,119 @@
+"""Training the slag end point, with whole blows held out for every choice and every score."""
+
+from collections import defaultdict
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from tuyere_models.arrays import Mask
+from tuyere_models.task import Outcome, Question
+from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
+from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
+from tuyere_models.times import iso
+from tuyere_training.evaluation import spread_out
+from tuyere_training.fitted import Fitted, Job
+from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, gather
+from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
+from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
+from tuyere_training.tasks.slag_endpoint.learning import METHODS, Learned, learn
+from tuyere_training.tasks.slag_endpoint.scoring import replay, stage_scores, tested, timing_scores
+
+# With fewer blows, the last 15 % are too few to score on, and too many to do without.
+ENOUGH_BLOWS = 20
+CHECKS = 200
+
+
+def fit(job: Job) -> Fitted:
+    unit, blows = job.records.unit, gather(job.records.events)
+    few = len(blows.each) < ENOUGH_BLOWS
+    methods = [job.method] if job.method != "auto" else ["grnn"] if few else list(METHODS)
+    fold = folds_of(len(blows.each), FOLDS)
+    tests = [fold == each for each in np.unique(fold)] if few else [_last_blows(blows)]
+    steps, fits = count(1), len(methods) * (len(tests) + few)
+
+    def learned_without(left_out: Mask) -> Learned:
+        return learn(
+            replace(blows, each=_picked(blows, ~left_out)),
+            methods,
+            unit.flame_region or WHOLE,
+            job.seed,
+            lambda: job.progress("Fitting, with blows held out", next(steps), fits),
+        )
+
+    models = [learned_without(test) for test in tests]
+    final = learned_without(np.zeros(len(fold), bool)) if few else models[0]
+    by_name = {}
+    for model, test in zip(models, tests, strict=True):
+        for blow in _picked(blows, test):
+            outcomes = [
+                each for _, each in replay(model.task.answer, unit, blow.name, blow.readings)
+            ]
+            by_name[blow.name] = tested(model, blow, outcomes)
+            job.progress("Answering the test blows", len(by_name), int(np.sum(tests)))
+    results = [by_name[blow.name] for blow in blows.each if blow.name in by_name]
+    scores = (timing_scores(results) if blows.timed else []) + stage_scores(results)
+    model_score, naive_score = scores[0].model, scores[0].naive or 0.0
+
+    taught, scored = [each.blow for each in final.seen], [each.seen.blow for each in results]
+    good = np.vstack([each.blow.readings[each.course.faults == 0] for each in final.seen])
+    return Fitted(
+        method=final.method,
+        step=None,
+        inputs=dict(zip(NAMES, good[:, MEASURES].T, strict=True)),
+        settings=final.settings,
+        graphs={name: net.to_onnx() for name, net in final.nets.items()},
+        splits={"training": _span(taught), "test": _span(scored)},
+        candidates=final.candidates,
+        scores=scores,
+        naive="a fixed blowing time" if blows.timed else "the commonest class",
+        checks=_checks(final, job, scored),
+        figures=timing_figures(results) if blows.timed else [],
+        notes=blows.notes + _few_blows_note(len(blows.each)) * few,
+        lost_to_naive=model_score >= naive_score if blows.timed else model_score <= naive_score,
+        tables=[confusion_table(blows.classes, results)],
+        tested=(
+            "Each blow was answered by a model that was fitted and chosen without it."
+            if few
+            else "These are the last 15 % of the blows. Nothing was fitted or chosen on them."
+        )
+        + " The choice below is by the Brier score of the stages, on whole blows held out in turn.",
+    )
+
+
+def _few_blows_note(blows: int) -> list[str]:
+    return [
+        f"With only {blows} blows, each is tested in turn and the model learns from all. The "
+        f"scores are rough; {ENOUGH_BLOWS} or more blows allow a test on later ones."
+    ]
+
+
+def _picked(blows: Blows, chosen: Mask) -> list[Blow]:
+    return [blows.each[number] for number in np.flatnonzero(chosen)]
+
+
+def _last_blows(blows: Blows) -> Mask:
+    """The last 15 %; of each class's, where every blow is a clip of one class."""
+    clips = all(np.ptp(blow.labels) == 0 for blow in blows.each)
+    groups = defaultdict(list)
+    for number, blow in enumerate(blows.each):
+        groups[blow.labels[0] if clips else 0].append(number)
+    last = [n for group in groups.values() for n in group[max(int(0.85 * len(group)), 1) :]]
+    return np.isin(np.arange(len(blows.each)), last or -1 % len(blows.each))
+
+
+def _span(blows: list[Blow]) -> tuple[str, str]:
+    return iso(int(blows[0].readings[0, TIME])), iso(int(blows[-1].readings[-1, TIME]))
+
+
+def _checks(final: Learned, job: Job, blows: list[Blow]) -> list[tuple[Question, Outcome]]:
+    """From the first and the last test blow, with the readings as a bundle's cases hold them."""
+    checks = []
+    for blow in (blows[0], blows[-1]):
+        wanted = set(spread_out(len(blow.readings), CHECKS // 2).tolist())
+        answers = replay(final.task.answer, job.records.unit, blow.name, blow.readings)
+        for number, (question, outcome) in enumerate(answers):
+            if number in wanted:
+                given = {**question.given, "readings": question.given["readings"].tolist()}
+                checks.append((replace(question, given=given), outcome))
+    return checks

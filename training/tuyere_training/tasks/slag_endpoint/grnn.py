@@ -1,0 +1,94 @@
+"""The general regression neural network (Specht, 1991), in his clustered form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import helper
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+
+from tuyere_models.arrays import Floats
+from tuyere_training.export import graph_of
+from tuyere_training.tasks.slag_endpoint.lessons import Lesson, Net
+
+PATTERNS = 1200
+SPREADS = (0.15, 0.25, 0.4, 0.6, 0.9, 1.3, 2.0)
+DIRECTIONS = 4
+_HALF_AT_THE_SPREAD = 0.8326  # a unit gives exp(−(0.8326 distance / spread)²)
+_SHRINKAGE = 1e-3
+_ROWS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Grnn:
+    projection: Floats  # (inputs, directions)
+    patterns: Floats  # (patterns, directions)
+    counts: Floats  # of the frames that each pattern stands for
+    targets: Floats  # (patterns, outputs): their mean
+    spread: float
+
+    def _weights(self) -> dict[str, Floats]:
+        """|x − p|² is |p|² − 2 x·p, but for a term that the summation layer divides out."""
+        sharpness = (_HALF_AT_THE_SPREAD / self.spread) ** 2
+        return {
+            "projection": self.projection,
+            "towards": 2 * sharpness * self.patterns.T,
+            "bias": np.log(self.counts) - sharpness * (self.patterns**2).sum(axis=1),
+            "targets": self.targets,
+        }
+
+    def __call__(self, x: Floats) -> Floats:
+        weights, outputs = self._weights(), [self.targets[:0]]
+        for first in range(0, len(x), _ROWS_AT_ONCE):
+            units = x[first : first + _ROWS_AT_ONCE] @ self.projection @ weights["towards"]
+            units += weights["bias"]
+            units -= units.max(axis=1, keepdims=True)
+            np.exp(np.maximum(units, -50, out=units), out=units)  # underflow is slow
+            outputs.append(units @ self.targets / units.sum(axis=1, keepdims=True))
+        return np.vstack(outputs)
+
+    def to_onnx(self) -> bytes:
+        nodes = [
+            helper.make_node("MatMul", ["input", "projection"], ["x"]),
+            helper.make_node("Gemm", ["x", "towards", "bias"], ["nearness"]),
+            helper.make_node("Softmax", ["nearness"], ["units"]),
+            helper.make_node("MatMul", ["units", "targets"], ["output"]),
+        ]
+        return graph_of(nodes, self._weights(), len(self.projection), self.targets.shape[1])
+
+
+def grnns(lesson: Lesson, seed: int) -> dict[str, Net]:
+    """At each spread, with the published distance and with a learned one."""
+    standardising = np.diag(1 / (lesson.x.std(axis=0) + 1e-6))
+    # Inputs that say the same thing would otherwise make every distance longer.
+    plain = standardising * np.sqrt(min(12 / len(standardising), 1))
+    learned = standardising @ _discriminants(lesson.x @ standardising, lesson)
+    drawn = np.random.default_rng(seed).permutation(len(lesson.x))[:PATTERNS]
+    nets: dict[str, Net] = {}
+    for name, projection in (("standardised", plain), ("discriminant", learned)):
+        x = lesson.x @ projection
+        _, cluster = np.unique(cdist(x, x[drawn], "sqeuclidean").argmin(1), return_inverse=True)
+        counts = np.bincount(cluster, lesson.weight).astype(float)
+        patterns, targets = (
+            np.column_stack(
+                [np.bincount(cluster, lesson.weight * each) / counts for each in rows.T]
+            )
+            for rows in (x, lesson.meaning[lesson.phase])
+        )
+        for spread in SPREADS:
+            net = Grnn(projection, patterns, counts, targets, spread)
+            nets[f"{name} inputs, spread {spread:g}"] = net
+    return nets
+
+
+def _discriminants(x: Floats, lesson: Lesson) -> Floats:
+    """Fisher's directions: those in which phases differ most, against how frames of one do.
+
+    Frames of one phase come from many blows, so exposure and white balance count for little.
+    """
+    _, phase = np.unique(lesson.phase, return_inverse=True)
+    means = np.array([x[phase == each].mean(axis=0) for each in range(phase.max() + 1)])
+    within = np.cov((x - means[phase]).T) + _SHRINKAGE * np.eye(x.shape[1])
+    _, directions = eigh(np.cov(means[phase].T), within)
+    best: Floats = directions[:, ::-1][:, : np.clip(len(means) - 1, 1, DIRECTIONS)]
+    return best

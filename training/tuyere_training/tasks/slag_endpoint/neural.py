@@ -1,0 +1,142 @@
+"""The paper's rivals: a BP network, and an Elman network that a genetic algorithm starts off."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from onnx import helper
+from scipy.special import softmax
+from torch import Tensor
+
+from tuyere_models.arrays import Floats
+from tuyere_training.export import graph_of
+from tuyere_training.networks import reproducibly
+from tuyere_training.tasks.slag_endpoint.lessons import FEATURES, Lesson, Net
+
+UNITS = 24
+UPDATES, BATCH, RATE, DECAY = 1200, 128, 0.02, 0.02
+POPULATION, GENERATIONS, ELITE, MUTATION = 24, 20, 2, 0.05
+
+
+@dataclass(frozen=True)
+class Elman:
+    """The tanh units see one step's inputs, and their own state after the step before.
+
+    With a single step there is no state, and it is a BP network.
+    """
+
+    into: Floats  # (steps, inputs, units): what each step takes from the whole row
+    bias: Floats  # (steps, units)
+    context: Floats  # (units, units)
+    out: Floats  # (units, phases)
+    out_bias: Floats
+    meaning: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        state = np.zeros((len(x), len(self.context)))
+        for into, bias in zip(self.into, self.bias, strict=True):
+            state = np.tanh(x @ into + bias + state @ self.context)
+        outputs: Floats = softmax(state @ self.out + self.out_bias, axis=1) @ self.meaning
+        return outputs
+
+    def to_onnx(self) -> bytes:
+        weights = {"out": self.out, "out_bias": self.out_bias, "meaning": self.meaning}
+        nodes, state = [], ""
+        for step, (into, bias) in enumerate(zip(self.into, self.bias, strict=True)):
+            weights |= {f"into{step}": into, f"bias{step}": bias}
+            sums = f"taken{step}"
+            nodes.append(helper.make_node("Gemm", ["input", f"into{step}", f"bias{step}"], [sums]))
+            if state:
+                weights["context"] = self.context
+                nodes.append(helper.make_node("Gemm", [state, "context", sums], [f"sums{step}"]))
+                sums = f"sums{step}"
+            nodes.append(helper.make_node("Tanh", [sums], [state := f"state{step}"]))
+        nodes += [
+            helper.make_node("Gemm", [state, "out", "out_bias"], ["scores"]),
+            helper.make_node("Softmax", ["scores"], ["phases"]),
+            helper.make_node("MatMul", ["phases", "meaning"], ["output"]),
+        ]
+        return graph_of(nodes, weights, self.into.shape[1], self.meaning.shape[1])
+
+
+def bp(lesson: Lesson, seed: int) -> dict[str, Net]:
+    with reproducibly(seed):
+        learner = _Learner(lesson, lesson.x.shape[1])
+        return {f"{UNITS} units": learner.descend(learner.population(1)[0])}
+
+
+def ga_elman(lesson: Lesson, seed: int) -> dict[str, Net]:
+    with reproducibly(seed):
+        learner = _Learner(lesson, FEATURES)
+        return {f"{UNITS} units": learner.descend(learner.evolve())}
+
+
+class _Learner:
+    """A network's weights are one vector, which is its genes."""
+
+    def __init__(self, lesson: Lesson, width: int) -> None:
+        """`width` inputs make a step."""
+        self._meaning = lesson.meaning
+        steps = lesson.x.reshape(-1, width)
+        # The moments rise and fall together, and what matters is how they part.
+        scale = steps.std(axis=0) + 1e-6
+        variances, axes = np.linalg.eigh(np.cov((steps / scale).T) + 1e-2 * np.eye(width))
+        self._mean, self._whitening = steps.mean(axis=0), axes / np.sqrt(variances) / scale[:, None]
+        whitened = (steps - self._mean) @ self._whitening
+        self._x = torch.tensor(whitened.reshape(len(lesson.x), -1, width), dtype=torch.float32)
+        self._phase = torch.tensor(lesson.phase)
+        self._weight = torch.tensor(lesson.weight / lesson.weight.mean(), dtype=torch.float32)
+        phases = len(lesson.meaning)
+        self._shapes = [(width, UNITS), (1, UNITS), (UNITS, UNITS), (UNITS, phases), (1, phases)]
+
+    def population(self, size: int) -> Tensor:
+        parts = [torch.randn(size, a * b) / (2 * max(a, UNITS) ** 0.5) for a, b in self._shapes]
+        return torch.cat(parts, dim=1)
+
+    def _layers(self, genes: Tensor) -> list[Tensor]:
+        parts = torch.split(genes, [a * b for a, b in self._shapes], dim=-1)
+        return [
+            torch.unflatten(part, -1, shape)
+            for part, shape in zip(parts, self._shapes, strict=True)
+        ]
+
+    def _loss(self, genes: Tensor, rows: Tensor) -> Tensor:
+        """Of one network, or of each of a population."""
+        into, bias, context, out, out_bias = self._layers(genes)
+        first, *others = self._x[rows].unbind(1)
+        state = torch.tanh(first @ into + bias)
+        for step in others:
+            state = torch.tanh(step @ into + bias + state @ context)
+        likelihoods = (state @ out + out_bias).log_softmax(-1)
+        right = likelihoods[..., torch.arange(len(rows)), self._phase[rows]]
+        return -(right * self._weight[rows]).mean(-1)
+
+    def evolve(self) -> Tensor:
+        """By tournaments, blending and mutation, keeping the best."""
+        genes, rows = self.population(POPULATION), torch.randint(len(self._x), (2 * BATCH,))
+        for _ in range(GENERATIONS):
+            ranked = genes[self._loss(genes, rows).argsort()]
+            mothers, fathers = ranked[torch.randint(POPULATION, (2, POPULATION, 3)).amin(-1)]
+            genes = torch.lerp(mothers, fathers, 2 * torch.rand_like(genes) - 0.5)
+            genes += (torch.rand_like(genes) < MUTATION) * 0.1 * torch.randn_like(genes)
+            genes[:ELITE] = ranked[:ELITE]
+        return genes[self._loss(genes, rows).argmin()]
+
+    def descend(self, start: Tensor) -> Elman:
+        genes = start.clone().requires_grad_()
+        updates = min(UPDATES, 100 + len(self._x) // 4)  # a few frames are soon learned by heart
+        optimiser = torch.optim.AdamW([genes], weight_decay=DECAY)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=updates)
+        for rows in torch.randint(len(self._x), (updates, BATCH)):
+            optimiser.zero_grad()
+            torch.autograd.backward(self._loss(genes, rows))
+            torch.nn.utils.clip_grad_norm_(genes, 1.0)
+            optimiser.step()
+            schedule.step()
+        into, bias, context, out, out_bias = (
+            layer.double().numpy() for layer in self._layers(genes.detach())
+        )
+        into, steps = self._whitening @ into, self._x.shape[1]
+        spread_out = np.stack([np.kron(step[:, None], into) for step in np.eye(steps)])
+        biases = np.tile(bias - self._mean @ into, (steps, 1))
+        return Elman(spread_out, biases, context, out, out_bias[0], self._meaning)
