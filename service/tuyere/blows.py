@@ -4,8 +4,6 @@ import base64
 import threading
 from dataclasses import replace
 
-import numpy as np
-
 from tuyere.answering import Envelope
 from tuyere.service import Service
 from tuyere.storage.database import revise
@@ -37,7 +35,9 @@ def take_frame(service: Service, slot: Slot, blow: str, at: int, content: bytes)
         revise(connection, slot.unit)
         blows, arrival = Journal(connection, slot.unit, BLOW), service.clock(slot.unit)
         # Blows of one number are half an hour apart, so no more than three can be this near.
-        near = ((event, _track(event)) for event in blows.since(at - LONGEST_PAUSE, 3, blow))
+        near = (
+            (event, Track.of_body(event.body)) for event in blows.since(at - LONGEST_PAUSE, 3, blow)
+        )
         stored, before = next((each for each in near if each[1].takes(at)), (None, Track()))
         track, reading = before.add(reading)
         given = track.given(blow, reading)
@@ -45,8 +45,7 @@ def take_frame(service: Service, slot: Slot, blow: str, at: int, content: bytes)
         if track.called is None and envelope["result"] and envelope["result"]["endpoint"]:
             track = replace(track, called=at)
         if track is not before:
-            body = {"readings": track.readings, "called": track.called}
-            blows.write(Event(BLOW, blow, track.last, body), arrival, stored)
+            blows.write(Event(BLOW, blow, track.last, track.body()), arrival, stored)
         Journal(connection, slot.unit, PICTURE).keep_newest(shown, arrival)
         service.answering.record(slot, at, envelope, blow, given, connection)
     return envelope
@@ -59,7 +58,7 @@ def latest_answer(service: Service, slot: Slot) -> Envelope:
     now = service.clock(slot.unit)
     if event is None:
         return service.answering.answer(slot, now)
-    track = _track(event)
+    track = Track.of_body(event.body)
     at = track.last if now - track.last <= STALE_AFTER else now
     # A new model, or a late frame, may by now make a case for the call. Only a POST can keep one.
     given = track.given(event.key, track.readings[-1]) | {"may_call": False}
@@ -76,9 +75,5 @@ def blows_between(service: Service, unit: str, start: int, end: int) -> list[tup
     """The first MOST_LISTED that had a frame in that time."""
     with service.database.reading() as connection:
         events = Journal(connection, unit, BLOW).since(start, MOST_LISTED)
-    tracks = [(event.key, _track(event)) for event in events]
+    tracks = [(event.key, Track.of_body(event.body)) for event in events]
     return [(blow, track) for blow, track in tracks if track.first <= end]
-
-
-def _track(event: Event) -> Track:
-    return Track(np.array(event.body["readings"], float), event.body["called"])

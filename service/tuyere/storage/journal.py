@@ -61,5 +61,5 @@ class Journal:
 
 
 def _row(event: Event, arrival: int) -> dict[str, Any]:
-    body = orjson.dumps(event.body, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    body = orjson.dumps(event.body).decode()
     return {"key": event.key, "time": event.time, "arrival": arrival, "body": body}

@@ -16,6 +16,8 @@ MOMENTS = slice(4, 13)
 CORRELATION = slice(13, 16)  # of R with G, G with B and B with R, over the cells
 MEASURES = slice(4, 16)
 COLUMNS = 16
+# How many steps make 1 in each column. A reading is whole steps, so it is stored without loss.
+STEPS = np.array([1, 1, 1, 10_000, *[100] * 9, *[30_000] * 3], float)
 NAMES = (
     *(f"{c}_{m}" for m in ("mean", "deviation", "third_moment") for c in ("red", "green", "blue")),
     *(f"{pair}_correlation" for pair in ("red_green", "green_blue", "blue_red")),
@@ -38,8 +40,7 @@ def read_colour(picture: Image.Image, region: Region | None, time: int) -> Float
     # A quarter of a level squared is about the noise of rounding, and keeps a flat channel at 0.
     spread = np.sqrt(variance + 0.25)
     reading[CORRELATION] = covariance[[0, 1, 2], _NEXT] / (spread * spread[_NEXT])
-    reading = reading.round(5)
-    reading[MOMENTS] = reading[MOMENTS].round(2)
+    reading = (reading * STEPS).round() / STEPS
     reading[TIME] = time
     return reading
 

@@ -1,12 +1,21 @@
 """A blow's track: the readings that are kept of its frames, in whatever order those came."""
 
+import base64
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from tuyere_models.arrays import Floats, Mask
-from tuyere_models.tasks.slag_endpoint.colour import COLUMNS, DEVIATION, FROZEN, MOMENTS, TIME
+from tuyere_models.tasks.slag_endpoint.colour import (
+    COLUMNS,
+    DEVIATION,
+    FROZEN,
+    MOMENTS,
+    STEPS,
+    TIME,
+)
 from tuyere_models.times import HOUR, MINUTE, SECOND
 
 # The first frame of each slot is kept, so evidence builds up at one pace whatever the frame rate.
@@ -16,6 +25,8 @@ MOST_KEPT = 4 * HOUR // SLOT
 LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
 # A flame flickers by several per cent of the picture's contrast; compression, by less than this.
 _SAME_PICTURE = 0.004
+# A track is read and written with every frame, which as JSON numbers takes longer than the model.
+_STORED = np.dtype([("time", "<i8"), ("steps", "<i2", COLUMNS - 1)])
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,17 @@ class Track:
     # Shape (frames, COLUMNS), in time order: the first of each slot, and the newest of all.
     readings: Floats = field(default_factory=lambda: np.empty((0, COLUMNS)))
     called: int | None = None  # the time of the frame at which the end point was called
+
+    @classmethod
+    def of_body(cls, body: Mapping[str, Any]) -> Self:
+        stored = np.frombuffer(base64.b64decode(body["readings"]), _STORED)
+        return cls(np.column_stack([stored["time"], stored["steps"] / STEPS[1:]]), body["called"])
+
+    def body(self) -> dict[str, Any]:
+        stored = np.empty(len(self.readings), _STORED)
+        stored["time"] = self.readings[:, TIME]
+        stored["steps"] = np.rint(self.readings[:, 1:] * STEPS[1:])
+        return {"readings": base64.b64encode(stored.tobytes()).decode(), "called": self.called}
 
     @property
     def first(self) -> int:
@@ -40,13 +62,14 @@ class Track:
     def add(self, reading: Floats) -> tuple[Self, Floats]:
         """The longer track, and the reading with FROZEN filled in. A time keeps its first frame."""
         known, reading = self.readings, reading.copy()
-        apart = np.abs(known[:, MOMENTS] - reading[MOMENTS]).max(axis=1)
-        alike = known[apart <= _SAME_PICTURE * reading[DEVIATION].mean()]
+        apart = np.abs(known[:, MOMENTS] - reading[MOMENTS])
+        alike = known[(apart <= _SAME_PICTURE * reading[DEVIATION].mean()).all(axis=1)]
         resent = alike[alike[:, TIME] == reading[TIME]]
         reading[FROZEN] = resent[0, FROZEN] if len(resent) else len(alike) > 0
         if reading[TIME] in known[:, TIME]:
             return self, reading
-        longer = np.insert(known, np.searchsorted(known[:, TIME], reading[TIME]), reading, axis=0)
+        place = np.searchsorted(known[:, TIME], reading[TIME])
+        longer = np.vstack([known[:place], reading, known[place:]])
         kept = opens_slot(longer)
         kept[-1] = True
         return replace(self, readings=longer[kept][-MOST_KEPT:]), reading
@@ -60,4 +83,5 @@ class Track:
 
 def opens_slot(readings: Floats) -> Mask:
     """Which of these readings, in time order, are the first of their slot."""
-    return np.diff(readings[:, TIME] // SLOT, prepend=-1) > 0
+    slot = readings[:, TIME].astype(np.int64) // SLOT
+    return np.concatenate([slot[:1] >= 0, slot[1:] > slot[:-1]])
