@@ -23,13 +23,16 @@ accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.forecast_accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_upsets "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.slag_burner "$(DATA)"
 
 simulated-accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.health_simulated
 	$(DEV)/bin/python -m benchmarks.forecast_simulated
+	$(DEV)/bin/python -m benchmarks.slag_simulated
 
 service-benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.service
+	$(DEV)/bin/python -m benchmarks.slag_speed
 
 reference-models: $(DEV)/installed
 	$(DEV)/bin/python -m tuyere_training.reference

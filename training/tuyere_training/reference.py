@@ -15,11 +15,11 @@ from tuyere_models.tasks import TASKS, tasks_of
 from tuyere_training.fitted import Job
 from tuyere_training.pipeline import train
 from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import DEMO_SEED, blast_furnace, eaf
+from tuyere_training.simulated import DEMO_SEED, blast_furnace, converter, eaf
 from tuyere_training.tasks.health.networks import WEIGHTS
 from tuyere_training.tasks.health.pretraining import rebuild_weights
 
-_UNITS = (blast_furnace, eaf)
+_UNITS = (blast_furnace, eaf, converter)
 
 
 def _quietly(stage: str, done: int, total: int) -> None:

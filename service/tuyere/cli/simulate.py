@@ -38,3 +38,18 @@ def eaf(
     with progress_bar() as progress:
         paths = write_history(out, seed, heats, progress)
     print(*paths, sep="\n")
+
+
+@app.command()
+def converter(
+    out: Annotated[Path, typer.Option(help="A folder.")],
+    seed: Annotated[int, typer.Option(min=0, help="Each seed gives other blows.")] = 0,
+    blows: Annotated[int, typer.Option(min=1, max=1000)] = 40,
+    every: Annotated[int, typer.Option(min=1, max=60, help="Seconds between frames.")] = 10,
+) -> None:
+    """A converter's slag blows, as frames of their flame in BLOW/STAGE/TIME.jpg."""
+    from tuyere_training.simulated.converter import write_history
+
+    with progress_bar() as progress:
+        paths = write_history(out, seed, blows, progress, every)
+    print(*paths, sep="\n")
