@@ -99,7 +99,7 @@ def _last_blows(blows: Blows) -> Mask:
     for number, blow in enumerate(blows.each):
         groups[blow.labels[0] if clips else 0].append(number)
     last = [n for group in groups.values() for n in group[max(int(0.85 * len(group)), 1) :]]
-    return np.isin(np.arange(len(blows.each)), last or -1 % len(blows.each))
+    return np.isin(np.arange(len(blows.each)), last or [len(blows.each) - 1])
 
 
 def _span(blows: list[Blow]) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from tuyere_models.arrays import Floats, Ints
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES, Course, agreeing
 from tuyere_models.tasks.slag_endpoint.task import Countdown
+from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_models.times import MINUTE
 from tuyere_training.evaluation import COVERAGE
 from tuyere_training.tasks.slag_endpoint.blows import Blow
@@ -50,7 +51,7 @@ class Seen:
 
     def lateness(self, called: float | None) -> float:
         """In minutes. A call that is never made counts as too late after the last frame."""
-        last = self.blow.readings[-1, TIME] + TOO_LATE * MINUTE
+        last = self.blow.readings[-1, TIME] + TOO_LATE * MINUTE + SLOT
         return float((last if called is None else called) - self.begins(self.end)) / MINUTE
 
 
