@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 def _require(found, package):
     if not found:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"needs Debian's package {package}")
+        stop(f"needs the package {package}")
     return found
 
 
@@ -42,6 +42,17 @@ def postgres_url():
 @pytest.fixture
 def chromium():
     return _require(shutil.which("chromium"), "chromium")
+
+
+@pytest.fixture
+def nginx():
+    _require(shutil.which("openssl"), "openssl")
+    return _require(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx")
+
+
+@pytest.fixture
+def compose():
+    return _require(shutil.which("docker-compose"), "docker-compose, from conda-forge")
 
 
 @pytest.fixture(params=["sqlite", "postgresql+redis"])
@@ -81,13 +92,14 @@ def worker(tmp_path, clock):
     """
     with ExitStack() as stack:
 
-        def start(plant=plants.PLANT, database_url=None, redis_url=None):
+        def start(plant=plants.PLANT, database_url=None, redis_url=None, **others):
             (tmp_path / "plant.toml").write_text(plant, encoding="utf-8")
             chosen = Settings(
                 plant=tmp_path / "plant.toml",
                 data_dir=tmp_path / "data",
                 database_url=database_url,
                 redis_url=redis_url,
+                **others,
             )
             service = Service(chosen, lambda unit: clock.now)
             key = service.keys.create(f"engineer{len(service.keys.all())}", Role.ENGINEER)

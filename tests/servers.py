@@ -53,10 +53,11 @@ def process(command, stop=signal.SIGTERM, **options):
 
 
 @contextmanager
-def redis_server():
-    """Its URL and its process."""
-    port = free_port()
+def redis_server(port=None, folder=None):
+    """Its URL and its process. It starts from what was last saved in `folder`."""
+    port = port or free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    command += ["--dir", str(folder)] if folder else []
     with process(command, stdout=subprocess.DEVNULL) as child:
         url = f"redis://127.0.0.1:{port}/0"
         eventually(redis.Redis.from_url(url).ping)
@@ -69,22 +70,36 @@ def postgres_programs():
     return next((Path(each).resolve().parent for each in found if each), None)
 
 
+class Postgres:
+    """A cluster in an empty folder, which can be stopped and started again."""
+
+    def __init__(self, folder):
+        self._programs, self._port = postgres_programs(), free_port()
+        self.url = f"postgresql://tuyere@127.0.0.1:{self._port}"  # without a database's name
+        self._options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # which PostgreSQL refuses to run as
+            shutil.chown(folder, "nobody")
+            self._options["user"] = "nobody"
+        create = ["-D", "data", "-U", "tuyere", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
+        subprocess.run([self._programs / "initdb", *create], check=True, **self._options)
+
+    @contextmanager
+    def running(self):
+        listen = ["-D", "data", "-h", "127.0.0.1", "-p", str(self._port), "-k", ""]
+        with process(
+            [self._programs / "postgres", *listen], signal.SIGQUIT, **self._options
+        ) as own:
+            eventually(lambda: psycopg.connect(f"{self.url}/postgres").close() or True)
+            yield own
+
+
 @contextmanager
 def postgres_server():
     """Its URL, without a database's name."""
-    programs, port = postgres_programs(), free_port()
     with tempfile.TemporaryDirectory() as folder:
-        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        if os.geteuid() == 0:  # which PostgreSQL refuses to run as
-            shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        create = ["-D", "data", "-U", "tuyere", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
-        subprocess.run([programs / "initdb", *create], check=True, **options)
-        listen = ["-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
-        with process([programs / "postgres", *listen], signal.SIGINT, **options):
-            url = f"postgresql://tuyere@127.0.0.1:{port}"
-            eventually(lambda: psycopg.connect(f"{url}/postgres").close() or True)
-            yield url
+        postgres = Postgres(folder)
+        with postgres.running():
+            yield postgres.url
 
 
 def new_database(server_url):

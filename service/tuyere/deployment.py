@@ -106,6 +106,8 @@ class Deployment:
         return version
 
     def _check_signals(self, slot: Slot, model: Model) -> None:
+        if not model.task.reads_signals:
+            return
         live = self._registry.loaded.get(slot)
         unit, stored = self._plant.units[slot.unit], self._samples.tags(slot.unit)
         heats = self._events.recent(slot.unit, Recent(HEAT, 0, _HEATS_LOOKED_AT), LATEST)

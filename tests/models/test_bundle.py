@@ -6,11 +6,13 @@ import numpy as np
 import onnx
 import pytest
 
+from tests.bundles import altered
 from tuyere_models import bundle as format_
-from tuyere_models import windows
+from tuyere_models import model, windows
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError, TooLargeError
-from tuyere_models.model import Model, OnnxGraph, load_model, same_answer
+from tuyere_models.graphs import OnnxGraph
+from tuyere_models.model import Model, load_model, same_answer
 from tuyere_models.tasks import TASKS
 from tuyere_training.shallow import Network
 
@@ -87,9 +89,32 @@ def test_a_graph_may_not_take_its_weights_from_a_file(silicon, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     bundle = unpack(silicon.bundle)
     graph = onnx.load_from_string(bundle.graphs["silicon"])
-    onnx.save(graph, "split.onnx", save_as_external_data=True, location="weights")
+    onnx.save(graph, "split.onnx", save_as_external_data=True, location="weights", size_threshold=0)
     with pytest.raises(InputError, match="does not run"):
         load_model(replace(bundle, graphs={"silicon": (tmp_path / "split.onnx").read_bytes()}))
+
+
+def test_a_graph_that_never_ends_is_refused(other_silicon, monkeypatch):
+    monkeypatch.setattr(model, "REPLAY_SECONDS", 0.2)
+    endless = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        endless (double[rows, columns] x) => (double[rows, columns] y) {
+            on = Constant<value = bool {1}>()
+            y = Loop("", on, x) <body = again (int64 n, bool a, double[rows, columns] b)
+                => (bool c, double[rows, columns] d) { c = Identity(a)  d = Neg(b) }>
+        }""")
+    content = altered(other_silicon.bundle, {"silicon": endless.SerializeToString()})
+    with pytest.raises(InputError, match="its cases take more than"):
+        load_model(unpack(content))
+
+
+def test_a_bundle_whose_cases_never_reach_its_graph_is_refused(silicon):
+    bundle = unpack(silicon.bundle)
+    empty = bundle.cases.cases[0].model_copy(
+        update={"samples": {}, "answer": {"withheld": "stale"}}
+    )
+    with pytest.raises(InputError, match="all withheld"):
+        load_model(replace(bundle, cases=bundle.cases.model_copy(update={"cases": [empty]})))
 
 
 def test_a_model_that_emits_nan_is_withheld(other_silicon):

@@ -4,6 +4,7 @@ The log's line names the key, and holds no header, query or body.
 """
 
 import asyncio
+import os
 import time
 
 import structlog
@@ -61,4 +62,5 @@ def _report(scope: Scope, status: int, seconds: float) -> None:
         status=status,
         ms=round(1000 * seconds, 1),
         key=scope.get("state", {}).get("key"),
+        pid=os.getpid(),
     )

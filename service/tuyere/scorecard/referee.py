@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
@@ -72,13 +72,6 @@ class Past:
         return [*self.unit.signal(signal).tags, *parts]
 
 
-@runtime_checkable
-class _NamesItsInputs(Protocol):
-    """A task whose inputs are not simply signals."""
-
-    def inputs(self, question: Question) -> dict[str, float]: ...
-
-
 class Referee:
     """As it stands, for a task whose answers no stored data can prove right or wrong."""
 
@@ -86,10 +79,7 @@ class Referee:
 
     def basis(self, model: Model, question: Question) -> dict[str, Any]:
         history = read_history(question.samples, question.unit) if question.samples else {}
-        if isinstance(model.task, _NamesItsInputs):
-            inputs = model.task.inputs(question)
-        else:
-            inputs = _newest_inputs(model, question.at, history)
+        inputs = _newest_inputs(model, question.at, history) | model.task.inputs(question)
         return {
             "inputs": {name: float(f"{v:.6g}") for name, v in inputs.items() if math.isfinite(v)},
             "naive": self.naive_answer(model, question, history),

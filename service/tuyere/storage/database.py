@@ -5,13 +5,14 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
@@ -107,23 +108,14 @@ def database_url(settings: Settings) -> URL:
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
     """Insert the rows, replacing those that have the same primary key."""
-    insert = _insert(connection, table)
-    changed = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
     if rows:
-        key = list(table.primary_key)
-        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changed), rows)
+        connection.execute(_insert(connection.dialect.name, table, replacing=True), rows)
 
 
-def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-    """Insert the rows whose keys are not there yet."""
-    if rows:
-        connection.execute(_insert(connection, table).on_conflict_do_nothing(), rows)
-
-
-def insert_if_new(connection: Connection, table: Table, row: dict[str, Any]) -> bool:
-    """Whether it was."""
-    insert = _insert(connection, table).on_conflict_do_nothing()
-    return bool(connection.execute(insert.execution_options(preserve_rowcount=True), row).rowcount)
+def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> bool:
+    """Insert the rows whose keys are not there yet. Returns whether there was one."""
+    insert = _insert(connection.dialect.name, table, replacing=False)
+    return bool(rows and connection.execute(insert, rows).rowcount)
 
 
 def revise(connection: Connection, unit: str) -> int:
@@ -137,8 +129,13 @@ def revise(connection: Connection, unit: str) -> int:
     return revision
 
 
-def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+@cache  # building one takes longer than running it
+def _insert(dialect: str, table: Table, replacing: bool) -> Executable:
+    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    if not replacing:
+        return insert.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    changed = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changed)
 
 
 def _parsed(text: str) -> URL:

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, Row, Select, select
 
-from tuyere.storage.database import Database, insert_if_new
+from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
 
@@ -38,7 +38,7 @@ class Ledger:
         basis = orjson.dumps(entry.basis).decode() if entry.basis else None
         written = {"digest": digest, "answer": answer.decode(), "basis": basis}
         with nullcontext(connection) if connection else self._database.writing() as writing:
-            return insert_if_new(writing, ledger, slot._asdict() | vars(entry) | written)
+            return insert_new(writing, ledger, [slot._asdict() | vars(entry) | written])
 
     def entries(self, slot: Slot, start: int, end: int, most: int) -> list[Entry]:
         """The first that many from `start` to `end`."""

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -126,3 +127,24 @@ def test_one_bad_heat_refuses_them_all(api):
     rows = [*heats(2).to_dict("records"), {"heat": "H9", "tap_temperature": 1600}]
     assert api.post("/eaf1/heats", json=rows).json()["field"] == "2.time"
     assert api.service.events.recent("eaf1", Recent("heat", 0, 10), T0 + DAY) == []
+
+
+def test_columns_are_taken_by_their_names_and_never_by_their_places(api):
+    shuffled = f"喷煤,Top Press,time,顶压\n31,0.5,{TIMES[0]},0.22\n"
+    assert api.post("/bf1/samples", content=shuffled).json()["unmapped"] == ["Top Press"]
+    assert stored(api) == {"top_pressure": [220], "coal_rate": [31]}
+
+
+def test_a_body_that_stalls_or_is_compressed_is_refused(api, monkeypatch):
+    assert (
+        api.post("/bf1/samples", content="x", headers={"Content-Encoding": "gzip"}).status_code
+        == 415
+    )
+
+    async def stalled(request):
+        yield b"time"
+        await asyncio.sleep(60)
+
+    monkeypatch.setattr(bodies, "BODY_SECONDS", 0.05)
+    monkeypatch.setattr(bodies.Request, "stream", stalled)
+    assert api.post("/bf1/samples", content=body()).status_code == 408

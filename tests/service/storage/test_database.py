@@ -1,13 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
+from sqlalchemy import Boolean, LargeBinary, MetaData, Text, select
 
 from tests.plants import PLANT
 from tests.servers import Installation
 from tuyere.settings import Settings
-from tuyere.storage.database import Database
+from tuyere.storage.database import Database, database_url
 from tuyere.storage.schema import metadata
 from tuyere_models.errors import InputError
 
@@ -15,6 +18,29 @@ from tuyere_models.errors import InputError
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):
     with Database.of(Settings(data_dir=tmp_path, **backend)).reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_filled_database_of_the_first_release_keeps_every_row(tmp_path, backend):
+    settings, config, first = Settings(data_dir=tmp_path, **backend), Config(), MetaData()
+    config.set_main_option("script_location", "tuyere_migrations:")
+    old = Database(database_url(settings), 1)
+    with old.writing() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0001")
+        first.reflect(connection, only=list(metadata.tables))
+        made = {Text: str, LargeBinary: lambda n: bytes([n]), Boolean: bool}
+        rows = {}
+        for name, table in first.tables.items():
+            kinds = {
+                c.name: made.get(type(metadata.tables[name].c[c.name].type), int) for c in table.c
+            }
+            rows[name] = [{column: kind(n) for column, kind in kinds.items()} for n in (1, 2)]
+            connection.execute(table.insert(), rows[name])
+    old.close()
+    with Database.of(settings).reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        for name, table in first.tables.items():
+            assert connection.execute(select(table)).mappings().all() == rows[name]
 
 
 def test_processes_that_start_together_migrate_once(tmp_path, backend):

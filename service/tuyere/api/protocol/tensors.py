@@ -64,6 +64,8 @@ def datatype(dtype: np.dtype[Any]) -> str:
 
 def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[InferenceIn, Tensors]:
     """`length` is that of the JSON, if binary tensors follow it."""
+    if b"binary_data_size" not in body:
+        length = None  # tritonclient leaves an earlier call's in the caller's dict of headers
     if length is not None and not (length.isdecimal() and int(length[:20]) <= len(body)):
         raise InputError(f"{HEADER_LENGTH} is not a number of bytes within the body")
     offset = len(body) if length is None else int(length[:20])

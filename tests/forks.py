@@ -1,0 +1,148 @@
+"""The command line in real processes, forked from one that has imported the service already.
+
+A server then starts in a fraction of a second, so that a test can start dozens.
+"""
+
+import multiprocessing
+import os
+import sys
+import time
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+import tuyere.api.app
+import tuyere.registry
+import tuyere.service
+import tuyere.storage.postgresql
+from tests.servers import eventually, free_port
+from tuyere.cli import main
+from tuyere.settings import Settings
+from tuyere.storage.database import Database
+from tuyere.storage.keys import KeyStore, Role
+from tuyere_models.plant import parse_plant
+
+parse_plant('[units.u]\nkind="eaf"\ntimezone="UTC"\nsignals.tap_temperature.unit="K"')  # warms up
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload([__name__, "pytest"])
+
+
+def _command(folder, settings, arguments, log):
+    """While they are there, the file `clock` gives the time, and `hold` keeps models loading."""
+    os.chdir(folder)
+    for name in [name for name in os.environ if name.startswith("TUYERE_")]:
+        del os.environ[name]
+    os.environ.update({f"TUYERE_{name.upper()}": str(value) for name, value in settings.items()})
+    with Path(log).open("a") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    if Path("clock").exists():
+        tuyere.service.now = lambda: int(Path("clock").read_text())
+    load_model = tuyere.registry.load_model
+
+    def held_load(bundle):
+        if Path("hold").exists():
+            print("holding", flush=True)
+        while Path("hold").exists():
+            time.sleep(0.02)
+        return load_model(bundle)
+
+    tuyere.registry.load_model = held_load
+    sys.argv = ["tuyere", *map(str, arguments)]
+    main()
+
+
+class Site:
+    """A folder with a plant file, and settings for the commands that are run in it."""
+
+    def __init__(self, folder, plant, **settings):
+        self.folder, self.settings = Path(folder), dict(settings)
+        self.folder.mkdir(exist_ok=True)
+        (self.folder / "plant.toml").write_text(plant, encoding="utf-8")
+
+    def set_clock(self, now):
+        (self.folder / "next").write_text(str(now))
+        (self.folder / "next").rename(self.folder / "clock")
+
+    @contextmanager
+    def database(self):
+        opened = Database.of(Settings(data_dir=self.folder / "tuyere-data", **self.settings))
+        try:
+            yield opened
+        finally:
+            opened.close()
+
+    @cached_property
+    def key(self):
+        """An engineer's."""
+        with self.database() as database:
+            return KeyStore(database).create("engineer", Role.ENGINEER)
+
+    @contextmanager
+    def started(self, *arguments, **settings):
+        log = self.folder / f"{time.time_ns()}.log"
+        log.touch()
+        given = (self.folder, self.settings | settings, arguments, log)
+        child = _FORKS.Process(target=_command, args=given)
+        child.start()
+        child.output = log.read_text
+        try:
+            yield child
+        finally:
+            child.terminate()
+            child.join(40)
+            child.kill()
+
+    def run(self, *arguments, status=0, **settings):
+        """What the command printed."""
+        with self.started(*arguments, **settings) as child:
+            child.join(300)
+        assert child.exitcode == status, child.output()
+        return child.output()
+
+    @contextmanager
+    def serving(self, port=None, **settings):
+        """An engineer's client of one server, whose process is its `server`."""
+        port = port or free_port()
+        with (
+            client_of(port, self.key) as client,
+            self.started("serve", "--port", port, **settings) as client.server,
+        ):
+            eventually(lambda: not client.server.is_alive() or client.get("/readyz").is_success)
+            assert client.server.is_alive(), client.server.output()
+            yield client
+
+
+def client_of(port, key):
+    return httpx.Client(
+        base_url=f"http://127.0.0.1:{port}",
+        headers={"Authorization": f"Bearer {key}"},
+        trust_env=False,
+        timeout=120,
+        verify=False,  # there is no TLS, and loading the authorities takes longer than a fork
+        limits=httpx.Limits(max_connections=None),
+    )
+
+
+def status_of(process, name):
+    """A figure of Linux's about a process: a count, or a size in kB."""
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+
+
+def processor_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def metric(text, name, **labels):
+    """The sum of a scrape's series that have that name and those labels."""
+    return sum(
+        sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+        if sample.name == f"tuyere_{name}" and labels.items() <= sample.labels.items()
+    )

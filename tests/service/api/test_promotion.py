@@ -1,0 +1,61 @@
+import pytest
+
+from tests.bundles import altered, deploy
+from tests.plants import PLANT
+from tests.service.api.test_models import MODELS, serving
+
+SIMULATED_PLANT = PLANT.replace('quality = "opc_da"', "simulated = true")
+
+
+def upload(api, result, **changes):
+    content = altered(result.bundle, **{"lost_to_naive": False} | changes)
+    return api.post(MODELS, content=content).json()["version"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"lost_to_naive": True}, "lost to its naive answer on the test rows (MAE"),
+        ({"trained_on": "simulated"}, "trained on simulated data, and the unit is real"),
+    ],
+)
+def test_promotion_against_the_evidence_needs_a_reason_which_is_recorded(
+    api, other_silicon, changes, said
+):
+    sound, doubtful = upload(api, other_silicon), upload(api, other_silicon, **changes)
+    assert api.put(f"{MODELS}/live", json={"version": sound}).status_code == 200
+    for override in (None, "", " \n"):
+        refused = api.put(f"{MODELS}/live", json={"version": doubtful, "override": override}).json()
+        assert (refused["status"], refused["field"]) == (409, "override")
+        assert said in refused["detail"]
+    assert serving(api) == sound
+    wanted = {"version": doubtful, "override": "No other furnace is like ours."}
+    assert api.put(f"{MODELS}/live", json=wanted).status_code == 200
+    assert api.put(f"{MODELS}/live", json={"version": doubtful}).status_code == 200  # no change
+    listed = api.get(MODELS).json()
+    assert serving(api) == listed["live"] == doubtful
+    assert [bool(each["objection"]) for each in listed["versions"]] == [False, True]
+    plain, overridden = listed["history"][-2:]
+    assert (plain["note"], plain["overrode"]) == (None, None)
+    assert (overridden["who"], overridden["note"]) == ("engineer0", wanted["override"])
+    assert said in overridden["overrode"]
+
+
+def test_a_simulated_bundle_suits_a_simulated_unit(worker, other_silicon):
+    api = worker(SIMULATED_PLANT)
+    version = upload(api, other_silicon, trained_on="simulated")
+    assert api.put(f"{MODELS}/live", json={"version": version}).status_code == 200
+
+
+def test_a_shadow_needs_no_reason_and_is_no_way_round_one(api, other_silicon):
+    version = upload(api, other_silicon, lost_to_naive=True)
+    assert api.put(f"{MODELS}/shadow", json={"version": version}).status_code == 200
+    assert api.put(f"{MODELS}/live", json={"version": version}).status_code == 409
+    assert api.post(f"{MODELS}/rollback").status_code == 409
+    assert serving(api) is None
+
+
+def test_a_rollback_needs_no_second_reason(api, other_silicon):
+    first = deploy(api, MODELS, altered(other_silicon.bundle, lost_to_naive=True))
+    deploy(api, MODELS, other_silicon.bundle)
+    assert api.post(f"{MODELS}/rollback").json()["version"] == first == serving(api)
