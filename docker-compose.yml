@@ -73,7 +73,7 @@ services:
   replica2: *replica
 
   nginx:
-    image: nginx:1.28
+    image: nginx:1.30
     ports: ["127.0.0.1:8000:8080"]  # deploy/compose.tls.yml opens it to the network
     volumes:
       - ./deploy/nginx/replicas.conf:/etc/nginx/conf.d/default.conf:ro

@@ -89,7 +89,7 @@ def documented(
 ) -> dict[str, Any]:
     """The OpenAPI entry of a body: JSON of that shape, perhaps a table instead, or else a zip."""
     binary = {"schema": {"type": "string", "format": "binary"}}
-    content: dict[str, Any] = {"application/zip": binary}
+    content: dict[str, Any] = {"application/octet-stream": binary}
     if shape:
         schema = shape.model_json_schema()
         inlined = _inlined(schema, schema.pop("$defs", {}))
