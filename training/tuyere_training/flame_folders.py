@@ -54,7 +54,7 @@ def natural(name: object) -> list[str | int]:
 def stage_named(folder: str) -> str:
     """The folder "3 End-Point" is endpoint. Any other name is a class of the user's own."""
     letters = re.sub(r"^\d+|[\W_]", "", fold(folder))
-    return letters if letters in STAGES else fold(folder)
+    return letters if letters in STAGES else folder
 
 
 def time_in(name: str, zone: ZoneInfo) -> int | None:
@@ -143,13 +143,17 @@ def _frame(file: Path, unit: Unit) -> Frame:
 
 
 def _taken(picture: Image.Image, zone: ZoneInfo) -> int | None:
-    exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
+    try:
+        exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
+    except SyntaxError:  # Pillow's word for a block that is no EXIF
+        return None
     return time_in(str(exif.get(ExifTags.Base.DateTimeOriginal, "")).replace(":", ""), zone)
 
 
 def frame_events(blows: dict[Path, list[Frame]], undated_start: int, step: int) -> list[Event]:
     """Blow after blow, in time order. Frames without times are put `step` apart."""
     names = Counter(folder.name for folder in blows)
+    spelled: dict[str, str] = {}  # each class as it is first met, whatever its later letter case
     courses = []
     for number, (folder, frames) in enumerate(blows.items()):
         # Plants reuse blow numbers, so two folders of one name are two blows.
@@ -158,7 +162,14 @@ def frame_events(blows: dict[Path, list[Frame]], undated_start: int, step: int) 
         if not (dated := len(times) == len(frames)):
             times = list(range(undated_start, undated_start + step * len(frames), step))
             undated_start = times[-1] + step
-        bodies = [{"stage": f.stage, "reading": f.reading, "dated": dated} for f in frames]
+        bodies = [
+            {
+                "stage": spelled.setdefault(fold(f.stage), f.stage),
+                "reading": f.reading,
+                "dated": dated,
+            }
+            for f in frames
+        ]
         courses.append([Event(FRAME, key, *each) for each in zip(times, bodies, strict=True)])
     return [event for course in sorted(courses, key=lambda each: each[0].time) for event in course]
 

@@ -22,7 +22,8 @@ MOST_PIXELS = 64_000_000
 # A PNG or a progressive JPEG is held whole while it is decoded, at up to 8 bytes a pixel.
 MOST_PIXELS_HELD = 25_000_000
 _MOST_SCANS = 100  # each is a pass over a progressive JPEG; cameras write about ten
-_LEAST_SIDE = 8
+_LEAST_SIDE, _MOST_OBLONG = 8, 10
+_MOST_NEEDED = 768  # pixels a side, however small the region
 _SHOWN = (320, 240)
 
 _GREYSCALE = "the frame is greyscale, and the stage is judged by colour: send the camera's RGB"
@@ -79,6 +80,8 @@ def _check(picture: Image.Image, content: bytes) -> None:
             f"{MOST_PIXELS // 10**6} million, or {MOST_PIXELS_HELD // 10**6} million as PNG or "
             "progressive JPEG"
         )
+    if max(picture.size) > _MOST_OBLONG * min(picture.size):
+        raise InputError(f"one side of the frame is over {_MOST_OBLONG} times the other")
     if progressive and content.count(b"\xff\xda") > _MOST_SCANS:
         raise TooLargeError(f"the frame is a progressive JPEG of more than {_MOST_SCANS} scans")
     if Image.getmodebase(picture.mode) == "L":
@@ -87,7 +90,8 @@ def _check(picture: Image.Image, content: bytes) -> None:
 
 def _decoded(picture: Image.Image, region: Region) -> Image.Image:
     # Two pixels a cell, whichever way up the picture turns out to be.
-    side = math.ceil(2 * GRID / min(region[2] - region[0], region[3] - region[1]))
+    share = min(region[2] - region[0], region[3] - region[1])
+    side = min(math.ceil(2 * GRID / share), _MOST_NEEDED)
     picture.draft("RGB", (side, side))  # a JPEG is decoded at up to an eighth of its size
     picture.load()
     orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
@@ -99,15 +103,15 @@ def _decoded(picture: Image.Image, region: Region) -> Image.Image:
         # Without the rest of the EXIF, which Pillow would write anew, and cannot if it is odd.
         info, small.info = small.info, {}
         small.getexif()[ExifTags.Base.Orientation] = orientation
-        ImageOps.exif_transpose(small, in_place=True)
+        small = ImageOps.exif_transpose(small).copy()
         small.info = info
     return small
 
 
 def _lacks_colour(picture: Image.Image) -> bool:
     """As a camera's night mode, saved as RGB. Black and white frames are the gate's to name."""
-    for looked_at in (picture.resize((16, 16), Image.Resampling.NEAREST), picture):
-        pixels = np.asarray(looked_at)
+    for side in (16, 256):  # a glance is nearly always enough
+        pixels = np.asarray(picture.resize((side, side), Image.Resampling.NEAREST))
         if np.ptp(pixels, axis=2).max() > 1:
             return False
     return bool(pixels.std() > 8 and (pixels >= 250).mean() < 0.2)

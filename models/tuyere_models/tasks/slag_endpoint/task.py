@@ -137,7 +137,7 @@ class SlagEndpoint(Task):
         table = self._unclocked
         if self.graphs["frame"](course.features[:CONSISTENT_FRAMES])[:, 0].mean() > 0.5:
             table = _between(self._fused.swapaxes(0, 1), countdown.blown, course.blown[-1])
-        minutes = _between(table, countdown.sighted, sighted).round(1).tolist()
+        minutes = _between(table, countdown.sighted, sighted).round(2).tolist()
         return dict(zip(("value", "low", "high"), minutes, strict=True))
 
 

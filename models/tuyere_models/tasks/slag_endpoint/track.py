@@ -24,7 +24,7 @@ MOST_KEPT = 4 * HOUR // SLOT
 # Plants reuse blow numbers. After so long without a frame, the number is another blow's.
 LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
 # A flame flickers by several per cent of the picture's contrast; compression, by less than this.
-_SAME_PICTURE = 0.004
+_SAME_PICTURE = 0.01
 # A track is read and written with every frame, which as JSON numbers takes longer than the model.
 _STORED = np.dtype([("time", "<i8"), ("steps", "<i2", COLUMNS - 1)])
 

@@ -5,6 +5,7 @@ from tuyere_models.times import MINUTE, SECOND, iso
 from tuyere_training.simulated.converter import FRAME_SECONDS, frame_file
 from tuyere_training.simulators.converter import Blow, Camera
 
+_FIRST_BLOW = 1  # one whose last minutes are in clear view
 _FIRST_SEEN_BEFORE_THE_END = 8 * MINUTE  # so that a visitor soon sees a call
 _TURNING_DOWN, _BETWEEN_BLOWS = MINUTE, 2 * MINUTE
 # Frames that are already old are sent further apart, to catch up quickly.
@@ -16,7 +17,7 @@ class DemoConverter:
 
     def __init__(self, send: Send, now: int) -> None:
         self._send = send
-        self._begin(0, now // SECOND * SECOND)
+        self._begin(_FIRST_BLOW, now // SECOND * SECOND)
         self._start -= self._blow.endpoint * SECOND - _FIRST_SEEN_BEFORE_THE_END
 
     def catch_up(self, now: int) -> None:

@@ -14,7 +14,7 @@ from tuyere_models.times import MINUTE
 from tuyere_training.export import graph_of
 from tuyere_training.tasks.slag_endpoint.blows import Blows
 
-PROTOTYPES, _ROLL_OUT_PROTOTYPES = 160, 20
+PROTOTYPES, _ROLL_OUT_PROTOTYPES = 160, 40
 _LEAST_PEAK = 20.0  # a sensor's noise and black level, whatever the camera
 _MORE_CLIPPED = 0.15  # of the region, beyond the usual for the brightest class
 _MOST_CLIPPED = 0.8

@@ -88,7 +88,7 @@ def _discriminants(x: Floats, lesson: Lesson) -> Floats:
     """
     _, phase = np.unique(lesson.phase, return_inverse=True)
     means = np.array([x[phase == each].mean(axis=0) for each in range(phase.max() + 1)])
-    within = np.cov((x - means[phase]).T) + _SHRINKAGE * np.eye(x.shape[1])
-    _, directions = eigh(np.cov(means[phase].T), within)
+    within = np.cov((x - means[phase]).T, bias=True) + _SHRINKAGE * np.eye(x.shape[1])
+    _, directions = eigh(np.cov(means[phase].T, bias=True), within)
     best: Floats = directions[:, ::-1][:, : np.clip(len(means) - 1, 1, DIRECTIONS)]
     return best

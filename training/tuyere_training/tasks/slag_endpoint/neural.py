@@ -80,7 +80,9 @@ class _Learner:
         steps = lesson.x.reshape(-1, width)
         # The moments rise and fall together, and what matters is how they part.
         scale = steps.std(axis=0) + 1e-6
-        variances, axes = np.linalg.eigh(np.cov((steps / scale).T) + 1e-2 * np.eye(width))
+        variances, axes = np.linalg.eigh(
+            np.cov((steps / scale).T, bias=True) + 1e-2 * np.eye(width)
+        )
         self._mean, self._whitening = steps.mean(axis=0), axes / np.sqrt(variances) / scale[:, None]
         whitened = (steps - self._mean) @ self._whitening
         self._x = torch.tensor(whitened.reshape(len(lesson.x), -1, width), dtype=torch.float32)

@@ -107,7 +107,7 @@ def timing_scores(blows: Sequence[Tested]) -> list[Score]:
     truth, naive, value, low, high = np.vstack(parts).T
     answered = ~np.isnan(value)
     errors = np.abs(np.stack([np.where(answered, value, naive), naive]) - truth)
-    covered = ((low <= truth + 0.05) & (truth - 0.05 <= high))[None, answered]  # as rounded
+    covered = ((low <= truth) & (truth <= high))[None, answered]
     return [
         _score("Call", "MAE, min", np.abs(late)),
         _score("Call", f"Within ±{ON_TIME:g} min, % of blows", 100 * (np.abs(late) <= ON_TIME)),

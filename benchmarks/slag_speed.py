@@ -1,0 +1,108 @@
+"""What a 1080p frame costs, against Pillow's decoding it whole: `python -m benchmarks.slag_speed`.
+
+The frames are the last of a simulated blow, enlarged, so each is judged against an hour of others.
+Decoding and answering take turns, and each figure is a ratio of medians.
+"""
+
+import http.client
+import io
+import json
+import tempfile
+import time
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.health_upsets import print_table
+from tests.servers import Installation
+from tuyere_models.bundle import unpack
+from tuyere_models.model import load_model
+from tuyere_models.task import Question
+from tuyere_models.tasks.slag_endpoint.colour import read_colour
+from tuyere_models.tasks.slag_endpoint.pictures import open_picture
+from tuyere_models.tasks.slag_endpoint.track import Track
+from tuyere_models.times import DAY, SECOND, iso
+from tuyere_training.simulated import START
+from tuyere_training.simulated.converter import FRAME_SECONDS, PLANT, frame_file
+from tuyere_training.simulators.converter import Blow, Camera
+
+BUNDLE = (resources.files("tuyere_models") / "reference" / "slag-endpoint.zip").read_bytes()
+TIMED_FRAMES = 60
+# The sensor's noise in levels, and the JPEG's quality. They decide the file's size.
+CAMERAS = ((0, 75), (2, 85), (4, 92))
+
+
+def enlarged(camera, second, noise, quality):
+    levels = np.asarray(camera.picture(second).resize((1920, 1080), Image.Resampling.BICUBIC))
+    grain = noise * np.random.default_rng(second).standard_normal((1080, 1920, 1), np.float32)
+    content = io.BytesIO()
+    picture = Image.fromarray((levels + grain).clip(0, 255).astype(np.uint8))
+    picture.save(content, "JPEG", quality=quality)
+    return content.getvalue()
+
+
+class Asker:
+    """One blow's frames, put to the model in this process and to a service over HTTP."""
+
+    def __init__(self, client, model):
+        self._model, self._track = model, Track()
+        self._headers = {"Authorization": client.headers["Authorization"]}
+        self._connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port)
+
+    def decode(self, content, at):
+        Image.open(io.BytesIO(content)).load()
+
+    def answer(self, content, at):
+        self._track, reading = self._track.add(read_colour(open_picture(content, None), None, at))
+        return self._model.answer(Question(None, at, given=self._track.given("1", reading)))
+
+    def post(self, content, at):
+        path = f"/v1/units/cv1/slag-endpoint?blow=1&at={iso(at)}"
+        self._connection.request("POST", path, content, self._headers)
+        return json.loads(self._connection.getresponse().read())["result"]
+
+
+def measure(asker, start, noise, quality):
+    blow = Blow(3000, 0)
+    camera, seconds = Camera(blow), range(0, blow.endpoint, FRAME_SECONDS)
+    for second in seconds[:-TIMED_FRAMES]:
+        for ask in (asker.answer, asker.post):
+            ask(frame_file(camera, second), start + second * SECOND)
+    frames = {s: enlarged(camera, s, noise, quality) for s in seconds[-TIMED_FRAMES:]}
+    spent, answered = [], 0
+    for second, content in frames.items():
+        for ask in (asker.decode, asker.answer, asker.post):
+            started = time.perf_counter()
+            result = ask(content, start + second * SECOND)
+            spent.append(time.perf_counter() - started)
+        answered += result is not None
+    assert answered > 0.8 * TIMED_FRAMES  # a withheld frame would be quicker
+    decode, answer, post = np.median(np.reshape(spent, (-1, 3)), axis=0)
+    size = np.median([len(content) for content in frames.values()])
+    return (
+        f"{size / 1000:.0f}",
+        f"{1000 * decode:.1f}",
+        f"{answer / decode:.2f}×",
+        f"{post / decode:.2f}×",
+    )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        site = Installation(Path(folder), PLANT)
+        with site.serving() as client:
+            path = "/v1/units/cv1/models/slag-endpoint"
+            version = client.post(path, content=BUNDLE).json()
+            client.put(f"{path}/live", json=version).raise_for_status()
+            model = load_model(unpack(BUNDLE))
+            rows = [
+                measure(Asker(client, model), START + day * DAY, *camera)
+                for day, camera in enumerate(CAMERAS)
+            ]
+    print_table(["JPEG, kB", "Pillow, ms", "From bytes to answer", "Over HTTP, stored"], rows)
+
+
+if __name__ == "__main__":
+    main()

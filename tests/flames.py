@@ -1,0 +1,55 @@
+"""Simulated flame frames, and the shipped model that judges them."""
+
+import io
+from functools import cache
+from importlib import resources
+
+import numpy as np
+from PIL import Image
+
+from tuyere_models.bundle import unpack
+from tuyere_models.model import load_model
+from tuyere_models.plant import parse_plant
+from tuyere_models.tasks.slag_endpoint.colour import read_colour
+from tuyere_models.tasks.slag_endpoint.pictures import open_picture
+from tuyere_models.times import SECOND
+from tuyere_training.simulated import START
+from tuyere_training.simulated.converter import PLANT
+from tuyere_training.simulators.converter import Blow, Camera
+
+UNIT = parse_plant(PLANT).unit("cv1")
+BUNDLE = (resources.files("tuyere_models") / "reference" / "slag-endpoint.zip").read_bytes()
+BLOW = Blow(77, 0)
+CAMERA = Camera(BLOW)
+END = BLOW.endpoint // 10 * 10
+
+
+@cache
+def model():
+    return load_model(unpack(BUNDLE))
+
+
+def saved(picture, kind="JPEG", **options):
+    content = io.BytesIO()
+    picture.save(content, kind, **({"quality": 90} if kind == "JPEG" else {}) | options)
+    return content.getvalue()
+
+
+@cache
+def frame(second):
+    return saved(CAMERA.picture(second))
+
+
+def reading(content, second=0, region=None):
+    return read_colour(open_picture(content, region), region, START + second * SECOND)
+
+
+def scaled(second, gain):
+    levels = np.asarray(CAMERA.picture(second)) * gain
+    return saved(Image.fromarray(levels.clip(0, 255).astype(np.uint8)))
+
+
+def blobs(seed):
+    """A picture of something else."""
+    colours = np.random.default_rng(seed).integers(40, 220, (4, 5, 3), np.uint8)
+    return saved(Image.fromarray(colours).resize((128, 96), Image.Resampling.BILINEAR))

@@ -1,0 +1,309 @@
+import shutil
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from tests.flames import CAMERA, END, UNIT, frame, reading, saved
+from tests.servers import Installation
+from tuyere_models.bundle import unpack
+from tuyere_models.errors import InputError
+from tuyere_models.model import OnnxGraph
+from tuyere_models.reading.source import Reading
+from tuyere_models.times import HOUR, milliseconds
+from tuyere_training.fitted import Job
+from tuyere_training.flame_folders import stage_named, time_in
+from tuyere_training.pipeline import train
+from tuyere_training.records import Selection, read_records
+from tuyere_training.simulated import START
+from tuyere_training.simulated.converter import BLOW_PERIOD, write_history
+from tuyere_training.tasks.slag_endpoint import grnn, neural
+from tuyere_training.tasks.slag_endpoint.held_out import choose
+from tuyere_training.tasks.slag_endpoint.lessons import lesson_of
+from tuyere_training.tasks.slag_endpoint.scoring import replay
+
+REAL = UNIT.model_copy(update={"simulated": False})
+
+
+def quietly(*progress):
+    pass
+
+
+def read(*paths, unit=REAL, selection=None):
+    return read_records(paths, "cv1", unit, selection or Selection(), Reading())
+
+
+def trained(records, method="grnn"):
+    return train("slag-endpoint", Job(records, method, 0, quietly))
+
+
+def first_blows(records, count):
+    return replace(
+        records, events=[e for e in records.events if e.time < START + count * BLOW_PERIOD]
+    )
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def answers(model, seconds):
+    readings = [reading(frame(second), 10 * n) for n, second in enumerate(seconds)]
+    return [said for _, said in replay(model.answer, UNIT, "1", readings)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    write_history(out := tmp_path_factory.mktemp("blows"), 11, 20, quietly, every=45)
+    return out
+
+
+@pytest.fixture(scope="module")
+def records(folder):
+    return read(folder)
+
+
+@pytest.fixture(scope="module")
+def timed(records):
+    return trained(records)
+
+
+def test_the_call_beats_a_fixed_blowing_time_on_the_last_blows(timed):
+    manifest = timed.model.manifest
+    call, stage = manifest.scores[0], manifest.scores[-2]
+    assert (call.target, call.rows) == ("Call", 3) and call.model < min(2.5, call.naive)
+    assert stage.model > max(93, stage.naive) and not manifest.lost_to_naive
+    assert manifest.provenance.splits["training"][1] < manifest.provenance.splits["test"][0]
+    assert timed.report.count("data:image/png") == 2
+
+
+def test_simulated_frames_make_a_simulated_model_wherever_they_are_copied(timed, folder, tmp_path):
+    assert timed.model.manifest.trained_on == "simulated"
+    shutil.copytree(folder / "S11-0001", tmp_path / "a" / "1")
+    assert read(tmp_path / "a").simulated
+    assert not read(write(tmp_path / "b", {"1/early/1.jpg": frame(0)})).simulated
+
+
+def test_the_test_blows_change_the_scores_and_nothing_else(records, timed):
+    events = [
+        replace(e, body=e.body | {"stage": "middle"})
+        if e.time >= START + 17 * BLOW_PERIOD and e.body["stage"] == "early"
+        else e
+        for e in records.events
+    ]
+    other = trained(replace(records, events=events)).fitted
+    assert (other.graphs, other.settings) == (timed.fitted.graphs, timed.fitted.settings)
+    assert other.scores != timed.fitted.scores
+
+
+def test_without_times_frames_are_judged_alone_and_the_call_is_still_made(records):
+    few = first_blows(records, 4)
+    result = trained(
+        replace(few, events=[replace(e, body=e.body | {"dated": False}) for e in few.events])
+    )
+    said = answers(result.model, [100, END + 200, END + 210, END + 220])
+    assert [each["endpoint"] for each in said] == [False, False, False, True]
+    assert said[0]["minutes_left"] is None and "minutes_left is null" in result.fitted.notes[0]
+    assert result.model.manifest.scores[0].rows == len(few.events)  # each blow in turn
+
+
+def test_a_blow_that_lacks_its_end_is_left_out_and_named(records):
+    events = [
+        e
+        for e in first_blows(records, 4).events
+        if (e.key, e.body["stage"]) != ("S11-0002", "endpoint")
+    ]
+    result = trained(replace(records, events=events)).fitted
+    assert "S11-0002" in result.notes[0] and result.scores[0].rows == 3
+
+
+def clips(folder, each=2, count=6):
+    starts = {"Lean": 60, "rich": END + 100}
+    return write(
+        folder,
+        {
+            f"{name}{clip}/{name.upper() if clip else name}/{n}.jpg": frame(
+                start + count * clip + n
+            )
+            for name, start in starts.items()
+            for clip in range(each)
+            for n in range(count)
+        },
+    )
+
+
+def test_other_class_names_train_a_plain_classifier_from_the_command_line(tmp_path):
+    site = Installation(tmp_path, '[units.cv1]\nkind = "converter"\ntimezone = "UTC"')
+    clips(tmp_path / "clips", 4)
+    done = site.run("train", "slag-endpoint", "--unit", "cv1", "--data", "clips", "--out", "c.zip")
+    manifest = unpack((tmp_path / "c.zip").read_bytes()).manifest
+    assert "plain classifier" in done.stdout and manifest.settings["classes"] == ["Lean", "rich"]
+    assert (manifest.method, manifest.trained_on, manifest.scores[0].model) == (
+        "grnn",
+        "plant",
+        100,
+    )
+
+
+@pytest.mark.parametrize("method", ["grnn", "bp", "ga-elman"])
+def test_a_plain_classifier_never_calls(tmp_path, method, monkeypatch):
+    monkeypatch.setattr(neural, "UPDATES", 40)
+    model = trained(read(clips(tmp_path)), method).model
+    said = answers(model, range(END + 100, END + 105))
+    assert {(e["stage"], e["endpoint"], e["minutes_left"]) for e in said} == {("rich", False, None)}
+    assert model.manifest.method == method
+
+
+def made_up(x, labels, blows=1):
+    return lesson_of(x, labels, labels, np.zeros(len(x)), [len(x) // blows] * blows, 2)
+
+
+@pytest.mark.parametrize("method", [grnn.grnns, neural.bp, neural.ga_elman])
+def test_each_method_learns_from_a_frames_past_and_is_exported_truly(method):
+    x = np.random.default_rng(0).normal(3, 1, size=(1200, 36))
+    labels = (x[:, 24] > x[:, 0]).astype(int)
+    net = list(method(made_up(x[:1000], labels[:1000]), 0).values())[-3:][0]
+    assert np.mean(net(x[1000:])[:, :2].argmax(axis=1) == labels[1000:]) > 0.88
+    for rows in (x[:1], x[:7], 100 * x[:3]):
+        assert OnnxGraph(net.to_onnx())(rows) == pytest.approx(net(rows), abs=1e-9)
+
+
+def test_a_grnn_unit_gives_a_half_at_its_spread():
+    net = grnn.Grnn(np.eye(1), np.array([[0.0], [0.7]]), np.ones(2), np.eye(2), spread=0.7)
+    assert net(np.zeros((1, 1)))[0] == pytest.approx([2 / 3, 1 / 3], abs=1e-4)
+
+
+def test_the_spread_is_not_flattered_by_frames_of_the_same_blow():
+    """Each blow has its own colour and a class by chance, so only a leak could predict it."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(40, 12)).repeat(10, axis=0) + random.normal(0, 0.01, (400, 12))
+    labels = random.integers(0, 2, 40).repeat(10)
+    chosen = choose(grnn.grnns, made_up(x, labels, 40), 0)
+    assert np.mean(chosen.outputs[:, :2].argmax(axis=1) == labels) < 0.75
+
+
+def test_evolution_gives_the_elman_network_a_better_start():
+    x = np.random.default_rng(0).normal(size=(300, 24))
+    with neural.reproducibly(0):
+        learner, rows = (
+            neural._Learner(made_up(x, (x[:, 12] > 0) * 1), 12),
+            neural.torch.arange(300),
+        )
+        assert (
+            learner._loss(learner.evolve(), rows)
+            < learner._loss(learner.population(50), rows).min()
+        )
+
+
+def test_a_folder_as_users_keep_it_reads_like_a_clean_one(tmp_path):
+    pictures = [saved(CAMERA.picture(second), "PNG") for second in range(5)]
+    clean = [
+        "b2/early/1.png",
+        "b2/early/2.png",
+        "b2/middle/3.png",
+        "b2/endpoint/4.png",
+        "b10/early/5.png",
+    ]
+    kept = [
+        "b2/Early/frame9.PNG",
+        "b2/Early/frame10.JPEG",
+        "b2/2 MIDDLE/a.jpg",
+        "b2/End Point/a.png",
+        "b10/early/x.png",
+    ]
+    litter = [
+        "Thumbs.db",
+        "b2/.DS_Store",
+        "b2/Early/._frame9.PNG",
+        "__MACOSX/b2/x.jpg",
+        "b2/notes.txt",
+        "b2/Early/cut.jpg",
+        "b2/cover.jpg",
+    ]
+    plain = read(write(tmp_path / "a", dict(zip(clean, pictures, strict=True))))
+    files = dict(zip(kept, pictures, strict=True)) | dict.fromkeys(litter, frame(0)[:900])
+    messy = read(write(tmp_path / "b", files))
+    assert messy.events == plain.events == read(tmp_path / "b/b2", tmp_path / "b/b10").events
+    assert [event.body["reading"] for event in plain.events] == [
+        [0, *reading(each)[1:]] for each in pictures
+    ]
+    left_out = " ".join(text for heading, text in messy.survey if heading == "Left out")
+    assert "cut.jpg: the frame is cut off" in left_out and "cover.jpg" in left_out
+
+
+@pytest.mark.parametrize(
+    ("name", "later"),
+    [
+        ("20260301T080509", 0),
+        ("cam2_2026-03-01_08-05-09", 0),
+        ("IMG_20260301_080509_250", 250),
+        ("20260301080509250", 250),
+        ("Screenshot 2026-03-01 at 08.05.09", 0),
+        ("2026-03-01T00-05-09Z", 0),
+        ("2026-03-01T010509+0100", 0),
+        ("1772323509", 0),
+        ("flame-1772323509250", 250),
+        ("frame_000123", None),
+        ("01-03-2026 08-05-09", None),
+        ("20261301_080509", None),
+    ],
+)
+def test_a_time_is_read_from_a_name_where_it_is_beyond_doubt(name, later):
+    zone = ZoneInfo("Asia/Shanghai")
+    taken = milliseconds(datetime(2026, 3, 1, 8, 5, 9, tzinfo=zone))
+    assert time_in(name, zone) == (None if later is None else taken + later)
+
+
+def test_exif_gives_the_time_where_the_name_does_not(tmp_path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2024:01:01 01:00:00"
+    exif[ExifTags.Base.Orientation] = 3
+    [event] = read(write(tmp_path, {"1/early/a.jpg": saved(CAMERA.picture(0), exif=exif)})).events
+    assert (event.time, event.body["dated"]) == (START + HOUR, True)
+    broken = saved(CAMERA.picture(0), exif=b"Exif\0\0nonsense")
+    assert not read(write(tmp_path, {"1/early/a.jpg": broken})).events[0].body["dated"]
+
+
+def test_a_class_that_is_a_number_keeps_its_name():
+    assert [stage_named(each) for each in ("1150", "03_end-point", "Late")] == [
+        "1150",
+        "endpoint",
+        "Late",
+    ]
+
+
+def test_blows_are_selected_whole_and_a_reused_number_is_another_blow(tmp_path):
+    names = [f"day{d}/1/early/2024010{d}T0{h}0000.jpg" for d in (1, 2) for h in (1, 2)]
+    write(tmp_path, dict.fromkeys(names, frame(0)))
+    assert len({event.key for event in read(tmp_path).events}) == 2
+    later = read(tmp_path, selection=Selection(start=START + 2 * HOUR))
+    assert [(event.time - START) // HOUR for event in later.events] == [25, 26]
+
+
+@pytest.mark.parametrize(
+    ("names", "said"),
+    [
+        (["blows.csv"], "holds no JPEG or PNG"),
+        (["1.jpg", "2.jpg"], "sort the frames into folders"),
+        (["early/1.jpg", "middle/1.jpg"], "the folders hold 1"),
+        (["1/early/1.jpg", "2/endpoint/1.jpg"], "needs 3 or more"),
+        ([f"{n}/early/1.jpg" for n in range(3)], "needs 2 to 20 stages"),
+    ],
+)
+def test_a_folder_that_cannot_teach_is_refused_with_the_cause(tmp_path, names, said):
+    with pytest.raises(InputError, match=said):
+        trained(read(write(tmp_path, dict.fromkeys(names, frame(0)))))
+
+
+def test_black_frames_are_refused_and_one_frame_a_blow_is_no_crash(tmp_path):
+    names = [f"{n}/{stage}/1.jpg" for n, stage in enumerate(["early", "endpoint", "early"])]
+    with pytest.raises(InputError, match="dark"):
+        trained(read(write(tmp_path, dict.fromkeys(names, saved(Image.new("RGB", (32, 32)))))))
+    few = trained(read(write(tmp_path, dict(zip(names, map(frame, (0, END, 99)), strict=True)))))
+    assert few.model.manifest.lost_to_naive
