@@ -28,6 +28,7 @@ SETS = {
     "eaf-heats.csv": "tap-temperature",
 }
 UNITS = {"silicon": "bf1", "tap-temperature": "eaf1"}
+MEASURED = ("--override", "It is promoted to be measured, however good it is.")
 
 
 @dataclass
@@ -60,8 +61,8 @@ def post(client, path, **body):
 
 
 def posted_until(client, sheets, times):
-    """Each time in turn, once the rows up to it are posted, from three days before the first."""
-    sent_until = times[0] - pd.Timedelta("3D")
+    """Each time in turn, once the rows up to it are posted, from four days before the first."""
+    sent_until = times[0] - pd.Timedelta("4D")
     for at in times:
         for sheet in sheets:
             if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
@@ -141,7 +142,7 @@ def trained(site, task, unit, path, method="auto"):
 def promoted(site, unit):
     """A client of two workers that both serve model.zip."""
     with site.serving(workers=2) as client:
-        site.run("models", "upload", "model.zip", "--unit", unit, "--promote")
+        site.run("models", "upload", "model.zip", "--unit", unit, "--promote", *MEASURED)
         eventually(lambda: site.log.read_text().count("model loaded") == 2)
         yield client
 

@@ -103,7 +103,8 @@ def trained(folder, task, table, method="auto", seed=0, described=None):
     name = "eaf1" if task == "tap-temperature" else "bf1"
     table.to_csv(folder / "history.csv", index=False)
     described = described or UNITS[name]
-    records = read_records([folder / "history.csv"], name, described, Selection(), Reading())
+    files = [folder / "history.csv", *folder.glob("series.csv")]
+    records = read_records(files, name, described, Selection(), Reading())
     return train(task, Job(records, method, seed, lambda *_: None))
 
 

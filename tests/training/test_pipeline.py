@@ -5,7 +5,8 @@ from tests.plants import T0, UNITS, casts, heats, scores, trained, unit
 from tuyere_models.errors import InputError
 from tuyere_models.reading.source import Reading
 from tuyere_models.times import HOUR
-from tuyere_training.evaluation import Predictions, interval
+from tuyere_training.blending import blend_weights
+from tuyere_training.evaluation import Gain, Predictions, interval
 from tuyere_training.pipeline import ExportError
 from tuyere_training.records import Selection, read_records
 from tuyere_training.shallow import Network
@@ -36,10 +37,10 @@ def test_the_test_rows_change_the_scores_and_nothing_else(
     before, table = request.getfixturevalue(fixture), table.copy()
     table.loc[340:, column] *= 1.02
     after = trained(tmp_path, task, table)
-    assert (after.fitted.graphs, after.fitted.settings) == (
-        before.fitted.graphs,
-        before.fitted.settings,
-    )
+    # The skill that an answer states is a score, and so may fall with the test rows'.
+    stated = {"informed": {"skill"}, "alone": {"skill"}}
+    settings = [each.fitted.settings.model_dump(exclude=stated) for each in (before, after)]
+    assert after.fitted.graphs == before.fitted.graphs and settings[0] == settings[1]
     assert scores(after)["MAE"].model != scores(before)["MAE"].model
 
 
@@ -84,3 +85,18 @@ def test_an_interval_covers_nine_in_ten_new_misses():
     low, high = interval(random.gamma(2, size=2000) - 2)
     new = random.gamma(2, size=20_000) - 2
     assert np.mean((low <= new) & (new <= high)) == pytest.approx(0.9, abs=0.015)
+
+
+def test_a_paired_interval_holds_the_true_gain_though_neighbouring_errors_are_alike():
+    random, held = np.random.default_rng(0), []
+    for _ in range(300):
+        errors = 10 + np.repeat(random.normal(size=(2, 100)), 10, axis=1)
+        gain = Gain.of(errors[0], errors[1] + 1, np.zeros(1000))
+        held.append(abs(gain.mean - 1) < gain.margin)
+    assert np.mean(held) == pytest.approx(0.95, abs=0.035)
+
+
+def test_a_blend_shares_its_weight_among_good_members_and_drops_a_bad_one():
+    errors = np.random.default_rng(0).normal(size=(3, 2000)) * [[1], [1], [6]]
+    weights = blend_weights(dict(zip("abc", errors, strict=True)), np.zeros(2000))
+    assert weights == pytest.approx({"a": 0.5, "b": 0.5}, abs=0.1)

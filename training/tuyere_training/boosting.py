@@ -8,8 +8,28 @@ import xgboost
 from numpy.typing import NDArray
 from onnxmltools.convert.common.data_types import FloatTensorType
 
+from tuyere_models.arrays import Floats
 from tuyere_models.task import Graph
 from tuyere_training.export import OPSET, serialised
+
+
+def grow(
+    x: NDArray[Any], y: Floats, trees: int, slope: float | None, seed: int, **growth: Any
+) -> xgboost.Booster:
+    """Trees for a `y` that lies about zero. The loss is the squared error up to any `slope`."""
+    usual: dict[str, Any] = {
+        "base_score": 0.0,
+        "max_bin": 64,
+        "seed": seed,
+        "nthread": 1,  # so that a seed gives one model on any machine
+    }
+    if slope:
+        # This loss has no curvature far out, where an unbounded step would be huge.
+        usual |= {"objective": "reg:pseudohubererror", "huber_slope": slope}
+        usual |= {"max_delta_step": 5 * slope}
+    # Trees split on float32, so training rounds to it exactly as serving does.
+    rows = xgboost.DMatrix(x.astype(np.float32), y, nthread=1)
+    return xgboost.train(usual | growth, rows, trees)
 
 
 def booster_graph(booster: xgboost.Booster) -> Graph:

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.bundle import Score
 from tuyere_models.times import iso
 
 COVERAGE = 0.9
+# Neighbouring rows share their errors, so chance is judged from this many stretches of time.
+STRETCHES = 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,34 @@ def mean_error(predicted: Floats, truth: Floats) -> float:
     return float(np.nanmean(np.abs(predicted - truth)))
 
 
+def stretch_means(values: Floats) -> Floats:
+    """The means of consecutive stretches of the values that are not NaN."""
+    known = values[~np.isnan(values)]
+    starts = np.unique(np.arange(STRETCHES) * len(known) // STRETCHES)
+    return np.add.reduceat(known, starts) / np.diff(starts, append=len(known))
+
+
+@dataclass(frozen=True)
+class Gain:
+    """By how much one answer's MAE is less than another's, on the same rows."""
+
+    mean: float
+    standard_error: float
+    margin: float  # half the width of a 95 % interval
+
+    @classmethod
+    def of(cls, predicted: Floats, rival: Floats, truth: Floats) -> "Gain":
+        """The rows are in time order."""
+        gains = np.abs(rival - truth) - np.abs(predicted - truth)
+        means = stretch_means(gains)
+        error = float(stats.sem(means)) if np.ptp(means) > 1e-12 else 0.0
+        return cls(float(np.nanmean(gains)), error, error * stats.t.ppf(0.975, len(means) - 1))
+
+    def shown(self, decimals: int) -> str:
+        low, high = self.mean - self.margin, self.mean + self.margin
+        return f"{self.mean:.{decimals}f} ({low:.{decimals}f} to {high:.{decimals}f})"
+
+
 def interval(misses: Floats) -> tuple[float, float]:
     """The split-conformal bounds of truth − prediction, from rows that were not fitted."""
     ordered = np.sort(misses[~np.isnan(misses)])
@@ -83,7 +114,11 @@ class Predictions:
         naive = mean_error(self.naive, self.truth)
         return 1 - mean_error(self.scored, self.truth) / naive if naive else 0.0
 
-    def scores(self, hit: float | None) -> list[Score]:
+    @property
+    def gain(self) -> Gain:
+        return Gain.of(self.scored, self.naive, self.truth)
+
+    def scores(self, hit: float | None, *other_hits: float) -> list[Score]:
         """`hit` is the error within which the trade counts a prediction as right, if it has one."""
         errors = np.abs(np.stack([self.scored, self.naive]) - self.truth)
         measures = {
@@ -91,7 +126,9 @@ class Predictions:
             f"RMSE, {self.unit}": np.sqrt((errors**2).mean(axis=1)),
         }
         if hit:
-            measures[f"Within ±{hit:g}, % of rows"] = 100 * (errors <= hit + 1e-9).mean(axis=1)
+            for each in sorted((hit, *other_hits)):
+                hits = errors <= each + 1e-9
+                measures[f"Within ±{each:g}, % of rows"] = 100 * hits.mean(axis=1)
         else:
             sized = self.truth != 0
             measures["MAPE, %"] = 100 * (errors[:, sized] / np.abs(self.truth[sized])).mean(axis=1)

@@ -10,6 +10,8 @@ from scipy.linalg import block_diag
 from tuyere_models.arrays import Floats
 from tuyere_training.export import graph_of
 
+_REWEIGHTINGS = 6
+
 
 @dataclass(frozen=True)
 class Network:
@@ -35,10 +37,9 @@ class Network:
             np.zeros((inputs, 1)), np.zeros(1), np.zeros((1, outputs)), direct, np.zeros(outputs)
         )
 
-    def with_idle_inputs(self, count: int) -> "Network":
-        """The same network, with more inputs at the end that it takes no notice of."""
-        more = ((0, count), (0, 0))
-        return replace(self, hidden=np.pad(self.hidden, more), direct=np.pad(self.direct, more))
+    def after(self, projection: Floats) -> "Network":
+        """The network that gives for x what this one gives for x @ projection."""
+        return replace(self, hidden=projection @ self.hidden, direct=projection @ self.direct)
 
     def to_onnx(self) -> bytes:
         nodes = [
@@ -61,9 +62,29 @@ def side_by_side(networks: Sequence[Network]) -> Network:
     )
 
 
-def averaged(networks: Sequence[Network]) -> Network:
+def averaged(networks: Sequence[Network], weights: Sequence[float] | None = None) -> Network:
     whole = side_by_side(networks)
-    mean = np.tile(np.eye(len(networks[0].bias)), (len(networks), 1)) / len(networks)
+    shares = np.full(len(networks), 1 / len(networks)) if weights is None else np.array(weights)
+    mean = np.kron(shares[:, None], np.eye(len(networks[0].bias)))
     return Network(
         whole.hidden, whole.hidden_bias, whole.out @ mean, whole.direct @ mean, whole.bias @ mean
     )
+
+
+def robust_ridge(x: Floats, y: Floats, penalty: Floats | float, slope: float) -> Network:
+    """From x of shape (rows, inputs) to y of shape (rows,), with a Huber loss.
+
+    Errors count by their square up to `slope`, and by their size beyond. `penalty` is on the
+    squared weights of the standardised inputs, and may be one for each.
+    """
+    middle, width = x.mean(axis=0), x.std(axis=0)
+    width = np.where(width > 1e-9 * np.abs(middle) + 1e-12, width, np.inf)
+    scaled = np.column_stack([(x - middle) / width, np.ones(len(x))])
+    shrinking = np.diag(np.append(np.broadcast_to(penalty, len(middle)), 0.0))
+    trust = np.ones(len(y))
+    for _ in range(_REWEIGHTINGS):
+        weighted = scaled * np.sqrt(trust)[:, None]
+        solution = np.linalg.solve(weighted.T @ weighted + shrinking, scaled.T @ (trust * y))
+        trust = 1 / np.maximum(np.abs(y - scaled @ solution) / slope, 1)
+    direct = (solution[:-1] / width)[:, None]
+    return replace(Network.linear(direct), bias=solution[-1:] - middle @ direct)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
 
+from tuyere_models.arrays import Times
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.events import Event, settle_events
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
@@ -17,11 +19,15 @@ from tuyere_models.reading.source import Reading
 from tuyere_models.reading.stamps import read_times
 from tuyere_models.reading.tables import Table
 from tuyere_models.text import fold
-from tuyere_models.times import iso
+from tuyere_models.times import EARLIEST, LATEST, iso, iso_each
+
+_NO_START = "a heat's start is not a date and time before its tapping"
 
 
 def holds_heats(table: Table, unit: Unit) -> bool:
     marks = {unit.heat_column, *unit.signal(TAP_TEMPERATURE).tags}
+    if any(tag in table.names for name in unit.staged for tag in unit.signal(name).tags):
+        marks.remove(unit.heat_column)  # a time series often says which heat each row is of
     return unit.kind == "eaf" and table.tag_column is None and not marks.isdisjoint(table.names)
 
 
@@ -32,8 +38,17 @@ def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Eve
         if columns.setdefault(name := checked_name(table.names[column]), column) != column:
             raise InputError(f"{table.name}: two columns are called {quoted(name)}: rename one")
     key_column = columns.pop(unit.heat_column, None)
+    start_column = columns.pop(unit.start_column, None) if unit.staged else None
     for chunk in table.chunks():
         bodies: list[dict[str, Any]] = [{} for _ in chunk.time]
+        if start_column is not None and table.stamps:
+            stamps, written = table.stamps, chunk.columns[start_column]
+            starts = _starts(written, chunk.time, stamps.spelling, stamps.zone)
+            for body, cell, start in zip(bodies, written, starts, strict=True):
+                if start:
+                    body[unit.start_column] = start
+                elif cell_text(cell):
+                    reading.note(f"{table.name}: {_NO_START}, so it has no stage totals")
         for name, column in columns.items():
             values, filled = table.numbers(chunk, column)
             if filled.any() and np.isnan(values).all():
@@ -58,11 +73,17 @@ def row_heats(rows: Sequence[Mapping[str, Any]], unit: Unit, reading: Reading) -
         next((row.pop(name) for name in (*unit.time_column, "time") if name in row), "")
         for row in folded
     ]
-    times, causes = read_times(
-        cells, Spelling.of_pattern(unit.time_format), unit.zone, reading.latest
-    )
+    spelling = Spelling.of_pattern(unit.time_format)
+    times, causes = read_times(cells, spelling, unit.zone, reading.latest)
     for number, cause in causes.items():
         raise InputError(f"{number}.time, {quoted(cells[number])}: {cause}", f"{number}.time")
+    if unit.staged:
+        written = [row.pop(unit.start_column, None) or row.pop("start", None) for row in folded]
+        starts = _starts([cell or "" for cell in written], times, spelling, unit.zone)
+        for number, (row, cell, start) in enumerate(zip(folded, written, starts, strict=True)):
+            if cell and not start:
+                raise InputError(f"{number}.start, {quoted(cell)}: {_NO_START}", f"{number}.start")
+            row[unit.start_column] = start
     for number, (row, time) in enumerate(zip(folded, times.tolist(), strict=True)):
         key = row.pop(unit.heat_column if unit.heat_column in row else "heat", None)
         body = {name: cell for name, cell in row.items() if cell is not None}
@@ -80,6 +101,15 @@ def heat_key(cell: Any) -> str:
     if len(key) > LONGEST_NAME or not key.isprintable():
         raise InputError(f"heat {quoted(key)} is too long, or has control characters", "heat")
     return key
+
+
+def _starts(
+    cells: Sequence[Any], ends: Times, spelling: Spelling, zone: tzinfo
+) -> list[str | None]:
+    """Each heat's start as ISO text, which is never taken for an input."""
+    times, causes = read_times(cells, spelling, zone, LATEST)
+    texts = iso_each(times.clip(EARLIEST, LATEST))
+    return [None if n in causes or times[n] >= ends[n] else text for n, text in enumerate(texts)]
 
 
 def _heat(key: Any, time: int, body: dict[str, Any]) -> Event:

@@ -52,13 +52,17 @@ WHAT_IF = {
 CHARGED = {"time": iso(_START)} | WHAT_IF
 
 _INPUTS = {
+    "scrap": 110.4,
+    "hot_metal": 15.2,
+    "carbon": 820,
     "probe_temperature": 1592,
     "energy_since_probe": 1500,
     "oxygen_since_probe": 160,
     "minutes_since_probe": 5,
-    "lime": None,
+    "natural_gas": None,
 }
-HEAT = {"heat": "A1042", "time": iso(_START), "inputs": _INPUTS}
-HEATS = [{"heat": "A1042", "time": iso(_START), **_INPUTS, "tap_temperature": 1631}]
+_WHICH = {"heat": "A1042", "time": iso(_START), "start": iso(_START - 39 * MINUTE)}
+HEAT = _WHICH | {"inputs": _INPUTS}
+HEATS = [{**_WHICH, **_INPUTS, "tap_temperature": 1631}]
 HEATS_CSV = "heat,time,probe_temperature,tap_temperature\nA1042,2026-03-01 08:00,1592,1631\n"
 VERSION = {"version": "3f9c1b7e5a2d4c68"}

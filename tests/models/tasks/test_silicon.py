@@ -29,6 +29,31 @@ def test_the_direction_follows_the_coal(silicon, coal, direction):
     assert ask(silicon.model, table)["steps"][0]["direction"] == direction
 
 
+def test_contributions_name_what_moved_the_prediction_and_add_up_to_its_change(silicon):
+    table = casts(20)
+    table.loc[19, ["喷煤", "Si"]] = 34, 0.45
+    answer = ask(silicon.model, table)
+    for step in answer["steps"]:
+        parts = step["contributions"]
+        assert sum(parts.values()) == pytest.approx(step["value"] - answer["last"], abs=4e-4)
+        assert max(parts, key=lambda name: abs(parts[name])) == "coal_rate"
+    assert answer["steps"][0]["contributions"]["coal_rate"] == pytest.approx(0.08, abs=0.03)
+
+
+def test_a_rough_spell_widens_the_interval(silicon):
+    table = casts(20)
+    rough = table.assign(Si=table["Si"] + 0.1 * (-1) ** np.arange(20))
+    assert width(ask(silicon.model, rough)) > 2 * width(ask(silicon.model, table))
+
+
+def test_a_stop_or_a_wild_value_before_the_judged_periods_counts_as_no_value(silicon):
+    table, empty = casts(20), casts(20)
+    table.loc[9:10, "风量"], table.loc[11, "喷煤"] = 0, 190
+    empty.loc[9:10, ["Si", "S", "喷煤", "风量"]] = empty.loc[11, "喷煤"] = np.nan
+    values = [ask(silicon.model, each)["steps"][0]["value"] for each in (table, empty)]
+    assert values[0] == values[1]
+
+
 def test_later_samples_and_the_order_of_columns_change_nothing(silicon):
     table = casts(40)
     assert ask(silicon.model, table.iloc[:, ::-1]) == ask(silicon.model, table[:20])

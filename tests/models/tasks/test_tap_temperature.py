@@ -1,26 +1,85 @@
+from dataclasses import replace
+
 import pytest
 
-from tests.plants import T0, UNITS, unit
+from tests.plants import T0, UNITS, heats, read, unit
+from tuyere_models.events import Event
 from tuyere_models.task import Question
+from tuyere_models.times import DAY, HOUR, MINUTE
 
 HEAT = {"probe_temperature": 1610, "energy": 1500, "minutes": 4}
 
 
-def ask(tap, inputs, described=UNITS["eaf1"]):
-    return tap.model.answer(Question(described, T0, given=inputs))
+AT = T0 + 60 * HOUR
+
+
+def ask(tap, inputs, described=UNITS["eaf1"], events=(), at=AT):
+    return tap.model.answer(Question(described, at, {}, events, inputs | {"heat": "A1"}))
+
+
+def finished(offset=0.0):
+    """Sixty heats, the last an hour before AT, that were all that much hotter than they should."""
+    table = heats(60, seed=1)
+    table["tap_temperature"] += offset
+    return read(table.to_csv(index=False), UNITS["eaf1"]).events
+
+
+def warned(answer):
+    return [each["code"] for each in answer["warnings"]]
 
 
 def test_the_value_follows_the_heat_balance(tap):
     assert ask(tap, HEAT)["value"] == pytest.approx(1610 + 45 - 12, abs=6)
 
 
-def test_contributions_add_up_to_the_difference_from_a_usual_heat(tap):
-    usual = ask(tap, {each.name: each.usual for each in tap.model.task.settings.inputs})
-    answer = ask(tap, HEAT)
-    assert sum(answer["contributions"].values()) == pytest.approx(
-        answer["value"] - usual["value"], abs=0.03
-    )
-    assert answer["contributions"]["energy"] == pytest.approx(15, abs=5)
+def test_the_usual_heat_the_drift_and_the_contributions_add_up_to_the_value(tap):
+    usual = ask(tap, {each.name: each.usual for each in tap.model.task.settings.space.inputs})
+    answer = ask(tap, HEAT, events=finished(10))
+    assert answer["usual"] == usual["value"] and not any(usual["contributions"].values())
+    whole = answer["usual"] + answer["drift"] + sum(answer["contributions"].values())
+    assert whole == pytest.approx(answer["value"], abs=0.03)
+    expected = {"probe_temperature": 10, "energy": 15, "minutes": 6}
+    assert answer["contributions"] == pytest.approx(expected, abs=3)
+
+
+@pytest.mark.parametrize("offset", [-20, 35])
+def test_finished_heats_correct_a_drift_that_training_never_saw(tap, offset):
+    steady, drifted = (ask(tap, HEAT, events=finished(each)) for each in (0, offset))
+    assert drifted["value"] - steady["value"] == pytest.approx(offset, rel=0.15)
+    assert not warned(drifted)
+
+
+def test_without_recent_heats_the_answer_says_that_drift_is_not_corrected(tap):
+    alone = ask(tap, HEAT)
+    assert (alone["drift"], warned(alone)) == (0, ["no_recent_heats"])
+    assert ask(tap, HEAT, events=finished(30), at=AT + 200 * DAY)["value"] == alone["value"]
+
+
+def test_one_failed_probe_hardly_moves_the_next_answer(tap):
+    *others, last = finished()
+    failed = replace(last, body=last.body | {"tap_temperature": 1360})
+    answers = [ask(tap, HEAT, events=[*others, each])["value"] for each in (last, failed)]
+    assert answers[1] == pytest.approx(answers[0], abs=3)
+
+
+def test_a_heat_learns_neither_from_itself_nor_from_those_that_ended_later(tap):
+    def hot(key, time):
+        return Event("heat", key, time, HEAT | {"tap_temperature": 1700})
+
+    before, own = ask(tap, HEAT, events=finished()), hot("A1", AT)
+    assert ask(tap, HEAT, events=[*finished(), own, hot("B", AT)]) == before
+    later = [*finished(), own, hot("B", AT + 50 * MINUTE)]
+    assert ask(tap, HEAT, events=later, at=AT + HOUR) == before
+    assert ask(tap, HEAT, events=[*finished(), hot("B", AT - MINUTE)]) != before
+    # Hours later the number may be another heat's, and still its temperature is not used.
+    by_then = [ask(tap, HEAT, events=finished() + e, at=AT + 9 * HOUR) for e in ([], [own])]
+    assert by_then[0] == by_then[1]
+
+
+def test_a_heat_unlike_those_trained_on_is_answered_and_flagged(tap):
+    assert ask(tap, HEAT)["unusual"] == []
+    answer = ask(tap, HEAT | {"energy": 3500}, events=finished())
+    assert (answer["unusual"], warned(answer)) == (["energy"], ["unusual"])
 
 
 @pytest.mark.parametrize("absent", [None, -9999])

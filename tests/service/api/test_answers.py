@@ -11,9 +11,12 @@ from tuyere.api.tasks.silicon import SiliconResult
 from tuyere.api.tasks.tap_temperature import TapTemperatureResult
 from tuyere.recorder import GRACE, due_step
 from tuyere_models import bundle
+from tuyere_models.plant import parse_plant
 from tuyere_models.task import Needs, Question, Task
 from tuyere_models.tasks import TASKS
 from tuyere_models.times import HOUR, MINUTE, iso
+from tuyere_training.simulated import eaf
+from tuyere_training.simulators.eaf import ArcFurnace
 
 AT = T0 + 38 * HOUR
 HEAT = {"heat": "A1", "time": iso(AT), "inputs": {"Probe_Temperature": 1610, "energy": 1500}}
@@ -47,7 +50,7 @@ def test_the_served_errors_equal_the_reports(worker, backend, silicon):
         )
         errors.append(abs(answer.result.steps[0].value - table["Si"][row + 1]))
     assert np.mean(errors) == pytest.approx(scores(silicon)["MAE"].model, rel=1e-6)
-    assert (answer.model.method, answer.model.trained_on) == ("narx", "plant")
+    assert (answer.model.method, answer.model.trained_on) == (silicon.fitted.method, "plant")
 
 
 def test_a_posted_window_answers_as_stored_samples_do_and_stores_nothing(api, silicon):
@@ -123,6 +126,40 @@ def test_a_heat_is_recorded_when_it_is_answered(worker, backend, tap):
     entries = {e.answer.status: e for e in ledger(api, "/eaf1/ledger/tap-temperature")}
     assert len(ledger(api, "/eaf1/ledger/tap-temperature")) == 2
     assert (entries["ok"].subject, entries["ok"].answer.model_dump()) == ("A1", answers[0])
+
+
+def test_a_heats_served_errors_equal_the_reports_with_stage_totals_from_samples(
+    worker, backend, arc_furnace
+):
+    tables, result = arc_furnace
+    api, rows, series = worker(eaf.PLANT, **backend), tables["heats"], tables["series"]
+    promote(api, result, TAP_MODELS)
+    first = int(0.85 * len(rows))
+    # Everything is there beforehand, the asked heats' own temperatures too, and must not be used.
+    api.post("/eaf1/heats", content=rows.to_csv(index=False)).raise_for_status()
+    api.post("/eaf1/samples", json=as_body(series[(first - 26) * 60 :])).raise_for_status()
+    errors = []
+    for heat in rows[first:].to_dict("records"):
+        asked = {name: heat.pop(name) for name in ("heat", "time", "start")}
+        measured = heat.pop("tap_temperature")
+        answer = api.post("/eaf1/tap-temperature", json=asked | {"inputs": heat}).json()
+        said = Answer[TapTemperatureResult](**answer).result
+        assert not said.missing and "lime_stage_4" in said.contributions
+        errors.append(abs(said.value - measured))
+    assert np.mean(errors) == pytest.approx(scores(result)["MAE"].model, rel=1e-9)
+
+    unstarted = api.post("/eaf1/tap-temperature", json=asked | {"start": None, "inputs": heat})
+    assert len(unstarted.json()["result"]["missing"]) == 12
+    late = api.post("/eaf1/tap-temperature", json=asked | {"start": asked["time"], "inputs": heat})
+    assert (late.status_code, late.json()["field"]) == (422, "start")
+
+
+@pytest.fixture(scope="module")
+def arc_furnace(tmp_path_factory):
+    folder, tables = tmp_path_factory.mktemp("eaf"), eaf.furnace_tables(ArcFurnace(0).run(200), T0)
+    tables["series"].to_csv(folder / "series.csv", index=False)
+    described = parse_plant(eaf.PLANT).unit("eaf1")
+    return tables, trained(folder, "tap-temperature", tables["heats"], "linear", 0, described)
 
 
 def test_the_naive_temperature_uses_only_the_heats_before(api, tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from tests.plants import PLANT, casts
 from tests.servers import Installation
 from tuyere_models.bundle import unpack
+from tuyere_training.simulated import eaf
 
 
 def test_a_cast_table_without_times_trains_with_no_service(tmp_path):
@@ -41,3 +42,11 @@ def test_a_simulated_furnace_is_read_by_import(tmp_path, out):
     assert "2024-01-01T00:00:00Z to 2024-01-02T23:59:00Z Step 1 min" in said
     assert "top_temperature, blast_temperature" in said and "si, s, hot_metal_temperature" in said
     assert "Suspect units none" in said
+
+
+@pytest.mark.parametrize("out", ["furnace", "furnace.csv"])
+def test_a_simulated_arc_furnace_is_read_by_import(tmp_path, out):
+    site = Installation(tmp_path, eaf.PLANT)
+    site.run("simulate", "eaf", "--seed", 3, "--heats", 30, "--out", out)
+    said = " ".join(site.run("import", out, "--unit", "eaf1", "--dry-run").stdout.split())
+    assert "graphite_balls" in said and "Bad values none Suspect units none" in said

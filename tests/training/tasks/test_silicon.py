@@ -5,7 +5,7 @@ import pytest
 from tests.plants import casts, scores, trained
 from tuyere_models.errors import InputError
 from tuyere_models.model import OnnxGraph
-from tuyere_training.shallow import averaged
+from tuyere_training.shallow import averaged, robust_ridge
 from tuyere_training.tasks.silicon.narx import HIDDEN, fit_as_published
 
 
@@ -54,7 +54,7 @@ def test_other_signals_are_used_unless_they_are_unreliable(tmp_path):
     table = casts(300).rename(columns={"喷煤": "stock_line"})
     table["stock_line"] /= 20
     table["h2"] = np.where(np.arange(300) % 20 < 5, np.nan, table["S"] * 100)
-    result = trained(tmp_path, "silicon", table)
+    result = trained(tmp_path, "silicon", table, "ridge")
     assert "stock_line" in result.fitted.inputs and "h2" not in result.fitted.inputs
     assert scores(result)["MAE"].model < 0.7 * scores(result)["MAE"].naive
 
@@ -62,6 +62,44 @@ def test_other_signals_are_used_unless_they_are_unreliable(tmp_path):
 def test_a_set_point_that_stands_for_days_is_not_frozen(tmp_path):
     table = casts(300).assign(喷煤=np.repeat([30, 32, 29, 31, 33, 30], 50))
     assert scores(trained(tmp_path, "silicon", table, "narx"))["Withheld"].model == 0
+
+
+@pytest.mark.parametrize("method", ["narx-ensemble", "xgboost"])
+def test_each_challenger_can_be_asked_for(tmp_path, method):
+    result = trained(tmp_path, "silicon", casts(), method)
+    assert result.model.manifest.method == method
+    assert scores(result)["MAE"].model < 0.75 * scores(result)["MAE"].naive
+
+
+def test_a_blend_is_served_where_no_one_method_has_it_all(tmp_path):
+    table = casts()
+    table["Si"] += 0.05 * (table["风量"].shift() - 4200).abs().gt(35)
+    result = trained(tmp_path, "silicon", table)
+    *singles, blend = result.fitted.candidates
+    assert result.model.manifest.method == "blend" and blend.chosen
+    assert blend.error < min(each.error for each in singles) and "XGBoost" in blend.name
+
+
+def test_ridge_is_not_led_astray_by_a_few_wild_casts():
+    x = np.random.default_rng(0).normal(size=(300, 2)) * [1, 100]
+    y = x @ [2, -0.03] + 5 + 80 * (np.arange(300) % 20 == 0)
+    network = robust_ridge(np.column_stack([x, np.ones(300)]), y, 0.1, 0.5)
+    assert [*network.direct[:, 0], *network.bias] == pytest.approx([2, -0.03, 0, 5], abs=0.05)
+
+
+def test_the_papers_twenty_casts_are_scored_beside_persistence(silicon):
+    moves = casts()["Si"].diff(2).abs()[374:394]
+    table = next(each for each in silicon.fitted.tables if "20 casts" in each.title)
+    assert table.rows[1][1].endswith(f"/ {100 * (moves <= 0.1).mean():.0f}")
+    measures = [score.measure for score in silicon.model.manifest.scores]
+    assert measures.count("Within ±0.05, % of rows") == 2
+
+
+def test_a_model_that_loses_on_the_test_rows_says_so(tmp_path, silicon):
+    table = casts()
+    table.loc[338:, "Si"] = 0.45 + 0.001 * (np.arange(62) % 3)
+    assert trained(tmp_path, "silicon", table, "ridge").model.manifest.lost_to_naive
+    assert not silicon.model.manifest.lost_to_naive
 
 
 def test_too_short_a_history_is_refused(tmp_path):

@@ -1,32 +1,205 @@
 import numpy as np
+import onnx
 import pytest
 
-from tests.plants import heats, scores, trained, unit
+from tests.plants import T0, UNITS, heats, scores, trained, unit
 from tuyere_models.errors import InputError
+from tuyere_models.task import Question
+from tuyere_training.fitted import Job
+from tuyere_training.tasks.tap_temperature import members
+from tuyere_training.tasks.tap_temperature.filters import FILTERS, Cut, oddness
+from tuyere_training.tasks.tap_temperature.leaks import find_leaks
+
+UNLISTED = unit(kind="eaf")
 
 
-def test_xgboost_beats_the_mean_where_the_inputs_say_something(tap):
-    assert tap.model.manifest.method == "xgboost"
-    assert scores(tap)["MAE"].model < 0.4 * scores(tap)["MAE"].naive
+def fitted(folder, table, method="linear", described=None):
+    return trained(folder, "tap-temperature", table, method, described=described)
+
+
+def table_of(result, title):
+    """A table of the report, by the first cell of each row."""
+    found = next(each for each in result.fitted.tables if each.title.startswith(title))
+    return {name: cells for name, *cells in found.rows}
+
+
+def chosen(result):
+    return next(each.name for each in result.fitted.candidates if each.chosen)
+
+
+def test_auto_tries_every_method_and_gets_near_the_probes_own_error(tap):
+    names = {each.name for each in tap.fitted.candidates}
+    assert {"BP network", "XGBoost", "kNN", "Decision tree"} <= names
+    assert scores(tap)["MAE"].model < 3.6 and scores(tap)["MAE"].naive > 20
     assert 80 <= scores(tap)["Inside"].model <= 100
+    assert not tap.model.manifest.lost_to_naive
 
 
-def test_the_recent_mean_is_served_and_named_where_only_drift_matters(tmp_path):
-    table = heats().assign(tap_temperature=np.linspace(1580, 1660, 400))
-    result = trained(tmp_path, "tap-temperature", table)
-    assert result.model.manifest.method == "mean"
-    assert scores(result)["MAE"].model == pytest.approx(10.5 * 80 / 399, abs=0.01)
+@pytest.mark.parametrize("method", ["xgboost", "knn", "tree"])
+def test_each_method_can_be_asked_for_and_is_exported_as_it_was_fitted(tmp_path, method):
+    result = fitted(tmp_path, heats(250), method)
+    assert result.model.manifest.method == next(iter(result.fitted.graphs)) == method
+    assert scores(result)["MAE"].model < 0.55 * scores(result)["MAE"].naive
 
 
-def test_without_listed_inputs_every_numeric_column_is_one(tmp_path):
+def test_the_bp_network_has_the_papers_layers_after_the_inputs_given(tmp_path):
+    result = fitted(tmp_path, heats(200), "bp")
+    graph = onnx.load_from_string(result.fitted.graphs["bp"]).graph
+    shapes = [list(each.dims) for each in graph.initializer if len(each.dims) == 2]
+    assert shapes == [[3, 14], [14, 230], [230, 1]]
+    assert scores(result)["MAE"].model < 0.3 * scores(result)["MAE"].naive
+
+
+def test_the_grid_search_finds_the_setting_that_the_heats_need(monkeypatch, tmp_path):
+    for name, values in {"RATES": (0.01, 0.3), "DEPTHS": (1, 3), "TREES": (2, 40)}.items():
+        monkeypatch.setattr(members, f"GRID_{name}", values)
+    x = np.random.default_rng(0).normal(size=(300, 2))
+    job = Job(None, "xgboost-grid", 0, lambda *_: None)
+    assert members.search_grid(x, 10 * x[:, 0] * x[:, 1], job) == (0.3, 3, 40)
+    assert fitted(tmp_path, heats(150), "xgboost-grid").model.manifest.method == "xgboost-grid"
+
+
+def test_drift_is_corrected_and_the_report_shows_the_score_without(tmp_path):
+    table = heats(600)
+    table["tap_temperature"] += 25 * np.sin(np.arange(600) / 110)
+    result = fitted(tmp_path, table)
+    gains = table_of(result, "The gain")
+    without = next(cells for name, cells in gains.items() if name.startswith("Without finished"))
+    assert float(gains["As served"][0]) < 5 and float(without[0]) > 15
+
+
+def test_the_naive_mean_is_served_and_named_where_nothing_beats_it(tmp_path):
+    table = heats(200)
+    table.loc[140:, "tap_temperature"] = 1610 + np.arange(60) % 3
+    result = fitted(tmp_path, table, "auto")
+    assert result.model.manifest.method == "mean" and chosen(result).startswith("Naive")
+    assert not result.fitted.graphs and "lost to the naive mean" in result.fitted.notes[0]
+
+
+def test_a_model_of_little_skill_says_that_it_replaces_no_probe(tmp_path, tap):
+    table = heats()
+    table.loc[340:, "tap_temperature"] = np.random.default_rng(0).normal(1610, 8, 60)
+    result = fitted(tmp_path, table)
+    assert result.model.manifest.lost_to_naive
+    for each, says_so in ((result, True), (tap, False)):
+        warnings = each.model.answer(each.fitted.checks[0][0])["warnings"]
+        assert any("does not replace a probe" in w["message"] for w in warnings) == says_so
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """Its probe is worse after a long wait, and its stirring follows its energy, or overflows."""
+    table, random = heats(700), np.random.default_rng(1)
+    table["tap_temperature"] += random.normal(0, 14, 700) * (table["minutes"] > 8)
+    table["stirring"] = table["energy"] / 100 + random.normal(5, 1, 700)
+    table.loc[::25, "stirring"] = 65000
+    settings = 'at_tapping = "minutes"\nsignals.stirring.range = [0, 100]'
+    described = unit(settings, "eaf")
+    return fitted(tmp_path_factory.mktemp("uneven"), table, described=described), described
+
+
+def test_the_report_ranks_the_inputs_and_says_where_errors_are_large(uneven):
+    result, _ = uneven
+    ranked = table_of(result, "The inputs, ranked")
+    assert list(ranked)[:2] == ["probe_temperature", "energy"] and float(ranked["minutes"][1]) < 0
+    worst, (_, test_error, _) = next(iter(table_of(result, "Where the errors").items()))
+    assert "minutes" in worst and float(test_error) > 1.5 * scores(result)["MAE"].model
+
+
+def test_the_report_scores_every_test_heat_and_shows_apart_what_filtering_would_claim(uneven):
+    result, _ = uneven
+    claims, mae = table_of(result, "What removing"), scores(result)["MAE"]
+    assert claims["Nothing removed: the true score"][:2] == ["105", mae.shown[0]]
+    assert int(claims["PCA, 55 %"][0]) < 65 and float(claims["PCA, 55 %"][1]) < mae.model
+    assert scores(result)["Bias"].rows == 10 and scores(result)["Bias"].naive > 30
+
+
+def test_the_report_gives_the_score_without_what_is_known_only_at_tapping(uneven):
+    served, _, without = table_of(uneven[0], "The gain").items()
+    assert without[0].endswith("at tapping: minutes")
+    assert float(without[1][0]) > 1.2 * float(served[1][0])
+
+
+def test_a_strange_combination_is_flagged_and_a_failing_meter_done_without(uneven):
+    result, described = uneven
+
+    def ask(**inputs):
+        given = {"probe_temperature": 1600, "energy": 1900, "minutes": 5} | inputs
+        return result.model.answer(Question(described, T0, given=given))
+
+    assert ask(stirring=24)["unusual"] == []
+    assert ask(stirring=6)["unusual"] == ["energy", "stirring"]
+    overflowed = ask(stirring=65000)
+    assert overflowed["missing"] == overflowed["unusual"] == ["stirring"]
+    assert overflowed["value"] == pytest.approx(ask(stirring=24)["value"], abs=1)
+    widths = [each["high"] - each["low"] for each in (ask(minutes=3), ask(minutes=9))]
+    assert widths[1] > 1.4 * widths[0]
+
+
+def test_idle_inputs_are_dropped_where_that_helps_and_contribute_nothing(tmp_path):
+    noise = {
+        f"noise_{n}": each for n, each in enumerate(np.random.default_rng(1).random((60, 150)))
+    }
+    result = fitted(tmp_path, heats(150).assign(**noise), described=UNLISTED)
+    assert "of 63 inputs" in chosen(result)
+    contributions = result.fitted.checks[0][1]["contributions"]
+    assert len(contributions) == 63 and 3 <= np.count_nonzero(list(contributions.values())) <= 30
+
+
+def test_a_filter_is_chosen_where_the_training_heats_are_spoilt(tmp_path):
+    table = heats()
+    table.loc[:279:8, "energy"] += 6000
+    result = fitted(tmp_path, table)
+    assert "filtered by" in chosen(result)
+    assert scores(result)["MAE"].rows == 60 and scores(result)["MAE"].model < 4
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_each_filter_finds_the_heats_that_are_wrong(name):
+    x = np.random.default_rng(0).normal(size=(500, 2)) @ [[1, 0.5, 0], [0, 0.5, 1]]
+    y = x.sum(axis=1)
+    y[:15] += 14 * (-1) ** np.arange(15)
+    kept = Cut(name, 5).keeps(oddness(name, x, y, 0))
+    assert kept.sum() == 475 and kept[:15].sum() <= 2
+
+
+@pytest.mark.parametrize(
+    ("column", "how"),
+    [
+        (lambda t: t["tap_temperature"] - 40 + np.arange(400) % 7, "rank correlation"),
+        (lambda t: t["tap_temperature"].where(t.index % 4 > 0, t["energy"]), "equals the tap"),
+        (lambda t: t["tap_temperature"] - t["probe_temperature"], "with probe_temperature"),
+        (lambda t: t["energy"] * 2, None),
+    ],
+)
+def test_an_input_that_gives_the_target_away_is_found(column, how):
+    table = heats().assign(another=column)
+    names = ["another", *UNITS["eaf1"].inputs]
+    leaks = find_leaks(names, table[names].to_numpy(), table["tap_temperature"].to_numpy())
+    assert list(leaks) == ["another"] * bool(how) and all(how in said for said in leaks.values())
+
+
+def test_without_listed_inputs_every_numeric_column_is_one_but_a_leak(tmp_path):
     table = heats(150).assign(heat=range(150), grade="Q235", idle=0)
+    table["ladle"] = table["tap_temperature"] - 40
     table.loc[::9, "energy"] = np.nan
     table.loc[149, "tap_temperature"] = 0
-    result = trained(tmp_path, "tap-temperature", table, described=unit(kind="eaf"))
+    result = fitted(tmp_path, table, described=UNLISTED)
     assert list(result.fitted.inputs) == ["energy", "minutes", "probe_temperature"]
+    assert result.fitted.notes[0].startswith("ladle gives the target away")
     assert result.model.manifest.provenance.splits["test"][1] == table["time"][148]
 
 
-def test_a_listed_input_that_the_file_lacks_is_refused(tmp_path):
-    with pytest.raises(InputError, match="inputs minutes"):
-        trained(tmp_path, "tap-temperature", heats().drop(columns="minutes"))
+def test_a_blank_that_means_no_addition_is_learned(tmp_path):
+    table = heats(300).assign(alloy=np.where(np.arange(300) % 4, np.nan, 200 + np.arange(300) % 7))
+    table["tap_temperature"] -= 20 * table["alloy"].notna()
+    assert scores(fitted(tmp_path, table, described=UNLISTED))["MAE"].model < 4.5
+
+
+@pytest.mark.parametrize(
+    ("described", "said"),
+    [(None, "inputs minutes"), (unit('signals.o2.stages = "rate"', "eaf"), "stage totals of o2")],
+)
+def test_an_input_that_the_files_lack_is_refused(tmp_path, described, said):
+    with pytest.raises(InputError, match=said):
+        fitted(tmp_path, heats().drop(columns="minutes"), described=described)

@@ -18,9 +18,13 @@ router = APIRouter(tags=["Answers"])
 class SiliconStep(Estimate):
     time: str = Field(description="The end of the cast period")
     direction: Literal["up", "down", "steady"] = Field(description="From the newest assays")
+    contributions: dict[str, float] = Field(
+        description="% Si, by input. They add up to the change from `last`."
+    )
 
 
 class SiliconResult(Reply):
+    last: float = Field(description="The mean of the newest period that has an assay")
     steps: list[SiliconStep]
 
 

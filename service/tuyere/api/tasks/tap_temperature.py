@@ -1,6 +1,6 @@
 """An arc furnace's tap temperature."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -9,23 +9,37 @@ from pydantic import Field
 from tuyere.api import examples
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
-from tuyere.api.replies import Answer, Estimate
+from tuyere.api.replies import Answer, Estimate, Reply
 from tuyere.api.requests import NAMES, Body, Whole
+from tuyere_models.errors import InputError
+from tuyere_models.heats import HEAT
 from tuyere_models.reading.heats import heat_key
 from tuyere_models.text import fold
+from tuyere_models.times import iso
 
 router = APIRouter(tags=["Answers"])
 
 
 class HeatIn(Body):
     heat: Annotated[str, Field(min_length=1)] | Whole
-    time: str | None = None
+    time: str | None = Field(default=None, description="Of tapping. The default is now.")
+    start: str | None = Field(default=None, description="Of the heat, for its stage totals")
     inputs: Annotated[dict[str, float | None], NAMES]
 
 
+class TapWarning(Reply):
+    code: Literal["low_skill", "unusual", "no_recent_heats"]
+    message: str
+
+
 class TapTemperatureResult(Estimate):
-    contributions: dict[str, float] = Field(description="°C, against a heat with usual inputs")
+    usual: float = Field(description="Of a heat with median inputs, °C")
+    drift: float = Field(description="What the heats before add to that, °C")
+    contributions: dict[str, float] = Field(description="What each input adds to both, °C")
     missing: list[str] = Field(description="Inputs that the answer had to do without")
+    unusual: list[str] = Field(description="Inputs in which the heat is unlike those trained on")
+    skill: float = Field(description="1 − MAE / naive MAE, on heats that were held out")
+    warnings: list[TapWarning]
 
 
 @router.post(
@@ -37,8 +51,11 @@ async def post_tap_temperature(call: Anyone, request: Request) -> Response:
     """A heat's temperature at tapping, in °C. Inputs may be null or left out."""
     slot = call.slot("tap-temperature")
     heat = parsed(HeatIn, await read_body(request, SMALL_BYTES))
-    given = {fold(name): value for name, value in heat.inputs.items()}
-    at, answer = call.time(heat.time, "time"), call.service.answering.answer
-    return reply(
-        await run_in_threadpool(answer, slot, at, given=given, subject=heat_key(heat.heat))
-    )
+    at, key = call.time(heat.time, "time"), heat_key(heat.heat)
+    given = {fold(name): value for name, value in heat.inputs.items()} | {HEAT: key}
+    if heat.start is not None:
+        if (start := call.time(heat.start, "start")) >= at:
+            raise InputError("start: a heat starts before its time of tapping", "start")
+        given[call.unit.start_column] = iso(start)
+    answer = call.service.answering.answer
+    return reply(await run_in_threadpool(answer, slot, at, given=given, subject=key))

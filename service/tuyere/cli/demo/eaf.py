@@ -1,24 +1,52 @@
 """The demo's arc furnace."""
 
-import numpy as np
+from typing import Any
+
+import orjson
+import pandas as pd
 
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.plant import parse_plant
-from tuyere_models.times import DAY, MINUTE
-from tuyere_training.simulated.eaf import HEAT_PERIOD, PLANT, heat_table
+from tuyere_models.times import DAY, MINUTE, iso
+from tuyere_training.simulated import DEMO_SEED
+from tuyere_training.simulated.eaf import HEAT_PERIOD, PLANT, furnace_tables
+from tuyere_training.simulators.eaf import ArcFurnace
 
 
 class DemoEaf:
+    """Logs each minute. At each tapping it asks for the temperature, and then posts the heat."""
+
     def __init__(self, send: Send, now: int) -> None:
-        self._send, self._next_heat = send, (now - DAY) // MINUTE * MINUTE
-        self._random = np.random.default_rng(OTHER_DAYS_SEED)
+        self._furnace = ArcFurnace(OTHER_DAYS_SEED, ArcFurnace(DEMO_SEED).constants)
+        self._send, self._simulated_until = send, (now - 2 * DAY) // MINUTE * MINUTE
+        self._asks_from = iso(self._simulated_until + DAY)  # the day before gives it its drift
         self._inputs = parse_plant(PLANT).unit("eaf1").inputs or ()
+        self._unsent = self._next_day()
 
     def catch_up(self, now: int) -> None:
-        due = np.arange(self._next_heat, now, HEAT_PERIOD)
-        self._next_heat += len(due) * HEAT_PERIOD
-        for heat in heat_table(self._random, due).to_dict("records"):
-            inputs = {name: heat[name] for name in self._inputs}
-            asked = {"heat": heat["heat"], "time": heat["time"], "inputs": inputs}
+        while self._simulated_until <= now:
+            later = self._next_day()
+            self._unsent = {n: pd.concat([each, later[n]]) for n, each in self._unsent.items()}
+        if len(series := self._due("series", now)):
+            values = series.to_dict("list")
+            body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
+            self._send("POST", "/eaf1/samples", content=body)
+        heats = self._due("heats", now).to_dict("records")
+        if earlier := [heat for heat in heats if heat["time"] < self._asks_from]:
+            self._send("POST", "/eaf1/heats", json=earlier)
+        for heat in heats[len(earlier) :]:
+            asked: dict[str, Any] = {name: heat[name] for name in ("heat", "time", "start")}
+            asked["inputs"] = {name: heat[name] for name in self._inputs}
             self._send("POST", "/eaf1/tap-temperature", json=asked)
             self._send("POST", "/eaf1/heats", json=[heat])
+
+    def _next_day(self) -> dict[str, pd.DataFrame]:
+        tables = furnace_tables(self._furnace.run(DAY // HEAT_PERIOD), self._simulated_until)
+        self._simulated_until += DAY
+        return tables
+
+    def _due(self, name: str, now: int) -> pd.DataFrame:
+        table = self._unsent[name]
+        due = table["time"] <= iso(now // MINUTE * MINUTE)
+        self._unsent[name] = table[~due]
+        return table[due]

@@ -1,18 +1,19 @@
 """Which signals a silicon model reads, and the rows that it is fitted and scored on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Times
+from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.errors import InputError
 from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series
 from tuyere_models.signals import GRADE
-from tuyere_models.tasks.silicon import AHEAD, DELAYS, SiliconWindow
+from tuyere_models.tasks.silicon.task import AHEAD
+from tuyere_models.tasks.silicon.window import DELAYS, Periods, SiliconWindow
 from tuyere_models.times import DAY, HOUR, duration
-from tuyere_models.windows import fill_from_past, step_means
+from tuyere_models.windows import step_means
 from tuyere_training.gates import learn_gate
 from tuyere_training.records import Records
 
@@ -23,6 +24,8 @@ OFF_BLAST = 0.25  # of the usual blast volume
 # Each input can withhold an answer, so together they may cost only this share of the rows.
 MOST_ROWS_LOST = 0.03
 MOST_SIGNALS = 16  # a fit's cost grows with the square of this
+LABORATORY = ("si", "s")
+LATE_DELAYS = 4
 
 
 def cast_periods(records: Records) -> Times:
@@ -52,9 +55,13 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
         fill = max(math.ceil(late / period), 2) if signal.sampled else 1
         return learn_gate(signal, step_means(history[name], at, period, DELAYS), fill)
 
+    def window_of(gates: list[Gate]) -> SiliconWindow:
+        assayed = [gate.signal for gate in gates if records.unit.signal(gate.signal).sampled]
+        return SiliconWindow(period=period, gates=gates, least_blast=least_blast, assayed=assayed)
+
     def answerable(gates: list[Gate], at: Times) -> Times:
-        window = SiliconWindow(period=period, gates=gates, least_blast=least_blast)
-        unfit = window.objections(history, at, window.means(history, at))
+        window = window_of(gates)
+        unfit = window.objections(history, at, window.periods(history, at))
         return np.delete(at, list(unfit))
 
     si = gate_for("si", training)
@@ -82,7 +89,7 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
         "constant or absent in the training rows": [name for name in names if name not in fit],
     }
     notes = [f"Not used, as {why}: {', '.join(each)}." for why, each in left_out.items() if each]
-    return SiliconWindow(period=period, gates=gates, least_blast=least_blast), notes
+    return window_of(gates), notes
 
 
 @dataclass(frozen=True)
@@ -90,20 +97,23 @@ class Rows:
     """Times at which the gate lets an answer through, with what followed."""
 
     at: Times
-    means: Floats  # as SiliconWindow.means gives them
+    periods: Periods
     truth: Floats  # (rows, AHEAD); NaN for a period without an assay
 
-    def with_late_assays(self, window: SiliconWindow, late: Ints) -> Floats:
-        """`means` as if each row's newest `late` periods had not come back from the laboratory."""
-        means = self.means.copy()
-        hidden = np.arange(window.steps)[::-1] < late[:, None]
-        assayed = {n: gate for n, gate in enumerate(window.gates) if gate.signal in ("si", "s")}
-        for column, gate in (assayed | {-1: window.gates[0]}).items():
-            waiting = np.where(hidden, np.nan, means[:, column])
-            filled, age = fill_from_past(waiting)
-            too_old = (age[:, -1] > gate.fill) | np.isnan(filled[:, -DELAYS])
-            means[~too_old, column] = waiting[~too_old]
-        return means
+    def __getitem__(self, rows: Ints | Mask) -> "Rows":
+        chosen = np.arange(len(self.at))[rows]
+        return Rows(self.at[chosen], self.periods[chosen], self.truth[chosen])
+
+    @property
+    def change(self) -> Floats:
+        """From the last Si to the truth."""
+        return self.truth - self.periods.last_si[:, None]
+
+    def until(self, time: int, period: int) -> "Rows":
+        """With no assay after that time, so that none leaks in from the next part of a split."""
+        ends = self.at[:, None] + period * np.arange(1, AHEAD + 1)
+        truth = np.where(ends > time, np.nan, self.truth)
+        return replace(self, truth=truth)[np.flatnonzero((~np.isnan(truth)).any(axis=1))]
 
 
 def truths(history: History, at: Times, period: int) -> Floats:
@@ -112,11 +122,23 @@ def truths(history: History, at: Times, period: int) -> Floats:
     return step_means(Series(si.time, si.value), at + AHEAD * period, period, AHEAD)
 
 
-def rows_at(history: History, window: SiliconWindow, at: Times, until: int) -> Rows:
-    """No assay after `until` is used, so that none leaks in from the next part of the split."""
-    means = window.means(history, at)
-    truth = truths(history, at, window.period)
-    truth[at[:, None] + window.period * np.arange(1, AHEAD + 1) > until] = np.nan
-    keep = (~np.isnan(truth)).sum(axis=1) > 0
-    keep[list(window.objections(history, at, means))] = False
-    return Rows(at[keep], means[keep], truth[keep])
+def rows_at(history: History, window: SiliconWindow, at: Times) -> Rows:
+    rows = Rows(at, window.periods(history, at), truths(history, at, window.period))
+    return rows[np.delete(np.arange(len(at)), list(window.objections(history, at, rows.periods)))]
+
+
+def late_rows(history: History, window: SiliconWindow, at: Times, usual_age: int) -> Rows:
+    """The rows as if the laboratory had been late, each by one of a few different delays."""
+    waits = np.unique(np.geomspace(1, window.gates[0].fill, LATE_DELAYS).round()).astype(int)
+    parts = []
+    for turn, wait in enumerate(waits.tolist()):
+        delayed = {
+            name: replace(series, delay=series.delay + wait * window.period)
+            for name, series in history.items()
+            if name in LABORATORY
+        }
+        parts.append(rows_at(history | delayed, window, at[turn :: len(waits)]))
+    arrays = [(each.at, each.truth, *vars(each.periods).values()) for each in parts]
+    times, truth, *periods = map(np.concatenate, zip(*arrays, strict=True))
+    rows = Rows(times, Periods(*periods), truth)[np.argsort(times)]
+    return rows[rows.periods.age > usual_age]

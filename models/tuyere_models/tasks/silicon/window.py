@@ -1,0 +1,105 @@
+"""What a silicon model reads of the past, and when it must not answer."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from tuyere_models.arrays import Floats, Ints, Times
+from tuyere_models.gate import Gate
+from tuyere_models.history import History, Series
+from tuyere_models.task import Withheld
+from tuyere_models.times import DAY, MINUTE, duration
+from tuyere_models.windows import fill_from_past, step_lasts, step_means
+
+DELAYS = 6  # of each input and of silicon itself, as in Wu et al., 2017; these must be sound
+LEVEL = 12  # periods whose mean is a signal's present level
+BACKGROUND = 36  # periods whose mean the level is held against, as far as there are any
+ASSAYS = 4  # the newest single assays are read too: they are fresher than their period's mean
+_LONGEST_BACKGROUND = 3 * DAY
+_JUST_NOW = 15 * MINUTE
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Cast periods that end at the time of asking, wherever that falls. Signal 0 is si."""
+
+    means: Floats  # (rows, signals, steps), oldest first; NaN for an empty period
+    newest: Floats  # (rows, signals): the last assay, or the mean of the last half period
+    assays: Floats  # (rows, ASSAYS) of si, oldest first
+
+    def __getitem__(self, rows: Ints) -> "Periods":
+        return Periods(self.means[rows], self.newest[rows], self.assays[rows])
+
+    @property
+    def last_si(self) -> Floats:
+        """The mean of the newest period that has an assay."""
+        return fill_from_past(self.means[:, 0])[0][:, -1]
+
+    @property
+    def age(self) -> Ints:
+        """The periods that have passed since that one."""
+        return fill_from_past(self.means[:, 0])[1][:, -1]
+
+
+class SiliconWindow(BaseModel, frozen=True):
+    period: int = Field(ge=MINUTE, le=DAY)
+    gates: list[Gate] = Field(min_length=1)  # one an input, si first
+    least_blast: float | None  # m³/min; below it the furnace is off blast
+    assayed: list[str]  # the signals that come from a laboratory or a probe
+
+    @property
+    def steps(self) -> int:
+        gated = DELAYS + max(gate.fill for gate in self.gates)
+        return max(gated, LEVEL, min(BACKGROUND, _LONGEST_BACKGROUND // self.period))
+
+    def periods(self, history: History, at: Times) -> Periods:
+        means, newest = [], []
+        for gate in self.gates:
+            series = history.get(gate.signal)
+            means.append(step_means(series, at, self.period, self.steps))
+            if gate.signal in self.assayed:
+                newest.append(step_lasts(series, at, self.period, 1))
+            else:
+                newest.append(step_means(series, at, self.period // 2, 1))
+        assays = _last_assays(history.get("si"), at, self.steps * self.period)
+        return Periods(np.stack(means, axis=1), np.hstack(newest), assays)
+
+    def objections(self, history: History, at: Times, periods: Periods) -> dict[int, Withheld]:
+        """The first reason, if there is one, not to answer for each row."""
+        found: dict[int, Withheld] = {}
+        if self.least_blast is not None:
+            blast = history.get("blast_volume")
+            lately = [
+                step_means(blast, at, self.period, DELAYS),
+                step_means(blast, at, _JUST_NOW, 1),
+            ]
+            within = duration(DELAYS * self.period)
+            stop = Withheld("off_blast", f"blast_volume shows a stop within the last {within}.")
+            stopped = (np.hstack(lately) < self.least_blast).any(axis=1)
+            found = dict.fromkeys(np.flatnonzero(stopped).tolist(), stop)
+        for column, gate in enumerate(self.gates):
+            series, means = history.get(gate.signal), periods.means[:, column]
+            found = dict(gate.objections(series, at, means, self.period, DELAYS)) | found
+        return found
+
+    def sound(self, periods: Periods) -> Periods:
+        """Without the stops and wild values that lie before the periods that the gates judge."""
+        low, high = np.array([gate.familiar for gate in self.gates]).T[..., None]
+        unsound = (periods.means < low) | (periods.means > high)
+        for column, gate in enumerate(self.gates):
+            if gate.signal == "blast_volume" and self.least_blast is not None:
+                unsound |= periods.means[:, [column]] < self.least_blast
+        # A value that fills a gap among the judged periods has passed its gate.
+        filling = self.steps - DELAYS - fill_from_past(periods.means)[1][..., [-DELAYS]]
+        unsound &= np.arange(self.steps) < filling
+        return replace(periods, means=np.where(unsound, np.nan, periods.means))
+
+
+def _last_assays(si: Series | None, at: Times, within: int) -> Floats:
+    if si is None:
+        return np.full((len(at), ASSAYS), np.nan)
+    good = ~np.isnan(si.value)
+    first, end = np.searchsorted(si.time[good], [at - within, at - si.delay], side="right")
+    rows = end[:, None] + np.arange(-ASSAYS, 0)
+    return np.append(si.value[good], np.nan)[np.where(rows >= first[:, None], rows, -1)]

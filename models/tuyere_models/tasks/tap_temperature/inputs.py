@@ -1,0 +1,154 @@
+"""A heat's inputs: reading them, judging them, and making of them the table that graphs read."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from tuyere_models.arrays import Floats, Mask, Times
+from tuyere_models.errors import InputError
+from tuyere_models.heats import heat_values
+from tuyere_models.history import History
+from tuyere_models.plant import Unit
+from tuyere_models.stages import stage_totals
+from tuyere_models.times import parse_time
+
+# With less than this share of what the model leans on, a heat says too little.
+LEAST_WEIGHT = 0.2
+_MOST_NAMED = 3
+
+
+def heat_inputs(
+    rows: Sequence[Mapping[str, Any]],
+    ends: Times,
+    names: Sequence[str],
+    unit: Unit,
+    history: History,
+) -> tuple[Floats, Mask]:
+    """As `heat_values`, with the stage totals that a row does not give itself from `history`."""
+    values, impossible = heat_values(rows, names, unit)
+    if unit.staged:
+        starts = [_start(row, end, unit) for row, end in zip(rows, ends.tolist(), strict=True)]
+        totals = stage_totals(history, unit, np.array(starts, np.int64), ends)
+        for column, name in enumerate(names):
+            if name in totals:
+                values[:, column] = np.where(
+                    np.isnan(values[:, column]), totals[name], values[:, column]
+                )
+    return values, impossible
+
+
+def _start(row: Mapping[str, Any], end: int, unit: Unit) -> int:
+    """Without one it is the end, which leaves the totals missing."""
+    try:
+        return parse_time(str(row.get(unit.start_column)), unit.zone, "start")
+    except InputError:
+        return end
+
+
+class HeatInput(BaseModel, frozen=True):
+    name: str
+    usual: float  # the training median, against which contributions are counted
+    ordinary: tuple[float, float]  # outside it a heat is flagged, and the value is cut back to it
+    familiar: tuple[float, float]  # outside it the answer is withheld
+    weight: float  # its share of the permutation importance; 0 where the model does not use it
+    middle: float
+    width: float
+    often_missing: bool  # then the model is told when it is
+    # Whether its meter often gave impossible readings in training, as a counter that overflows
+    # does, and the model can do without it. Such a reading then counts as missing, and is flagged.
+    often_fails: bool
+    slope: float  # °C for each width, by which a missing value widens the interval
+
+
+class InputSpace(BaseModel, frozen=True):
+    """What training saw of the inputs. Methods take values of shape (heats, inputs)."""
+
+    inputs: list[HeatInput]
+    # The inverse covariance of the used inputs, once standardised. It estimates a missing input
+    # from the others, and tells a strange combination of ordinary values.
+    precision: list[list[float]]
+    farthest: float  # the squared Mahalanobis distance beyond which a heat is flagged
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [each.name for each in self.inputs]
+
+    @cached_property
+    def used(self) -> Mask:
+        return self._each("weight") > 0
+
+    @cached_property
+    def owners(self) -> list[int]:
+        """For each column of the table, which of the used inputs it comes from."""
+        marked = self._each("often_missing")[self.used]
+        return [*range(len(marked)), *np.flatnonzero(marked).tolist()]
+
+    def table(self, values: Floats) -> Floats:
+        """The used inputs, standardised and completed, then a mark for each often missing one."""
+        scaled = self.standardised(values)
+        absent = np.isnan(scaled)
+        scaled[absent] = 0
+        gapped = np.flatnonzero(absent.any(axis=1))
+        patterns, which = np.unique(absent[gapped], axis=0, return_inverse=True)
+        for number, lacking in enumerate(patterns):
+            rows, own = gapped[which == number], self._precision[lacking]
+            guesses = -np.linalg.solve(own[:, lacking], own @ scaled[rows].T)
+            scaled[np.ix_(rows, lacking)] = guesses.T
+        # Rounded, so that trees split one heat as they do many.
+        return np.hstack([scaled.round(6), absent[:, self.owners[scaled.shape[1] :]]])
+
+    def standardised(self, values: Floats) -> Floats:
+        held = values.clip(*self._each("ordinary").T)
+        return np.asarray((held - self._each("middle")) / self._each("width"))[:, self.used]
+
+    def fatal(self, impossible: Mask) -> Mask:
+        return np.asarray(impossible & (self._each("often_fails") == 0))
+
+    def unfamiliar(self, values: Floats) -> Mask:
+        low, high = self._each("familiar").T
+        return np.asarray((values < low) | (values > high))
+
+    def too_empty(self, values: Floats) -> Mask:
+        return np.asarray(~np.isnan(values) @ self._each("weight") < LEAST_WEIGHT)
+
+    def answerable(self, values: Floats, impossible: Mask) -> Mask:
+        wrong = self.fatal(impossible) | self.unfamiliar(values)
+        return ~(wrong.any(axis=1) | self.too_empty(values))
+
+    def distances(self, table: Floats) -> Floats:
+        scaled = table[:, : len(self.precision)]
+        return np.asarray(((scaled @ self._precision) * scaled).sum(axis=1))
+
+    def unusual(self, row: Floats, impossible: Mask, table: Floats) -> list[str]:
+        """The inputs that make one heat unlike those trained on, alone or together."""
+        low, high = self._each("ordinary").T
+        odd = (row < low) | (row > high) | impossible
+        if not odd.any() and self.distances(table).item() > self.farthest:
+            # How far each is from what the others would lead one to expect.
+            pull = self._precision @ table[0, : len(self.precision)]
+            surprise = pull**2 / self._precision.diagonal()
+            least = max(np.sort(surprise)[-_MOST_NAMED:][0], surprise.max() / 2)
+            odd[self.used] = surprise >= least
+        return [name for name, is_odd in zip(self.names, odd, strict=True) if is_odd]
+
+    def doubt(self, row: Floats) -> float:
+        """The standard deviation, in °C, that one heat's missing inputs add to the answer."""
+        lacking = np.isnan(row[self.used])
+        slopes = self._each("slope")[self.used][lacking]
+        return math.sqrt(slopes @ np.linalg.solve(self._precision[lacking][:, lacking], slopes))
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return np.array(self.precision)
+
+    @cached_property
+    def _fields(self) -> dict[str, Floats]:
+        fields = HeatInput.model_fields.keys() - {"name"}
+        return {f: np.array([getattr(each, f) for each in self.inputs], float) for f in fields}
+
+    def _each(self, field: str) -> Floats:
+        return self._fields[field]

@@ -1,0 +1,47 @@
+"""From a table of heats and the furnace's state to temperatures and their scatter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.task import Graph
+from tuyere_models.tasks.tap_temperature.drift import State
+
+DRIFT, DRIFT_TREES, SCATTER = "drift", "drift-trees", "scatter"
+# Trees split on float32, so they are given just that, in training as in serving.
+_TREES = ("xgboost", "xgboost-grid", "tree", DRIFT_TREES, SCATTER)
+
+
+def drift_table(table: Floats, alone: Floats, state: State) -> Floats:
+    pause = np.broadcast_to(state.pause, len(table))
+    return np.column_stack([table, alone, state.contrasts(alone), pause]).round(4)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A `state` has a row for each row of a `table`, or one for all."""
+
+    mean: float  # of the training heats, °C; the members predict the difference from it
+    members: Mapping[str, float]  # each one's weight
+    graphs: Mapping[str, Graph]
+
+    def alone(self, table: Floats) -> Floats:
+        """From the heats' own inputs."""
+        each = (weight * self.run(name, table) for name, weight in self.members.items())
+        return sum(each, np.full(len(table), self.mean))
+
+    def corrected(self, table: Floats, alone: Floats, state: State) -> Floats:
+        correction = state.drift + self.run(DRIFT, state.contrasts(alone))
+        if DRIFT_TREES in self.graphs:
+            correction += self.run(DRIFT_TREES, drift_table(table, alone, state))
+        return alone + np.where(state.informed, correction, 0)
+
+    def scatter(self, table: Floats, state: State) -> Floats:
+        """The size of error to expect, in °C but for a constant factor."""
+        return state.roughness * np.exp(self.run(SCATTER, table))
+
+    def run(self, name: str, table: Floats) -> Floats:
+        kind = np.float32 if name in _TREES else np.float64
+        return self.graphs[name](np.ascontiguousarray(table, kind)).ravel().astype(float)

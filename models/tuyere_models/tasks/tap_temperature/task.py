@@ -1,0 +1,186 @@
+"""The tap-temperature answer: the value, its interval, its parts, and what to beware of."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from tuyere_models.arrays import Floats, Mask
+from tuyere_models.contributions import parts, paths
+from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent
+from tuyere_models.gate import unfamiliar
+from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
+from tuyere_models.history import read_history
+from tuyere_models.plant import Unit
+from tuyere_models.stages import LONGEST_GAP, LONGEST_HEAT
+from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.tasks.tap_temperature.drift import (
+    REMEMBERED,
+    STAGES_REMEMBERED,
+    Earlier,
+    State,
+    heats_before,
+)
+from tuyere_models.tasks.tap_temperature.inputs import InputSpace, heat_inputs
+from tuyere_models.tasks.tap_temperature.predictor import Predictor
+
+LEAST_SKILL = 0.15  # below it the answer says that it does not replace a probe
+_Z90 = 1.645
+
+
+class Calibration(BaseModel, frozen=True):
+    interval: tuple[float, float]  # what to add to the value for its bounds, in scatters
+    skill: float  # 1 − MAE / naive MAE: the lesser of the validation and the test heats'
+
+
+class TapSettings(BaseModel, frozen=True):
+    space: InputSpace | None  # None where the naive answer is served
+    members: dict[str, float]
+    idle: list[str]  # inputs that never varied in training
+    staged: bool  # whether any input is a stage total
+    mean: float  # of the training heats, °C
+    follows_recent: bool  # whether the naive answer is the recent heats' mean, not `mean`
+    usual_roughness: float
+    informed: Calibration  # with earlier heats to go by
+    alone: Calibration  # and without
+
+
+def tap_temperatures(heats: Sequence[Event], unit: Unit) -> Floats:
+    return heat_values([heat.body for heat in heats], [TAP_TEMPERATURE], unit)[0][:, 0]
+
+
+class TapTemperature(Task):
+    """A question's `given` is the heat's row: its inputs, and as text its key and its start."""
+
+    name = "tap-temperature"
+    kind = "eaf"
+    recipe = 1
+
+    def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
+        self.settings = TapSettings.model_validate(settings)
+        self._predictor = Predictor(self.settings.mean, self.settings.members, graphs)
+        self._names = self.settings.space.names if self.settings.space else []
+        samples = STAGES_REMEMBERED + LONGEST_HEAT + LONGEST_GAP if self.settings.staged else 0
+        self.needs = Needs(samples, [Recent(HEAT, SAME_EVENT_WITHIN, REMEMBERED)])
+
+    def objection(self, unit: Unit) -> str | None:
+        listed = {*(unit.inputs or self._names)}.union(*unit.staged.values())
+        if unlisted := [name for name in self._names if name not in listed]:
+            return f"the bundle needs inputs that the unit does not list: {', '.join(unlisted)}"
+        return None
+
+    def inputs(self, question: Question) -> dict[str, float]:
+        """The asked heat's, stage totals included; NaN where missing."""
+        values, _ = self._read(question, question.at, [])
+        return dict(zip(self._names, values[0].tolist(), strict=True))
+
+    def answer(self, question: Question) -> Outcome:
+        settings, space = self.settings, self.settings.space
+        finished = sorted(question.events, key=lambda heat: (heat.time, heat.key))
+        end, before = heats_before(finished, question.given.get(HEAT, ""), question.at)
+        heats = [finished[n] for n in before]
+        measured = tap_temperatures(heats, question.unit)[None]
+        ago = end - np.array([[heat.time for heat in heats]], float)
+        if space is None:
+            return self._naive(Earlier(measured, measured - settings.mean, ago))
+        values, impossible = self._read(question, end, heats)
+        if withheld := _objection(space, values[0], impossible[0], question.unit):
+            return withheld
+        table, usable = space.table(values), space.answerable(values, impossible)
+        if settings.staged:
+            usable[1:] &= ago[0] + question.at - end <= STAGES_REMEMBERED
+        expected = np.where(usable, self._predictor.alone(table), np.nan)
+        state = self._state(Earlier(measured, measured - expected[1:], ago))
+        unusual = space.unusual(values[0], impossible[0], table[:1])
+        return self._explained(space, values[0], table[:1], state, unusual)
+
+    def _read(self, question: Question, end: int, heats: list[Event]) -> tuple[Floats, Mask]:
+        """The inputs of the asked heat, and then of the others."""
+        rows = [question.given, *(heat.body for heat in heats)]
+        ends = np.array([end, *(heat.time for heat in heats)])
+        history = read_history(question.samples, question.unit) if question.samples else {}
+        return heat_inputs(rows, ends, self._names, question.unit, history)
+
+    def _state(self, earlier: Earlier) -> State:
+        return earlier.state(self.settings.mean, self.settings.usual_roughness)
+
+    def _naive(self, earlier: Earlier) -> Outcome:
+        mean, state = self.settings.mean, self._state(earlier)
+        value = earlier.naive(mean).item() if self.settings.follows_recent else mean
+        return self._result(value, mean, value - mean, state, state.roughness.item())
+
+    def _explained(
+        self, space: InputSpace, row: Floats, table: Floats, state: State, unusual: list[str]
+    ) -> Outcome:
+        usual = space.table(np.array([[each.usual for each in space.inputs]]))
+        cases = np.where(paths(int(space.used.sum()))[:, space.owners], table, usual)
+        alone = self._predictor.alone(cases)
+        corrected = self._predictor.corrected(cases, alone, state)
+        shares = np.zeros(len(row))
+        shares[space.used] = parts(corrected).round(2) + 0.0
+        by_weight = sorted(zip(space.inputs, row, strict=True), key=lambda each: -each[0].weight)
+        return self._result(
+            corrected[-1],
+            alone[0],
+            corrected[0] - alone[0],
+            state,
+            self._predictor.scatter(table, state).item(),
+            doubt=space.doubt(row),
+            contributions=dict(zip(space.names, shares.tolist(), strict=True)),
+            missing=[each.name for each, value in by_weight if np.isnan(value)],
+            unusual=unusual,
+        )
+
+    def _result(
+        self,
+        value: float,
+        usual: float,
+        drift: float,
+        state: State,
+        scatter: float,
+        doubt: float = 0.0,
+        contributions: Mapping[str, float] = {},
+        missing: Sequence[str] = (),
+        unusual: Sequence[str] = (),
+    ) -> Outcome:
+        informed = bool(state.informed.item())
+        calibration = self.settings.informed if informed else self.settings.alone
+        below, above = (math.hypot(scatter * side, _Z90 * doubt) for side in calibration.interval)
+        figures = {"value": value, "low": value - below, "high": value + above}
+        figures |= {"usual": usual, "drift": drift}
+        return {name: round(float(each), 2) + 0.0 for name, each in figures.items()} | {
+            "contributions": {**contributions, **dict.fromkeys(self.settings.idle, 0.0)},
+            "missing": list(missing),
+            "unusual": list(unusual),
+            "skill": calibration.skill,
+            "warnings": _warnings(calibration.skill, unusual, informed),
+        }
+
+
+def _objection(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) -> Withheld | None:
+    for column in np.flatnonzero(space.fatal(impossible)):
+        name = space.names[column]
+        low, high = unit.signal(name).possible
+        return Withheld("bad_data", f"{name} is impossible: it is not in {low:g} to {high:g}.")
+    for column in np.flatnonzero(space.unfamiliar(row)):
+        return unfamiliar(space.names[column], row[column])
+    if space.too_empty(row):
+        absent = [each for each, value in zip(space.inputs, row, strict=True) if np.isnan(value)]
+        names = [each.name for each in sorted(absent, key=lambda each: -each.weight)]
+        return Withheld("missing", f"The heat lacks too much: {', '.join(names[:10])}.")
+    return None
+
+
+def _warnings(skill: float, unusual: Sequence[str], informed: bool) -> list[dict[str, str]]:
+    gain = f"only {100 * skill:.0f} % better" if skill >= 0.005 else "no better"
+    said = {
+        "low_skill": skill < LEAST_SKILL
+        and f"The model is {gain} than the heats' mean, so it does not replace a probe.",
+        "unusual": bool(unusual)
+        and f"The heat is unlike those trained on, in {', '.join(unusual[:10])}.",
+        "no_recent_heats": not informed
+        and "No recent heat has been posted with its temperature, so drift is not corrected.",
+    }
+    return [{"code": code, "message": message} for code, message in said.items() if message]

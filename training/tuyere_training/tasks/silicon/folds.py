@@ -1,0 +1,106 @@
+"""Time-ordered cross-validation: each fold is predicted by models fitted on what came before it."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.errors import InputError
+from tuyere_models.history import History
+from tuyere_models.tasks.silicon.features import SI_COLUMNS, departures, roughness
+from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
+from tuyere_models.tasks.silicon.window import SiliconWindow
+from tuyere_training.evaluation import interval
+from tuyere_training.tasks.silicon.members import Blend, Examples, Penalty, ridge
+from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
+
+# The folds' bounds, as shares of the history. The last fold is the split's validation part.
+BOUNDS = (0.40, 0.55, 0.70, 0.85)
+PHASES = 2
+WILD = 1.0  # % of the other signals' departures, at each end, that are cut back to the rest
+LEAST_FITTED_ROWS, LEAST_JUDGED_ROWS = 30, 10
+_LEAST_WIDENING = 0.05
+
+
+@dataclass(frozen=True)
+class Folds:
+    predictor: Predictor
+    rows: Rows  # all before the test rows, of every phase
+    late: Rows  # the same with a late laboratory
+    bounds: list[int]
+
+    @classmethod
+    def of(
+        cls, history: History, window: SiliconWindow, at: Times, ends: Times, published: bool
+    ) -> "Folds":
+        """`at` are the times of asking, and `ends` the cast periods that the history spans."""
+        period = window.period
+        bounds = [int(ends[int(share * len(ends)) - 1]) for share in BOUNDS]
+        at = at[at < bounds[-1]]
+        shifted = (at[:, None] + period * np.arange(PHASES) // PHASES).ravel()
+        rows = rows_at(history, window, shifted).until(bounds[-1], period)
+        whole = rows.at[rows.at % period == 0]
+        if (whole >= bounds[-2]).sum() < LEAST_JUDGED_ROWS:
+            last = at[at >= bounds[-2]]
+            reasons = window.objections(history, last, window.periods(history, last))
+            why = f": {reasons[max(reasons)].message}" if reasons else ""
+            raise InputError(f"too few validation rows can be answered{why}")
+        # A record whose start cannot be used has fewer folds.
+        early = [each for each in bounds[:-2] if (whole < each).sum() >= LEAST_FITTED_ROWS]
+        others = departures(window.sound(rows.periods))[:, SI_COLUMNS:]
+        predictor = Predictor(
+            limits=None if published else np.percentile(others, [WILD, 100 - WILD], 0).tolist(),
+            usual_age=int(np.percentile(rows.periods.age, 90)),
+            **dict(window),
+        )
+        late = late_rows(history, window, at, predictor.usual_age).until(bounds[-1], period)
+        return cls(predictor, rows, late, [*early, *bounds[-2:]])
+
+    def examples(self, until: int, rows: Rows | None = None) -> Examples:
+        period = self.predictor.period
+        known = (rows or self.rows).until(until, period)
+        phase = known.at % period * PHASES // period
+        return Examples(self.predictor.table(known.periods), known.change, phase)
+
+    def judged(self, rows: Rows | None = None) -> list[Rows]:
+        """Each fold's rows, at the starts of whole periods."""
+        rows = rows or self.rows
+        whole = rows.at % self.predictor.period == 0
+        return [rows[whole & (rows.at >= a) & (rows.at < b)] for a, b in pairwise(self.bounds)]
+
+    def with_late(self, blend: Blend, until: int, penalty: Penalty) -> Blend:
+        """With a ridge for late assays, which a blend that is fitted on timely ones misjudges."""
+        examples = self.examples(until, self.late)
+        enough = (~np.isnan(examples.change)).sum(axis=0).min() >= LEAST_FITTED_ROWS
+        return replace(blend, late=ridge(examples, penalty)) if enough else blend
+
+    def calibrated(self, blends: list[Blend]) -> SiliconSettings:
+        """Settings whose intervals hold the errors that each fold's blend made on its fold."""
+        predictor = self.predictor.model_copy(update={"trees": blends[0].trees})
+        usual = max(float(np.nanmean(np.abs(self.rows.change[:, 0]))), 1e-4)
+
+        def misses(rows: Rows) -> tuple[Floats, Floats]:
+            """In roughnesses; and the square root of how late each row's newest assay was."""
+            each, ages = [], []
+            for blend, fold in zip(blends, self.judged(rows), strict=True):
+                if len(fold.at):
+                    missed = fold.change - predictor.changes(fold.periods, blend.graphs())
+                    each.append(missed / roughness(fold.periods, usual)[:, None])
+                    ages.append(np.sqrt((fold.periods.age - predictor.usual_age).clip(min=0)))
+            return np.vstack(each), np.concatenate(ages)
+
+        missed, lateness = misses(self.rows)
+        widening = _LEAST_WIDENING
+        if any(len(fold.at) for fold in self.judged(self.late)):
+            late, how_late = misses(self.late)
+            ratio = np.nanmean(np.abs(late[:, 0])) / (np.nanmean(np.abs(missed[:, 0])) + 1e-9)
+            widening = max(float((ratio - 1) / how_late.mean()), widening)
+        scaled = missed / (1 + widening * lateness[:, None])
+        return SiliconSettings(
+            usual=np.nanmedian(self.rows.periods.means[..., -1], axis=0).tolist(),
+            usual_roughness=usual,
+            widening=widening,
+            interval=[interval(each) for each in scaled.T],
+            **dict(predictor),
+        )

@@ -1,0 +1,66 @@
+"""The papers' outlier filters. Each judges a heat by its inputs and its temperature together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask
+from tuyere_training.tasks.tap_temperature.networks import fit_auto_encoder
+
+SHARES = (5, 15, 35, 55)  # %; Hu et al., 2025, tried the last three
+FENCE = 1.5  # interquartile ranges: the box plot's usual whiskers
+PCA_VARIANCE = 0.85  # that the kept components explain
+
+
+def _box_plot(table: Floats, seed: int) -> Floats:
+    """How many interquartile ranges the farthest value lies outside its box."""
+    first, third = np.percentile(table, [25, 75], axis=0)
+    # An addition that most heats go without has no box, and is no fault when it is made.
+    box = np.where(third > first, third - first, np.inf)
+    return np.asarray((np.maximum(first - table, table - third) / box).max(axis=1))
+
+
+def _pca(table: Floats, seed: int) -> Floats:
+    """The squared prediction error: the distance from the main components' plane."""
+    variances, axes = np.linalg.eigh(table.T @ table)
+    left_out = max(int((np.cumsum(variances) <= (1 - PCA_VARIANCE) * variances.sum()).sum()), 1)
+    return np.asarray(((table @ axes[:, :left_out]) ** 2).sum(axis=1))
+
+
+def _auto_encoder(table: Floats, seed: int) -> Floats:
+    return np.asarray(((fit_auto_encoder(table, seed)(table) - table) ** 2).sum(axis=1))
+
+
+BOX_PLOT = "Box plot"
+FILTERS: dict[str, Callable[[Floats, int], Floats]] = {
+    BOX_PLOT: _box_plot,
+    "PCA": _pca,
+    "Auto-encoder": _auto_encoder,
+}
+
+
+def oddness(name: str, table: Floats, target: Floats, seed: int) -> Floats:
+    """Of each heat, by that filter."""
+    whole = np.column_stack([table, target])
+    whole -= whole.mean(axis=0)
+    return FILTERS[name](whole / whole.std(axis=0).clip(min=1e-6), seed)
+
+
+@dataclass(frozen=True)
+class Cut:
+    filter: str
+    share: int | None  # % removed; None for all that lie beyond the box plot's whiskers
+
+    def __str__(self) -> str:
+        return f"{self.filter}, " + (f"{self.share} %" if self.share else f"{FENCE} IQR")
+
+    def keeps(self, odd: Floats) -> Mask:
+        return odd <= (np.percentile(odd, 100 - self.share) if self.share else FENCE)
+
+
+def cuts(table: Floats, target: Floats, seed: int) -> dict[Cut, Mask]:
+    """Which heats each filter keeps at each share."""
+    odd = {name: oddness(name, table, target, seed) for name in FILTERS}
+    every = [Cut(BOX_PLOT, None), *(Cut(name, share) for name in FILTERS for share in SHARES)]
+    return {cut: cut.keeps(odd[cut.filter]) for cut in every}

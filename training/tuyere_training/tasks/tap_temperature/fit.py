@@ -1,0 +1,137 @@
+"""Choosing, fitting and scoring the tap-temperature model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.errors import InputError
+from tuyere_models.task import Outcome
+from tuyere_models.tasks.tap_temperature.task import (
+    LEAST_SKILL,
+    TapTemperature,
+)
+from tuyere_training.blending import blend_name
+from tuyere_training.evaluation import Gain, mean_error, spread_out
+from tuyere_training.fitted import Candidate, Fitted, Job, Table
+from tuyere_training.plots import prediction_figures
+from tuyere_training.tasks.tap_temperature import scoring
+from tuyere_training.tasks.tap_temperature.heats import Heats, read_heats
+from tuyere_training.tasks.tap_temperature.members import NAMES
+from tuyere_training.tasks.tap_temperature.model import Model, fit_model
+from tuyere_training.tasks.tap_temperature.naive import Naive
+from tuyere_training.tasks.tap_temperature.screening import Design, Screening, screen
+from tuyere_training.tasks.tap_temperature.settings import model_settings, naive_settings
+
+METHODS = (*NAMES, "mean")
+BLENDED = ("bp", "xgboost", "linear", "knn", "tree")
+CHECKS = 200
+_ROUNDING = 0.01  # of an answer, °C
+
+
+def fit(job: Job) -> Fitted:
+    heats = read_heats(job.records)
+    split, naive, notes = heats.split, Naive.of(heats), list(heats.notes)
+    fallback = naive.best(split.validation)
+    candidates = [
+        Candidate(f"Naive: {name}", naive.error(name, split.validation), name == fallback)
+        for name in naive.answers
+    ]
+    model, screening = None, None
+    if job.method != "mean":
+        if not heats.names:
+            raise InputError(" ".join(["the heats have no numeric input that varies.", *notes]))
+        screening = screen(heats, job)
+        methods = BLENDED if job.method == "auto" else (job.method,)
+        model, tried = _best_model(heats, screening, methods, job)
+        if naive.skill(model.held_out.corrected[split.validation], split.validation) <= 0:
+            model = None if job.method == "auto" else model
+            served = "" if model else ", so that is served"
+            notes.insert(0, f"The model lost to the naive mean on the validation heats{served}.")
+        passed_over = [replace(each, chosen=False) for each in (candidates if model else tried)]
+        candidates = passed_over + tried if model else candidates + passed_over
+
+    members = model.members if model else {}
+    settings = model_settings(heats, model, naive) if model else naive_settings(heats, naive)
+    if settings.informed.skill < LEAST_SKILL:
+        notes.append(f"Skill is below {LEAST_SKILL}: each answer says that it replaces no probe.")
+    task = TapTemperature(settings.model_dump(), {n: each.graph for n, each in members.items()})
+    rows = range(len(heats.time))[split.test]
+    outcomes: list[Outcome] = []
+    for row in rows:
+        outcomes.append(task.answer(heats.question(row, task.needs)))
+        job.progress("Answering the test heats", len(outcomes), len(rows))
+    rival = naive.best(split.test)
+    tested = scoring.predictions(heats, naive.answers[rival][split.test], outcomes)
+    tables: list[Table] = [scoring.gains(tested, {})]
+    if model:
+        tables = [
+            scoring.gains(tested, _variants(heats, model, job)),
+            scoring.rules(heats, model, tested),
+            scoring.claims(heats, model, tested, job.seed),
+        ]
+    weights = settings.members
+    return Fitted(
+        method="blend" if len(weights) > 1 else next(iter(weights), "mean"),
+        step=None,
+        inputs=dict(zip(heats.names, heats.values[split.before_test].T, strict=True))
+        if model
+        else {},
+        settings=settings,
+        graphs={name: each.export() for name, each in members.items()},
+        splits=split.spans(heats.time),
+        candidates=candidates,
+        scores=scoring.scores(tested, outcomes),
+        naive=rival,
+        checks=[
+            (heats.question(rows[n], task.needs), outcomes[n])
+            for n in spread_out(len(rows), CHECKS)
+        ],
+        figures=prediction_figures(tested, scoring.HIT),
+        notes=notes,
+        # The naive answer itself may be served, though the other one did better on the test heats.
+        lost_to_naive=bool(model) and tested.gain.mean < -_ROUNDING,
+        tables=tables + (screening.tables if screening else []),
+    )
+
+
+def _best_model(
+    heats: Heats, screening: Screening, methods: tuple[str, ...], job: Job
+) -> tuple[Model, list[Candidate]]:
+    rows = heats.split.validation
+    truth = heats.temperature[rows]
+    models = [fit_model(heats, screening.plain, methods, job)]
+    if screening.proposed:
+        models.append(fit_model(heats, screening.proposed, methods, job))
+        plain, proposed = (each.held_out.corrected[rows] for each in models)
+        gain = Gain.of(proposed, plain, truth)
+        models = models[::-1] if gain.mean > gain.margin else models
+    model, *others = models
+
+    def candidate(name: str, predicted: Floats, chosen: bool = False) -> Candidate:
+        return Candidate(name, mean_error(predicted[rows], truth), chosen)
+
+    weights = {NAMES[name]: weight for name, weight in model.weights.items()}
+    named = blend_name(weights) if len(weights) > 1 else next(iter(weights))
+    singles = {n: each for n, each in model.each.items() if [n] != list(model.weights)}
+    return model, [
+        *(candidate(NAMES[name], each.corrected) for name, each in singles.items()),
+        candidate(f"{named}, with {model.design}", model.held_out.corrected, True),
+        candidate("That without the drift correction", model.held_out.alone),
+        *(candidate(f"That with {each.design}", each.held_out.corrected) for each in others),
+    ]
+
+
+def _variants(heats: Heats, model: Model, job: Job) -> dict[str, Floats]:
+    """The test heats as they would have been predicted with less to go by."""
+    variants = {"Without finished heats, and so without drift correction": model.tested(heats)[0]}
+    late = np.isin(heats.names, heats.records.unit.at_tapping)
+    if late.any():
+        weights = np.where(late, 0, model.design.weights)
+        predicted = np.full(len(heats.time), np.nan)[heats.split.test]  # with no input left, naive
+        if weights.any():
+            refitted = fit_model(heats, Design(weights, model.design.cut), list(model.weights), job)
+            predicted = refitted.tested(heats)[1]
+        names = ", ".join(np.array(heats.names)[late])
+        variants[f"Fitted without what is known only at tapping: {names}"] = predicted
+    return variants

@@ -1,0 +1,156 @@
+"""The measured heats of a history, with their inputs and the heats before each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints, Mask, Times
+from tuyere_models.errors import InputError
+from tuyere_models.events import SAME_EVENT_WITHIN, Event
+from tuyere_models.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.history import held_tags
+from tuyere_models.plant import Unit
+from tuyere_models.samples import between
+from tuyere_models.task import Needs, Question
+from tuyere_models.tasks.tap_temperature.drift import (
+    REMEMBERED,
+    STAGES_REMEMBERED,
+    Earlier,
+    heats_before,
+)
+from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
+from tuyere_models.tasks.tap_temperature.task import tap_temperatures
+from tuyere_training.evaluation import Split
+from tuyere_training.records import SIMULATED, Records
+from tuyere_training.tasks.tap_temperature.leaks import find_leaks
+
+LEAST_HEATS = 100
+MOST_INPUTS = 300
+
+
+@dataclass(frozen=True)
+class Heats:
+    """In time order. Arrays have a row for each measured heat."""
+
+    records: Records
+    events: list[Event]  # every heat, measured or not
+    position: Ints  # among those
+    time: Times
+    temperature: Floats
+    before: Ints  # (heats, REMEMBERED): rows of the earlier heats, newest last; −1 for none
+    names: list[str]
+    values: Floats  # (heats, inputs)
+    impossible: Mask
+    idle: list[str]  # inputs that are constant or absent in training
+    notes: list[str]
+
+    @property
+    def split(self) -> Split:
+        return Split(len(self.time))
+
+    @property
+    def mean(self) -> float:
+        return float(self.temperature[self.split.training].mean())
+
+    @property
+    def staged(self) -> bool:
+        totals = self.records.unit.staged.values()
+        return any(name in each for name in self.names for each in totals)
+
+    def earlier(self, expected: Floats, rows: slice, staged: bool = False) -> Earlier:
+        """For those rows. `expected` is what each heat's inputs predict, up to the last of them."""
+        before = self.before[rows]
+        there = before >= 0
+        measured = np.where(there, self.temperature[before], np.nan)
+        ago = np.where(there, self.time[rows, None] - self.time[before], np.inf)
+        residual = measured - expected[before.clip(min=0)]
+        return Earlier(
+            measured, np.where(staged & (ago > STAGES_REMEMBERED), np.nan, residual), ago
+        )
+
+    def question(self, row: int, needs: Needs) -> Question:
+        """As the service would ask it once the heat, and its temperature, had been posted."""
+        unit, last = self.records.unit, self.position[row]
+        heat = self.events[last]
+        first = last
+        while first and self.events[first - 1].time >= heat.time - SAME_EVENT_WITHIN:
+            first -= 1
+        samples = self.records.samples if needs.history else {}
+        answers = unit.signal(TAP_TEMPERATURE).tags
+        return Question(
+            unit,
+            heat.time,
+            between(samples, heat.time - needs.history, heat.time, held_tags(unit)),
+            self.events[max(first - REMEMBERED, 0) : last + 1],
+            {tag: cell for tag, cell in heat.body.items() if tag not in answers} | {HEAT: heat.key},
+        )
+
+
+def read_heats(records: Records) -> Heats:
+    unit, events = records.unit, [event for event in records.events if event.kind == HEAT]
+    temperature = tap_temperatures(events, unit)
+    position = np.flatnonzero(~np.isnan(temperature))
+    if len(position) < LEAST_HEATS:
+        raise InputError(
+            f"{len(position)} heats have a possible tap_temperature, and training needs "
+            f"{LEAST_HEATS}. If its column has another name or unit, give it an entry in the plant "
+            "file"
+        )
+    measured, temperature = [events[n] for n in position], temperature[position]
+    time, row_of = np.array([heat.time for heat in measured]), np.full(len(events), -1)
+    row_of[position] = np.arange(len(position))
+    before = np.full((len(position), REMEMBERED), -1)
+    for row, heat in zip(before, measured, strict=True):
+        _, earlier = heats_before(events, heat.key, heat.time)
+        row[REMEMBERED - len(earlier) :] = row_of[earlier]
+
+    names = _input_names(unit, measured)
+    bodies, training = [heat.body for heat in measured], Split(len(time)).training
+    values, impossible = heat_inputs(bodies, time, names, unit, records.history)
+    _require(unit, [n for n, each in zip(names, values.T, strict=True) if np.isnan(each).all()])
+    idle = [n for n, each in zip(names, values[training].T, strict=True) if not _varies(each)]
+    notes = [f"Not used, as constant or absent in training: {', '.join(idle)}."] if idle else []
+    leaks = find_leaks(names, values[training], temperature[training])
+    # An input that the plant file lists is known before tapping, on its author's word.
+    listed = unit.inputs is not None
+    fate = "If it is known only after tapping, take it out of `inputs`: it flatters every score"
+    fate = fate if listed else "It is left out; to use it, list it among the unit's `inputs`"
+    notes = [f"{name} gives the target away: {how}. {fate}." for name, how in leaks.items()] + notes
+    if not listed:
+        notes.append(
+            "The plant file lists no `inputs`, so every numeric column is one. A column that is "
+            "known only after tapping would flatter these scores."
+        )
+    kept = [n for n, name in enumerate(names) if name not in idle and (listed or name not in leaks)]
+    inputs = [names[n] for n in kept], values[:, kept], impossible[:, kept]
+    return Heats(records, events, position, time, temperature, before, *inputs, idle, notes)
+
+
+def _input_names(unit: Unit, heats: list[Event]) -> list[str]:
+    names = set(unit.inputs or ())
+    if unit.inputs is None:
+        columns = {
+            n for heat in heats for n, cell in heat.body.items() if not isinstance(cell, str)
+        }
+        claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
+        names = {*unit.signals, *(columns - claimed)} - {TAP_TEMPERATURE, SIMULATED, HEAT}
+    names = (names - unit.staged.keys()).union(*unit.staged.values())
+    if len(names) > MOST_INPUTS:
+        raise InputError(f"there are {len(names)} inputs: list at most {MOST_INPUTS} as `inputs`")
+    return sorted(names)
+
+
+def _require(unit: Unit, absent: list[str]) -> None:
+    for name, totals in unit.staged.items():
+        if set(totals) <= set(absent):
+            raise InputError(
+                f"no heat has stage totals of {name}. They need the heat's `{unit.start_column}` "
+                f"column, and samples of {unit.signal(name).tags[0]} at most two minutes apart "
+                "from then on: give their file as a further --data"
+            )
+    if listed := [name for name in absent if name in (unit.inputs or ())]:
+        raise InputError(f"no heat has a good value for the unit's inputs {', '.join(listed)}")
+
+
+def _varies(column: Floats) -> bool:
+    return len(np.unique(column[~np.isnan(column)])) > 1

@@ -1,0 +1,168 @@
+"""Fitting a blend of methods, its drift correction and its intervals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask
+from tuyere_models.tasks.tap_temperature.drift import State
+from tuyere_models.tasks.tap_temperature.inputs import InputSpace
+from tuyere_models.tasks.tap_temperature.predictor import (
+    DRIFT,
+    DRIFT_TREES,
+    SCATTER,
+    Predictor,
+    drift_table,
+)
+from tuyere_training.blending import blend_weights, blended
+from tuyere_training.boosting import grow
+from tuyere_training.evaluation import mean_error
+from tuyere_training.fitted import Job
+from tuyere_training.shallow import robust_ridge
+from tuyere_training.tasks.tap_temperature.filters import Cut, oddness
+from tuyere_training.tasks.tap_temperature.heats import Heats
+from tuyere_training.tasks.tap_temperature.members import Fitter, Member, boosted, fitter
+from tuyere_training.tasks.tap_temperature.screening import LEAST_KEPT, Design, without_drift
+from tuyere_training.tasks.tap_temperature.space import HUBER_SLOPE, learn_space, steadied
+
+FOLDS = 3
+_DRIFT_PENALTY = 20.0
+_SCATTER_TREES = {"max_depth": 3, "eta": 0.05, "subsample": 0.7, "min_child_weight": 40}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Predictions of the heats before the test ones, by models that did not see them."""
+
+    alone: Floats
+    corrected: Floats  # the correction has seen the training heats, and not the validation ones
+    state: State
+    usual_roughness: float
+    drift_trees: bool
+
+
+@dataclass(frozen=True)
+class Model:
+    design: Design
+    space: InputSpace
+    weights: dict[str, float]
+    members: dict[str, Member]  # every graph
+    held_out: HeldOut
+    each: dict[str, HeldOut]  # of each method that was tried, by itself
+    mean: float
+
+    @property
+    def predictor(self) -> Predictor:
+        return _predictor(self.mean, self.members, self.weights)
+
+    def tested(self, heats: Heats) -> tuple[Floats, Floats]:
+        """The test heats without and with the drift correction; NaN where they are withheld."""
+        table, rows = self.space.table(heats.values), heats.split.test
+        answered = self.space.answerable(heats.values, heats.impossible)
+        alone = self.predictor.alone(table)
+        earlier = heats.earlier(np.where(answered, alone, np.nan), rows, heats.staged)
+        state = earlier.state(self.mean, self.held_out.usual_roughness)
+        both = alone[rows], self.predictor.corrected(table[rows], alone[rows], state)
+        return np.where(answered[rows], both[0], np.nan), np.where(answered[rows], both[1], np.nan)
+
+
+def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) -> Model:
+    """The methods are blended by their held-out errors, and then fitted on all but the test."""
+    split, space = heats.split, learn_space(heats, design.weights)
+    table = space.table(heats.values[split.before_test])
+    known = table[split.training]
+    target, kept = _lessons(known, heats, design.cut, job)
+    importance = np.array([each.weight for each in space.inputs if each.weight])[space.owners]
+    fitters = {name: fitter(name, importance, known[kept], target[kept], job) for name in methods}
+    predicted = {}
+    for name, fit in fitters.items():
+        predicted[name] = heats.mean + _held_out(fit, table, target, kept)
+        job.progress("Fitting each method", len(predicted), len(fitters))
+
+    truth = heats.temperature[split.before_test].copy()
+    truth[np.flatnonzero(~kept)] = np.nan  # what the filter removed teaches nothing further on
+    misses = {name: without_drift(truth - each) for name, each in predicted.items()}
+    weights = blend_weights(misses, 0 * truth)
+    corrected = partial(_corrected, heats, space, table, truth, job)
+    each = {name: corrected(alone) for name, alone in predicted.items()}
+    mixed = corrected(blended(predicted, weights))
+
+    target, kept = _lessons(table, heats, design.cut, job)
+    members = {name: fitters[name](table[kept], target[kept]) for name in weights}
+    members |= _correctors(table, mixed.alone, mixed.state, truth, mixed.drift_trees, job)
+    members[SCATTER] = _scatter(known, heats, mixed, job)
+    return Model(design, space, weights, members, mixed, each, heats.mean)
+
+
+def _scatter(known: Floats, heats: Heats, held_out: HeldOut, job: Job) -> Member:
+    """From the training heats alone, so that the validation heats can calibrate it."""
+    rows = heats.split.training
+    errors = np.abs(heats.temperature[rows] - held_out.corrected[rows])
+    sizes = np.log((errors + HUBER_SLOPE / 2) / held_out.state.roughness[rows])
+    return Member.of(grow(known, sizes - sizes.mean(), 60, None, job.seed, **_SCATTER_TREES))
+
+
+def _lessons(table: Floats, heats: Heats, cut: Cut | None, job: Job) -> tuple[Floats, Mask]:
+    """What the first heats, those of the table, teach; and which of them the filter keeps."""
+    target = steadied(table, heats.temperature[: len(table)] - heats.mean)
+    if cut is None:
+        return target, np.ones(len(table), bool)
+    return target, cut.keeps(oddness(cut.filter, table, target, job.seed))
+
+
+def _held_out(fit: Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
+    """Each stretch of the training heats from the others, and the validation heats from all."""
+    training = np.arange(len(target))
+    predicted = []
+    for rows in (*np.array_split(training, FOLDS), np.arange(len(target), len(table))):
+        others = np.setdiff1d(training, rows)
+        others = others[kept[others]] if kept[others].sum() >= LEAST_KEPT / 2 else others
+        predicted.append(fit(table[others], target[others])(table[rows]))
+    return np.concatenate(predicted)
+
+
+def _corrected(
+    heats: Heats, space: InputSpace, table: Floats, truth: Floats, job: Job, alone: Floats
+) -> HeldOut:
+    """With or without trees in the correction, whichever is better on the validation heats."""
+    split, rows = heats.split, heats.split.before_test
+    usable = space.answerable(heats.values[rows], heats.impossible[rows]) & ~np.isnan(truth)
+    usual = max(float(np.nanmean(np.abs(without_drift(truth - alone)))), 0.1)
+    earlier = heats.earlier(np.where(usable, alone, np.nan), rows, heats.staged)
+    state = earlier.state(heats.mean, usual)
+    taught = np.where(np.arange(len(truth)) < split.training.stop, truth, np.nan)
+    with_trees = _correctors(table, alone, state, taught, True, job)
+    linear, full = (
+        _predictor(heats.mean, members).corrected(table, alone, state)
+        for members in ({DRIFT: with_trees[DRIFT]}, with_trees)
+    )
+    errors = [
+        mean_error(each[split.validation], truth[split.validation]) for each in (linear, full)
+    ]
+    held_out = HeldOut(alone, linear, state, usual, False)
+    return (
+        replace(held_out, corrected=full, drift_trees=True) if errors[1] < errors[0] else held_out
+    )
+
+
+def _correctors(
+    table: Floats, alone: Floats, state: State, truth: Floats, trees: bool, job: Job
+) -> dict[str, Member]:
+    """What to add to the slow drift, from the heats whose truth is not NaN."""
+    rows = ~np.isnan(truth)
+    contrasts, left = state.contrasts(alone)[rows], (truth - alone - state.drift)[rows]
+    linear = robust_ridge(contrasts, left, _DRIFT_PENALTY, HUBER_SLOPE)
+    members = {DRIFT: Member.of(linear)}
+    if trees:
+        x, y = drift_table(table, alone, state)[rows], left - linear(contrasts)[:, 0]
+        grown = boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15)
+        members[DRIFT_TREES] = Member.of(grown)
+    return members
+
+
+def _predictor(
+    mean: float, members: Mapping[str, Member], weights: Mapping[str, float] = {}
+) -> Predictor:
+    return Predictor(mean, weights, {name: each.graph for name, each in members.items()})

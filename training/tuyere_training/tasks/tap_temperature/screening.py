@@ -1,0 +1,152 @@
+"""Which inputs and which training heats to use, judged by a quick model on the validation heats."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.tasks.tap_temperature.drift import HALF_LIVES
+from tuyere_training.evaluation import Gain, mean_error
+from tuyere_training.fitted import Job, Table
+from tuyere_training.tasks.tap_temperature.filters import Cut, cuts
+from tuyere_training.tasks.tap_temperature.heats import Heats
+from tuyere_training.tasks.tap_temperature.members import Member, boosted
+from tuyere_training.tasks.tap_temperature.space import fit_linear, learn_space, steadied
+
+TOP = (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)  # up to 30, as in Hu et al., 2025
+SHUFFLES = 3
+MOST_HEATS = 20_000  # the latest, that the quick model is fitted on
+LEAST_KEPT = 30
+_LEAST_WEIGHT = 1e-3  # °C; an input that is used has a weight, whatever its importance
+_PROPOSED = (
+    "The first line stands unless another gains more than its 95 % interval, here and again with "
+    "the full model."
+)
+
+Option = TypeVar("Option")
+
+
+@dataclass(frozen=True)
+class Design:
+    weights: Floats  # each input's importance; 0 for one that is not to be used
+    cut: Cut | None = None
+
+    def __str__(self) -> str:
+        used, count = np.count_nonzero(self.weights), len(self.weights)
+        inputs = "all inputs" if used == count else f"the top {used} of {count} inputs"
+        return inputs + (f", filtered by {self.cut}" if self.cut else " and no filter")
+
+
+@dataclass(frozen=True)
+class Screening:
+    plain: Design  # every input and every heat
+    proposed: Design | None  # where another did better
+    tables: list[Table]
+
+
+def without_drift(misses: Floats) -> Floats:
+    """Each less the mean of those before it, much as the drift correction will leave them."""
+    slow = pd.Series(misses).ewm(halflife=HALF_LIVES[-1]).mean().shift().fillna(0)
+    return misses - slow.to_numpy()
+
+
+def screen(heats: Heats, job: Job) -> Screening:
+    split, count = heats.split, len(heats.names)
+    space = learn_space(heats, np.ones(count))
+    table, owners = space.table(heats.values[split.before_test]), np.array(space.owners)
+    known = table[split.training][-MOST_HEATS:]
+    target = steadied(known, (heats.temperature - heats.mean)[split.training][-MOST_HEATS:])
+    truth = heats.temperature[split.validation] - heats.mean
+
+    def misses(used: Mask, kept: Mask | slice = slice(None)) -> Floats:
+        quick = _quick(known[kept][:, used[owners]], target[kept], job.seed)
+        return without_drift(truth - quick(table[split.validation][:, used[owners]]))
+
+    importance = _permutation_importance(known, target, owners, job.seed)
+    pearson = np.array([_correlation(column, target) for column in known.T[:count]])
+    rankings = {"permutation importance": importance, "Pearson correlation": np.abs(pearson)}
+    subsets = {f"All {count}": np.ones(count, bool)}
+    for ranking, merit in rankings.items():
+        places = np.argsort(np.argsort(-merit, kind="stable"))
+        subsets |= {f"The top {n} by {ranking}": places < n for n in TOP if n < count}
+    by_inputs = {}
+    for name, used in subsets.items():
+        by_inputs[name] = misses(used)
+        job.progress("Choosing the inputs", len(by_inputs), len(subsets))
+    subset = _reliably_best(by_inputs)
+
+    used = subsets[subset]
+    keeping = cuts(known[:, used[owners]], target, job.seed)
+    by_cut: dict[Cut | None, Floats] = {None: by_inputs[subset]}
+    for done, (each, kept) in enumerate(keeping.items(), 1):
+        if kept.sum() >= LEAST_KEPT:
+            by_cut[each] = misses(used, kept)
+        job.progress("Trying the outlier filters", done, len(keeping))
+    cut = _reliably_best(by_cut)
+
+    ranked = Table(
+        "The inputs, ranked",
+        "On the training heats, with the slow drift taken out. Permutation importance is how much "
+        "the MAE of held-out heats grows when the input is shuffled.",
+        ("Input", "Permutation importance, °C", "Pearson correlation"),
+        [
+            (heats.names[n], f"{importance[n]:z.2f}", f"{pearson[n]:z.2f}")
+            for n in np.argsort(-importance, kind="stable")
+        ],
+    )
+    removed = "Each removes training heats only, and is scored on all validation heats."
+    weights = importance.clip(min=_LEAST_WEIGHT)
+    return Screening(
+        Design(weights),
+        Design(weights * used, cut) if cut or not used.all() else None,
+        [
+            ranked,
+            _choices("How many inputs", "Inputs", "A quick model on each set.", by_inputs, subset),
+            _choices("Outlier filters", "Filter and share", removed, by_cut, cut),
+        ],
+    )
+
+
+def _quick(table: Floats, target: Floats, seed: int) -> Callable[[Floats], Floats]:
+    """The mean of a linear model and a few trees, which ranks choices much as a blend would."""
+    trees = Member.of(boosted(table, target, seed, 50, eta=0.18, colsample_bytree=1))
+    linear = Member.of(fit_linear(table, target))
+    return lambda rows: (trees(rows) + linear(rows)) / 2
+
+
+def _permutation_importance(table: Floats, target: Floats, owners: Ints, seed: int) -> Floats:
+    """On the last of the training heats, which leaves the validation heats to judge the ranking."""
+    first, random = int(0.7 * len(target)), np.random.default_rng(seed)
+    quick = _quick(table[:first], target[:first], seed)
+    held, truth = np.tile(table[first:], (SHUFFLES, 1)), np.tile(target[first:], SHUFFLES)
+    shuffled = random.permutation(held)
+    errors = [
+        mean_error(quick(np.where(owners == n, shuffled, held)), truth) for n in np.unique(owners)
+    ]
+    return np.asarray(np.array(errors) - mean_error(quick(held), truth))
+
+
+def _correlation(column: Floats, target: Floats) -> float:
+    return float(np.corrcoef(column, target)[0, 1]) if np.ptp(column) and np.ptp(target) else 0.0
+
+
+def _reliably_best(misses: Mapping[Option, Floats]) -> Option:
+    """The first, unless others reliably beat it: among so many, one is always ahead by chance."""
+    first = next(iter(misses))
+    zeros = np.zeros_like(misses[first])
+    gains = {option: Gain.of(each, misses[first], zeros) for option, each in misses.items()}
+    reliable = [option for option, gain in gains.items() if gain.mean > gain.margin]
+    return max(reliable, key=lambda option: gains[option].mean, default=first)
+
+
+def _choices(
+    title: str, heading: str, text: str, misses: Mapping[Option, Floats], chosen: Option
+) -> Table:
+    rows = [
+        (str(option or "None"), f"{np.abs(each).mean():.2f}", "proposed" * (option == chosen))
+        for option, each in misses.items()
+    ]
+    return Table(title, f"{text} {_PROPOSED}", (heading, "Validation MAE, °C", ""), rows)

@@ -1,0 +1,85 @@
+"""Learning what the heats' inputs are like, and taking the drift out of their temperatures."""
+
+import numpy as np
+import pandas as pd
+
+from tuyere_models.arrays import Floats
+from tuyere_models.signals import KNOWN
+from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
+from tuyere_training.shallow import Network, robust_ridge
+from tuyere_training.tasks.tap_temperature.heats import Heats
+
+HUBER_SLOPE = 5.0  # °C: an error counts by its square up to a probe's scatter, and by its size on
+RARE = 0.5  # % of the heats
+OFTEN_MISSING = 0.02  # of the heats
+SELDOM = 0.75  # of the heats go without such an addition
+MINOR = 0.5  # an input with less of the importance can be done without
+DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
+_PENALTY = 3.0
+_SHRINKAGE = 0.02  # keeps the covariance invertible where one input is the sum of others
+
+
+def fit_linear(table: Floats, target: Floats) -> Network:
+    return robust_ridge(table, target, _PENALTY, HUBER_SLOPE)
+
+
+def steadied(table: Floats, target: Floats) -> Floats:
+    """The target without its slow drift.
+
+    A model of the raw temperatures would put the drift down to whichever input also drifted.
+    """
+    drift = np.zeros(len(target))
+    for _ in range(3):
+        residuals = pd.Series(target - fit_linear(table, target - drift)(table)[:, 0])
+        around = residuals.clip(*residuals.quantile([0.01, 0.99])).rolling(DRIFT_HEATS, 1, True)
+        drift = around.mean().to_numpy() - residuals.mean()
+    return target - drift
+
+
+def learn_space(heats: Heats, weights: Floats) -> InputSpace:
+    """From the heats before the test ones. An input whose weight is 0 is not used."""
+    rows = heats.split.before_test
+    values, shares = heats.values[rows], (weights / weights.sum()).tolist()
+    failures = heats.impossible[rows].mean(axis=0).tolist()
+    inputs = list(map(_described, heats.names, values.T, shares, failures))
+    scaled = np.nan_to_num(InputSpace(inputs=inputs, precision=[], farthest=0).standardised(values))
+    covariance = scaled.T @ scaled / len(scaled) + _SHRINKAGE * np.eye(scaled.shape[1])
+    precision = np.linalg.inv(covariance).tolist()
+    space = InputSpace(inputs=inputs, precision=precision, farthest=0)
+    table, slopes = space.table(values), np.zeros(len(inputs))
+    linear = fit_linear(table, steadied(table, heats.temperature[rows] - heats.mean))
+    slopes[space.used] = linear.direct[: scaled.shape[1], 0]
+    return InputSpace(
+        # The errors of heats that lack an often missing input are in the interval already.
+        inputs=[
+            each if each.often_missing else each.model_copy(update={"slope": slope})
+            for each, slope in zip(inputs, slopes.tolist(), strict=True)
+        ],
+        precision=precision,
+        # With a margin, as new heats lie further out than those that the shape was taken from.
+        farthest=1.25 * float(np.percentile(space.distances(table), 100 - RARE)),
+    )
+
+
+def _described(name: str, column: Floats, weight: float, failures: float) -> HeatInput:
+    known = column[~np.isnan(column)]
+    least, low, usual, high, most = np.percentile(known, [0, RARE, 50, 100 - RARE, 100]).tolist()
+    if low == high:
+        low, high = least, most
+    # Training says little of how large an addition can be that is seldom made.
+    reach = (most - least) * (10 if np.mean(known == least) > SELDOM else 1)
+    ordinary = low - (high - low) / 4, high + (high - low) / 4
+    held = known.clip(*ordinary)
+    return HeatInput(
+        name=name,
+        usual=usual,
+        ordinary=ordinary,
+        # The training range and as much again on each side, but no amount below zero.
+        familiar=(max(least - reach, 0.0 if least >= 0 else -np.inf), most + reach),
+        weight=weight,
+        middle=float(held.mean()),
+        width=float(held.std()),
+        often_missing=len(known) < (1 - OFTEN_MISSING) * len(column),
+        often_fails=failures > RARE / 100 and weight < MINOR and name not in KNOWN["eaf"],
+        slope=0.0,
+    )
