@@ -40,9 +40,9 @@ def read_colour(picture: Image.Image, region: Region | None, time: int) -> Float
     # A quarter of a level squared is about the noise of rounding, and keeps a flat channel at 0.
     spread = np.sqrt(variance + 0.25)
     reading[CORRELATION] = covariance[[0, 1, 2], _NEXT] / (spread * spread[_NEXT])
-    reading = (reading * STEPS).round() / STEPS
     reading[TIME] = time
-    return reading
+    whole: Floats = (reading * STEPS).round() / STEPS
+    return whole
 
 
 def features(readings: Floats) -> Floats:
