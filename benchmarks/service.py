@@ -1,5 +1,6 @@
-"""What resending, importing and swapping cost a running service: `make service-benchmark`."""
+"""What resends, imports, swaps, shadows and overload cost a service: `make service-benchmark`."""
 
+import asyncio
 import json
 import statistics
 import subprocess
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from tests import plants
+from tests.bundles import altered, deploy
 from tests.servers import (
     Installation,
     eventually,
@@ -108,11 +110,57 @@ def swapping(site, client):
     return f"{max(delays):.2f} s", f"{len(statuses) - statuses.count(200)} of {len(statuses):,}"
 
 
+def shadowing(site, client):
+    """A heat's answer with a shadow and without, in alternate spells."""
+    path, spent = "/v1/units/eaf1/models/tap-temperature", {True: [], False: []}
+    bundle = plants.trained(site.folder, "tap-temperature", plants.heats()).bundle
+    deploy(client, path, bundle)
+    for spell, heats in enumerate(np.array_split(plants.heats(800).to_dict("records"), 8)):
+        if shadowed := spell % 2 == 1:
+            deploy(client, path, altered(bundle), "shadow")
+        else:
+            client.delete(f"{path}/shadow")
+        time.sleep(1.5)  # for the other worker
+        for heat in heats:
+            asked = {"heat": heat.pop("heat"), "time": heat.pop("time"), "inputs": heat}
+            started = time.perf_counter()
+            client.post("/v1/units/eaf1/tap-temperature", json=asked).raise_for_status()
+            spent[shadowed].append(time.perf_counter() - started)
+            time.sleep(0.02)
+    return [f"{statistics.median(spent[True]) / statistics.median(spent[False]):.2f}×"]
+
+
+async def overloading(client):
+    """900 questions at the same moment, each on a connection of its own."""
+    request = (
+        "GET /v1/units/bf1/silicon?at=2024-03-02T14:00:00Z HTTP/1.1\r\nHost: tuyere\r\n"
+        f"Authorization: {client.headers['authorization']}\r\n\r\n"
+    ).encode()
+    spent = {200: [], 429: []}
+
+    async def ask(reader, writer):
+        started = time.perf_counter()
+        writer.write(request)
+        spent[int((await reader.readline()).split()[1])].append(time.perf_counter() - started)
+        writer.close()
+
+    address = client.base_url.host, client.base_url.port
+    connections = [await asyncio.open_connection(*address) for _ in range(900)]
+    await asyncio.gather(*(ask(*each) for each in connections))
+    return f"{len(spent[429])}", f"{statistics.median(spent[429]) / max(spent[200]):.2f}×"
+
+
 def column(**settings):
     with tempfile.TemporaryDirectory() as folder:
         site = Installation(folder, plants.PLANT, **settings)
         with site.serving(workers=2) as client:
-            return [*resending(client), *importing(site, client), *swapping(site, client)]
+            return [
+                *resending(client),
+                *importing(site, client),
+                *swapping(site, client),
+                *shadowing(site, client),
+                *asyncio.run(overloading(client)),
+            ]
 
 
 def main():
@@ -125,6 +173,9 @@ def main():
         "The slowest live post during the import",
         "The slowest of 20 swaps to reach both workers",
         "Requests that failed during the swaps",
+        "A heat's answer with a shadow, against one without",
+        "Of 900 requests at once, those that get a 429",
+        "The wait for that 429, against the wait for the last answer",
     )
     print("| | SQLite | PostgreSQL and Redis |\n|---|--:|--:|")
     for cells in zip(measures, *columns, strict=True):

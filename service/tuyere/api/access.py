@@ -81,6 +81,8 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
     ) -> Call:
         if key.role not in roles:
             raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
+        if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
+            raise InputError("the address holds a NUL character")  # as no text in PostgreSQL may
         service: Service = request.app.state.service
         if unit not in service.plant.units:
             raise NotFoundError(f"the plant file has no unit {quoted(unit)}", "unit")

@@ -136,5 +136,6 @@ def _call(method: str, path: str, **body: Any) -> Any:
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise InputError(f"no Tuyere answers at TUYERE_URL, {settings.url}: {error}") from None
     if reply.is_error:
-        raise InputError(f"{content.get('detail', reply.reason_phrase)} (HTTP {reply.status_code})")
+        said = content.get("detail", reply.reason_phrase).replace("`override`", "--override")
+        raise InputError(f"{said} (HTTP {reply.status_code})")
     return content

@@ -19,6 +19,9 @@ from tuyere_models.times import iso
 Settled: TypeAlias = dict[Target, dict[tuple[int, str | None], Claim]]  # by due time and subject
 
 
+_MOST_INPUT_ROWS = 20_000  # a camera's frames are many more than a median needs
+
+
 class Tally:
     """What one version said in one role."""
 
@@ -28,11 +31,17 @@ class Tally:
         self.withheld: Counter[str] = Counter()
         self.inputs: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self.claims: list[Claim] = []
+        self._every = 1  # of so many entries, one gives its inputs
 
     def add(self, entry: Entry, referee: Referee) -> None:
         self.answers, self.last, basis = self.answers + 1, entry.at, entry.basis or {}
-        for name, value in basis.get("inputs", {}).items():
-            self.inputs[name].append(value)
+        if self.answers % self._every == 0:
+            for name, value in basis.get("inputs", {}).items():
+                self.inputs[name].append(value)
+        if self.answers == self._every * _MOST_INPUT_ROWS:
+            self._every *= 2
+            for values in self.inputs.values():
+                del values[::2]
         if reason := entry.answer["reason"]:
             self.withheld[reason["code"]] += 1
         else:

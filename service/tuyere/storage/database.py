@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,15 +13,15 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError
 
 from tuyere.settings import Settings
 from tuyere.storage import schema
 from tuyere_models.errors import InputError
 
 _LOCK_WAIT_SECONDS = 30
+_TURN_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x747579657265  # "tuyere"
 
 
@@ -32,14 +33,16 @@ class Database:
         if self.is_sqlite:
             # The driver would begin transactions late and lightly; `reading` and `writing` do it.
             arguments = {"isolation_level": None, "timeout": _LOCK_WAIT_SECONDS}
+        # SQLite's writers wait for its lock, and must not keep the readers from connections.
+        most = 3 * connections if self.is_sqlite else connections
+        # The pool has a queue of its own, but wakes nobody in it when a connection fails.
+        self._turns = threading.BoundedSemaphore(most)
         self._engine = create_engine(
             url,
             connect_args=arguments,
             pool_size=connections,
-            # SQLite's writers wait for its lock, and must not keep the readers from connections.
-            max_overflow=2 * connections * self.is_sqlite,
+            max_overflow=most - connections,
             pool_use_lifo=True,
-            pool_timeout=10,
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
         )
@@ -62,7 +65,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One snapshot, so that no reader sees half of a request."""
-        with self._engine.connect() as connection:
+        with self._turn(), self._engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
@@ -72,11 +75,20 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """Committed durably if the block ends without an error."""
-        with self._engine.begin() as connection:
+        with self._turn(), self._engine.begin() as connection:
             if self.is_sqlite:
                 # A read that turns into a write fails at once if another writer is ahead.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._turns.acquire(timeout=_TURN_WAIT_SECONDS):
+            raise exc.TimeoutError(f"no connection came free in {_TURN_WAIT_SECONDS} s")
+        try:
+            yield
+        finally:
+            self._turns.release()
 
     def migrate(self) -> None:
         config = Config()
@@ -141,7 +153,7 @@ def _insert(dialect: str, table: Table, replacing: bool) -> Executable:
 def _parsed(text: str) -> URL:
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except (exc.ArgumentError, ValueError):
         raise InputError("TUYERE_DATABASE_URL is not like postgresql://user@host/name") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")

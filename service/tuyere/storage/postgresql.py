@@ -10,6 +10,8 @@ from sqlalchemy import Engine, event
 _GREETING_SECONDS = 2
 # For a statement. The largest request that is allowed takes well under this.
 STATEMENT_SECONDS = 60
+# For the other side: a replica that freezes in a transaction would keep its unit locked.
+IDLE_SECONDS = 20
 
 
 class Connection(psycopg.Connection[Any]):
@@ -38,6 +40,8 @@ def watch(engine: Engine) -> None:
         try:
             named.setdefault("connect_timeout", _GREETING_SECONDS)
             made = Connection.connect(*arguments, **named)
+            made.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_SECONDS}s'")
+            made.commit()
         except psycopg.OperationalError:
             down.set()
             raise

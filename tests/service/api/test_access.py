@@ -61,8 +61,14 @@ def test_what_does_not_exist_is_a_404_problem(api, path):
     assert api.get(path).json()["status"] == 404
 
 
+@pytest.mark.parametrize("path", ["/bf1/models/silicon/%00/report", "/bf1/samples?from=%00"])
+def test_a_nul_in_the_address_never_reaches_the_database(api, path):
+    assert "NUL" in api.get(path).json()["detail"]
+
+
 def test_readiness_fails_when_the_reconciler_has_stopped(api):
     assert api.get("http://test/readyz").status_code == 200
     api.service.timers[0].stop()
     assert api.get("http://test/readyz").json()["detail"] == "the reconciler is not working"
+    assert api.get("http://test/v2/health/ready").status_code == 503
     assert api.get("http://test/healthz").status_code == 200

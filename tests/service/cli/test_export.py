@@ -18,7 +18,7 @@ from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.times import EARLIEST, LATEST, MINUTE, iso
 from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import blast_furnace
+from tuyere_training.simulated import blast_furnace, eaf
 
 AWKWARD = f"""Tag;Time;Value;Quality
 顶压;{iso(T0)};0,221;192
@@ -49,6 +49,14 @@ def test_a_furnace_trains_from_its_export_as_from_its_files(tmp_path, backend):
     exported, original = round_trip(site, "bf1", "files"), records(site, "bf1", "files")
     assert exported.fingerprint() == original.fingerprint() and original.events
     assert exported.simulated and not exported.unit.simulated
+
+
+def test_an_arc_furnace_with_stage_totals_does_too(tmp_path):
+    site = Site(tmp_path, eaf.PLANT)
+    eaf.write_history(tmp_path / "files", 3, 30, lambda *_: None)
+    exported, original = round_trip(site, "eaf1", "files"), records(site, "eaf1", "files")
+    assert exported.fingerprint() == original.fingerprint() and original.samples
+    assert exported.events == original.events != []
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import Boolean, LargeBinary, MetaData, Text, select
+from sqlalchemy.exc import DBAPIError
 
 from tests.plants import PLANT
-from tests.servers import Installation
+from tests.servers import Installation, new_database
 from tuyere.settings import Settings
-from tuyere.storage.database import Database, database_url
+from tuyere.storage import postgresql
+from tuyere.storage.database import Database, database_url, revise
 from tuyere.storage.schema import metadata
 from tuyere_models.errors import InputError
 
@@ -48,6 +50,19 @@ def test_processes_that_start_together_migrate_once(tmp_path, backend):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: site.run("keys", "create", name, "--role", "ingest"), "abc"))
     assert site.run("keys", "list").stdout.count("ingest") == 3
+
+
+def test_a_replica_that_freezes_in_a_transaction_loses_its_lock(postgres_url, monkeypatch):
+    settings = Settings(database_url=new_database(postgres_url))
+    other = Database.of(settings)
+    monkeypatch.setattr(postgresql, "IDLE_SECONDS", 2)
+    frozen = Database.of(settings)
+    with pytest.raises(DBAPIError), frozen.writing() as stuck:
+        revise(stuck, "bf1")
+        with other.writing() as connection:
+            revision = revise(connection, "bf1")
+    with frozen.reading() as connection:
+        assert connection.scalar(select(metadata.tables["units"].c.revision)) == revision
 
 
 def test_a_database_of_a_later_release_is_left_alone(tmp_path):

@@ -1,0 +1,51 @@
+from tests.bundles import altered
+from tests.forks import Site
+from tests.plants import PLANT, as_body, casts, ms
+from tests.servers import eventually
+from tuyere.recorder import GRACE
+
+UNIT = "/v1/units/bf1"
+
+
+def test_a_refused_version_is_shadowed_scored_and_then_promoted_with_a_reason(
+    tmp_path, silicon, other_silicon
+):
+    site, table = Site(tmp_path, PLANT), casts(22)
+    (tmp_path / "old.zip").write_bytes(altered(silicon.bundle, lost_to_naive=False))
+    (tmp_path / "new.zip").write_bytes(altered(other_silicon.bundle, lost_to_naive=True))
+    at = ms(table["time"][20])
+    site.set_clock(at)
+    with site.serving() as client:
+
+        def models(*arguments, status=0):
+            reach = {"url": client.base_url, "api_key": site.key}
+            said = site.run("models", *arguments, "--unit", "bf1", status=status, **reach)
+            return " ".join(said.split())
+
+        client.post(f"{UNIT}/samples", json=as_body(table[:21]))
+        old = models("upload", "old.zip", "--promote")
+        refused = models("upload", "new.zip", "--promote", status=1)
+        new = refused.split()[0]
+        assert "lost to its naive answer" in refused and "--override" in refused
+        models("shadow", "silicon", new)
+        assert f"{old} live" in (listed := models("list")) and f"{new} shadow" in listed
+
+        site.set_clock(at + GRACE)
+        for role in ("live", "shadow"):
+            eventually(
+                lambda r=role: client.get(f"{UNIT}/ledger/silicon?role={r}").json()["entries"]
+            )
+        assert "Nothing that it said can be checked yet" in models("scorecard", "silicon")
+        site.set_clock(ms(table["time"][21]))
+        client.post(f"{UNIT}/samples", json=as_body(table))
+        scored, naive = models("scorecard"), abs(table["Si"][21] - table["Si"][20])
+        assert f"silicon, shadow: {new}" in scored and f"1 naive {naive:.4g}" in scored
+
+        assert "no version is the shadow" in models("shadow", "silicon", "--stop")
+        models("upload", "new.zip", "--promote", "--override", "It won as a shadow.")
+        assert f"promote {new} It won as a shadow. (overrode: it lost" in models("list")
+
+
+def test_a_wrong_setting_is_named(tmp_path):
+    said = Site(tmp_path, PLANT).run("migrate", status=1, thin_after="6m")
+    assert said == 'Error: TUYERE_THIN_AFTER: it must be "7d" or more\n'
