@@ -107,4 +107,10 @@ def _encoding(source: Source, content: bytes, unit: Unit) -> str:
         raise InputError(f"{source.name} is not a CSV, xlsx or xls file")
     # "°C" in Windows-1252 is also a Chinese character: the right reading has the unit's tags.
     texts = {each.encoding: fold(str(each)[:50_000]) for each in readings}
-    return max(texts, key=lambda encoding: sum(tag in texts[encoding] for tag in unit.tags))
+
+    def fit(encoding: str) -> tuple[int, bool]:
+        # Other text is seldom sound UTF-8 by chance, whereas UTF-8 often is sound as other text.
+        text = texts[encoding]
+        return sum(tag in text for tag in unit.tags), encoding == "utf_8" and "\0" not in text
+
+    return max(texts, key=fit)

@@ -303,3 +303,9 @@ def test_any_table_is_read_in_time_order_or_refused_clearly(rows, kind):
         assert 0 < len(str(error)) < 500
     else:
         assert all((each.time[1:] > each.time[:-1]).all() for each in batch.samples.values())
+
+
+@pytest.mark.parametrize("tag", ["vië_mégô", "葛纲涸告葛纲涸告"])
+def test_utf_8_is_not_taken_for_another_encoding_where_no_tag_is_known(tag):
+    text = f"time,tag,value\n2024-03-01 08:00,{tag},221.5\n2024-03-01 08:01,{tag},222.5\n"
+    assert list(read(text).samples) == [tag]
