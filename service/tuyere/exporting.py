@@ -14,12 +14,11 @@ from tuyere_models.heats import HEAT
 from tuyere_models.matrix import COLUMNS, MATRIX, Matrix
 from tuyere_models.plant import Unit
 from tuyere_models.quality import SAID_BAD, SAID_GOOD, UNSTATED
-from tuyere_models.reading.columns import TIME_NAMES, plain, text_cell
+from tuyere_models.reading.columns import SIMULATED, TIME_NAMES, plain, text_cell
 from tuyere_models.times import iso
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
 
-SIMULATED = "simulated"  # training takes a tag or column of this name as the mark
 _NO_NUMBER = "No Data"
 _QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
 

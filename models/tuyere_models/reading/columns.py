@@ -11,6 +11,8 @@ from tuyere_models.reading.numbers import is_number
 from tuyere_models.text import fold
 
 HEADER_WITHIN = 200  # rows from the top
+# A column or tag of this name marks simulated files, so that no model of them passes for a plant's.
+SIMULATED = "simulated"
 
 # Each in order of preference, in the form that `plain` gives.
 TIME_NAMES = (

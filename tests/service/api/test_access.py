@@ -2,8 +2,10 @@ import re
 
 import pytest
 
+from tests.forks import Site
+from tests.plants import PLANT
 from tests.servers import eventually
-from tuyere.storage.keys import Role
+from tuyere.storage.keys import KeyStore, Role
 
 OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
 WRITERS = {
@@ -19,22 +21,24 @@ WRITERS = {
 }
 
 
-def test_every_route_admits_its_roles_and_no_other(api):
-    keys = {role: api.service.keys.create(role, role) for role in Role} | {"none": "tuy_unknown"}
-    paths = api.get("http://test/openapi.json").json()["paths"]
-    assert len(paths) > 10
-    for path, methods in paths.items():
-        url = "http://test" + re.sub("{.*?}", "bf1", path)
-        for method in methods:
+def test_every_route_admits_its_roles_and_no_other(tmp_path):
+    site = Site(tmp_path, PLANT)
+    with site.database() as database:
+        keys = {role: f"Bearer {KeyStore(database).create(f'an {role}', role)}" for role in Role}
+    keys |= {"unknown": "Bearer tuy_unknown", "absent": None}
+    with site.serving() as client:
+        del client.headers["Authorization"]
+        paths = client.get("/openapi.json").json()["paths"]
+        assert len(paths) > 30
+        for path, method in [(path, method) for path in paths for method in paths[path]]:
             allowed = WRITERS.get((method, path.removeprefix("/v1/units/{unit}")), set(Role))
             for role, key in keys.items():
-                status = api.request(
-                    method, url, headers={"Authorization": f"Bearer {key}"}
-                ).status_code
-                expected = (
-                    None if path in OPEN or role in allowed else 401 if role == "none" else 403
-                )
-                assert (status if status in (401, 403) else None) == expected, (method, path, role)
+                headers = {"Authorization": key} if key else {}
+                reply = client.request(method, re.sub("{.*?}", "bf1", path), headers=headers)
+                if path in OPEN or role in allowed:
+                    assert reply.status_code in (200, 400, 404, 422), (method, path, role)
+                else:
+                    assert reply.status_code == (403 if role in set(Role) else 401), (path, role)
 
 
 def test_a_request_without_a_key_is_told_how_to_make_one(api):

@@ -11,15 +11,17 @@ from tritonclient.utils import InferenceServerException
 from tests.bundles import altered, deploy
 from tests.forks import Site
 from tests.plants import PLANT
+from tuyere_training.shallow import Network
 
 NAME, MODELS = "bf1.silicon", "/v1/units/bf1/models/silicon"
 
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory, other_silicon):
+    broken = {"broken": Network.linear(np.full((1, 1), np.nan)).to_onnx()}
     with Site(tmp_path_factory.mktemp("protocol"), PLANT).serving() as own:
         own.live = deploy(own, MODELS, other_silicon.bundle)
-        own.shadow = deploy(own, MODELS, altered(other_silicon.bundle), "shadow")
+        own.shadow = deploy(own, MODELS, altered(other_silicon.bundle, broken), "shadow")
         own.key = {"Authorization": own.headers["authorization"]}
         own.session = onnxruntime.InferenceSession(other_silicon.fitted.graphs["silicon"])
         own.width = own.session.get_inputs()[0].shape[1]
@@ -47,6 +49,7 @@ def test_the_stock_client_reads_health_metadata_and_the_index(client, stock):
     assert stock.get_model_repository_index(client.key) == [
         {"name": NAME, "version": client.live, "state": "READY", "reason": "live"},
         {"name": NAME, "version": client.shadow, "state": "READY", "reason": "shadow"},
+        {"name": f"{NAME}.broken", "version": client.shadow, "state": "READY", "reason": "shadow"},
     ]
 
 
@@ -89,6 +92,16 @@ def infer(client, tail=b"", length=None, outputs=None, **changes):
     text = json.dumps({"inputs": [tensor], "outputs": outputs}).encode()
     headers = {"Inference-Header-Content-Length": str(length or len(text))} if tail else {}
     return client.post(f"/v2/models/{NAME}/infer", content=text + tail, headers=headers)
+
+
+def test_a_graph_that_emits_nan_gets_an_error(client):
+    tensor = {"name": "input", "datatype": "FP64", "shape": [1, 1], "data": [1]}
+    path = f"/v2/models/{NAME}.broken/versions/{client.shadow}/infer"
+    reply = client.post(path, json={"inputs": [tensor]})
+    assert (reply.status_code, reply.json()) == (
+        400,
+        {"error": "the model gave no finite number for this input"},
+    )
 
 
 def test_data_may_be_nested(client):
