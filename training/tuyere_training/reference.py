@@ -16,6 +16,7 @@ from tuyere_training.fitted import Job
 from tuyere_training.pipeline import train
 from tuyere_training.records import Selection, read_records
 from tuyere_training.simulated import DEMO_SEED, blast_furnace, converter, eaf
+from tuyere_training.tasks import TRAINERS
 from tuyere_training.tasks.health.networks import WEIGHTS
 from tuyere_training.tasks.health.pretraining import rebuild_weights
 
@@ -35,7 +36,9 @@ def rebuild(folder: Path, wanted: Collection[str]) -> None:
             simulated.write_history(Path(files), DEMO_SEED, simulated.REFERENCE_LENGTH, _quietly)
             records = read_records([Path(files)], name, unit, Selection(), Reading())
             for task in tasks:
-                trained = train(task, Job(records, "auto", 0, _quietly))
+                bundles = [folder / f"{each}.zip" for each in ("health", "forecast")]
+                using = bundles if TRAINERS[task].reads_bundles else []
+                trained = train(task, Job(records, "auto", 0, _quietly, using=using))
                 (folder / f"{task}.zip").write_bytes(trained.bundle)
                 score = trained.model.manifest.scores[0]
                 print(f"{task}, simulated: {score.measure} {' against naive '.join(score.shown)}")

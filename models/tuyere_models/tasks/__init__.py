@@ -2,6 +2,7 @@
 
 from tuyere_models.signals import Kind
 from tuyere_models.task import Task
+from tuyere_models.tasks.charging.task import Charging
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
 from tuyere_models.tasks.silicon import Silicon
@@ -9,7 +10,7 @@ from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint
 from tuyere_models.tasks.tap_temperature import TapTemperature
 
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Health, Forecast, Silicon, TapTemperature, SlagEndpoint)
+    task.name: task for task in (Health, Forecast, Charging, Silicon, TapTemperature, SlagEndpoint)
 }
 
 

@@ -13,7 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.servers import free_port, process
+from tests.servers import eventually, free_port, process
 from tuyere_models.tasks import tasks_of
 
 ROOT = Path(__file__).parents[3]
@@ -63,7 +63,8 @@ def demo(base_install):
 
 
 def test_each_task_answers_and_says_that_it_is_simulated(demo):
-    answers = [demo.get(f"/v1/units/bf1/{task}").json() for task in tasks_of("blast_furnace")]
+    routes = [task.replace("charging", "recommendation") for task in tasks_of("blast_furnace")]
+    answers = [demo.get(f"/v1/units/bf1/{route}").json() for route in routes]
     answers += [
         e["answer"] for e in demo.get("/v1/units/eaf1/ledger/tap-temperature").json()["entries"]
     ]
@@ -75,7 +76,7 @@ def test_each_task_answers_and_says_that_it_is_simulated(demo):
 
 
 def test_the_examples_in_the_api_docs_work(demo):
-    tried = 0
+    tried, advice = 0, demo.get("/v1/units/bf1/recommendation").json()["result"]
     for path, methods in demo.get("/openapi.json").json()["paths"].items():
         unit = "eaf1" if "heats" in path or "tap-" in path else "bf1"
         for media_type, body in (
@@ -83,10 +84,33 @@ def test_the_examples_in_the_api_docs_work(demo):
         ):
             if "example" in body:
                 content = {"json" if "json" in media_type else "content": body["example"]}
-                reply = demo.post(path.format(unit=unit), **content).raise_for_status().json()
-                assert reply.get("status") == "ok" or reply.get("received"), (path, reply)
+                sent = demo.post(path.format(unit=unit, id=advice["id"]), **content)
+                reply = sent.raise_for_status().json()
+                assert reply.get("status") == "ok" or reply.keys() & {"received", "who"}, (
+                    path,
+                    reply,
+                )
                 tried += 1
     assert tried >= 6
+
+
+def test_a_converter_is_blowing(demo):
+    answer = demo.get("/v1/units/cv1/slag-endpoint").json()
+    assert (answer["status"], answer["model"]["trained_on"]) == ("ok", "simulated")
+    assert 0 < answer["result"]["minutes_left"]["value"] < 25
+    assert demo.get("/v1/units/cv1/slag-endpoint/frame").headers["content-type"] == "image/jpeg"
+
+
+def test_accepted_advice_is_charged(demo):
+    def advice():
+        return demo.get("/v1/units/bf1/recommendation").json()["result"]
+
+    given = advice()
+    assert given["action"] == "adjust"
+    path = f"/v1/units/bf1/recommendations/{given['id']}/decision"
+    demo.post(path, json={"decision": "accepted"}).raise_for_status()
+    eventually(lambda: advice()["present"] == given["matrix"])
+    assert advice()["action"] == "hold"
 
 
 def test_the_api_docs_render_with_no_other_host(demo, chromium, tmp_path):

@@ -23,6 +23,9 @@ simulated = true
 top_temperature = { tag = [
     "top_temperature_1", "top_temperature_2", "top_temperature_3", "top_temperature_4",
 ] }
+
+[units.bf1.step_limits]
+centre_rings = true
 """
 
 

@@ -1,10 +1,12 @@
-"""The demo's blast furnace."""
+"""The demo's blast furnace, whose matrix changes only when a visitor takes advice."""
 
 from dataclasses import asdict
 
 import orjson
 
+from tuyere.advice.decisions import time_of
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
+from tuyere_models.matrix import Matrix
 from tuyere_models.signals import GRADE
 from tuyere_models.times import DAY, MINUTE, iso
 from tuyere_training.simulated import DEMO_SEED
@@ -14,13 +16,27 @@ from tuyere_training.simulators.blast_furnace import Furnace
 
 class DemoFurnace:
     def __init__(self, send: Send, now: int) -> None:
-        trained_on = Furnace(DEMO_SEED)
-        self._furnace = Furnace(
-            OTHER_DAYS_SEED, constants=trained_on.constants, matrix=trained_on.matrix
-        )
+        self._furnace = Furnace(DEMO_SEED).on_other_days(OTHER_DAYS_SEED)
         self._send, self._start = send, (now - 2 * DAY) // MINUTE * MINUTE
+        self._heard = self._start  # the time of the last decision
 
     def catch_up(self, now: int) -> None:
+        self._run_until(now)
+        self._follow_decisions(now)
+
+    def _follow_decisions(self, now: int) -> None:
+        """What an operator chooses is charged at once."""
+        since = {"from": iso(min(self._heard + 1, now))}
+        for entry in self._send("GET", "/bf1/decisions", params=since)["decisions"]:
+            self._heard = time_of(entry["time"])
+            if entry["decision"] != "rejected":
+                try:
+                    self._furnace.set_matrix(Matrix(**entry["matrix"]))
+                except ValueError:  # the simulated chute cannot run it
+                    continue
+                self._send("POST", "/bf1/matrices", json={"matrix": entry["matrix"]})
+
+    def _run_until(self, now: int) -> None:
 
         if (minutes := (now - self._start) // MINUTE + 1 - self._furnace.minute) > 0:
             history = self._furnace.advance(minutes)

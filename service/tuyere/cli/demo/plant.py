@@ -8,14 +8,15 @@ import httpx
 import uvicorn
 
 from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.cli.demo.converter import DemoConverter
 from tuyere.cli.demo.eaf import DemoEaf
 from tuyere.cli.demo.unit import DemoUnit
 from tuyere.service import Service
 from tuyere_models.tasks import tasks_of
 from tuyere_models.times import DAY, MINUTE, now
-from tuyere_training.simulated import blast_furnace, eaf
+from tuyere_training.simulated import blast_furnace, converter, eaf
 
-PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf))
+PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf, converter))
 
 
 class DemoPlant:
@@ -25,7 +26,9 @@ class DemoPlant:
         self._client = httpx.Client(
             base_url=f"{url}/v1/units", headers=headers, trust_env=False, timeout=60
         )
-        self._units: list[DemoUnit] = [each(self._send, now()) for each in (DemoFurnace, DemoEaf)]
+        self._units: list[DemoUnit] = [
+            each(self._send, now()) for each in (DemoFurnace, DemoEaf, DemoConverter)
+        ]
 
     def run(self) -> None:
         try:
@@ -66,10 +69,10 @@ class DemoPlant:
 
     def _greet(self) -> None:
         print(
-            "Simulated units are running: blast furnace bf1, arc furnace eaf1. Ctrl-C stops them.",
+            "Simulated: blast furnace bf1, arc furnace eaf1, converter cv1. Ctrl-C stops them.",
             f"Open {self._url}/docs, press Authorize, and paste this key:",
             f"TUYERE_API_KEY={self._key}",
-            "Or ask from a terminal, for health, forecast or silicon:",
+            "Or ask from a terminal, for health, forecast, recommendation or silicon:",
             f'curl -H "Authorization: Bearer {self._key}" {self._url}/v1/units/bf1/health',
             sep="\n\n",
             flush=True,

@@ -35,6 +35,7 @@ class Furnace:
         matrix: Matrix | None = None,
         trials: bool = True,
         constants: Constants | None = None,
+        house: Matrix | None = None,
     ) -> None:
         """It starts full of `matrix`, by default its house matrix."""
         if seed < 0:
@@ -43,7 +44,7 @@ class Furnace:
         self.constants = constants = constants or draw_constants(seed)
         self.trials = trials  # whether the operator tries matrices; may be changed at any time
         self.minute = 0  # the next one to be simulated
-        self.house_matrix = house_matrix(seed, constants.shaft)
+        self.house_matrix = house or house_matrix(seed, constants.shaft)
         self.normal = gas_pattern(self.house_matrix, constants.shaft)  # the grade's yardstick
         self._matrix = chargeable(matrix or self.house_matrix)
         self._recorded: Matrix | None = None
@@ -83,6 +84,12 @@ class Furnace:
     @property
     def matrix(self) -> Matrix:
         return self._matrix
+
+    def on_other_days(self, seed: int, matrix: Matrix | None = None) -> "Furnace":
+        """The same furnace under that seed's disturbances, with an operator who tries nothing."""
+        return Furnace(
+            seed, matrix=matrix, trials=False, constants=self.constants, house=self.house_matrix
+        )
 
     def set_matrix(self, matrix: Matrix) -> None:
         """Charge `matrix` from the next minute on."""

@@ -1,0 +1,77 @@
+"""Charging advice in closed loop on simulated furnaces: `python -m benchmarks.charging [SEED...]`.
+
+Each furnace's year of history is simulated and trained on with the public commands. The served
+advice then runs the simulator itself. With --keep, finished furnaces are not run again.
+"""
+
+import argparse
+import logging
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.charging.runs import Advisor, closed_loop
+from benchmarks.charging.tables import tables
+from tests.servers import Installation
+from tuyere.logs import configure_logs
+from tuyere_training.simulated.blast_furnace import PLANT
+
+SEEDS = (41, 42, 43, 44)  # the design was developed on 11 to 18
+METHODS = ("ddpg", "td3", "search")
+
+
+def measure(seed, folder):
+    command = Installation(folder, PLANT).run
+    if not (folder / "history").exists():
+        command("simulate", "blast-furnace", "--seed", seed, "--days", 365, "--out", "history")
+
+    def train(task, name, *options):
+        if not (folder / f"{name}.zip").exists():
+            command(
+                "train",
+                task,
+                "--unit",
+                "bf1",
+                "--data",
+                "history",
+                "--out",
+                f"{name}.zip",
+                *options,
+            )
+
+    train("health", "health")
+    train("forecast", "forecast", "--method", "tcn-ca")
+    for method in METHODS:
+        train(
+            "charging",
+            method,
+            "--method",
+            method,
+            "--using",
+            "health.zip",
+            "--using",
+            "forecast.zip",
+        )
+    with tempfile.TemporaryDirectory() as data:
+        advisors = {method: Advisor(folder, method, Path(data) / method) for method in METHODS}
+        return pd.DataFrame(closed_loop(seed, advisors))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", nargs="*", type=int, default=SEEDS)
+    parser.add_argument("--keep", type=Path, help="a folder for histories, bundles and results")
+    given = parser.parse_args()
+    configure_logs(logging.WARNING)
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [(given.keep or Path(scratch)) / str(seed) / "runs.csv" for seed in given.seeds]
+        for seed, file in zip(given.seeds, files, strict=True):
+            if not file.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                measure(seed, file.parent).to_csv(file, index=False)
+        print(*tables(pd.concat(map(pd.read_csv, files))), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

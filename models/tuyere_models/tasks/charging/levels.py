@@ -1,0 +1,70 @@
+"""The four levels that a matrix moves, hour by hour, and how they trail its changes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask, Times
+from tuyere_models.history import History
+from tuyere_models.tasks.health import departures as row
+from tuyere_models.tasks.health import gate
+from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.times import HOUR, MINUTE
+
+# Each level is counted from the furnace's normal.
+LEVELS = ("eta_co", "pressure_drop", "top_temperature", "cooling_water_rise")
+UNITS = ("points", "%", "K", "%")  # pressure drop is taken at the normal blast
+GAS_USE, DROP, TOP, WALL = range(len(LEVELS))
+_ROWS = [row.GAS_USE, row.TIGHTNESS, row.TOP_HEAT, row.WALL_HEAT]
+_SCALES = np.array([1.0, 100.0, 1.0, 100.0])
+# With blast or pressure drop down by these shares, the levels say little about the matrix.
+_CUT_BLAST, _CUT_DROP = -0.2, -0.35
+_LEAST_MINUTES = 30
+_SILENT_STOP = 60  # minutes without a pressure drop; many plants record a stop as missing rows
+
+
+class Hours(NamedTuple):
+    """The hours that end at `ends`."""
+
+    ends: Times
+    levels: Floats  # shape (hours, LEVELS); NaN for an hour with too few good minutes
+    blast: Floats  # share above normal, or 0 if unknown
+    stopped: Mask
+
+
+def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours:
+    minutes = end - MINUTE * np.arange(60 * count - 1, -1, -1)
+    screened = gate.screen(gate.minute_means(history, minutes)[None], normal)
+    away = row.departures(screened.values, normal)[0]
+    cut = (away[row.BLAST] < _CUT_BLAST) | (away[row.DROP] < _CUT_DROP)
+    values = np.where(cut, np.nan, away[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)
+    good = (~np.isnan(values)).sum(axis=-1)
+    means = np.where(good >= _LEAST_MINUTES, np.nansum(values, axis=-1) / good.clip(1), np.nan)
+    silent = (screened.flaws[0, gate.DROP] == gate.Flaw.SILENT).reshape(count, 60).sum(axis=-1)
+    stopped = screened.pressures_down.reshape(count, 60).any(axis=-1) | (silent >= _SILENT_STOP)
+    ends = end - HOUR * np.arange(count - 1, -1, -1)
+    return Hours(ends, means[:-1].T * _SCALES, np.nan_to_num(means[-1]), stopped)
+
+
+def trailing(settled: Floats, since: Times, at: Times, lag: tuple[int, int]) -> Floats:
+    """Shape (at, columns): what follows `settled` after a dead time, and with a time constant.
+
+    Each row of `settled` is in force from its time in `since`, and the first always has been.
+    """
+    dead, slowness = lag
+    left = np.zeros_like(settled)  # of the way to each row, when it takes over
+    for n in range(1, len(settled)):
+        fading = np.exp((since[n - 1] - since[n]) / slowness)
+        left[n] = left[n - 1] * fading + settled[n - 1] - settled[n]
+    newest = (np.searchsorted(since, at - dead, side="right") - 1).clip(min=0)
+    age = (at - dead - since[newest]).clip(min=0)
+    followed: Floats = settled[newest] + left[newest] * np.exp(-age / slowness)[:, None]
+    return followed
+
+
+def mean_of_known(levels: Floats) -> Floats:
+    """Over the first axis; NaN where under half are known."""
+    known = (~np.isnan(levels)).sum(axis=0)
+    return np.where(
+        2 * known >= max(len(levels), 1), np.nansum(levels, axis=0) / known.clip(1), np.nan
+    )

@@ -1,0 +1,71 @@
+"""Where a matrix puts the burden, as numbers that change smoothly with its 44 entries.
+
+Here a matrix is a *table* of shape (2, 2, 11): ore and coke, their angles and rings, the positions.
+Every function takes any number of leading axes, and fractions of a ring.
+"""
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.matrix import POSITIONS, Matrix
+
+MATERIALS = ("ore", "coke")
+ORE, COKE = range(2)
+ANGLES, RINGS = range(2)
+
+_PARTS = 8  # of a batch, each with its mean angle
+_MARKS = 7  # angles, each with the share of the batch that falls inside it
+_BLUR = 1.2  # degrees over which a ring passes a mark
+_DEGREES_A_BATCH = 25.0  # weighs shares against angles
+# Moving ore and coke together does less than moving one against the other.
+_TOGETHER = 0.3
+FEATURES = 2 * (_PARTS + _MARKS)
+
+
+def table_of(matrix: Matrix) -> Floats:
+    return np.array(list(vars(matrix).values()), float).reshape(2, 2, POSITIONS)
+
+
+def matrix_of(table: Floats) -> Matrix:
+    (ore_angles, ore_rings), (coke_angles, coke_rings) = table.tolist()
+    return Matrix(
+        tuple(ore_angles),
+        tuple(map(round, ore_rings)),
+        tuple(coke_angles),
+        tuple(map(round, coke_rings)),
+    )
+
+
+def placement(tables: Floats, reach: tuple[float, float]) -> Floats:
+    """Shape (..., FEATURES). `reach` is the least and the greatest angle that the unit uses."""
+    marks = np.linspace(*reach, _MARKS + 2)[1:-1]
+    inside = (1 - np.tanh((tables[..., ANGLES, :, None] - marks) / (2 * _BLUR))) / 2
+    shares = (_shares(tables)[..., None] * inside).sum(axis=-2)
+    angles = mean_angles(tables, np.linspace(0, 1, _PARTS + 1))
+    both = np.concatenate([_DEGREES_A_BATCH * shares, angles], axis=-1)
+    ore, coke = both[..., ORE, :], both[..., COKE, :]
+    return np.concatenate([ore - coke, _TOGETHER * (ore + coke)], axis=-1)
+
+
+def mean_angles(tables: Floats, cuts: Floats) -> Floats:
+    """Shape (..., 2, parts): of the parts of each batch between `cuts`, 0 being the wall's end."""
+    shares = _shares(tables)[..., None]
+    end = shares.cumsum(axis=-2)
+    within = (np.minimum(end, cuts[1:]) - np.maximum(end - shares, cuts[:-1])).clip(min=0)
+    angles: Floats = (within * tables[..., ANGLES, :, None]).sum(axis=-2) / np.diff(cuts)
+    return angles
+
+
+def centre_load(tables: Floats) -> Floats:
+    """Degrees by which the inner half of the ore lies inside that of the coke.
+
+    No plant measures its centre flow, but ore that lies further in than the coke throttles it.
+    """
+    angles = mean_angles(tables, np.array([0.5, 1.0]))[..., 0]
+    return angles[..., COKE] - angles[..., ORE]
+
+
+def _shares(tables: Floats) -> Floats:
+    rings = tables[..., RINGS, :]
+    shares: Floats = rings / np.maximum(rings.sum(axis=-1, keepdims=True), 1e-9)
+    return shares

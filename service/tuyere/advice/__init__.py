@@ -1,0 +1,1 @@
+"""Charging advice once it has been given: what operators decided, and what came of it."""

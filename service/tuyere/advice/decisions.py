@@ -1,0 +1,135 @@
+"""The advice that was shown, and the decisions on it. Neither is ever rewritten."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from tuyere.answering import Envelope
+from tuyere.errors import ConflictError, NotFoundError
+from tuyere.service import Service
+from tuyere.storage.database import revise
+from tuyere.storage.journal import Journal
+from tuyere.storage.models import Slot
+from tuyere_models.errors import InputError, quoted
+from tuyere_models.events import Event, Recent
+from tuyere_models.matrix import MATRIX, as_body
+from tuyere_models.tasks.charging.placement import matrix_of
+from tuyere_models.tasks.charging.record import Charged
+from tuyere_models.times import EARLIEST, HOUR, iso, milliseconds
+
+RECOMMENDATION, DECISION = "recommendation", "decision"  # kinds of event
+MOST_DECISIONS = 20  # on one recommendation
+# A change of matrix up to this long after advice expired still counts as its sequel.
+_SEQUEL_WITHIN = 4 * HOUR
+_KEPT = (
+    "id",
+    "action",
+    "going_back",
+    "present",
+    "matrix",
+    "changes",
+    "reasons",
+    "issued",
+    "expires",
+)
+
+Decision = Literal["accepted", "modified", "rejected"]
+
+
+def time_of(text: str) -> int:
+    return milliseconds(datetime.fromisoformat(text))
+
+
+def recommend(service: Service, slot: Slot, at: int) -> Envelope:
+    """Advice that is still open is kept, as a decision may come when it is no longer given."""
+    envelope, now = service.answering.answer(slot, at), service.clock(slot.unit)
+    result = envelope["result"]
+    if not result or not time_of(result["issued"]) <= now < time_of(result["expires"]):
+        return envelope
+    if _shown(service, slot.unit, result["id"]) is None:
+        body = {name: result[name] for name in _KEPT} | {"version": envelope["model"]["version"]}
+        body["expected_eta_co"] = result["expected"]["settled"]["eta_co"]["value"]
+        with service.database.writing() as connection:
+            revise(connection, slot.unit)
+            journal = Journal(connection, slot.unit, RECOMMENDATION)
+            if not journal.since(EARLIEST, 1, result["id"]):
+                journal.write(Event(RECOMMENDATION, result["id"], now, body), now, None)
+    return envelope
+
+
+def decide(
+    service: Service,
+    slot: Slot,
+    id_: str,
+    who: str,
+    decision: Decision,
+    matrix: dict[str, Any] | None,
+    note: str | None,
+) -> Event:
+    """The same decision sent again adds nothing. Another one is added after the first."""
+    now = service.clock(slot.unit)
+    if _shown(service, slot.unit, id_) is None:
+        recommend(service, slot, now)  # its id may have been read from the ledger
+    if (advice := _shown(service, slot.unit, id_)) is None:
+        why = "it is not known, or had expired when it was asked for"
+        raise NotFoundError(f"{slot.unit} has no open recommendation {quoted(id_)}: {why}", "id")
+    matrix = _chosen(advice, decision, matrix)
+    if decision != "rejected":
+        _check_open(service, slot.unit, advice, matrix, now)
+    body = {"who": who, "decision": decision, "matrix": matrix, "note": note, "advice": advice}
+    with service.database.writing() as connection:
+        revise(connection, slot.unit)
+        journal = Journal(connection, slot.unit, DECISION)
+        earlier = journal.since(EARLIEST, MOST_DECISIONS, id_)
+        if earlier and earlier[-1].body == body:
+            return earlier[-1]
+        if len(earlier) == MOST_DECISIONS:
+            raise ConflictError(f"a recommendation takes {MOST_DECISIONS} decisions at most")
+        event = Event(DECISION, id_, max(now, earlier[-1].time + 1 if earlier else 0), body)
+        journal.write(event, now, None)
+    return event
+
+
+def sequel(
+    service: Service, unit: str, advice: dict[str, Any]
+) -> tuple[int, dict[str, Any]] | None:
+    """The time and the matrix of the first change after the advice fell due, if one came soon."""
+    start, end = time_of(advice["issued"]), time_of(advice["expires"]) + _SEQUEL_WITHIN
+    events = service.events.recent(unit, Recent(MATRIX, end - start, 0), end)
+    charged = Charged.of(events, service.plant.units[unit].matrix_bounds)
+    for since, table in zip(charged.since.tolist(), charged.tables, strict=True):
+        if (matrix := as_body(matrix_of(table))) != advice["present"]:
+            return since, matrix
+    return None
+
+
+def _shown(service: Service, unit: str, id_: str) -> dict[str, Any] | None:
+    with service.database.reading() as connection:
+        found = Journal(connection, unit, RECOMMENDATION).since(EARLIEST, 1, id_)
+    return found[0].body if found else None
+
+
+def _chosen(
+    advice: dict[str, Any], decision: Decision, matrix: dict[str, Any] | None
+) -> dict[str, Any] | None:
+    if decision == "modified" and matrix is None:
+        raise InputError("matrix: a modified decision needs the matrix that was chosen", "matrix")
+    if decision == "accepted" and matrix not in (None, advice["matrix"]):
+        raise InputError(
+            "matrix: it is not the advised one, so the decision is `modified`", "matrix"
+        )
+    return advice["matrix"] if decision == "accepted" else matrix
+
+
+def _check_open(
+    service: Service, unit: str, advice: dict[str, Any], matrix: dict[str, Any] | None, now: int
+) -> None:
+    """An operator may charge a matrix first, and say so later. Stale advice cannot be taken."""
+    charged = sequel(service, unit, advice)
+    if charged and charged[1] == matrix:
+        return
+    if charged and charged[0] <= now:
+        raise ConflictError(f"the matrix was changed at {iso(charged[0])}: ask for new advice")
+    if now >= time_of(advice["expires"]):
+        raise ConflictError(
+            f"the recommendation expired at {advice['expires']}: ask for new advice"
+        )

@@ -1,0 +1,115 @@
+"""What followed each decision, and the pooled effect, which alone stands out from plant noise."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tuyere.advice.decisions import DECISION, sequel
+from tuyere.service import Service
+from tuyere.storage.intake import store
+from tuyere.storage.journal import Journal
+from tuyere.storage.models import Slot
+from tuyere_models.events import Event, Recent
+from tuyere_models.history import held_tags, read_history
+from tuyere_models.reading.files import Batch
+from tuyere_models.tasks.charging.levels import mean_of_known
+from tuyere_models.tasks.health.grades import MILD
+from tuyere_models.times import EARLIEST, HOUR, iso
+from tuyere_models.windows import step_means
+
+OUTCOME = "outcome"  # the kind of event that spares a finished day from being read again
+SPANS = {"after_8h": 8, "after_24h": 24}
+_BEFORE = 8  # hours
+_LATE_DATA = 6 * HOUR
+LEAST_POOLED = 5
+
+
+def decision_log(service: Service, unit: str, start: int, end: int, most: int) -> dict[str, Any]:
+    """The last that many of the span, oldest first."""
+    events = service.events.recent(unit, Recent(DECISION, end - start, 0), end)[-most:]
+    entries = [logged(service, unit, event) for event in events]
+    last = {entry["advice"]["id"]: entry for entry in entries}
+    steps = [entry for entry in last.values() if entry["advice"]["action"] == "adjust"]
+    groups = {
+        "followed": [each for each in steps if each["charged"] and each["charged"]["as_advised"]],
+        "held": [each for each in steps if not each["charged"]],
+    }
+    return {"decisions": entries, "pooled": {name: _pooled(own) for name, own in groups.items()}}
+
+
+def logged(service: Service, unit: str, decision: Event) -> dict[str, Any]:
+    """Effects are counted from the change of matrix, or from the decision if there was none."""
+    advice, origin, charged = decision.body["advice"], decision.time, None
+    if change := sequel(service, unit, advice):
+        origin, matrix = change
+        charged = {"time": iso(origin), "matrix": matrix, "as_advised": matrix == advice["matrix"]}
+    said = {"time": iso(decision.time), **decision.body, "charged": charged}
+    return said | _outcome(service, unit, origin)
+
+
+def _outcome(service: Service, unit: str, origin: int) -> dict[str, Any]:
+    now = service.clock(unit)
+    with service.database.reading() as connection:
+        if kept := Journal(connection, unit, OUTCOME).since(EARLIEST, 1, iso(origin)):
+            return kept[0].body
+    outcome = {
+        name: _after(service, unit, origin, hours) if now >= origin + hours * HOUR else None
+        for name, hours in SPANS.items()
+    }
+    whole = all(each and each["eta_co_change"] is not None for each in outcome.values())
+    if whole and now >= origin + max(SPANS.values()) * HOUR + _LATE_DATA:
+        store(
+            service.database,
+            unit,
+            Batch(events=[Event(OUTCOME, iso(origin), origin, outcome)]),
+            now,
+        )
+    return outcome
+
+
+def _after(service: Service, name: str, origin: int, hours: int) -> dict[str, Any]:
+    unit, end = service.plant.units[name], origin + hours * HOUR
+    samples = service.samples.read(name, unit.tags, origin - _BEFORE * HOUR, end, held_tags(unit))
+    eta_co = read_history(samples, unit).get("eta_co")
+    [means] = step_means(eta_co, np.array([end]), HOUR, _BEFORE + hours)
+    change = float(mean_of_known(means[_BEFORE:]) - mean_of_known(means[:_BEFORE]))
+    said = service.ledger.each(Slot(name, "health"), origin + 1, end)
+    minutes = Counter(
+        e.answer["result"]["grade"] for e in said if e.answer["result"] and not e.backfill
+    )
+    upset = sum(count for grade, count in minutes.items() if grade <= MILD)
+    return {
+        "eta_co_change": None if np.isnan(change) else round(change, 2) + 0.0,
+        "hours_by_grade": {str(grade): round(n / 60, 2) for grade, n in sorted(minutes.items())},
+        "upset_percent": round(100 * upset / minutes.total(), 1) if minutes else None,
+    }
+
+
+def _pooled(entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "recommendations": len(entries),
+        "expected_eta_co": mean_with_interval([e["advice"]["expected_eta_co"] for e in entries]),
+        **{
+            span: {
+                figure: mean_with_interval([each[span][figure] for each in entries if each[span]])
+                for figure in ("eta_co_change", "upset_percent")
+            }
+            for span in SPANS
+        },
+    }
+
+
+def mean_with_interval(values: Sequence[float | None]) -> dict[str, float] | None:
+    """Student's 90 % interval. Fewer than LEAST_POOLED values give none."""
+    known = [value for value in values if value is not None]
+    if len(known) < LEAST_POOLED:
+        return None
+    # Fisher's series for the quantile, which is within 0.5 % from four degrees of freedom on.
+    z, freedom = statistics.NormalDist().inv_cdf(0.95), len(known) - 1
+    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    mean, half = statistics.fmean(known), t * statistics.stdev(known) / len(known) ** 0.5
+    figures = {"value": mean, "low": mean - half, "high": mean + half}
+    return {name: round(each, 2) + 0.0 for name, each in figures.items()} | {"count": len(known)}

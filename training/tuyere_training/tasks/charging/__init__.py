@@ -1,0 +1,1 @@
+"""Learning what matrices do to a furnace, and a policy that makes use of it."""

@@ -1,0 +1,159 @@
+"""The ensemble of responses: draws from each level's regression, as two graphs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import helper
+from scipy.spatial.distance import cdist
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.task import Graph
+from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, trailing
+from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
+from tuyere_models.tasks.charging.record import Charged
+from tuyere_models.tasks.charging.response import (
+    REMEMBERED_HOURS,
+    Response,
+    ResponseSettings,
+    daily_offsets,
+)
+from tuyere_models.times import HOUR, MINUTE
+from tuyere_training.export import graph_of
+from tuyere_training.tasks.charging.regression import regress
+
+MEMBERS = 40
+_CURVED = 8  # the directions in which matrices varied most; their products give the curvature
+# Dead time and time constant in minutes, from the top's answer to that of the cohesive zone.
+_LAGS = np.array([(20, 30), (20, 120), (20, 270), (120, 200), (200, 270), (240, 400)]) * MINUTE
+# The regression's own spread assumes that the response is a quadratic, which it is only roughly.
+# On simulated furnaces the errors of a step were about this much larger.
+_UNDERSTATED = 1.5
+# All levels follow from one distribution of the gas. Wall heat and gas use show it best, so their
+# effects are learned first, and offered to the noisier levels as columns.
+_LEADERS = {WALL: [], GAS_USE: [WALL], DROP: [WALL, GAS_USE], TOP: [WALL, GAS_USE]}
+_LEAST_HOURS = 100  # of a level; without them it is taken not to respond
+_MOST_REMEMBERED = 500  # matrices
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    settings: ResponseSettings
+    weights: dict[str, Floats]
+    seen: Floats  # shape (matrices, FEATURES)
+    top_scatter: float  # K: the sd of an hour about what its matrix gives, on the cold side
+
+    @property
+    def graphs(self) -> dict[str, Graph]:
+        return {"response": self._levels, "nearest": self._nearest}
+
+    @property
+    def response(self) -> Response:
+        return Response(self.settings, self.graphs)
+
+    def _levels(self, x: Floats) -> Floats:
+        w = self.weights
+        products = (x @ w["left"] + w["left_bias"]) * (x @ w["right"] + w["right_bias"])
+        levels: Floats = x @ w["linear"] + w["bias"] + products @ w["curved"]
+        return levels
+
+    def _nearest(self, x: Floats) -> Floats:
+        squares: Floats = cdist(x, self.seen, "sqeuclidean").min(axis=1, keepdims=True)
+        return squares
+
+    def to_onnx(self) -> dict[str, bytes]:
+        node = helper.make_node
+        levels = [
+            node("Gemm", ["input", "left", "left_bias"], ["lefts"]),
+            node("Gemm", ["input", "right", "right_bias"], ["rights"]),
+            node("Mul", ["lefts", "rights"], ["products"]),
+            node("Gemm", ["input", "linear", "bias"], ["flat"]),
+            node("Gemm", ["products", "curved", "flat"], ["output"]),
+        ]
+        nearest = [
+            node("Gemm", ["input", "twice", "squares"], ["parts"]),
+            node("ReduceMin", ["parts"], ["least"], axes=[1]),
+            node("ReduceSumSquare", ["input"], ["own"], axes=[1]),
+            node("Add", ["least", "own"], ["output"]),
+        ]
+        seen = {"twice": -2 * self.seen.T, "squares": (self.seen**2).sum(axis=1)}
+        return {
+            "response": graph_of(levels, self.weights, FEATURES, MEMBERS * len(LEVELS)),
+            "nearest": graph_of(nearest, seen, FEATURES, 1),
+        }
+
+
+def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
+    used = charged.tables[:, :, ANGLES][charged.tables[:, :, RINGS] > 0]
+    reach = (float(used.min()), float(used.max()))
+    placed = placement(charged.tables, reach)
+    middle, radius = placed.mean(axis=0), float(np.sqrt(placed.var(axis=0).sum()))
+    x = (placed - middle) / radius
+    directions = np.linalg.svd(x, full_matrices=False)[2][:_CURVED].T
+    first, second = np.triu_indices(directions.shape[1])
+    left, right = directions[:, first] * np.where(first == second, 1, 2**0.5), directions[:, second]
+    terms = np.column_stack([x, (x @ left) * (x @ right)])
+
+    random, at = np.random.default_rng(seed), hours.ends - HOUR // 2
+    # Where the levels answer to the blast, that must not be put down to the matrix.
+    flat = [
+        np.column_stack([trailing(x, charged.since, at, lag), 30 * hours.blast]) for lag in _LAGS
+    ]
+    draws = np.zeros((terms.shape[1] + 1, MEMBERS, len(LEVELS)))
+    lags, residuals = [_LAGS[0]] * len(LEVELS), np.full_like(hours.levels, np.nan)
+    for n, leaders in _LEADERS.items():
+        level = hours.levels[:, n]
+        if (~np.isnan(level)).sum() < _LEAST_HOURS:
+            continue
+        tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).surprise for each in flat]
+        lags[n] = _LAGS[np.argmin(tried)]
+        followed = trailing(terms, charged.since, at, lags[n])
+        led = draws[:-1, :, leaders] / (
+            (followed @ draws[:-1, :, leaders].mean(axis=1)).std(axis=0) + 1e-9
+        )
+        columns = np.column_stack([followed, followed @ led.mean(axis=1), 30 * hours.blast])
+        groups = np.repeat([0, 1, 2], [FEATURES, len(first), len(leaders) + 1])
+        fitted = regress(columns, groups, level)
+        away = np.linalg.cholesky(fitted.covariance) @ random.standard_normal(
+            (len(groups), MEMBERS // 2)
+        )
+        drawn = fitted.mean[:, None] + _UNDERSTATED * np.hstack([away, -away])
+        own, shares = np.split(drawn[:-1], [terms.shape[1]])
+        draws[:-1, :, n] = own + np.einsum("tml,lm->tm", led, shares)
+        # Every member gives the usual level for the usual running.
+        residuals[:, n] = level - followed @ draws[:-1, :, n].mean(axis=1)
+        usual, means = np.nanmedian(residuals[:, n]), followed.mean(axis=0) @ draws[:-1, :, n]
+        draws[-1, :, n] = usual + means.mean() - means
+        residuals[:, n] -= usual
+
+    linear, curved, bias = np.split(draws.reshape(len(draws), -1), [FEATURES, -1])
+    weights = {"curved": curved}
+    for name, each, offset in (("left", left, 0), ("right", right, 0), ("linear", linear, bias[0])):
+        own_bias = "bias" if name == "linear" else f"{name}_bias"
+        weights |= {name: each / radius, own_bias: offset - middle @ each / radius}
+    settings = ResponseSettings.model_validate(
+        {
+            "reach": reach,
+            "lags": np.array(lags).tolist(),
+            "lasting": _lasting(residuals).tolist(),
+            "radius": radius,
+        }
+    )
+    scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / 1.645, 1.0)
+    return Ensemble(settings, weights, _longest_run(placed, charged.since, hours.ends), scatter)
+
+
+def _lasting(residuals: Floats) -> Floats:
+    """By level, the slope of the next two days' offset on a day's, from when a step could act."""
+    day, wait = REMEMBERED_HOURS, 8
+    starts = range(0, len(residuals) - 3 * day - wait, day // 2)
+    past = np.array([daily_offsets(residuals[n : n + day]) for n in starts])
+    later = np.array([daily_offsets(residuals[n + day + wait :][: 2 * day]) for n in starts])
+    slopes: Floats = (past * later).sum(axis=0) / ((past**2).sum(axis=0) + 1e-9)
+    return slopes.clip(0, 1)
+
+
+def _longest_run(placed: Floats, since: Times, ends: Times) -> Floats:
+    different, which = np.unique(placed, axis=0, return_inverse=True)
+    time = np.bincount(which, np.diff(since, append=ends[-1]))
+    longest: Floats = different[np.argsort(-time, kind="stable")[:_MOST_REMEMBERED]]
+    return longest

@@ -1,0 +1,141 @@
+"""The Gymnasium environment of Yu et al.: a forecaster for the furnace, a classifier for reward."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from tuyere_models.arrays import Floats
+from tuyere_models.matrix import POSITIONS
+from tuyere_models.task import Graph
+from tuyere_models.tasks.charging.expectation import in_plant_units
+from tuyere_models.tasks.charging.levels import LEVELS, WALL
+from tuyere_models.tasks.charging.placement import ANGLES, RINGS, table_of
+from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED, Policy
+from tuyere_models.tasks.charging.record import DECISION_PERIOD
+from tuyere_models.tasks.charging.steps import FIRST_CENTRE_POSITION, legal_steps, project
+from tuyere_models.tasks.health.normal import SIGNALS, Normal
+from tuyere_models.tasks.health.task import SPAN, Windows
+from tuyere_models.times import MINUTE
+from tuyere_training.tasks.charging.futures import DECISIONS, PERIOD, Futures
+
+Vector: TypeAlias = NDArray[np.float32]
+
+# The paper's is 0.99. A furnace's raw materials change before so long a view could pay.
+DISCOUNT = 0.9
+# Points of η_CO that each grade costs while it lasts. The grades are no scale, so this is a table.
+_GRADE_PRICES = np.array([4.0, 3.0, 2.0, 1.5, 0.0, 0.3, 0.0, 0.0, 0.0])
+_ROWS = [SIGNALS.index(name) for name in LEVELS[:WALL]]
+_FURTHEST_START = 4  # random steps from a matrix of the history
+
+
+def _levers() -> Floats:
+    """Shape (levers, ENTRIES): what a full action adds to the matrix.
+
+    Neighbouring entries do nearly the same, so the actor moves them in groups: each material's
+    outer and inner angles, and its rings at the wall, midway and at the centre.
+    """
+    groups = [
+        (ANGLES, slice(0, 5), 1.5),
+        (ANGLES, slice(5, None), 1.5),
+        (RINGS, slice(0, 3), 1.0),
+        (RINGS, slice(3, FIRST_CENTRE_POSITION), 1.0),
+        (RINGS, slice(FIRST_CENTRE_POSITION, None), 1.0),
+    ]
+    levers = np.zeros((2, len(groups), 2, 2, POSITIONS))
+    for material in range(2):
+        for number, (row, positions, size) in enumerate(groups):
+            levers[material, number, material, row, positions] = size
+    return levers.reshape(-1, ENTRIES)
+
+
+LEVERS = _levers()
+
+
+@dataclass(frozen=True)
+class Starts:
+    futures: Futures
+    matrices: Floats  # shape (matrices, 2, 2, 11): legal ones from the history
+    offsets: Floats  # shape (futures, LEVELS)
+
+
+class ChargingEnv(gymnasium.Env[Vector, Vector]):
+    """Each episode draws one member of the ensemble for its furnace, unknown to the policy.
+
+    The reward is the *rise* in worth that a step sets going. That ranks policies as the level
+    itself does, and is known at once instead of after the burden has descended.
+    """
+
+    def __init__(
+        self, policy: Policy, starts: Starts, normal: Normal, classifier: Graph | None
+    ) -> None:
+        self.policy, self._starts, self._classifier = policy, starts, classifier
+        # A held set point is no frozen sensor.
+        gates = [gate.model_copy(update={"frozen_after": None}) for gate in normal.gates]
+        self._normal = normal.model_copy(update={"gates": gates})
+        self.lower, self.upper = (
+            table_of(each).ravel() for each in (policy.bounds.lower, policy.bounds.upper)
+        )
+        self.observation_space = gymnasium.spaces.Box(-4, 4, (OBSERVED + ENTRIES,), np.float32)
+        self.action_space = gymnasium.spaces.Box(-1, 1, (len(LEVERS),), np.float32)
+        self._prices_of_holding: dict[tuple[int, int], float] = {}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Vector, dict[str, Any]]:
+        super().reset(seed=seed)
+        random, starts, policy = self.np_random, self._starts, self.policy
+        present = random.choice(starts.matrices)
+        for _ in range(random.integers(_FURTHEST_START + 1)):
+            present = random.choice(legal_steps(present, policy.bounds, policy.limits))
+        self._future = int(random.integers(len(starts.offsets)))
+        self.offsets = starts.offsets[self._future]
+        self.options = policy.options(present, self.offsets)
+        self._member = int(random.integers(self.options.levels.shape[1]))
+        self._now = 0
+        self._since, self._settled = (
+            [-policy.limits.interval],
+            [self.options.levels[0, self._member]],
+        )
+        return self._observation(), {}
+
+    def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
+        options, gain = self.options, 0.0
+        wish = (options.steps[0].ravel() + action @ LEVERS).clip(self.lower, self.upper)
+        allowed = (options.assured > 0) & (not self._waiting)
+        if step := project(wish.reshape(options.steps[0].shape), options.steps, allowed):
+            gain = float(options.gains[step, self._member])
+            self._since.append(self._now)
+            self._settled.append(options.levels[step, self._member])
+            self.options = self.policy.options(options.steps[step], self.offsets)
+        self._now += DECISION_PERIOD
+        reward = gain - (1 - DISCOUNT) * self._harm_to_health()
+        return self._observation(), reward, False, self._now >= DECISIONS * DECISION_PERIOD, {}
+
+    @property
+    def _waiting(self) -> bool:
+        return self._now - self._since[-1] < self.policy.limits.interval
+
+    def _observation(self) -> Vector:
+        entries = (self.options.steps[0].ravel() - self.lower) / (self.upper - self.lower).clip(1)
+        return np.append(self.options.observation(self._waiting), entries - 0.5).astype(np.float32)
+
+    def _harm_to_health(self) -> float:
+        """The price of the classifier's grades, less what it would be had the matrix been held."""
+        if len(self._since) == 1:
+            return 0.0
+        end = 2 * PERIOD + self._now // MINUTE
+        held = self._starts.futures.minutes[self._future, :, end - SPAN : end]
+        settled, minutes = np.array(self._settled), self._now - MINUTE * np.arange(SPAN)[::-1]
+        effects = self.policy.response.course(settled - settled[0], np.array(self._since), minutes)
+        changed = held.copy()
+        changed[_ROWS] += in_plant_units(effects, self._normal)[:, :WALL].T
+        if (key := (self._future, self._now)) not in self._prices_of_holding:
+            self._prices_of_holding[key] = self._price(held)
+        return self._price(changed) - self._prices_of_holding[key]
+
+    def _price(self, minutes: Floats) -> float:
+        [chances] = Windows.of(minutes[None], self._normal).probabilities(self._classifier)
+        return float(chances @ _GRADE_PRICES)

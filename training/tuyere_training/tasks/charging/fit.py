@@ -1,0 +1,211 @@
+"""From a plant's history to a charging policy, with the models that it was trained on."""
+
+from functools import partial
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints
+from tuyere_models.errors import InputError
+from tuyere_models.graphs import OnnxGraph
+from tuyere_models.matrix import ANGLE_STEP, violations
+from tuyere_models.plant import Unit
+from tuyere_models.task import Graph
+from tuyere_models.tasks.charging import setback
+from tuyere_models.tasks.charging.levels import LEVELS, TOP, UNITS, WALL, Hours, hours_until
+from tuyere_models.tasks.charging.placement import centre_load, matrix_of
+from tuyere_models.tasks.charging.policy import Policy
+from tuyere_models.tasks.charging.record import Charged
+from tuyere_models.tasks.charging.response import REMEMBERED_HOURS
+from tuyere_models.tasks.charging.task import Charging, ChargingSettings, carried
+from tuyere_models.tasks.charging.worth import Margins
+from tuyere_models.tasks.forecast.task import Forecast
+from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.tasks.health.task import HealthSettings
+from tuyere_models.times import DAY, HOUR
+from tuyere_training.evaluation import Split, spread_out
+from tuyere_training.fitted import Candidate, Fitted, Job, Table
+from tuyere_training.records import Records
+from tuyere_training.tasks.charging.carried import completed, given_models
+from tuyere_training.tasks.charging.ensemble import Ensemble, fit_ensemble
+from tuyere_training.tasks.charging.futures import roll_forward
+from tuyere_training.tasks.charging.scoring import Effects, prospects
+
+METHODS = ("td3", "ddpg", "search", "hold")
+LEAST_CHANGES, LEAST_MATRICES = 30, 15  # in the training rows
+LEAST_JUDGED = 4  # changes in the validation rows, and in the test rows
+LEAST_DAYS = 21
+# The actor gets this many decisions to learn from for each change of matrix in the history.
+DECISIONS_A_CHANGE, MOST_DECISIONS = 40, 8000
+STARTS, CHECKS = 200, 30
+_HEAVIEST = 90  # the percentile of the hours' centre loads that is not to be passed
+_RARELY = 97.5  # the percentile of chance rises of pressure drop from which to go back
+
+
+def fit(job: Job) -> Fitted:
+    records, unit = job.records, job.records.unit
+    given, charged = given_models(job), Charged.of(records.events, unit.matrix_bounds)
+    end, count = _span(records, charged)
+    split = Split(count)
+    _require_variety(charged.until(end - (count - split.training.stop) * HOUR), unit)
+    models = completed(given, job)
+    graphs: dict[str, Graph] = {name: OnnxGraph(each) for name, each in models.graphs.items()}
+    normal = HealthSettings.model_validate(models.settings["health"]).normal
+    forecast = Forecast(models.settings["forecast"], carried(graphs, "forecast"))
+    for name in LEVELS[:WALL]:
+        if name not in normal.levels or name not in forecast.settings.signals:
+            raise InputError(f"charging needs {name}, which its health or forecast model lacks")
+    hours = hours_until(records.history, normal, end, count)
+
+    def fitted_on(part: slice, stage: str) -> Ensemble:
+        job.progress(f"{stage} the response", 0, 1)
+        own = Hours._make(each[part] for each in hours)
+        return fit_ensemble(charged.until(int(own.ends[-1])), own, job.seed)
+
+    judged = Effects.of(
+        fitted_on(split.training, "Trying").response, charged, hours, split.validation
+    )
+    ensemble = fitted_on(split.before_test, "Fitting")
+    tested = Effects.of(ensemble.response, charged, hours, split.test)
+    if min(len(judged.measured), len(tested.measured)) < LEAST_JUDGED:
+        raise InputError(
+            f"the matrix must change {LEAST_JUDGED} times, with good data around, in each of the "
+            "last two 15 % of the history, or what was learned cannot be checked"
+        )
+    error, naive = judged.errors()
+    method = job.method if job.method != "auto" else "td3" if error < naive else "hold"
+    notes = list(models.notes)
+    if job.method == "auto" and method == "hold":
+        notes.append("The learned effects did not beat no effect on validation, so it only holds.")
+
+    in_force = charged.tables[np.searchsorted(charged.since, hours.ends, side="right") - 1]
+    running = np.flatnonzero(~np.isnan(hours.levels[:, :WALL]).any(axis=1))
+    learned, unseen = running[running < split.test.start], running[running >= split.test.start]
+    margins = Margins(
+        usual_top=normal.levels[LEVELS[TOP]],
+        top_scatter=ensemble.top_scatter,
+        heaviest_centre=float(np.percentile(centre_load(in_force[learned]), _HEAVIEST)),
+    )
+    policy = Policy(ensemble.response, margins, unit.matrix_bounds, unit.step_limits)
+    unexplained = policy.response.unexplained(hours, charged.tables, charged.since)
+
+    def offsets(rows: Ints) -> Floats:
+        days = (unexplained[max(n + 1 - REMEMBERED_HOURS, 0) : n + 1] for n in rows)
+        return np.array([policy.response.offsets(day) for day in days])
+
+    exports = ensemble.to_onnx() | models.graphs
+    if method in ("td3", "ddpg"):
+        # Here, since torch takes seconds to import and the other methods do without it.
+        from tuyere_training.networks import reproducibly
+        from tuyere_training.tasks.charging.agent import SHAPES, learn
+        from tuyere_training.tasks.charging.environment import ChargingEnv, Starts
+        from tuyere_training.torch_export import as_graph, exported
+
+        past = charged.until(int(hours.ends[learned[-1]]))
+        at = hours.ends[learned[spread_out(len(learned) - 4, STARTS)]]
+        futures = roll_forward(forecast, records.history, at, job.seed)
+        begun = offsets(np.searchsorted(hours.ends, futures.at))
+        starts = Starts(futures, _legal(past.tables, unit), begun)
+        environment = ChargingEnv(policy, starts, normal, graphs.get("health.health"))
+        decisions = min(DECISIONS_A_CHANGE * len(past.since), MOST_DECISIONS)
+        with reproducibly(job.seed):
+            progress = partial(job.progress, f"Training {method}")
+            actor = learn(method, environment, decisions, job.seed, progress)
+        graphs["actor"], exports = as_graph(actor), {"actor": exported(actor, SHAPES)} | exports
+
+    rises = [setback.drop_rise(hours, at, at + 12 * HOUR) for at in hours.ends[learned[::4]]]
+    settings = ChargingSettings.model_validate(
+        {
+            "method": method,
+            "response": ensemble.settings,
+            "margins": margins,
+            "rare_rise": np.nanpercentile(rises, _RARELY),
+            **models.settings,
+        }
+    )
+    task = Charging(settings.model_dump(), graphs | ensemble.graphs)
+    rows = unseen[spread_out(len(unseen), CHECKS)]
+    questions = [records.question(at, task.needs) for at in hours.ends[rows].tolist()]
+    rows = rows[[not violations(matrix_of(each), unit.matrix_bounds) for each in in_force[rows]]]
+    policies = {method: task.policy(unit), "search": policy} if method != "hold" else {}
+    return Fitted(
+        method=method,
+        step=HOUR,
+        inputs=_inputs(records, normal, int(hours.ends[learned[-1]])),
+        settings=settings,
+        graphs=exports,
+        splits=split.spans(hours.ends),
+        candidates=[
+            Candidate(f"learned effects, for {method}", error, method != "hold"),
+            Candidate("no effect, for hold", naive, method == "hold"),
+        ],
+        scores=tested.scores(),
+        lost_to_naive=method != "hold" and tested.errors()[0] > tested.errors()[1],
+        naive="that a change of matrix has no effect, in which case one may as well hold it",
+        checks=[(question, task.answer(question)) for question in questions],
+        figures=[tested.figure()],
+        notes=notes,
+        tables=[_prospects(policies, in_force[rows], offsets(rows))] if len(rows) else [],
+    )
+
+
+def _span(records: Records, charged: Charged) -> tuple[int, int]:
+    """The end of the last hour that has both a matrix and samples, and how many there are."""
+    if not len(charged.since):
+        raise InputError(
+            "the records hold no charging matrix: add a table with a time and the columns "
+            "ore_angle_1 to coke_rings_11"
+        )
+    for name in LEVELS[:WALL]:
+        if name not in records.history:
+            raise InputError(f"charging needs {name}, and the records have none")
+    time = records.history["pressure_drop"].time
+    start, end = max(int(time[0]), int(charged.since[0])), int(time[-1]) // HOUR * HOUR
+    if end - start < LEAST_DAYS * DAY:
+        days = max(end - start, 0) // DAY
+        raise InputError(f"matrices and signals overlap for {days} days; it needs {LEAST_DAYS}")
+    return end, (end - start) // HOUR
+
+
+def _require_variety(training: Charged, unit: Unit) -> None:
+    changes, different = len(training.since) - 1, len(np.unique(training.tables, axis=0))
+    if changes < LEAST_CHANGES or different < LEAST_MATRICES:
+        raise InputError(
+            f"the matrix varied too little to learn from: {changes} changes among {different} "
+            f"matrices in the first 70 % of the history, where {LEAST_CHANGES} changes among "
+            f"{LEAST_MATRICES} are needed"
+        )
+    _legal(training.tables, unit)
+
+
+def _legal(tables: Floats, unit: Unit) -> Floats:
+    """Those that lie within the unit's bounds once their angles are rounded."""
+    tables = np.round(tables / ANGLE_STEP) * ANGLE_STEP
+    faults = [violations(matrix_of(each), unit.matrix_bounds) for each in tables]
+    if all(faults):
+        raise InputError(
+            f"no matrix of the history is within the unit's bounds; in the last, {faults[-1][0]}. "
+            "State the furnace's own `bounds` in the plant file"
+        )
+    return tables[[not each for each in faults]]
+
+
+def _inputs(records: Records, normal: Normal, until: int) -> dict[str, Floats]:
+    series = {
+        name: records.history[name]
+        for name in LEVELS
+        if name in normal.levels and name in records.history
+    }
+    return {name: each.value[each.time <= until] for name, each in series.items()}
+
+
+def _prospects(policies: dict[str, Policy], matrices: Floats, offsets: Floats) -> Table:
+    rows = [("hold", np.zeros(1 + len(LEVELS)))]
+    rows += [(name, prospects(each, matrices, offsets)) for name, each in policies.items()]
+    return Table(
+        "What the policy expects",
+        f"Where each policy would come to rest from {len(matrices)} hours of the test rows. This "
+        "is the model's own belief, and no measurement: it tends to be too hopeful. Gain is η_CO "
+        "less the price of all else.",
+        ["Policy", "Gain, points", *(f"{n}, {u}" for n, u in zip(LEVELS, UNITS, strict=True))],
+        [[name, *(f"{each:+.2f}" for each in row)] for name, row in rows],
+    )

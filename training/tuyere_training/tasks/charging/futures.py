@@ -1,0 +1,70 @@
+"""How the furnace would run on by itself, by its forecaster: the ground that episodes stand on.
+
+A matrix's effect is added to this, so the forecaster is rolled forward once for each start, and
+not again for each episode.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.errors import InputError
+from tuyere_models.history import History
+from tuyere_models.tasks.charging.record import DECISION_PERIOD
+from tuyere_models.tasks.forecast.charging import Charging
+from tuyere_models.tasks.forecast.task import Forecast
+from tuyere_models.tasks.health.normal import SIGNALS
+from tuyere_models.times import MINUTE
+
+DECISIONS = 10  # in an episode, as in the paper
+PERIOD = DECISION_PERIOD // MINUTE
+_LEAST_STARTS = 10
+
+
+@dataclass(frozen=True)
+class Futures:
+    at: Times
+    # Shape (starts, SIGNALS, minutes), as the health classifier takes them: the forecast signals,
+    # the blast held where it was, and NaN for the rest. One period more than an episode leads in.
+    minutes: Floats
+
+
+def roll_forward(forecast: Forecast, history: History, at: Times, seed: int) -> Futures:
+    """From those of the times `at` that are followed by four good hours.
+
+    A forecast is smoother than any furnace, so each gets the errors that another one really had.
+    """
+    window, random = forecast.settings, np.random.default_rng(seed)
+    count, ahead = len(window.signals), DECISION_PERIOD // window.step
+    means = window.means(history, at)
+    truth = window.means(history, at + ahead * window.step, ahead)[:, :count]
+    errors = truth - _forecast(forecast, means, at)
+    sound = np.isnan(errors).mean(axis=-1).max(axis=-1) < 0.1
+    if sound.sum() < _LEAST_STARTS:
+        raise InputError("too little of the history runs steadily for 4 h with every signal good")
+    at, means, errors = at[sound], means[sound], np.nan_to_num(errors[sound])
+    held = window.prepare(means, at).last[..., None]
+    periods = []
+    for decision in range(DECISIONS + 2):
+        following = np.repeat(held, ahead, axis=-1)
+        expected = _forecast(forecast, means, at + decision * DECISION_PERIOD)
+        # A forecaster that has been led out of its depth falls back to where the signal began.
+        expected = np.where(np.isnan(expected), held[:, :count], expected)
+        following[:, :count] = expected + random.permutation(errors)
+        means = np.concatenate([means, following], axis=-1)[..., -window.steps :]
+        periods.append(np.repeat(following, PERIOD // ahead, axis=-1))
+    rolled, names = np.concatenate(periods, axis=-1), [each.signal for each in window.inputs]
+    minutes = np.full((len(at), len(SIGNALS), rolled.shape[-1]), np.nan)
+    for name in {*window.signals, "blast_volume"} & {*SIGNALS} & {*names}:
+        minutes[:, SIGNALS.index(name)] = rolled[:, names.index(name)]
+    return Futures(at, minutes)
+
+
+def _forecast(forecast: Forecast, means: Floats, at: Times) -> Floats:
+    """Shape (at, signals, steps ahead), under an unchanged matrix."""
+    window = forecast.settings
+    inputs, count = window.prepare(means, at), len(window.signals)
+    moves = window.between_knots @ forecast.moves(inputs, Charging([]).departures(at))
+    paths: Floats = moves * window.scales[:count] + inputs.last[:, None, :count]
+    return paths.transpose(0, 2, 1)

@@ -1,0 +1,56 @@
+"""One level's response to the matrix, by Bayesian regression on a furnace's hours.
+
+Raw materials move a level as much as a change of matrix does, and for days. So the regression is
+on each hour's surprise: what is left once the hours before it have been allowed for. That also
+keeps an operator's reaction to a bad shift from passing for the effect of the change.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints
+
+_MEMORIES = np.array([1, 2, 4, 8, 24, 96])  # hours, over each of which the past is averaged
+_OUTLIER = 2.0  # sds beyond which an hour counts by its distance, not its square
+
+
+@dataclass(frozen=True)
+class Posterior:
+    mean: Floats  # shape (columns,)
+    covariance: Floats
+    surprise: float  # the mean size of what is left of an hour
+
+
+def regress(columns: Floats, groups: Ints, level: Floats) -> Posterior:
+    """`columns` has shape (hours, columns). Those of a group share a prior, set by the evidence."""
+    known = ~np.isnan(level)
+    # An unknown hour repeats the one before it, on both sides of the equation.
+    latest = np.maximum.accumulate(np.where(known, np.arange(len(level)), known.argmax()))
+    table = np.column_stack([columns, level])[latest]
+    table -= table[known].mean(axis=0)
+    sums = np.cumsum(np.vstack([np.zeros(table.shape[1]), table]), axis=0)
+    hours = np.flatnonzero(known)
+    spans = np.minimum(hours, _MEMORIES[:, None])
+    pasts = (sums[hours] - sums[hours - spans]) / spans.clip(1)[..., None]
+    table = table[hours]
+
+    weights = np.zeros(columns.shape[1])
+    priors = np.full(groups.max() + 1, 0.1 * table[:, -1].var() + 1e-12)
+    for _ in range(3):
+        leaving = np.append(-weights, 1)
+        carried = np.linalg.lstsq((pasts @ leaving).T, table @ leaving)[0]
+        surprises = table - np.tensordot(carried, pasts, 1)
+        left = surprises @ leaving
+        usual = 1.48 * np.median(np.abs(left)) + 1e-9
+        trust = 1 / np.maximum(np.abs(left) / (_OUTLIER * usual), 1)
+        gram = (surprises.T * trust) @ surprises / (np.mean(trust * left**2) + 1e-12)
+        for _ in range(8):  # MacKay's updates, with one pseudo-observation to steady them
+            covariance = np.linalg.inv(gram[:-1, :-1] + np.diag(1 / priors[groups]))
+            weights = covariance @ gram[:-1, -1]
+            determined = 1 - np.diag(covariance) / priors[groups]
+            priors = (np.bincount(groups, weights**2) + priors) / (
+                np.bincount(groups, determined) + 1
+            )
+    surprise = float(np.abs(surprises @ np.append(-weights, 1)).mean())
+    return Posterior(weights, covariance, surprise)
