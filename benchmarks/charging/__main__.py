@@ -19,6 +19,7 @@ from tuyere_training.simulated.blast_furnace import PLANT
 
 SEEDS = (41, 42, 43, 44)  # the design was developed on 11 to 18
 METHODS = ("ddpg", "td3", "search")
+EARLY = ("--to", "2024-03-01")  # two months are enough for these, and save half of the time
 
 
 def measure(seed, folder):
@@ -40,8 +41,8 @@ def measure(seed, folder):
                 *options,
             )
 
-    train("health", "health")
-    train("forecast", "forecast", "--method", "tcn-ca")
+    train("health", "health", *EARLY)
+    train("forecast", "forecast", "--method", "tcn-ca", *EARLY)
     for method in METHODS:
         train(
             "charging",
