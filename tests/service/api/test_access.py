@@ -30,7 +30,7 @@ def test_every_route_admits_its_roles_and_no_other(tmp_path):
         del client.headers["Authorization"]
         paths = client.get("/openapi.json").json()["paths"]
         assert len(paths) > 30
-        for path, method in [(path, method) for path in paths for method in paths[path]]:
+        for path, method in [(each, method) for each in paths for method in paths[each]]:
             allowed = WRITERS.get((method, path.removeprefix("/v1/units/{unit}")), set(Role))
             for role, key in keys.items():
                 headers = {"Authorization": key} if key else {}
