@@ -2,15 +2,18 @@ import threading
 
 import pytest
 
-from tests.bundles import altered, deploy
+from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
 from tests.servers import eventually
 from tests.service.api.test_models import MODELS, serving
 from tuyere import shadowing
+from tuyere.cli.demo.blast_furnace import DemoFurnace
 from tuyere.recorder import GRACE
 from tuyere.storage.models import SHADOW, Slot
+from tuyere_models.tasks import tasks_of
 from tuyere_models.times import HOUR, iso
+from tuyere_training.simulated import blast_furnace
 
 AT = T0 + 38 * HOUR
 TAP = "/eaf1/models/tap-temperature"
@@ -50,6 +53,28 @@ def test_a_shadow_answers_each_step_into_the_ledger_alone(
     assert api.get("/bf1/silicon", params={"at": iso(AT)}).json() == shadowed != served
     assert api.get(MODELS).json()["shadow"] is None
     assert eventually(lambda: len(api.service.registry.loaded) == 1)
+
+
+def test_each_task_of_a_blast_furnace_gives_its_shadow_the_same_data(worker, clock):
+    clock.now = AT
+    api, tasks = worker(blast_furnace.PLANT), tasks_of("blast_furnace")
+
+    def send(method, path, **body):
+        return api.request(method, path, **body).raise_for_status().json()
+
+    DemoFurnace(send, AT).catch_up(AT)
+    for task in tasks:
+        deploy(api, f"/bf1/models/{task}", reference(task))
+        deploy(api, f"/bf1/models/{task}", altered(reference(task)), "shadow")
+    clock.now = AT + GRACE
+    api.service.recorder.record_due()
+    api.service.recorder.record_shadows()
+    cards = api.get("/bf1/scorecard", params={"from": iso(AT)}).json()["tasks"]
+    for task in tasks:
+        live, shadow = (said(api, f"/bf1/ledger/{task}", role)[-1] for role in ("live", "shadow"))
+        assert live["at"] == shadow["at"] == iso(AT) and live["status"] == shadow["status"] == "ok"
+        assert live["result"] == shadow["result"]
+        assert cards[task]["live"][0]["drift"] == cards[task]["shadow"][0]["drift"] != []
 
 
 def test_a_shadow_can_be_stopped_and_the_history_says_so(api, silicon):
