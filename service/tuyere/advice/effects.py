@@ -107,9 +107,10 @@ def mean_with_interval(values: Sequence[float | None]) -> dict[str, float] | Non
     known = [value for value in values if value is not None]
     if len(known) < LEAST_POOLED:
         return None
-    # Fisher's series for the quantile, which is within 0.5 % from four degrees of freedom on.
+    # Fisher's series for the quantile, which is within 0.2 % from four degrees of freedom on.
     z, freedom = statistics.NormalDist().inv_cdf(0.95), len(known) - 1
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    t += (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
     mean, half = statistics.fmean(known), t * statistics.stdev(known) / len(known) ** 0.5
     figures = {"value": mean, "low": mean - half, "high": mean + half}
     return {name: round(each, 2) + 0.0 for name, each in figures.items()} | {"count": len(known)}

@@ -34,6 +34,8 @@ class DemoPlant:
         try:
             while not self._server.started:
                 time.sleep(0.05)
+            # The ledger would begin with a withheld answer if the furnace had no history yet.
+            self._units[0].catch_up(now())
             self._promote_reference_models()
             self._catch_up()
             self._backfill_ledger()

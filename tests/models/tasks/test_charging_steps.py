@@ -1,0 +1,165 @@
+"""Whatever an actor wishes for, the step is legal."""
+
+from dataclasses import replace
+from importlib import resources
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from tests.plants import unit
+from tuyere_models.bundle import unpack
+from tuyere_models.errors import InputError
+from tuyere_models.matrix import DEFAULT_BOUNDS, Matrix, violations
+from tuyere_models.model import load_model
+from tuyere_models.plant import StepLimits
+from tuyere_models.tasks.charging.levels import trailing
+from tuyere_models.tasks.charging.placement import centre_load, matrix_of, placement, table_of
+from tuyere_models.tasks.charging.record import due
+from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, project, with_idle_angles
+from tuyere_models.times import HOUR, MINUTE
+from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
+
+REFERENCE = table_of(REFERENCE_MATRIX)
+
+
+@st.composite
+def legal_matrices(draw):
+    rows = []
+    for name, lower in vars(DEFAULT_BOUNDS.lower).items():
+        row, ceiling = [], 99
+        for low, high in zip(lower, getattr(DEFAULT_BOUNDS.upper, name), strict=True):
+            if "rings" in name:
+                row.append(draw(st.integers(low, high)))
+            else:
+                row.append(draw(st.integers(int(2 * low), int(2 * min(high, ceiling)))) / 2)
+                ceiling = row[-1] - 0.5
+        rows.append(row)
+    return Matrix(*rows)
+
+
+wishes = arrays(np.float32, (2, 2, 11), elements=st.floats(width=32) | st.floats(0, 45, width=32))
+limits = st.builds(
+    StepLimits,
+    angle=st.sampled_from([0, 0.5, 1.5]),
+    rings=st.integers(0, 2),
+    centre_rings=st.booleans(),
+)
+
+
+def assert_legal_step(before, after, allowed):
+    assert not violations(after)
+    moved = {
+        name: np.abs(np.subtract(row, getattr(before, name)))
+        for name, row in vars(after).items()
+        if row != getattr(before, name)
+    }
+    assert len(moved) <= 1
+    for name, by in moved.items():
+        assert by.max() <= allowed.angle if "angles" in name else by.sum() <= allowed.rings
+        assert "angles" in name or allowed.centre_rings or not by[8:].any()
+
+
+@settings(max_examples=120)
+@given(legal_matrices(), wishes, limits)
+def test_any_wish_from_any_legal_matrix_gives_a_legal_step(matrix, wish, allowed):
+    steps = legal_steps(table_of(matrix), DEFAULT_BOUNDS, allowed)
+    step = project(wish.astype(float), steps, np.ones(len(steps), bool))
+    assert_legal_step(matrix, matrix_of(steps[step]), allowed)
+    assert step == 0 or np.isfinite(wish).all()
+
+
+@settings(max_examples=25)
+@given(legal_matrices(), limits)
+def test_every_step_that_is_offered_is_legal(matrix, allowed):
+    present = table_of(matrix)
+    for step in legal_steps(present, DEFAULT_BOUNDS, allowed):
+        assert_legal_step(matrix, matrix_of(step), allowed)
+        assert is_one_step(present, step, allowed)
+
+
+@pytest.fixture(scope="module")
+def policy():
+    shipped = resources.files("tuyere_models") / "reference" / "charging.zip"
+    return load_model(unpack(shipped.read_bytes())).task.policy(unit())
+
+
+@given(legal_matrices(), wishes)
+def test_no_actor_can_make_a_policy_take_an_illegal_or_doubtful_step(policy, matrix, wish):
+    wild = replace(policy, actor=lambda *_: wish)
+    options = wild.options(table_of(matrix), np.zeros(4))
+    step = wild.choose(options)
+    assert_legal_step(matrix, matrix_of(options.steps[step]), StepLimits())
+    assert step == 0 or options.gains[step].mean() > options.gains[step].std()
+
+
+@given(legal_matrices(), arrays(np.float32, (1, 11), elements=st.floats(-1e4, 1e4, width=32)))
+def test_the_exported_actor_keeps_to_the_bounds_by_itself(policy, matrix, observation):
+    wish = policy.actor(observation, table_of(matrix).reshape(1, -1).astype(np.float32))
+    lower, upper = (table_of(each).ravel() for each in vars(DEFAULT_BOUNDS).values())
+    assert ((lower <= wish) & (wish <= upper)).all()
+
+
+def test_a_wish_for_a_legal_step_gets_that_step():
+    steps = legal_steps(REFERENCE, DEFAULT_BOUNDS, StepLimits())
+    everything = np.ones(len(steps), bool)
+    assert len(steps) > 30
+    for step in steps:
+        granted = steps[project(step, steps, everything)]
+        assert placement(granted, (20, 40)) == pytest.approx(placement(step, (20, 40)))
+    assert project(steps[5], steps, ~everything) == 0
+
+
+def test_taking_coke_from_the_centre_loads_it():
+    closed = replace(REFERENCE_MATRIX, coke_rings=(*REFERENCE_MATRIX.coke_rings[:10], 0))
+    assert centre_load(table_of(closed)) > centre_load(REFERENCE) + 1
+
+
+@given(legal_matrices())
+def test_unused_positions_without_an_angle_get_a_legal_one(matrix):
+    table = table_of(matrix)
+    table[:, 0] *= table[:, 1] > 0
+    filled = with_idle_angles(matrix_of(table), DEFAULT_BOUNDS)
+    assert not violations(filled)
+    assert (table_of(filled)[table != 0] == table[table != 0]).all()
+
+
+@given(st.integers(0, 10**4), st.sampled_from([1, 5, 8, 48]), st.integers(0, 5000))
+def test_advice_stands_from_when_it_falls_due_until_it_expires(changed, interval, minutes):
+    changed, interval = changed * MINUTE, interval * HOUR
+    start, end = due(changed, interval, at := changed + minutes * MINUTE)
+    assert changed <= start <= at < end <= start + 6 * HOUR
+    assert due(changed, interval, start) == due(changed, interval, end - 1) == (start, end)
+    assert due(changed, interval, end)[0] == end
+    assert end <= changed + interval or (start >= changed + interval and end - start >= 2 * HOUR)
+
+
+def test_a_level_trails_its_matrices_by_the_dead_time_and_the_time_constant():
+    settled, since = np.array([[0.0], [1.0], [0.0]]), np.array([0, 100, 200])
+    [before, dead, one, back] = trailing(settled, since, np.array([-50, 110, 160, 260]), (10, 50))
+    assert (before, dead, one) == (0, 0, pytest.approx(1 - np.exp(-1)))
+    assert back == pytest.approx((1 - np.exp(-2)) * np.exp(-1))
+
+
+def test_a_unit_states_some_bounds_and_keeps_the_others():
+    own = unit(f"bounds.ore_rings = {{ lower = {[0] * 11}, upper = {[5] * 11} }}").matrix_bounds
+    assert own.upper == replace(DEFAULT_BOUNDS.upper, ore_rings=[5] * 11)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("bounds.ore_rings = { lower = [1], upper = [2] }", "at least 11"),
+        (f"bounds.ore_rings = {{ lower = {[2] * 11}, upper = {[1] * 11} }}", "position 1 needs"),
+        (f"bounds.ore_rings = {{ lower = {[0] * 11}, upper = {[1.5] * 11} }}", "whole numbers"),
+        (f"bounds.ore_angles = {{ lower = {[30] * 11}, upper = {[31] * 11} }}", "to position 4"),
+        ("bounds.ore = 1", "unknown key"),
+        ("step_limits.angle = 0.3", "multiple of 0.5"),
+        ("step_limits.interval = '10min'", "from 1h to 48h"),
+    ],
+)
+def test_impossible_bounds_and_limits_are_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        unit(text)

@@ -1,0 +1,222 @@
+"""Advice and decisions, from the shipped policy on its own simulated furnace."""
+
+import copy
+from dataclasses import asdict, replace
+from importlib import resources
+
+import numpy as np
+import orjson
+import pytest
+from scipy import stats
+
+from tests.plants import T0, ms
+from tuyere.advice.effects import mean_with_interval
+from tuyere.api.replies import Answer
+from tuyere.api.tasks.charging import ChargingResult, DecisionsOut
+from tuyere.storage.ledger import Entry
+from tuyere.storage.models import Slot
+from tuyere_models.matrix import Matrix, violations
+from tuyere_models.times import HOUR, MINUTE, iso, iso_each
+from tuyere_training.simulated import DEMO_SEED
+from tuyere_training.simulated.blast_furnace import PLANT
+from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
+
+BUNDLE = (resources.files("tuyere_models") / "reference" / "charging.zip").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def calm():
+    furnace = Furnace(DEMO_SEED).on_other_days(1001)
+    return furnace, furnace.advance(36 * 60 + 30)
+
+
+class Shift:
+    """The furnace, its control system and its operator's screen."""
+
+    def __init__(self, api, clock, calm, knows_matrix=True):
+        self.api, self.clock, self.furnace = api, clock, copy.deepcopy(calm[0])
+        version = api.post("/bf1/models/charging", content=BUNDLE).json()
+        api.put("/bf1/models/charging/live", json=version).raise_for_status()
+        self.post(calm[1])
+        if knows_matrix:
+            self.record(asdict(self.furnace.matrix), T0)
+
+    def post(self, history, **added):
+        self.clock.now = T0 + self.furnace.minute * MINUTE
+        values = {name: each + added.get(name, 0) for name, each in history.signals.items()}
+        body = {"time": iso_each(T0 + (history.minutes + 1) * MINUTE), "values": values}
+        content = orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
+        self.api.post("/bf1/samples", content=content).raise_for_status()
+
+    def run(self, hours, **added):
+        self.post(self.furnace.advance(round(60 * hours)), **added)
+        return self.ask()
+
+    def record(self, matrix, at=None):
+        body = {"matrix": matrix, "time": iso(at or self.clock.now)}
+        self.api.post("/bf1/matrices", json=body).raise_for_status()
+
+    def charge(self, matrix):
+        self.furnace.set_matrix(Matrix(**matrix))
+        self.record(matrix)
+
+    def ask(self):
+        answer = self.api.get("/bf1/recommendation").json()
+        Answer[ChargingResult].model_validate(answer)
+        return answer["result"] or answer["reason"]
+
+    def decide(self, advice, decision, **more):
+        path = f"/bf1/recommendations/{advice['id']}/decision"
+        return self.api.post(path, json={"decision": decision, **more})
+
+    def log(self):
+        log = self.api.get("/bf1/decisions").json()
+        DecisionsOut.model_validate(log)
+        return log
+
+
+@pytest.fixture
+def shift(worker, clock, calm):
+    return Shift(worker(PLANT), clock, calm)
+
+
+def test_advice_is_a_legal_step_that_truly_does_about_what_it_says(shift):
+    advice, furnace = shift.ask(), shift.furnace
+    assert advice["action"] == "adjust" and len({c["material"] for c in advice["changes"]}) == 1
+    assert not violations(Matrix(**advice["matrix"])) + violations(Matrix(**advice["target"]))
+    expected = advice["expected"]
+    assert expected["gain"] >= expected["uncertainty"] > 0
+    before, after = (furnace.steady_state(Matrix(**advice[n])) for n in ("present", "matrix"))
+    eta_co = expected["settled"]["eta_co"]
+    assert eta_co["low"] - 0.1 < after.eta_co - before.eta_co < eta_co["high"] + 0.1
+    saving = expected["saving"]
+    assert saving["coke_kg_per_t"]["value"] == pytest.approx(4 * eta_co["value"], abs=0.03)
+    assert saving["co2_kg_per_t"]["value"] == pytest.approx(12.6 * eta_co["value"], abs=0.1)
+    paths = [expected["forecast"][side]["eta_co"]["value"] for side in ("with", "without")]
+    effect = np.subtract(*paths)
+    assert not effect[:20].any() and 0.3 < effect[-1] / eta_co["value"] <= 1.05
+
+
+def test_advice_stays_the_same_on_every_worker_until_it_expires(shift, worker):
+    first = shift.ask()
+    late = {"time": [iso(shift.clock.now - 3 * HOUR)], "values": {"si": [0.9]}}
+    shift.api.post("/bf1/samples", json=late).raise_for_status()
+    assert shift.run(3.4) == first == worker(PLANT).get("/bf1/recommendation").json()["result"]
+    later = shift.run(0.2)
+    assert later["issued"] == first["expires"] and later["id"] != first["id"]
+
+
+def test_steps_are_eight_hours_apart_though_the_same_matrix_is_posted_again(shift):
+    shift.charge(matrix := shift.ask()["matrix"])
+    changed = shift.clock.now
+    waiting = shift.run(7.9)
+    assert (waiting["action"], waiting["matrix"], waiting["changes"]) == ("hold", matrix, [])
+    assert ms(waiting["expires"]) == changed + 8 * HOUR
+    shift.record(matrix)
+    assert "less than 8 h ago" not in shift.run(0.2)["reasons"][0]
+
+
+def test_a_rising_pressure_drop_after_a_change_brings_advice_to_go_back_once(shift):
+    advice = shift.ask()
+    shift.charge(advice["matrix"])
+    back = shift.run(8, blast_pressure=17)
+    assert back["going_back"] and back["matrix"] == advice["present"]
+    assert "Pressure drop is" in back["reasons"][0]
+    shift.charge(back["matrix"])
+    assert shift.run(8)["matrix"] != advice["matrix"]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "hours", "code"),
+    [
+        (lambda f: f.bring_on(Upset.HANGING, 5), 0.4, "upset"),
+        (lambda f: f.stop(120), 1.5, "off_blast|upset"),
+        (lambda f: f.stop(120), 10, "restart"),
+        (lambda f: f.fail_sensor(minutes=60), 0.9, "stale"),
+        (lambda f: f.fail_sensor("co", "co2", minutes=60, fault=Fault.AIR), 0.9, "bad_data"),
+    ],
+)
+def test_advice_is_withheld_at_once_when_the_furnace_or_its_data_fail(shift, trouble, hours, code):
+    assert shift.ask()["action"] == "adjust"
+    trouble(shift.furnace)
+    assert shift.run(hours)["code"] in code.split("|")
+
+
+def test_advice_needs_a_known_matrix_within_the_bounds(worker, clock, calm):
+    shift = Shift(worker(PLANT), clock, calm, knows_matrix=False)
+    assert shift.ask()["code"] == "matrix_unknown"
+    matrix = shift.furnace.matrix
+    shift.record(asdict(replace(matrix, ore_rings=(3, *matrix.ore_rings[1:]))))
+    refusal = shift.ask()
+    assert refusal["code"] == "out_of_bounds" and "ore_rings_1 is 3" in refusal["message"]
+
+
+def test_the_units_limits_bind_a_policy_that_was_trained_under_others(worker, clock, calm):
+    still = PLANT.replace("centre_rings = true", "angle = 0\nrings = 0")
+    advice = Shift(worker(still), clock, calm).ask()
+    assert advice["matrix"] == advice["target"] == advice["present"]
+
+
+def test_decisions_are_appended_with_what_was_charged_and_what_followed(
+    worker, backend, clock, calm
+):
+    shift = Shift(worker(PLANT, **backend), clock, calm)
+    advice, decided = shift.ask(), shift.clock.now
+    shift.decide(advice, "rejected", note="<b>wet\x00coke</b>").raise_for_status()
+    for _ in range(2):
+        shift.decide(advice, "accepted").raise_for_status()
+    assert shift.ask() == advice  # accepting is not charging
+    first, second = shift.log()["decisions"]
+    assert (first["who"], first["note"]) == ("engineer0", "<b>wet\x00coke</b>")
+    assert (second["matrix"], second["charged"], second["after_8h"]) == (
+        advice["matrix"],
+        None,
+        None,
+    )
+
+    shift.charge(advice["matrix"])
+    for minute, grade in enumerate([4] * 30 + [8] * 90, 1):
+        said = Entry(decided + minute * MINUTE, "v", {"result": {"grade": grade}}, decided)
+        shift.api.service.ledger.record(Slot("bf1", "health"), said)
+    shift.run(9, co2=1.5, co=-1.5)
+    last = shift.log()["decisions"][-1]
+    assert last["charged"]["as_advised"] and last["after_24h"] is None
+    assert last["after_8h"]["eta_co_change"] == pytest.approx(3.2, abs=1.2)
+    assert last["after_8h"]["hours_by_grade"] == {"4": 0.5, "8": 1.5}
+    assert last["after_8h"]["upset_percent"] == 25
+    shift.run(22)
+    log = shift.log()
+    assert log == shift.log() and log["decisions"][-1]["after_24h"]["eta_co_change"] is not None
+    assert [each["recommendations"] for each in log["pooled"].values()] == [1, 0]
+
+
+def test_stale_advice_can_be_rejected_but_not_taken(shift):
+    advice = shift.ask()
+    shift.run(4)
+    assert "expired" in shift.decide(advice, "accepted").json()["detail"]
+    assert shift.decide(advice, "rejected").status_code == 200
+
+
+def test_a_matrix_may_be_charged_first_and_the_decision_logged_afterwards(shift):
+    advice = shift.ask()
+    shift.charge(advice["matrix"])
+    assert shift.decide(advice, "modified", matrix=advice["present"]).status_code == 409
+    assert shift.decide(advice, "accepted").json()["charged"]["as_advised"]
+
+
+def test_decisions_that_make_no_sense_are_refused(shift):
+    advice = shift.ask()
+    assert shift.decide({"id": "20240301T0800-0"}, "accepted").status_code == 404
+    assert shift.decide(advice, "modified").json()["field"] == "matrix"
+    assert shift.decide(advice, "accepted", matrix=advice["present"]).json()["field"] == "matrix"
+    assert shift.decide(advice, "maybe").json()["field"] == "decision"
+    assert shift.log()["decisions"] == []
+
+
+@pytest.mark.parametrize("count", [5, 12, 200])
+def test_a_pooled_effect_has_students_interval(count):
+    values = np.random.default_rng(0).normal(3, 10, count).tolist()
+    low, high = stats.ttest_1samp(values, 0).confidence_interval(0.9)
+    pooled = mean_with_interval([None, *values])
+    assert (pooled["low"], pooled["high"]) == pytest.approx((low, high), abs=0.03)
+    assert pooled["count"] == count and mean_with_interval(values[:4]) is None
