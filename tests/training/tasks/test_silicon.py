@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.plants import casts, scores, trained
+from tests.plants import casts, scores, trained, unit
 from tuyere_models.errors import InputError
 from tuyere_models.model import OnnxGraph
 from tuyere_training.shallow import averaged, robust_ridge
@@ -100,6 +100,13 @@ def test_a_model_that_loses_on_the_test_rows_says_so(tmp_path, silicon):
     table.loc[338:, "Si"] = 0.45 + 0.001 * (np.arange(62) % 3)
     assert trained(tmp_path, "silicon", table, "ridge").model.manifest.lost_to_naive
     assert not silicon.model.manifest.lost_to_naive
+
+
+def test_a_laboratory_that_takes_longer_than_a_period_can_be_trained_for(tmp_path):
+    entries = 'signals = { si.delay = "3h", coal_rate.tag = "喷煤", blast_volume.tag = "风量" }'
+    mae = scores(trained(tmp_path, "silicon", casts(), "ridge", described=unit(entries)))["MAE"]
+    assert mae.naive == pytest.approx(casts()["Si"].diff(3).abs()[341:].mean())
+    assert mae.model < 0.5 * mae.naive
 
 
 def test_too_short_a_history_is_refused(tmp_path):

@@ -32,13 +32,17 @@ class Periods:
         return Periods(self.means[rows], self.newest[rows], self.assays[rows])
 
     @property
+    def last(self) -> Floats:
+        """The mean of each signal's newest period that has a value, shape (rows, signals)."""
+        return fill_from_past(self.means)[0][..., -1]
+
+    @property
     def last_si(self) -> Floats:
-        """The mean of the newest period that has an assay."""
-        return fill_from_past(self.means[:, 0])[0][:, -1]
+        return self.last[:, 0]
 
     @property
     def age(self) -> Ints:
-        """The periods that have passed since that one."""
+        """The periods that have passed since the newest that has an assay."""
         return fill_from_past(self.means[:, 0])[1][:, -1]
 
 

@@ -78,8 +78,8 @@ def fit(job: Job) -> Fitted:
     at = every[(every >= ends[split.test][0]) & (every < ends[-1])]
     outcomes = task.answer_each(records.history, at)
     tested = scoring.predictions(records, at, outcomes)
-    trained = folds.rows.periods.means[..., -1]
-    usual = float(np.nanmean(trained[:, 0]))
+    trained = folds.rows.periods.last
+    usual = float(trained[:, 0].mean())
     return Fitted(
         method="blend" if len(choice.weights) > 1 else next(iter(choice.weights)),
         step=window.period,

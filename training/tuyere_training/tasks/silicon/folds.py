@@ -98,7 +98,7 @@ class Folds:
             widening = max(float((ratio - 1) / how_late.mean()), widening)
         scaled = missed / (1 + widening * lateness[:, None])
         return SiliconSettings(
-            usual=np.nanmedian(self.rows.periods.means[..., -1], axis=0).tolist(),
+            usual=np.median(self.rows.periods.last, axis=0).tolist(),
             usual_roughness=usual,
             widening=widening,
             interval=[interval(each) for each in scaled.T],

@@ -53,7 +53,9 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
         signal = records.unit.signal(name)
         late = max(LONGEST_LABORATORY_WAIT, signal.delay + period)
         fill = max(math.ceil(late / period), 2) if signal.sampled else 1
-        return learn_gate(signal, step_means(history[name], at, period, DELAYS), fill)
+        # With a delay of a period or more, the newest period would always be empty.
+        timely = replace(history[name], delay=0)
+        return learn_gate(signal, step_means(timely, at, period, DELAYS), fill)
 
     def window_of(gates: list[Gate]) -> SiliconWindow:
         assayed = [gate.signal for gate in gates if records.unit.signal(gate.signal).sampled]
