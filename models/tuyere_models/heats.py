@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.arrays import Floats, Mask
-from tuyere_models.history import converted, is_impossible, is_sentinel
+from tuyere_models.history import converted, is_sentinel
 from tuyere_models.plant import Unit
 
 HEAT = "heat"  # the kind of event
 TAP_TEMPERATURE = "tap_temperature"
+_NUMBER = (int, float)
 
 
 def heat_values(
@@ -20,23 +21,27 @@ def heat_values(
 
     A row may give a signal by its tags or, already in the signal's unit, by its name.
     """
-    values = np.full((len(rows), len(names)), np.nan)
-    impossible = np.zeros(values.shape, bool)
-    for column, name in enumerate(names):
-        signal = unit.named_signals.get(name) or unit.signal(name)
-        readings = converted(_numbers(rows, signal.tags), signal)
-        if name not in unit.tags:
-            unsent = np.isnan(readings).all(axis=1, keepdims=True)
-            readings = np.where(unsent, _numbers(rows, [name]), readings)
-        wrong = is_impossible(readings, signal)
-        good = ~wrong & ~np.isnan(readings)
-        with np.errstate(invalid="ignore"):
-            values[:, column] = np.where(good, readings, 0).sum(axis=1) / good.sum(axis=1)
-        impossible[:, column] = wrong.any(axis=1) & ~good.any(axis=1)
-    return values, impossible
+    signals = [unit.named_signals.get(name) or unit.signal(name) for name in names]
+    readings = _numbers(rows, [tag for signal in signals for tag in signal.tags])
+    counts = np.array([len(signal.tags) for signal in signals], np.int64)
+    firsts = np.cumsum(counts) - counts
+    for signal, first in zip(signals, firsts, strict=True):
+        own = readings[:, first : first + len(signal.tags)]
+        own[:] = converted(own, signal)
+        if signal.name not in unit.tags and signal.name not in signal.tags:
+            unsent = np.isnan(own).all(axis=1)
+            own[unsent] = _numbers(rows, [signal.name])[unsent]
+    low, high = np.reshape([signal.possible for signal in signals], (-1, 2)).repeat(counts, 0).T
+    wrong = (readings < low) | (readings > high)
+    good = ~wrong & ~np.isnan(readings)
+    sums, goods, wrongs = (
+        np.add.reduceat(each, firsts, axis=1, dtype=float)
+        for each in (np.where(good, readings, 0), good, wrong)
+    )
+    return np.where(goods > 0, sums / goods.clip(min=1), np.nan), (wrongs > 0) & (goods == 0)
 
 
 def _numbers(rows: Sequence[Mapping[str, Any]], tags: Sequence[str]) -> Floats:
     cells = [row.get(tag) for row in rows for tag in tags]
-    raw = np.array([cell if isinstance(cell, int | float) else np.nan for cell in cells], float)
+    raw = np.array([cell if isinstance(cell, _NUMBER) else np.nan for cell in cells], float)
     return np.where(is_sentinel(raw), np.nan, raw).reshape(len(rows), len(tags))

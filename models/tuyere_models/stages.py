@@ -52,7 +52,7 @@ def _counter(series: Series, edges: Times) -> Floats:
     begins &= counted[:, 0] < counted[:, 1]
     counted[:, 0] += begins
     stale[:, 0] &= ~begins
-    totals = _sums(np.where(restarted, series.value, steps), counted)
+    totals = _sums(np.where(restarted, series.value, steps), counted).clip(min=0)
     return np.where(stale[:, :-1] | stale[:, 1:], np.nan, totals)
 
 

@@ -42,6 +42,7 @@ BROKEN = np.delete(EVERY, np.s_[15:20])  # minutes 10 to 14 are lost
         ("counter", EVERY, np.where(EVERY <= 0, 5000, 10 * EVERY), [80, 80, 80, 60]),
         ("counter", EVERY, 10 * (EVERY % 20 + 1), [80, 80, 80, 60]),
         ("counter", EVERY, 1e6 + 10 * EVERY - 11 * (EVERY == 3), [80, 80, 80, 60]),
+        ("counter", EVERY, 1e6 - (EVERY > 12), [0, 0, 0, 0]),
         ("counter", BROKEN, 1e6 + 10 * BROKEN, [80, 80, 80, 60]),
         ("counter", EVERY[:25], 1e6 + 10 * EVERY[:25], [80, 80, NAN, NAN]),
         ("counter", EVERY[6:], 10 * EVERY[6:], [70, 80, 80, 60]),

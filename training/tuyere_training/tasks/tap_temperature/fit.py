@@ -40,7 +40,8 @@ def fit(job: Job) -> Fitted:
     model, screening = None, None
     if job.method != "mean":
         if not heats.names:
-            raise InputError(" ".join(["the heats have no numeric input that varies.", *notes]))
+            lacking = "the heats have no input to learn from, so only `--method mean` can serve."
+            raise InputError(" ".join([lacking, *notes]))
         screening = screen(heats, job)
         methods = BLENDED if job.method == "auto" else (job.method,)
         model, tried = _best_model(heats, screening, methods, job)

@@ -1,6 +1,9 @@
 """The papers' methods, each from a table of heats to their temperature less the mean."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -10,7 +13,7 @@ import numpy as np
 import xgboost
 from onnx import TensorProto, helper
 
-from tuyere_models.arrays import Floats
+from tuyere_models.arrays import Floats, Ints
 from tuyere_models.task import Graph
 from tuyere_training.boosting import booster_graph, booster_onnx, grow
 from tuyere_training.export import graph_of
@@ -79,14 +82,24 @@ def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, in
     """The rate, depth and number of trees with the least RMSE in cross-validation."""
     folds = np.array_split(np.arange(len(target)), GRID_FOLDS)
     fits = list(product(GRID_RATES, GRID_DEPTHS, folds))
-    squares = dict.fromkeys(product(GRID_RATES, GRID_DEPTHS, GRID_TREES), 0.0)
-    for done, (rate, depth, held) in enumerate(fits, 1):
+
+    def squared_errors(rate: float, depth: int, held: Ints) -> dict[tuple[float, int, int], float]:
         x, y = np.delete(table, held, axis=0), np.delete(target, held)
         booster = _as_published(x, y, rate, depth, max(GRID_TREES), job.seed)
-        for trees in GRID_TREES:  # fewer trees are the first of the most
-            predicted = booster.inplace_predict(table[held], iteration_range=(0, trees))
-            squares[rate, depth, trees] += float(((predicted - target[held]) ** 2).sum())
-        job.progress("Searching the grid", done, len(fits))
+        # Fewer trees are the first of the most.
+        predict = partial(booster.inplace_predict, table[held])
+        each = {n: predict(iteration_range=(0, n)) - target[held] for n in GRID_TREES}
+        return {(rate, depth, trees): float(misses @ misses) for trees, misses in each.items()}
+
+    squares: dict[tuple[float, int, int], float] = defaultdict(float)
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        for done, found in enumerate(pool.map(squared_errors, *zip(*fits, strict=True)), 1):
+            for setting, square in found.items():
+                squares[setting] += square
+            job.progress("Searching the grid", done, len(fits))
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole grid
     return min(squares, key=squares.__getitem__)
 
 
