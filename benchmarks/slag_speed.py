@@ -1,7 +1,8 @@
 """What a 1080p frame costs, against Pillow's decoding it whole: `python -m benchmarks.slag_speed`.
 
 The frames are the last of a simulated blow, enlarged, so each is judged against an hour of others.
-Decoding and answering take turns, and each figure is a ratio of medians.
+Decoding and answering take turns, and each figure is a ratio of median processor times,
+which other work on the machine disturbs least. It needs Linux.
 """
 
 import http.client
@@ -64,19 +65,26 @@ class Asker:
         return json.loads(self._connection.getresponse().read())["result"]
 
 
-def measure(asker, start, noise, quality):
+def processor_seconds(process):
+    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+    return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
+
+
+def measure(asker, server, start, noise, quality):
     blow = Blow(3000, 0)
     camera, seconds = Camera(blow), range(0, blow.endpoint, FRAME_SECONDS)
     for second in seconds[:-TIMED_FRAMES]:
         for ask in (asker.answer, asker.post):
             ask(frame_file(camera, second), start + second * SECOND)
     frames = {s: enlarged(camera, s, noise, quality) for s in seconds[-TIMED_FRAMES:]}
+    clocks = dict.fromkeys((asker.decode, asker.answer), time.process_time)
+    clocks[asker.post] = lambda: processor_seconds(server)
     spent, answered = [], 0
     for second, content in frames.items():
-        for ask in (asker.decode, asker.answer, asker.post):
-            started = time.perf_counter()
+        for ask, clock in clocks.items():
+            started = clock()
             result = ask(content, start + second * SECOND)
-            spent.append(time.perf_counter() - started)
+            spent.append(clock() - started)
         answered += result is not None
     assert answered > 0.8 * TIMED_FRAMES  # a withheld frame would be quicker
     decode, answer, post = np.median(np.reshape(spent, (-1, 3)), axis=0)
@@ -98,10 +106,12 @@ def main():
             client.put(f"{path}/live", json=version).raise_for_status()
             model = load_model(unpack(BUNDLE))
             rows = [
-                measure(Asker(client, model), START + day * DAY, *camera)
+                measure(Asker(client, model), site.server, START + day * DAY, *camera)
                 for day, camera in enumerate(CAMERAS)
             ]
-    print_table(["JPEG, kB", "Pillow, ms", "From bytes to answer", "Over HTTP, stored"], rows)
+    print_table(
+        ["JPEG, kB", "Pillow, ms", "From bytes to answer", "The service's whole request"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from tuyere_models.events import Event
 from tuyere_models.history import History, held_tags, read_history
 from tuyere_models.matrix import MATRIX
 from tuyere_models.plant import Unit
+from tuyere_models.reading.columns import SIMULATED as SIMULATED
 from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.reading.survey import Survey
@@ -28,9 +29,6 @@ from tuyere_training import flame_folders
 
 # Where a table without times is taken to begin. Only the order of its rows matters.
 UNDATED_START = milliseconds(datetime(2000, 1, 1))
-# A column of this name, or a frame's comment, marks simulated files, so that no model of them
-# passes for a plant's.
-SIMULATED = "simulated"
 
 
 @dataclass(frozen=True)
