@@ -169,7 +169,7 @@ def test_a_bad_request_names_its_cause_and_stores_nothing(api, clock):
     for path, query, content, status, said in [
         (PATH, {}, good, 422, "blow"),
         (PATH, {"blow": " "}, good, 422, "blank"),
-        (PATH, {"blow": "a\0"}, good, 422, "control"),
+        (PATH, {"blow": "a\nb"}, good, 422, "control"),
         (PATH, {"blow": "1" * 65}, good, 422, "64"),
         (PATH, {"blow": "1", "at": iso(clock.now + HOUR)}, good, 422, "ahead"),
         (PATH, {"blow": "1"}, good[:-400], 422, "cut off"),
