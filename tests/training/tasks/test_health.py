@@ -9,8 +9,8 @@ import torch
 
 from tests.plants import readings
 from tuyere_models.errors import InputError
+from tuyere_models.graphs import OnnxGraph
 from tuyere_models.history import Series
-from tuyere_models.model import OnnxGraph
 from tuyere_models.plant import parse_plant
 from tuyere_models.samples import between
 from tuyere_models.task import Question
