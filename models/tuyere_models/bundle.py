@@ -23,7 +23,7 @@ MANIFEST, CASES, REPORT = "manifest.json", "cases.json", "report.html"
 MOST_UNPACKED_BYTES = 256 << 20
 MOST_FILES = 64
 MOST_MANIFEST_BYTES = 8 << 20
-MOST_CASE_VALUES = 12_000_000  # enough for nine days of sixteen tags, read every four seconds
+MOST_CASE_VALUES = 12_000_000  # enough for nine days of 300 tags, read every minute
 _FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")
 _ZIP_ENTRY = b"PK\x01\x02"
 
