@@ -4,7 +4,7 @@ import pytest
 
 from tests.plants import casts, scores, trained, unit
 from tuyere_models.errors import InputError
-from tuyere_models.model import OnnxGraph
+from tuyere_models.graphs import OnnxGraph
 from tuyere_training.shallow import averaged, robust_ridge
 from tuyere_training.tasks.silicon.narx import HIDDEN, fit_as_published
 
