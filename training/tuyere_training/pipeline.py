@@ -6,7 +6,6 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from tuyere_models.bundle import (
-    Case,
     Cases,
     Description,
     InputSignal,
@@ -21,12 +20,11 @@ from tuyere_models.plant import Unit
 from tuyere_models.task import Withheld
 from tuyere_models.tasks import TASKS
 from tuyere_models.times import iso
-from tuyere_training.evaluation import spread_out
+from tuyere_training.cases import recorded_cases
 from tuyere_training.fitted import Fitted, Job
 from tuyere_training.report import render_report
 from tuyere_training.tasks import TRAINERS
 
-_RECORDED_CASES = 3
 _LIBRARIES = (
     "tuyere",
     "numpy",
@@ -97,7 +95,7 @@ def train(task: str, job: Job) -> Trained:
         reason = fitted.checks[-1][1]
         assert isinstance(reason, Withheld)
         raise InputError(f"every test answer was withheld, the last because {reason.message}")
-    cases = [Case.of(*answered[row]) for row in spread_out(len(answered), _RECORDED_CASES)]
+    cases = recorded_cases(description, fitted.graphs, answered)
     report = render_report(description, fitted, records.survey)
     bundle = pack(description, fitted.graphs, Cases(unit=records.unit, cases=cases), report)
     return Trained(bundle, report, _checked(bundle, fitted, job), fitted)
