@@ -62,7 +62,11 @@ class Asker:
     def post(self, content, at):
         path = f"/v1/units/cv1/slag-endpoint?blow=1&at={iso(at)}"
         self._connection.request("POST", path, content, self._headers)
-        return json.loads(self._connection.getresponse().read())["result"]
+        return json.loads(self._connection.getresponse().read()).get("result")
+
+    def refuse(self, content, at):
+        """What any request costs: as many bytes, which are no picture."""
+        self.post(content[1:], at)
 
 
 def processor_seconds(process):
@@ -78,23 +82,21 @@ def measure(asker, server, start, noise, quality):
             ask(frame_file(camera, second), start + second * SECOND)
     frames = {s: enlarged(camera, s, noise, quality) for s in seconds[-TIMED_FRAMES:]}
     clocks = dict.fromkeys((asker.decode, asker.answer), time.process_time)
-    clocks[asker.post] = lambda: processor_seconds(server)
+    clocks |= dict.fromkeys((asker.refuse, asker.post), lambda: processor_seconds(server))
     spent, answered = [], 0
     for second, content in frames.items():
         for ask, clock in clocks.items():
+            if ask == asker.post:  # so that the refusal has not warmed the caches
+                asker.decode(content, start)
             started = clock()
             result = ask(content, start + second * SECOND)
             spent.append(clock() - started)
         answered += result is not None
     assert answered > 0.8 * TIMED_FRAMES  # a withheld frame would be quicker
-    decode, answer, post = np.median(np.reshape(spent, (-1, 3)), axis=0)
+    decode, *others = np.median(np.reshape(spent, (-1, len(clocks))), axis=0)
     size = np.median([len(content) for content in frames.values()])
-    return (
-        f"{size / 1000:.0f}",
-        f"{1000 * decode:.1f}",
-        f"{answer / decode:.2f}×",
-        f"{post / decode:.2f}×",
-    )
+    ratios = (f"{each / decode:.2f}×" for each in others)
+    return f"{size / 1000:.0f}", f"{1000 * decode:.1f}", *ratios
 
 
 def main():
@@ -109,9 +111,8 @@ def main():
                 measure(Asker(client, model), site.server, START + day * DAY, *camera)
                 for day, camera in enumerate(CAMERAS)
             ]
-    print_table(
-        ["JPEG, kB", "Pillow, ms", "From bytes to answer", "The service's whole request"], rows
-    )
+    ratios = ["From bytes to answer", "A refused request", "The service's whole request"]
+    print_table(["JPEG, kB", "Pillow, ms", *ratios], rows)
 
 
 if __name__ == "__main__":

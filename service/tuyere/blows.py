@@ -17,7 +17,7 @@ from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE, Track
 
 BLOW, PICTURE = "blow", "picture"  # kinds of event
 MOST_LISTED = 200
-# The largest frame takes 200 MB while it is decoded.
+# The largest frame takes 190 MB while it is decoded.
 _DECODING = threading.BoundedSemaphore(2)
 
 

@@ -1,6 +1,7 @@
 import contextlib
 import struct
 import zlib
+from functools import cache
 
 import numpy as np
 import pytest
@@ -66,6 +67,13 @@ FORMS = {
 }
 
 
+@cache
+def scene(second):
+    picture = CAMERA.picture(second)
+    return picture, saved(picture, "PNG")
+
+
+@cache
 def alone(content):
     track, own = Track().add(reading(content))
     return model().answer(Question(UNIT, START, given=track.given("1", own)))
@@ -74,8 +82,8 @@ def alone(content):
 @pytest.mark.parametrize("form", FORMS)
 def test_one_scene_gets_one_answer_in_any_form(form):
     for stage, second in SCENES.items():
-        picture = CAMERA.picture(second)
-        plain, other = saved(picture, "PNG"), FORMS[form](picture)
+        picture, plain = scene(second)
+        other = FORMS[form](picture)
         assert alone(other)["stage"] == alone(plain)["stage"] == stage
         assert alone(other)["probabilities"] == pytest.approx(
             alone(plain)["probabilities"], abs=0.05

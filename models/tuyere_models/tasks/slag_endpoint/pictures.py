@@ -110,8 +110,9 @@ def _decoded(picture: Image.Image, region: Region) -> Image.Image:
 
 def _lacks_colour(picture: Image.Image) -> bool:
     """As a camera's night mode, saved as RGB. Black and white frames are the gate's to name."""
-    for side in (16, 256):  # a glance is nearly always enough
-        pixels = np.asarray(picture.resize((side, side), Image.Resampling.NEAREST))
-        if np.ptp(pixels, axis=2).max() > 1:
-            return False
-    return bool(pixels.std() > 8 and (pixels >= 250).mean() < 0.2)
+    glance = picture.resize((16, 16), Image.Resampling.NEAREST).tobytes()  # nearly always enough
+    if any(abs(red - blue) > 1 for red, blue in zip(glance[::3], glance[2::3], strict=True)):
+        return False
+    pixels = np.asarray(picture.resize((256, 256), Image.Resampling.NEAREST))
+    grey = np.ptp(pixels, axis=2).max() <= 1
+    return bool(grey and pixels.std() > 8 and (pixels >= 250).mean() < 0.2)
