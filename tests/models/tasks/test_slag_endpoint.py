@@ -81,14 +81,16 @@ def test_a_fast_camera_does_not_call_sooner():
     assert min(second for second, each in said.items() if each["endpoint"]) == 20
 
 
+@pytest.mark.parametrize(("fetched", "renewed"), [(5, 10), (1, 2), (1, 5), (2, 10)])
+def test_a_snapshot_fetched_faster_than_it_is_renewed_makes_the_call(fetched, renewed):
+    for ahead in range(renewed):
+        said = answers({s: frame(LATE + (s + ahead) // renewed) for s in range(0, 30, fetched)})
+        assert "frozen" in codes(said) and codes(said).index(True) * fetched >= 20
+
+
 def test_frames_long_apart_are_not_consistent():
-    assert agreeing(np.array([0, 1, 7, 8, 9]) * MINUTE, np.ones(5, bool)).tolist() == [
-        1,
-        2,
-        1,
-        2,
-        3,
-    ]
+    counts = agreeing(np.array([0, 1, 7, 8, 9]) * MINUTE, np.ones(5, bool))
+    assert counts.tolist() == [1, 2, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -59,10 +59,8 @@ def test_evidence_builds_up_across_workers_a_restart_and_a_swap(worker, backend,
     one, two = (worker(PLANT, **backend) for _ in range(2))
     promote(one)
     two.service.registry.reconcile()
-    assert [post(api, 10 * n)["result"]["agreeing_frames"] for n, api in enumerate((one, two))] == [
-        1,
-        2,
-    ]
+    counts = [post(api, 10 * n)["result"]["agreeing_frames"] for n, api in enumerate((one, two))]
+    assert counts == [1, 2]
     restarted = worker(PLANT, **backend)
     called = post(restarted, 20)
     Answer[SlagResult].model_validate(called)

@@ -18,7 +18,7 @@ from tuyere_models.tasks.slag_endpoint.colour import (
 )
 from tuyere_models.times import HOUR, MINUTE, SECOND
 
-# The first frame of each slot is kept, so evidence builds up at one pace whatever the frame rate.
+# One frame stands for each slot, so evidence builds up at one pace whatever the frame rate.
 SLOT = 10 * SECOND
 MOST_KEPT = 4 * HOUR // SLOT
 # Plants reuse blow numbers. After so long without a frame, the number is another blow's.
@@ -31,7 +31,7 @@ _STORED = np.dtype([("time", "<i8"), ("steps", "<i2", COLUMNS - 1)])
 
 @dataclass(frozen=True)
 class Track:
-    # Shape (frames, COLUMNS), in time order: the first of each slot, and the newest of all.
+    # Shape (frames, COLUMNS), in time order: one for each slot, and the newest of all.
     readings: Floats = field(default_factory=lambda: np.empty((0, COLUMNS)))
     called: int | None = None  # the time of the frame at which the end point was called
 
@@ -70,18 +70,24 @@ class Track:
             return self, reading
         place = np.searchsorted(known[:, TIME], reading[TIME])
         longer = np.vstack([known[:place], reading, known[place:]])
-        kept = opens_slot(longer)
+        kept = stands_for_slot(longer)
         kept[-1] = True
         return replace(self, readings=longer[kept][-MOST_KEPT:]), reading
 
     def given(self, blow: str, reading: Floats) -> dict[str, Any]:
         """What a model is told of a frame: its reading, after those of the slots before it."""
         earlier = self.readings[self.readings[:, TIME] < reading[TIME] // SLOT * SLOT]
-        readings = np.vstack([earlier[opens_slot(earlier)], reading])
+        readings = np.vstack([earlier, reading])
         return {"blow": blow, "readings": readings, "called": self.called, "may_call": True}
 
 
-def opens_slot(readings: Floats) -> Mask:
-    """Which of these readings, in time order, are the first of their slot."""
+def stands_for_slot(readings: Floats) -> Mask:
+    """Of readings in time order, each slot's first that is not frozen, or else its first.
+
+    A snapshot that is fetched faster than the camera renews it may open every slot with a repeat.
+    """
     slot = readings[:, TIME].astype(np.int64) // SLOT
-    return np.concatenate([slot[:1] >= 0, slot[1:] > slot[:-1]])
+    order = np.lexsort((readings[:, FROZEN], slot))
+    stands = np.empty(len(slot), bool)
+    stands[order] = np.diff(slot, prepend=-1) > 0
+    return stands
