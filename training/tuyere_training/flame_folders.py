@@ -5,12 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import numpy as np
-from PIL import ExifTags, Image
 
 from tuyere_models.errors import InputError
 from tuyere_models.events import Event
@@ -20,7 +17,7 @@ from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import MOST_BYTES, open_picture
 from tuyere_models.text import fold
-from tuyere_models.times import SECOND, milliseconds
+from tuyere_training.frame_times import time_in, time_in_exif
 
 FRAME = "frame"
 SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -28,13 +25,6 @@ SUFFIXES = (".jpg", ".jpeg", ".png")
 MOST_FRAMES_A_BLOW = 2000
 _DEEPEST = 5  # folders, so that a link to a parent ends
 _NOT_THE_USERS = (".", "__MACOSX", "@eaDir")
-
-_STAMP = re.compile(
-    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[T_ -]{0,3}| at )"
-    r"(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?:[-_.,]?(\d{3})(?:\d{3})?(?!\d))?(Z|\+\d\d:?\d\d)?",
-    re.IGNORECASE,
-)
-_UNIX = re.compile(r"(?<!\d)(1\d{9})\.?(\d{3})?(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -55,19 +45,6 @@ def stage_named(folder: str) -> str:
     """The folder "3 End-Point" is endpoint. Any other name is a class of the user's own."""
     letters = re.sub(r"^\d+|[\W_]", "", fold(folder))
     return letters if letters in STAGES else folder
-
-
-def time_in(name: str, zone: ZoneInfo) -> int | None:
-    """Year first, or Unix time. Day-first and month-first dates cannot be told apart."""
-    if found := _STAMP.search(name):
-        text = "{}-{}-{}T{}:{}:{}.{}".format(*found.groups("0")) + (found[8] or "").upper()
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            return None
-        return milliseconds(moment if moment.tzinfo else moment.replace(tzinfo=zone))
-    found = _UNIX.search(name)
-    return int(found[1]) * SECOND + int(found[2] or 0) if found else None
 
 
 def read_blows(paths: Sequence[Path], unit: Unit, reading: Reading) -> dict[Path, list[Frame]]:
@@ -135,19 +112,10 @@ def _frame(file: Path, unit: Unit) -> Frame:
     picture = open_picture(file.read_bytes(), unit.flame_region)
     return Frame(
         stage_named(file.parent.name),
-        # Never the file's own date, which a copy changes.
-        time_in(file.stem, unit.zone) or _taken(picture, unit.zone),
+        time_in(file.stem, unit.zone) or time_in_exif(picture, unit.zone),
         read_colour(picture, unit.flame_region, 0).tolist(),
         picture.info.get("comment", b""),
     )
-
-
-def _taken(picture: Image.Image, zone: ZoneInfo) -> int | None:
-    try:
-        exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
-    except SyntaxError:  # Pillow's word for a block that is no EXIF
-        return None
-    return time_in(str(exif.get(ExifTags.Base.DateTimeOriginal, "")).replace(":", ""), zone)
 
 
 def frame_events(blows: dict[Path, list[Frame]], undated_start: int, step: int) -> list[Event]:
@@ -178,9 +146,11 @@ def survey(events: Sequence[Event], reading: Reading) -> list[tuple[str, str]]:
     counts = Counter(event.body["stage"] for event in events)
     blows = len({event.key for event in events})
     dated = len({event.key for event in events if event.body["dated"]})
+    if dated < blows:
+        reading.note("Frames without times count as consecutive, from the year 2000.")
     return [
         ("Blows", f"{blows}, of which {dated} have their frames' times"),
-        ("Frames", ", ".join(f"{count:,} {stage}" for stage, count in counts.most_common(20))),
+        ("Frames", ", ".join(f"{count:,} in {stage}" for stage, count in counts.most_common(20))),
         *(
             ("Left out", f"{count:,} like {reading.first_left_out[cause]}: {cause}")
             for cause, count in reading.left_out.most_common(10)

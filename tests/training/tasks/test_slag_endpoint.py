@@ -8,24 +8,27 @@ import pytest
 from PIL import ExifTags, Image
 
 from tests.flames import CAMERA, END, UNIT, frame, reading, saved
-from tests.servers import Installation
+from tuyere.cli.train import train as train_command
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError
-from tuyere_models.model import OnnxGraph
+from tuyere_models.graphs import OnnxGraph
 from tuyere_models.reading.source import Reading
 from tuyere_models.times import HOUR, milliseconds
 from tuyere_training.fitted import Job
-from tuyere_training.flame_folders import stage_named, time_in
+from tuyere_training.flame_folders import stage_named
+from tuyere_training.frame_times import time_in
 from tuyere_training.pipeline import train
 from tuyere_training.records import Selection, read_records
 from tuyere_training.simulated import START
 from tuyere_training.simulated.converter import BLOW_PERIOD, write_history
-from tuyere_training.tasks.slag_endpoint import grnn, neural
+from tuyere_training.tasks.slag_endpoint import fit, grnn, neural
+from tuyere_training.tasks.slag_endpoint.blows import gather
 from tuyere_training.tasks.slag_endpoint.held_out import choose
 from tuyere_training.tasks.slag_endpoint.lessons import lesson_of
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
 REAL = UNIT.model_copy(update={"simulated": False})
+TAUGHT, BLOWS = 11, 14
 
 
 def quietly(*progress):
@@ -58,9 +61,16 @@ def answers(model, seconds):
     return [said for _, said in replay(model.answer, UNIT, "1", readings)]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def fewer_blows_are_enough():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fit, "ENOUGH_BLOWS", BLOWS)
+        yield
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    write_history(out := tmp_path_factory.mktemp("blows"), 11, 20, quietly, every=45)
+    write_history(out := tmp_path_factory.mktemp("blows"), 11, BLOWS, quietly, every=45)
     return out
 
 
@@ -92,12 +102,12 @@ def test_simulated_frames_make_a_simulated_model_wherever_they_are_copied(timed,
 
 def test_the_test_blows_change_the_scores_and_nothing_else(records, timed):
     events = [
-        replace(e, body=e.body | {"stage": "middle"})
-        if e.time >= START + 17 * BLOW_PERIOD and e.body["stage"] == "early"
+        replace(e, body=e.body | {"stage": "early"})
+        if e.time >= START + TAUGHT * BLOW_PERIOD and e.body["stage"] == "middle"
         else e
         for e in records.events
     ]
-    other = trained(replace(records, events=events)).fitted
+    other = fit.fit(Job(replace(records, events=events), "grnn", 0, quietly))
     assert (other.graphs, other.settings) == (timed.fitted.graphs, timed.fitted.settings)
     assert other.scores != timed.fitted.scores
 
@@ -113,14 +123,17 @@ def test_without_times_frames_are_judged_alone_and_the_call_is_still_made(record
     assert result.model.manifest.scores[0].rows == len(few.events)  # each blow in turn
 
 
-def test_a_blow_that_lacks_its_end_is_left_out_and_named(records):
-    events = [
-        e
-        for e in first_blows(records, 4).events
-        if (e.key, e.body["stage"]) != ("S11-0002", "endpoint")
-    ]
-    result = trained(replace(records, events=events)).fitted
-    assert "S11-0002" in result.notes[0] and result.scores[0].rows == 3
+@pytest.mark.parametrize("lacking", ["early", "endpoint"])
+def test_a_blow_that_lacks_its_start_or_end_is_left_out_and_named(records, lacking):
+    four = first_blows(records, 4).events
+    blows = gather([e for e in four if (e.key, e.body["stage"]) != ("S11-0002", lacking)])
+    assert blows.timed and len(blows.each) == 3 and "S11-0002" in blows.notes[0]
+
+
+def test_recordings_of_the_last_minutes_teach_no_clock(records):
+    """Or else a fixed blowing time would be the recordings' length, and beat every model."""
+    blows = gather([e for e in first_blows(records, 4).events if e.body["stage"] != "early"])
+    assert blows.staged and not blows.timed and len(blows.each) == 4
 
 
 def clips(folder, each=2, count=6):
@@ -138,23 +151,23 @@ def clips(folder, each=2, count=6):
     )
 
 
-def test_other_class_names_train_a_plain_classifier_from_the_command_line(tmp_path):
-    site = Installation(tmp_path, '[units.cv1]\nkind = "converter"\ntimezone = "UTC"')
-    clips(tmp_path / "clips", 4)
-    done = site.run("train", "slag-endpoint", "--unit", "cv1", "--data", "clips", "--out", "c.zip")
-    manifest = unpack((tmp_path / "c.zip").read_bytes()).manifest
-    assert "plain classifier" in done.stdout and manifest.settings["classes"] == ["Lean", "rich"]
-    assert (manifest.method, manifest.trained_on, manifest.scores[0].model) == (
-        "grnn",
-        "plant",
-        100,
-    )
+def test_other_class_names_train_a_plain_classifier_from_the_command(tmp_path, monkeypatch, capsys):
+    write(tmp_path, {"plant.toml": b'[units.cv1]\nkind = "converter"\ntimezone = "UTC"'})
+    monkeypatch.setenv("TUYERE_PLANT", str(tmp_path / "plant.toml"))
+    train_command("slag-endpoint", "cv1", [clips(tmp_path / "clips", 3)], tmp_path / "c.zip")
+    manifest, said = unpack((tmp_path / "c.zip").read_bytes()).manifest, capsys.readouterr().out
+    assert "plain classifier" in said and manifest.settings["classes"] == ["Lean", "rich"]
+    assert (manifest.method, manifest.trained_on) == ("grnn", "plant")
+    # Without a clip, its class is the rarer one. That must not make the naive answer always wrong.
+    assert (manifest.scores[0].model, manifest.scores[0].naive) == (100, 50)
 
 
 @pytest.mark.parametrize("method", ["grnn", "bp", "ga-elman"])
 def test_a_plain_classifier_never_calls(tmp_path, method, monkeypatch):
-    monkeypatch.setattr(neural, "UPDATES", 40)
-    model = trained(read(clips(tmp_path)), method).model
+    monkeypatch.setattr(neural, "UPDATES", 20)
+    monkeypatch.setattr(neural, "GENERATIONS", 2)
+    monkeypatch.setattr(fit, "ENOUGH_BLOWS", 6)  # one model, and not one for each fold
+    model = trained(read(clips(tmp_path, 3)), method).model
     said = answers(model, range(END + 100, END + 105))
     assert {(e["stage"], e["endpoint"], e["minutes_left"]) for e in said} == {("rich", False, None)}
     assert model.manifest.method == method
@@ -271,11 +284,8 @@ def test_exif_gives_the_time_where_the_name_does_not(tmp_path):
 
 
 def test_a_class_that_is_a_number_keeps_its_name():
-    assert [stage_named(each) for each in ("1150", "03_end-point", "Late")] == [
-        "1150",
-        "endpoint",
-        "Late",
-    ]
+    named = [stage_named(each) for each in ("1150", "03_end-point", "Late")]
+    assert named == ["1150", "endpoint", "Late"]
 
 
 def test_blows_are_selected_whole_and_a_reused_number_is_another_blow(tmp_path):

@@ -10,7 +10,7 @@ from tuyere_models.errors import InputError, quoted
 from tuyere_models.events import Event
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP, STAGES
-from tuyere_models.tasks.slag_endpoint.track import MOST_KEPT, SLOT, Track, opens_slot
+from tuyere_models.tasks.slag_endpoint.track import MOST_KEPT, SLOT, Track, stands_for_slot
 from tuyere_models.times import MINUTE
 from tuyere_training.flame_folders import natural
 
@@ -61,13 +61,14 @@ def gather(events: list[Event]) -> Blows:
         )
     elif not timed:
         notes.append(
-            "Most blows are not recorded whole, with their frames' times in the names. So each "
-            "frame is judged alone, minutes_left is null, and the call's timing is not measured."
+            "Most blows are not recorded from early to endpoint, with their frames' times in the "
+            "names. So each frame is judged alone, minutes_left is null, and the call's timing is "
+            "not measured."
         )
     elif partial := [key for key in frames if key not in whole]:
         notes.append(
-            f"{len(partial)} blows are left out, as they lack times, a stage or much of their "
-            f"length: {', '.join(partial[:10])}."
+            f"{len(partial)} blows are left out, as they lack times, their start, their end or "
+            f"much between: {', '.join(partial[:10])}."
         )
     if staged:
         classes = [stage for stage in STAGES if stage in names]
@@ -77,10 +78,11 @@ def gather(events: list[Event]) -> Blows:
 
 
 def _is_whole(frames: list[Event]) -> bool:
+    """Without its start, a blow would teach the clock how long its recording is."""
     steps = np.diff([frame.time for frame in frames])
     return bool(
         frames[0].body["dated"]
-        and frames[0].body["stage"] != STAGES[-1] == frames[-1].body["stage"]
+        and (frames[0].body["stage"], frames[-1].body["stage"]) == (STAGES[0], STAGES[-1])
         and _SHORTEST <= steps.sum() < MOST_KEPT * SLOT
         and steps[steps <= LONGEST_STEP].sum() >= _LEAST_SEEN * steps.sum()
     )
@@ -92,7 +94,7 @@ def _tracked(name: str, frames: list[Event], classes: list[str], timed: bool) ->
     readings[:, TIME] = [frame.time for frame in frames]
     if not timed:  # every frame counts, however close or far apart they were taken
         readings[:, TIME] = frames[0].time + SLOT * np.arange(len(frames))
-    kept = opens_slot(readings)
+    kept = stands_for_slot(readings)
     track, marked = Track(), []
     for reading in readings[kept]:
         track, reading = track.add(reading)

@@ -43,13 +43,15 @@ def fit(job: Job) -> Fitted:
 
     models = [learned_without(test) for test in tests]
     final = learned_without(np.zeros(len(fold), bool)) if few else models[0]
+    # Of all blows: without those under test, the commonest is often the class that they are not.
+    commonest = int(np.bincount(np.concatenate([blow.labels for blow in blows.each])).argmax())
     by_name = {}
     for model, test in zip(models, tests, strict=True):
         for blow in _picked(blows, test):
             outcomes = [
                 each for _, each in replay(model.task.answer, unit, blow.name, blow.readings)
             ]
-            by_name[blow.name] = tested(model, blow, outcomes)
+            by_name[blow.name] = tested(model, blow, outcomes, commonest)
             job.progress("Answering the test blows", len(by_name), int(np.sum(tests)))
     results = [by_name[blow.name] for blow in blows.each if blow.name in by_name]
     scores = (timing_scores(results) if blows.timed else []) + stage_scores(results)

@@ -47,7 +47,8 @@ class Tested:
     fixed_time: float  # the blowing minutes after which the naive call is made
 
 
-def tested(learned: Learned, blow: Blow, outcomes: Sequence[Outcome]) -> Tested:
+def tested(learned: Learned, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
+    """`commonest` is the naive class, where there is no clock to go by."""
     settings, time = learned.settings, blow.readings[:, TIME]
     course = Course.of(blow.readings, settings.limits, learned.nets["distance"])
     if not len(course.time):  # every frame was withheld, so the clock is the wall's
@@ -70,7 +71,6 @@ def tested(learned: Learned, blow: Blow, outcomes: Sequence[Outcome]) -> Tested:
         ]
         naive, fixed = np.digitize(seen.blown_at(time), np.sort(starts)), float(starts[-1])
     else:
-        commonest = np.bincount(np.concatenate([each.labels for each in learned.seen])).argmax()
         naive, fixed = np.full(len(time), commonest), np.nan
     called = min(calls, default=None)
     return Tested(seen, stages, naive, numbers[:, 0], numbers[:, 1:], called, fixed)
