@@ -79,16 +79,18 @@ class Survey:
             counted |= mask
 
     def found(self) -> list[str]:
-        signals = self._unit.named_signals
-        return [name for name in signals if not self._tags.isdisjoint(signals[name].tags)]
+        signals, staged = self._unit.named_signals, self._unit.staged
+        return [
+            name
+            for name, signal in signals.items()
+            if not self._tags.isdisjoint((*signal.tags, *staged.get(name, ())))
+        ]
 
     def unmapped(self, reading: Reading) -> list[str]:
         if self._unit.kind == "eaf" and self._unit.inputs is None:
             return []
-        return [
-            reading.written.get(tag, tag)
-            for tag in sorted(self._tags - self._unit.tags - {self._unit.start_column})
-        ]
+        mapped = self._unit.tags.union([self._unit.start_column], *self._unit.staged.values())
+        return [reading.written.get(tag, tag) for tag in sorted(self._tags - mapped)]
 
     def suspect_units(self) -> list[str]:
         suspicions = []
