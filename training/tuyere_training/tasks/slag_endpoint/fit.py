@@ -85,7 +85,7 @@ def fit(job: Job) -> Fitted:
 
 def _few_blows_note(blows: int) -> list[str]:
     return [
-        f"With only {blows} blows, each is tested in turn and the model learns from all. The "
+        f"With only {blows} blows, they are tested in turns and the model learns from all. The "
         f"scores are rough; {ENOUGH_BLOWS} or more blows allow a test on later ones."
     ]
 
