@@ -52,8 +52,22 @@ def _counter(series: Series, edges: Times) -> Floats:
     begins &= counted[:, 0] < counted[:, 1]
     counted[:, 0] += begins
     stale[:, 0] &= ~begins
-    totals = _sums(np.where(restarted, series.value, steps), counted).clip(min=0)
-    return np.where(stale[:, :-1] | stale[:, 1:], np.nan, totals)
+    totals = _sums(np.where(restarted, series.value, steps), counted)
+    totals -= _counted_twice(series, edges[:, 0], counted)
+    return np.where(stale[:, :-1] | stale[:, 1:], np.nan, totals.clip(min=0))
+
+
+def _counted_twice(series: Series, start: Times, counted: Ints) -> Floats:
+    """A counter that reads 0 and then goes on from where it was had lost its link, not restarted.
+
+    At a heat's start that is not assumed: one batch may well exceed the last heat's total.
+    """
+    running = np.flatnonzero(series.value > 0)
+    values, twice = series.value[running], np.zeros(len(series.value))
+    went_on = (np.diff(running) > 1) & (np.diff(values) >= 0)
+    twice[running[1:][went_on]] = values[:-1][went_on]
+    under_way = np.searchsorted(series.time[running], start + LONGEST_GAP, side="right")
+    return _sums(twice, np.maximum(counted, np.append(running + 1, len(twice))[under_way, None]))
 
 
 def _rate(series: Series, edges: Times) -> Floats:

@@ -43,6 +43,9 @@ BROKEN = np.delete(EVERY, np.s_[15:20])  # minutes 10 to 14 are lost
         ("counter", EVERY, 10 * (EVERY % 20 + 1), [80, 80, 80, 60]),
         ("counter", EVERY, 1e6 + 10 * EVERY - 11 * (EVERY == 3), [80, 80, 80, 60]),
         ("counter", EVERY, 1e6 - (EVERY > 12), [0, 0, 0, 0]),
+        ("counter", EVERY, (1e6 + 10 * EVERY) * (EVERY != 12), [80, 80, 80, 60]),
+        ("counter", EVERY, 10 * EVERY.clip(min=0) * (abs(EVERY - 20) > 1), [80, 80, 80, 60]),
+        ("counter", EVERY, np.select([EVERY <= 0, EVERY > 3], [3000, 3100]), [3100, 0, 0, 0]),
         ("counter", BROKEN, 1e6 + 10 * BROKEN, [80, 80, 80, 60]),
         ("counter", EVERY[:25], 1e6 + 10 * EVERY[:25], [80, 80, NAN, NAN]),
         ("counter", EVERY[6:], 10 * EVERY[6:], [70, 80, 80, 60]),
@@ -86,7 +89,7 @@ def test_series_that_all_rest_at_zero_are_no_dead_link():
 def test_a_window_gives_the_totals_that_the_whole_history_does(kind, more, seed):
     described, random = staged(kind, more), np.random.default_rng(seed)
     time = T0 + np.cumsum(random.choice([10, 45, 60, 400], 600, p=[0.4, 0.3, 0.28, 0.02])) * SECOND
-    values = np.cumsum(random.uniform(0, 1e4, 600)) % 1e6
+    values = np.cumsum(random.uniform(0, 1e4, 600)) % 1e6 * (random.random(600) > 0.05)
     samples = {"x": readings(time, np.where(random.random(600) < 0.02, NAN, values))}
     starts = T0 + random.integers(-10, 400, 5) * MINUTE
     ends = starts + random.integers(1, 60, 5) * MINUTE
