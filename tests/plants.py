@@ -1,5 +1,7 @@
 """Small made-up plants and histories."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 
@@ -106,6 +108,12 @@ def trained(folder, task, table, method="auto", seed=0, described=None):
     files = [folder / "history.csv", *folder.glob("series.csv")]
     records = read_records(files, name, described, Selection(), Reading())
     return train(task, Job(records, method, seed, lambda *_: None))
+
+
+def trained_without_plots(*arguments, **options):
+    """Drawing them takes half the time of a small training."""
+    with patch("tuyere_training.report._png", return_value=""):
+        return trained(*arguments, **options)
 
 
 def scores(result, target=None):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.plants import T0, UNITS, casts, heats, scores, trained, unit
+from tests.plants import T0, UNITS, casts, heats, scores, trained, trained_without_plots, unit
 from tuyere_models.errors import InputError
 from tuyere_models.reading.source import Reading
 from tuyere_models.times import HOUR
@@ -14,7 +14,8 @@ from tuyere_training.shallow import Network
 
 def test_a_seed_gives_the_same_bundle_again(tmp_path, other_silicon, tap):
     assert trained(tmp_path, "silicon", casts(), "narx").bundle == other_silicon.bundle
-    assert trained(tmp_path, "silicon", casts(), "narx", seed=1).bundle != other_silicon.bundle
+    reseeded = trained_without_plots(tmp_path, "silicon", casts(), "narx", seed=1)
+    assert reseeded.fitted.graphs != other_silicon.fitted.graphs
     assert trained(tmp_path, "tap-temperature", heats()).bundle == tap.bundle
 
 
@@ -24,7 +25,7 @@ def test_a_wrong_export_writes_no_bundle(tmp_path, monkeypatch):
         Network, "to_onnx", lambda n: to_onnx(Network(**vars(n) | {"bias": n.bias + 0.001}))
     )
     with pytest.raises(ExportError):
-        trained(tmp_path, "silicon", casts(), "narx")
+        trained_without_plots(tmp_path, "silicon", casts(), "narx")
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,7 @@ def test_the_test_rows_change_the_scores_and_nothing_else(
 ):
     before, table = request.getfixturevalue(fixture), table.copy()
     table.loc[340:, column] *= 1.02
-    after = trained(tmp_path, task, table)
+    after = trained_without_plots(tmp_path, task, table)
     # The skill that an answer states is a score, and so may fall with the test rows'.
     stated = {"informed": {"skill"}, "alone": {"skill"}}
     settings = [each.fitted.settings.model_dump(exclude=stated) for each in (before, after)]
@@ -45,7 +46,7 @@ def test_the_test_rows_change_the_scores_and_nothing_else(
 
 
 def test_simulated_files_make_a_simulated_model_whatever_the_unit_says(tmp_path, other_silicon):
-    result = trained(tmp_path, "silicon", casts().assign(simulated=1), "persistence")
+    result = trained_without_plots(tmp_path, "silicon", casts().assign(simulated=1), "persistence")
     assert result.model.manifest.trained_on == "simulated" and "is simulated" in result.report
     assert other_silicon.model.manifest.trained_on == "plant"
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained
+from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained_without_plots
 from tests.servers import eventually
 from tests.service.api.test_models import promote
 from tuyere.api.replies import Answer, LedgerOut
@@ -159,12 +159,14 @@ def arc_furnace(tmp_path_factory):
     folder, tables = tmp_path_factory.mktemp("eaf"), eaf.furnace_tables(ArcFurnace(0).run(200), T0)
     tables["series"].to_csv(folder / "series.csv", index=False)
     described = parse_plant(eaf.PLANT).unit("eaf1")
-    return tables, trained(folder, "tap-temperature", tables["heats"], "linear", 0, described)
+    return tables, trained_without_plots(
+        folder, "tap-temperature", tables["heats"], "linear", 0, described
+    )
 
 
 def test_the_naive_temperature_uses_only_the_heats_before(api, tmp_path):
     table = heats().assign(tap_temperature=1580 + np.arange(400) / 5)
-    promote(api, trained(tmp_path, "tap-temperature", table, "mean"), TAP_MODELS)
+    promote(api, trained_without_plots(tmp_path, "tap-temperature", table, "mean"), TAP_MODELS)
     api.post("/eaf1/heats", json=table.to_dict("records"))
     answer = api.post("/eaf1/tap-temperature", json=HEAT).json()
     assert answer["model"]["method"] == "mean"

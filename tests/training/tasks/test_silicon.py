@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.plants import casts, scores, trained, unit
+from tests.plants import casts, scores, trained_without_plots, unit
 from tuyere_models.errors import InputError
 from tuyere_models.graphs import OnnxGraph
 from tuyere_training.shallow import averaged, robust_ridge
@@ -45,7 +45,7 @@ def test_auto_beats_persistence_where_there_is_something_to_learn(silicon):
 def test_persistence_is_served_and_named_where_nothing_beats_it(tmp_path):
     # It rises through the training rows, and falls from the validation rows on.
     turning = casts(200)[["time"]].assign(si=0.9 - np.abs(np.arange(200) - 139) * 0.004)
-    result = trained(tmp_path, "silicon", turning)
+    result = trained_without_plots(tmp_path, "silicon", turning)
     assert result.model.manifest.method == "persistence"
     assert scores(result)["MAE"].model == pytest.approx(scores(result)["MAE"].naive, abs=1e-4)
 
@@ -54,19 +54,19 @@ def test_other_signals_are_used_unless_they_are_unreliable(tmp_path):
     table = casts(300).rename(columns={"喷煤": "stock_line"})
     table["stock_line"] /= 20
     table["h2"] = np.where(np.arange(300) % 20 < 5, np.nan, table["S"] * 100)
-    result = trained(tmp_path, "silicon", table, "ridge")
+    result = trained_without_plots(tmp_path, "silicon", table, "ridge")
     assert "stock_line" in result.fitted.inputs and "h2" not in result.fitted.inputs
     assert scores(result)["MAE"].model < 0.7 * scores(result)["MAE"].naive
 
 
 def test_a_set_point_that_stands_for_days_is_not_frozen(tmp_path):
     table = casts(300).assign(喷煤=np.repeat([30, 32, 29, 31, 33, 30], 50))
-    assert scores(trained(tmp_path, "silicon", table, "narx"))["Withheld"].model == 0
+    assert scores(trained_without_plots(tmp_path, "silicon", table, "narx"))["Withheld"].model == 0
 
 
 @pytest.mark.parametrize("method", ["narx-ensemble", "xgboost"])
 def test_each_challenger_can_be_asked_for(tmp_path, method):
-    result = trained(tmp_path, "silicon", casts(), method)
+    result = trained_without_plots(tmp_path, "silicon", casts(), method)
     assert result.model.manifest.method == method
     assert scores(result)["MAE"].model < 0.75 * scores(result)["MAE"].naive
 
@@ -74,7 +74,7 @@ def test_each_challenger_can_be_asked_for(tmp_path, method):
 def test_a_blend_is_served_where_no_one_method_has_it_all(tmp_path):
     table = casts()
     table["Si"] += 0.05 * (table["风量"].shift() - 4200).abs().gt(35)
-    result = trained(tmp_path, "silicon", table)
+    result = trained_without_plots(tmp_path, "silicon", table)
     *singles, blend = result.fitted.candidates
     assert result.model.manifest.method == "blend" and blend.chosen
     assert blend.error < min(each.error for each in singles) and "XGBoost" in blend.name
@@ -98,17 +98,19 @@ def test_the_papers_twenty_casts_are_scored_beside_persistence(silicon):
 def test_a_model_that_loses_on_the_test_rows_says_so(tmp_path, silicon):
     table = casts()
     table.loc[338:, "Si"] = 0.45 + 0.001 * (np.arange(62) % 3)
-    assert trained(tmp_path, "silicon", table, "ridge").model.manifest.lost_to_naive
+    assert trained_without_plots(tmp_path, "silicon", table, "ridge").model.manifest.lost_to_naive
     assert not silicon.model.manifest.lost_to_naive
 
 
 def test_a_laboratory_that_takes_longer_than_a_period_can_be_trained_for(tmp_path):
     entries = 'signals = { si.delay = "3h", coal_rate.tag = "喷煤", blast_volume.tag = "风量" }'
-    mae = scores(trained(tmp_path, "silicon", casts(), "ridge", described=unit(entries)))["MAE"]
+    mae = scores(
+        trained_without_plots(tmp_path, "silicon", casts(), "ridge", described=unit(entries))
+    )["MAE"]
     assert mae.naive == pytest.approx(casts()["Si"].diff(3).abs()[341:].mean())
     assert mae.model < 0.5 * mae.naive
 
 
 def test_too_short_a_history_is_refused(tmp_path):
     with pytest.raises(InputError, match="si has a good value in 60 cast periods"):
-        trained(tmp_path, "silicon", casts(60))
+        trained_without_plots(tmp_path, "silicon", casts(60))
