@@ -1,15 +1,15 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.plants import T0, UNITS, heats, read, unit
 from tuyere_models.events import Event
 from tuyere_models.task import Question
+from tuyere_models.tasks.tap_temperature.drift import Earlier
 from tuyere_models.times import DAY, HOUR, MINUTE
 
 HEAT = {"probe_temperature": 1610, "energy": 1500, "minutes": 4}
-
-
 AT = T0 + 60 * HOUR
 
 
@@ -53,6 +53,27 @@ def test_without_recent_heats_the_answer_says_that_drift_is_not_corrected(tap):
     alone = ask(tap, HEAT)
     assert (alone["drift"], warned(alone)) == (0, ["no_recent_heats"])
     assert ask(tap, HEAT, events=finished(30), at=AT + 200 * DAY)["value"] == alone["value"]
+
+
+@pytest.mark.parametrize(
+    ("events", "at"),
+    [
+        (finished(), AT + 8 * DAY),
+        (finished()[-2:], AT),
+        ([replace(e, body={"tap_temperature": e.body["tap_temperature"]}) for e in finished()], AT),
+    ],
+    ids=["old", "few", "without inputs"],
+)
+def test_heats_that_cannot_show_the_drift_do_not_earn_its_interval_and_skill(tap, events, at):
+    answer = ask(tap, HEAT, events=events, at=at)
+    assert warned(answer) == ["no_recent_heats"]
+    assert answer["skill"] == tap.model.task.settings.alone.skill
+
+
+def test_the_pause_is_since_the_last_measured_heat_as_in_training():
+    measured, ago = np.array([[1620, np.nan]]), np.array([[3.0 * HOUR, HOUR]])
+    state = Earlier(measured, measured - 1620, ago).state(1620, 5)
+    assert state.pause.item() == pytest.approx(np.log1p(3))
 
 
 def test_one_failed_probe_hardly_moves_the_next_answer(tap):

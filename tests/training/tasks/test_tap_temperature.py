@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.plants import T0, UNITS, heats, scores, trained, unit
+from tests.plants import T0, UNITS, heats, scores, trained_without_plots, unit
 from tuyere_models.errors import InputError
 from tuyere_models.task import Question
 from tuyere_training.fitted import Job
@@ -14,7 +14,7 @@ UNLISTED = unit(kind="eaf")
 
 
 def fitted(folder, table, method="linear", described=None):
-    return trained(folder, "tap-temperature", table, method, described=described)
+    return trained_without_plots(folder, "tap-temperature", table, method, described=described)
 
 
 def table_of(result, title):
@@ -168,6 +168,8 @@ def test_each_filter_finds_the_heats_that_are_wrong(name):
     [
         (lambda t: t["tap_temperature"] - 40 + np.arange(400) % 7, "rank correlation"),
         (lambda t: t["tap_temperature"].where(t.index % 4 > 0, t["energy"]), "equals the tap"),
+        (lambda t: t["tap_temperature"].where(t.index % 3 < 1, t["energy"]), "in 34 % of"),
+        (lambda t: t["tap_temperature"].where(t.index > 380), "in 100 % of"),
         (lambda t: t["tap_temperature"] - t["probe_temperature"], "with probe_temperature"),
         (lambda t: t["energy"] * 2, None),
     ],
@@ -177,6 +179,21 @@ def test_an_input_that_gives_the_target_away_is_found(column, how):
     names = ["another", *UNITS["eaf1"].inputs]
     leaks = find_leaks(names, table[names].to_numpy(), table["tap_temperature"].to_numpy())
     assert list(leaks) == ["another"] * bool(how) and all(how in said for said in leaks.values())
+
+
+def test_readings_that_are_equal_only_because_they_are_rounded_are_no_leak():
+    probe, rise = np.random.default_rng(0).normal([[1620], [0]], [[12], [8]], (2, 500))
+    probe, tap = probe.round(-1), (probe + rise).round(-1)
+    assert np.mean(probe == tap) > 0.4 and not find_leaks(["reading"], probe[:, None], tap)
+
+
+def test_a_counter_that_often_overflows_spoils_no_other_heat_and_its_own_is_withheld(tmp_path):
+    table = heats(200)
+    table.loc[5:169:40, "energy"] = 655_350
+    result = fitted(tmp_path, table)
+    assert scores(result)["MAE"].model < 4.5
+    given = {"probe_temperature": 1600, "energy": 655_350, "minutes": 5}
+    assert result.model.answer(Question(UNITS["eaf1"], T0, given=given)).code == "unfamiliar"
 
 
 def test_without_listed_inputs_every_numeric_column_is_one_but_a_leak(tmp_path):

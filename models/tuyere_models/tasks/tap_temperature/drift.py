@@ -24,6 +24,7 @@ HALF_LIVES = np.array([0.3, 2.0, 8.0, 24.0])
 _IDLE = 12 * HOUR
 _DOUBT = np.array([0.3, 0.5, 1.0, 1.5])  # each mean is shrunk as by this many heats without drift
 _LARGEST_DRIFT, _LARGEST_SCATTER = 60.0, 25.0  # °C; a probe that fails reads much further off
+_CURRENT_HEATS, _CURRENT_WITHIN = 3, 7 * DAY  # with fewer residuals the drift is not known
 _ROUGHNESS_PRIOR = 4  # the usual roughness counts as this many heats
 
 
@@ -63,9 +64,12 @@ class Earlier:
         misses = np.abs(tamed - residuals.shrunk[:, -1:])
         count = (weights[-1] * ~np.isnan(misses)).sum(axis=1) + _ROUGHNESS_PRIOR
         total = np.nansum(weights[-1] * misses, axis=1) + _ROUGHNESS_PRIOR * usual_roughness
-        pause = np.log1p(self.ago.min(axis=1, initial=DAY) / HOUR)
+        pause = self.ago.min(axis=1, initial=DAY, where=~np.isnan(self.temperature))
+        lately = (~np.isnan(self.residual) & (self.ago <= _CURRENT_WITHIN)).sum(axis=1)
         temperatures = Means(departures.plain + mean, departures.trust)
-        return State(residuals, temperatures, pause, total / count)
+        return State(
+            residuals, temperatures, np.log1p(pause / HOUR), total / count, lately >= _CURRENT_HEATS
+        )
 
 
 @dataclass(frozen=True)
@@ -90,11 +94,13 @@ class Means:
 class State:
     residuals: Means
     temperatures: Means
-    pause: Floats  # (heats,): grows with the time since the last heat
+    pause: Floats  # (heats,): grows with the time since the last measured heat
     roughness: Floats  # (heats,): how far residuals have lately scattered, °C
+    current: Mask  # (heats,): whether the drift is known well enough for the narrower interval
 
     @property
     def informed(self) -> Mask:
+        """Whether anything is left of the earlier heats to correct by."""
         return self.temperatures.trust[:, -1] > 0.05
 
     @property

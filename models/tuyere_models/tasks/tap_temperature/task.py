@@ -43,7 +43,7 @@ class TapSettings(BaseModel, frozen=True):
     mean: float  # of the training heats, °C
     follows_recent: bool  # whether the naive answer is the recent heats' mean, not `mean`
     usual_roughness: float
-    informed: Calibration  # with earlier heats to go by
+    informed: Calibration  # with recent heats to go by
     alone: Calibration  # and without
 
 
@@ -145,7 +145,7 @@ class TapTemperature(Task):
         missing: Sequence[str] = (),
         unusual: Sequence[str] = (),
     ) -> Outcome:
-        informed = bool(state.informed.item())
+        informed = bool(state.current.item())
         calibration = self.settings.informed if informed else self.settings.alone
         below, above = (math.hypot(scatter * side, _Z90 * doubt) for side in calibration.interval)
         figures = {"value": value, "low": value - below, "high": value + above}
@@ -181,6 +181,6 @@ def _warnings(skill: float, unusual: Sequence[str], informed: bool) -> list[dict
         "unusual": bool(unusual)
         and f"The heat is unlike those trained on, in {', '.join(unusual[:10])}.",
         "no_recent_heats": not informed
-        and "No recent heat has been posted with its temperature, so drift is not corrected.",
+        and "Too few recent heats were posted with their inputs and temperature to know the drift.",
     }
     return [{"code": code, "message": message} for code, message in said.items() if message]

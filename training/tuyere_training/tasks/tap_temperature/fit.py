@@ -7,10 +7,7 @@ import numpy as np
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import InputError
 from tuyere_models.task import Outcome
-from tuyere_models.tasks.tap_temperature.task import (
-    LEAST_SKILL,
-    TapTemperature,
-)
+from tuyere_models.tasks.tap_temperature.task import LEAST_SKILL, TapTemperature
 from tuyere_training.blending import blend_name
 from tuyere_training.evaluation import Gain, mean_error, spread_out
 from tuyere_training.fitted import Candidate, Fitted, Job, Table

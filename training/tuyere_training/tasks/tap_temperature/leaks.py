@@ -12,19 +12,20 @@ from tuyere_models.signals import KNOWN
 # known beforehand can follow the reading as closely as this.
 ALONE = 0.95  # rank correlation
 TOGETHER = 0.995  # multiple correlation of two inputs
-EQUAL = 0.6  # share of the heats
-LEAST_HEATS = 30
+EQUAL = 0.2  # share of the heats that have the input
+OVER_CHANCE = 3  # times as often as it is off by any one amount, as rounded readings often are
+LEAST_HEATS, LEAST_EQUAL = 30, 10
 
 
 def find_leaks(names: Sequence[str], values: Floats, temperature: Floats) -> dict[str, str]:
     """Each such input, and how it does so in words."""
     table = pd.DataFrame(np.column_stack([values, temperature]))
     ranked = table.rank().corr(min_periods=LEAST_HEATS).to_numpy()[-1, :-1]
-    equal = (values == temperature[:, None]).mean(axis=0)
+    equal = map(_equal_share, values.T - temperature)
     leaks = {}
     for name, correlation, share in zip(names, ranked, equal, strict=True):
         if share > EQUAL:
-            leaks[name] = f"it equals the tap temperature in {100 * share:.0f} % of the heats"
+            leaks[name] = f"it equals the tap temperature in {100 * share:.0f} % of its heats"
         # A probe just before tapping may rightly come close.
         elif abs(correlation) > ALONE and name not in KNOWN["eaf"]:
             leaks[name] = f"its rank correlation with the tap temperature is {correlation:.2f}"
@@ -40,3 +41,10 @@ def find_leaks(names: Sequence[str], values: Floats, temperature: Floats) -> dic
             if leaks.keys().isdisjoint(pair) and pair[1] not in KNOWN["eaf"]:
                 leaks[pair[1]] = f"with {pair[0]} it fixes the tap temperature almost exactly"
     return leaks
+
+
+def _equal_share(differences: Floats) -> float:
+    """How many are zero, unless chance explains it."""
+    sizes, counts = np.unique(differences[~np.isnan(differences)].round(6), return_counts=True)
+    equal, chance = counts[sizes == 0].sum(), counts[sizes != 0].max(initial=0)
+    return float(equal / counts.sum()) if equal >= max(OVER_CHANCE * chance, LEAST_EQUAL) else 0.0

@@ -13,6 +13,7 @@ HUBER_SLOPE = 5.0  # °C: an error counts by its square up to a probe's scatter,
 RARE = 0.5  # % of the heats
 OFTEN_MISSING = 0.02  # of the heats
 SELDOM = 0.75  # of the heats go without such an addition
+WILD = 20  # times the span of the middle nine tenths, from the median
 MINOR = 0.5  # an input with less of the importance can be done without
 DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
 _PENALTY = 3.0
@@ -62,7 +63,7 @@ def learn_space(heats: Heats, weights: Floats) -> InputSpace:
 
 
 def _described(name: str, column: Floats, weight: float, failures: float) -> HeatInput:
-    known = column[~np.isnan(column)]
+    known = _without_overflows(column[~np.isnan(column)])
     least, low, usual, high, most = np.percentile(known, [0, RARE, 50, 100 - RARE, 100]).tolist()
     if low == high:
         low, high = least, most
@@ -79,7 +80,16 @@ def _described(name: str, column: Floats, weight: float, failures: float) -> Hea
         weight=weight,
         middle=float(held.mean()),
         width=float(held.std()),
-        often_missing=len(known) < (1 - OFTEN_MISSING) * len(column),
+        often_missing=np.count_nonzero(~np.isnan(column)) < (1 - OFTEN_MISSING) * len(column),
         often_fails=failures > RARE / 100 and weight < MINOR and name not in KNOWN["eaf"],
         slope=0.0,
     )
+
+
+def _without_overflows(known: Floats) -> Floats:
+    """Without wild values, where there are enough of them to pass for ordinary ones."""
+    low, first, median, last, high = np.percentile(known, [RARE, 5, 50, 95, 100 - RARE])
+    reach = WILD * (last - first)
+    if np.mean(known == median) > SELDOM or max(median - low, high - median) <= reach:
+        return known
+    return known[np.abs(known - median) <= reach]
