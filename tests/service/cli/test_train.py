@@ -66,4 +66,5 @@ def test_a_simulated_furnace_is_read_by_import(run, out):
 def test_a_simulated_arc_furnace_is_read_by_import(run, out):
     run("simulate", "eaf", "--seed", 3, "--heats", 30, "--out", out)
     said = run("import", out, "--unit", "eaf1", "--dry-run")
+    assert "energy, oxygen, lime" in said and "Not found" not in said and "_stage_" not in said
     assert "graphite_balls" in said and "Bad values none Suspect units none" in said

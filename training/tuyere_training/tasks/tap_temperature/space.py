@@ -92,4 +92,4 @@ def _without_overflows(known: Floats) -> Floats:
     reach = WILD * (last - first)
     if np.mean(known == median) > SELDOM or max(median - low, high - median) <= reach:
         return known
-    return known[np.abs(known - median) <= reach]
+    return np.asarray(known[np.abs(known - median) <= reach])
