@@ -16,8 +16,9 @@ from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
 from tuyere_models.bundle import Manifest
 from tuyere_models.times import iso
 
-Settled: TypeAlias = dict[Target, dict[tuple[int, str | None], Claim]]  # by due time and subject
-
+# By due time, subject and span. A mean over an hour is easier to hit than one over a minute, so
+# versions with different steps have no row in common.
+Settled: TypeAlias = dict[Target, dict[tuple[int, str | None, int], Claim]]
 
 _MOST_INPUT_ROWS = 20_000  # a camera's frames are many more than a median needs
 
@@ -95,7 +96,7 @@ def _settled(claims: Iterable[Claim]) -> Settled:
     settled: Settled = defaultdict(dict)
     for claim in sorted(claims, key=lambda claim: (claim.recorded, claim.at)):
         if not math.isnan(claim.truth + claim.naive):
-            settled[claim.target][claim.due, claim.subject] = claim
+            settled[claim.target][claim.due, claim.subject, claim.span] = claim
     return settled
 
 

@@ -1,6 +1,5 @@
 """Each task's naive answer, its claims, and what settles them. They read the public results."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,13 +11,15 @@ import numpy as np
 from tuyere.scorecard.referee import Claim, Past, Referee, Target, newest_mean, number
 from tuyere.storage.ledger import Entry
 from tuyere_models.events import SAME_EVENT_WITHIN, Recent
-from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
+from tuyere_models.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.history import History, Series, as_reported
 from tuyere_models.model import Model
 from tuyere_models.signals import GRADE
 from tuyere_models.task import Question, Withheld
 from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.tasks.health.task import RULE, Health
+from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
+from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_models.times import HOUR, duration, milliseconds
 from tuyere_models.windows import step_means
 
@@ -129,32 +130,32 @@ def _upset(grade: float) -> float:
 class TapReferee(Referee):
     """A heat is scored by its last answer before its measurement arrived."""
 
-    _RECENT = 20
-    naive = f"the mean of the {_RECENT} heats before"
+    naive = f"the mean of the {NAIVE_HEATS} heats before"
     _TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, 10)
 
-    def claims(self, entry: Entry, naive: Any) -> Iterator[Claim]:
+    def naive_answer(self, model: Model, question: Question, history: History) -> float | None:
+        _, before = heats_before(question.events, question.given.get(HEAT, ""), question.at)
+        heats = [question.events[n] for n in before[-NAIVE_HEATS:]]
+        measured = tap_temperatures(heats, question.unit)
+        return None if np.isnan(measured).all() else float(np.nanmean(measured))
+
+    def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
         value, low, high = (entry.answer["result"][part] for part in ("value", "low", "high"))
         about: dict[str, Any] = {"subject": entry.subject, "recorded": entry.recorded}
-        yield Claim(self._TARGET, entry.at, entry.at, value, low, high, **about)
+        yield Claim(self._TARGET, entry.at, entry.at, value, low, high, number(naive), **about)
 
     def settle(self, claims: Sequence[Claim], past: Past) -> None:
         start = min(claim.at for claim in claims) - SAME_EVENT_WITHIN
         end = max(claim.at for claim in claims) + SAME_EVENT_WITHIN
-        heats = past.events.arrived(past.name, Recent(HEAT, end - start, self._RECENT), end)
-        times, rows = [heat.time for heat, _ in heats], defaultdict(list)
-        measured = heat_values([heat.body for heat, _ in heats], [TAP_TEMPERATURE], past.unit)[0]
-        for row, (heat, _) in enumerate(heats):
-            rows[heat.key].append(row)
+        heats = past.events.arrived(past.name, Recent(HEAT, end - start, 0), end)
+        measured = tap_temperatures([heat for heat, _ in heats], past.unit).tolist()
+        by_key = defaultdict(list)
+        for (heat, arrival), truth in zip(heats, measured, strict=True):
+            by_key[heat.key].append((heat.time, arrival, truth))
         for claim in claims:
-            for row in rows[claim.subject or ""]:
-                heat, arrival = heats[row]
-                if abs(heat.time - claim.at) < SAME_EVENT_WITHIN and claim.recorded <= arrival:
-                    ended = bisect_left(times, min(claim.at, heat.time))
-                    before = measured[max(ended - self._RECENT, 0) : ended]
-                    before = before[~np.isnan(before)]
-                    claim.due, claim.truth = heat.time, float(measured[row, 0])
-                    claim.naive = float(before.mean()) if len(before) else np.nan
+            for time, arrival, truth in by_key[claim.subject or ""]:
+                if abs(time - claim.at) < SAME_EVENT_WITHIN and claim.recorded <= arrival:
+                    claim.due, claim.truth = time, truth
 
 
 _REFEREES = {

@@ -158,6 +158,26 @@ def test_a_heat_is_scored_once_by_its_last_answer_before_the_measurement(api, cl
     assert {each.signal for each in card.live[0].drift} >= {"probe_temperature", "energy"}
 
 
+def test_the_naive_answer_does_not_see_heats_that_came_late(api, clock, tap):
+    table = heats(30, seed=2)
+    deploy(api, "/eaf1/models/tap-temperature", tap.bundle)
+    api.post("/eaf1/heats", json=table[:20].to_dict("records"))
+    inputs = table.drop(columns="tap_temperature").iloc[-1].to_dict()
+    asked = {"heat": inputs.pop("heat"), "time": inputs.pop("time"), "inputs": inputs}
+    api.post("/eaf1/tap-temperature", json=asked).raise_for_status()
+    api.post("/eaf1/heats", json=table[20:].to_dict("records"))
+    [score], truth = scorecard(api, "eaf1", "tap-temperature").live[0].scores, table.tap_temperature
+    assert score.naive.bias == pytest.approx(truth[:20].mean() - truth[29], rel=1e-5)
+
+
+def test_means_over_different_steps_are_not_compared():
+    def said(span):
+        return cards._settled([Claim(Target("x", "x", 1), 0, HOUR, 1, naive=0, truth=1, span=span)])
+
+    assert list(cards._scores(shadow=said(MINUTE), live=said(MINUTE)))
+    assert not list(cards._scores(shadow=said(HOUR), live=said(MINUTE)))
+
+
 def test_health_and_forecast_are_scored_against_the_plants_own_signals(worker, clock):
     history = Furnace(DEMO_SEED).advance(12 * 60 + 1)
     table = blast_furnace.furnace_tables(history, T0)["signals"].reset_index(drop=True)
