@@ -84,11 +84,17 @@ class Deployment:
         self._registry.reconcile()  # which finds `model` still loaded
 
     def roll_back(self, slot: Slot, who: str) -> str:
-        """To a version that has been live, so whatever stood against it has been answered."""
-        earlier = promoted(self._store.changes(slot))[:-1]
-        if not earlier:
+        """It takes no reason, so any objection must have been set aside at a promotion."""
+        changes = self._store.changes(slot)
+        if not (earlier := promoted(changes)[:-1]):
             raise ConflictError(f"{slot.unit} has no earlier {slot.task} version to go back to")
         model = self._registry.load(slot, earlier[-1])
+        against = objection(model.manifest, self._plant.units[slot.unit])
+        if against and not any(each.overrode for each in changes if each.version == model.version):
+            raise ConflictError(
+                f"there is no going back to {model.version}, because {against}. Promote it, and "
+                "give a reason as `override`"
+            )
         self._store.roll_back(slot, model.version, who)
         self._registry.reconcile()
         return model.version

@@ -59,3 +59,14 @@ def test_a_rollback_needs_no_second_reason(api, other_silicon):
     first = deploy(api, MODELS, altered(other_silicon.bundle, lost_to_naive=True))
     deploy(api, MODELS, other_silicon.bundle)
     assert api.post(f"{MODELS}/rollback").json()["version"] == first == serving(api)
+
+
+def test_a_rollback_is_no_way_to_a_simulated_bundle_once_the_unit_is_real(worker, other_silicon):
+    trial = worker(SIMULATED_PLANT)
+    version = upload(trial, other_silicon, trained_on="simulated")
+    trial.put(f"{MODELS}/live", json={"version": version}).raise_for_status()
+    api = worker()
+    live = deploy(api, MODELS, other_silicon.bundle)
+    refused = api.post(f"{MODELS}/rollback").json()
+    assert refused["status"] == 409 and "the unit is real" in refused["detail"]
+    assert serving(api) == live
