@@ -15,10 +15,12 @@ def drafted(path: Path) -> Iterator[Path]:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is there already: move it away, or choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".tuyere-", dir=path.parent) as folder:
+    # A folder that is there is filled from within: it may be a mount point, or the shell's own.
+    near = path if path.is_dir() else path.parent
+    with tempfile.TemporaryDirectory(prefix=".tuyere-", dir=near) as folder:
         draft = Path(folder) / path.name
         yield draft
-        if path.is_dir() and draft.is_dir():  # it may be a mount point, or the shell's own folder
+        if path.is_dir() and draft.is_dir():
             for file in draft.iterdir():
                 file.rename(path / file.name)
         else:

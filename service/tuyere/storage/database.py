@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from tuyere.settings import Settings
 from tuyere.storage import schema
 from tuyere_models.errors import InputError
 
+_FILE = "tuyere.db"
 _LOCK_WAIT_SECONDS = 30
 _TURN_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x747579657265  # "tuyere"
@@ -58,6 +59,8 @@ class Database:
         """The database that the settings name, brought to this release's schema."""
         if not settings.database_url:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):  # the folder may have been there, and open to all
+                (settings.data_dir / _FILE).touch(0o600, exist_ok=False)
         database = cls(database_url(settings), settings.database_connections)
         database.migrate()
         return database
@@ -115,7 +118,7 @@ class Database:
 def database_url(settings: Settings) -> URL:
     if settings.database_url:
         return _parsed(settings.database_url.get_secret_value())
-    return URL.create("sqlite", database=str(settings.data_dir.resolve() / "tuyere.db"))
+    return URL.create("sqlite", database=str(settings.data_dir.resolve() / _FILE))
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -155,6 +158,8 @@ def _parsed(text: str) -> URL:
         url = make_url(text)
     except (exc.ArgumentError, ValueError):
         raise InputError("TUYERE_DATABASE_URL is not like postgresql://user@host/name") from None
+    if "@" in (url.host or ""):  # the rest of the password, which an error would then show
+        raise InputError("TUYERE_DATABASE_URL has an @ in its password: write it as %40")
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.forks import Site
 from tests.plants import PLANT, T0, UNITS, casts, heats, read, readings
 from tuyere.exporting import export
+from tuyere.new_files import drafted
 from tuyere.storage.history import StoredHistory
 from tuyere.storage.intake import store
 from tuyere_models.plant import parse_plant
@@ -120,6 +121,16 @@ def test_an_export_replaces_nothing_and_is_never_empty(tmp_path):
     for taken in ("casts.csv", "."):
         assert "there already" in site.run("export", "--unit", "bf1", "--out", taken, status=1)
     assert len(pd.read_csv(tmp_path / "casts.csv")) == 20 and not (tmp_path / "out").exists()
+
+
+def test_a_folder_that_is_there_is_filled_without_a_write_beside_it(tmp_path):
+    """As it must be if it is a mount point, or its parent is read-only."""
+    (out := tmp_path / "out").mkdir()
+    with drafted(out) as draft:
+        draft.mkdir()
+        (draft / "samples.csv").touch()
+        assert list(tmp_path.iterdir()) == [out]
+    assert list(out.iterdir()) == [out / "samples.csv"]
 
 
 def test_memory_does_not_grow_with_the_history(tmp_path):
