@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import httpx
+import uvicorn  # noqa: F401
 from prometheus_client.parser import text_string_to_metric_families
 
 import tuyere.api.app
@@ -51,6 +52,7 @@ def _command(folder, settings, arguments, log):
         return load_model(bundle)
 
     tuyere.registry.load_model = held_load
+    sys.stdin = None  # a fork's is a file that uvicorn cannot hand on to its workers
     sys.argv = ["tuyere", *map(str, arguments)]
     main()
 
@@ -104,15 +106,21 @@ class Site:
         return child.output()
 
     @contextmanager
-    def serving(self, port=None, **settings):
-        """An engineer's client of one server, whose process is its `server`."""
+    def serving(self, port=None, workers=1, **settings):
+        """An engineer's client of one server, whose process is its `server`.
+
+        Two or more workers start afresh, which takes seconds, and heed no `clock` or `hold`.
+        """
         port = port or free_port()
         with (
             client_of(port, self.key) as client,
-            self.started("serve", "--port", port, **settings) as client.server,
+            self.started("serve", "--port", port, "--workers", workers, **settings) as server,
         ):
-            eventually(lambda: not client.server.is_alive() or client.get("/readyz").is_success)
-            assert client.server.is_alive(), client.server.output()
+            started = "Application startup complete"
+            eventually(lambda: not server.is_alive() or server.output().count(started) == workers)
+            assert server.is_alive(), server.output()
+            eventually(lambda: client.get("/readyz").is_success)
+            client.server = server
             yield client
 
 
@@ -123,7 +131,7 @@ def client_of(port, key):
         trust_env=False,
         timeout=120,
         verify=False,  # there is no TLS, and loading the authorities takes longer than a fork
-        limits=httpx.Limits(max_connections=None),
+        limits=httpx.Limits(max_connections=None, keepalive_expiry=None),
     )
 
 

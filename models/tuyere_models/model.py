@@ -7,7 +7,7 @@ from typing import Any
 
 from tuyere_models.bundle import Bundle, Manifest, recorded
 from tuyere_models.errors import InputError, quoted
-from tuyere_models.graphs import OnnxGraph as OnnxGraph
+from tuyere_models.graphs import OnnxGraph
 from tuyere_models.plant import Unit
 from tuyere_models.task import Outcome, Question, Task, Withheld
 from tuyere_models.tasks import TASKS

@@ -4,7 +4,6 @@ import pytest
 
 from tests.forks import Site
 from tests.plants import PLANT
-from tests.servers import eventually
 from tuyere.storage.keys import KeyStore, Role
 
 OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
@@ -46,12 +45,6 @@ def test_a_request_without_a_key_is_told_how_to_make_one(api):
     reply = api.get("/bf1/silicon")
     assert (reply.status_code, reply.headers["www-authenticate"]) == (401, "Bearer")
     assert "tuyere keys create" in reply.json()["detail"]
-
-
-def test_a_revoked_key_stops_working(api):
-    assert api.get("/bf1/silicon").status_code == 200
-    api.service.keys.revoke("engineer0")
-    assert eventually(lambda: api.get("/bf1/silicon").status_code == 401, 10)
 
 
 def test_no_key_is_stored(api, tmp_path):

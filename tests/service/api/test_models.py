@@ -3,9 +3,11 @@ import weakref
 
 import pytest
 
-from tests.plants import PLANT, T0, as_body, casts, heats, trained
+from tests.bundles import altered, deploy
+from tests.plants import PLANT, T0, as_body, casts, heats
 from tests.servers import eventually
 from tuyere.storage.models import Slot
+from tuyere_models.bundle import InputSignal
 from tuyere_models.times import HOUR, iso
 
 MODELS = "/bf1/models/silicon"
@@ -13,9 +15,7 @@ AT = {"at": iso(T0 + 38 * HOUR)}
 
 
 def promote(api, result, path=MODELS):
-    uploaded = api.post(path, content=result.bundle).raise_for_status().json()
-    uploaded["override"] = "A test's model is trained on too little to be good."
-    return api.put(f"{path}/live", json=uploaded).raise_for_status().json()["version"]
+    return deploy(api, path, result.bundle)
 
 
 def serving(api):
@@ -47,17 +47,15 @@ def test_upload_promote_and_roll_back_are_recorded(worker, backend, silicon, oth
     assert serving(worker(**backend)) == first
 
 
-def test_an_unfit_bundle_is_refused_and_the_old_one_keeps_serving(api, tmp_path, silicon, tap):
+def test_an_unfit_bundle_is_refused_and_the_old_one_keeps_serving(api, silicon, tap):
     api.post("/bf1/samples", json=as_body(casts(20)))
     live = promote(api, silicon)
-    table = casts(200)
-    richer = trained(
-        tmp_path, "silicon", table.drop(columns="喷煤").assign(stock_line=table["喷煤"] / 20)
-    )
+    more = InputSignal(name="stock_line", unit="m", has_entry=False, training_range=(1, 2))
+    richer = altered(silicon.bundle, inputs=[*silicon.model.manifest.inputs, more])
     for path, content, said in [
         (MODELS, silicon.bundle[:-200], "not a whole zip file"),
         (MODELS, tap.bundle, "is for tap-temperature, not silicon"),
-        (MODELS, richer.bundle, "bf1 lacks: stock_line"),
+        (MODELS, richer, "bf1 lacks: stock_line"),
         ("/bf2/models/silicon", silicon.bundle, "bf2 lacks: blast_volume, coal_rate"),
     ]:
         reply = api.post(path, content=content)

@@ -1,22 +1,22 @@
 import sqlite3
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.forks import Site
 from tests.plants import PLANT, T0, casts, heats
-from tests.servers import Installation, eventually, process
+from tests.servers import eventually
 from tuyere_models.times import MINUTE, iso, iso_each
 
 
 @pytest.fixture
 def site(tmp_path):
-    return Installation(tmp_path, PLANT)
+    return Site(tmp_path, PLANT)
 
 
-def words(done):
-    return " ".join(done.stdout.split())
+def words(output):
+    return " ".join(output.split())
 
 
 def test_a_dry_run_reports_the_file_and_stores_nothing(site):
@@ -42,8 +42,7 @@ def test_a_dry_run_reports_the_file_and_stores_nothing(site):
 
 def test_start_dates_a_cast_table_without_times(site):
     casts(3).drop(columns="time").to_csv(site.folder / "f.csv")
-    refused = site.run("import", "f.csv", "--unit", "bf1", check=False)
-    assert refused.returncode == 1 and "--start" in refused.stderr
+    assert "--start" in site.run("import", "f.csv", "--unit", "bf1", status=1)
     said = words(site.run("import", "f.csv", "--unit", "bf1", "--start", "2024-03-01 08:00"))
     assert "Span 2024-03-01T00:00:00Z to 2024-03-01T04:00:00Z" in said and "Stored 12 new" in said
 
@@ -69,8 +68,7 @@ def test_live_data_gets_in_during_an_import_and_a_killed_import_can_be_run_again
                 "SELECT count(*) FROM samples WHERE time >= ?", [T0]
             ).fetchone()[0]
 
-        options = {"cwd": site.folder, "env": site.environment, "stderr": subprocess.DEVNULL}
-        with process([site.program, *command], **options) as importing:
+        with site.started(*command) as importing:
             eventually(imported)
             for minute in range(1, 4):
                 live = {"time": [iso(T0 - minute * MINUTE)], "values": {"si": [0.4]}}

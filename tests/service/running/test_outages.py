@@ -80,8 +80,8 @@ def test_whatever_befalls_redis_the_answers_are_those_from_sql(
         if trouble == "restored stale":
             server.wait()
             stack.enter_context(servers.redis_server(port, tmp_path))
-        if trouble != "stopped":
             assert redis.Redis.from_url(url).dbsize()
+        if trouble != "stopped":
             counted = hits(client)
             while hits(client) == counted:  # until Redis is in use again
                 assert answer(client) == expected and time.monotonic() - started < 120

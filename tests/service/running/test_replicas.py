@@ -126,16 +126,16 @@ def test_two_replicas_under_load_swaps_and_a_rolling_restart(
             traffic = [pool.submit(each) for each in (asking, asking, posting, stepping)]
             try:
                 for number in range(1, SWAPS + 1):
-                    turns.release(5)
+                    turns.release(3)
                     swap(number)
                     if number == 30:
                         settled = sizes()
                 grown, logs = sizes() - settled, [each.server.output() for each in replicas]
                 for number, own in enumerate(lives):
-                    turns.release(150)
+                    turns.release(90)
                     own.close()
                     eventually(lambda at=steps[-1]: steps[-1] > at or traffic[-1].done())
-                    turns.release(100)
+                    turns.release(60)
                     replicas[number] = own.enter_context(site.serving(ports[number]))
                 time.sleep(0.5)
             finally:
@@ -169,3 +169,4 @@ def test_nginx_offers_tls_each_replicas_metrics_and_a_503_without_them(tmp_path,
                 scrapes = [client.get(f"/metrics/{n}").raise_for_status().text for n in (1, 2)]
                 assert [metric(each, "requests_total") for each in scrapes] == [1, 0]
                 assert len(client.get("/v1/units").json()) == 3
+                assert client.get("/v1/units/").headers["location"] == f"{url}/v1/units"

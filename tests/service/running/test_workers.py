@@ -1,7 +1,9 @@
 """Several processes of one service, and a process's start, rest and end."""
 
 import json
+import os
 import re
+import signal
 import socket
 import threading
 import time
@@ -10,14 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from tests.bundles import REASON, deploy
+from tests.bundles import REASON, altered, deploy
 from tests.forks import Site, client_of, metric
 from tests.plants import PLANT, T0, as_body, casts
-from tests.servers import Installation, eventually, free_port, new_database
+from tests.servers import eventually, free_port, new_database
 from tuyere.storage.models import ModelStore, Slot
 from tuyere_models.times import HOUR, MINUTE, iso, now
 
-UNIT = "/v1/units/bf1"
+UNIT, SLOT = "/v1/units/bf1", Slot("bf1", "silicon")
 MODELS, SILICON = f"{UNIT}/models/silicon", f"{UNIT}/silicon?at={iso(T0 + 38 * HOUR)}"
 
 
@@ -27,30 +29,30 @@ def version(client):
 
 
 def test_metrics_are_the_exact_totals_of_two_workers(tmp_path, other_silicon):
-    site = Installation(tmp_path, PLANT)
-    with site.serving(workers=2) as first:
+    site = Site(tmp_path, PLANT)
+    with site.serving(workers=2) as first, client_of(first.base_url.port, site.key) as second:
         first.post(f"{UNIT}/samples", json=as_body(casts(20))).raise_for_status()
-        live = deploy(first, MODELS, other_silicon.bundle)
-        eventually(lambda: site.log.read_text().count("model loaded") == 2)
-        port, key, clients = first.base_url.port, site.environment["TUYERE_API_KEY"], {}
+        live, log = deploy(first, MODELS, other_silicon.bundle), first.server.output
+        eventually(lambda: log().count("model loaded") == 2)
 
-        def reaches_a_new_worker():
+        def worker_of(client):
             """A kept connection stays with its worker, which the log names."""
-            client, mark = client_of(port, key), f"/unknown/{time.time_ns()}"
-            client.get(mark)
-            lines = eventually(lambda: [x for x in site.log.read_text().splitlines() if mark in x])
-            clients.setdefault(json.loads(lines[0])["pid"], client)
-            return len(clients) == 2
+            client.get(mark := f"/unknown/{time.time_ns()}")
+            [line] = eventually(lambda: [each for each in log().splitlines() if mark in each])
+            return json.loads(line)["pid"]
 
-        with ThreadPoolExecutor(4) as pool:  # an idle worker might take every connection
-            eventually(lambda: any([*pool.map(lambda _: reaches_a_new_worker(), range(4))]))
-        for client in clients.values():
+        os.kill(taken := worker_of(first), signal.SIGSTOP)  # or it might take both connections
+        try:
+            assert worker_of(second) != taken
+        finally:
+            os.kill(taken, signal.SIGCONT)
+        for client in (first, second):
             for _ in range(10):
                 assert version(client) == live
             assert client.get(f"{UNIT}/silicon").json()["status"] == "withheld"
             client.get("/healthz")  # by its reply, the request before it has been counted
 
-        for text in (client.get("/metrics").text for client in clients.values()):
+        for text in (client.get("/metrics").text for client in (first, second)):
             assert metric(text, "requests_total", route="get_silicon", status="200") == 22
             assert metric(text, "request_seconds_count", route="get_silicon") == 22
             assert metric(text, "answers_total", task="silicon", source="request") == 22
@@ -60,7 +62,7 @@ def test_metrics_are_the_exact_totals_of_two_workers(tmp_path, other_silicon):
             assert metric(text, "model_info", unit="bf1", role="live", version=live) == 1
             age = metric(text, "data_age_seconds", unit="bf1", data="samples")
             assert age == pytest.approx((now() - T0 - 38 * HOUR) / 1000, abs=300)
-            assert metric(text, "requests_total", route="other") >= 2 and "unknown" not in text
+            assert metric(text, "requests_total", route="other") == 2 and "unknown" not in text
 
 
 def test_a_revoked_key_stops_working_on_every_worker_within_two_seconds(tmp_path, backend):
@@ -102,7 +104,7 @@ def test_a_slow_or_corrupt_version_takes_over_only_if_it_loads(tmp_path, silicon
         assert answers[old] != answers[new]
 
         def traffic(client):
-            while not finished.wait(0.02):
+            while not finished.wait(0.05):
                 said = client.get(SILICON).raise_for_status().json()
                 assert said["result"] == answers[said["model"]["version"]]
 
@@ -110,18 +112,20 @@ def test_a_slow_or_corrupt_version_takes_over_only_if_it_loads(tmp_path, silicon
         try:
             with site.database() as database:
                 (tmp_path / "hold").touch()
-                ModelStore(database).promote(Slot("bf1", "silicon"), new, "a third", REASON)
+                ModelStore(database).promote(SLOT, new, "a third", REASON)
                 for each in (first, second):
                     eventually(lambda each=each: "holding" in each.server.output())
                     assert [version(each) for _ in range(5)] == [old] * 5
                 (tmp_path / "hold").unlink()
                 eventually(lambda: version(first) == version(second) == new)
 
+                # One that no worker has loaded, and so might still have in hand.
+                bad = first.post(MODELS, content=altered(silicon.bundle)).json()
                 with database.writing() as connection:
                     damage = "UPDATE bundles SET content = x'00' WHERE version = ?"
-                    connection.exec_driver_sql(damage, (old,))
-                eventually(lambda: first.post(f"{MODELS}/rollback").status_code == 422)
-                ModelStore(database).promote(Slot("bf1", "silicon"), old, "a third", REASON)
+                    connection.exec_driver_sql(damage, (bad["version"],))
+                assert first.put(f"{MODELS}/live", json=bad).status_code == 422
+                ModelStore(database).promote(SLOT, bad["version"], "a third", REASON)
             for each in (first, second):
                 eventually(lambda each=each: metric(each.get("/metrics").text, "model_refused"))
                 assert version(each) == new and each.get("/readyz").is_success

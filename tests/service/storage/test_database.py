@@ -8,8 +8,9 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import Boolean, LargeBinary, MetaData, Text, select
 from sqlalchemy.exc import DBAPIError
 
+from tests.forks import Site
 from tests.plants import PLANT
-from tests.servers import Installation, new_database
+from tests.servers import new_database
 from tuyere.settings import Settings
 from tuyere.storage import postgresql
 from tuyere.storage.database import Database, database_url, revise
@@ -46,10 +47,10 @@ def test_a_filled_database_of_the_first_release_keeps_every_row(tmp_path, backen
 
 
 def test_processes_that_start_together_migrate_once(tmp_path, backend):
-    site = Installation(tmp_path, PLANT, **backend)
+    site = Site(tmp_path, PLANT, **backend)
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: site.run("keys", "create", name, "--role", "ingest"), "abc"))
-    assert site.run("keys", "list").stdout.count("ingest") == 3
+    assert site.run("keys", "list").count("ingest") == 3
 
 
 def test_a_replica_that_freezes_in_a_transaction_loses_its_lock(postgres_url, monkeypatch):
@@ -63,6 +64,12 @@ def test_a_replica_that_freezes_in_a_transaction_loses_its_lock(postgres_url, mo
             revision = revise(connection, "bf1")
     with frozen.reading() as connection:
         assert connection.scalar(select(metadata.tables["units"].c.revision)) == revision
+
+
+def test_only_its_owner_may_read_a_database_in_an_open_folder(tmp_path):
+    tmp_path.chmod(0o755)
+    with Database.of(Settings(data_dir=tmp_path)).reading():
+        assert [file.stat().st_mode & 0o077 for file in tmp_path.iterdir()] == [0] * 3
 
 
 def test_a_database_of_a_later_release_is_left_alone(tmp_path):

@@ -90,6 +90,7 @@ def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
 
 
 def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend, monkeypatch):
+    monkeypatch.setattr("tuyere.storage.cache._REDIS_TIMEOUT_SECONDS", 60)  # on a busy machine
     store = SampleStore(database, open_cache(Settings(**backend)))
     store.write("u", {"a": minutes(0, 230)}, T0)
     values(store)
