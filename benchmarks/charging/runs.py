@@ -34,7 +34,7 @@ class Advisor:
         headers = {"Authorization": f"Bearer {key}"}
         self._client = TestClient(create_app(service), "http://test/v1/units/bf1", headers=headers)
         version = self._call("POST", "/models/charging", (folder / f"{method}.zip").read_bytes())
-        self._call("PUT", "/models/charging/live", version | {"override": "a benchmark"})
+        self._call("PUT", "/models/charging/live", version)
 
     def _call(self, method, path, body=None):
         if isinstance(body, dict):

@@ -38,6 +38,7 @@ def tables(runs):
         }
         hold = by_policy["hold"]
         paired = {name: each - hold for name, each in by_policy.items() if name != "hold"}
+        paired["td3 less fixed"] = by_policy["td3"] - by_policy["fixed"]
         yield _table(
             f"From {start} starts, {len(hold)} runs: hold, and each policy's difference from it",
             ["Policy", *headings],

@@ -140,8 +140,8 @@ class StepLimits(_Section):
     @field_validator("interval")
     @classmethod
     def _check_interval(cls, interval: int) -> int:
-        if not HOUR <= interval <= 2 * DAY or interval % MINUTE:
-            raise ValueError("it must be whole minutes, from 1h to 48h")
+        if not HOUR <= interval <= DAY or interval % MINUTE:
+            raise ValueError("it must be whole minutes, from 1h to 24h")
         return interval
 
 

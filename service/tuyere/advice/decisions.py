@@ -9,16 +9,17 @@ from tuyere.service import Service
 from tuyere.storage.database import revise
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
+from tuyere_models.arrays import Floats
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.events import Event, Recent
-from tuyere_models.matrix import MATRIX, as_body
-from tuyere_models.tasks.charging.placement import matrix_of
+from tuyere_models.matrix import MATRIX, Matrix
+from tuyere_models.tasks.charging.placement import charges_alike, table_of
 from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.times import EARLIEST, HOUR, iso, milliseconds
 
 RECOMMENDATION, DECISION = "recommendation", "decision"  # kinds of event
 MOST_DECISIONS = 20  # on one recommendation
-# A change of matrix up to this long after advice expired still counts as its sequel.
+# The matrix that an operator chose may be charged this long after the advice expired.
 _SEQUEL_WITHIN = 4 * HOUR
 _KEPT = (
     "id",
@@ -89,17 +90,24 @@ def decide(
     return event
 
 
-def sequel(
-    service: Service, unit: str, advice: dict[str, Any]
-) -> tuple[int, dict[str, Any]] | None:
+def matrix_changes(service: Service, unit: str, start: int, end: int) -> Charged:
+    """The matrix that was in force before `start`, if one is known, and those up to `end`."""
+    events = service.events.recent(unit, Recent(MATRIX, end - start, 1), end)
+    return Charged.of(events, service.plant.units[unit].matrix_bounds)
+
+
+def first_change(service: Service, unit: str, advice: dict[str, Any]) -> tuple[int, Floats] | None:
     """The time and the matrix of the first change after the advice fell due, if one came soon."""
     start, end = time_of(advice["issued"]), time_of(advice["expires"]) + _SEQUEL_WITHIN
-    events = service.events.recent(unit, Recent(MATRIX, end - start, 0), end)
-    charged = Charged.of(events, service.plant.units[unit].matrix_bounds)
+    charged = matrix_changes(service, unit, start, end)
     for since, table in zip(charged.since.tolist(), charged.tables, strict=True):
-        if (matrix := as_body(matrix_of(table))) != advice["present"]:
-            return since, matrix
+        if since >= start and not is_matrix(table, advice["present"]):
+            return since, table
     return None
+
+
+def is_matrix(table: Floats, body: dict[str, Any] | None) -> bool:
+    return body is not None and bool(charges_alike(table, table_of(Matrix(**body))))
 
 
 def _shown(service: Service, unit: str, id_: str) -> dict[str, Any] | None:
@@ -113,7 +121,11 @@ def _chosen(
 ) -> dict[str, Any] | None:
     if decision == "modified" and matrix is None:
         raise InputError("matrix: a modified decision needs the matrix that was chosen", "matrix")
-    if decision == "accepted" and matrix not in (None, advice["matrix"]):
+    if (
+        decision == "accepted"
+        and matrix
+        and not is_matrix(table_of(Matrix(**matrix)), advice["matrix"])
+    ):
         raise InputError(
             "matrix: it is not the advised one, so the decision is `modified`", "matrix"
         )
@@ -124,8 +136,8 @@ def _check_open(
     service: Service, unit: str, advice: dict[str, Any], matrix: dict[str, Any] | None, now: int
 ) -> None:
     """An operator may charge a matrix first, and say so later. Stale advice cannot be taken."""
-    charged = sequel(service, unit, advice)
-    if charged and charged[1] == matrix:
+    charged = first_change(service, unit, advice)
+    if charged and is_matrix(charged[1], matrix):
         return
     if charged and charged[0] <= now:
         raise ConflictError(f"the matrix was changed at {iso(charged[0])}: ask for new advice")

@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.advice.decisions import DECISION, sequel
+from tuyere.advice.decisions import DECISION, first_change, is_matrix, matrix_changes, time_of
 from tuyere.service import Service
 from tuyere.storage.intake import store
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
+from tuyere_models.arrays import Times
 from tuyere_models.events import Event, Recent
 from tuyere_models.history import held_tags, read_history
+from tuyere_models.matrix import as_body
 from tuyere_models.reading.files import Batch
 from tuyere_models.tasks.charging.levels import mean_of_known
+from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.times import EARLIEST, HOUR, iso
 from tuyere_models.windows import step_means
@@ -33,21 +36,28 @@ def decision_log(service: Service, unit: str, start: int, end: int, most: int) -
     entries = [logged(service, unit, event) for event in events]
     last = {entry["advice"]["id"]: entry for entry in entries}
     steps = [entry for entry in last.values() if entry["advice"]["action"] == "adjust"]
-    groups = {
-        "followed": [each for each in steps if each["charged"] and each["charged"]["as_advised"]],
-        "held": [each for each in steps if not each["charged"]],
-    }
-    return {"decisions": entries, "pooled": {name: _pooled(own) for name, own in groups.items()}}
+    followed = [each for each in steps if each["charged"] and each["charged"]["as_advised"]]
+    held = [each for each in steps if not each["charged"]]
+    changes = matrix_changes(service, unit, start, end + max(SPANS.values()) * HOUR).since
+    pooled = {"followed": _pooled(followed, changes[:0]), "held": _pooled(held, changes)}
+    return {"decisions": entries, "pooled": pooled}
 
 
 def logged(service: Service, unit: str, decision: Event) -> dict[str, Any]:
-    """Effects are counted from the change of matrix, or from the decision if there was none."""
-    advice, origin, charged = decision.body["advice"], decision.time, None
-    if change := sequel(service, unit, advice):
-        origin, matrix = change
-        charged = {"time": iso(origin), "matrix": matrix, "as_advised": matrix == advice["matrix"]}
+    advice, charged = decision.body["advice"], None
+    if change := first_change(service, unit, advice):
+        since, table = change
+        # After the advice expired, a change belongs to this decision only if it chose that matrix.
+        if since < time_of(advice["expires"]) or is_matrix(table, decision.body["matrix"]):
+            matrix, as_advised = as_body(matrix_of(table)), is_matrix(table, advice["matrix"])
+            charged = {"time": iso(since), "matrix": matrix, "as_advised": as_advised}
     said = {"time": iso(decision.time), **decision.body, "charged": charged}
-    return said | _outcome(service, unit, origin)
+    return said | _outcome(service, unit, _origin(said))
+
+
+def _origin(entry: dict[str, Any]) -> int:
+    """Effects are counted from the change of matrix, or from the decision if there was none."""
+    return time_of((entry["charged"] or entry)["time"])
 
 
 def _outcome(service: Service, unit: str, origin: int) -> dict[str, Any]:
@@ -88,18 +98,28 @@ def _after(service: Service, name: str, origin: int, hours: int) -> dict[str, An
     }
 
 
-def _pooled(entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    return {
-        "recommendations": len(entries),
-        "expected_eta_co": mean_with_interval([e["advice"]["expected_eta_co"] for e in entries]),
-        **{
-            span: {
-                figure: mean_with_interval([each[span][figure] for each in entries if each[span]])
-                for figure in ("eta_co_change", "upset_percent")
-            }
-            for span in SPANS
-        },
-    }
+def _pooled(entries: Sequence[dict[str, Any]], spoiling: Times) -> dict[str, Any]:
+    """No hour counts twice, and no span counts that has one of the `spoiling` times in it."""
+    by_origin = {_origin(entry): entry for entry in entries}
+    expected = [entry["advice"]["expected_eta_co"] for entry in by_origin.values()]
+    pooled = {"recommendations": len(by_origin), "expected_eta_co": mean_with_interval(expected)}
+    spans = {}
+    for span, hours in SPANS.items():
+        counted, free = [], EARLIEST
+        for origin, entry in sorted(by_origin.items()):
+            end = origin + hours * HOUR
+            if (
+                entry[span]
+                and origin >= free
+                and not ((spoiling > origin) & (spoiling < end)).any()
+            ):
+                counted.append(entry[span])
+                free = end
+        figures = ("eta_co_change", "upset_percent")
+        spans[span] = {
+            name: mean_with_interval([each[name] for each in counted]) for name in figures
+        }
+    return pooled | spans
 
 
 def mean_with_interval(values: Sequence[float | None]) -> dict[str, float] | None:

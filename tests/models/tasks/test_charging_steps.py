@@ -12,12 +12,13 @@ from hypothesis.extra.numpy import arrays
 from tests.plants import unit
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError
-from tuyere_models.matrix import DEFAULT_BOUNDS, Matrix, violations
+from tuyere_models.matrix import DEFAULT_BOUNDS, Bounds, Matrix, violations
 from tuyere_models.model import load_model
 from tuyere_models.plant import StepLimits
 from tuyere_models.tasks.charging.levels import trailing
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of, placement, table_of
 from tuyere_models.tasks.charging.record import due
+from tuyere_models.tasks.charging.setback import grade_worsened, way_back
 from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, project, with_idle_angles
 from tuyere_models.times import HOUR, MINUTE
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
@@ -102,6 +103,47 @@ def test_the_exported_actor_keeps_to_the_bounds_by_itself(policy, matrix, observ
     assert ((lower <= wish) & (wish <= upper)).all()
 
 
+@given(st.lists(legal_matrices(), min_size=2, max_size=3), limits)
+def test_the_way_back_is_a_legal_step_too(policy, matrices, allowed):
+    tables = np.array([table_of(each) for each in matrices])
+    way = way_back(replace(policy, limits=allowed), tables, np.zeros(4))
+    if not isinstance(way, str):
+        assert_legal_step(matrices[-1], matrix_of(way[0].steps[way[1]]), allowed)
+
+
+def test_there_is_no_way_back_to_a_choked_centre_or_from_a_way_back(policy):
+    def way(*tables):
+        return way_back(policy, np.array(tables), np.zeros(4))
+
+    def ore(degrees):
+        return REFERENCE + np.array([[[degrees], [0]], [[0], [0]]])
+
+    options, step = way(ore(-1.5), ore(-0.5))
+    assert (options.steps[step] == ore(-1)).all()
+    assert "itself a way back" in way(ore(-1.5), ore(-0.5), ore(-1))
+    choked = ore(-1.5)
+    choked[:, 1, 10] = 1, 0
+    assert "less safe" in way(choked, ore(-1.5))
+    assert "not known" in way(REFERENCE)
+
+
+@pytest.mark.parametrize(
+    ("before", "lately", "worse"),
+    [(8, 6, True), (9, 3, True), (6, 6, False), (8, 5, False), (9, 7, False)],
+)
+def test_a_grade_has_worsened_when_steady_running_has_turned_poor(before, lately, worse):
+    assert grade_worsened([{"grade": before}] * 8 + [{"grade": lately}] * 8) is worse
+
+
+@settings(max_examples=25)
+@given(legal_matrices(), legal_matrices())
+def test_steps_keep_within_a_units_own_bounds(first, second):
+    both = np.array([table_of(first), table_of(second)])
+    own = Bounds(matrix_of(both.min(axis=0)), matrix_of(both.max(axis=0)))
+    steps = legal_steps(both[0], own, StepLimits(angle=1, rings=2, centre_rings=True))
+    assert not any(violations(matrix_of(each), own) for each in steps)
+
+
 def test_a_wish_for_a_legal_step_gets_that_step():
     steps = legal_steps(REFERENCE, DEFAULT_BOUNDS, StepLimits())
     everything = np.ones(len(steps), bool)
@@ -126,7 +168,7 @@ def test_unused_positions_without_an_angle_get_a_legal_one(matrix):
     assert (table_of(filled)[table != 0] == table[table != 0]).all()
 
 
-@given(st.integers(0, 10**4), st.sampled_from([1, 5, 8, 48]), st.integers(0, 5000))
+@given(st.integers(0, 10**4), st.sampled_from([1, 5, 8, 24]), st.integers(0, 5000))
 def test_advice_stands_from_when_it_falls_due_until_it_expires(changed, interval, minutes):
     changed, interval = changed * MINUTE, interval * HOUR
     start, end = due(changed, interval, at := changed + minutes * MINUTE)
@@ -157,7 +199,7 @@ def test_a_unit_states_some_bounds_and_keeps_the_others():
         (f"bounds.ore_angles = {{ lower = {[30] * 11}, upper = {[31] * 11} }}", "to position 4"),
         ("bounds.ore = 1", "unknown key"),
         ("step_limits.angle = 0.3", "multiple of 0.5"),
-        ("step_limits.interval = '10min'", "from 1h to 48h"),
+        ("step_limits.interval = '10min'", "from 1h to 24h"),
     ],
 )
 def test_impossible_bounds_and_limits_are_refused(text, message):

@@ -10,12 +10,13 @@ import pytest
 from scipy import stats
 
 from tests.plants import T0, ms
-from tuyere.advice.effects import mean_with_interval
+from tuyere.advice.effects import _pooled, mean_with_interval
 from tuyere.api.replies import Answer
 from tuyere.api.tasks.charging import ChargingResult, DecisionsOut
 from tuyere.storage.ledger import Entry
 from tuyere.storage.models import Slot
 from tuyere_models.matrix import Matrix, violations
+from tuyere_models.tasks.charging.placement import matrix_of, table_of
 from tuyere_models.times import HOUR, MINUTE, iso, iso_each
 from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.blast_furnace import PLANT
@@ -123,7 +124,49 @@ def test_a_rising_pressure_drop_after_a_change_brings_advice_to_go_back_once(shi
     assert back["going_back"] and back["matrix"] == advice["present"]
     assert "Pressure drop is" in back["reasons"][0]
     shift.charge(back["matrix"])
-    assert shift.run(8)["matrix"] != advice["matrix"]
+    again = shift.run(8, blast_pressure=36)
+    assert again["action"] == "hold" and "itself a way back" in again["reasons"][1]
+
+
+def test_a_setback_is_told_at_once_and_undone_when_a_long_interval_ends(worker, clock, calm):
+    shift = Shift(worker(PLANT + 'interval = "24h"'), clock, calm)
+    shift.charge((advice := shift.ask())["matrix"])
+    assert "Pressure drop is" in shift.run(4, blast_pressure=19)["reasons"][1]
+    shift.run(20, blast_pressure=17)
+    assert shift.ask()["matrix"] == advice["present"]
+
+
+def test_a_gap_of_an_hour_counts_as_a_stop_wherever_it_falls(shift):
+    shift.furnace.fail_sensor(minutes=70)
+    shift.run(2)
+    assert {shift.run(0.25)["code"] for _ in range(4)} == {"restart"}
+
+
+def test_one_change_counts_for_one_recommendation_however_idle_angles_are_recorded(shift):
+    first = shift.ask()
+    shift.decide(first, "rejected").raise_for_status()
+    second = shift.run(4)
+    table = table_of(Matrix(**second["matrix"]))
+    table[:, 0] *= table[:, 1] > 0
+    shift.record(asdict(matrix_of(table)))
+    shift.decide(second, "accepted").raise_for_status()
+    log = shift.log()
+    assert [each["charged"] and each["charged"]["as_advised"] for each in log["decisions"]] == [
+        None,
+        True,
+    ]
+    assert [each["recommendations"] for each in log["pooled"].values()] == [1, 1]
+
+
+def test_pooling_counts_no_hour_twice_and_no_hold_that_was_cut_short():
+    after = {"eta_co_change": 1.0, "upset_percent": None}
+    entries = [
+        {"time": iso(T0 + 4 * n * HOUR), "charged": None, "advice": {"expected_eta_co": 1}}
+        | {"after_8h": after, "after_24h": after}
+        for n in range(36)
+    ]
+    pooled = _pooled(entries, np.array([T0 + 142 * HOUR]))
+    assert [pooled[span]["eta_co_change"]["count"] for span in ("after_8h", "after_24h")] == [17, 5]
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,20 @@ def test_effects_that_fail_on_validation_leave_the_naive_answer(bundles):
     assert {outcome["action"] for _, outcome in result.fitted.checks} == {"hold"}
 
 
+def without(rows, *signals):
+    history = records()
+    for name in signals:
+        history.samples[name].value[rows] = np.nan
+    return history
+
+
+def test_a_history_of_finer_angles_trains_too(bundles):
+    history = records()
+    for event in history.events:
+        event.body["ore_angles"] = [angle + 0.2 for angle in event.body["ore_angles"]]
+    assert trained(history, "search", bundles).model.manifest.method == "search"
+
+
 def alternating(history):
     two = [event.body for event in history.events[:2]]
     return replace(
@@ -160,6 +174,8 @@ def alternating(history):
     [
         (lambda: records(every=100), "varied too little"),
         (lambda: alternating(records()), "among 2 matrices"),
+        (lambda: without(slice(120, 9600), *records().samples), "varied too little"),
+        (lambda: without(slice(11_000), "top_temperature"), "top_temperature overlaps"),
         (lambda: replace(records(), events=[]), "no charging matrix"),
         (lambda: replace(records(), samples={}), "needs eta_co"),
         (

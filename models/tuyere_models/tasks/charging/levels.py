@@ -9,6 +9,7 @@ from tuyere_models.history import History
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.tasks.health.spells import lasted
 from tuyere_models.times import HOUR, MINUTE
 
 # Each level is counted from the furnace's normal.
@@ -40,8 +41,8 @@ def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours
     values = np.where(cut, np.nan, away[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)
     good = (~np.isnan(values)).sum(axis=-1)
     means = np.where(good >= _LEAST_MINUTES, np.nansum(values, axis=-1) / good.clip(1), np.nan)
-    silent = (screened.flaws[0, gate.DROP] == gate.Flaw.SILENT).reshape(count, 60).sum(axis=-1)
-    stopped = screened.pressures_down.reshape(count, 60).any(axis=-1) | (silent >= _SILENT_STOP)
+    silent = lasted(screened.flaws[0, gate.DROP] == gate.Flaw.SILENT) >= _SILENT_STOP
+    stopped = (screened.pressures_down[0] | silent).reshape(count, 60).any(axis=-1)
     ends = end - HOUR * np.arange(count - 1, -1, -1)
     return Hours(ends, means[:-1].T * _SCALES, np.nan_to_num(means[-1]), stopped)
 

@@ -6,7 +6,7 @@ Every function takes any number of leading axes, and fractions of a ring.
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
+from tuyere_models.arrays import Floats, Mask
 from tuyere_models.matrix import POSITIONS, Matrix
 
 MATERIALS = ("ore", "coke")
@@ -34,6 +34,13 @@ def matrix_of(table: Floats) -> Matrix:
         tuple(coke_angles),
         tuple(map(round, coke_rings)),
     )
+
+
+def charges_alike(first: Floats, second: Floats) -> Mask:
+    """Whether two matrices differ at most in the angles of positions that have no rings."""
+    rings = first[..., RINGS, :]
+    same = (first[..., ANGLES, :] == second[..., ANGLES, :]) | (rings == 0)
+    return np.asarray((same & (rings == second[..., RINGS, :])).all(axis=(-2, -1)))
 
 
 def placement(tables: Floats, reach: tuple[float, float]) -> Floats:

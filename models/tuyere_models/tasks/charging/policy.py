@@ -11,7 +11,7 @@ from tuyere_models.matrix import POSITIONS, Bounds
 from tuyere_models.plant import StepLimits
 from tuyere_models.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS
-from tuyere_models.tasks.charging.placement import centre_load
+from tuyere_models.tasks.charging.placement import centre_load, charges_alike
 from tuyere_models.tasks.charging.response import Response
 from tuyere_models.tasks.charging.steps import legal_steps, project
 from tuyere_models.tasks.charging.worth import COSTS, MOVE_PRICE, Margins, worth
@@ -72,7 +72,7 @@ class Policy:
         """The number of the step to take, which is none of the `barred` matrices."""
         allowed: Mask = options.assured > 0
         if barred is not None:
-            allowed &= ~(options.steps[:, None] == barred).all(axis=(2, 3, 4)).any(axis=1)
+            allowed &= ~charges_alike(options.steps[:, None], barred).any(axis=1)
         if self.actor is None:
             return int(np.where(allowed, options.assured, 0).argmax())
         present = options.steps[0].reshape(1, ENTRIES).astype(np.float32)

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
+from tuyere_models.arrays import Floats, Ints, Times
 from tuyere_models.events import Event
 from tuyere_models.matrix import MATRIX, POSITIONS, Bounds, Matrix
-from tuyere_models.tasks.charging.placement import table_of
+from tuyere_models.tasks.charging.placement import charges_alike, table_of
 from tuyere_models.tasks.charging.steps import with_idle_angles
 from tuyere_models.times import HOUR
 
@@ -30,11 +30,16 @@ class Charged:
         firsts = [next(run) for _, run in groupby(own, lambda event: event.body)]
         tables = np.array([table_of(with_idle_angles(Matrix(**e.body), bounds)) for e in firsts])
         tables = tables.reshape(-1, 2, 2, POSITIONS)
-        new = np.diff(tables, axis=0, prepend=np.nan).any(axis=(1, 2, 3))
-        return cls(tables[new], np.array([event.time for event in firsts], np.int64)[new])
+        new = np.append(True, ~charges_alike(tables[1:], tables[:-1]))[: len(tables)]
+        # Of a run that charges alike, the last is the matrix, and the first gives its time.
+        return cls(tables[np.roll(new, -1)], np.array([e.time for e in firsts], np.int64)[new])
 
     def until(self, at: int) -> Self:
         return type(self)(self.tables[self.since <= at], self.since[self.since <= at])
+
+    def in_force(self, times: Times) -> Ints:
+        """The number of each time's matrix."""
+        return (np.searchsorted(self.since, times, side="right") - 1).clip(min=0)
 
     def after(self, time: int) -> Self:
         """From the matrix that was in force at that time."""

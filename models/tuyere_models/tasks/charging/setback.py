@@ -1,16 +1,22 @@
-"""Whether the furnace has got worse since its matrix was changed."""
+"""Whether the furnace has got worse since its matrix was changed, and the way back."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from tuyere_models.arrays import Times
+from tuyere_models.arrays import Floats, Times
+from tuyere_models.matrix import violations
 from tuyere_models.task import Outcome, Withheld
 from tuyere_models.tasks.charging.levels import DROP, Hours, mean_of_known
+from tuyere_models.tasks.charging.placement import matrix_of
+from tuyere_models.tasks.charging.policy import Options, Policy
+from tuyere_models.tasks.charging.steps import is_one_step, project
 from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
 from tuyere_models.times import HOUR
 
 WATCHED = 18 * HOUR  # later trouble is more likely to have another cause
+# Going back is no cure if the old matrix's costs were higher by this many points.
+_WORSE_BEFORE = 0.5
 BEFORE, LATELY = 8, 4  # hours that are compared: before the change, and the last ones
 _GRADES_AN_HOUR = 2
 _WORSE_SHARE = 0.6  # of the time, by which poor running must have grown
@@ -34,3 +40,21 @@ def grade_worsened(outcomes: Sequence[Outcome]) -> bool:
     grades = [OFF_BLAST if isinstance(each, Withheld) else each["grade"] for each in outcomes]
     poor = np.array([grade <= POOR and grade != OFF_BLAST for grade in grades]).reshape(2, -1)
     return bool(poor[1].mean() - poor[0].mean() >= _WORSE_SHARE)
+
+
+def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, int] | str:
+    """To the last but one of the matrices, or a step towards it; or why there is no way back."""
+    if len(tables) < 2:
+        return "The matrix before it is not known."
+    earlier, (before, present) = tables[:-2], tables[-2:]
+    if (np.abs(present - earlier) <= np.abs(before - earlier)).all(axis=(1, 2, 3)).any():
+        return "That change was itself a way back, so let it settle."
+    whole = policy.weighed(np.stack([present, before]), offsets)
+    if np.diff(whole.costs.mean(axis=1).sum(axis=-1))[0] > _WORSE_BEFORE:
+        return "The matrix before it was less safe, so let this one settle."
+    legal = not violations(matrix_of(before), policy.bounds)
+    if legal and is_one_step(present, before, policy.limits):
+        return whole, 1
+    options = policy.options(present, offsets)
+    step = project(before, options.steps, np.ones(len(options.steps), bool))
+    return (options, step) if step else "The unit's limits allow no step back."

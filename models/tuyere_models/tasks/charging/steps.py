@@ -13,6 +13,7 @@ from tuyere_models.tasks.charging.placement import (
     ANGLES,
     MATERIALS,
     RINGS,
+    charges_alike,
     matrix_of,
     placement,
     table_of,
@@ -29,9 +30,7 @@ def legal_steps(present: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
     moved = present + _moves(limits)
     # A position that is at its bound stays behind when its neighbours move.
     moved = np.where((moved < lower) | (moved > upper), present, moved)
-    differs = moved != present
-    in_use = (moved[:, :, RINGS] > 0) | (present[:, RINGS] > 0)
-    matters = (differs.any(axis=2) & in_use).any(axis=(1, 2))
+    matters = ~charges_alike(moved, present)
     descends = (np.diff(moved[:, :, ANGLES]) < 0).all(axis=(1, 2))
     charges_both = moved[:, :, RINGS].any(axis=-1).all(axis=-1)
     return np.concatenate([present[None], moved[matters & descends & charges_both]])

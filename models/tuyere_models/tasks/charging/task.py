@@ -31,7 +31,7 @@ from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.charging.policy import Options, Policy
 from tuyere_models.tasks.charging.record import DECISION_PERIOD, Charged, due
 from tuyere_models.tasks.charging.response import Response, ResponseSettings
-from tuyere_models.tasks.charging.steps import changes, is_one_step, project
+from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.charging import Charging as Departures
 from tuyere_models.tasks.forecast.charging import profile
@@ -41,13 +41,11 @@ from tuyere_models.tasks.health.task import Health
 from tuyere_models.times import DAY, HOUR, MINUTE, duration, iso
 
 _LATE = 5 * MINUTE  # by which a sample may arrive late without changing the advice
-_HOURS = setback.WATCHED // HOUR + setback.BEFORE
+_HOURS = DAY // HOUR + setback.BEFORE  # a day is the longest interval between steps
 _RESTART_HOURS = 12  # two descents of the burden
 _LEAST_HOURS = 6  # with good values, of those
 _NOT_AGAIN = 2 * DAY  # a matrix that was given up is not advised again for this long
 _UNFAMILIAR = 3.0  # novelty beyond which the response is a guess
-# Going back is no cure if the old matrix's costs were higher by this many points.
-_WORSE_BEFORE = 0.5
 
 
 class ChargingSettings(BaseModel, frozen=True):
@@ -84,9 +82,11 @@ class Charging(Task):
         self.response = Response(known.response, graphs)
         self._actor = graphs["actor"] if known.method in ("td3", "ddpg") else None
         self._normal = self.health.settings.normal
+        # Another model's advice gets another id, even for the same step.
+        self._mark = hashlib.blake2b(known.model_dump_json().encode()).digest()
         longest = max(
             (_HOURS + 1) * HOUR,
-            setback.WATCHED + setback.LATELY * HOUR + self.health.needs.history,
+            DAY + setback.LATELY * HOUR + self.health.needs.history,
             self.forecast.needs.history,
         )
         standing = DECISION_PERIOD * 3 // 2 + _LATE + MINUTE
@@ -120,7 +120,9 @@ class Charging(Task):
         step = advice.options.steps[advice.step]
         resting = advice.going_back or self.settings.method == "hold" or not advice.step
         target = step if resting else self.policy(unit).heading(step, offsets)
-        digest = hashlib.blake2b(present.tobytes() + step.tobytes(), digest_size=4).hexdigest()
+        digest = hashlib.blake2b(
+            np.stack([present, step]).tobytes(), digest_size=4, key=self._mark
+        ).hexdigest()
         return {
             "id": f"{iso(start)[:16].replace('-', '').replace(':', '')}-{digest}",
             "action": "adjust" if advice.step else "hold",
@@ -170,13 +172,20 @@ class Charging(Task):
         options = policy.options(charged.tables[-1], offsets)
         if self.settings.method == "hold":
             return _Advice(options, 0, ["This model only holds: it is the naive answer."])
-        if at - changed < (interval := unit.step_limits.interval):
+        age, interval, worse = at - changed, unit.step_limits.interval, None
+        if DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval:
+            worse = self._setback(history, hours, changed)
+        if age < interval:
             waiting = f"The matrix was set less than {duration(interval)} ago"
-            return _Advice(options, 0, [f"{waiting}, and has not yet had its full effect."])
-        if at - changed <= setback.WATCHED and (worse := self._setback(history, hours, changed)):
-            return _going_back(policy, charged, offsets, worse) or _Advice(
-                options, 0, [f"{worse} The matrix before it was no safer: let this one settle."]
-            )
+            waiting += ", and has not yet had its full effect."
+            return _Advice(options, 0, [waiting, worse] if worse else [waiting])
+        if worse:
+            way = setback.way_back(policy, charged.tables, offsets)
+            if isinstance(way, str):
+                return _Advice(options, 0, [worse, way])
+            options, step = way
+            what = described(options.steps[0], options.steps[step])
+            return _Advice(options, step, [f"{worse} Go back.", what], going_back=True)
         if step := policy.choose(options, charged.tables[:-1]):
             what = described(options.steps[0], options.steps[step])
             return _Advice(options, step, [what, *why_step(options, step, self._normal)])
@@ -215,28 +224,6 @@ class Charging(Task):
                 for n, (name, each) in enumerate(without.items())
             },
         }
-
-
-def _going_back(policy: Policy, charged: Charged, offsets: Floats, worse: str) -> _Advice | None:
-    """To the matrix before the present one, or a step towards it. Never back from going back."""
-    if len(charged.since) < 2 or np.array_equal(charged.tables[-3:-2], charged.tables[-1:]):
-        return None
-    before, present = charged.tables[-2:]
-    whole = policy.weighed(np.stack([present, before]), offsets)
-    if np.diff(whole.costs.mean(axis=1).sum(axis=-1))[0] > _WORSE_BEFORE:
-        return None
-    if is_one_step(present, before, policy.limits) and not violations(
-        matrix_of(before), policy.bounds
-    ):
-        options, step = whole, 1
-    else:
-        options = policy.options(present, offsets)
-        step = project(before, options.steps, np.ones(len(options.steps), bool))
-    if not step:
-        return None
-    return _Advice(
-        options, step, [f"{worse} Go back.", described(present, options.steps[step])], True
-    )
 
 
 def _lacking(forecast: Outcome) -> Withheld | None:

@@ -6,7 +6,7 @@ import numpy as np
 from onnx import helper
 from scipy.spatial.distance import cdist
 
-from tuyere_models.arrays import Floats, Times
+from tuyere_models.arrays import Floats, Ints
 from tuyere_models.task import Graph
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, trailing
 from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
@@ -31,7 +31,7 @@ _UNDERSTATED = 1.5
 # All levels follow from one distribution of the gas. Wall heat and gas use show it best, so their
 # effects are learned first, and offered to the noisier levels as columns.
 _LEADERS = {WALL: [], GAS_USE: [WALL], DROP: [WALL, GAS_USE], TOP: [WALL, GAS_USE]}
-_LEAST_HOURS = 100  # of a level; without them it is taken not to respond
+LEAST_HOURS = 100  # of a level; without them it is taken not to respond
 _MOST_REMEMBERED = 500  # matrices
 
 
@@ -83,12 +83,18 @@ class Ensemble:
 
 
 def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
-    used = charged.tables[:, :, ANGLES][charged.tables[:, :, RINGS] > 0]
+    good = hours.ends[~np.isnan(hours.levels[:, GAS_USE])]
+    watched = np.bincount(charged.in_force(good), minlength=len(charged.since))  # hours of each
+    seen = charged.tables[watched > 0]
+    used = seen[:, :, ANGLES][seen[:, :, RINGS] > 0]
     reach = (float(used.min()), float(used.max()))
     placed = placement(charged.tables, reach)
-    middle, radius = placed.mean(axis=0), float(np.sqrt(placed.var(axis=0).sum()))
+    middle, radius = (
+        placed[watched > 0].mean(axis=0),
+        float(np.sqrt(placed[watched > 0].var(axis=0).sum())),
+    )
     x = (placed - middle) / radius
-    directions = np.linalg.svd(x, full_matrices=False)[2][:_CURVED].T
+    directions = np.linalg.svd(x[watched > 0], full_matrices=False)[2][:_CURVED].T
     first, second = np.triu_indices(directions.shape[1])
     left, right = directions[:, first] * np.where(first == second, 1, 2**0.5), directions[:, second]
     terms = np.column_stack([x, (x @ left) * (x @ right)])
@@ -102,7 +108,7 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
     lags, residuals = [_LAGS[0]] * len(LEVELS), np.full_like(hours.levels, np.nan)
     for n, leaders in _LEADERS.items():
         level = hours.levels[:, n]
-        if (~np.isnan(level)).sum() < _LEAST_HOURS:
+        if (~np.isnan(level)).sum() < LEAST_HOURS:
             continue
         tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).surprise for each in flat]
         lags[n] = _LAGS[np.argmin(tried)]
@@ -139,7 +145,9 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
         }
     )
     scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / 1.645, 1.0)
-    return Ensemble(settings, weights, _longest_run(placed, charged.since, hours.ends), scatter)
+    return Ensemble(
+        settings, weights, _longest_run(placed[watched > 0], watched[watched > 0]), scatter
+    )
 
 
 def _lasting(residuals: Floats) -> Floats:
@@ -152,8 +160,8 @@ def _lasting(residuals: Floats) -> Floats:
     return slopes.clip(0, 1)
 
 
-def _longest_run(placed: Floats, since: Times, ends: Times) -> Floats:
+def _longest_run(placed: Floats, hours: Ints) -> Floats:
     different, which = np.unique(placed, axis=0, return_inverse=True)
-    time = np.bincount(which, np.diff(since, append=ends[-1]))
+    time = np.bincount(which, hours)
     longest: Floats = different[np.argsort(-time, kind="stable")[:_MOST_REMEMBERED]]
     return longest

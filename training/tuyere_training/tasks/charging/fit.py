@@ -1,5 +1,6 @@
 """From a plant's history to a charging policy, with the models that it was trained on."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,8 +8,7 @@ import numpy as np
 from tuyere_models.arrays import Floats, Ints
 from tuyere_models.errors import InputError
 from tuyere_models.graphs import OnnxGraph
-from tuyere_models.matrix import ANGLE_STEP, violations
-from tuyere_models.plant import Unit
+from tuyere_models.matrix import violations
 from tuyere_models.task import Graph
 from tuyere_models.tasks.charging import setback
 from tuyere_models.tasks.charging.levels import LEVELS, TOP, UNITS, WALL, Hours, hours_until
@@ -21,19 +21,18 @@ from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import HealthSettings
-from tuyere_models.times import DAY, HOUR
+from tuyere_models.times import HOUR
 from tuyere_training.evaluation import Split, spread_out
 from tuyere_training.fitted import Candidate, Fitted, Job, Table
 from tuyere_training.records import Records
 from tuyere_training.tasks.charging.carried import completed, given_models
-from tuyere_training.tasks.charging.ensemble import Ensemble, fit_ensemble
+from tuyere_training.tasks.charging.ensemble import LEAST_HOURS, Ensemble, fit_ensemble
+from tuyere_training.tasks.charging.evidence import event_on_grid, legal, on_grid, teaching_hours
 from tuyere_training.tasks.charging.futures import roll_forward
 from tuyere_training.tasks.charging.scoring import Effects, prospects
 
 METHODS = ("td3", "ddpg", "search", "hold")
-LEAST_CHANGES, LEAST_MATRICES = 30, 15  # in the training rows
 LEAST_JUDGED = 4  # changes in the validation rows, and in the test rows
-LEAST_DAYS = 21
 # The actor gets this many decisions to learn from for each change of matrix in the history.
 DECISIONS_A_CHANGE, MOST_DECISIONS = 40, 8000
 STARTS, CHECKS = 200, 30
@@ -44,9 +43,8 @@ _RARELY = 97.5  # the percentile of chance rises of pressure drop from which to 
 def fit(job: Job) -> Fitted:
     records, unit = job.records, job.records.unit
     given, charged = given_models(job), Charged.of(records.events, unit.matrix_bounds)
-    end, count = _span(records, charged)
-    split = Split(count)
-    _require_variety(charged.until(end - (count - split.training.stop) * HOUR), unit)
+    ends = teaching_hours(records, charged)
+    split, charged = Split(len(ends)), charged.after(int(ends[0]))
     models = completed(given, job)
     graphs: dict[str, Graph] = {name: OnnxGraph(each) for name, each in models.graphs.items()}
     normal = HealthSettings.model_validate(models.settings["health"]).normal
@@ -54,7 +52,11 @@ def fit(job: Job) -> Fitted:
     for name in LEVELS[:WALL]:
         if name not in normal.levels or name not in forecast.settings.signals:
             raise InputError(f"charging needs {name}, which its health or forecast model lacks")
-    hours = hours_until(records.history, normal, end, count)
+    hours = hours_until(records.history, normal, int(ends[-1]), len(ends))
+    good = (~np.isnan(hours.levels[split.training, :WALL])).sum(axis=0)
+    if good.min() < LEAST_HOURS:
+        few = f"{good.min()} good hours at normal blast in the training rows"
+        raise InputError(f"{LEVELS[good.argmin()]} has {few}, and needs {LEAST_HOURS}")
 
     def fitted_on(part: slice, stage: str) -> Ensemble:
         job.progress(f"{stage} the response", 0, 1)
@@ -77,9 +79,11 @@ def fit(job: Job) -> Fitted:
     if job.method == "auto" and method == "hold":
         notes.append("The learned effects did not beat no effect on validation, so it only holds.")
 
-    in_force = charged.tables[np.searchsorted(charged.since, hours.ends, side="right") - 1]
+    in_force = on_grid(charged.tables)[charged.in_force(hours.ends)]
     running = np.flatnonzero(~np.isnan(hours.levels[:, :WALL]).any(axis=1))
     learned, unseen = running[running < split.test.start], running[running >= split.test.start]
+    if not len(unseen):
+        raise InputError(f"no hour of the test rows has good values of {', '.join(LEVELS[:WALL])}")
     margins = Margins(
         usual_top=normal.levels[LEVELS[TOP]],
         top_scatter=ensemble.top_scatter,
@@ -104,7 +108,7 @@ def fit(job: Job) -> Fitted:
         at = hours.ends[learned[spread_out(len(learned) - 4, STARTS)]]
         futures = roll_forward(forecast, records.history, at, job.seed)
         begun = offsets(np.searchsorted(hours.ends, futures.at))
-        starts = Starts(futures, _legal(past.tables, unit), begun)
+        starts = Starts(futures, legal(past.tables, unit), begun)
         environment = ChargingEnv(policy, starts, normal, graphs.get("health.health"))
         decisions = min(DECISIONS_A_CHANGE * len(past.since), MOST_DECISIONS)
         with reproducibly(job.seed):
@@ -125,6 +129,7 @@ def fit(job: Job) -> Fitted:
     task = Charging(settings.model_dump(), graphs | ensemble.graphs)
     rows = unseen[spread_out(len(unseen), CHECKS)]
     questions = [records.question(at, task.needs) for at in hours.ends[rows].tolist()]
+    questions = [replace(q, events=list(map(event_on_grid, q.events))) for q in questions]
     rows = rows[[not violations(matrix_of(each), unit.matrix_bounds) for each in in_force[rows]]]
     policies = {method: task.policy(unit), "search": policy} if method != "hold" else {}
     return Fitted(
@@ -144,49 +149,10 @@ def fit(job: Job) -> Fitted:
         checks=[(question, task.answer(question)) for question in questions],
         figures=[tested.figure()],
         notes=notes,
-        tables=[_prospects(policies, in_force[rows], offsets(rows))] if len(rows) else [],
+        tables=[_prospects(policies, in_force[rows], offsets(rows))]
+        if len(rows) and policies
+        else [],
     )
-
-
-def _span(records: Records, charged: Charged) -> tuple[int, int]:
-    """The end of the last hour that has both a matrix and samples, and how many there are."""
-    if not len(charged.since):
-        raise InputError(
-            "the records hold no charging matrix: add a table with a time and the columns "
-            "ore_angle_1 to coke_rings_11"
-        )
-    for name in LEVELS[:WALL]:
-        if name not in records.history:
-            raise InputError(f"charging needs {name}, and the records have none")
-    time = records.history["pressure_drop"].time
-    start, end = max(int(time[0]), int(charged.since[0])), int(time[-1]) // HOUR * HOUR
-    if end - start < LEAST_DAYS * DAY:
-        days = max(end - start, 0) // DAY
-        raise InputError(f"matrices and signals overlap for {days} days; it needs {LEAST_DAYS}")
-    return end, (end - start) // HOUR
-
-
-def _require_variety(training: Charged, unit: Unit) -> None:
-    changes, different = len(training.since) - 1, len(np.unique(training.tables, axis=0))
-    if changes < LEAST_CHANGES or different < LEAST_MATRICES:
-        raise InputError(
-            f"the matrix varied too little to learn from: {changes} changes among {different} "
-            f"matrices in the first 70 % of the history, where {LEAST_CHANGES} changes among "
-            f"{LEAST_MATRICES} are needed"
-        )
-    _legal(training.tables, unit)
-
-
-def _legal(tables: Floats, unit: Unit) -> Floats:
-    """Those that lie within the unit's bounds once their angles are rounded."""
-    tables = np.round(tables / ANGLE_STEP) * ANGLE_STEP
-    faults = [violations(matrix_of(each), unit.matrix_bounds) for each in tables]
-    if all(faults):
-        raise InputError(
-            f"no matrix of the history is within the unit's bounds; in the last, {faults[-1][0]}. "
-            "State the furnace's own `bounds` in the plant file"
-        )
-    return tables[[not each for each in faults]]
 
 
 def _inputs(records: Records, normal: Normal, until: int) -> dict[str, Floats]:

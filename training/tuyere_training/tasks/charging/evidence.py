@@ -1,0 +1,84 @@
+"""Whether a history has enough to teach, judged before anything is trained."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask, Times
+from tuyere_models.errors import InputError
+from tuyere_models.events import Event
+from tuyere_models.matrix import ANGLE_STEP, MATRIX, Matrix, as_body, violations
+from tuyere_models.plant import Unit
+from tuyere_models.tasks.charging.levels import LEVELS, WALL
+from tuyere_models.tasks.charging.placement import matrix_of, table_of
+from tuyere_models.tasks.charging.record import Charged
+from tuyere_models.times import DAY, HOUR
+from tuyere_models.windows import step_means
+from tuyere_training.evaluation import Split
+from tuyere_training.records import Records
+
+LEAST_CHANGES, LEAST_MATRICES = 30, 15  # in the training rows
+LEAST_DAYS = 21
+_AROUND = 8  # hours on each side of a change, of which half must be recorded
+
+
+def teaching_hours(records: Records, charged: Charged) -> Times:
+    """The ends of the hours over which matrices and signals overlap."""
+    if not len(charged.since):
+        raise InputError(
+            "the records hold no charging matrix: add a table with a time and the columns "
+            "ore_angle_1 to coke_rings_11"
+        )
+    start, end = int(charged.since[0]), np.inf
+    for name in LEVELS[:WALL]:
+        series = records.history.get(name)
+        if series is None or not len(time := series.time[~np.isnan(series.value)]):
+            raise InputError(f"charging needs {name}, and the records have no good value of it")
+        start, end = max(start, int(time[0])), min(end, int(time[-1]))
+        if end - start < LEAST_DAYS * DAY:
+            days = f"{max(end - start, 0) // DAY:.0f} days, and {LEAST_DAYS} are needed"
+            raise InputError(f"{name} overlaps with the matrices and other signals for {days}")
+    ends = HOUR * np.arange(start // HOUR + 1, int(end) // HOUR + 1)
+    split = Split(len(ends))
+    means = [step_means(records.history[name], ends, HOUR, 1)[:, 0] for name in LEVELS[:WALL]]
+    _require_variety(
+        charged, ends[split.training], ~np.isnan(np.sum(means, axis=0))[split.training]
+    )
+    for part in (split.training, split.test):
+        legal(charged.tables[np.unique(charged.in_force(ends[part]))], records.unit)
+    return ends
+
+
+def _require_variety(charged: Charged, ends: Times, recorded: Mask) -> None:
+    so_far, hour = np.append(0, recorded.cumsum()), np.searchsorted(ends, charged.since[1:])
+    before, at, after = so_far.take(hour + np.array([[-_AROUND], [0], [_AROUND]]), mode="clip")
+    watched = charged.tables[1:][2 * np.minimum(at - before, after - at) >= _AROUND]
+    changes, different = len(watched), len(np.unique(watched, axis=0))
+    if changes < LEAST_CHANGES or different < LEAST_MATRICES:
+        raise InputError(
+            f"the matrix varied too little to learn from: {changes} changes among {different} "
+            "matrices have signals around them in the first 70 % of the history, where "
+            f"{LEAST_CHANGES} changes among {LEAST_MATRICES} are needed"
+        )
+
+
+def legal(tables: Floats, unit: Unit) -> Floats:
+    """Those that lie within the unit's bounds once their angles are rounded."""
+    faults = [violations(matrix_of(each), unit.matrix_bounds) for each in on_grid(tables)]
+    if all(faults):
+        raise InputError(
+            f"for a long stretch no matrix is within the unit's bounds; in the last, "
+            f"{faults[-1][0]}. State the furnace's own `bounds` in the plant file"
+        )
+    return on_grid(tables)[[not each for each in faults]]
+
+
+def on_grid(tables: Floats) -> Floats:
+    return np.round(tables / ANGLE_STEP) * ANGLE_STEP
+
+
+def event_on_grid(event: Event) -> Event:
+    """Finer angles teach as well as any, but no advice could be given from them."""
+    if event.kind != MATRIX:
+        return event
+    return replace(event, body=as_body(matrix_of(on_grid(table_of(Matrix(**event.body))))))
