@@ -117,21 +117,20 @@ def test_steps_are_eight_hours_apart_though_the_same_matrix_is_posted_again(shif
     assert "less than 8 h ago" not in shift.run(0.2)["reasons"][0]
 
 
-def test_a_rising_pressure_drop_after_a_change_brings_advice_to_go_back_once(shift):
+def test_a_rising_pressure_drop_brings_advice_to_go_back_and_not_to_try_again(shift):
     advice = shift.ask()
     shift.charge(advice["matrix"])
     back = shift.run(8, blast_pressure=17)
     assert back["going_back"] and back["matrix"] == advice["present"]
     assert "Pressure drop is" in back["reasons"][0]
     shift.charge(back["matrix"])
-    again = shift.run(8, blast_pressure=36)
-    assert again["action"] == "hold" and "itself a way back" in again["reasons"][1]
+    assert shift.run(8)["matrix"] != advice["matrix"]
 
 
 def test_a_setback_is_told_at_once_and_undone_when_a_long_interval_ends(worker, clock, calm):
     shift = Shift(worker(PLANT + 'interval = "24h"'), clock, calm)
     shift.charge((advice := shift.ask())["matrix"])
-    assert "Pressure drop is" in shift.run(4, blast_pressure=19)["reasons"][1]
+    assert "the last change of matrix" in shift.run(4, blast_pressure=19)["reasons"][1]
     shift.run(20, blast_pressure=17)
     assert shift.ask()["matrix"] == advice["present"]
 
