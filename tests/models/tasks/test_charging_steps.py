@@ -144,6 +144,16 @@ def test_steps_keep_within_a_units_own_bounds(first, second):
     assert not any(violations(matrix_of(each), own) for each in steps)
 
 
+@given(arrays(np.float32, (2, 2, 11), elements=st.floats(0, 45, width=32)))
+def test_no_actor_can_hold_a_choked_centre(policy, wish):
+    choked = REFERENCE.copy()
+    choked[:, 1, 10] = 1, 0
+    for wanted in (wish, choked):
+        wild = replace(policy, actor=lambda *_, wanted=wanted: wanted)
+        options = wild.options(choked, np.zeros(4))
+        assert centre_load(options.steps[wild.choose(options)]) < centre_load(choked) - 0.5
+
+
 def test_a_wish_for_a_legal_step_gets_that_step():
     steps = legal_steps(REFERENCE, DEFAULT_BOUNDS, StepLimits())
     everything = np.ones(len(steps), bool)

@@ -19,6 +19,7 @@ from tuyere_models.tasks.charging.worth import COSTS, MOVE_PRICE, Margins, worth
 _LEVEL_SCALES = np.array([1.0, 3.0, 30.0, 15.0])
 OBSERVED = len(LEVELS) + len(COSTS) + 2
 ENTRIES = 4 * POSITIONS
+_MAY_FORGO, _MAY_FORGO_SHARE = 0.1, 0.3  # points, and share of the best step's assured gain
 _LONGEST_WAY = 12  # steps
 
 
@@ -43,6 +44,18 @@ class Options:
         """Each step's expected gain less its uncertainty, which is the members' sd."""
         assured: Floats = self.gains.mean(axis=1) - self.gains.std(axis=1)
         return assured
+
+    def worthwhile(self, barred: Floats | None = None) -> Mask:
+        """What an actor may choose from: holding and the assured steps, if near the best of them.
+
+        Left free, an actor sometimes holds a choked furnace that it has never met in training.
+        """
+        assured = np.where(self.assured > 0, self.assured, -np.inf)
+        if barred is not None:
+            assured[charges_alike(self.steps[:, None], barred).any(axis=1)] = -np.inf
+        assured[0], best = 0, max(assured.max(), 0)
+        near: Mask = assured >= best - max(_MAY_FORGO, _MAY_FORGO_SHARE * best)
+        return near
 
     def observation(self, waiting: bool) -> NDArray[np.float32]:
         """What the actor sees besides the matrix, shape (OBSERVED,)."""
@@ -70,11 +83,9 @@ class Policy:
 
     def choose(self, options: Options, barred: Floats | None = None) -> int:
         """The number of the step to take, which is none of the `barred` matrices."""
-        allowed: Mask = options.assured > 0
-        if barred is not None:
-            allowed &= ~charges_alike(options.steps[:, None], barred).any(axis=1)
+        allowed = options.worthwhile(barred)
         if self.actor is None:
-            return int(np.where(allowed, options.assured, 0).argmax())
+            return int(np.where(allowed, options.assured, -1).argmax())
         present = options.steps[0].reshape(1, ENTRIES).astype(np.float32)
         wish = self.actor(options.observation(waiting=False)[None], present)
         return project(wish.reshape(options.steps[0].shape).astype(float), options.steps, allowed)

@@ -39,11 +39,13 @@ def legal_steps(present: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
 def project(wish: Floats, steps: Floats, allowed: Mask) -> int:
     """Of the `allowed` steps, the one that puts the burden most nearly where `wish` would.
 
-    The first step, which changes nothing, is always allowed, and is taken for a senseless wish.
+    The first step, which changes nothing, is taken for a senseless wish, or if none is allowed.
     """
-    numbers = np.union1d(0, np.flatnonzero(allowed))
-    if len(numbers) == 1 or not np.isfinite(wish).all():
+    numbers = np.flatnonzero(allowed)
+    if not len(numbers) or not np.isfinite(wish).all():
         return 0
+    if len(numbers) == 1:
+        return int(numbers[0])
     angles = steps[0, :, ANGLES]
     with np.errstate(all="ignore"):
         placed = placement(

@@ -104,7 +104,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         options, gain = self.options, 0.0
         wish = (options.steps[0].ravel() + action @ LEVERS).clip(self.lower, self.upper)
-        allowed = (options.assured > 0) & (not self._waiting)
+        allowed = options.worthwhile() & (not self._waiting)
         if step := project(wish.reshape(options.steps[0].shape), options.steps, allowed):
             gain = float(options.gains[step, self._member])
             self._since.append(self._now)
