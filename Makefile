@@ -10,7 +10,7 @@ demo: $(DEMO)/installed
 	$(DEMO)/bin/tuyere demo $(if $(PORT),--port $(PORT))
 
 test: $(DEV)/installed
-	$(DEV)/bin/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check

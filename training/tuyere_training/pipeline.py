@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from tuyere_models.bundle import (
     Cases,
     Description,
@@ -69,7 +71,9 @@ def check_request(
 def train(task: str, job: Job) -> Trained:
     records = job.records
     check_request(task, job.method, records.unit, job.event_log, job.using)
-    fitted = TRAINERS[task].fit(job)
+    # On matrices this small more threads gain nothing, and on a busy machine they lose minutes.
+    with threadpool_limits(1, "blas"):
+        fitted = TRAINERS[task].fit(job)
     description = Description(
         task=task,
         recipe=TASKS[task].recipe,
