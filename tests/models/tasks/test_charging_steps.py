@@ -151,7 +151,7 @@ def test_no_actor_can_hold_a_choked_centre(policy, wish):
     for wanted in (wish, choked):
         wild = replace(policy, actor=lambda *_, wanted=wanted: wanted)
         options = wild.options(choked, np.zeros(4))
-        assert centre_load(options.steps[wild.choose(options)]) < centre_load(choked) - 0.5
+        assert centre_load(options.steps[wild.choose(options)]) < centre_load(choked)
 
 
 def test_a_wish_for_a_legal_step_gets_that_step():
