@@ -45,6 +45,11 @@ def iso_each(times: Times) -> list[str]:
     return [text.removesuffix(".000") + "Z" for text in texts]
 
 
+def time_of(text: str) -> int:
+    """The inverse of `iso`, for times that Tuyere wrote itself."""
+    return milliseconds(datetime.fromisoformat(text))
+
+
 def parse_time(text: str, zone: ZoneInfo, field: str) -> int:
     """One ISO 8601 time. Without an offset it is the unit's local time."""
     # The + of an offset arrives as a space when a query string is not escaped.

@@ -1,6 +1,5 @@
 """The advice that was shown, and the decisions on it. Neither is ever rewritten."""
 
-from datetime import datetime
 from typing import Any, Literal
 
 from tuyere.answering import Envelope
@@ -15,7 +14,7 @@ from tuyere_models.events import Event, Recent
 from tuyere_models.matrix import MATRIX, Matrix
 from tuyere_models.tasks.charging.placement import charges_alike, table_of
 from tuyere_models.tasks.charging.record import Charged
-from tuyere_models.times import EARLIEST, HOUR, iso, milliseconds
+from tuyere_models.times import EARLIEST, HOUR, iso, time_of
 
 RECOMMENDATION, DECISION = "recommendation", "decision"  # kinds of event
 MOST_DECISIONS = 20  # on one recommendation
@@ -34,10 +33,6 @@ _KEPT = (
 )
 
 Decision = Literal["accepted", "modified", "rejected"]
-
-
-def time_of(text: str) -> int:
-    return milliseconds(datetime.fromisoformat(text))
 
 
 def recommend(service: Service, slot: Slot, at: int) -> Envelope:

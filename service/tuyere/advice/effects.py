@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.advice.decisions import DECISION, first_change, is_matrix, matrix_changes, time_of
+from tuyere.advice.decisions import DECISION, first_change, is_matrix, matrix_changes
 from tuyere.service import Service
 from tuyere.storage.intake import store
 from tuyere.storage.journal import Journal
@@ -20,7 +20,7 @@ from tuyere_models.reading.files import Batch
 from tuyere_models.tasks.charging.levels import mean_of_known
 from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.health.grades import MILD
-from tuyere_models.times import EARLIEST, HOUR, iso
+from tuyere_models.times import EARLIEST, HOUR, iso, time_of
 from tuyere_models.windows import step_means
 
 OUTCOME = "outcome"  # the kind of event that spares a finished day from being read again

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,10 @@ from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.tasks.health.task import RULE, Health
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
-from tuyere_models.times import HOUR, duration, milliseconds
+from tuyere_models.times import HOUR, duration, time_of
 from tuyere_models.windows import step_means
 
 _STEPS_BACK = 12  # in which a naive answer looks for the last value
-
-
-def _time(text: str) -> int:
-    return milliseconds(datetime.fromisoformat(text))
 
 
 class _OfMeans(Referee):
@@ -58,10 +53,10 @@ class SiliconReferee(_OfMeans):
 
     def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
         steps = entry.answer["result"]["steps"]
-        period = _time(steps[0]["time"]) - entry.at
+        period = time_of(steps[0]["time"]) - entry.at
         for target, step in zip(self._TARGETS, steps, strict=True):
             said = step["value"], step["low"], step["high"], number(naive)
-            yield Claim(target, entry.at, _time(step["time"]), *said, span=period)
+            yield Claim(target, entry.at, time_of(step["time"]), *said, span=period)
 
 
 class ForecastReferee(_OfMeans):
@@ -88,7 +83,7 @@ class ForecastReferee(_OfMeans):
 
     def claims(self, entry: Entry, naive: dict[str, float | None] | None) -> Iterator[Claim]:
         result = entry.answer["result"]
-        step, steps = _time(result["time"][0]) - entry.at, len(result["time"])
+        step, steps = time_of(result["time"][0]) - entry.at, len(result["time"])
         for ahead in sorted({min(max(lead // step, 1), steps) for lead in (HOUR, 4 * HOUR)}):
             for signal, tolerance in self._TOLERANCES:
                 if trend := result["signals"].get(signal):

@@ -4,11 +4,10 @@ from dataclasses import asdict
 
 import orjson
 
-from tuyere.advice.decisions import time_of
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.matrix import Matrix
 from tuyere_models.signals import GRADE
-from tuyere_models.times import DAY, MINUTE, iso
+from tuyere_models.times import DAY, MINUTE, iso, time_of
 from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.blast_furnace import furnace_tables
 from tuyere_training.simulators.blast_furnace import Furnace
