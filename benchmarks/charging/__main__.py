@@ -17,7 +17,7 @@ from tests.servers import Installation
 from tuyere.logs import configure_logs
 from tuyere_training.simulated.blast_furnace import PLANT
 
-SEEDS = (41, 42, 43, 44)  # the design was developed on 11 to 18
+SEEDS = (41, 42, 43, 44)  # prices and response were developed on 11 to 14
 METHODS = ("ddpg", "td3", "search")
 EARLY = ("--to", "2024-03-01")  # two months are enough for these, and save half of the time
 
