@@ -53,7 +53,8 @@ class Options:
         assured = np.where(self.assured > 0, self.assured, -np.inf)
         if barred is not None:
             assured[charges_alike(self.steps[:, None], barred).any(axis=1)] = -np.inf
-        assured[0], best = 0, max(assured.max(), 0)
+        assured[0] = 0
+        best = assured.max()
         near: Mask = assured >= best - max(_MAY_FORGO, _MAY_FORGO_SHARE * best)
         return near
 

@@ -118,7 +118,7 @@ class Charging(Task):
         if isinstance(forecast, Withheld):
             return _when_due(forecast, expires)
         step = advice.options.steps[advice.step]
-        resting = advice.going_back or self.settings.method == "hold" or not advice.step
+        resting = advice.going_back or not advice.step
         target = step if resting else self.policy(unit).heading(step, offsets)
         digest = hashlib.blake2b(
             np.stack([present, step]).tobytes(), digest_size=4, key=self._mark
