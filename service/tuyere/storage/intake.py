@@ -2,7 +2,7 @@
 
 from tuyere.storage.database import Database, revise
 from tuyere.storage.events import put_events
-from tuyere.storage.samples import put_samples
+from tuyere.storage.sample_writing import put_samples
 from tuyere_models.reading.files import Batch
 from tuyere_models.samples import count
 

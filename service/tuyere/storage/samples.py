@@ -3,47 +3,25 @@
 import hashlib
 import zlib
 from collections.abc import Collection, Sequence
-from itertools import repeat
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, func, select
 
 from tuyere import metrics
 from tuyere.storage.cache import Cache
-from tuyere.storage.database import Database, insert_new, upsert
+from tuyere.storage.database import Database
 from tuyere.storage.schema import hours, samples, tags
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import TooLargeError
-from tuyere_models.quality import UNSTATED
 from tuyere_models.samples import Readings, Samples, between, count, span
 from tuyere_models.times import DAY, HOUR
 
-MOST_TAGS = 20_000  # of a unit
 MOST_READ = 2_000_000  # values that a request may ask to be shown
 _HOURS_A_QUERY = 6
 _CACHED_SPAN = 16 * DAY  # a longer read would only push the windows out
 # Below this many values, writing them again costs less than finding out that they are there.
 _WORTH_COMPARING = 200
 
-# The rule of tuyere_models.samples.settle. A row that says nothing new is not written.
-_UPSERT = """
-    INSERT INTO samples (tag, time, value, quality, arrival) {rows}
-    ON CONFLICT (tag, time) DO UPDATE
-    SET value = coalesce(excluded.value, samples.value),
-        quality = excluded.quality,
-        arrival = excluded.arrival
-    WHERE excluded.value IS NOT NULL AND (samples.value IS NULL OR excluded.value <> samples.value)
-       OR excluded.quality <> samples.quality
-          AND (excluded.value IS NOT NULL OR excluded.quality <> {unstated})
-"""
-# SQLite stores NaN as NULL by itself.
-_SQLITE_UPSERT = _UPSERT.format(rows="VALUES (?, ?, ?, ?, ?)", unstated=UNSTATED)
-_POSTGRESQL_UPSERT = _UPSERT.format(
-    rows="""SELECT tag, time, nullif(value, 'NaN'), quality, %s
-        FROM unnest(%s::int8[], %s::int8[], %s::float8[], %s::int8[])
-        AS sent (tag, time, value, quality)""",
-    unstated=UNSTATED,
-)
 _COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.quality)
 _BETWEEN = _COLUMNS.where(
     samples.c.tag.in_(bindparam("tags", expanding=True)),
@@ -60,34 +38,6 @@ _TAGS = select(tags.c.name, tags.c.id).where(
 _REVISIONS = select(hours.c.hour, hours.c.revision).where(
     hours.c.unit == bindparam("unit"), hours.c.hour.between(bindparam("first"), bindparam("last"))
 )
-
-
-def put_samples(
-    connection: Connection, unit: str, sent: Samples, arrival: int, revision: int
-) -> int:
-    """Returns how many were new or corrected. The caller must hold the unit's lock."""
-    sent = {tag: readings for tag, readings in sent.items() if len(readings)}
-    if not sent:
-        return 0
-    ids = _register(connection, unit, sent.keys())
-    tag = np.repeat([ids[name] for name in sent], [len(each) for each in sent.values()])
-    time, value, quality = (
-        np.concatenate([getattr(each, part) for each in sent.values()])
-        for part in ("time", "value", "quality")
-    )
-    changed = 0
-    for first in range(0, len(time), 50_000):
-        columns = [each[first : first + 50_000].tolist() for each in (tag, time, value, quality)]
-        if connection.dialect.name == "sqlite":
-            rows = list(zip(*columns, repeat(arrival)))
-            changed += connection.exec_driver_sql(_SQLITE_UPSERT, rows).rowcount
-        else:
-            changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, (arrival, *columns)).rowcount
-    if changed:
-        touched = np.unique(time // HOUR).tolist()
-        stamp = {"unit": unit, "revision": revision, "thinned_to": None}
-        upsert(connection, hours, [stamp | {"hour": hour} for hour in touched])
-    return changed
 
 
 class SampleStore:
@@ -123,7 +73,7 @@ class SampleStore:
     ) -> Samples:
         """The tags' samples from `start` to `end`; for `held` tags, also the one before."""
         with self._database.reading() as connection:
-            ids = _ids(connection, unit, names)
+            ids = tag_ids(connection, unit, names)
             wanted = sorted(ids.values())
             if end - start <= _CACHED_SPAN:
                 parts = self._hours(connection, unit, wanted, start // HOUR, end // HOUR, most)
@@ -192,22 +142,9 @@ class SampleStore:
         return parts
 
 
-def _ids(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
+def tag_ids(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
     found = connection.execute(_TAGS, {"unit": unit, "names": list(names)})
     return {row.name: row.id for row in found}
-
-
-def _register(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
-    refusal = TooLargeError(f"a unit may have {MOST_TAGS:,} tags")
-    if len(names) > MOST_TAGS:
-        raise refusal
-    ids = _ids(connection, unit, names)
-    if len(ids) == len(names):
-        return ids
-    insert_new(connection, tags, [{"unit": unit, "name": n} for n in names if n not in ids])
-    if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MOST_TAGS)):
-        raise refusal
-    return _ids(connection, unit, names)
 
 
 def _selected(

@@ -13,6 +13,7 @@ from sqlalchemy import select
 from tests import servers
 from tests.plants import T0, plain, readings
 from tuyere.settings import Settings
+from tuyere.storage import sample_writing
 from tuyere.storage import samples as module
 from tuyere.storage import schema
 from tuyere.storage.cache import LocalCache, RedisCache, open_cache
@@ -104,7 +105,9 @@ def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend
 def test_a_write_that_fails_stores_nothing(database, monkeypatch):
     store = SampleStore(database, LocalCache())
     store.write("u", {"a": minutes(0, 1)}, T0)
-    monkeypatch.setattr(module, "upsert", lambda *_: 1 / 0)  # after the samples are inserted
+    monkeypatch.setattr(
+        sample_writing, "upsert", lambda *_: 1 / 0
+    )  # after the samples are inserted
     with pytest.raises(ZeroDivisionError):
         store.write("u", {"a": minutes(0, 5, 2.0)}, T0)
     assert values(store) == [1.0]

@@ -1,0 +1,78 @@
+"""Raw samples into SQL: new ones added, known ones corrected."""
+
+from collections.abc import Collection
+from itertools import repeat
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from tuyere.storage.database import insert_new, upsert
+from tuyere.storage.samples import tag_ids
+from tuyere.storage.schema import hours, tags
+from tuyere_models.errors import TooLargeError
+from tuyere_models.quality import UNSTATED
+from tuyere_models.samples import Samples
+from tuyere_models.times import HOUR
+
+MOST_TAGS = 20_000  # of a unit
+
+# The rule of tuyere_models.samples.settle. A row that says nothing new is not written.
+_UPSERT = """
+    INSERT INTO samples (tag, time, value, quality, arrival) {rows}
+    ON CONFLICT (tag, time) DO UPDATE
+    SET value = coalesce(excluded.value, samples.value),
+        quality = excluded.quality,
+        arrival = excluded.arrival
+    WHERE excluded.value IS NOT NULL AND (samples.value IS NULL OR excluded.value <> samples.value)
+       OR excluded.quality <> samples.quality
+          AND (excluded.value IS NOT NULL OR excluded.quality <> {unstated})
+"""
+# SQLite stores NaN as NULL by itself.
+_SQLITE_UPSERT = _UPSERT.format(rows="VALUES (?, ?, ?, ?, ?)", unstated=UNSTATED)
+_POSTGRESQL_UPSERT = _UPSERT.format(
+    rows="""SELECT tag, time, nullif(value, 'NaN'), quality, %s
+        FROM unnest(%s::int8[], %s::int8[], %s::float8[], %s::int8[])
+        AS sent (tag, time, value, quality)""",
+    unstated=UNSTATED,
+)
+
+
+def put_samples(
+    connection: Connection, unit: str, sent: Samples, arrival: int, revision: int
+) -> int:
+    """Returns how many were new or corrected. The caller must hold the unit's lock."""
+    sent = {tag: readings for tag, readings in sent.items() if len(readings)}
+    if not sent:
+        return 0
+    ids = _register(connection, unit, sent.keys())
+    tag = np.repeat([ids[name] for name in sent], [len(each) for each in sent.values()])
+    time, value, quality = (
+        np.concatenate([getattr(each, part) for each in sent.values()])
+        for part in ("time", "value", "quality")
+    )
+    changed = 0
+    for first in range(0, len(time), 50_000):
+        columns = [each[first : first + 50_000].tolist() for each in (tag, time, value, quality)]
+        if connection.dialect.name == "sqlite":
+            rows = list(zip(*columns, repeat(arrival)))
+            changed += connection.exec_driver_sql(_SQLITE_UPSERT, rows).rowcount
+        else:
+            changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, (arrival, *columns)).rowcount
+    if changed:
+        touched = np.unique(time // HOUR).tolist()
+        stamp = {"unit": unit, "revision": revision, "thinned_to": None}
+        upsert(connection, hours, [stamp | {"hour": hour} for hour in touched])
+    return changed
+
+
+def _register(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
+    refusal = TooLargeError(f"a unit may have {MOST_TAGS:,} tags")
+    if len(names) > MOST_TAGS:
+        raise refusal
+    ids = tag_ids(connection, unit, names)
+    if len(ids) == len(names):
+        return ids
+    insert_new(connection, tags, [{"unit": unit, "name": n} for n in names if n not in ids])
+    if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MOST_TAGS)):
+        raise refusal
+    return tag_ids(connection, unit, names)
