@@ -13,9 +13,8 @@ from sqlalchemy import select
 from tests import servers
 from tests.plants import T0, plain, readings
 from tuyere.settings import Settings
-from tuyere.storage import sample_writing
+from tuyere.storage import sample_writing, schema
 from tuyere.storage import samples as module
-from tuyere.storage import schema
 from tuyere.storage.cache import LocalCache, RedisCache, open_cache
 from tuyere.storage.database import Database
 from tuyere.storage.intake import store as store_batch
