@@ -4,7 +4,7 @@ PINS := -c requirements/pins.txt
 DEMO := .venv-demo
 DEV := .venv
 
-.PHONY: demo test lint accuracy simulated-accuracy service-benchmark reference-models pins
+.PHONY: demo test lint accuracy simulated-accuracy service-benchmark bench reference-models pins
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/tuyere demo $(if $(PORT),--port $(PORT))
@@ -35,6 +35,11 @@ simulated-accuracy: $(DEV)/installed
 service-benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.service
 	$(DEV)/bin/python -m benchmarks.slag_speed
+
+# It installs the other model servers into .venv-peers, from requirements/peers.
+bench: $(DEV)/installed
+	@command -v wrk >/dev/null || { echo "make bench needs wrk, which Debian packages" >&2; exit 1; }
+	$(DEV)/bin/python -m benchmarks.speed $(ARGS)
 
 reference-models: $(DEV)/installed
 	$(DEV)/bin/python -m tuyere_training.reference

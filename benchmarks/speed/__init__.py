@@ -1,0 +1,1 @@
+"""How fast the service is, beside general model servers and as a plant grows: `make bench`."""

@@ -1,0 +1,43 @@
+"""Runs every section, or those that are named. It needs Linux, two cores and wrk."""
+
+import argparse
+import os
+import signal
+import sys
+import time
+from importlib import import_module
+
+from benchmarks.speed import machine
+
+SECTIONS = ("throughput", "graph", "tasks", "importing", "interference", "growth", "fleet")
+ON_REQUEST = ("peer_settings",)
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+    add = parser.add_argument
+    add("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS + ON_REQUEST))
+    add("--runs", type=int, default=5, help="of each measure; the long ones take half as many")
+    add("--seconds", type=int, default=4, help="of each run")
+    add("--only", nargs="+", metavar="ROW", help="a table's rows, such as: post get mlserver")
+    add("--no-peers", action="store_true", help="measure Tuyere alone")
+    add("--furnaces", type=int, default=100, help="of the fleet, and of the plant that has grown")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - {*SECTIONS, *ON_REQUEST}:
+        parser.error(f"there is no section {unknown.pop()}")
+    options.long_runs = (options.runs + 1) // 2
+    options.wants = lambda row: not options.only or row in options.only
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the servers are stopped
+    sys.stdout.reconfigure(line_buffering=True)
+    os.sched_setaffinity(0, machine.CLIENT)
+    print(f"{machine.description()}\n")
+    for name in options.sections or SECTIONS:
+        section, started = import_module(f"benchmarks.speed.{name}"), time.monotonic()
+        print(f"## {section.__doc__.splitlines()[0].rstrip('.')}\n")
+        section.measure(options)
+        print(f"({name} took {time.monotonic() - started:.0f} s)\n", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

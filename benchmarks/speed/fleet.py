@@ -1,0 +1,121 @@
+"""How many blast furnaces one core sustains, at a row of 15 tags every 10 s, on SQLite.
+
+A fleet with all four models really posts for a minute, in which the ledger gets each furnace's
+health. The worker's CPU time in that minute gives the cost of the watch on the wanted models, of a
+post and of a health entry. The three slower models, which need days of history, are timed on one
+furnace in this process. Nobody asks for an answer, which would cost extra.
+"""
+
+import re
+import secrets
+import tempfile
+import time
+from collections import Counter
+from itertools import cycle
+
+import numpy as np
+from sqlalchemy import update
+
+from benchmarks.speed import furnace, live, sites
+from benchmarks.speed.figures import ms, p99, print_table
+from tests.servers import Installation
+from tuyere.service import Service
+from tuyere.storage import schema
+from tuyere.storage.database import revise
+from tuyere.storage.models import Slot
+from tuyere_models.times import DAY, MINUTE, SECOND, now
+
+STEP = 10 * SECOND
+
+
+def entries(site):
+    """How many answers and how many withheld ones the timer has entered, by task."""
+    counted, scraped = Counter(), site.client.get("/metrics").raise_for_status().text
+    for name, labels, value in re.findall(r"tuyere_(answers|withheld)_total\{(.*)\} (.*)", scraped):
+        if 'source="ledger"' in labels:
+            counted[name, re.search('task="(.*?)"', labels)[1]] += int(float(value))
+    return counted
+
+
+def real_minute(log, furnaces):
+    """Shares of the core: idle, while only posts come, and in all. And the posts' waits."""
+    names = [f"bf{n + 1}" for n in range(furnaces)]
+    stored = dict.fromkeys(names, log.batch(furnace.HEALTH_PAST, STEP))
+    with sites.serving(furnace.plant(furnaces), stored, sites.ROUTES) as site:
+        site.wait_until_idle()
+        idle = np.median([site.busy_share(2) for _ in range(3)])
+        post, entered = live.poster(site, log, cycle(names)), Counter()
+        for _ in names:
+            post()
+        # Again, if a slower model fell due, or if the minute's ends cut the timer's round in two.
+        for _ in range(3):
+            before = entries(site)
+            with live.steadily(post, furnaces * SECOND / STEP) as waits:
+                shares = [site.busy_share(2) for _ in range(30)]
+            entered = entries(site) - before
+            if entered.keys() == {("answers", "health")} and entered.total() == furnaces:
+                return idle, np.median(shares), np.mean(shares), waits
+    raise AssertionError(f"{furnaces} furnaces did not get one entry of health each: {entered}")
+
+
+def entry_costs(log, repeats):
+    """By task, its step and an entry's CPU seconds from the cache and from SQL; a day's bytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        installation, costs = Installation(folder, furnace.plant(1)), {}
+        sites.fill(installation, {"bf1": log.batch(furnace.PAST, STEP)}, ())
+        size = (installation.folder / "tuyere-data" / "tuyere.db").stat().st_size
+        sites.fill(installation, {"bf1": log.batch(MINUTE, STEP)}, sites.ROUTES)
+        service, end = Service(sites.settings_of(installation)), now() // MINUTE * MINUTE
+        service.registry.reconcile()
+        for task in sites.ROUTES:
+            slot, spent = Slot("bf1", task), []
+            assert service.answering.answer(slot, end)["status"] == "ok", task
+            for number in range(2 * repeats):
+                if number % 2:
+                    _outdate_cache(service)
+                started = time.process_time()
+                service.recorder.record(slot, end - number * MINUTE)
+                spent.append(time.process_time() - started)
+            step = service.registry.loaded[slot].manifest.step
+            costs[task] = step, *np.median(np.reshape(spent, (-1, 2)), axis=0)
+        service.database.close()
+    return costs, size * DAY / furnace.PAST
+
+
+def _outdate_cache(service):
+    with service.database.writing() as connection:
+        revise(connection, "bf1")
+        connection.execute(update(schema.hours).values(revision=secrets.randbits(63)))
+
+
+def measure(options):
+    log, furnaces = furnace.Log(), options.furnaces
+    costs, bytes_a_day = entry_costs(log, options.long_runs)
+    idle, posting, whole, waits = real_minute(log, furnaces)
+    rows = [[f"{task}", ms(cached), ms(read)] for task, (_, cached, read) in costs.items()]
+    print_table(["A ledger entry's CPU, ms", "From the cache", "From SQL"], rows)
+
+    # Seconds of CPU for each, and the seconds from one to the next. No cache holds a fleet's days.
+    parts = {
+        "Watching its four models": (idle / furnaces, 1),
+        "A post": ((posting - idle) / furnaces * STEP / SECOND, STEP / SECOND),
+        "An entry of health": ((whole - posting) / furnaces * 60, 60),
+    }
+    for task, (step, _, read) in list(costs.items())[1:]:
+        parts[f"An entry of {task}, from SQL"] = read, step / SECOND
+    share = sum(cpu / every for cpu, every in parts.values())
+    rows = [
+        [title, ms(cpu), f"{every:,.0f}", f"{1000 * cpu / every:.2f}"]
+        for title, (cpu, every) in parts.items()
+    ]
+    rows.append(["In all", "", "", f"{1000 * share:.2f}"])
+    print_table(["For each furnace", "CPU, ms", "Every, s", "Cores for 1,000 furnaces"], rows)
+
+    # Every two hours all four fall due at once, and a longer round costs health a minute's entry.
+    busiest = sum(cpu * max(60 / every, 1) for cpu, every in parts.values())
+    print(
+        f"{furnaces} furnaces took {whole:.0%} of the core, and their posts' p99 was "
+        f"{ms(p99(waits))} ms. By these costs a core is full at {1 / share:,.0f} furnaces, and at "
+        f"{60 / busiest:,.0f} in the minute when all four models fall due. "
+        f"A furnace's samples take {bytes_a_day / 1e6:.1f} MB a day.\n"
+    )
