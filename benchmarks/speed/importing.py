@@ -83,4 +83,4 @@ def measure(options):
         for title, spent in measured.items()
     ]
     print_table([f"{values:,} values", "Seconds", "Against bare"], rows)
-    print(f"All {len(waits)} live posts were stored. The slowest took {ms(max(waits))} ms.\n")
+    print(f"No live post failed. The slowest of {len(waits)} took {ms(max(waits))} ms.\n")

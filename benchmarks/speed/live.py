@@ -17,6 +17,7 @@ def steadily(ask, a_second):
     """Gives the list of the waits, in seconds. A failed request is raised at the end.
 
     A wait counts from when its request was due, so a stall counts for each request that it held up.
+    Those still held up at the end are not sent, and count with their wait so far.
     """
     waits, finished, ended = [], threading.Event(), float("inf")
 
@@ -28,7 +29,7 @@ def steadily(ask, a_second):
             if due > ended:
                 return
             late = time.perf_counter() - due
-            waits.append(late + ask())
+            waits.append(late if finished.is_set() else late + ask())
 
     with ThreadPoolExecutor(1) as pool:
         repeating = pool.submit(repeat)

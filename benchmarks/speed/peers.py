@@ -6,11 +6,12 @@ the same answer. They check no key, judge no data, count nothing and log nothing
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -81,11 +82,11 @@ PEERS = {
         "LitServe",
         "python -m litserve_app",
         (
-            {"fast_queue": True, "batch": 8, "server": "process"},
-            {"fast_queue": True, "batch": 1, "server": "process"},
-            {"fast_queue": False, "batch": 8, "server": "process"},
-            {"fast_queue": False, "batch": 1, "server": "process"},
-            {"fast_queue": True, "batch": 16, "server": "process"},
+            {"fast_queue": True, "batch": 8},
+            {"fast_queue": True, "batch": 1},
+            {"fast_queue": False, "batch": 8},
+            {"fast_queue": False, "batch": 1},
+            {"fast_queue": True, "batch": 16},
         ),
     ),
     "fastapi": Peer(
@@ -132,8 +133,29 @@ def serving(name, settings):
 
         pinned = ["taskset", "--cpu-list", str(*machine.SERVER), programs / program, *arguments]
         with process(pinned, **options) as server:
-            eventually(answers)
-            yield Contestant(f"{peer.title} {release}", port, [server.pid], peer.path, bodies, JSON)
+            try:
+                eventually(answers)
+                _signal(server, signal.SIGSTOP)
+                title, asked = f"{peer.title} {release}", (peer.path, bodies, JSON)
+                yield Contestant(
+                    title, port, [server.pid], *asked, meanwhile=lambda: _awake(server)
+                )
+            finally:
+                _signal(server, signal.SIGKILL)  # LitServe's children would outlive it
+
+
+@contextmanager
+def _awake(server):
+    """A peer is stopped between its runs, since one that polls would slow the others."""
+    _signal(server, signal.SIGCONT)
+    yield
+    _signal(server, signal.SIGSTOP)
+
+
+def _signal(server, number):
+    for pid in machine.family(server.pid) if server.poll() is None else ():
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 def _environment():

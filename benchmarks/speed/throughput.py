@@ -50,7 +50,8 @@ def inferring(site):
 def answers(contestant, read):
     """The nine probabilities for every tenth window."""
     connection = sites.Connection(contestant.port, contestant.headers)
-    replies = (connection.ask(contestant.path, body)[1] for body in contestant.bodies[::10])
+    with contestant.meanwhile():
+        replies = [connection.ask(contestant.path, body)[1] for body in contestant.bodies[::10]]
     return on_blast(np.array([read(reply) for reply in replies], float))
 
 

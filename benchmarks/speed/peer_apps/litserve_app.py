@@ -26,7 +26,6 @@ if __name__ == "__main__":
     server.run(
         host="127.0.0.1",
         port=SETTINGS["port"],
-        api_server_worker_type=SETTINGS["server"],
         log_level="warning",
         generate_client_file=False,
     )
