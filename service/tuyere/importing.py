@@ -9,34 +9,36 @@ from tuyere_models.reading.files import Batch
 from tuyere_models.samples import Samples
 from tuyere_models.times import now
 
-VALUES_A_TRANSACTION = 40_000
+# Each takes about 15 ms, which is as long as a live post should have to wait.
+_VALUES_IN_SQLITE, _VALUES_IN_POSTGRESQL = 7000, 2000
 EVENTS_A_TRANSACTION = 1000
-# SQLite has no queue: a waiting writer looks again every 25 ms, and then ever more seldom.
-_PAUSE_SECONDS = 0.03
+# SQLite has no queue: a waiting writer looks again after 1, 3, 8, 18 and 33 ms, and so on.
+_PAUSE_SECONDS = 0.01
 
 
 def store_batches(database: Database, unit: str, batches: Iterable[Batch]) -> int:
     """Returns how many values and events were new or corrected."""
     stored, free_until = 0, 0.0
+    values = _VALUES_IN_SQLITE if database.is_sqlite else _VALUES_IN_POSTGRESQL
     for batch in batches:
-        for part in _parts(batch):
+        for part in _parts(batch, values):
             time.sleep(max(free_until - time.monotonic(), 0))
             stored += store(database, unit, part, now())
             free_until = time.monotonic() + _PAUSE_SECONDS * database.is_sqlite
     return stored
 
 
-def _parts(batch: Batch) -> Iterator[Batch]:
+def _parts(batch: Batch, values: int) -> Iterator[Batch]:
     for first in range(0, len(batch.events), EVENTS_A_TRANSACTION):
         yield Batch(events=batch.events[first : first + EVENTS_A_TRANSACTION])
     part: Samples = {}
-    room = VALUES_A_TRANSACTION
+    room = values
     for tag, readings in batch.samples.items():
         while len(readings):
             part[tag], readings = readings[:room], readings[room:]
             room -= len(part[tag])
             if not room:
                 yield Batch(part)
-                part, room = {}, VALUES_A_TRANSACTION
+                part, room = {}, values
     if part:
         yield Batch(part)

@@ -1,5 +1,6 @@
 """tuyere import"""
 
+import gc
 from collections import deque
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,7 @@ def import_file(
     from tuyere_models.reading.survey import Survey
     from tuyere_models.times import CLOCK_TOLERANCE, now, parse_time
 
+    gc.freeze()  # or the collector walks through the libraries again for every chunk of rows
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)
     first = parse_time(start, described.zone, "--start") if start else None

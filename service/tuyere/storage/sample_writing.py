@@ -1,7 +1,7 @@
 """Raw samples into SQL: new ones added, known ones corrected."""
 
-from collections.abc import Collection
-from itertools import repeat
+from collections.abc import Collection, Iterable
+from itertools import chain, repeat
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -27,8 +27,12 @@ _UPSERT = """
        OR excluded.quality <> samples.quality
           AND (excluded.value IS NOT NULL OR excluded.quality <> {unstated})
 """
+# By the number of rows. A hundred in one statement take half the time that they do one by one.
 # SQLite stores NaN as NULL by itself.
-_SQLITE_UPSERT = _UPSERT.format(rows="VALUES (?, ?, ?, ?, ?)", unstated=UNSTATED)
+_SQLITE_UPSERTS = {
+    rows: _UPSERT.format(rows="VALUES " + ", ".join(["(?, ?, ?, ?, ?)"] * rows), unstated=UNSTATED)
+    for rows in (100, 1)
+}
 _POSTGRESQL_UPSERT = _UPSERT.format(
     rows="""SELECT tag, time, nullif(value, 'NaN'), quality, %s
         FROM unnest(%s::int8[], %s::int8[], %s::float8[], %s::int8[])
@@ -54,14 +58,23 @@ def put_samples(
     for first in range(0, len(time), 50_000):
         columns = [each[first : first + 50_000].tolist() for each in (tag, time, value, quality)]
         if connection.dialect.name == "sqlite":
-            rows = list(zip(*columns, repeat(arrival)))
-            changed += connection.exec_driver_sql(_SQLITE_UPSERT, rows).rowcount
+            changed += _put_in_sqlite(connection, [*columns, repeat(arrival)])
         else:
             changed += connection.exec_driver_sql(_POSTGRESQL_UPSERT, (arrival, *columns)).rowcount
     if changed:
         touched = np.unique(time // HOUR).tolist()
         stamp = {"unit": unit, "revision": revision, "thinned_to": None}
         upsert(connection, hours, [stamp | {"hour": hour} for hour in touched])
+    return changed
+
+
+def _put_in_sqlite(connection: Connection, columns: list[Iterable[float]]) -> int:
+    cells, changed = tuple(chain.from_iterable(zip(*columns, strict=False))), 0
+    for rows, statement in _SQLITE_UPSERTS.items():
+        size = rows * len(columns)
+        if groups := [cells[end - size : end] for end in range(size, len(cells) + 1, size)]:
+            changed += connection.exec_driver_sql(statement, groups).rowcount
+            cells = cells[len(groups) * size :]
     return changed
 
 

@@ -89,6 +89,16 @@ def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
         assert connection.scalars(select(schema.samples.c.arrival)).all().count(1) == 239
 
 
+@pytest.mark.parametrize("rows", [99, 100, 101, 250])
+def test_a_long_write_follows_the_same_rule_in_every_row(database, rows):
+    store, first, again = SampleStore(database, LocalCache()), minutes(0, rows), minutes(0, rows)
+    first.value[:] = again.value[:] = np.arange(rows)
+    again.value[::3], again.value[1::3] = -1, np.nan
+    assert store.write("u", {"a": first}, T0) == rows
+    assert store.write("u", {"a": again}, T0) == len(again.value[::3])
+    assert values(store) == [n if n % 3 else -1 for n in range(rows)]
+
+
 def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend, monkeypatch):
     monkeypatch.setattr("tuyere.storage.cache._REDIS_TIMEOUT_SECONDS", 60)  # on a busy machine
     store = SampleStore(database, open_cache(Settings(**backend)))
@@ -104,9 +114,7 @@ def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend
 def test_a_write_that_fails_stores_nothing(database, monkeypatch):
     store = SampleStore(database, LocalCache())
     store.write("u", {"a": minutes(0, 1)}, T0)
-    monkeypatch.setattr(
-        sample_writing, "upsert", lambda *_: 1 / 0
-    )  # after the samples are inserted
+    monkeypatch.setattr(sample_writing, "upsert", lambda *_: 1 / 0)  # after the samples are in
     with pytest.raises(ZeroDivisionError):
         store.write("u", {"a": minutes(0, 5, 2.0)}, T0)
     assert values(store) == [1.0]
