@@ -1,9 +1,8 @@
-"""What resends, imports, swaps, shadows and overload cost a service: `make service-benchmark`."""
+"""What resends, swaps, shadows and overload cost a service: `make service-benchmark`."""
 
 import asyncio
 import json
 import statistics
-import subprocess
 import tempfile
 import threading
 import time
@@ -20,7 +19,6 @@ from tests.servers import (
     eventually,
     new_database,
     postgres_server,
-    process,
     redis_server,
 )
 from tuyere_models.times import MINUTE, iso_each
@@ -55,22 +53,6 @@ def resending(client):
         )
     window, row, fresh = np.median(spent, axis=0)
     return f"{window / row:.1f}×", f"{window / fresh:.2f}×"
-
-
-def importing(site, client):
-    """Live posts while 2.4 million values are imported."""
-    table = minutes(200_000)
-    table.to_csv(site.folder / "history.csv", index=False)
-    quiet = [seconds_to_post(client, "bf2", table[n : n + 1]) for n in range(1000, 1100)]
-    command = [site.program, "import", "history.csv", "--unit", "bf2"]
-    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    live, busy = table.add_suffix("_live").rename(columns={"time_live": "time"}), []
-    with process(command, cwd=site.folder, env=site.environment, **silent) as child:
-        while child.poll() is None:
-            busy.append(seconds_to_post(client, "bf2", live[len(busy) :][:1]))
-            time.sleep(0.05)
-    assert child.returncode == 0
-    return f"{statistics.median(busy) / statistics.median(quiet):.1f}×", f"{max(busy):.2f} s"
 
 
 def swapping(site, client):
@@ -156,7 +138,6 @@ def column(**settings):
         with site.serving(workers=2) as client:
             return [
                 *resending(client),
-                *importing(site, client),
                 *swapping(site, client),
                 *shadowing(site, client),
                 *asyncio.run(overloading(client)),
@@ -169,8 +150,6 @@ def main():
     measures = (
         "A sliding 240-minute window, against its one new row",
         "The same window, against 240 new rows",
-        "A live post during an import, against a quiet service",
-        "The slowest live post during the import",
         "The slowest of 20 swaps to reach both workers",
         "Requests that failed during the swaps",
         "A heat's answer with a shadow, against one without",

@@ -6,6 +6,7 @@ post and of a health entry. The three slower models, which need days of history,
 furnace in this process. Nobody asks for an answer, which would cost extra.
 """
 
+import logging
 import re
 import secrets
 import tempfile
@@ -19,6 +20,7 @@ from sqlalchemy import update
 from benchmarks.speed import furnace, live, sites
 from benchmarks.speed.figures import ms, p99, print_table
 from tests.servers import Installation
+from tuyere.logs import configure_logs
 from tuyere.service import Service
 from tuyere.storage import schema
 from tuyere.storage.database import revise
@@ -42,19 +44,23 @@ def real_minute(log, furnaces):
     names = [f"bf{n + 1}" for n in range(furnaces)]
     stored = dict.fromkeys(names, log.batch(furnace.HEALTH_PAST, STEP))
     with sites.serving(furnace.plant(furnaces), stored, sites.ROUTES) as site:
-        site.wait_until_idle()
-        idle = np.median([site.busy_share(2) for _ in range(3)])
-        post, entered = live.poster(site, log, cycle(names)), Counter()
+        post = live.poster(site, log, cycle(names))
         for _ in names:
             post()
+        idle = []
+        for _ in range(3):  # the timer's round may begin in one of them
+            site.wait_until_idle()
+            idle.append(site.busy_share(2))
         # Again, if a slower model fell due, or if the minute's ends cut the timer's round in two.
         for _ in range(3):
+            site.wait_until_idle()
             before = entries(site)
             with live.steadily(post, furnaces * SECOND / STEP) as waits:
                 shares = [site.busy_share(2) for _ in range(30)]
             entered = entries(site) - before
             if entered.keys() == {("answers", "health")} and entered.total() == furnaces:
-                return idle, np.median(shares), np.mean(shares), waits
+                assert np.mean(shares) < 0.5, "posts and timer cannot be told apart: try fewer"
+                return np.median(idle), np.median(shares), np.mean(shares), waits
     raise AssertionError(f"{furnaces} furnaces did not get one entry of health each: {entered}")
 
 
@@ -89,10 +95,11 @@ def _outdate_cache(service):
 
 
 def measure(options):
+    configure_logs(logging.WARNING)
     log, furnaces = furnace.Log(), options.furnaces
     costs, bytes_a_day = entry_costs(log, options.long_runs)
     idle, posting, whole, waits = real_minute(log, furnaces)
-    rows = [[f"{task}", ms(cached), ms(read)] for task, (_, cached, read) in costs.items()]
+    rows = [[task, ms(cached), ms(read)] for task, (_, cached, read) in costs.items()]
     print_table(["A ledger entry's CPU, ms", "From the cache", "From SQL"], rows)
 
     # Seconds of CPU for each, and the seconds from one to the next. No cache holds a fleet's days.

@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks.speed import machine
 from tests.bundles import reference
-from tests.servers import Installation, Postgres, new_database, redis_server
+from tests.servers import Installation, Postgres, eventually, new_database, redis_server
 from tuyere.settings import Settings
 from tuyere.storage.database import Database
 from tuyere.storage.intake import store
@@ -60,8 +60,7 @@ class Site:
 
     def wait_until_idle(self):
         """A worker begins by entering whatever answers are due into the ledger."""
-        while self.busy_share(1.2) > 0.15:
-            pass
+        eventually(lambda: self.busy_share(1.2) < 0.15, 600)
 
     def busy_share(self, seconds):
         before = machine.cpu_seconds(*self.pids)
