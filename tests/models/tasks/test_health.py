@@ -123,6 +123,15 @@ def test_off_blast_is_where_blast_and_pressures_agree(says):
     assert ask(signals, model(says)).code == "unconfirmed_stop"
 
 
+def test_a_burden_that_sinks_slowly_while_blast_comes_off_has_not_stalled():
+    signals = running()
+    for step, minute in enumerate(range(160, 195, 5), 1):
+        blow(signals, slice(minute, minute + 5), 1 - step / 8)
+    blow(signals, slice(195, None), 0.0)
+    signals["stock_line"][182:] = signals["stock_line"][181] + 0.012 * np.arange(1, 59).clip(max=15)
+    assert ask(signals)["grade"] == 5
+
+
 def test_a_network_cannot_call_a_blowing_furnace_off_blast():
     assert ask(running(), model([0, 0, 0, 0, 0.9, 0, 0, 0, 0.1]))["grade"] == 6
 

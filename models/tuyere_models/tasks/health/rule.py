@@ -27,6 +27,7 @@ STALL, HANG = 5, 10  # minutes without descent; the second is about one charge's
 HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooling water
 CHILL = -0.55  # share by which silicon is down
 CUT, DEEP_CUT = -0.12, -0.5  # shares by which blast is down
+SLOW_BLAST = -0.35  # on less, the burden sinks so slowly that a short stall says nothing
 WARNING = 0.6  # share of a limit at which a sign counts together with another
 DWELL = 15  # minutes for which an upset must have eased before its grade does
 _POOR_AFTER = 30  # minutes after an upset or a stop
@@ -75,7 +76,7 @@ def eased(departures: Floats, furnace: Temperament) -> Ints:
         | (lasted(heat >= furnace.hot_limit) >= 5)
         | (lasted(tight & hot) >= 5)
         | (sudden_cut & (since((lasted(tight) >= 3) | (lasted(hot) >= 3)) < 30))
-        | (stall >= STALL)
+        | ((stall >= STALL) & ~(earlier(blast, STALL) < SLOW_BLAST))
         | (since(fall >= SLIP) < HANG)
         | (wall >= HOT_WALL)
         | ((assay <= CHILL) & (age < 60)),
