@@ -39,7 +39,7 @@ def postgres_url():
         yield url
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     return _require(shutil.which("chromium"), "chromium")
 

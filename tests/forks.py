@@ -5,6 +5,7 @@ A server then starts in a fraction of a second, so that a test can start dozens.
 
 import multiprocessing
 import os
+import re
 import sys
 import time
 from contextlib import contextmanager
@@ -133,6 +134,17 @@ def client_of(port, key):
         verify=False,  # there is no TLS, and loading the authorities takes longer than a fork
         limits=httpx.Limits(max_connections=None, keepalive_expiry=None),
     )
+
+
+@contextmanager
+def demo_client(folder):
+    """An engineer's client of the demo, whose process is its `server`."""
+    port = free_port()
+    with Site(folder, "").started("demo", "--port", port) as server:
+        key = eventually(lambda: re.search("TUYERE_API_KEY=(.+)", server.output()), 300)[1]
+        with client_of(port, key) as client:
+            client.server = server
+            yield client
 
 
 def status_of(process, name):

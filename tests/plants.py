@@ -36,6 +36,8 @@ kind = "eaf"
 timezone = "UTC"
 inputs = ["probe_temperature", "energy", "minutes"]
 """
+# In which the shipped models can be promoted for bf2.
+PLANT_FOR_REFERENCE = PLANT + "[units.bf2.signals]\ntop_temperature = {}\n"
 UNITS = parse_plant(PLANT).units
 
 

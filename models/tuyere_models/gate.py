@@ -13,8 +13,11 @@ from tuyere_models.windows import fill_from_past
 
 
 def unfamiliar(signal: str, value: float) -> Withheld:
-    far = "far outside what the model was trained on; check its sensor and its unit"
-    return Withheld("unfamiliar", f"{signal} read {value:.4g}, {far}.")
+    return Withheld(
+        "unfamiliar",
+        f"{signal} read {value:.4g}, far outside what the model was trained on; check its sensor "
+        "and its unit.",
+    )
 
 
 class Gate(BaseModel, frozen=True):
@@ -35,8 +38,9 @@ class Gate(BaseModel, frozen=True):
             if unfilled[row, -1]:
                 yield row, self._silence(series, int(at[row]), (self.fill + 1) * step)
             elif unfilled[row].any():
-                gap = f"has a gap in the last {duration(steps * step)} that is too long to fill"
-                yield row, Withheld("gap", f"{self.signal} {gap}.")
+                span = duration(steps * step)
+                gap = f"{self.signal} has a gap in the last {span} that is too long to fill."
+                yield row, Withheld("gap", gap)
             elif frozen[row]:
                 still = duration((self.frozen_after or 0) * step)
                 yield row, Withheld("frozen", f"{self.signal} has not changed for {still}.")

@@ -51,6 +51,11 @@ def as_reported(series: Series | None) -> Series | None:
     return series
 
 
+def without_delay(series: Series) -> Series:
+    """The series as it is known with hindsight."""
+    return replace(series, delay=0)
+
+
 def converted(raw: Floats, signal: Signal) -> Floats:
     if (signal.scale, signal.offset) == (1, 0):
         return raw

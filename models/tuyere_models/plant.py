@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from datetime import time
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -40,6 +41,15 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _time_of_day(value: object) -> object:
+    if isinstance(value, time):
+        return value
+    found = re.fullmatch(r"([01]?\d|2[0-3]|24(?=.00))[:.]([0-5]\d)(:00)?", fold(str(value)))
+    if not found:
+        raise ValueError(f'{quoted(value)} is not a time of day like "06:00"')
+    return time(int(found[1]) % 24, int(found[2]))
+
+
 def _suggestion(word: str, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(word, list(choices), n=1)
     return f"; did you mean {close[0]}?" if close else ""
@@ -52,6 +62,11 @@ def _zones() -> dict[str, str]:
 
 Name = Annotated[str, AfterValidator(fold), Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Shifts = Annotated[
+    tuple[Annotated[time, BeforeValidator(_time_of_day)], ...],
+    BeforeValidator(_listed),
+    Field(min_length=1, max_length=24),
+]
 Duration = Annotated[
     int, BeforeValidator(parse_duration), PlainSerializer(lambda span: f"{span / SECOND:.3f}s")
 ]
@@ -170,6 +185,7 @@ class Unit(_Section):
     encoding: str | None = None
     quality: Annotated[Scheme | None, BeforeValidator(_keyword)] = None
     cast_period: Duration = Field(default=2 * HOUR)
+    shifts: Shifts = (time(0), time(8), time(16))  # when each begins, in local time
     inputs: Names | None = None
     at_tapping: Names = ("minutes_since_probe",)
     bounds: MatrixBounds = MatrixBounds()

@@ -57,9 +57,10 @@ class Answering:
         model, given = self._registry.loaded.get(slot), given or {}
         if model is None:
             refusal = self._registry.refusal(slot)
-            why = f"could not be loaded: {refusal}" if refusal else "has not been promoted yet"
-            absent = Withheld("no_model", f"A {slot.task} model for {slot.unit} {why}.")
-            envelope, question = _envelope(slot, at, None, absent), None
+            why = f"A {slot.task} model for {slot.unit} has not been promoted yet."
+            if refusal:
+                why = f"A {slot.task} model for {slot.unit} could not be loaded: {refusal}."
+            envelope, question = _envelope(slot, at, None, Withheld("no_model", why)), None
         else:
             question = self._question(slot.unit, model, at, window, given)
             envelope = _envelope(slot, at, model, model.answer(question))

@@ -14,6 +14,7 @@ from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture, small_copy
 from tuyere_models.tasks.slag_endpoint.task import STALE_AFTER
 from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE, Track
+from tuyere_models.times import iso
 
 BLOW, PICTURE = "blow", "picture"  # kinds of event
 MOST_LISTED = 200
@@ -77,3 +78,9 @@ def blows_between(service: Service, unit: str, start: int, end: int) -> list[tup
         events = Journal(connection, unit, BLOW).since(start, MOST_LISTED)
     tracks = [(event.key, Track.of_body(event.body)) for event in events]
     return [(blow, track) for blow, track in tracks if track.first <= end]
+
+
+def blow_row(blow: str, track: Track) -> dict[str, str | None]:
+    called = None if track.called is None else iso(track.called)
+    times = {"first_frame": iso(track.first), "last_frame": iso(track.last), "called_at": called}
+    return {"blow": blow, **times}

@@ -1,6 +1,5 @@
 """A unit's stored history as the CSV files that `train` and `import` read back unchanged."""
 
-import csv
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tuyere.new_files import drafted
+from tuyere.spreadsheets import ENCODING, write_rows
 from tuyere.storage.history import StoredHistory
 from tuyere_models.errors import InputError
 from tuyere_models.heats import HEAT
@@ -74,16 +74,5 @@ def _heats(stored: StoredHistory, unit: Unit) -> Table:
 
 
 def _write(path: Path, table: Table, unit: Unit) -> int:
-    """As the plant's spreadsheets would. The mark before the text tells Excel that it is UTF-8."""
-    if commas := unit.decimal == ",":
-        table = (
-            [repr(cell).replace(".", ",") if isinstance(cell, float) else cell for cell in row]
-            for row in table
-        )
-    rows = -1
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        write = csv.writer(file, delimiter=";" if commas else ",").writerow
-        for row in table:
-            write(row)
-            rows += 1
-    return rows
+    with path.open("w", encoding=ENCODING, newline="") as file:
+        return write_rows(file, table, unit) - 1

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from tuyere.answering import Answering, Clock
 from tuyere.deployment import Deployment
 from tuyere.errors import NotReadyError
+from tuyere.past import Past
 from tuyere.recorder import Recorder
 from tuyere.registry import Registry
 from tuyere.retention import Retention
@@ -68,6 +69,9 @@ class Service:
                 self.database, self.plant, clock, settings.thin_after, settings.thin_to
             )
             self._side_timers.append(Timer("retention", self.retention.thin, _THIN_SECONDS))
+
+    def past(self, unit: str) -> Past:
+        return Past(unit, self.plant.units[unit], self.samples, self.events)
 
     def check_ready(self) -> None:
         with self.database.reading() as connection:

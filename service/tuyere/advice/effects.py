@@ -14,7 +14,6 @@ from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
 from tuyere_models.arrays import Times
 from tuyere_models.events import Event, Recent
-from tuyere_models.history import held_tags, read_history
 from tuyere_models.matrix import as_body
 from tuyere_models.reading.files import Batch
 from tuyere_models.tasks.charging.levels import mean_of_known
@@ -81,9 +80,8 @@ def _outcome(service: Service, unit: str, origin: int) -> dict[str, Any]:
 
 
 def _after(service: Service, name: str, origin: int, hours: int) -> dict[str, Any]:
-    unit, end = service.plant.units[name], origin + hours * HOUR
-    samples = service.samples.read(name, unit.tags, origin - _BEFORE * HOUR, end, held_tags(unit))
-    eta_co = read_history(samples, unit).get("eta_co")
+    end = origin + hours * HOUR
+    eta_co = service.past(name).history(origin - _BEFORE * HOUR, end).get("eta_co")
     [means] = step_means(eta_co, np.array([end]), HOUR, _BEFORE + hours)
     change = float(mean_of_known(means[_BEFORE:]) - mean_of_known(means[:_BEFORE]))
     said = service.ledger.each(Slot(name, "health"), origin + 1, end)

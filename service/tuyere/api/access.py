@@ -13,8 +13,9 @@ from tuyere.errors import NotFoundError, RoleError, UnknownKeyError
 from tuyere.service import Service
 from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, Role, digest
 from tuyere.storage.models import Slot
-from tuyere_models.errors import InputError, quoted
+from tuyere_models.errors import InputError, TooLargeError, quoted
 from tuyere_models.plant import Unit
+from tuyere_models.signals import Kind
 from tuyere_models.tasks import tasks_of
 from tuyere_models.times import DAY, parse_time
 
@@ -58,12 +59,21 @@ class Call:
     def time(self, text: str | None, field: str) -> int:
         return self.now() if text is None else parse_time(text, self.unit.zone, field)
 
-    def span(self, start: str | None, end: str | None, usual: int = DAY) -> tuple[int, int]:
+    def span(
+        self, start: str | None, end: str | None, usual: int = DAY, most_days: int | None = None
+    ) -> tuple[int, int]:
         last = self.time(end, "to")
         first = last - usual if start is None else self.time(start, "from")
         if first > last:
             raise InputError("`from` is later than `to`", "from")
+        if most_days and last - first > most_days * DAY:
+            raise TooLargeError(f"from: the span may be {most_days} days", "from")
         return first, last
+
+    def require(self, kind: Kind, having: str) -> None:
+        if self.unit.kind != kind:
+            lacking = f"is of kind {self.unit.kind}, and has no {having}"
+            raise NotFoundError(f"{self.name} {lacking}", "unit")
 
     def slot(self, task: str) -> Slot:
         own = tasks_of(self.unit.kind)
@@ -73,14 +83,21 @@ class Call:
         return Slot(self.name, task)
 
 
+def with_role(*roles: Role) -> Callable[..., Awaitable[Key]]:
+    async def permitted(key: Annotated[Key, Depends(authenticated)]) -> Key:
+        if key.role not in roles:
+            raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
+        return key
+
+    return permitted
+
+
 def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
     async def call(
         request: Request,
-        key: Annotated[Key, Depends(authenticated)],
+        key: Annotated[Key, Depends(with_role(*roles))],
         unit: Annotated[str, Path(examples=["bf1", "eaf1"], description="As in the plant file")],
     ) -> Call:
-        if key.role not in roles:
-            raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
             raise InputError("the address holds a NUL character")  # as no text in PostgreSQL may
         service: Service = request.app.state.service

@@ -8,12 +8,14 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from tuyere.api import data, ledger, models, monitoring, plant, scorecard, tasks
+from tuyere.api import data, ledger, models, monitoring, plant, reports, scorecard, stored, tasks
 from tuyere.api.access import recent_keys
 from tuyere.api.load import Load
 from tuyere.api.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
 from tuyere.api.protocol import routes as protocol
 from tuyere.api.traffic import Traffic
+from tuyere.api.translation import Translation
+from tuyere.console import add_console
 from tuyere.logs import configure_logs
 from tuyere.service import Service
 from tuyere.settings import Settings
@@ -33,7 +35,7 @@ Every task answers 200 in one envelope. When it does not know, `status` is `with
 `reason` says why."""
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with service.running():
@@ -52,11 +54,14 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
     app.state.load = Load(service.settings.max_requests)
-    for router in (*tasks.ROUTERS, ledger.router, data.router, models.router, scorecard.router):
+    others = (ledger, data, stored, reports, models, scorecard)
+    for router in (*tasks.ROUTERS, *(each.router for each in others)):
         app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
     for router in (plant.router, monitoring.router):
         app.include_router(router, responses=PROBLEMS)
+    add_console(app, service.plant, is_demo)
+    app.add_middleware(Translation)
     app.add_middleware(Traffic, load=app.state.load)
     handle_errors(app)
     return app

@@ -1,8 +1,7 @@
-"""Routes by which plant data comes in, and is read back."""
+"""Routes by which plant data comes in."""
 
 from typing import Any
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -18,22 +17,18 @@ from tuyere.api.bodies import (
     read_body,
     reply,
 )
-from tuyere.api.replies import Receipt, SamplesOut
-from tuyere.api.requests import At, ChargedIn, From, HeatsIn, SamplesIn
-from tuyere.errors import NotFoundError
+from tuyere.api.replies import Receipt
+from tuyere.api.requests import ChargedIn, HeatsIn, SamplesIn
 from tuyere.storage.intake import store
-from tuyere.storage.samples import MOST_READ
-from tuyere_models.errors import InputError, TooLargeError
+from tuyere_models.errors import InputError
 from tuyere_models.heats import HEAT
-from tuyere_models.history import TOGETHER, held_tags, read_history
 from tuyere_models.matrix import charged
 from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.heats import row_heats
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.reading.survey import Survey
 from tuyere_models.samples import count
-from tuyere_models.signals import Kind
-from tuyere_models.times import CLOCK_TOLERANCE, iso, iso_each
+from tuyere_models.times import CLOCK_TOLERANCE
 
 router = APIRouter(tags=["Data"])
 
@@ -56,7 +51,7 @@ async def post_samples(call: Ingest, request: Request) -> Response:
 )
 async def post_heats(call: Ingest, request: Request) -> Response:
     """Store finished heats with their measured temperature, all or none."""
-    _require_kind(call, "eaf", "heats")
+    call.require("eaf", "heats")
     body = await read_body(request, DATA_BYTES)
     return reply(await run_in_threadpool(_take_heats, call, body, is_json(request, body)))
 
@@ -66,40 +61,13 @@ async def post_heats(call: Ingest, request: Request) -> Response:
 )
 async def post_matrix(call: Anyone, request: Request) -> Response:
     """Record the matrix that is charged from `time` on. Position 1 is at the wall."""
-    _require_kind(call, "blast_furnace", "charging matrix")
+    call.require("blast_furnace", "charging matrix")
     posted, reading = parsed(ChargedIn, await read_body(request, SMALL_BYTES)), _reading(call)
     time = call.time(posted.time, "time")
     if time > reading.latest:
         raise InputError("time: it is more than five minutes ahead of the clock", "time")
     batch = Batch(events=[charged(time, posted.matrix.matrix())])
     return reply(await run_in_threadpool(_stored, call, batch, reading))
-
-
-@router.get("/samples", response_model=SamplesOut)
-def get_samples(call: Anyone, start: From = None, to: At = None) -> Response:
-    """Stored samples by signal, in the signal's unit. A bad or absent value is null."""
-    first, last = call.span(start, to or iso(call.now() + CLOCK_TOLERANCE))
-    unit = call.unit
-    raw = call.service.samples.read(
-        call.name, unit.tags, first - 2 * TOGETHER, last, held_tags(unit), MOST_READ
-    )
-    history = {
-        name: each for name, each in read_history(raw, unit).items() if each.time[-1] >= first
-    }
-    time = np.unique(np.concatenate([np.empty(0, np.int64), *(s.time for s in history.values())]))
-    time = time[time >= first]
-    if len(time) * len(history) > 4 * MOST_READ:
-        raise TooLargeError("that span holds too many times: ask for it in parts")
-    values = {name: np.full(len(time), np.nan) for name in history}
-    for name, series in history.items():
-        asked = series.time >= first
-        values[name][np.searchsorted(time, series.time[asked])] = series.value[asked]
-    return reply({"time": iso_each(time), "values": values})
-
-
-def _require_kind(call: Call, kind: Kind, having: str) -> None:
-    if call.unit.kind != kind:
-        raise NotFoundError(f"{call.name} is of kind {call.unit.kind}, and has no {having}", "unit")
 
 
 def _take_samples(call: Call, body: bytes, as_json: bool) -> dict[str, Any]:

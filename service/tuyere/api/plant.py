@@ -1,27 +1,80 @@
-"""Routes about the plant as a whole."""
+"""Routes that describe the plant, its units and the caller."""
 
-from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import RedirectResponse
+from typing import Annotated
 
-from tuyere.api.access import authenticated
-from tuyere.api.replies import UnitOut
+from fastapi import APIRouter, Depends, Request
+from pydantic import Field
+
+from tuyere.api.access import Anyone, authenticated
+from tuyere.api.replies import Reply
+from tuyere.api.tasks.charging import MatrixOut
+from tuyere.freshness import freshness
 from tuyere.service import Service
+from tuyere.storage.keys import Key, Role
+from tuyere_models.plant import Unit
 from tuyere_models.tasks import tasks_of
+from tuyere_models.times import iso
 
-router = APIRouter(tags=["Service"])
-
-
-@router.get("/", include_in_schema=False)
-async def front_page() -> Response:
-    return RedirectResponse("docs")
+router = APIRouter(prefix="/v1", tags=["Service"])
 
 
-@router.get("/v1/units", dependencies=[Depends(authenticated)])
+class KeyOut(Reply):
+    name: str
+    role: Role
+
+
+class UnitOut(Reply):
+    name: str
+    kind: str
+    timezone: str
+    simulated: bool
+    tasks: list[str]
+
+
+class DataOut(Reply):
+    newest: str | None = Field(description="Of the unit's quickest tag, or of its heats or frames")
+    stale: bool = Field(description="Overdue by three usual intervals, and by five minutes")
+    silent: list[str] = Field(description="Signals that have stopped while the others go on")
+
+
+class BoundsOut(Reply):
+    lower: MatrixOut
+    upper: MatrixOut
+
+
+class UnitState(UnitOut):
+    now: str = Field(description="By the service's clock")
+    data: DataOut
+    bounds: BoundsOut | None = Field(description="Of a blast furnace's charging matrix")
+
+
+@router.get("/key")
+async def get_key(key: Annotated[Key, Depends(authenticated)]) -> KeyOut:
+    """The name and role of the key that asks."""
+    return KeyOut(name=key.name, role=key.role)
+
+
+@router.get("/units", dependencies=[Depends(authenticated)])
 async def list_units(request: Request) -> list[UnitOut]:
     """The units in the plant file."""
     service: Service = request.app.state.service
-    shown = {"kind", "timezone", "simulated"}
-    return [
-        UnitOut(name=name, tasks=tasks_of(unit.kind), **unit.model_dump(include=shown))
-        for name, unit in service.plant.units.items()
-    ]
+    return [_described(name, unit) for name, unit in service.plant.units.items()]
+
+
+@router.get("/units/{unit}")
+def get_unit(call: Anyone) -> UnitState:
+    """One of them, and whether its data is still arriving."""
+    now, bounds = call.now(), call.unit.matrix_bounds
+    fresh = freshness(call.service.past(call.name), now)
+    lower, upper = (MatrixOut(**vars(each)) for each in (bounds.lower, bounds.upper))
+    return UnitState(
+        **dict(_described(call.name, call.unit)),
+        now=iso(now),
+        data=DataOut(**vars(fresh) | {"newest": fresh.newest and iso(fresh.newest)}),
+        bounds=BoundsOut(lower=lower, upper=upper) if call.unit.kind == "blast_furnace" else None,
+    )
+
+
+def _described(name: str, unit: Unit) -> UnitOut:
+    shown = unit.model_dump(include={"kind", "timezone", "simulated"})
+    return UnitOut(name=name, tasks=tasks_of(unit.kind), **shown)

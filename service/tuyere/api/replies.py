@@ -21,11 +21,6 @@ class Receipt(Reply):
     notes: list[str] = Field(description="Suspect units, and parts of a file that were not read")
 
 
-class SamplesOut(Reply):
-    time: list[str]
-    values: dict[str, list[float | None]]
-
-
 class Reason(Reply):
     code: str = Field(examples=["stale"])
     message: str = Field(examples=["coal_rate has no sample in the last 4 h."])
@@ -92,11 +87,3 @@ class Models(Reply):
     shadow: str | None
     versions: list[ModelVersion]
     history: list[ModelChange]
-
-
-class UnitOut(Reply):
-    name: str
-    kind: str
-    timezone: str
-    simulated: bool
-    tasks: list[str]

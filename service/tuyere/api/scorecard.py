@@ -10,8 +10,6 @@ from tuyere.api.bodies import reply
 from tuyere.api.replies import ModelName, Reply
 from tuyere.api.requests import At
 from tuyere.scorecard.cards import task_scorecard
-from tuyere.scorecard.referee import Past
-from tuyere_models.errors import TooLargeError
 from tuyere_models.tasks import tasks_of
 from tuyere_models.times import DAY, iso
 
@@ -92,11 +90,9 @@ def get_scorecard(
     task: Annotated[str | None, Query(description="By default all of the unit's.")] = None,
 ) -> Response:
     """The ledger's answers against what then happened. Backfilled entries are left out."""
-    first, last = call.span(start, to, USUAL_DAYS * DAY)
-    if last - first > MOST_DAYS * DAY:
-        raise TooLargeError(f"a scorecard may span {MOST_DAYS} days", "from")
+    first, last = call.span(start, to, USUAL_DAYS * DAY, MOST_DAYS)
     service, now = call.service, call.now()
-    past = Past(call.name, call.unit, service.samples, service.events)
+    past = service.past(call.name)
     tasks = {
         each: task_scorecard(each, first, last, now, past, service.ledger, service.models)
         for each in (tasks_of(call.unit.kind) if task is None else [call.slot(task).task])

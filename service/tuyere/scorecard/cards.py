@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from tuyere.past import Past
 from tuyere.scorecard.figures import drift, model_figures, naive_figures
-from tuyere.scorecard.referee import Claim, Past, Referee, Target
+from tuyere.scorecard.referee import Claim, Referee, Target
 from tuyere.scorecard.referees import referee_of
 from tuyere.storage.ledger import Entry, Ledger
 from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot

@@ -7,13 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.storage.events import EventStore
+from tuyere.past import Past
 from tuyere.storage.ledger import Entry
-from tuyere.storage.samples import SampleStore
-from tuyere_models.history import TOGETHER, History, held_tags, read_history
+from tuyere_models.history import History, read_history
 from tuyere_models.model import Model
-from tuyere_models.plant import Unit
-from tuyere_models.signals import DERIVED
 from tuyere_models.task import Question
 from tuyere_models.times import DAY, MINUTE
 from tuyere_models.windows import step_means
@@ -44,32 +41,16 @@ class Claim:
     recorded: int = 0
 
 
-@dataclass(frozen=True)
-class Past:
-    """A unit's stored data."""
-
-    name: str
-    unit: Unit
-    samples: SampleStore
-    events: EventStore
-
-    def histories(self, claims: Sequence[Claim]) -> Iterator[tuple[History, list[Claim]]]:
-        """A day's claims at a time, with the signals that settle them."""
-        days: dict[int, list[Claim]] = {}
-        for claim in claims:
-            days.setdefault(claim.due // DAY, []).append(claim)
-        signals = {claim.target.signal for claim in claims}
-        tags = {tag for signal in signals for tag in self._tags(signal)}
-        delay = max((each.delay for each in self.unit.named_signals.values()), default=0)
-        for own in days.values():
-            start = min(claim.due - claim.span for claim in own) - delay - 2 * TOGETHER
-            end = max(claim.due for claim in own)
-            raw = self.samples.read(self.name, tags, start, end, held_tags(self.unit))
-            yield read_history(raw, self.unit), own
-
-    def _tags(self, signal: str) -> list[str]:
-        parts = [tag for part in DERIVED.get(signal, ()) for tag in self._tags(part)]
-        return [*self.unit.signal(signal).tags, *parts]
+def histories(past: Past, claims: Sequence[Claim]) -> Iterator[tuple[History, list[Claim]]]:
+    """A day's claims at a time, with the signals that settle them."""
+    days: dict[int, list[Claim]] = {}
+    for claim in claims:
+        days.setdefault(claim.due // DAY, []).append(claim)
+    signals = {claim.target.signal for claim in claims}
+    delay = max((each.delay for each in past.unit.named_signals.values()), default=0)
+    for own in days.values():
+        start = min(claim.due - claim.span for claim in own) - delay
+        yield past.history(start, max(claim.due for claim in own), signals), own
 
 
 class Referee:

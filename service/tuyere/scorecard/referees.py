@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tuyere.scorecard.referee import Claim, Past, Referee, Target, newest_mean, number
+from tuyere.past import Past
+from tuyere.scorecard.referee import Claim, Referee, Target, histories, newest_mean, number
 from tuyere.storage.ledger import Entry
 from tuyere_models.events import SAME_EVENT_WITHIN, Recent
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
-from tuyere_models.history import History, Series, as_reported
+from tuyere_models.history import History, Series, as_reported, without_delay
 from tuyere_models.model import Model
 from tuyere_models.signals import GRADE
 from tuyere_models.task import Question, Withheld
@@ -29,10 +29,10 @@ class _OfMeans(Referee):
     """Its claims are about a signal's mean over a step."""
 
     def series(self, stored: Series) -> Series | None:
-        return replace(stored, delay=0)
+        return without_delay(stored)
 
     def settle(self, claims: Sequence[Claim], past: Past) -> None:
-        for history, own in past.histories(claims):
+        for history, own in histories(past, claims):
             alike = defaultdict(list)
             for claim in own:
                 if claim.target.signal in history:
@@ -111,7 +111,7 @@ class HealthReferee(Referee):
         yield Claim(self._UPSET, at, at, _upset(grade), naive=_upset(number(naive)))
 
     def settle(self, claims: Sequence[Claim], past: Past) -> None:
-        for history, own in past.histories(claims):
+        for history, own in histories(past, claims):
             if GRADE in history:
                 grades = history[GRADE].at(np.array([claim.due for claim in own])).round()
                 for claim, grade in zip(own, grades.tolist(), strict=True):

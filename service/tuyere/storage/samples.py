@@ -35,6 +35,12 @@ _LAST_BEFORE = (
 _TAGS = select(tags.c.name, tags.c.id).where(
     tags.c.unit == bindparam("unit"), tags.c.name.in_(bindparam("names", expanding=True))
 )
+_LAST_TIMES = (
+    select(samples.c.time)
+    .where(samples.c.tag == bindparam("tag"))
+    .order_by(samples.c.time.desc())
+    .limit(bindparam("most"))
+)
 _REVISIONS = select(hours.c.hour, hours.c.revision).where(
     hours.c.unit == bindparam("unit"), hours.c.hour.between(bindparam("first"), bindparam("last"))
 )
@@ -102,6 +108,17 @@ class SampleStore:
         with self._database.reading() as connection:
             times = connection.scalars(select(own).select_from(tags).where(tags.c.unit == unit))
             return max(filter(None, times), default=None)
+
+    def last_times(
+        self, unit: str, names: Collection[str], most: int
+    ) -> list[tuple[str, Sequence[int]]]:
+        """Each of the tags that has samples, and the times of its last ones in ascending order."""
+        with self._database.reading() as connection:
+            found = {
+                name: connection.scalars(_LAST_TIMES, {"tag": id_, "most": most}).all()
+                for name, id_ in tag_ids(connection, unit, names).items()
+            }
+        return [(name, times[::-1]) for name, times in found.items() if times]
 
     def _hours(
         self,

@@ -1,7 +1,5 @@
 """What must hold for every task and route, tried on the demo, which has them all."""
 
-import re
-
 import numpy as np
 import pytest
 import requests
@@ -15,8 +13,8 @@ from schemathesis.specs.openapi import checks
 from tritonclient.utils import triton_to_np_dtype
 
 from tests.bundles import altered, deploy, reference
-from tests.forks import Site, client_of
-from tests.servers import eventually, free_port
+from tests.forks import demo_client
+from tests.servers import eventually
 from tuyere.api import examples
 from tuyere.api.scorecard import Scorecard
 from tuyere_models.tasks import TASKS
@@ -31,15 +29,12 @@ CHECKS = [
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    site, port = Site(tmp_path_factory.mktemp("demo"), ""), free_port()
-    with site.started("demo", "--port", port) as server:
-        key = eventually(lambda: re.search("TUYERE_API_KEY=(.+)", server.output()), 300)[1]
-        with client_of(port, key) as client:
-            units = client.get("/v1/units").json()
-            client.slots = [(unit["name"], task) for unit in units for task in unit["tasks"]]
-            client.server, client.key = server, lambda: {"Authorization": f"Bearer {key}"}
-            assert {task for _, task in client.slots} == TASKS.keys()
-            yield client
+    with demo_client(tmp_path_factory.mktemp("demo")) as client:
+        units = client.get("/v1/units").json()
+        client.slots = [(unit["name"], task) for unit in units for task in unit["tasks"]]
+        client.key = lambda: {"Authorization": client.headers["Authorization"]}
+        assert {task for _, task in client.slots} == TASKS.keys()
+        yield client
 
 
 def test_every_graph_of_every_task_runs_for_the_stock_client(demo):

@@ -145,11 +145,14 @@ class Charging(Task):
         if health["grade"] == OFF_BLAST:
             return Withheld("off_blast", "The furnace is off blast.")
         if health["grade"] < OFF_BLAST:
-            state = f"The furnace is at grade {health['grade']}, {health['label']}"
-            return Withheld("upset", f"{state}. Deal with that before changing the matrix.")
+            state = f"The furnace is at grade {health['grade']}, {health['label']}."
+            return Withheld("upset", f"{state} Deal with that before changing the matrix.")
         if hours_until(history, self._normal, at, _RESTART_HOURS).stopped.any():
-            within = f"within the last {_RESTART_HOURS} h, and the furnace may not have settled"
-            return Withheld("restart", f"pressure_drop shows a stop or an hour's gap {within}.")
+            return Withheld(
+                "restart",
+                f"pressure_drop shows a stop or an hour's gap within the last {_RESTART_HOURS} h, "
+                "and the furnace may not have settled.",
+            )
         times = np.array([at])
         return _lacking(
             self.forecast.answer_each(history, times, Departures([]).departures(times))[0]
@@ -176,8 +179,10 @@ class Charging(Task):
         if DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval:
             worse = self._setback(history, hours, changed)
         if age < interval:
-            waiting = f"The matrix was set less than {duration(interval)} ago"
-            waiting += ", and has not yet had its full effect."
+            waiting = (
+                f"The matrix was set less than {duration(interval)} ago, and has not yet had its "
+                "full effect."
+            )
             return _Advice(options, 0, [waiting, worse] if worse else [waiting])
         if worse:
             way = setback.way_back(policy, charged.tables, offsets)
@@ -237,9 +242,10 @@ def _unfit_hours(hours: Hours) -> Withheld | None:
     good = (~np.isnan(hours.levels[-_RESTART_HOURS:, :WALL])).sum(axis=0)
     if good.min() >= _LEAST_HOURS:
         return None
-    few = f"{good.min()} good hours at normal blast in the last {_RESTART_HOURS}"
     return Withheld(
-        "short_history", f"{LEVELS[good.argmin()]} has {few}, and needs {_LEAST_HOURS}."
+        "short_history",
+        f"{LEVELS[good.argmin()]} has {good.min()} good hours at normal blast in the last "
+        f"{_RESTART_HOURS}, and needs {_LEAST_HOURS}.",
     )
 
 

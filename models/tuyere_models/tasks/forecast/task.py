@@ -117,8 +117,11 @@ class Forecast(Task):
     def _what_if_refusal(self, charging: Charging, matrix: Matrix) -> Withheld | None:
         least, most = self.settings.angle_range
         if not self.settings.matrix_member:
-            why = "This model was not trained on changes of the charging matrix"
-            return Withheld("no_matrices", f"{why}, so it cannot say what another one would do.")
+            return Withheld(
+                "no_matrices",
+                "This model was not trained on changes of the charging matrix, so it cannot say "
+                "what another one would do.",
+            )
         if not len(charging.time):
             return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
         if not all(least <= angle <= most for angle in used_angles(matrix)):

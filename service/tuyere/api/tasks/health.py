@@ -7,8 +7,10 @@ from tuyere.api import examples
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import documented, reply
 from tuyere.api.replies import Answer, Reply
-from tuyere.api.requests import At, WindowIn
+from tuyere.api.requests import At, From, WindowIn
 from tuyere.api.windows import posted_answer
+from tuyere.reports.grades import spells
+from tuyere_models.times import iso
 
 router = APIRouter(tags=["Answers"])
 
@@ -20,6 +22,17 @@ class HealthResult(Reply):
     reasons: list[str]
     method: str = Field(description="`rule` while the history is shorter than 240 minutes")
     ignored: list[str] = Field(description="Signals that were found bad, and not used")
+
+
+class SpellOut(Reply):
+    start: str = Field(alias="from")
+    to: str
+    grade: int | None
+    withheld: str | None = Field(description="The reason's code, where there is no grade")
+
+
+class SpellsOut(Reply):
+    spells: list[SpellOut]
 
 
 @router.get("/health", response_model=Answer[HealthResult])
@@ -36,3 +49,19 @@ def get_health(call: Anyone, at: At = None) -> Response:
 async def post_health(call: Anyone, request: Request, at: At = None) -> Response:
     """The same from a posted window, as of its last sample. Nothing is stored."""
     return await posted_answer(call, "health", WindowIn, request, at)
+
+
+@router.get("/health/spells", response_model=SpellsOut)
+def get_health_spells(call: Anyone, start: From = None, to: At = None) -> Response:
+    """The ledger's grades as spells of one grade each, oldest first."""
+    found = spells(call.service, call.slot("health").unit, *call.span(start, to, most_days=31))
+    rows = [
+        {
+            "from": iso(each.start),
+            "to": iso(each.end),
+            "grade": each.grade,
+            "withheld": each.withheld,
+        }
+        for each in found
+    ]
+    return reply({"spells": rows})

@@ -93,13 +93,4 @@ def get_slag_endpoint_frame(call: Anyone) -> Response:
 def get_slag_endpoint_blows(call: Anyone, start: From = None, to: At = None) -> Response:
     """The first 200 blows of that time, oldest first. A call shows here whatever frames follow."""
     found = blows.blows_between(call.service, call.slot(TASK).unit, *call.span(start, to))
-    rows = [
-        {
-            "blow": blow,
-            "first_frame": iso(track.first),
-            "last_frame": iso(track.last),
-            "called_at": track.called and iso(track.called),
-        }
-        for blow, track in found
-    ]
-    return reply({"blows": rows})
+    return reply({"blows": [blows.blow_row(*each) for each in found]})

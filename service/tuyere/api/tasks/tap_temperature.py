@@ -10,7 +10,8 @@ from tuyere.api import examples
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
 from tuyere.api.replies import Answer, Estimate, Reply
-from tuyere.api.requests import NAMES, Body, Whole
+from tuyere.api.requests import NAMES, At, Body, From, Whole
+from tuyere.reports.heats import heats_between
 from tuyere_models.errors import InputError
 from tuyere_models.heats import HEAT
 from tuyere_models.reading.heats import heat_key
@@ -18,6 +19,8 @@ from tuyere_models.text import fold
 from tuyere_models.times import iso
 
 router = APIRouter(tags=["Answers"])
+
+MOST_DAYS = 31
 
 
 class HeatIn(Body):
@@ -59,3 +62,22 @@ async def post_tap_temperature(call: Anyone, request: Request) -> Response:
         given[call.unit.start_column] = iso(start)
     answer = call.service.answering.answer
     return reply(await run_in_threadpool(answer, slot, at, given=given, subject=key))
+
+
+class HeatOut(Reply):
+    heat: str
+    time: str
+    tap_temperature: float | None = Field(description="As measured, °C")
+    answer: Answer[TapTemperatureResult] | None = Field(description="The last before that arrived")
+
+
+class HeatsOut(Reply):
+    heats: list[HeatOut]
+
+
+@router.get("/heats", response_model=HeatsOut)
+def get_heats(call: Anyone, start: From = None, to: At = None) -> Response:
+    """The heats that were posted or asked about, oldest first."""
+    call.require("eaf", "heats")
+    span = call.span(start, to, most_days=MOST_DAYS)
+    return reply({"heats": heats_between(call.service, call.name, *span)})

@@ -1,0 +1,101 @@
+"""The shift report. A span holds its start and not its end, so no two shifts share anything."""
+
+from typing import Any
+
+import numpy as np
+
+from tuyere.advice.decisions import DECISION, RECOMMENDATION, matrix_changes
+from tuyere.blows import blow_row, blows_between
+from tuyere.freshness import longest_silence
+from tuyere.reports.grades import minutes_of, spells
+from tuyere.reports.heats import heats_between
+from tuyere.reports.signals import assays, gap_rows, levels, signal_gaps, silences
+from tuyere.service import Service
+from tuyere.storage.models import Slot
+from tuyere.storage.samples import MOST_READ
+from tuyere_models.events import Recent
+from tuyere_models.tasks.charging.steps import changes
+from tuyere_models.tasks.health.grades import LABELS
+from tuyere_models.tasks.slag_endpoint.colour import TIME
+from tuyere_models.times import HOUR, MINUTE, iso, time_of
+
+_LEAD = 6 * HOUR  # read before the span, to know each signal's pace
+
+
+def shift_report(service: Service, name: str, start: int, planned_end: int) -> dict[str, Any]:
+    past, now = service.past(name), service.clock(name)
+    unit, end = past.unit, max(min(planned_end, now + 1), start)
+    history, heard = past.history(start - _LEAD, end, most=MOST_READ), service.samples.tags(name)
+    expected = {each for each, signal in unit.named_signals.items() if heard & set(signal.tags)}
+    report = {
+        "unit": name,
+        "timezone": unit.timezone,
+        "simulated": unit.simulated,
+        "from": iso(start),
+        "to": iso(planned_end),
+        "complete": planned_end <= now,
+        "signals": list(levels(history, unit, start, end)),
+        "gaps": signal_gaps(history, unit, expected, start, end),
+    }
+    match unit.kind:
+        case "blast_furnace":
+            return report | {
+                "grades": _grades(service, name, start, end),
+                "casts": assays(history, start, end),
+                "advice": _advice(service, name, start, end),
+                "matrices": _matrices(service, name, start, end),
+            }
+        case "eaf":
+            return report | {"heats": heats_between(service, name, start, end - 1)}
+        case "converter":
+            return report | _blows(service, name, start, end)
+
+
+def _grades(service: Service, name: str, start: int, end: int) -> dict[str, Any]:
+    found = spells(service, name, start, end)
+    return {
+        "minutes": {str(g): minutes_of(s for s in found if s.grade == g) for g in reversed(LABELS)},
+        "withheld": minutes_of(spell for spell in found if spell.withheld),
+        "unrecorded": round(max((end - start) / MINUTE - minutes_of(found), 0), 1),
+    }
+
+
+def _advice(service: Service, name: str, start: int, end: int) -> list[dict[str, Any]]:
+    """All that stood in the span, whether or not anyone looked, and the span's decisions on it."""
+    shown, decided = (
+        service.events.recent(name, Recent(kind, end - 1 - start, 0), end - 1)
+        for kind in (RECOMMENDATION, DECISION)
+    )
+    recorded = service.ledger.each(Slot(name, "charging"), start, end - 1)
+    given = [
+        *(entry.answer["result"] for entry in recorded if entry.answer["result"]),
+        *(event.body for event in shown),
+        *(event.body["advice"] for event in decided),
+    ]
+    kept = ("id", "issued", "action", "changes", "reasons")
+    rows: dict[str, dict[str, Any]] = {
+        each["id"]: {part: each[part] for part in kept} | {"decisions": []} for each in given
+    }
+    for event in decided:
+        said = {part: event.body[part] for part in ("who", "decision", "note")}
+        rows[event.key]["decisions"].append({"time": iso(event.time), **said})
+    return sorted(rows.values(), key=lambda row: time_of(row["issued"]))
+
+
+def _matrices(service: Service, name: str, start: int, end: int) -> list[dict[str, Any]]:
+    charged = matrix_changes(service, name, start, end - 1)
+    return [
+        {"time": iso(since), "changes": changes(*charged.tables[n - 1 : n + 1]) if n else []}
+        for n, since in enumerate(charged.since.tolist())
+        if since >= start
+    ]
+
+
+def _blows(service: Service, name: str, start: int, end: int) -> dict[str, Any]:
+    """A converter rests between its blows, so only a pause within one is a gap."""
+    blows, pauses = blows_between(service, name, start, end - 1), []
+    for _, track in blows:
+        times = track.readings[:, TIME].astype(np.int64)
+        span = max(track.first, start), min(track.last, end)
+        pauses += silences(times, longest_silence(times), *span)
+    return {"blows": [blow_row(*each) for each in blows], "gaps": gap_rows({"frames": pauses})}
