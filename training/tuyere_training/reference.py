@@ -1,6 +1,6 @@
-"""Rebuilds the shipped models from seeds: `python -m tuyere_training.reference [TASK...]`.
+"""Rebuilds the shipped models from seeds: `python -m tuyere_training.reference [BUNDLE...]`.
 
-Without a task it rebuilds them all, and the health classifiers' pretrained weights before them.
+Without a name it rebuilds them all, and the health classifiers' pretrained weights before them.
 """
 
 import sys
@@ -21,6 +21,8 @@ from tuyere_training.tasks.health.networks import WEIGHTS
 from tuyere_training.tasks.health.pretraining import rebuild_weights
 
 _UNITS = (blast_furnace, eaf, converter)
+# Each one's task and method.
+BUNDLES = {task: (task, "auto") for task in TASKS} | {"silicon-narx": ("silicon", "narx")}
 
 
 def _quietly(stage: str, done: int, total: int) -> None:
@@ -29,22 +31,25 @@ def _quietly(stage: str, done: int, total: int) -> None:
 
 def rebuild(folder: Path, wanted: Collection[str]) -> None:
     for simulated in _UNITS:
-        [(name, unit)] = parse_plant(simulated.PLANT).units.items()
-        if not (tasks := [task for task in tasks_of(unit.kind) if task in wanted]):
+        [(unit_name, unit)] = parse_plant(simulated.PLANT).units.items()
+        if not (
+            names := [n for n in BUNDLES if n in wanted and BUNDLES[n][0] in tasks_of(unit.kind)]
+        ):
             continue
         with tempfile.TemporaryDirectory() as files:
             simulated.write_history(Path(files), DEMO_SEED, simulated.REFERENCE_LENGTH, _quietly)
-            records = read_records([Path(files)], name, unit, Selection(), Reading())
-            for task in tasks:
+            records = read_records([Path(files)], unit_name, unit, Selection(), Reading())
+            for name in names:
+                task, method = BUNDLES[name]
                 bundles = [folder / f"{each}.zip" for each in ("health", "forecast")]
                 using = bundles if TRAINERS[task].reads_bundles else []
-                trained = train(task, Job(records, "auto", 0, _quietly, using=using))
-                (folder / f"{task}.zip").write_bytes(trained.bundle)
+                trained = train(task, Job(records, method, 0, _quietly, using=using))
+                (folder / f"{name}.zip").write_bytes(trained.bundle)
                 score = trained.model.manifest.scores[0]
-                print(f"{task}, simulated: {score.measure} {' against naive '.join(score.shown)}")
+                print(f"{name}, simulated: {score.measure} {' against naive '.join(score.shown)}")
 
 
 if __name__ == "__main__":
     if not sys.argv[1:]:
         rebuild_weights(WEIGHTS)
-    rebuild(Path(str(resources.files("tuyere_models") / "reference")), sys.argv[1:] or TASKS)
+    rebuild(Path(str(resources.files("tuyere_models") / "reference")), sys.argv[1:] or BUNDLES)

@@ -125,9 +125,17 @@ def test_the_api_docs_render_with_no_other_host(demo, chromium, tmp_path):
         "--dump-dom",
     ]
     page = subprocess.run(
-        [chromium, *flags, *show, str(demo.base_url)], capture_output=True, text=True, timeout=120
+        [chromium, *flags, *show, f"{demo.base_url}/docs"],
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert 'data-path="/v1/units/{unit}/silicon"' in page.stdout and "Authorize" in page.stdout
+
+
+def test_the_console_and_its_chinese_are_in_the_wheel(demo):
+    for path in ("/", "/console/pages/plant.js", "/console/plotly.min.js", "/console/zh.json"):
+        assert demo.get(path, headers={"Authorization": ""}).status_code == 200
 
 
 def test_training_without_its_extra_says_what_to_install(base_install):

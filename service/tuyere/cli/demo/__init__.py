@@ -16,11 +16,12 @@ def demo(port: Port = 8000) -> None:
     import uvicorn
 
     from tuyere.api.app import SERVER_OPTIONS, create_app
+    from tuyere.api.problems import PROBLEMS
+    from tuyere.cli.demo.controls import Controls, routes
     from tuyere.cli.demo.plant import PLANT, DemoPlant
     from tuyere.logs import configure_logs
     from tuyere.service import Service
     from tuyere.settings import Settings
-    from tuyere.storage.keys import Role
 
     check_port(LOOPBACK, port)
     configure_logs(logging.WARNING)
@@ -29,10 +30,12 @@ def demo(port: Port = 8000) -> None:
     with tempfile.TemporaryDirectory(prefix="tuyere-demo-") as name:
         folder = Path(name)
         (folder / "plant.toml").write_text(PLANT, encoding="utf-8")
-        service = Service(Settings.model_construct(plant=folder / "plant.toml", data_dir=folder))
-        url, key = f"http://{LOOPBACK}:{port}", service.keys.create("demo", Role.ENGINEER)
-        server = uvicorn.Server(
-            uvicorn.Config(create_app(service), LOOPBACK, port, **SERVER_OPTIONS)
-        )
-        threading.Thread(target=DemoPlant(service, server, url, key).run, daemon=True).start()
+        settings = Settings.model_construct(plant=folder / "plant.toml", data_dir=folder)
+        controls = Controls()
+        service = Service(settings, lambda unit: controls.now)
+        app = create_app(service, is_demo=True)
+        app.include_router(routes(controls), responses=PROBLEMS)
+        server = uvicorn.Server(uvicorn.Config(app, LOOPBACK, port, **SERVER_OPTIONS))
+        plant = DemoPlant(service, server, controls, f"http://{LOOPBACK}:{port}")
+        threading.Thread(target=plant.run, daemon=True).start()
         server.run()

@@ -1,16 +1,20 @@
 """The demo's blast furnace, whose matrix changes only when a visitor takes advice."""
 
+import time
 from dataclasses import asdict
 
 import orjson
 
+from tuyere.cli.demo.controls import Trouble
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.matrix import Matrix
 from tuyere_models.signals import GRADE
 from tuyere_models.times import DAY, MINUTE, iso, time_of
 from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.blast_furnace import furnace_tables
-from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.simulators.blast_furnace import Furnace, Upset
+
+_TROUBLE_MINUTES = 60
 
 
 class DemoFurnace:
@@ -18,14 +22,29 @@ class DemoFurnace:
         self._furnace = Furnace(DEMO_SEED).on_other_days(OTHER_DAYS_SEED)
         self._send, self._start = send, (now - 2 * DAY) // MINUTE * MINUTE
         self._heard = self._start  # the time of the last decision
+        self._next_look = 0.0  # for new ones
 
     def catch_up(self, now: int) -> None:
         self._run_until(now)
-        self._follow_decisions(now)
+        if time.monotonic() >= self._next_look:
+            self._follow_decisions()
+            self._next_look = time.monotonic() + 0.5
 
-    def _follow_decisions(self, now: int) -> None:
+    def bring_on(self, trouble: Trouble) -> int:
+        """Returns about how long it will last."""
+        match trouble:
+            case "hang":
+                self._furnace.bring_on(Upset.HANGING, build_up=10)
+            case "dead_sensor":
+                self._furnace.fail_sensor("top_pressure", minutes=_TROUBLE_MINUTES)
+            case "stop":
+                self._furnace.stop(_TROUBLE_MINUTES)
+                return (45 + _TROUBLE_MINUTES) * MINUTE
+        return _TROUBLE_MINUTES * MINUTE
+
+    def _follow_decisions(self) -> None:
         """What an operator chooses is charged at once."""
-        since = {"from": iso(min(self._heard + 1, now))}
+        since = {"from": iso(self._heard + 1)}
         for entry in self._send("GET", "/bf1/decisions", params=since)["decisions"]:
             self._heard = time_of(entry["time"])
             if entry["decision"] != "rejected":
@@ -36,7 +55,6 @@ class DemoFurnace:
                 self._send("POST", "/bf1/matrices", json={"matrix": entry["matrix"]})
 
     def _run_until(self, now: int) -> None:
-
         if (minutes := (now - self._start) // MINUTE + 1 - self._furnace.minute) > 0:
             history = self._furnace.advance(minutes)
             for minute, matrix in history.matrices:

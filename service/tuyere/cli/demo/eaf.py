@@ -1,5 +1,6 @@
 """The demo's arc furnace."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import orjson
@@ -7,23 +8,29 @@ import pandas as pd
 
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.plant import parse_plant
-from tuyere_models.times import DAY, MINUTE, iso
+from tuyere_models.times import DAY, MINUTE, iso, time_of
 from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.eaf import HEAT_PERIOD, PLANT, furnace_tables
 from tuyere_training.simulators.eaf import ArcFurnace
 
+_MEASURED_AFTER = 4 * MINUTE
+
 
 class DemoEaf:
-    """Logs each minute. At each tapping it asks for the temperature, and then posts the heat."""
+    """Logs each minute. At tapping it asks for the temperature, and later posts the heat."""
 
     def __init__(self, send: Send, now: int) -> None:
         self._furnace = ArcFurnace(OTHER_DAYS_SEED, ArcFurnace(DEMO_SEED).constants)
         self._send, self._simulated_until = send, (now - 2 * DAY) // MINUTE * MINUTE
         self._asks_from = iso(self._simulated_until + DAY)  # the day before gives it its drift
         self._inputs = parse_plant(PLANT).unit("eaf1").inputs or ()
-        self._unsent = self._next_day()
+        self._unsent, self._minute = self._next_day(), 0
+        self._tapped: list[dict[Hashable, Any]] = []  # but not yet measured
 
     def catch_up(self, now: int) -> None:
+        if self._minute == now // MINUTE:
+            return
+        self._minute = now // MINUTE
         while self._simulated_until <= now:
             later = self._next_day()
             self._unsent = {n: pd.concat([each, later[n]]) for n, each in self._unsent.items()}
@@ -38,7 +45,13 @@ class DemoEaf:
             asked: dict[str, Any] = {name: heat[name] for name in ("heat", "time", "start")}
             asked["inputs"] = {name: heat[name] for name in self._inputs}
             self._send("POST", "/eaf1/tap-temperature", json=asked)
-            self._send("POST", "/eaf1/heats", json=[heat])
+            self._tapped.append(heat)
+            self._post_measured(now)
+        self._post_measured(now)
+
+    def _post_measured(self, now: int) -> None:
+        while self._tapped and time_of(self._tapped[0]["time"]) + _MEASURED_AFTER <= now:
+            self._send("POST", "/eaf1/heats", json=[self._tapped.pop(0)])
 
     def _next_day(self) -> dict[str, pd.DataFrame]:
         tables = furnace_tables(self._furnace.run(DAY // HEAT_PERIOD), self._simulated_until)

@@ -8,73 +8,104 @@ import httpx
 import uvicorn
 
 from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.cli.demo.controls import Controls
 from tuyere.cli.demo.converter import DemoConverter
 from tuyere.cli.demo.eaf import DemoEaf
 from tuyere.cli.demo.unit import DemoUnit
+from tuyere.recorder import GRACE, TOO_LATE
 from tuyere.service import Service
+from tuyere.storage.keys import Role
+from tuyere.storage.models import LIVE, SHADOW
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import DAY, MINUTE, now
+from tuyere_models.times import DAY, HOUR, MINUTE
 from tuyere_training.simulated import blast_furnace, converter, eaf
 
 PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf, converter))
+# Paper 001's own network, so that a visitor has a version to compare, promote and roll back.
+SHADOWS = {"silicon": "silicon-narx"}
+_TURN_SECONDS = 0.25
+_BACKFILLED_EVERY = {"health": TOO_LATE}  # the longest for which a grade stands
 
 
 class DemoPlant:
-    def __init__(self, service: Service, server: uvicorn.Server, url: str, key: str) -> None:
-        self._service, self._server, self._url, self._key = service, server, url, key
-        headers = {"Authorization": f"Bearer {key}"}
+    def __init__(
+        self, service: Service, server: uvicorn.Server, controls: Controls, url: str
+    ) -> None:
+        self._service, self._server, self._controls, self._url = service, server, controls, url
+        self._key = service.keys.create("demo", Role.ENGINEER)
+        headers = {"Authorization": f"Bearer {self._key}"}
         self._client = httpx.Client(
             base_url=f"{url}/v1/units", headers=headers, trust_env=False, timeout=60
         )
-        self._units: list[DemoUnit] = [
-            each(self._send, now()) for each in (DemoFurnace, DemoEaf, DemoConverter)
-        ]
+        self._furnace = DemoFurnace(self._send, controls.now)
+        others = (each(self._send, controls.now) for each in (DemoEaf, DemoConverter))
+        self._units: list[DemoUnit] = [self._furnace, *others]
 
     def run(self) -> None:
         try:
             while not self._server.started:
                 time.sleep(0.05)
             # The ledger would begin with a withheld answer if the furnace had no history yet.
-            self._units[0].catch_up(now())
-            self._promote_reference_models()
-            self._catch_up()
+            self._furnace.catch_up(self._controls.now)
+            self._deploy_reference_models()
             self._backfill_ledger()
+            self._turn()
             self._greet()
             while not self._server.should_exit:
-                self._catch_up()
-                time.sleep(1)
+                if self._turn() < MINUTE:
+                    time.sleep(_TURN_SECONDS)
         except httpx.TransportError:
             if not self._server.should_exit:
                 raise
         finally:
             self._server.should_exit = True  # a demo whose plant has stopped would only mislead
 
-    def _promote_reference_models(self) -> None:
+    def _deploy_reference_models(self) -> None:
         for name, unit in self._service.plant.units.items():
             for task in tasks_of(unit.kind):
-                bundle = (
-                    resources.files("tuyere_models") / "reference" / f"{task}.zip"
-                ).read_bytes()
-                uploaded = self._send("POST", f"/{name}/models/{task}", content=bundle)
-                self._send("PUT", f"/{name}/models/{task}/live", json=uploaded)
+                self._deploy(f"/{name}/models/{task}", task, LIVE)
+                if task in SHADOWS:
+                    self._deploy(f"/{name}/models/{task}", SHADOWS[task], SHADOW)
 
-    def _catch_up(self) -> None:
+    def _deploy(self, path: str, bundle: str, role: str) -> None:
+        content = (resources.files("tuyere_models") / "reference" / f"{bundle}.zip").read_bytes()
+        self._send("PUT", f"{path}/{role}", json=self._send("POST", path, content=content))
+
+    def _turn(self) -> int:
+        """Returns the time that has passed.
+
+        The clock moves only when the units have posted, so no speed makes their data look stale.
+        The recorder's own timer would miss steps that go by in less than a second.
+        """
+        controls = self._controls
+        while controls.asked:
+            trouble = controls.asked[0]
+            controls.ends[trouble] = controls.now + self._furnace.bring_on(trouble)
+            controls.asked.popleft()
+        before, after = controls.now, controls.next_time()
         for unit in self._units:
-            unit.catch_up(now())
+            unit.catch_up(after)
+        controls.now = after
+        if controls.speed > 1:
+            for role in (LIVE, SHADOW):
+                self._service.recorder.record_due(role)
+        return after - before
 
     def _backfill_ledger(self) -> None:
+        now = self._controls.now
         for slot, model in self._service.registry.loaded.items():
-            if step := model.manifest.step:
-                every = max(step, 10 * MINUTE)
-                for at in range((now() - DAY) // every * every, now() - every, every):
+            if slot.role == LIVE and (step := model.manifest.step):
+                every = max(step, _BACKFILLED_EVERY.get(slot.task, 2 * HOUR))
+                for at in range((now - DAY) // every * every, now - GRACE, every):
                     self._service.recorder.record(slot, at, backfill=True)
 
     def _greet(self) -> None:
+        operator = self._service.keys.create("visitor", Role.OPERATOR)
         print(
             "Simulated: blast furnace bf1, arc furnace eaf1, converter cv1. Ctrl-C stops them.",
-            f"Open {self._url}/docs, press Authorize, and paste this key:",
-            f"TUYERE_API_KEY={self._key}",
-            "Or ask from a terminal, for health, forecast, recommendation or silicon:",
+            f"Open the console:\n{self._url}/#key={self._key}",
+            f"The same as an operator, who may change no model:\n{self._url}/#key={operator}",
+            f"For the API, which {self._url}/docs describes:\nTUYERE_API_KEY={self._key}",
             f'curl -H "Authorization: Bearer {self._key}" {self._url}/v1/units/bf1/health',
             sep="\n\n",
             flush=True,

@@ -1,0 +1,93 @@
+"""What a visitor may do to the demo: speed up its time, and bring trouble on its blast furnace."""
+
+from collections import deque
+from typing import Literal, get_args
+
+from fastapi import APIRouter, Depends, Request
+
+from tuyere.api.access import authenticated, with_role
+from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body
+from tuyere.api.replies import Reply
+from tuyere.api.requests import Body
+from tuyere.storage.keys import Role
+from tuyere_models.times import DAY, MINUTE, now
+
+Speed = Literal[1, 10, 60, 600]
+Trouble = Literal["hang", "dead_sensor", "stop"]
+
+# A demo that is left racing would fill its disk.
+_LONGEST_RACE = 2 * DAY
+# So that a visitor need not wait a quarter of an hour for a hang.
+_SPEED_OF_TROUBLE = 60
+
+
+class Controls:
+    """Requests set its wishes. Only the plant's thread moves its clock."""
+
+    def __init__(self) -> None:
+        self.now = self._wanted = self._wall = now()
+        self.speed, self._race_ends = 1, 0
+        self.asked: deque[Trouble] = deque()
+        self.ends: dict[Trouble, int] = {}  # of those that were brought on
+
+    def set_speed(self, speed: int) -> None:
+        self._race_ends, self.speed = self.now + _LONGEST_RACE, speed
+
+    def bring_on(self, trouble: Trouble) -> None:
+        if trouble not in self.troubles():
+            self.asked.append(trouble)
+        self.set_speed(max(self.speed, _SPEED_OF_TROUBLE))
+
+    def troubles(self) -> list[Trouble]:
+        return [t for t in get_args(Trouble) if t in self.asked or self.ends.get(t, 0) > self.now]
+
+    def next_time(self) -> int:
+        """At most a minute on. A machine that cannot keep up a speed runs as fast as it can."""
+        if self.now >= self._race_ends:
+            self.speed = 1
+        wall = now()
+        self._wanted += max(wall - self._wall, 0) * self.speed
+        self._wall = wall
+        if self.speed > 1:
+            self._wanted = min(self._wanted, self.now + 2 * MINUTE)
+        return min(self._wanted, self.now + MINUTE)
+
+
+class SpeedIn(Body):
+    speed: Speed
+
+
+class TroubleIn(Body):
+    trouble: Trouble
+
+
+class DemoOut(Reply):
+    speed: int
+    speeds: list[int]
+    unit: str
+    troubles: list[Trouble]
+
+
+def routes(controls: Controls) -> APIRouter:
+    router = APIRouter(prefix="/v1/demo", tags=["Demo"])
+    operators = [Depends(with_role(Role.OPERATOR, Role.ENGINEER))]
+
+    @router.get("", dependencies=[Depends(authenticated)])
+    async def get_demo() -> DemoOut:
+        """How fast its time runs, and the troubles that are under way."""
+        speeds, troubles = list(get_args(Speed)), controls.troubles()
+        return DemoOut(speed=controls.speed, speeds=speeds, unit="bf1", troubles=troubles)
+
+    @router.put("/speed", dependencies=operators, openapi_extra=documented(SpeedIn, {"speed": 60}))
+    async def put_speed(request: Request) -> DemoOut:
+        """It falls back to 1 after two simulated days."""
+        controls.set_speed(parsed(SpeedIn, await read_body(request, SMALL_BYTES)).speed)
+        return await get_demo()
+
+    @router.post("/troubles", dependencies=operators, openapi_extra=documented(TroubleIn))
+    async def post_trouble(request: Request) -> DemoOut:
+        """It also speeds time up to 60, if it was slower."""
+        controls.bring_on(parsed(TroubleIn, await read_body(request, SMALL_BYTES)).trouble)
+        return await get_demo()
+
+    return router

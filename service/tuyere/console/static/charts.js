@@ -1,0 +1,118 @@
+// Charts, in the page's own greys. Time runs along a plain axis of milliseconds, labelled in the
+// unit's local time, so that a change of the clocks bends no line.
+
+import { h } from "./dom.js";
+import { HOUR, MINUTE, hourMinute, ms, offset } from "./format.js";
+
+const style = getComputedStyle(document.documentElement);
+export const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+
+/** Plotly reads tags in its labels. */
+export const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+export const chart = (label, kind = "") =>
+  h(`div.chart.${kind}`, { role: "img", "aria-label": label });
+
+const drawn = new WeakMap();
+const sizes = new ResizeObserver((changed) => {
+  for (const { target } of changed) {
+    const { clientWidth: width, clientHeight: height, layout } = target;
+    if (!target.isConnected) {
+      sizes.unobserve(target);
+      Plotly.purge(target);
+    } else if (width && (layout.width !== width || layout.height !== height)) {
+      Plotly.relayout(target, { width, height });
+    }
+  }
+});
+
+export function draw(place, traces, { xaxis, yaxis, margin, ...rest } = {}) {
+  const content = JSON.stringify([traces, xaxis, yaxis, rest]);
+  if (!place.clientWidth || drawn.get(place) === content) return;
+  drawn.set(place, content);
+  const axis = { fixedrange: true, zeroline: false, gridcolor: colour("grid"), automargin: true };
+  const layout = {
+    width: place.clientWidth,
+    height: place.clientHeight,
+    margin: { l: 44, r: 12, t: 4, b: 22, pad: 3, ...margin },
+    font: { family: style.fontFamily, size: 13, color: colour("quiet") },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { color: "#fff" } },
+    showlegend: false,
+    dragmode: false,
+    xaxis: { ...axis, ...xaxis },
+    yaxis: { ...axis, nticks: 5, ...yaxis },
+    ...rest,
+  };
+  Plotly.react(place, traces, layout, { displayModeBar: false });
+  sizes.observe(place);
+}
+
+const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720].map((minutes) => minutes * MINUTE);
+
+export function timeAxis(unit, from, to, most = 7) {
+  const step = TICKS.find((each) => (to - from) / each <= most) ?? TICKS.at(-1);
+  const tickvals = [];
+  const quarter = Math.min(step, HOUR / 4); // every zone is whole quarters of an hour from UTC
+  for (let time = Math.ceil(from / quarter) * quarter; time <= to; time += quarter) {
+    if ((time + offset(time, unit)) % step === 0) tickvals.push(time);
+  }
+  return {
+    range: [from, to],
+    tickvals,
+    ticktext: tickvals.map((time) => hourMinute(time, unit)),
+    tickangle: 0,
+  };
+}
+
+export const upright = (x, dash = "solid") => ({
+  type: "line",
+  yref: "paper",
+  ...{ x0: x, x1: x, y0: 0, y1: 1 },
+  line: { color: colour("quiet"), width: 1, dash },
+});
+
+export function line(unit, times, values, { dash, width = 2, tone = "ink", shape, ...rest } = {}) {
+  return {
+    x: times.map(ms),
+    y: values,
+    text: times.map((time) => hourMinute(time, unit)),
+    hovertemplate: "%{text}  <b>%{y:.4~r}</b><extra></extra>",
+    mode: "lines",
+    line: { color: colour(tone), width, dash, shape },
+    marker: { color: colour(tone), size: 6 },
+    ...rest,
+  };
+}
+
+export function band(times, { low, high }) {
+  const x = times.map(ms);
+  return {
+    x: [...x, ...x.toReversed()],
+    y: [...high, ...low.toReversed()],
+    mode: "none",
+    fill: "toself",
+    fillcolor: colour("band"),
+    hoverinfo: "skip",
+  };
+}
+
+/** The times and values that are known, with a break wherever the wait was unusually long. */
+export function withGaps(times, values = []) {
+  const known = values.flatMap((value, n) => (value === null ? [] : [[ms(times[n]), value]]));
+  const waits = known.slice(1).map(([time], n) => time - known[n][0]);
+  const usual = waits.toSorted((a, b) => a - b)[waits.length >> 1] ?? Infinity;
+  const longest = Math.max(5 * MINUTE, 3 * usual);
+  const points = known.flatMap((point, n) =>
+    waits[n - 1] > longest ? [[point[0], null], point] : [point],
+  );
+  return { times: points.map(([time]) => time), values: points.map(([, value]) => value), usual };
+}
+
+/** Each entry is the class of its swatch, and its words. */
+export const legend = (...entries) =>
+  h(
+    "p.legend",
+    entries.map(([kind, words]) => h("span", h(`i.${kind}`), words)),
+  );

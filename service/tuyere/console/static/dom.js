@@ -1,0 +1,55 @@
+// Building the page. Text only ever becomes a text node, so no user's words can be markup.
+
+const kept = (children) => children.flat(Infinity).filter((each) => each || each === 0);
+
+/** `h("p.note.old", {title}, children…)`. The attributes may be left out; false children are. */
+export function h(kind, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const element = document.createElement(tag);
+  if (classes.some(Boolean)) element.classList.add(...classes.filter(Boolean));
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value || value === 0) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...kept(children));
+  return element;
+}
+
+/**
+ * Give a place these children, unless it shows the same already: a refresh then costs nobody a
+ * click or a selection. So what a listener acts on must show in the children, or be read afresh.
+ */
+export function show(place, ...children) {
+  const fresh = place.cloneNode();
+  fresh.append(...kept(children));
+  if (!fresh.isEqualNode(place)) place.replaceChildren(...fresh.childNodes);
+}
+
+export const button = (label, onclick, kind = "") =>
+  h(`button.${kind}`, { type: "button", onclick }, label);
+
+/** A heading that starts with # is of a column of figures. */
+export function table(headings, rows, whenEmpty) {
+  if (!rows.length) return h("p.quiet", whenEmpty);
+  const kind = (column) => (headings[column].startsWith("#") ? "number" : "");
+  const head = headings.map((text, column) => h(`th.${kind(column)}`, text.replace(/^#/, "")));
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      row.map((cell, n) => h(`td.${kind(n)}`, cell)),
+    ),
+  );
+  return h("div.scrolls", h("table", h("thead", h("tr", head)), h("tbody", body)));
+}
+
+export function select(label, options, chosen, onchoose) {
+  const list = options.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
+  const onchange = (event) => onchoose(event.target.value);
+  return h("label.inline", label, h("select", { onchange }, list));
+}
+
+/** The address of one of the console's pages. */
+export const link = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;

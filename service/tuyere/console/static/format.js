@@ -1,0 +1,63 @@
+// Figures and times as they are shown. Times are the unit's own, wherever the screen stands.
+
+import { t } from "./words.js";
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+export const NOTHING = "–";
+
+export const ms = (time) => (typeof time === "number" ? time : Date.parse(time));
+
+export function fixed(value, decimals = 1) {
+  if (value === null || value === undefined) return NOTHING;
+  return (Number(value.toFixed(decimals)) + 0).toFixed(decimals).replace("-", "−");
+}
+
+export const signed = (value, decimals = 1) =>
+  (Number(value.toFixed(decimals)) > 0 ? "+" : "") + fixed(value, decimals);
+
+/** The decimals that give a figure of this size so many digits. */
+export const decimalsFor = (size, digits = 3) =>
+  size ? Math.min(Math.max(digits - 1 - Math.floor(Math.log10(Math.abs(size))), 0), 6) : 0;
+
+export const rounded = (value, digits = 3) => fixed(value, decimalsFor(value, digits));
+
+export const range = ({ low, high }, decimals) =>
+  t("{} to {}", fixed(low, decimals), fixed(high, decimals));
+
+const clocks = new Map();
+
+/** 2026-03-01 08:00:00, which is how Swedish writes it. */
+function wall(time, { timezone }) {
+  if (!clocks.has(timezone)) {
+    const style = { timeZone: timezone, dateStyle: "short", timeStyle: "medium" };
+    clocks.set(timezone, new Intl.DateTimeFormat("sv-SE", style));
+  }
+  return clocks.get(timezone).format(ms(time));
+}
+
+export const hourMinute = (time, unit) => wall(time, unit).slice(11, 16);
+export const toSecond = (time, unit) => wall(time, unit).slice(11);
+export const dated = (time, unit) => wall(time, unit).slice(0, 16);
+
+/** With its day, unless that is today, and with its year, if that is long ago. */
+export const when = (time, unit) =>
+  wall(time, unit).slice(0, 10) === wall(unit.now, unit).slice(0, 10)
+    ? hourMinute(time, unit)
+    : dated(time, unit).slice(unit.now - ms(time) < 180 * DAY ? 5 : 0);
+
+/** What the unit's wall clock is ahead of UTC. */
+export const offset = (time, unit) =>
+  Math.round((Date.parse(`${wall(time, unit).replace(" ", "T")}Z`) - time) / MINUTE) * MINUTE;
+
+export function duration(span) {
+  const minutes = Math.round(span / MINUTE);
+  if (span < MINUTE) return t("{} s", Math.max(Math.round(span / 1000), 0));
+  if (minutes < 60) return t("{} min", minutes);
+  if (span >= 2 * DAY) return t("{} d", Math.floor(span / DAY));
+  const hours = t("{} h", Math.floor(minutes / 60));
+  return minutes % 60 ? `${hours} ${t("{} min", minutes % 60)}` : hours;
+}
+
+export const age = (time, unit) => t("{} ago", duration(unit.now - ms(time)));

@@ -1,0 +1,150 @@
+// The advice card.
+
+import { ask } from "../api.js";
+import { button, h, show, table } from "../dom.js";
+import { DAY, range, signed, when } from "../format.js";
+import { card, figure, sentences, sign, source, withheld } from "../parts.js";
+import { named, t } from "../words.js";
+import { decide, modify, recordCharged, whatIf } from "./decisions.js";
+import { burdenPicture, matrixTable, sameMatrix } from "./matrix.js";
+import { comparison } from "./trends.js";
+
+export async function decisionsOn(unit) {
+  return (await ask(unit, "decisions", { from: unit.now - DAY, limit: "2" })).decisions;
+}
+
+export const isOpen = (advice, decisions) =>
+  decisions.every((each) => each.advice.id !== advice.id);
+
+export function adviceCard({ may, refresh }) {
+  const [verdict, grid, effects, actions, log] = [
+    h("div"),
+    h("div"),
+    h("div.figures"),
+    h("div.buttons"),
+    h("div.log"),
+  ];
+  const [picture, compared] = [
+    burdenPicture(),
+    comparison(["eta_co", "pressure_drop", "top_temperature"]),
+  ];
+  const expected = h(
+    "div.expected",
+    h("h3", t("Once the burden has descended")),
+    effects,
+    h("h3", t("The four hours from its issue, with and without")),
+    compared.element,
+  );
+  const own = card(
+    t("Charging advice"),
+    "advice",
+    verdict,
+    grid,
+    picture.element,
+    expected,
+    actions,
+    log,
+  );
+  /** What is on show. A button acts on this, as it stands when the button is pressed. */
+  let shown;
+
+  function buttons({ advice, present }, last) {
+    const act =
+      (action, ...more) =>
+      () =>
+        action(shown, refresh, ...more);
+    const steps = may.decide && advice?.action === "adjust";
+    const uncharged =
+      last?.decision !== "rejected" &&
+      last?.matrix &&
+      !last.charged &&
+      !sameMatrix(last.matrix, present) &&
+      sameMatrix(last.advice.present, present);
+    return [
+      steps && button(t("Accept"), act(decide, "accepted"), "main"),
+      may.decide && advice && button(t("Modify"), act(modify)),
+      steps && button(t("Reject"), act(decide, "rejected")),
+      may.decide && uncharged && button(t("Record as charged"), act(recordCharged)),
+      present && button(t("What if…"), act(whatIf)),
+    ];
+  }
+
+  return {
+    element: own.element,
+    refresh: (unit) =>
+      own.update(async () => {
+        const [answer, decisions, { matrices }] = await Promise.all([
+          ask(unit, "recommendation"),
+          decisionsOn(unit),
+          ask(unit, "matrices", { from: unit.now }),
+        ]);
+        const advice = answer.result;
+        const present = advice?.present ?? matrices.at(-1)?.matrix;
+        const proposed = advice?.matrix ?? present;
+        shown = { unit, advice, present, last: decisions.at(-1) };
+        show(own.aside, source(answer));
+        show(
+          verdict,
+          advice
+            ? [headline(unit, advice, decisions), sentences(advice.reasons)]
+            : withheld(answer.reason),
+        );
+        show(grid, present && matrixTable(present, proposed));
+        picture.element.hidden = !present;
+        if (present) picture.show(unit, present, proposed);
+        expected.hidden = advice?.action !== "adjust";
+        if (!expected.hidden) {
+          const { settled, saving, forecast } = advice.expected;
+          show(effects, settledFigures(settled, saving));
+          compared.show(unit, forecast.time, forecast.without, forecast.with);
+        }
+        show(actions, buttons(shown, present && shown.last));
+        show(log, decisions.length > 0 && logTable(unit, decisions));
+      }),
+  };
+}
+
+function headline(unit, advice, decisions) {
+  const waits = advice.action === "adjust" && isOpen(advice, decisions);
+  const words = advice.going_back
+    ? t("Go back")
+    : advice.action === "adjust"
+      ? t("Adjust the matrix")
+      : t("Hold the matrix");
+  return h(
+    "div.headline",
+    h("b", waits && sign("notice"), words),
+    h("span.quiet", t("until {}", when(advice.expires, unit))),
+  );
+}
+
+function settledFigures(settled, saving) {
+  const shown = [
+    [settled.eta_co, t("points"), named("eta_co"), 2],
+    [settled.pressure_drop, "kPa", named("pressure_drop"), 1],
+    [settled.top_temperature, "°C", named("top_temperature"), 0],
+    [saving.coke_kg_per_t, "kg/t", t("Coke saved, roughly"), 1],
+  ];
+  return shown.map(
+    ([each, measure, label, decimals]) =>
+      each && figure(signed(each.value, decimals), measure, label, range(each, decimals), "small"),
+  );
+}
+
+function logTable(unit, decisions) {
+  const sequel = ({ charged, decision }) =>
+    charged
+      ? t("charged {}", when(charged.time, unit))
+      : decision === "rejected"
+        ? ""
+        : t("not charged yet");
+  const rows = decisions
+    .toReversed()
+    .map((each) => [
+      when(each.time, unit),
+      each.who,
+      [h("b", named(each.decision)), " ", sequel(each)],
+      h("span.note", each.note),
+    ]);
+  return table([t("Time"), t("Who"), t("Decision"), t("Note")], rows);
+}

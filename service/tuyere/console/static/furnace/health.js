@@ -1,0 +1,90 @@
+// The grade, its reasons, and its last 24 hours.
+
+import { ask } from "../api.js";
+import { chart, colour, draw, timeAxis } from "../charts.js";
+import { h, show } from "../dom.js";
+import { DAY, MINUTE, hourMinute, ms } from "../format.js";
+import { SIGNS, card, sentences, sign, source, withheld } from "../parts.js";
+import { named, t } from "../words.js";
+
+/** By grade. They are no scale: 5 does not lie between 4 and 6. */
+export const LABELS = [
+  null,
+  "fault",
+  "severe upset",
+  "moderate upset",
+  "mild upset",
+  "off blast",
+  "poor",
+  "fair",
+  "good",
+  "excellent",
+];
+
+export const levelOfGrade = (grade) =>
+  grade <= 3 ? "alarm" : grade === 4 || grade === 6 ? "warning" : grade === 5 ? "notice" : null;
+
+export function gradeFigure({ grade }) {
+  const level = levelOfGrade(grade);
+  return h(
+    `div.grade.${level ?? ""}`,
+    h("span.value", grade),
+    h("span.words", sign(level), named(LABELS[grade])),
+  );
+}
+
+export function healthCard() {
+  const [now, day] = [h("div.now"), chart(t("The grade in the last 24 h"), "day")];
+  const own = card(t("Health"), "health", now, h("h3", t("The grade in the last 24 h")), day);
+  return {
+    element: own.element,
+    refresh: (unit) =>
+      own.update(async () => {
+        const [answer] = await Promise.all([ask(unit, "health"), drawDay(day, unit)]);
+        show(own.aside, source(answer));
+        show(
+          now,
+          answer.result
+            ? [gradeFigure(answer.result), sentences(answer.result.reasons)]
+            : withheld(answer.reason),
+        );
+      }),
+  };
+}
+
+/** Each grade has a row of its own, and withheld answers the lowest. */
+export async function drawDay(place, unit) {
+  const to = Math.floor(unit.now / MINUTE) * MINUTE;
+  const { spells } = await ask(unit, "health/spells", { from: to - DAY, to });
+  const tone = ({ grade }) =>
+    (grade ? { alarm: "alarm", warning: "warning-ink" }[levelOfGrade(grade)] : "unknown") ??
+    "quiet";
+  const words = ({ grade }) => (grade ? named(LABELS[grade]) : t("No answer"));
+  const bars = {
+    type: "bar",
+    orientation: "h",
+    base: spells.map((each) => ms(each.from)),
+    x: spells.map((each) => ms(each.to) - ms(each.from)),
+    y: spells.map((each) => each.grade ?? 0),
+    width: 0.75,
+    marker: {
+      color: spells.map((each) => colour(tone(each))),
+      line: { width: 0.6, color: spells.map((each) => colour(tone(each))) },
+    },
+    hovertext: spells.map(
+      (each) => `${hourMinute(each.from, unit)}–${hourMinute(each.to, unit)}  ${words(each)}`,
+    ),
+    hoverinfo: "text",
+  };
+  const rows = [...LABELS.keys()];
+  draw(place, [bars], {
+    barmode: "overlay",
+    xaxis: timeAxis(unit, to - DAY, to, 5),
+    yaxis: {
+      range: [-0.6, 9.6],
+      tickvals: rows,
+      ticktext: rows.map((row) => row || SIGNS.unknown),
+    },
+    margin: { l: 24 },
+  });
+}

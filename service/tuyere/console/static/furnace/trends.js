@@ -1,0 +1,145 @@
+// Five signals, running on into their forecast.
+
+import { ask } from "../api.js";
+import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
+import { h, show } from "../dom.js";
+import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range } from "../format.js";
+import { card, figure, source, withheld } from "../parts.js";
+import { named, t } from "../words.js";
+
+/** Each one's unit and decimals. */
+export const SIGNALS = {
+  top_pressure: ["kPa", 1],
+  pressure_drop: ["kPa", 1],
+  permeability: ["m³/min/kPa", 1],
+  eta_co: ["%", 1],
+  top_temperature: ["°C", 0],
+};
+const BACK = 8 * HOUR;
+const AHEAD = 4 * HOUR;
+
+export function trendsCard() {
+  const rows = Object.keys(SIGNALS).map((name) => ({
+    name,
+    now: h("div"),
+    plot: chart(named(name)),
+    later: h("div.later"),
+  }));
+  const key = legend(["solid", t("Measured")], ["dashed", t("Forecast")], ["band", t("90 % band")]);
+  const refusal = h("div");
+  const own = card(
+    t("The next four hours"),
+    "trends",
+    refusal,
+    rows.map((row) => h("div.trend", row.now, row.plot, row.later)),
+    key,
+  );
+  return {
+    element: own.element,
+    refresh: (unit) =>
+      own.update(async () => {
+        const at = Math.floor(unit.now / MINUTE) * MINUTE;
+        const [samples, answer] = await Promise.all([
+          ask(unit, "samples", { from: at - BACK, signal: Object.keys(SIGNALS), step: "1min" }),
+          ask(unit, "forecast", { at }),
+        ]);
+        show(own.aside, source(answer));
+        show(refusal, answer.reason && withheld(answer.reason));
+        for (const row of rows)
+          showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), answer.result);
+      }),
+  };
+}
+
+function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
+  const [measure, decimals] = SIGNALS[name];
+  const [time, value] = [measured.times.at(-1), measured.values.at(-1)];
+  const isOld =
+    time === undefined ||
+    unit.data.stale ||
+    ms(unit.data.newest) - time > Math.max(5 * MINUTE, 1.5 * measured.usual);
+  const since = time === undefined ? t("No data") : age(time, unit);
+  show(
+    now,
+    figure(fixed(value, decimals), measure, named(name), isOld && since, isOld ? "old" : ""),
+  );
+
+  const traces = [
+    line(unit, measured.times, measured.values, {
+      width: 1.5,
+      mode: measured.usual > 10 * MINUTE ? "lines+markers" : "lines",
+    }),
+  ];
+  const trend = forecast?.signals[name];
+  if (trend) {
+    traces.unshift(band(forecast.time, trend));
+    traces.push(line(unit, forecast.time, trend.value, { dash: "6px,4px" }));
+    const last = { low: trend.low.at(-1), high: trend.high.at(-1) };
+    const label = t("At {}", hourMinute(forecast.time.at(-1), unit));
+    const kept = forecast.persistence.includes(name) && h("div", t("last value held"));
+    show(
+      later,
+      figure(
+        fixed(trend.value.at(-1), decimals),
+        null,
+        label,
+        [range(last, decimals), kept],
+        "small",
+      ),
+    );
+  } else {
+    show(
+      later,
+      forecast ? withheld(forecast.withheld[name]) : figure(NOTHING, null, null, null, "small"),
+    );
+  }
+  draw(plot, traces, { xaxis: timeAxis(unit, at - BACK, at + AHEAD), shapes: [upright(at)] });
+}
+
+/** A forecast under the present matrix and under another, a small chart for each signal. */
+export function comparison(names) {
+  const parts = names.map((name) => ({
+    name,
+    heading: h("h4"),
+    plot: chart(named(name), "small"),
+  }));
+  const key = legend(
+    ["dashed", t("Present matrix")],
+    ["band", t("Its 90 % band")],
+    ["solid", t("Changed matrix")],
+  );
+  return {
+    element: h(
+      "div.comparison",
+      h(
+        "div.multiples",
+        parts.map((each) => h("div", each.heading, each.plot)),
+      ),
+      key,
+    ),
+    /** `without` and `changed` hold each signal's trend. */
+    show(unit, times, without, changed, heading) {
+      for (const { name, heading: place, plot } of parts) {
+        const [before, after] = [without[name], changed[name]];
+        show(
+          place,
+          `${named(name)}, ${SIGNALS[name][0]}`,
+          before && after && heading?.(name, before, after),
+        );
+        const traces =
+          before && after
+            ? [
+                band(times, before),
+                line(unit, times, before.value, { dash: "6px,4px", tone: "quiet" }),
+                line(unit, times, after.value),
+              ]
+            : [];
+        draw(plot, traces, {
+          xaxis: timeAxis(unit, ms(times[0]), ms(times.at(-1)), 2.5),
+          margin: { l: 36, r: 16 },
+          yaxis: { nticks: 4 },
+        });
+      }
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// A blast furnace.
+
+import { ask } from "../api.js";
+import { h } from "../dom.js";
+import { adviceCard, decisionsOn, isOpen } from "../furnace/advice.js";
+import { drawDay, gradeFigure, healthCard, levelOfGrade } from "../furnace/health.js";
+import { siliconCard, siliconFigure } from "../furnace/silicon.js";
+import { trendsCard } from "../furnace/trends.js";
+import { levelOfReason, withheld } from "../parts.js";
+import { listed, t } from "../words.js";
+
+export function furnacePage(context) {
+  const cards = [healthCard(), trendsCard(), siliconCard(), adviceCard(context)];
+  return {
+    element: h(
+      "div.furnace.live",
+      cards.map((each) => each.element),
+    ),
+    refresh: (unit) => Promise.all(cards.map((each) => each.refresh(unit))),
+  };
+}
+
+export async function furnaceGlance(unit) {
+  const answers = await Promise.all(
+    ["health", "silicon", "recommendation"].map((path) => ask(unit, path)),
+  );
+  const [health, silicon, advice] = answers;
+  const attention = answers.flatMap(({ reason }) =>
+    reason && !unit.data.stale ? [[levelOfReason(reason), reason.message]] : [],
+  );
+  if (health.result) {
+    const { grade, reasons, ignored } = health.result;
+    attention.push([levelOfGrade(grade), reasons[0]]);
+    if (ignored.length) attention.push(["unknown", t("Bad, and not used: {}.", listed(ignored))]);
+  }
+  if (advice.result?.action === "adjust" && isOpen(advice.result, await decisionsOn(unit))) {
+    attention.push(["notice", t("Charging advice waits for a decision.")]);
+  }
+  const state = health.result ? gradeFigure(health.result) : withheld(health.reason);
+  return {
+    state: [state, silicon.result && siliconFigure(silicon.result.steps[0], unit, t("Silicon"))],
+    attention,
+    trend: (place) => drawDay(place, unit),
+  };
+}

@@ -1,0 +1,233 @@
+// A task's versions, their evidence, and the changes that an engineer may make.
+
+import { at, call } from "../api.js";
+import { button, h, link, select, show, table } from "../dom.js";
+import { MINUTE, dated, decimalsFor, fixed } from "../format.js";
+import { card, complaint, dialog, flag, noteField } from "../parts.js";
+import { named, t } from "../words.js";
+import { scorecardOf } from "./scorecard.js";
+
+export function modelsPage({ units, unit, detail, may, refresh }) {
+  const task = unit.tasks.includes(detail) ? detail : unit.tasks[0];
+  const path = (...parts) => at(unit, "models", task, ...parts);
+  const [list, tools, outcome, evidence, changes] = [
+    h("div"),
+    h("span"),
+    h("div", { role: "status" }),
+    h("div"),
+    h("div"),
+  ];
+  const file = h("input", {
+    type: "file",
+    accept: ".zip",
+    hidden: true,
+    "aria-label": t("Upload a bundle"),
+    onchange: upload,
+  });
+  const uploading = may.changeModels && [button(t("Upload a bundle"), () => file.click()), file];
+  const versions = card(
+    t("Versions"),
+    "versions",
+    list,
+    h("div.buttons", uploading, tools),
+    outcome,
+  );
+  const scorecard = card(t("Scorecard of the last 7 days"), "scorecard", evidence);
+  const history = card(t("History of changes"), "history", changes);
+  let scored = { at: 0 };
+
+  async function upload() {
+    const [body] = file.files;
+    if (!body) return;
+    show(outcome, h("p.quiet", t("Checking {}…", body.name)));
+    try {
+      const { version } = await call("POST", path(), { body });
+      show(
+        outcome,
+        flag("notice", t("Uploaded as {}. It answers nobody until it is promoted.", version)),
+      );
+    } catch (error) {
+      show(outcome, complaint(error));
+    }
+    file.value = "";
+    refresh();
+  }
+
+  function change(label, explained, method, ending, { json, objection } = {}) {
+    return button(label, () => {
+      const note =
+        json &&
+        noteField(
+          objection ? t("Your reason for doing so in spite of that") : t("Note"),
+          Boolean(objection),
+        );
+      dialog({
+        title: `${label}: ${unit.name}, ${named(task)}`,
+        content: [
+          h("p", explained),
+          objection && flag("warning", t("Objection: {}.", objection)),
+          note?.element,
+        ],
+        confirm: label,
+        action: () =>
+          call(method, path(ending), { json: json && { ...json, override: note.text() } }).then(
+            () => (show(outcome), refresh()),
+          ),
+      });
+    });
+  }
+
+  async function openReport(version) {
+    try {
+      const srcdoc = await call("GET", path(version, "report"), { read: (reply) => reply.text() });
+      // An empty sandbox runs no script, and gives the report an origin that is not the console's.
+      const content = h("iframe.report", { sandbox: true, srcdoc, title: t("Training report") });
+      dialog({ title: `${t("Training report")} ${version}`, kind: "wide", content });
+    } catch (error) {
+      show(outcome, complaint(error));
+    }
+  }
+
+  function row({ version, method, trained_on, scores: [score], objection }, { live, shadow }) {
+    const json = { version };
+    const decimals = score && decimalsFor(score.model, 4);
+    const actions = may.changeModels &&
+      version !== live && [
+        version !== shadow &&
+          change(
+            t("Shadow"),
+            t("{} will answer the same data, into the ledger alone.", version),
+            "PUT",
+            "shadow",
+            { json },
+          ),
+        change(
+          t("Promote"),
+          t("{} will give the answers that operators see.", version),
+          "PUT",
+          "live",
+          { json, objection },
+        ),
+      ];
+    return [
+      h("code", version),
+      version === live
+        ? h("b.badge", t("LIVE"))
+        : version === shadow && h("b.badge.hollow", t("SHADOW")),
+      method,
+      trained_on === "plant" ? t("plant data") : t("simulated data"),
+      [
+        score && `${score.target}: ${score.measure}`,
+        objection && flag("warning", t("Objection: {}.", objection)),
+      ],
+      fixed(score?.model, decimals),
+      fixed(score?.naive, decimals),
+      h(
+        "div.buttons",
+        button(t("Report"), () => openReport(version)),
+        actions,
+      ),
+    ];
+  }
+
+  function showModels(models, local) {
+    const headings = [
+      t("Version"),
+      t("State"),
+      t("Method"),
+      t("Trained on"),
+      t("On the test rows"),
+      `#${t("Model")}`,
+      `#${t("Naive")}`,
+      "",
+    ];
+    show(
+      list,
+      table(
+        headings,
+        models.versions.toReversed().map((each) => row(each, models)),
+        t("No bundle has been uploaded."),
+      ),
+    );
+    const earlier = promoted(models.history).at(-2);
+    show(
+      tools,
+      may.changeModels &&
+        earlier &&
+        change(
+          t("Roll back"),
+          t("{} will be live again, in place of {}.", earlier, models.live),
+          "POST",
+          "rollback",
+        ),
+      may.changeModels &&
+        models.shadow &&
+        change(t("Stop the shadow"), t("Its answers stay in the ledger."), "DELETE", "shadow"),
+      h("code", { hidden: true }, earlier, models.live), // so that `show` renews the buttons
+    );
+    const rows = models.history
+      .toReversed()
+      .map((each) => [
+        dated(each.time, local),
+        each.who,
+        named(each.action),
+        h("code", each.version),
+        [
+          h("span.note", each.note),
+          each.overrode && h("div.quiet", t("Objection: {}.", each.overrode)),
+        ],
+      ]);
+    show(
+      changes,
+      table([t("Time"), t("Who"), t("Change"), t("Version"), t("Note")], rows, t("None.")),
+    );
+  }
+
+  const chooser = select(
+    t("Unit"),
+    units.map(({ name }) => [name, name]),
+    unit.name,
+    (name) => (location.hash = link("models", name, task)),
+  );
+  const tabs = unit.tasks.map((each) =>
+    h(
+      "a",
+      { href: link("models", unit.name, each), "aria-current": each === task && "page" },
+      named(each),
+    ),
+  );
+  return {
+    element: h(
+      "div.models",
+      h("div.title", h("h1", t("Models")), chooser, h("nav", tabs)),
+      versions.element,
+      scorecard.element,
+      history.element,
+    ),
+    async refresh(local) {
+      await versions.update(async () => {
+        const models = await call("GET", path());
+        showModels(models, local);
+        if (models.history.length !== scored.changes)
+          scored = { at: 0, changes: models.history.length };
+      });
+      // A week of answers takes the service a while to go through.
+      if (local.now - scored.at < 5 * MINUTE) return;
+      await scorecard.update(async () => {
+        const { tasks } = await call("GET", at(unit, "scorecard"), { query: { task } });
+        show(evidence, scorecardOf(tasks[task], local));
+        scored.at = local.now;
+      });
+    },
+  };
+}
+
+/** The live version, after those that rollbacks would return to in turn. */
+function promoted(history) {
+  const stack = [];
+  for (const { action, version } of history) {
+    if (action === "promote") stack.push(version);
+    if (action === "rollback") stack.pop();
+  }
+  return stack;
+}

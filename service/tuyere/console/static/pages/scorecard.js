@@ -1,0 +1,94 @@
+// How a task's versions have done in service, each beside the naive answer.
+
+import { h, table } from "../dom.js";
+import { decimalsFor, fixed, range, rounded, when } from "../format.js";
+import { flag } from "../parts.js";
+import { named, t } from "../words.js";
+
+export function scorecardOf({ naive, live, shadow }, unit) {
+  const cards = [
+    ...live.map((each) => [t("As live"), each]),
+    ...shadow.map((each) => [t("As shadow"), each]),
+  ];
+  if (!cards.length)
+    return h(
+      "p.quiet",
+      t("Nothing is scored yet. Only answers that were given at the time count."),
+    );
+  return [
+    h(
+      "p.quiet",
+      naive
+        ? t("Naive is {}.", naive)
+        : t("No stored data can prove this task's answers right or wrong."),
+    ),
+    cards.map(([role, card]) => version(role, card, naive, unit)),
+  ];
+}
+
+function version(role, card, naive, unit) {
+  const codes = Object.entries(card.reasons).map(([code, count]) => `${named(code)} ${count}`);
+  const counted = t(
+    "Answers from {} to {}: {}. Withheld: {} %.",
+    when(card.first, unit),
+    when(card.last, unit),
+    card.answers,
+    card.withheld,
+  );
+  return h(
+    "div.version",
+    h("h3", role, " ", h("code", card.version), ` · ${card.method}`),
+    h("p", counted, " ", codes.length > 0 && `(${codes.join(", ")})`),
+    naive && scores(card.against_live?.length ? card.against_live : card.scores),
+    card.drift.filter((each) => each.drifted).map(drift),
+  );
+}
+
+/** One row a target, with the contenders side by side under each measure. */
+function scores(rows) {
+  const labels = {
+    model: t("Model"),
+    shadow: t("Shadow model"),
+    live: t("Live model"),
+    naive: t("Naive"),
+  };
+  const contenders = Object.keys(labels).filter((each) => each in (rows[0] ?? {}));
+  const measures = {
+    mae: t("Mean error"),
+    hit_rate: t("Hits, %"),
+    coverage: t("Inside the band, %"),
+  };
+  const columns = Object.keys(measures).flatMap((measure) =>
+    contenders.map((who) => [measure, who]),
+  );
+  const cell = (row, [measure, who]) => {
+    const text = fixed(row[who][measure], measure === "mae" ? decimalsFor(row.naive.mae) : 0);
+    return who === "naive" ? h("span.quiet", text) : h("b", text);
+  };
+  return table(
+    [
+      t("Target"),
+      `#${t("Rows")}`,
+      ...columns.map(([measure, who]) => `#${measures[measure]}\n${labels[who]}`),
+    ],
+    rows.map((row) => [
+      [row.target, row.tolerance > 0 && h("span.quiet", ` ±${row.tolerance}`)],
+      row.rows,
+      ...columns.map((each) => cell(row, each)),
+    ]),
+    t("Nothing that it said can be checked yet."),
+  );
+}
+
+function drift({ signal, median, training_low: low, training_high: high, unit }) {
+  const usual = range({ low, high }, decimalsFor(high, 4));
+  return flag(
+    "warning",
+    t(
+      "Drift: {} is about {}, and was mostly {} in training.",
+      named(signal),
+      `${rounded(median, 4)} ${unit}`.trim(),
+      usual,
+    ),
+  );
+}

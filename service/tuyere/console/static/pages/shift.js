@@ -1,0 +1,219 @@
+// The shift report, to print or save.
+
+import { at, call } from "../api.js";
+import { button, h, link, select, show, table } from "../dom.js";
+import {
+  MINUTE,
+  NOTHING,
+  dated,
+  decimalsFor,
+  duration,
+  fixed,
+  hourMinute,
+  ms,
+  range,
+  when,
+} from "../format.js";
+import { LABELS, levelOfGrade } from "../furnace/health.js";
+import { card, complaint, sign } from "../parts.js";
+import { listed, named, t } from "../words.js";
+import { blowsTable } from "./converter.js";
+
+/** `detail` is a time in the shift, or nothing for the one in progress. */
+export function shiftPage({ units, unit, detail }) {
+  const path = at(unit, "reports", "shift");
+  const [sheet, steps, failure] = [h("div.sheet"), h("span.buttons"), h("div")];
+  const own = card(`${t("Shift report")}: ${unit.name}`, "shift", sheet);
+  const go = (name, time) => (location.hash = link("shift", name, ...(time ? [time] : [])));
+  const jump = h("input", {
+    type: "datetime-local",
+    onchange: () => jump.value >= "1981" && go(unit.name, jump.value),
+  });
+  let [report, fetched] = [null, 0];
+
+  async function save() {
+    try {
+      const query = { from: report.from, to: report.to, format: "csv" };
+      const href = URL.createObjectURL(
+        await call("GET", path, { query, read: (reply) => reply.blob() }),
+      );
+      h("a", {
+        href,
+        download: `${unit.name}-${dated(report.from, unit).replace(" ", "-").replace(":", "")}.csv`,
+      }).click();
+      URL.revokeObjectURL(href);
+      show(failure);
+    } catch (error) {
+      show(failure, complaint(error));
+    }
+  }
+
+  const chooser = select(
+    t("Unit"),
+    units.map(({ name }) => [name, name]),
+    unit.name,
+    (name) => go(name, detail),
+  );
+  return {
+    element: h(
+      "div.report",
+      h(
+        "div.title",
+        h("h1", t("Shift report")),
+        chooser,
+        h("label.inline", t("Go to"), jump),
+        steps,
+      ),
+      failure,
+      own.element,
+    ),
+    refresh: (local) =>
+      own.update(async () => {
+        if (local.now - fetched < MINUTE) return;
+        report = await call("GET", path, { query: detail ? { at: detail } : {} });
+        fetched = local.now;
+        const next = button(t("Next shift"), () => go(unit.name, report.to));
+        next.disabled = !report.complete;
+        show(
+          steps,
+          button(t("Previous shift"), () =>
+            go(unit.name, new Date(ms(report.from) - 1).toISOString()),
+          ),
+          next,
+          button(t("Print"), () => print(), "main"),
+          button(t("Save as CSV"), save, "main"),
+        );
+        // Times within the report's first day need no date.
+        const day = { ...local, now: ms(report.from) };
+        const state = report.complete
+          ? named("complete")
+          : t("in progress, up to {}", hourMinute(local.now, unit));
+        show(
+          own.aside,
+          `${dated(report.from, unit)} – ${dated(report.to, unit)} ${unit.timezone} · `,
+          state,
+          report.simulated && h("b.badge", t("SIMULATED")),
+        );
+        show(sheet, sections(report, day));
+      }),
+  };
+}
+
+function sections(report, unit) {
+  const parts = [
+    ["grades", t("Time in each grade"), grades],
+    ["signals", t("Means and spreads"), signals],
+    ["casts", t("Casts"), casts],
+    ["heats", t("Heats"), heats],
+    ["blows", t("Blows"), (rows) => blowsTable(unit, rows)],
+    ["gaps", t("Data gaps"), gaps],
+    ["matrices", t("Changes of matrix"), matrices],
+    ["advice", t("Advice and decisions"), advice],
+  ];
+  const wanted = parts.filter(([part]) => report[part] && (part !== "signals" || !report.blows));
+  return wanted.map(([part, title, content]) =>
+    h(`section.${part}`, h("h3", title), content(report[part], unit)),
+  );
+}
+
+function grades({ minutes, withheld, unrecorded }) {
+  const all = [
+    ...Object.keys(minutes)
+      .toReversed()
+      .map((grade) => [
+        levelOfGrade(Number(grade)),
+        `${grade} ${named(LABELS[grade])}`,
+        minutes[grade],
+      ]),
+    ["unknown", named("withheld"), withheld],
+    [null, named("unrecorded"), unrecorded],
+  ];
+  const total = all.reduce((sum, [, , each]) => sum + each, 0) || 1;
+  const rows = all.map(([level, words, own]) => {
+    const bar = h(`div.share.${level ?? ""}`);
+    bar.style.width = `${(100 * own) / total}%`;
+    return own
+      ? [[words, " ", sign(level)], duration(own * MINUTE), fixed((100 * own) / total, 0), bar]
+      : [h("span.quiet", words), NOTHING, "", ""];
+  });
+  return table([t("Grade"), `#${t("Duration")}`, "#%", ""], rows);
+}
+
+const signals = (rows) =>
+  table(
+    [t("Signal"), "", ...[t("Mean"), t("SD"), t("Lowest"), t("Highest")].map((each) => `#${each}`)],
+    rows.map((row) => [
+      named(row.signal),
+      row.unit,
+      ...[row.mean, row.sd, row.min, row.max].map((each) =>
+        fixed(each, Math.min(decimalsFor(row.mean, 4), 3)),
+      ),
+    ]),
+    t("No data"),
+  );
+
+const casts = (rows, unit) =>
+  table(
+    [t("Time"), `#${t("Si, %")}`, `#${t("S, %")}`, `#${t("Hot metal, °C")}`],
+    rows.map((row) => [
+      when(row.time, unit),
+      fixed(row.si, 2),
+      fixed(row.s, 3),
+      fixed(row.hot_metal_temperature, 0),
+    ]),
+    t("None."),
+  );
+
+const heats = (rows, unit) =>
+  table(
+    [t("Heat"), t("Time"), `#${t("Measured, °C")}`, `#${t("Predicted, °C")}`, t("90 % band")],
+    rows.map(({ heat, time, tap_temperature, answer }) => [
+      ...[heat, when(time, unit), fixed(tap_temperature, 0), fixed(answer?.result?.value, 0)],
+      answer?.result ? range(answer.result, 0) : answer?.reason.message,
+    ]),
+    t("None."),
+  );
+
+const gaps = (rows, unit) =>
+  table(
+    [t("From"), t("To"), `#${t("Duration")}`, t("Signals")],
+    rows.map((row) => [
+      when(row.from, unit),
+      when(row.to, unit),
+      duration(row.minutes * MINUTE),
+      listed(row.signals),
+    ]),
+    t("None."),
+  );
+
+function matrices(rows, unit) {
+  const moved = ({ material, setting, position, from, to }) =>
+    h(
+      "span.moved",
+      `${named(material)} ${named(setting).toLowerCase()} ${position}: ${from} → ${to}`,
+    );
+  const listedChanges = ({ changes }) =>
+    changes.length ? changes.map(moved) : t("The first matrix that is known");
+  return table(
+    [t("Time"), t("Change")],
+    rows.map((row) => [when(row.time, unit), listedChanges(row)]),
+    t("None."),
+  );
+}
+
+function advice(rows, unit) {
+  const decided = ({ time, who, decision, note }) =>
+    h("div", `${when(time, unit)} ${who}: `, h("b", named(decision)), " ", h("span.note", note));
+  const decisions = (row) =>
+    row.decisions.length ? row.decisions.map(decided) : row.action === "adjust" && t("No decision");
+  return table(
+    [t("Issued"), t("Advice"), t("Reasons"), t("Decision")],
+    rows.map((row) => [
+      when(row.issued, unit),
+      named(row.action),
+      row.reasons.join(" "),
+      decisions(row),
+    ]),
+    t("None."),
+  );
+}

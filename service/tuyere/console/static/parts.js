@@ -1,0 +1,117 @@
+// What every page is made of. Colour marks only what is abnormal, and always with a sign and words.
+
+import { Outage, Refusal } from "./api.js";
+import { button, h, show } from "./dom.js";
+import { t } from "./words.js";
+
+/** From the most urgent down. */
+export const SIGNS = { alarm: "◆", warning: "▲", unknown: "?", notice: "●" };
+
+export const sign = (level) =>
+  level && h(`span.sign.${level}`, { "aria-hidden": "true" }, SIGNS[level]);
+
+export const flag = (level, ...words) => h(`p.flag.${level ?? ""}`, sign(level), h("span", words));
+
+export const figure = (value, unit, label, detail, kind = "") =>
+  h(
+    `div.figure.${kind}`,
+    label && h("div.label", label),
+    h("div.value", value, unit && h("span.unit", unit)),
+    detail && h("div.detail", detail),
+  );
+
+/** A task without a model is no fault of the plant's, and neither is a stop. */
+export const levelOfReason = ({ code }) =>
+  ["no_model", "no_matrices", "off_blast", "restart", "upset"].includes(code) ? null : "unknown";
+
+/** It stands where the figure would. */
+export function withheld(reason) {
+  const level = levelOfReason(reason);
+  return h(
+    `div.withheld.${level ?? ""}`,
+    sign(level),
+    h("div", h("b", t("No answer")), reason.message),
+  );
+}
+
+export const sentences = (list) =>
+  h(
+    "ul.reasons",
+    list.map((each) => h("li", each)),
+  );
+
+/** Which model said it. */
+export const source = ({ model }) =>
+  model && [
+    model.method,
+    " · ",
+    model.trained_on === "plant" ? t("plant data") : t("simulated data"),
+  ];
+
+/** A part of a page. `update` shows a refusal in it, and leaves an outage to the whole page. */
+export function card(title, kind, ...content) {
+  const [aside, failure] = [h("span.aside"), h("div")];
+  const body = h("div.body", content);
+  const heading = h("header", h("h2", title), aside);
+  return {
+    element: h(`section.card.${kind}`, { "aria-label": title }, heading, failure, body),
+    aside,
+    async update(work) {
+      try {
+        await work();
+        show(failure);
+        body.classList.remove("failed");
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.status === 401) throw error;
+        show(failure, flag("unknown", error.message));
+        body.classList.add("failed");
+      }
+    },
+  };
+}
+
+/** Why an action failed. Anything else is a fault of the console's, and is thrown on. */
+export function complaint(error) {
+  if (error instanceof Refusal) return flag("warning", error.message);
+  if (!(error instanceof Outage)) throw error;
+  return flag(
+    "alarm",
+    t("The service did not answer. See whether this took effect before you try again."),
+  );
+}
+
+/** A window over the page. With an `action`, it closes once that has succeeded. */
+export function dialog({ title, kind = "", content, confirm, action }) {
+  const failure = h("div", { role: "alert" });
+  const submit = action && h("button.main", confirm);
+  const close = button(action ? t("Cancel") : t("Close"), () => box.close());
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (!action) return;
+    submit.disabled = true;
+    try {
+      await action();
+      box.close();
+    } catch (error) {
+      show(failure, complaint(error));
+    } finally {
+      submit.disabled = false;
+    }
+  }
+  const form = h(
+    "form",
+    { onsubmit },
+    h("h2", title),
+    content,
+    failure,
+    h("div.buttons.last", close, submit),
+  );
+  const box = h(`dialog.${kind}`, { "aria-label": title, onclose: () => box.remove() }, form);
+  document.body.append(box);
+  box.showModal();
+}
+
+export function noteField(label, required = false) {
+  const field = h("textarea", { maxlength: 1000, rows: 2, required });
+  return { element: h("label.field", label, field), text: () => field.value.trim() || null };
+}

@@ -1,0 +1,44 @@
+// English is written in place, and is the key to the Chinese.
+
+const CHOSEN = "tuyere.language";
+const preferred = localStorage.getItem(CHOSEN) ?? navigator.language;
+
+export const language = preferred.startsWith("zh") ? "zh-CN" : "en";
+
+const ENGLISH = {
+  eta_co: "η_CO",
+  co: "CO",
+  co2: "CO₂",
+  h2: "H₂",
+  si: "Silicon",
+  s: "Sulphur",
+  eaf: "Arc furnace",
+  endpoint: "End point",
+  "slag-endpoint": "Slag end point",
+  "tap-temperature": "Tap temperature",
+};
+const known = new Map(
+  Object.entries(language === "en" ? ENGLISH : await (await fetch("console/zh.json")).json()),
+);
+
+export function chooseLanguage(other) {
+  localStorage.setItem(CHOSEN, other);
+  location.reload();
+}
+
+/** The blanks are `{}` in English, and `{0}`, `{1}` in Chinese, whose order may differ. */
+export function t(english, ...blanks) {
+  let next = 0;
+  return (known.get(english) ?? english).replace(/\{(\d?)\}/g, (_, n) => blanks[n || next++]);
+}
+
+/** A name from the API, such as a signal's or a stage's. A plant's own keeps its spelling. */
+export function named(name) {
+  const [, signal, stage] = name.match(/^(.+)_stage_(\d)$/) ?? [];
+  if (stage) return t("{}, stage {}", named(signal), stage);
+  return (
+    known.get(name) ?? name.replaceAll("_", " ").replace(/^[a-z]/, (first) => first.toUpperCase())
+  );
+}
+
+export const listed = (names) => names.map(named).join(language === "en" ? ", " : "、");

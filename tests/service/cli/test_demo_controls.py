@@ -1,0 +1,60 @@
+import pytest
+
+from tests.bundles import deploy, reference
+from tuyere.cli.demo import controls
+from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere_models.times import DAY, HOUR, MINUTE, SECOND, iso
+from tuyere_training.simulated.blast_furnace import PLANT
+
+
+@pytest.fixture
+def driven(monkeypatch, clock):
+    """Controls, and a way to let wall time pass until they have caught up."""
+    monkeypatch.setattr(controls, "now", lambda: clock.now)
+    own = controls.Controls()
+
+    def wait(span):
+        before, clock.now = own.now, clock.now + span
+        while (after := own.next_time()) > own.now:
+            assert after - own.now <= MINUTE
+            own.now = after
+        return own.now - before
+
+    return own, wait
+
+
+def test_time_follows_the_speed_and_a_race_ends_by_itself(driven):
+    own, wait = driven
+    assert wait(8 * HOUR) == 8 * HOUR  # as after a laptop's sleep
+    own.set_speed(60)
+    assert wait(SECOND) == MINUTE
+    assert wait(HOUR) == 2 * MINUTE  # what the machine could not keep up with is dropped
+    raced = sum(wait(2 * SECOND) for _ in range(2000))
+    assert own.speed == 1 and 2 * DAY - 3 * MINUTE <= raced < 2 * DAY + HOUR
+
+
+def test_a_trouble_is_brought_on_once_and_speeds_time_up(driven):
+    own, _ = driven
+    own.bring_on("hang")
+    own.bring_on("hang")
+    assert (list(own.asked), own.troubles(), own.speed) == (["hang"], ["hang"], 60)
+
+
+@pytest.mark.parametrize(("trouble", "shown"), [("hang", 1), ("stop", 5), ("dead_sensor", "stale")])
+def test_each_trouble_shows_in_the_health_answer(worker, clock, trouble, shown):
+    api, start = worker(PLANT), clock.now
+
+    def send(method, path, **body):
+        return api.request(method, path, **body).raise_for_status().json()
+
+    def health(at):
+        answer = send("GET", "/bf1/health", params={"at": iso(at)})
+        return answer["result"]["grade"] if answer["result"] else answer["reason"]["code"]
+
+    furnace = DemoFurnace(send, start)
+    furnace.catch_up(start)
+    deploy(api, "/bf1/models/health", reference("health"))
+    clock.now += furnace.bring_on(trouble)
+    furnace.catch_up(clock.now)
+    assert health(start) >= 7
+    assert shown in {health(at) for at in range(start, clock.now, 5 * MINUTE)}

@@ -1,0 +1,49 @@
+import re
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 60_000  # the tests wait for what they expect, and never time it
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[no_other_host])
+
+
+@pytest.fixture
+def screen(browser):
+    """Opens the console. Any error, and any request to another host, fails the test."""
+
+    @contextmanager
+    def opened(client, key=None, language="en-GB", size=(1920, 1080), expected_errors="$^"):
+        viewport = dict(zip(("width", "height"), size, strict=True))
+        # The screen stands in another zone than any unit.
+        place = {"locale": language, "timezone_id": "America/Lima", "viewport": viewport}
+        with browser.new_context(**place) as context:
+            page, errors, hosts = context.new_page(), [], set()
+            page.set_default_timeout(PATIENCE)
+            page.on("pageerror", lambda error: errors.append(error.stack))
+            page.on("console", lambda said: said.type == "error" and errors.append(said.text))
+            context.on("request", lambda sent: hosts.add(urlsplit(sent.url).netloc))
+            key = client.headers["Authorization"].removeprefix("Bearer ") if key is None else key
+            page.goto(f"{client.base_url}/" + f"#key={key}" * bool(key))
+            page.locator("nav a, .sign-in").first.wait_for()
+            page.go = lambda *parts: page.evaluate(
+                "to => location.hash = to", "/".join(["#", *parts])
+            )
+            page.card = lambda name: page.get_by_role("region", name=name, exact=True)
+            page.button = lambda name: page.get_by_role("button", name=name, exact=True)
+            page.confirm = lambda name: (
+                page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
+            )
+            yield page
+        assert [each for each in errors if not re.search(expected_errors, each)] == []
+        assert hosts - {""} == {f"127.0.0.1:{client.base_url.port}"}
+
+    return opened

@@ -1,0 +1,151 @@
+"""A visitor's walk through the demo. Each test leaves the plant as the next one finds it."""
+
+import csv
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.forks import demo_client
+
+MARKUP = '<img src=x onerror="document.title=1"><b>wet</b> coke'
+# A page, the number of its charts, and something that it says once it has its answers.
+PAGES = [
+    ((), 3, r"Silicon until|铁水硅 至"),
+    (("unit", "bf1"), 11, r"Adjust the matrix|建议调整矩阵"),
+    (("unit", "eaf1"), 2, r"1[56]\d\d°C"),
+    (("unit", "cv1"), 2, r"(Blow|吹炼) S6"),
+    (("shift", "bf1"), 0, r"(Pressure drop|压差)kPa1\d\d\.\d"),
+    (("shift", "eaf1"), 0, r"Heats|炉次"),
+    (("shift", "cv1"), 0, r"Blows|吹炼记录"),
+    (("models", "bf1", "silicon"), 0, r"narx"),
+    (("models", "eaf1"), 0, r"Naive is the mean|基准：此前"),
+]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with demo_client(tmp_path_factory.mktemp("demo")) as client:
+        yield client
+
+
+@pytest.mark.parametrize(("language", "size"), [("en-GB", (1920, 1080)), ("zh-CN", (768, 1024))])
+def test_every_page_shows_its_answers_and_that_they_are_simulated(screen, demo, language, size):
+    with screen(demo, language=language, size=size) as page:
+        assert "key" not in page.url
+        for address, charts, said in PAGES:
+            page.go(*address)
+            expect(page.locator("main")).to_contain_text(re.compile(said))
+            expect(page.locator(".js-plotly-plot")).to_have_count(charts)
+            expect(page.locator("#simulated > b")).to_have_text(re.compile("SIMULATED|仿真"))
+            assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+            text = page.locator("body").inner_text()
+            assert not re.search(r"undefined|NaN|null|\[object|\{\d?\}", text)
+            if language == "zh-CN":
+                assert not re.search("[a-z] [a-z]{2}", text)
+
+
+def test_the_converters_frame_is_shown(screen, demo):
+    with screen(demo) as page:
+        page.go("unit", "cv1")
+        expect(page.locator("img.flame")).to_have_js_property("naturalWidth", 128)
+
+
+def test_a_what_if_keeps_to_the_bounds_and_stores_nothing(screen, demo):
+    before = demo.get("/v1/units/bf1/matrices").json()
+    with screen(demo) as page:
+        page.go("unit", "bf1")
+        page.button("What if…").click()
+        for entry, typed, kept in [
+            ("Ore, °, position 1", "60", "41"),
+            ("Ore, °, position 1", "20", "38"),  # half a degree above its neighbour
+            ("Ore, °, position 1", "38.4", "38.5"),
+            ("Coke rings, position 3", "0", "3"),
+            ("Coke rings, position 3", "", "3"),
+        ]:
+            field = page.get_by_label(entry, exact=True)
+            field.fill(typed)
+            field.press("Enter")
+            expect(field).to_have_value(kept)
+            expect(page.locator(".remark")).to_contain_text(f"{entry} must be from")
+        for _ in range(2):
+            page.button("Centre →").first.click()
+        with page.expect_response(lambda reply: reply.request.method == "POST") as posted:
+            page.button("Run the what-if").click()
+        present = before["matrices"][-1]["matrix"]
+        moved = present | {"ore_angles": [angle - 1 for angle in present["ore_angles"]]}
+        assert posted.value.request.post_data_json == {"matrix": moved}
+        changed = posted.value.json()
+        held = demo.get("/v1/units/bf1/forecast", params={"at": changed["at"]}).json()
+        after, without = (e["result"]["signals"]["eta_co"]["value"][-1] for e in (changed, held))
+        shown = page.locator("dialog h4", has_text="η_CO").locator("b").inner_text()
+        assert float(shown.replace("−", "-")) == pytest.approx(after - without, abs=0.006)
+        assert after != without
+        page.button("Centre →").first.click()
+        expect(page.locator("dialog .comparison")).to_be_hidden()
+    assert demo.get("/v1/units/bf1/matrices").json() == before
+
+
+def test_accepted_advice_is_charged_and_markup_in_its_note_stays_text(screen, demo):
+    advice = demo.get("/v1/units/bf1/recommendation").json()["result"]
+    with screen(demo) as page:
+        page.go("unit", "bf1")
+        card = page.card("Charging advice")
+        expect(card.locator("ins")).to_have_text([f"{c['to']:g}" for c in advice["changes"]])
+        page.button("Accept").click()
+        page.get_by_label("Note").fill(MARKUP)
+        page.confirm("Accept")
+        expect(card).to_contain_text("Hold the matrix")
+        entries = [f"{value:g}" for row in advice["matrix"].values() for value in row]
+        expect(card.locator(".matrix td")).to_have_text(entries)
+        expect(card.locator(".note")).to_have_text(MARKUP)
+        decided = demo.get("/v1/units/bf1/decisions").json()["decisions"][-1]["time"]
+        page.go("shift", "bf1", decided)
+        expect(page.locator(".sheet .note")).to_have_text(MARKUP)
+        assert page.locator(".note *").count() == 0 and page.title().endswith("Tuyere")
+        with page.expect_download() as saved:
+            page.button("Save as CSV").click()
+        with saved.value.path().open(encoding="utf-8-sig") as file:
+            assert any(row[-3:] == ["demo", "accepted", MARKUP] for row in csv.reader(file))
+        page.emulate_media(media="print")
+        expect(page.button("Print")).to_be_hidden()
+        expect(page.locator(".card .badge")).to_be_visible()
+
+
+def test_a_model_is_promoted_and_rolled_back(screen, demo):
+    def answering():
+        return demo.get("/v1/units/bf1/silicon").json()["model"]["method"]
+
+    with screen(demo) as page:
+        page.go("models", "bf1", "silicon")
+        live = page.card("Versions").locator("tr", has_text="LIVE")
+        for action, method in (("Promote", "narx"), ("Roll back", "blend")):
+            page.button(action).click()
+            page.confirm(action)
+            expect(live).to_contain_text(method)
+            assert answering() == method
+        changes = page.card("History of changes").locator("td:nth-child(3)")
+        expect(changes).to_have_text(
+            ["Rollback", "Promote", "Shadow", "Upload", "Promote", "Upload"]
+        )
+        live.get_by_role("button", name="Report").click()
+        report = page.frame_locator("iframe")
+        expect(report.locator("h1")).to_have_text("silicon for bf1")
+        expect(report.locator("img").first).not_to_have_js_property("naturalWidth", 0)
+
+
+def test_a_dead_sensor_is_named_where_the_figures_were(screen, demo):
+    with screen(demo) as page:
+        page.go("unit", "bf1")
+        page.button("Dead sensor").click()
+        expect(page.button("×60")).to_have_attribute("aria-pressed", "true")
+        expect(page.locator("#alerts")).to_have_text("?No reading from: Top pressure.")
+        page.button("×1").click()
+        expect(page.card("Health")).to_contain_text("top_pressure has no sample in the last 3 min.")
+        expect(page.locator(".grade")).to_have_count(0)
+        expect(page.locator(".trend .figure.old .label").first).to_have_text("Top pressure")
+        expect(page.button("Modify")).to_have_count(0)
+        page.button("中文").click()
+        expect(page.card("炉况")).to_contain_text("顶压在最近 3 分钟内没有数据。")
+        page.go()
+        expect(page.card("bf1")).to_contain_text("以下参数没有读数：顶压。")
