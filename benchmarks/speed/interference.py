@@ -80,8 +80,10 @@ def waits_by_kind(kinds, options, postgresql):
             post, get = live.poster(site, log, repeat(unit)), live.health_getter(site, unit)
             for ask in (post, get) * 3:
                 ask()
-            with live.steadily(post, A_SECOND) as posts, live.steadily(get, A_SECOND) as gets:
-                getattr(heavy, kind)(unit)
+            with live.steadily(post, A_SECOND) as posts:
+                time.sleep(0.5 / A_SECOND)  # or the two would always meet, even when it is quiet
+                with live.steadily(get, A_SECOND) as gets:
+                    getattr(heavy, kind)(unit)
             for kept, waited in zip(waits[kind], (posts, gets), strict=True):
                 kept += waited
     return waits
