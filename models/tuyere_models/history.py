@@ -1,14 +1,15 @@
 """From raw samples to signals: mapping, units, quality, possible values and derived signals."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, reduce
 from typing import TypeAlias
 
 import numpy as np
 
 from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.plant import Signal, Unit
-from tuyere_models.quality import is_good
+from tuyere_models.quality import Scheme, is_good
 from tuyere_models.samples import Readings, Samples
 from tuyere_models.signals import DERIVED, SENTINELS
 from tuyere_models.times import MINUTE
@@ -19,11 +20,12 @@ TOGETHER = MINUTE
 CARBON_OXIDES = (38.0, 52.0)
 # Below this pressure drop, in kPa, the furnace is off blast and has no permeability.
 LEAST_PRESSURE_DROP = 10.0
+_LEAST_SENTINEL = min(map(abs, SENTINELS))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Series:
-    """One signal's values in its own unit. Both arrays have shape (samples,)."""
+    """One signal's values in its own unit. Both arrays have shape (samples,), and may be shared."""
 
     time: Times
     value: Floats  # NaN where the sample was bad or impossible
@@ -65,7 +67,8 @@ def converted(raw: Floats, signal: Signal) -> Floats:
 
 
 def is_sentinel(raw: Floats) -> Mask:
-    return np.isin(raw, SENTINELS)
+    large = np.abs(raw) >= _LEAST_SENTINEL
+    return np.isin(raw, SENTINELS) if np.count_nonzero(large) else large
 
 
 def is_impossible(values: Floats, signal: Signal) -> Mask:
@@ -78,7 +81,8 @@ def faults(readings: Readings, signal: Signal, unit: Unit, dropped: Times) -> di
         "not a number": np.isnan(readings.value),
         "bad quality": ~is_good(readings.quality, unit.quality),
         "sentinel": is_sentinel(readings.value),
-        "every tag read 0": np.isin(readings.time, dropped) & (readings.value == 0),
+        "every tag read 0": (readings.value == 0)
+        & (len(dropped) > 0 and np.isin(readings.time, dropped)),
         "impossible": is_impossible(converted(readings.value, signal), signal),
     }
 
@@ -105,52 +109,81 @@ def held_tags(unit: Unit) -> list[str]:
     return [tag for signal in signals if signal.on_change for tag in signal.tags]
 
 
-def read_history(samples: Samples, unit: Unit) -> History:
-    dropped = link_drops(samples, unit)
-    history = {}
+def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
+    """With `only`, a derived signal's parts must be among those named."""
+    history: History = {}
+    dropped = None
     for name, signal in unit.named_signals.items():
-        tags = [samples[tag] for tag in signal.tags if tag in samples]
-        parts = [_usable(readings, signal, unit, dropped) for readings in tags if len(readings)]
+        parts = []
+        for tag in signal.tags if only is None or name in only else ():
+            if readings := samples.get(tag):
+                value = converted(readings.value, signal)
+                if not _is_plainly_good(readings, value, signal, unit.quality):
+                    dropped = link_drops(samples, unit) if dropped is None else dropped
+                    bad = np.logical_or.reduce([*faults(readings, signal, unit, dropped).values()])
+                    value = np.where(bad, np.nan, value)
+                parts.append(Series(readings.time, value, signal.on_change, signal.delay))
         if parts:
             history[name] = parts[0] if len(parts) == 1 else _mean(parts)
     for name, (first, second) in DERIVED.items():
-        if name not in history and name not in unit.signals and {first, second} <= history.keys():
-            history[name] = _derive(unit.signal(name), history[first], history[second])
+        wanted = name not in history and name not in unit.signals and (only is None or name in only)
+        if wanted and first in history and second in history:
+            signal = unit.named_signals.get(name) or unit.signal(name)
+            history[name] = _derive(signal, history[first], history[second])
     return history
 
 
-def _usable(readings: Readings, signal: Signal, unit: Unit, dropped: Times) -> Series:
-    bad = np.any(list(faults(readings, signal, unit, dropped).values()), axis=0)
-    value = np.where(bad, np.nan, converted(readings.value, signal))
-    return Series(readings.time, value, signal.on_change, signal.delay)
+def _is_plainly_good(
+    readings: Readings, value: Floats, signal: Signal, scheme: Scheme | None
+) -> bool:
+    """Whether its extremes alone show that it has none of the `faults`, as they mostly do."""
+    raw, codes = readings.value, readings.quality
+    least, most, code = raw.argmin(), raw.argmax(), codes.item(codes.argmin())  # NaN is both
+    low, high = signal.possible
+    return bool(
+        raw.item(least) > 0
+        and raw.item(most) < _LEAST_SENTINEL
+        and low <= value.item(least)
+        and value.item(most) <= high
+        and code == codes.item(codes.argmax())
+        and _is_good_code(code, scheme)
+    )
 
 
-def _side_by_side(parts: list[Series]) -> tuple[Times, Floats]:
-    """Every part's value at every part's times, shape (parts, times)."""
-    if all(np.array_equal(part.time, parts[0].time) for part in parts[1:]):
-        return parts[0].time, np.stack([part.value for part in parts])
+@lru_cache(256)
+def _is_good_code(code: int, scheme: Scheme | None) -> bool:
+    return bool(is_good(np.array([code]), scheme)[0])
+
+
+def _side_by_side(parts: list[Series]) -> tuple[Times, list[Floats]]:
+    """Every part's values at every part's times."""
+    time = parts[0].time
+    if all(part.time is time or np.array_equal(part.time, time) for part in parts):
+        return time, [part.value for part in parts]
     time = np.unique(np.concatenate([part.time for part in parts]))
-    return time, np.stack([part.at(time) for part in parts])
+    return time, [part.at(time) for part in parts]
 
 
 def _mean(parts: list[Series]) -> Series:
-    time, values = _side_by_side(parts)
-    with np.errstate(invalid="ignore"):
-        mean = np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
-    series = partial(Series, time, held=parts[0].held, delay=parts[0].delay)
-    greatest, least = np.fmax.reduce(values), np.fmin.reduce(values)
-    return series(mean, maximum=series(greatest), spread=series(greatest - least))
+    (time, values), held, delay = _side_by_side(parts), parts[0].held, parts[0].delay
+    mean = reduce(np.add, values) / len(values)
+    if np.count_nonzero(mean != mean):
+        with np.errstate(invalid="ignore"):
+            mean = np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
+    greatest, least = reduce(np.fmax, values), reduce(np.fmin, values)
+    extremes = Series(time, greatest, held, delay), Series(time, greatest - least, held, delay)
+    return Series(time, mean, held, delay, *extremes)
 
 
 def _derive(signal: Signal, first: Series, second: Series) -> Series:
     time, (a, b) = _side_by_side([first, second])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        if signal.name == "pressure_drop":
-            value = a - b
-        elif signal.name == "permeability":
-            value = np.where(b >= LEAST_PRESSURE_DROP, a / b, np.nan)
-        else:
-            sound = (a + b >= CARBON_OXIDES[0]) & (a + b <= CARBON_OXIDES[1])
-            value = np.where(sound, 100 * b / (a + b), np.nan)
-    value = np.where(is_impossible(value, signal), np.nan, value)
+    if signal.name == "pressure_drop":
+        value = a - b
+    elif signal.name == "permeability":
+        value = a / np.where(b >= LEAST_PRESSURE_DROP, b, np.nan)
+    else:
+        oxides = a + b
+        oxides[(oxides < CARBON_OXIDES[0]) | (oxides > CARBON_OXIDES[1])] = np.nan
+        value = 100 * b / oxides
+    value[is_impossible(value, signal)] = np.nan
     return Series(time, value, first.held and second.held, max(first.delay, second.delay))

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +30,12 @@ class Model:
             return self.task.answer(question)
         except FloatingPointError:
             return Withheld("model_fault", "The model gave no finite number for this input.")
+
+    def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
+        try:
+            return self.task.answer_all(questions)
+        except FloatingPointError:  # which must cost only its own question the answer
+            return [self.answer(question) for question in questions]
 
     def check_suits(self, unit: Unit) -> None:
         if unit.kind != self.task.kind:

@@ -11,9 +11,9 @@ from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.quality import UNSTATED
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Readings:
-    """One tag's samples. Each array has shape (samples,)."""
+    """One tag's samples. Each array has shape (samples,), may be shared, and is never changed."""
 
     time: Times
     value: Floats  # NaN where text such as "I/O Timeout" stood in place of a number
@@ -70,8 +70,8 @@ def count(samples: Samples) -> int:
 
 def span(samples: Samples) -> tuple[int, int]:
     """The first and last sample times. There must be a sample."""
-    times = [readings.time for readings in samples.values() if len(readings)]
-    return int(min(time[0] for time in times)), int(max(time[-1] for time in times))
+    times = [readings.time for readings in samples.values() if len(readings.time)]
+    return min(time.item(0) for time in times), max(time.item(-1) for time in times)
 
 
 def between(samples: Samples, start: int, end: int, held: Iterable[str] = ()) -> Samples:
@@ -79,6 +79,18 @@ def between(samples: Samples, start: int, end: int, held: Iterable[str] = ()) ->
     held = set(held)
     cut = {}
     for tag, readings in samples.items():
-        first, last = np.searchsorted(readings.time, [start, end + 1])
-        cut[tag] = readings[max(first - (tag in held), 0) : last]
-    return {tag: readings for tag, readings in cut.items() if len(readings)}
+        first, last = readings.time.searchsorted([start, end + 1]).tolist()
+        if last > (first := max(first - (tag in held), 0)):
+            cut[tag] = readings[first:last]
+    return sharing_times(cut)
+
+
+def sharing_times(samples: Samples) -> Samples:
+    """Tags that were read together get one array of times, by which later steps know them."""
+    known: dict[tuple[int, int], Times] = {}
+    shared = {}
+    for tag, own in samples.items():
+        time = known.setdefault((len(own), own.time.item(-1)), own.time)
+        is_same = time is own.time or not np.count_nonzero(time != own.time)
+        shared[tag] = Readings(time, own.value, own.quality) if is_same else own
+    return shared

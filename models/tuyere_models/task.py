@@ -62,6 +62,10 @@ class Task(ABC):
     @abstractmethod
     def answer(self, question: Question) -> Outcome: ...
 
+    def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
+        """The same answers, for a task that can work out several in little more time than one."""
+        return [self.answer(question) for question in questions]
+
     def inputs(self, question: Question) -> dict[str, float]:
         """Those of the manifest's inputs that the task works out itself, for watching drift."""
         return {}

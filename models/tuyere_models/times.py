@@ -37,7 +37,8 @@ def now() -> int:
 
 
 def iso(at: int) -> str:
-    return iso_each(np.array([at]))[0]
+    moment = _WALL_EPOCH + int(at) * _MILLISECOND
+    return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds") + "Z"
 
 
 def iso_each(times: Times) -> list[str]:

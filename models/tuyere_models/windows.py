@@ -1,5 +1,8 @@
 """From signals to windows of equal steps. Training asks for many at once, serving for one."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 
 from tuyere_models.arrays import Floats, Ints, Times
@@ -15,19 +18,48 @@ def step_means(series: Series | None, at: Times, step: int, steps: int) -> Float
     A step runs from just after its start up to and including its end. It holds only what was
     known by `at`, and is NaN if that is nothing.
     """
-    if series is None:
-        return np.full((len(at), steps), np.nan)
-    edges = _edges(series, at, step, steps)
-    if series.held:
-        values = series.at(edges[..., 1:] - np.arange(_HELD_READINGS) * step // _HELD_READINGS)
-        sums, counts = np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1)
-    else:
-        good = ~np.isnan(series.value)
-        bounds = np.searchsorted(series.time[good], edges, side="right")
-        # Each step is summed by itself. A running sum would round differently in a short window
-        # than in a long history, and so make serving differ from training.
-        sums = np.add.reduceat(np.append(series.value[good], 0.0), bounds.ravel())[::2]
-        sums, counts = sums.reshape(len(at), steps), bounds[..., 1] - bounds[..., 0]
+    means: Floats = step_means_each([series], at, step, steps)[0]
+    return means
+
+
+def step_means_each(several: Sequence[Series | None], at: Times, step: int, steps: int) -> Floats:
+    """Shape (several, at, steps). Series that share one array of times are averaged together."""
+    means, together = np.full((len(several), len(at), steps), np.nan), defaultdict(list)
+    edges = _edges(at, step, steps)
+    for row, series in enumerate(several):
+        if series and series.held:
+            means[row] = _held_means(series, _known(edges, series)[:, 1:], step)
+        elif series:
+            together[id(series.time), series.delay].append((row, series))
+    for group in together.values() if len(at) else ():
+        rows, own = zip(*group, strict=True)
+        bounds = own[0].time.searchsorted(_known(edges, own[0]), "right")
+        first, last = bounds.item(bounds.argmin()), bounds.item(bounds.argmax())
+        values = np.full((len(own), last - first + 1), np.nan)
+        values[:, :-1] = [series.value[first:last] for series in own]
+        means[list(rows)] = _means(values, bounds - first)
+    return means
+
+
+def _means(values: Floats, bounds: Ints) -> Floats:
+    """Between neighbouring `bounds`, shape (at, steps + 1), of rows that end in one spare NaN."""
+    samples = bounds[:, 1:] - bounds[:, :-1]
+    if not np.count_nonzero(samples > 1):
+        return values.take(np.where(samples, bounds[:, :-1], -1), axis=1)
+    # Each step is summed by itself. A running sum would round differently in a short window than
+    # in a long history, and so make serving differ from training.
+    good = values == values
+    sums, counts = (
+        np.add.reduceat(each, bounds.ravel(), axis=1, dtype=float).reshape(-1, *bounds.shape)
+        for each in (np.where(good, values, 0), good)
+    )
+    counts = counts[..., :-1] * (samples > 0)
+    return np.where(counts > 0, sums[..., :-1] / np.maximum(counts, 1), np.nan)
+
+
+def _held_means(series: Series, ends: Times, step: int) -> Floats:
+    values = series.at(ends[..., None] - np.arange(_HELD_READINGS) * step // _HELD_READINGS)
+    sums, counts = np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1)
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
@@ -36,15 +68,19 @@ def step_lasts(series: Series | None, at: Times, step: int, steps: int) -> Float
     if series is None:
         return np.full((len(at), steps), np.nan)
     good = ~np.isnan(series.value)
-    bounds = np.searchsorted(series.time[good], _edges(series, at, step, steps), side="right")
-    lasts = np.append(series.value[good], np.nan)[bounds[..., 1] - 1]
-    return np.where(bounds[..., 1] > bounds[..., 0], lasts, np.nan)
+    bounds = series.time[good].searchsorted(_known(_edges(at, step, steps), series), "right")
+    lasts = np.append(series.value[good], np.nan)[bounds[:, 1:] - 1]
+    return np.where(bounds[:, 1:] > bounds[:, :-1], lasts, np.nan)
 
 
-def _edges(series: Series, at: Times, step: int, steps: int) -> Times:
-    """Each step's start and end, shape (at, steps, 2), cut off at what was known by `at`."""
-    ends = at[:, None] - step * np.arange(steps - 1, -1, -1)
-    return np.stack([ends - step, ends], axis=-1).clip(max=at[:, None, None] - series.delay)
+def _edges(at: Times, step: int, steps: int) -> Times:
+    """Shape (at, steps + 1): the first step's start, and every step's end."""
+    return at[:, None] + np.arange(-steps * step, 1, step)
+
+
+def _known(edges: Times, series: Series) -> Times:
+    """Cut off at what was known by the last of them."""
+    return np.minimum(edges, edges[:, -1:] - series.delay) if series.delay else edges
 
 
 def fill_from_past(window: Floats) -> tuple[Floats, Ints]:
@@ -52,6 +88,6 @@ def fill_from_past(window: Floats) -> tuple[Floats, Ints]:
 
     Steps before the first value stay NaN.
     """
-    steps = np.arange(window.shape[-1])
-    source = np.maximum.accumulate(np.where(np.isnan(window), 0, steps), axis=-1)
-    return np.take_along_axis(window, source, axis=-1), steps - source
+    places = np.arange(window.size).reshape(window.shape)
+    source = np.maximum.accumulate(np.where(window == window, places, places[..., :1]), axis=-1)
+    return window.take(source), places - source

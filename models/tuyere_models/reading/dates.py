@@ -24,6 +24,10 @@ _CLOCK = re.compile(
     r" ?(z|utc|gmt)? ?(?:([+-]\d\d):?(\d\d)?)?"
 )
 _SELF_EVIDENT = re.compile(r"^\s*\d{4}|[A-Za-z]{3}[-/., ]+\d")  # the year first, or a month's name
+_ISO = re.compile(
+    r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d:\d\d)?", re.ASCII
+)
+_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _EXCEL_1970 = 25_569  # Excel's number for 1970-01-01
 
 
@@ -38,6 +42,7 @@ class Spelling:
     numbers: bool = False  # whether a bare number is a time
 
     @classmethod
+    @lru_cache(64)
     def of_pattern(cls, pattern: str | None, numbers: bool = False) -> "Spelling":
         letters = re.findall("%([dmbByY])", pattern or "")
         return cls("".join(letters).lower().replace("b", "m") or None, pattern, numbers)
@@ -124,9 +129,30 @@ def date_order(cells: Iterable[Any]) -> str | None:
 
 def read_dates(cells: Sequence[Any], spelling: Spelling) -> tuple[Times, Mask]:
     """Each cell's time or UNREADABLE, and which of them are on the local wall clock."""
+    if not spelling.pattern and (read_at_once := _in_one_iso_form(cells)):
+        return read_at_once
     different = {cell: _time(cell, spelling) for cell in set(cells)}
     read = np.array([different[cell] for cell in cells], np.int64).reshape(len(cells), 2)
     return read[:, 0], read[:, 1].astype(bool)
+
+
+def _in_one_iso_form(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
+    """Cells as a program writes them, which differ only in the digits of day and time."""
+    found = len(cells) > 1 and isinstance(cells[0], str) and _ISO.fullmatch(cells[0])
+    if not found:
+        return None
+    wall, zone, width = found[1], found[2] or "", len(cells[0]) + 1
+    try:
+        text = ("\n".join(cells) + "\n").encode()
+        is_alike = text.translate(_AS_ZEROS) == text[:width].translate(_AS_ZEROS) * len(cells)
+        if not is_alike or (len(zone) > 1 and text.count(f"{zone}\n".encode()) != len(cells)):
+            return None
+        walls = np.ndarray(len(cells), f"S{len(wall)}", text, strides=width)
+        times = walls.astype("datetime64[ms]").view(np.int64)
+        ahead = datetime.fromisoformat(cells[0]).utcoffset() or timedelta()
+    except (TypeError, ValueError):  # a cell that is no text, or a day that does not exist
+        return None
+    return times - SECOND * int(ahead.total_seconds()), np.full(len(cells), not zone)
 
 
 def _time(cell: Any, spelling: Spelling) -> tuple[int, bool]:

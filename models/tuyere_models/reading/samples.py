@@ -1,13 +1,16 @@
 """Raw samples from wide and long tables, and from the columns of a JSON body."""
 
+import math
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from tuyere_models.arrays import Ints
+from tuyere_models.arrays import Floats, Ints
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.matrix import COLUMNS
 from tuyere_models.plant import Unit
@@ -27,7 +30,12 @@ _OWN_QUALITY = re.compile(r"(.+?)[_.:/(\[-]*(?:quality|status|validity|质量码
 
 
 def checked_name(name: str) -> str:
-    folded = fold(name[: 2 * LONGEST_NAME])
+    return _checked(name[: 2 * LONGEST_NAME])
+
+
+@lru_cache(4096)
+def _checked(name: str) -> str:
+    folded = fold(name)
     if not 0 < len(folded) <= LONGEST_NAME or not folded.isprintable():
         raise InputError(f"{quoted(name)} is not a name of 1 to {LONGEST_NAME} printing characters")
     return folded
@@ -157,15 +165,25 @@ def column_samples(
                 field = f"{part}.{tag[:60]}"
                 raise InputError(f"{field} has {len(cells)} entries for {len(time)} times", field)
     qualities = {fold(tag): cells for tag, cells in quality.items()}
-    samples = {}
+    samples, unstated = {}, np.full(len(time), UNSTATED)
+    ascends = not np.count_nonzero(times[1:] <= times[:-1])
     for name, cells in values.items():
         tag = checked_name(name)
         reading.written[tag] = name
         if tag in samples:
             raise InputError(f"values has {quoted(tag)} twice, in two spellings", "values")
-        value = np.array(cells, np.float64)
-        codes = _codes(qualities.pop(tag, None), len(time), unit)
-        samples[tag] = settle(Readings(times, value, codes)[~np.isnan(value) | (codes != UNSTATED)])
+        codes = _codes(qualities.pop(tag), len(time), unit) if tag in qualities else unstated
+        try:
+            readings = Readings(times, _packed(cells), codes)
+        except struct.error:  # for a null
+            value = _packed([math.nan if cell is None else cell for cell in cells])
+            readings = Readings(times, value, codes)[(value == value) | (codes != UNSTATED)]
+        samples[tag] = readings if ascends else settle(readings)
     for tag in qualities:
         raise InputError(f"quality has {quoted(tag)}, which is not in values", "quality")
-    return {tag: readings for tag, readings in samples.items() if len(readings)}
+    return {tag: readings for tag, readings in samples.items() if len(readings.time)}
+
+
+def _packed(numbers: Sequence[float | None]) -> Floats:
+    """Several times sooner than `np.array` would."""
+    return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))

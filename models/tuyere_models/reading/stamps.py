@@ -41,6 +41,8 @@ def read_times(
 ) -> tuple[Times, dict[int, str]]:
     """The cells' UTC times, and for each position that has no usable one, why."""
     times, local = read_dates(cells, spelling)
+    if not np.count_nonzero(local | (times < EARLIEST) | (times > latest)):
+        return times, {}
     causes = dict.fromkeys(np.flatnonzero(times < EARLIEST).tolist(), _UNSET)
     causes |= dict.fromkeys(np.flatnonzero(times == UNREADABLE).tolist(), NO_TIME)
     rows = np.flatnonzero(local & (times >= EARLIEST) & (times < LATEST))

@@ -12,7 +12,7 @@ from tuyere_models.gate import Gate
 from tuyere_models.history import History, as_reported
 from tuyere_models.tasks.forecast.charging import DEAD_TIME
 from tuyere_models.times import DAY, HOUR, MINUTE
-from tuyere_models.windows import fill_from_past, step_means
+from tuyere_models.windows import fill_from_past, step_means_each
 
 SIGNALS = ("top_pressure", "pressure_drop", "permeability", "eta_co", "top_temperature")
 HORIZON = 4 * HOUR
@@ -72,7 +72,7 @@ class ForecastWindow(BaseModel, frozen=True):
     def means(self, history: History, at: Times, steps: int | None = None) -> Floats:
         """Shape (at, inputs, steps)."""
         series = [as_reported(history.get(each.signal)) for each in self.inputs]
-        return np.stack([step_means(s, at, self.step, steps or self.steps) for s in series], axis=1)
+        return step_means_each(series, at, self.step, steps or self.steps).swapaxes(0, 1)
 
     def off_blast(self, means: Floats) -> Mask:
         """Shape (rows, steps)."""

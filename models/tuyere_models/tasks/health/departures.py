@@ -1,12 +1,13 @@
 """How far the furnace is from its normal running, minute by minute and over hours."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.arrays import Floats
 from tuyere_models.tasks.health import gate
-from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, Normal
+from tuyere_models.tasks.health.normal import ATMOSPHERE, Normal
 
 WINDOW = 240  # minutes
 # The rows of an array of departures, shape (rows, 10, minutes). Each is 0 in normal running.
@@ -22,6 +23,14 @@ WINDOW = 240  # minutes
     WALL_HEAT,  # share
     SILICON,  # share
 ) = range(10)
+# The signal that each is worked out from, and whether as a share of its level.
+_SOURCES = np.array(
+    [
+        *(gate.DROP, gate.METER, gate.DROP, gate.TOP_PRESSURE, gate.TOP_TEMPERATURE),
+        *(gate.SPREAD, gate.ETA_CO, gate.STOCK, gate.WATER, gate.SI),
+    ]
+)
+_AS_SHARE = np.isin(range(10), [BLAST, DROP, TOP_PRESSURE, WALL_HEAT, SILICON])[:, None]
 # How far an operating point moves over months without anything being wrong, in the same units.
 # Gas use and silicon have no allowance: when they stay low, that is news.
 DRIFT = np.array([0.10, 0.08, 0.12, 0.12, 60.0, 0.5, 0.0, 0.5, 0.25, 0.0])
@@ -33,31 +42,23 @@ _HOUR = 60 // _BLOCK
 
 def departures(values: Floats, normal: Normal) -> Floats:
     """From screened minute means of shape (rows, SIGNALS, minutes)."""
-    level = np.array([normal.levels.get(name, np.nan) for name in SIGNALS])[:, None]
-    above, share = values - level, values / level
     usual_drop, usual_top = normal.levels["pressure_drop"], normal.top_pressure
+    away, level = values.take(_SOURCES, axis=1), normal.usual[_SOURCES]
+    away -= level
+    away /= np.where(_AS_SHARE, level, 1)
+    away[:, SPREAD] /= normal.spread_peak
 
     # Without a meter the blast is taken as normal, which understates the resistance in a cut.
-    blast = np.where(np.isnan(share[:, gate.METER]), 1.0, share[:, gate.METER])
-    top = np.where(np.isnan(values[:, gate.TOP_PRESSURE]), usual_top, values[:, gate.TOP_PRESSURE])
-    flow = np.where(blast > _LEAST_BLAST, blast, np.nan) ** gate.FLOW_EXPONENT
-    at_normal_blast = np.maximum(gate.drive(values[:, gate.DROP], top), 0) / flow
-    absolute = usual_top + ATMOSPHERE
-    return np.stack(
-        [
-            (np.sqrt(absolute**2 + at_normal_blast) - absolute) / usual_drop - 1,
-            share[:, gate.METER] - 1,
-            share[:, gate.DROP] - 1,
-            share[:, gate.TOP_PRESSURE] - 1,
-            above[:, gate.TOP_TEMPERATURE],
-            above[:, gate.SPREAD] / normal.spread_peak,
-            above[:, gate.ETA_CO],
-            above[:, gate.STOCK],
-            share[:, gate.WATER] - 1,
-            share[:, gate.SI] - 1,
-        ],
-        axis=1,
+    blast, top = values[:, gate.METER] / normal.usual[gate.METER], values[:, gate.TOP_PRESSURE]
+    blast[blast != blast] = 1
+    blast[blast <= _LEAST_BLAST] = np.nan
+    drive = gate.drive(values[:, gate.DROP], np.where(top != top, usual_top, top))
+    at_normal_blast, absolute = (
+        np.maximum(drive, 0) / blast**gate.FLOW_EXPONENT,
+        usual_top + ATMOSPHERE,
     )
+    away[:, TIGHTNESS] = (np.sqrt(absolute**2 + at_normal_blast) - absolute) / usual_drop - 1
+    return away
 
 
 def recentred(window: Floats) -> Floats:
@@ -86,18 +87,31 @@ def block_levels(window: Floats) -> Floats:
     known = blocks == blocks
     tightness = blocks[:, TIGHTNESS]
     known[:, TIGHTNESS] = tightness > np.fmax.reduce(tightness, axis=-1, keepdims=True) - 0.05
-    return _mean(blocks, known, np.nan)
+    # A product with ones sums a short axis several times faster than `sum` does.
+    ones = np.ones(_BLOCK, window.dtype)
+    count = known.astype(window.dtype).reshape(-1, _BLOCK) @ ones
+    count[count == 0] = np.nan
+    levels: Floats = np.where(known, blocks, 0).reshape(-1, _BLOCK) @ ones / count
+    return levels.reshape(blocks.shape[:3])
 
 
 def trends(levels: Floats) -> Trends:
-    known = levels == levels
-    mean = _mean(levels, known, 0.0)
-    swing = np.sqrt(_mean((levels - mean[..., None]) ** 2, known, 0.0))
-    return Trends(_mean(levels[..., -_HOUR:], known[..., -_HOUR:], 0.0), mean, swing)
+    return Trends(*(each[..., 0] for each in earlier_trends(levels, (0,))))
 
 
-def _mean(values: Floats, known: Mask, unknown: float) -> Floats:
-    # A product with ones sums a short axis several times faster than `sum` does.
-    ones = np.ones(values.shape[-1], values.dtype)
-    count = known.astype(values.dtype) @ ones
-    return np.where(count > 0, np.where(known, values, 0) @ ones / np.maximum(count, 1), unknown)
+def earlier_trends(levels: Floats, blocks_ago: tuple[int, ...]) -> Trends:
+    """As they stood that many blocks ago, along a last axis."""
+    known, spans = levels == levels, _spans(levels.shape[-1], blocks_ago)
+    values = np.where(known, levels, 0).astype(float)
+    counts, sums, squares = np.array([known, values, values * values]) @ spans
+    counts, whole = np.maximum(counts, 1), len(blocks_ago)
+    means = sums / counts
+    swing = np.sqrt(np.maximum(squares / counts - means * means, 0))
+    return Trends(means[..., whole:], means[..., :whole], swing[..., :whole])
+
+
+@cache
+def _spans(blocks: int, blocks_ago: tuple[int, ...]) -> Floats:
+    """Shape (blocks, spans): all blocks up to each of those, and then the hour up to each."""
+    ago = np.arange(blocks)[::-1, None] - np.array(blocks_ago)
+    return np.hstack([ago >= 0, (ago >= 0) & (ago < _HOUR)]).astype(float)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from tuyere_models.arrays import Floats, Ints
 from tuyere_models.tasks.health import departures as row
-from tuyere_models.tasks.health.departures import trends
+from tuyere_models.tasks.health.departures import earlier_trends
 from tuyere_models.tasks.health.normal import Temperament
-from tuyere_models.tasks.health.rule import DWELL, HANG, sinking, stalled
+from tuyere_models.tasks.health.rule import DWELL, HANG, Burden
 from tuyere_models.tasks.health.spells import earlier
 from tuyere_models.windows import fill_from_past
 
@@ -24,6 +24,7 @@ CHANNELS = _UNKNOWN + len(_MAY_BE_UNKNOWN)
 _PEAKED = [row.TIGHTNESS, row.TOP_HEAT, row.WALL_HEAT, _SPIKE, _FALL, _STALL]
 _PEAK_MINUTES = (5, 15, 25, 60)
 _TRENDED = [row.TIGHTNESS, row.BLAST, row.TOP_HEAT, row.GAS_USE, row.WALL_HEAT]
+_SWING_SHARES = np.array([1, 0.5, 1, 0.5, 0.3], np.float32)  # of what is noticed in their levels
 _BLOCKS_AGO = (0, 1, 3)
 SUMMARIES = len(_PEAKED) * len(_PEAK_MINUTES) + 3 * len(_TRENDED) * len(_BLOCKS_AGO) + 17
 
@@ -33,36 +34,57 @@ class Inputs(NamedTuple):
     summary: NDArray[np.float32]  # shape (rows, SUMMARIES)
 
 
-def graph_inputs(window: Floats, levels: Floats, eased: Ints, furnace: Temperament) -> Inputs:
+def graph_inputs(
+    window: Floats, burden: Burden, levels: Floats, eased: Ints, furnace: Temperament
+) -> Inputs:
     """`levels` are the window's `block_levels`, and `eased` is the rule's at its last minute."""
-    limit, _, pressure_swing, top_swing, descent, top_pressure, drifts = furnace
-    minutes = np.empty((len(window), CHANNELS, window.shape[-1]), np.float32)
-    minutes[:, : row.SILICON] = window[:, : row.SILICON] / _NOTICED[: row.SILICON, None]
-    minutes[:, row.TIGHTNESS] = 3 * window[:, row.TIGHTNESS] / limit
-    top = window[:, row.TOP_PRESSURE]
-    minutes[:, _SPIKE] = (top - earlier(top, 1)) * (top_pressure / 4)  # as a slip sends up
-    minutes[:, _FALL] = np.maximum(sinking(window) - descent, -descent) / 0.3
-    minutes[:, _STALL] = stalled(window, furnace) * (5 / HANG)
-    minutes[:, _UNKNOWN:] = np.isnan(window[:, _MAY_BE_UNKNOWN])
-    np.copyto(minutes, 0, where=np.isnan(minutes))
-
-    lately = minutes[:, _PEAKED, -max(_PEAK_MINUTES) :]
-    parts = [lately[..., -span:].max(axis=-1) for span in _PEAK_MINUTES]
-    level_unit = np.tile(_NOTICED[_TRENDED], (len(limit), 1))
-    swing_unit = level_unit * np.array([1, 0.5, 1, 0.5, 0.3], np.float32)
-    level_unit[:, :1], swing_unit[:, :1], swing_unit[:, 2:3] = limit / 4, pressure_swing, top_swing
-    for ago in _BLOCKS_AGO:
-        hour, mean, swing = trends(levels[:, _TRENDED, : levels.shape[-1] - ago])
-        parts += [hour / level_unit, mean / level_unit, 3 * (swing / swing_unit - 1)]
-    two_hours = levels[:, row.TIGHTNESS, levels.shape[-1] // 2 :] / limit
+    minutes = _minutes(window, burden, furnace)
+    peaks = np.maximum.accumulate(minutes[:, _PEAKED, : -max(_PEAK_MINUTES) - 1 : -1], axis=-1)
     assays, _ = fill_from_past(levels[:, row.SILICON])
-    singles = [
-        *np.clip(DWELL - 0.5 - eased, -4, 4),
-        *np.minimum(eased, 5 * DWELL) / DWELL - 3,
-        4 * np.fmin.reduce(two_hours, axis=-1),
-        4 * (two_hours >= 0.8).mean(axis=-1),
-        *(assays[:, block] / _NOTICED[row.SILICON] for block in (-1, -6, -11)),
+    two_hours = levels[:, row.TIGHTNESS, levels.shape[-1] // 2 :] / furnace.tight_limit
+    parts = [
+        *(peaks[..., span - 1] for span in _PEAK_MINUTES),
+        _trended(levels, furnace),
+        np.minimum(np.maximum(DWELL - 0.5 - eased.T, -4), 4),
+        np.minimum(eased.T, 5 * DWELL) / DWELL - 3,
+        4 * np.fmin.reduce(two_hours, axis=-1, keepdims=True),
+        4 * (two_hours >= 0.8).sum(axis=-1, keepdims=True) / two_hours.shape[-1],
+        assays[:, -1:-12:-5] / _NOTICED[row.SILICON],
+        np.zeros((len(window), 4)),
     ]
-    nature = np.hstack([limit / 0.03 - 5, pressure_swing / 0.01 - 2, top_swing / 8 - 2, drifts])
-    parts += [np.nan_to_num(singles).T, np.broadcast_to(nature, (len(window), 4))]
-    return Inputs(minutes, np.hstack(parts, dtype=np.float32))
+    summary = np.concatenate(parts, axis=1, dtype=np.float32)
+    summary[:, -4:] = np.concatenate(_nature(furnace), axis=1)
+    summary[summary != summary] = 0
+    return Inputs(minutes, summary)
+
+
+def _minutes(window: Floats, burden: Burden, furnace: Temperament) -> NDArray[np.float32]:
+    minutes = np.empty((len(window), CHANNELS, window.shape[-1]), np.float32)
+    minutes[:, : row.SILICON] = window[:, : row.SILICON]
+    minutes[:, : row.SILICON] /= _NOTICED[: row.SILICON, None]
+    minutes[:, row.TIGHTNESS] = window[:, row.TIGHTNESS] * (3 / furnace.tight_limit)
+    top = window[:, row.TOP_PRESSURE]
+    minutes[:, _SPIKE] = (top - earlier(top, 1)) * (furnace.top_pressure / 4)  # as a slip sends up
+    minutes[:, _FALL] = np.maximum(burden.fall, -furnace.descent) / 0.3
+    minutes[:, _STALL] = burden.stall * (5 / HANG)
+    unknown = np.isnan(minutes[:, :_UNKNOWN])
+    np.copyto(minutes[:, :_UNKNOWN], 0, where=unknown)
+    minutes[:, _UNKNOWN:] = unknown[:, _MAY_BE_UNKNOWN]
+    return minutes
+
+
+def _trended(levels: Floats, furnace: Temperament) -> Floats:
+    """By the blocks ago, then the hour, the mean and the swing, and then the departure."""
+    level_unit = _NOTICED[_TRENDED] * np.ones_like(furnace.tight_limit)
+    swing_unit = level_unit * _SWING_SHARES
+    level_unit[:, :1] = furnace.tight_limit / 4
+    swing_unit[:, :1], swing_unit[:, 2:3] = furnace.pressure_swing, furnace.top_swing
+    hour, mean, swing = earlier_trends(levels[:, _TRENDED], _BLOCKS_AGO)
+    level_unit, swing_unit = level_unit[..., None], swing_unit[..., None]
+    scaled = np.array([hour / level_unit, mean / level_unit, 3 * (swing / swing_unit - 1)])
+    return scaled.transpose(1, 3, 0, 2).reshape(len(levels), -1)
+
+
+def _nature(furnace: Temperament) -> list[Floats]:
+    swings = [furnace.pressure_swing / 0.01 - 2, furnace.top_swing / 8 - 2]
+    return [furnace.tight_limit / 0.03 - 5, *swings, furnace.drifts]

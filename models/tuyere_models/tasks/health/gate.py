@@ -6,15 +6,17 @@ others and by its own liveliness, and not by a familiar range alone.
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tuyere_models.arrays import Floats, Ints, Mask, Times
+from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.history import History, Series, as_reported
 from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, UPTAKE_SPREAD, Normal
-from tuyere_models.tasks.health.spells import earlier, lasted, latched
+from tuyere_models.tasks.health.spells import earlier, has_lasted, lasted, latched, moved
 from tuyere_models.times import MINUTE
-from tuyere_models.windows import fill_from_past, step_means
+from tuyere_models.windows import fill_from_past, step_means_each
 
 METER, BLAST_PRESSURE, TOP_PRESSURE, DROP, TOP_TEMPERATURE, SPREAD, ETA_CO, STOCK, WATER, SI = (
     range(len(SIGNALS))
@@ -22,6 +24,10 @@ METER, BLAST_PRESSURE, TOP_PRESSURE, DROP, TOP_TEMPERATURE, SPREAD, ETA_CO, STOC
 FLOW_EXPONENT = 1.7  # of gas flow through a packed bed, between Ergun's two terms
 DOWN = 0.1  # share of normal below which blast or a pressure counts as off
 _STUCK_READINGS = 5
+_SUSPECT_READINGS = 9  # equal ones, which a live signal seldom gives by chance
+
+Amount = TypeVar("Amount", Floats, float)
+Flaws: TypeAlias = NDArray[np.int8]
 
 
 class Flaw(IntEnum):
@@ -35,7 +41,7 @@ class Flaw(IntEnum):
 @dataclass(frozen=True)
 class Screened:
     values: Floats  # shape (rows, SIGNALS, minutes); NaN where a signal is not to be used
-    flaws: Ints  # of the same shape
+    flaws: Flaws  # of the same shape
     pressures_down: Mask  # shape (rows, minutes)
     off_blast: Mask  # where the flow meter agrees
 
@@ -48,107 +54,122 @@ def series_of(history: History, name: str) -> Series | None:
     return as_reported(series)
 
 
-def minute_means(history: History, minutes: Times) -> Floats:
-    """Shape (SIGNALS, minutes), each minute ending at its time."""
-    means = np.stack([step_means(series_of(history, s), minutes, MINUTE, 1)[:, 0] for s in SIGNALS])
-    top = series_of(history, "top_temperature")
-    if top and top.maximum and not top.held:
-        # One thermocouple that sticks high looks like a channel, while the mean goes on moving.
-        hottest = step_means(top.maximum, minutes, MINUTE, 1)[:, 0]
+def minute_means(history: History, ends: Times, minutes: int = 1) -> Floats:
+    """Shape (SIGNALS, ends × minutes): the minutes that lead up to each end, one after another."""
+    several = [series_of(history, name) for name in SIGNALS]
+    top = several[TOP_TEMPERATURE]
+    several.append(top.maximum if top and not top.held else None)
+    both = step_means_each(several, ends, MINUTE, minutes).reshape(len(several), -1)
+    means, hottest = both[:-1], both[-1]
+    # One thermocouple that sticks high looks like a channel, while the mean goes on moving.
+    if np.count_nonzero(high := hottest > 1.5 * means[TOP_TEMPERATURE]):
         read = np.flatnonzero(~np.isnan(hottest))
-        stuck = lasted(np.abs(np.diff(hottest[read], prepend=np.nan)) <= 1e-9) >= _STUCK_READINGS
-        means[
-            TOP_TEMPERATURE, read[stuck & (hottest[read] > 1.5 * means[TOP_TEMPERATURE, read])]
-        ] = np.nan
+        stuck = has_lasted(moved(hottest[read], 1) <= 1e-9, _STUCK_READINGS)
+        means[TOP_TEMPERATURE, read[stuck & high[read]]] = np.nan
     return means
 
 
-def drive(drop: Floats | float, top: Floats | float) -> Floats:
+def drive(drop: Amount, top: Amount) -> Amount:
     """Gas is compressible, so what a bed resists is the difference of squared pressures."""
-    return np.asarray(drop * (drop + 2 * (top + ATMOSPHERE)))
+    return drop * (drop + 2 * (top + ATMOSPHERE))
 
 
 def screen(means: Floats, normal: Normal) -> Screened:
     """`means` has shape (rows, SIGNALS, minutes). Only a blip is judged by the minutes after it."""
-    gates = {gate.signal: gate for gate in normal.gates}
-    fill, low, high, frozen_after = np.array(
-        [
-            (gate.fill, *gate.familiar, gate.frozen_after or np.inf) if gate else (-1, 0, 0, np.inf)
-            for gate in map(gates.get, SIGNALS)
-        ]
-    ).T[..., None]
-    level = np.array([normal.levels.get(name, np.nan) for name in SIGNALS])[:, None]
-    values, age = fill_from_past(means)
-    values[age > fill] = np.nan
-    share = values / level
+    fill, low, high, _ = normal.limits
+    values = _filled(means, fill[:, 0])
+    share, steps = values / normal.usual, moved(values, 1)
+    # A stock rod rests on a hung burden. So does the flow, on a blower that holds its pressure.
+    hung = has_lasted(steps[:, STOCK] < 0.02, 3)
+    if np.count_nonzero(hung):
+        held_back = share[:, METER] < np.minimum(share[:, DROP] - normal.tight_limit, 1)
+        hung = hung & held_back & (share[:, METER] > 0.55)
 
-    flaws = np.where(np.isnan(values), Flaw.SILENT, Flaw.NONE)
-    flaws[(values < low) | (values > high)] = Flaw.UNFAMILIAR
-    flaws[:, STOCK][np.abs(share[:, STOCK]) < DOWN] = Flaw.UNFAMILIAR  # dead, or hoisted to charge
-    still = np.abs(values - earlier(values, 1)) <= 1e-9
-    frozen = lasted(still) + 1 >= frozen_after
-    frozen[:, : DROP + 1] &= share[:, : DROP + 1] >= DOWN  # off blast they all rest at zero
-    # A stock rod also rests on a hung burden, and in a stop. The pressures tell those apart.
-    frozen[:, STOCK] &= np.abs(share[:, DROP] - 1) < normal.tight_limit
-    # So does the flow, on a blower that holds its pressure.
-    hung = (lasted(np.abs(values[:, STOCK] - earlier(values[:, STOCK], 1)) < 0.02) >= 3) & (
-        share[:, METER] < share[:, DROP] - normal.tight_limit
-    )
-    hung &= (share[:, METER] > 0.55) & (share[:, METER] < 1)
-    frozen[:, STOCK] &= ~hung
-    flaws[frozen] = Flaw.FROZEN
-    flaws[:, STOCK][_blips(values[:, STOCK], size=1.0)] = Flaw.CONTRADICTED
-    # Even in a stop something is warm, or reads a little off zero.
-    alive = np.count_nonzero(np.abs(means[:, :SI]) > 0, axis=1) > 0
-    dead = latched((means[:, DROP] == 0) & ~alive, alive) | _blips(share[:, DROP], size=0.6)
-    gas = flaws[:, : DROP + 1]
-    gas[dead[:, None] & (gas == Flaw.NONE)] = Flaw.CONTRADICTED
-    _cross_check_pressures(values, np.where(flaws == Flaw.NONE, share, np.nan), flaws)
-    values[flaws != Flaw.NONE] = np.nan
+    flaws = (values != values).view(np.int8)  # SILENT or NONE
+    _flag(flaws, (values < low) | (values > high), Flaw.UNFAMILIAR)
+    _flag(flaws[:, STOCK], np.abs(share[:, STOCK]) < DOWN, Flaw.UNFAMILIAR)  # dead, or hoisted
+    _flag(flaws, _frozen(steps <= 1e-9, share, hung, normal), Flaw.FROZEN)
+    _flag(flaws[:, STOCK], _blips(values[:, STOCK], steps[:, STOCK], 1.0), Flaw.CONTRADICTED)
+    _cross_check_pressures(means, values, share, flaws)
+    np.putmask(values, flaws, np.nan)
 
     blast, top, drop = values[:, BLAST_PRESSURE], values[:, TOP_PRESSURE], values[:, DROP]
-    np.copyto(drop, blast - top, where=np.isnan(drop))
-    np.copyto(top, blast - drop, where=np.isnan(top))
-    usual_drop = normal.levels["pressure_drop"]
-    held = np.where(np.isnan(top), normal.top_pressure * np.minimum(drop / usual_drop, 1), top)
+    usual_drop, held = normal.levels["pressure_drop"], top
+    if np.count_nonzero(flaws[:, TOP_PRESSURE : DROP + 1]):
+        np.copyto(drop, blast - top, where=np.isnan(drop))
+        np.copyto(top, blast - drop, where=np.isnan(top))
+        held = np.where(np.isnan(top), normal.top_pressure * np.minimum(drop / usual_drop, 1), top)
     implied = np.maximum(drive(drop, held) / drive(usual_drop, normal.top_pressure), 1e-9)
-    metered = values[:, METER] / level[METER]
-    failed = _meter_failed(metered, implied ** (1 / FLOW_EXPONENT), hung) & ~np.isnan(metered)
-    flaws[:, METER][failed] = Flaw.CONTRADICTED
-    values[:, METER][failed] = np.nan
-    values[:, SPREAD][np.isnan(values[:, TOP_TEMPERATURE])] = np.nan
+    metered = values[:, METER] / normal.usual[METER]
+    failed = _meter_failed(metered, implied ** (1 / FLOW_EXPONENT), hung)
+    _flag(flaws[:, METER], failed, Flaw.CONTRADICTED)
+    np.putmask(values[:, METER], failed, np.nan)
+    np.putmask(values[:, SPREAD], flaws[:, TOP_TEMPERATURE], np.nan)
 
     down = drop + held < DOWN * (usual_drop + normal.top_pressure)
     return Screened(values, flaws, down, down & (metered < DOWN) & ~failed)
 
 
-def _cross_check_pressures(values: Floats, share: Floats, flaws: Ints) -> None:
-    """Flags a pressure that is near zero while the furnace is plainly on blast."""
-    blowing = share[:, METER] > 0.85
-    for signal, contradicted in (
-        (BLAST_PRESSURE, blowing | (share[:, TOP_PRESSURE] > 0.5)),
-        (
-            TOP_PRESSURE,
-            (share[:, BLAST_PRESSURE] > 0.85) | (blowing & (share[:, BLAST_PRESSURE] < DOWN)),
-        ),
-        (DROP, blowing),
-    ):
-        flaws[:, signal][(share[:, signal] < DOWN) & contradicted] = Flaw.CONTRADICTED
+def _flag(flaws: Flaws, found: Mask, flaw: Flaw) -> None:
+    if np.count_nonzero(found):
+        flaws[found] = flaw
+
+
+def _filled(means: Floats, fill: Floats) -> Floats:
+    """Gaps of up to each signal's `fill` take the value before them. Below 0, it is not used."""
+    values = means.copy()
+    values[:, fill < 0] = np.nan
+    rows, signals = np.nonzero((values != values).any(axis=-1) & (fill > 0))
+    if len(rows):
+        filled, age = fill_from_past(values[rows, signals])
+        values[rows, signals] = np.where(age > fill[signals, None], np.nan, filled)
+    return values
+
+
+def _frozen(still: Mask, share: Floats, hung: Mask, normal: Normal) -> Mask:
+    after = normal.limits[3]
+    suspect = has_lasted(still, int(min(after.item(after.argmin()), _SUSPECT_READINGS)) - 1)
+    if not np.count_nonzero(suspect):
+        return suspect
+    frozen: Mask = lasted(still) + 1 >= after
+    frozen[:, : DROP + 1] &= share[:, : DROP + 1] >= DOWN  # off blast they all rest at zero
+    # A stock rod also rests on a hung burden, and in a stop. The pressures tell those apart.
+    frozen[:, STOCK] &= (np.abs(share[:, DROP] - 1) < normal.tight_limit) & ~hung
+    return frozen
+
+
+def _cross_check_pressures(means: Floats, values: Floats, share: Floats, flaws: Flaws) -> None:
+    """Flags a lost link, and a pressure that is near zero while the furnace is plainly on blast."""
+    dead = _blips(share[:, DROP], moved(share[:, DROP], 1), 0.6)
+    if np.count_nonzero(zero := means[:, DROP] == 0):
+        # Even in a stop something is warm, or reads a little off zero.
+        alive = np.count_nonzero(np.abs(means[:, :SI]) > 0, axis=1) > 0
+        dead = dead | latched(zero & ~alive, alive)
+    gas = flaws[:, : DROP + 1]
+    if np.count_nonzero(dead):
+        _flag(gas, dead[:, None] & (gas == 0), Flaw.CONTRADICTED)
+    if np.count_nonzero(share[:, BLAST_PRESSURE : DROP + 1] < DOWN):
+        meter, blast, top, drop = np.where(gas, np.nan, share[:, : DROP + 1]).swapaxes(0, 1)
+        blowing = meter > 0.85
+        for signal, contradicted in (
+            (BLAST_PRESSURE, (blast < DOWN) & (blowing | (top > 0.5))),
+            (TOP_PRESSURE, (top < DOWN) & ((blast > 0.85) | (blowing & (blast < DOWN)))),
+            (DROP, (drop < DOWN) & blowing),
+        ):
+            _flag(flaws[:, signal], contradicted, Flaw.CONTRADICTED)
     # Many plants work the pressure drop out from the other two, so it shares their flaws.
-    difference = values[:, BLAST_PRESSURE] - values[:, TOP_PRESSURE]
-    worked_out = (np.abs(values[:, DROP] - difference) < 0.5) & (flaws[:, DROP] == Flaw.NONE)
-    inherited = np.maximum(flaws[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE])
-    np.copyto(flaws[:, DROP], inherited, where=worked_out)
+    if np.count_nonzero(inherited := np.maximum(flaws[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE])):
+        difference = values[:, BLAST_PRESSURE] - values[:, TOP_PRESSURE]
+        worked_out = (np.abs(values[:, DROP] - difference) < 0.5) & (flaws[:, DROP] == 0)
+        np.copyto(flaws[:, DROP], inherited, where=worked_out)
 
 
-def _blips(values: Floats, size: float) -> Mask:
+def _blips(values: Floats, steps: Floats, size: float) -> Mask:
     """Minutes in which a reading jumped by `size`, and was back where it had been within two."""
-    jumped, blips = np.abs(values - earlier(values, 1)) > size, np.zeros(values.shape, bool)
-    for width in (1, 2):
-        back = np.abs(values - earlier(values, width + 1)) < size / 2
-        ended = (back & (np.abs(values - earlier(values, 1)) > size))[..., width:] & jumped[
-            ..., :-width
-        ]
+    jumped, blips = steps > size, np.zeros(values.shape, bool)
+    for width in (1, 2) if np.count_nonzero(jumped) > 1 else ():
+        back = jumped & (moved(values, width + 1) < size / 2)
+        ended = back[..., width:] & jumped[..., :-width]
         for minute in range(width):
             blips[..., minute : minute + ended.shape[-1]] |= ended
     return blips
@@ -157,13 +178,17 @@ def _blips(values: Floats, size: float) -> Mask:
 def _meter_failed(metered: Floats, implied: Floats, hung: Mask) -> Mask:
     """Both are shares of normal blast; `implied` is what the pressures push through a usual bed."""
     ratio = metered / implied
-    # No hang triples the bed's resistance, and no furnace takes a third more blast for nothing.
-    impossible = ((ratio < 0.55) & (implied > 0.3)) | ((ratio > 1.25) & (metered > 1.3))
+    # No furnace takes a third more blast for nothing, and no hang triples the bed's resistance.
+    failed = (ratio > 1.25) & (metered > 1.3)
+    if not np.count_nonzero(ratio < 0.85):
+        return failed
+    failed |= (ratio < 0.55) & (implied > 0.3)
     # A hang can halve the permeability, but it does not do so at a stroke with steady pressures.
     before = earlier(metered, 2)
     dropped = (metered < 0.8 * before) & (implied > 0.95 * earlier(implied, 2)) & (ratio < 0.85)
     low_from_the_start = np.isnan(before) & (ratio < 0.72) & (np.abs(implied - 1) < 0.1)
-    # A stove change lifts the ratio for a few minutes, which is no recovery.
-    recovered = (lasted(ratio > 0.85) >= 15) | (ratio > 0.95) & (metered > 1.15 * before)
-    low = latched((dropped | low_from_the_start) & (implied > 0.7), recovered)
-    return impossible | (low & ~hung)
+    if np.count_nonzero(low := (dropped | low_from_the_start) & (implied > 0.7)):
+        # A stove change lifts the ratio for a few minutes, which is no recovery.
+        recovered = has_lasted(ratio > 0.85, 15) | (ratio > 0.95) & (metered > 1.15 * before)
+        failed |= latched(low, recovered) & ~hung & ~np.isnan(metered)
+    return failed

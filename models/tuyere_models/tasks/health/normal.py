@@ -1,6 +1,7 @@
 """A furnace's own normal running, as calibrated in training."""
 
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
@@ -49,7 +50,26 @@ class Normal(BaseModel, frozen=True):
             raise ValueError("levels: pressure_drop must be positive")
         return self
 
-    @property
+    def changed(self, **fields: Any) -> Self:
+        """`model_copy` would keep the cached properties."""
+        return self.model_validate({name: getattr(self, name) for name in Normal.model_fields} | fields)
+
+    @cached_property
+    def usual(self) -> Floats:
+        """Shape (SIGNALS, 1): the levels, with NaN for a signal that the unit lacks."""
+        return np.array([[self.levels.get(name, np.nan)] for name in SIGNALS])
+
+    @cached_property
+    def limits(self) -> Floats:
+        """Shape (4, SIGNALS, 1): each gate's fill, its familiar range, and when it is frozen."""
+        gates = {gate.signal: gate for gate in self.gates}
+        rows = [
+            (gate.fill, *gate.familiar, gate.frozen_after or np.inf) if gate else (-1, 0, 0, np.inf)
+            for gate in map(gates.get, SIGNALS)
+        ]
+        return np.array(rows).T[..., None]
+
+    @cached_property
     def temperament(self) -> Temperament:
         return Temperament(*np.array([[[getattr(self, n)]] for n in Temperament._fields], float))
 

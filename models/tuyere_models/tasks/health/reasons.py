@@ -20,98 +20,114 @@ FLAWS = {
 }
 _BREAK = 8  # minutes for which a stove change or a charge may hide a sign
 _LATELY = 60  # minutes for which a sign that has passed is still worth telling
+_STALL, _SLIP, _CHILL = range(3)  # the first three signs; the others are a departure's own
+_DEPARTED = (
+    (row.TIGHTNESS, "Pressure drop {:.0f} % above normal at this blast"),
+    (row.TOP_HEAT, "Top temperature {:.0f} K above normal"),
+    (row.SPREAD, "The uptakes {:.0f} K further apart than usual"),
+    (row.WALL_HEAT, "Cooling-water rise {:.0f} % above normal"),
+    (row.BLAST, "Blast {:.0f} % below normal"),
+)
 
 
-def ignored(flaws: Ints, normal: Normal) -> dict[str, str]:
-    """A sentence for each signal that is bad now, from its flaws of shape (SIGNALS,)."""
+def ignored(flaws: list[int], normal: Normal) -> dict[str, str]:
+    """A sentence for each signal that is bad now, from each one's flaw."""
     return {
         name: f"{name} {FLAWS[Flaw(flaw)]}, so it is bad and not used."
-        for number, (name, flaw) in enumerate(zip(SIGNALS, flaws.tolist(), strict=True))
+        for number, (name, flaw) in enumerate(zip(SIGNALS, flaws, strict=True))
         if flaw and name in normal.levels and number not in (SPREAD, SI)
     }
 
 
-def reasons(grade: int, window: Floats, trends: Trends, normal: Normal) -> list[str]:
-    """`window` holds one row of departures, and `trends` are that row's."""
-    if grade == OFF_BLAST:
-        return ["Blast and pressures agree that the furnace is off blast."]
-    # An upset's grade lasts while blast is held back, so its cause may lie hours ago.
-    found = list(
-        _signs(window, normal, window.shape[-1] if grade <= MILD else _LATELY * (grade == POOR))
-    )
-    indicators = {name: float(each[0]) for name, each in rule.wavering(trends, normal).items()}
-    told = ("pressure level", "blast") if found else ()
-    raised = [name for name, share in indicators.items() if share >= 1 and name not in told]
-    if grade > MILD or not found:
-        found += [_wavers(name, trends, normal) for name in raised]
-    if found:
-        return found
-    if grade > GOOD:
-        return ["Every indicator is steady, and within its normal range."]
-    nearest = _wavers(max(indicators, key=indicators.__getitem__), trends, normal)
-    return ["No indicator is past its limit by itself.", nearest]
+class Reasons:
+    """Of several windows. The signs are found in all at once, and worded for one at a time."""
+
+    def __init__(self, away: Floats, burden: rule.Burden, trends: Trends, normal: Normal) -> None:
+        self._away, self._fall, self._trends, self._normal = away, burden.fall, trends, normal
+        holds = [
+            burden.stall >= rule.STALL,
+            burden.fall >= rule.SLIP,
+            away[:, row.SILICON] <= rule.CHILL,
+            *rule.warning_signs(away, normal.temperament),
+            away[:, row.SPREAD] >= 1.2,
+            away[:, row.WALL_HEAT] >= rule.WARNING * rule.HOT_WALL,
+            away[:, row.BLAST] <= rule.CUT,
+        ]
+        self._holds = np.array(holds).swapaxes(0, 1)  # shape (rows, signs, minutes)
+        latest = self._holds[..., ::-1].argmax(axis=-1)
+        self._ago = np.where(self._holds.any(axis=-1), latest, np.inf).tolist()
+        self._wavering = {
+            name: each.tolist() for name, each in rule.wavering(trends, normal).items()
+        }
+
+    def of(self, window: int, grade: int) -> list[str]:
+        if grade == OFF_BLAST:
+            return ["Blast and pressures agree that the furnace is off blast."]
+        # An upset's grade lasts while blast is held back, so its cause may lie hours ago.
+        lately = self._away.shape[-1] if grade <= MILD else _LATELY * (grade == POOR)
+        found = list(self._signs(window, lately))
+        indicators = {name: each[window] for name, each in self._wavering.items()}
+        told = ("pressure level", "blast") if found else ()
+        raised = [name for name, share in indicators.items() if share >= 1 and name not in told]
+        if grade > MILD or not found:
+            found += [self._wavers(window, name) for name in raised]
+        if found:
+            return found
+        if grade > GOOD:
+            return ["Every indicator is steady, and within its normal range."]
+        nearest = self._wavers(window, max(indicators, key=indicators.__getitem__))
+        return ["No indicator is past its limit by itself.", nearest]
+
+    def _signs(self, window: int, lately: int) -> Iterator[str]:
+        away, holds, ago = self._away[window], self._holds[window], self._ago[window]
+        if ago[_STALL] <= lately:
+            minutes = len(_latest(holds[_STALL])) + rule.STALL - 1
+            yield f"The stock line stalled for {minutes} min{_until(ago[_STALL])}."
+        if ago[_SLIP] <= max(lately, rule.HANG):
+            metres = np.nanmax(self._fall[window, _latest(holds[_SLIP])])
+            when = f", {ago[_SLIP]:.0f} min ago" if ago[_SLIP] else ""
+            yield f"The burden slipped by {metres:.1f} m{when}."
+        units = (100, 1, self._normal.spread_peak, 100, -100)
+        for sign, ((departure, text), unit) in enumerate(zip(_DEPARTED, units, strict=True), 3):
+            if ago[sign] <= lately and holds[sign, spell := _latest(holds[sign])].sum() >= 3:
+                size = unit * away[departure, spell][holds[sign, spell]].mean()
+                yield f"{text.format(size)} for {len(spell)} min{_until(ago[sign])}."
+        if ago[_CHILL] < np.inf:
+            assay = away[row.SILICON][~np.isnan(away[row.SILICON])][-1]
+            if assay <= rule.CHILL:
+                yield f"Silicon {-100 * assay:.0f} % below normal: the hearth is cold."
+
+    def _wavers(self, window: int, indicator: str) -> str:
+        (hour, mean, swing), normal = (each[window] for each in self._trends), self._normal
+        match indicator:
+            case "pressure level":
+                return (
+                    f"Pressure drop {100 * hour[row.TIGHTNESS]:.0f} % above normal over the last "
+                    "hour, at this blast."
+                )
+            case "pressure swing":
+                return (
+                    f"Pressure drop swings by ±{100 * swing[row.TIGHTNESS]:.1f} %, against the "
+                    f"usual ±{100 * normal.pressure_swing:.1f} %."
+                )
+            case "top swing":
+                return (
+                    f"Top temperature swings by ±{swing[row.TOP_HEAT]:.0f} K, against the usual "
+                    f"±{normal.top_swing:.0f} K."
+                )
+            case "wall swing":
+                return f"Cooling-water rise swings by ±{100 * swing[row.WALL_HEAT]:.0f} %."
+            case "gas use":
+                return f"Gas use {-mean[row.GAS_USE]:.1f} points of η_CO below normal."
+        return f"Blast {-100 * hour[row.BLAST]:.0f} % below normal over the last hour."
 
 
-def _signs(window: Floats, normal: Normal, lately: int) -> Iterator[str]:
-    away = window[0]
-    tight, hot = rule.warning_signs(window, normal.temperament)
-    stall, fall = (
-        rule.stalled(window, normal.temperament)[0],
-        rule.sinking(window)[0] - normal.descent,
-    )
-    if spell := _latest(stall >= rule.STALL, lately):
-        ago, minutes = _ago(spell, len(stall)), spell.stop - spell.start + rule.STALL - 1
-        yield f"The stock line stalled for {minutes} min{ago and ', until' + ago}."
-    if spell := _latest(fall >= rule.SLIP, max(lately, rule.HANG)):
-        metres, ago = np.nanmax(fall[spell]), _ago(spell, len(fall))
-        yield f"The burden slipped by {metres:.1f} m{ago and ',' + ago}."
-    for holds, values, text in (
-        (tight[0], 100 * away[row.TIGHTNESS], "Pressure drop {:.0f} % above normal at this blast"),
-        (hot[0], away[row.TOP_HEAT], "Top temperature {:.0f} K above normal"),
-        (
-            away[row.SPREAD] >= 1.2,
-            normal.spread_peak * away[row.SPREAD],
-            "The uptakes {:.0f} K further apart than usual",
-        ),
-        (
-            away[row.WALL_HEAT] >= rule.WARNING * rule.HOT_WALL,
-            100 * away[row.WALL_HEAT],
-            "Cooling-water rise {:.0f} % above normal",
-        ),
-        (away[row.BLAST] <= rule.CUT, -100 * away[row.BLAST], "Blast {:.0f} % below normal"),
-    ):
-        if (spell := _latest(holds, lately)) and holds[spell].sum() >= 3:
-            ago, size = _ago(spell, len(holds)), values[spell][holds[spell]].mean()
-            minutes = spell.stop - spell.start
-            yield f"{text.format(size)} for {minutes} min{ago and ', until' + ago}."
-    assays = away[row.SILICON][~np.isnan(away[row.SILICON])]
-    if len(assays) and assays[-1] <= rule.CHILL:
-        yield f"Silicon {-100 * assays[-1]:.0f} % below normal: the hearth is cold."
-
-
-def _latest(holds: Mask, lately: int) -> slice | None:
-    """The newest spell, across short breaks, unless it ended more than `lately` minutes ago."""
+def _latest(holds: Mask) -> Ints:
+    """The minutes of the newest spell, across short breaks."""
     minutes = np.flatnonzero(holds)
-    if not len(minutes) or len(holds) - 1 - minutes[-1] > lately:
-        return None
     starts = minutes[1:][np.diff(minutes) > _BREAK]
-    return slice(int(starts[-1] if len(starts) else minutes[0]), int(minutes[-1]) + 1)
+    return np.arange(starts[-1] if len(starts) else minutes[0], minutes[-1] + 1)
 
 
-def _ago(spell: slice, minutes: int) -> str:
-    return f" {minutes - spell.stop} min ago" if spell.stop < minutes else ""
-
-
-def _wavers(indicator: str, trends: Trends, normal: Normal) -> str:
-    hour, mean, swing = (each[0] for each in trends)
-    return {
-        "pressure level": f"Pressure drop {100 * hour[row.TIGHTNESS]:.0f} % above normal "
-        "over the last hour, at this blast.",
-        "pressure swing": f"Pressure drop swings by ±{100 * swing[row.TIGHTNESS]:.1f} %, "
-        f"against the usual ±{100 * normal.pressure_swing:.1f} %.",
-        "top swing": f"Top temperature swings by ±{swing[row.TOP_HEAT]:.0f} K, "
-        f"against the usual ±{normal.top_swing:.0f} K.",
-        "wall swing": f"Cooling-water rise swings by ±{100 * swing[row.WALL_HEAT]:.0f} %.",
-        "gas use": f"Gas use {-mean[row.GAS_USE]:.1f} points of η_CO below normal.",
-        "blast": f"Blast {-100 * hour[row.BLAST]:.0f} % below normal over the last hour.",
-    }[indicator]
+def _until(ago: float) -> str:
+    return f", until {ago:.0f} min ago" if ago else ""

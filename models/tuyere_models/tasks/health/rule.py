@@ -3,6 +3,8 @@
 Departures have shape (rows, 10, minutes).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tuyere_models.arrays import Floats, Ints, Mask
@@ -17,9 +19,9 @@ from tuyere_models.tasks.health.departures import (
     WALL_HEAT,
     Trends,
 )
-from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, FAULT, MILD, POOR
+from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, MILD, POOR
 from tuyere_models.tasks.health.normal import Normal, Temperament
-from tuyere_models.tasks.health.spells import earlier, lasted, latched, since
+from tuyere_models.tasks.health.spells import earlier, has_lasted, latched, moved, since, within
 from tuyere_models.windows import fill_from_past
 
 SLIP, BIG_SLIP = 0.45, 1.2  # m in a minute, beyond the usual descent
@@ -28,26 +30,28 @@ HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooli
 CHILL = -0.55  # share by which silicon is down
 CUT, DEEP_CUT = -0.12, -0.5  # shares by which blast is down
 SLOW_BLAST = -0.35  # on less, the burden sinks so slowly that a short stall says nothing
+_HIDING_CUTS = np.array([DEEP_CUT, DEEP_CUT, DEEP_CUT, CUT])[:, None, None]  # for grades 1 to 4
 WARNING = 0.6  # share of a limit at which a sign counts together with another
 DWELL = 15  # minutes for which an upset must have eased before its grade does
 _POOR_AFTER = 30  # minutes after an upset or a stop
 
 
-def sinking(departures: Floats) -> Floats:
-    """m by which the stock line went down in each minute."""
-    return departures[:, STOCK] - earlier(departures[:, STOCK], 1)
+class Burden(NamedTuple):
+    """How it descends. Each array has shape (rows, minutes)."""
 
+    fall: Floats  # m by which the stock line went down in the minute, beyond its usual descent
+    stall: Ints  # minutes, up to a little over HANG, in which it has not made one minute's descent
 
-def stalled(departures: Floats, furnace: Temperament) -> Ints:
-    """Minutes, up to a little over HANG, in which the stock has not made one minute's descent."""
-    stock = departures[:, STOCK]
-    still, minutes = ~(departures[:, BLAST] < -0.7), np.zeros(stock.shape, np.int64)
-    for ago in range(1, HANG + 3):
-        still &= np.abs(stock - earlier(stock, ago)) < 0.8 * furnace.descent
-        if not still.any():
-            break
-        minutes += still
-    return minutes
+    @classmethod
+    def of(cls, departures: Floats, furnace: Temperament) -> "Burden":
+        stock, least = departures[:, STOCK], 0.8 * furnace.descent
+        still, stall = ~(departures[:, BLAST] < -0.7), np.zeros(stock.shape, np.int64)
+        for ago in range(1, HANG + 3):
+            still &= moved(stock, ago) < least
+            if not np.count_nonzero(still):
+                break
+            stall += still
+        return cls(stock - earlier(stock, 1) - furnace.descent, stall)
 
 
 def warning_signs(departures: Floats, furnace: Temperament) -> tuple[Mask, Mask]:
@@ -56,41 +60,48 @@ def warning_signs(departures: Floats, furnace: Temperament) -> tuple[Mask, Mask]
     return tight, departures[:, TOP_HEAT] >= WARNING * furnace.hot_limit
 
 
-def eased(departures: Floats, furnace: Temperament) -> Ints:
+def eased(departures: Floats, burden: Burden, furnace: Temperament) -> Ints:
     """Shape (4, rows, minutes): for how long it has been better than each of grades 1 to 4."""
     over = departures[:, TIGHTNESS] - furnace.tight_limit
-    heat, wall = departures[:, TOP_HEAT], departures[:, WALL_HEAT]
-    fall, stall = sinking(departures) - furnace.descent, stalled(departures, furnace)
-    assay, age = fill_from_past(departures[:, SILICON])
-    blast = np.where(
-        np.isnan(departures[:, BLAST]), departures[:, TOP_PRESSURE], departures[:, BLAST]
-    )
+    heat, wall, (fall, stall) = departures[:, TOP_HEAT], departures[:, WALL_HEAT], burden
+    blast, top = departures[:, BLAST], departures[:, TOP_PRESSURE]
+    blast = np.where(blast != blast, top, blast)
     tight, hot = warning_signs(departures, furnace)
     # A planned stop comes down in steps, from calm running.
-    sudden_cut = (blast < earlier(blast, 5) - 0.2) & (departures[:, TOP_PRESSURE] < CUT)
-    signs = [
-        (stall >= HANG) | (since(fall >= BIG_SLIP) < HANG),
-        (lasted(over >= 0.18) >= 3) | (lasted(heat >= 450) >= 2),
-        (lasted(over >= 0.08) >= 3) | (lasted(heat >= 250) >= 2) | (wall >= VERY_HOT_WALL),
-        (lasted(over >= 0) >= 5)
-        | (lasted(heat >= furnace.hot_limit) >= 5)
-        | (lasted(tight & hot) >= 5)
-        | (sudden_cut & (since((lasted(tight) >= 3) | (lasted(hot) >= 3)) < 30))
+    sudden_cut = (blast < earlier(blast, 5) - 0.2) & (top < CUT)
+    fault = (stall >= HANG) | within(fall >= BIG_SLIP, HANG)
+    severe = fault | has_lasted(over >= 0.18, 3) | has_lasted(heat >= 450, 2)
+    moderate = severe | has_lasted(over >= 0.08, 3) | has_lasted(heat >= 250, 2)
+    moderate |= wall >= VERY_HOT_WALL
+    mild = (
+        moderate
+        | has_lasted(over >= 0, 5)
+        | has_lasted(heat >= furnace.hot_limit, 5)
+        | has_lasted(tight & hot, 5)
+        | (sudden_cut & within(has_lasted(tight, 3) | has_lasted(hot, 3), 30))
         | ((stall >= STALL) & ~(earlier(blast, STALL) < SLOW_BLAST))
-        | (since(fall >= SLIP) < HANG)
+        | within(fall >= SLIP, HANG)
         | (wall >= HOT_WALL)
-        | ((assay <= CHILL) & (age < 60)),
-    ]
-    showing = np.logical_or.accumulate(signs)
+        | _chilled(departures[:, SILICON])
+    )
+    showing = np.array([fault, severe, moderate, mild])
     # Taking blast off hides an upset's signs without proving that it is over.
-    cut = blast < np.array([DEEP_CUT, DEEP_CUT, DEEP_CUT, CUT])[:, None, None]
-    return since(showing | (cut & latched(since(showing) < DWELL, ~cut)))
+    if np.count_nonzero(cut := blast < _HIDING_CUTS):
+        showing |= cut & latched(within(showing, DWELL), ~cut)
+    return since(showing)
+
+
+def _chilled(assays: Floats) -> Mask:
+    if not np.count_nonzero(low := assays <= CHILL):
+        return low
+    assay, age = fill_from_past(assays)
+    return (assay <= CHILL) & (age < 60)
 
 
 def upset_grades(eased_for: Ints) -> Ints:
     """Each minute's grade of upset, shape (rows, minutes), or EXCELLENT where there is none."""
-    stands = eased_for < DWELL
-    return np.where(stands[-1], FAULT + stands.argmax(axis=0), EXCELLENT)
+    stands = eased_for < DWELL  # a grade that stands implies the milder ones
+    return np.where(stands[-1], MILD + 1 - stands.sum(axis=0), EXCELLENT)
 
 
 def wavering(trends: Trends, normal: Normal) -> dict[str, Floats]:
@@ -109,9 +120,8 @@ def steady_grades(trends: Trends, normal: Normal) -> Ints:
     """Grades 6 to 9, shape (rows,)."""
     each = wavering(trends, normal)
     pressure = np.maximum(each["pressure level"], each["pressure swing"])
-    raised = np.sum(
-        np.array([pressure, each["top swing"], each["wall swing"], each["gas use"]]) >= 1, axis=0
-    )
+    wavers = np.array([pressure, each["top swing"], each["wall swing"], each["gas use"]]) >= 1
+    raised = wavers.sum(axis=0)
     swinging = np.maximum(each["pressure swing"], each["top swing"]) >= 2.1
     poor = swinging | (each["pressure level"] >= 1.7) | (each["blast"] >= 3)
     fair = (raised >= 2) | (each["gas use"] >= 2) | (each["blast"] >= 1)
@@ -120,5 +130,5 @@ def steady_grades(trends: Trends, normal: Normal) -> Ints:
 
 def combined(upset: Ints, off_blast: Mask, steady: Ints) -> Ints:
     """Each minute's grade but for off blast itself, which an upset's grade outranks."""
-    recovering = since((upset <= MILD) | off_blast) <= _POOR_AFTER
+    recovering = within((upset <= MILD) | off_blast, _POOR_AFTER + 1)
     return np.where(upset <= MILD, upset, np.where(recovering, POOR, steady))

@@ -1,6 +1,6 @@
 """The health task: from samples to a grade, its probabilities and its reasons."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -9,10 +9,12 @@ from pydantic import BaseModel
 
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.history import TOGETHER, History, read_history
+from tuyere_models.signals import DERIVED
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
 from tuyere_models.tasks.health import gate, rule
 from tuyere_models.tasks.health.departures import (
     WINDOW,
+    Trends,
     block_levels,
     departures,
     recentred,
@@ -22,7 +24,7 @@ from tuyere_models.tasks.health.features import Inputs, graph_inputs
 from tuyere_models.tasks.health.gate import Flaw, Screened
 from tuyere_models.tasks.health.grades import LABELS, MILD, OFF_BLAST, POOR, UNKNOWN
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
-from tuyere_models.tasks.health.reasons import FLAWS, ignored, reasons
+from tuyere_models.tasks.health.reasons import FLAWS, Reasons, ignored
 from tuyere_models.times import MINUTE
 
 RULE = "rule"
@@ -30,6 +32,9 @@ LEAST_MINUTES = 10
 # Minutes read before the window, only to tell a gap at its start from a history that is short.
 _LEAD = 30
 SPAN = WINDOW + _LEAD
+_READ = frozenset({*SIGNALS, *DERIVED["eta_co"]})
+_SURE = np.eye(len(LABELS) + 1)[:, 1:]  # each grade's probabilities, after those of UNKNOWN
+_GRADES = [str(grade) for grade in LABELS]
 _CODES = {Flaw.FROZEN: "frozen", Flaw.UNFAMILIAR: "unfamiliar", Flaw.CONTRADICTED: "bad_data"}
 
 
@@ -45,7 +50,9 @@ class Windows:
     normal: Normal
     screened: Screened
     departures: Floats
+    burden: rule.Burden
     levels: Floats
+    trends: Trends
     eased: Ints  # shape (rows, 4), by the rule
     whole: Mask  # long enough, and full enough, for a network
     ruled: Ints  # the rule's grade, or UNKNOWN where the answer is withheld
@@ -57,9 +64,9 @@ class Windows:
         screened = gate.screen(means[..., _LEAD:], normal)
         away = departures(screened.values, normal)
         away = recentred(away) if normal.drifts else away
-        levels = block_levels(away)
-        eased = rule.eased(away, normal.temperament)
-        steady = rule.steady_grades(trends(levels), normal)
+        burden, levels = rule.Burden.of(away, normal.temperament), block_levels(away)
+        eased, lately = rule.eased(away, burden, normal.temperament), trends(levels)
+        steady = rule.steady_grades(lately, normal)
         ruled = rule.combined(rule.upset_grades(eased), screened.off_blast, steady[:, None])[:, -1]
 
         usable = ~np.isnan(screened.values[:, gate.DROP])
@@ -68,10 +75,12 @@ class Windows:
         # A meter may sit upstream of the snort valve, so in an upset it need not agree.
         metered = screened.values[:, gate.METER, -1] / normal.levels.get("blast_volume", np.nan)
         unexplained = screened.pressures_down[:, -1] & calm & ~(metered < 3 * gate.DOWN)
-        answered = usable[:, -1] & (usable.sum(axis=1) >= LEAST_MINUTES) & ~unexplained
+        good = usable.sum(axis=1)
+        answered = usable[:, -1] & (good >= LEAST_MINUTES) & ~unexplained
         ruled = np.where(answered, np.where(off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
-        whole = (first < _LEAD + normal.period) & (usable.mean(axis=1) >= 0.5)
-        return cls(normal, screened, away, levels, eased[..., -1].T, whole, ruled, off_blast)
+        whole = (first < _LEAD + normal.period) & (good >= WINDOW / 2)
+        found = away, burden, levels, lately, eased[..., -1].T
+        return cls(normal, screened, *found, whole, ruled, off_blast)
 
     @property
     def for_network(self) -> Mask:
@@ -80,15 +89,15 @@ class Windows:
 
     def inputs(self) -> Inputs:
         """Of the rows `for_network`."""
-        rows = self.for_network
-        given = self.departures[rows], self.levels[rows], self.eased[rows].T
-        return graph_inputs(*given, self.normal.temperament)
+        given = self.departures, self.burden, self.levels, self.eased.T, self.normal.temperament
+        every, rows = graph_inputs(*given), self.for_network
+        return every if np.count_nonzero(~rows) == 0 else Inputs(*(each[rows] for each in every))
 
     def probabilities(self, graph: Graph | None) -> Floats:
         """Shape (rows, 9). The rule is sure of its grade, and a withheld row is all zero."""
-        found = np.eye(len(LABELS) + 1)[self.ruled, 1:]
-        if graph and self.for_network.any():
-            found[self.for_network] = on_blast(graph(*self.inputs()))
+        found, rows = _SURE[self.ruled], self.for_network
+        if graph and np.count_nonzero(rows):
+            found[rows] = on_blast(graph(*self.inputs()))
         return found
 
 
@@ -117,39 +126,46 @@ class Health(Task):
         self.needs = Needs(history=SPAN * MINUTE + TOGETHER)
 
     def answer(self, question: Question) -> Outcome:
-        history = read_history(question.samples, question.unit)
-        return self.answer_each(history, np.array([question.at]))[0]
+        return self.answer_all([question])[0]
+
+    def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
+        histories = [read_history(each.samples, each.unit, _READ) for each in questions]
+        at = np.array([each.at for each in questions])
+        means = [gate.minute_means(each, at[n : n + 1], SPAN) for n, each in enumerate(histories)]
+        return self._graded(np.array(means), histories, at)
 
     def answer_each(self, history: History, at: Times) -> list[Outcome]:
-        minutes = at[:, None] - MINUTE * np.arange(SPAN - 1, -1, -1)
-        means = gate.minute_means(history, minutes.ravel()).reshape(-1, *minutes.shape)
-        windows = Windows.of(means.swapaxes(0, 1), self.settings.normal)
-        probabilities = windows.probabilities(self._graph)
-        return [
-            self._result(windows, row, grade, probabilities[row])
-            if grade != UNKNOWN
-            else _withheld(windows, row, history, at[[row]])
-            for row, grade in enumerate(grades_of(probabilities).tolist())
-        ]
+        means = gate.minute_means(history, at, SPAN).reshape(-1, len(at), SPAN)
+        return self._graded(means.swapaxes(0, 1), [history] * len(at), at)
 
-    def _result(self, windows: Windows, row: int, grade: int, probabilities: Floats) -> Outcome:
-        normal, one = self.settings.normal, slice(row, row + 1)
-        lately = trends(windows.levels[one])
-        bad = ignored(windows.screened.flaws[row, :, -1], normal)
-        said = [*reasons(grade, windows.departures[one], lately, normal), *bad.values()]
-        if self._graph and not windows.whole[row]:
-            good = int((~np.isnan(windows.screened.values[row, gate.DROP])).sum())
-            said.append(f"Graded by the rule: only {good} of the last {WINDOW} min have good data.")
-        return {
-            "grade": grade,
-            "label": LABELS[grade],
-            "probabilities": dict(
-                zip(map(str, LABELS), probabilities.round(4).tolist(), strict=True)
-            ),
-            "reasons": said,
-            "method": self.settings.method if windows.whole[row] else RULE,
-            "ignored": list(bad),
-        }
+    def _graded(self, means: Floats, histories: Sequence[History], at: Times) -> list[Outcome]:
+        normal = self.settings.normal
+        windows = Windows.of(means, normal)
+        probabilities = windows.probabilities(self._graph)
+        reasons = Reasons(windows.departures, windows.burden, windows.trends, normal)
+        shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()
+        outcomes: list[Outcome] = []
+        for row, grade in enumerate(grades_of(probabilities).tolist()):
+            if grade == UNKNOWN:
+                outcomes.append(_withheld(windows, row, histories[row], at[[row]]))
+                continue
+            bad, is_whole = ignored(flaws[row], normal), windows.whole[row]
+            said = [*reasons.of(row, grade), *bad.values()]
+            if self._graph and not is_whole:
+                good = np.count_nonzero(~np.isnan(windows.screened.values[row, gate.DROP]))
+                said.append(
+                    f"Graded by the rule: only {good} of the last {WINDOW} min have good data."
+                )
+            result = {
+                "grade": grade,
+                "label": LABELS[grade],
+                "probabilities": dict(zip(_GRADES, shown[row], strict=True)),
+                "reasons": said,
+                "method": self.settings.method if is_whole else RULE,
+                "ignored": list(bad),
+            }
+            outcomes.append(result)
+        return outcomes
 
 
 def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withheld:

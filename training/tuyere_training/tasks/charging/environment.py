@@ -74,7 +74,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         self.policy, self._starts, self._classifier = policy, starts, classifier
         # A held set point is no frozen sensor.
         gates = [gate.model_copy(update={"frozen_after": None}) for gate in normal.gates]
-        self._normal = normal.model_copy(update={"gates": gates})
+        self._normal = normal.changed(gates=gates)
         self.lower, self.upper = (
             table_of(each).ravel() for each in (policy.bounds.lower, policy.bounds.upper)
         )

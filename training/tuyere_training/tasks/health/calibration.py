@@ -77,7 +77,7 @@ def calibrate(means: Floats, eligible: Mask, period: int, drifts: bool) -> tuple
         descent=float(np.nanmedian(sinking)) if "stock_line" in levels else 0.1,
         drifts=drifts,
     )
-    return normal.model_copy(update=_swings(means, calm, normal)), notes
+    return normal.changed(**_swings(means, calm, normal)), notes
 
 
 def _running(values: Floats) -> Mask:

@@ -57,7 +57,8 @@ def rubric_grades(timeline: Timeline, normal: Normal, log: Sequence[Stretch]) ->
     """The rule's limits, applied with the hindsight that a live answer lacks."""
     screened = gate.screen(timeline.means[None], normal)
     away = _about_surroundings(departures(screened.values, normal)[0])
-    upset = rule.upset_grades(rule.eased(away[None], normal.temperament))[0]
+    burden = rule.Burden.of(away[None], normal.temperament)
+    upset = rule.upset_grades(rule.eased(away[None], burden, normal.temperament))[0]
     tight, hot = rule.warning_signs(away[None], normal.temperament)
     warned = since(tight[0] | hot[0]) < 3
     # Signs that went on to an upset were its beginning.

@@ -118,8 +118,9 @@ class Lessons:
         if drifts.any():
             windows[drifts] = recentred(windows[drifts])
         furnace = Temperament(*furnaces.T[..., None])
-        eased = rule.eased(windows, furnace)[..., -1]
-        return graph_inputs(windows, block_levels(windows), eased, furnace)
+        burden = rule.Burden.of(windows, furnace)
+        eased = rule.eased(windows, burden, furnace)[..., -1]
+        return graph_inputs(windows, burden, block_levels(windows), eased, furnace)
 
 
 def furnace_lessons(seed: int, parts: Sequence[History], drifts: bool) -> Lessons:
@@ -159,10 +160,8 @@ def as_graded(normal: Normal, furnace: Furnace) -> Normal:
         "cooling_water_rise": constants.cooling_water_rise,
         "si": constants.si,
     }
-    return normal.model_copy(
-        update={
-            "levels": {name: levels.get(name, level) for name, level in normal.levels.items()},
-            "pressure_swing": constants.resistance_wander * 2 / 3,
-            "top_swing": constants.top_temperature_wander,
-        }
+    return normal.changed(
+        levels={name: levels.get(name, level) for name, level in normal.levels.items()},
+        pressure_swing=constants.resistance_wander * 2 / 3,
+        top_swing=constants.top_temperature_wander,
     )
