@@ -1,7 +1,8 @@
 """Cheap requests beside heavy ones.
 
-A furnace posts single rows and asks for its health, each at a steady rate on one connection. No
-process is pinned. Each spell has a new furnace, and a history is imported into that same one.
+Single rows are posted at a steady rate to a new furnace in each spell, which also gets the spell's
+import. Health is asked of another furnace, which gets a row a second: so many posts would make a
+long spell's window larger than a short one's. No process is pinned.
 The rows are command, body, upload and frames, and the tables sqlite and postgresql.
 """
 
@@ -71,13 +72,17 @@ class Heavy:
 
 def waits_by_kind(kinds, options, postgresql):
     log, spells = furnace.Log(), kinds * options.long_runs
-    plant = f"{furnace.plant(len(spells))}\n{converter.PLANT}"
-    stored = {f"bf{n + 1}": log.batch(furnace.HEALTH_PAST) for n in range(len(spells))}
+    asked, *posted = units = [f"bf{n + 1}" for n in range(1 + len(spells))]
+    plant = f"{furnace.plant(len(units))}\n{converter.PLANT}"
+    stored = dict.fromkeys(units, log.batch(furnace.HEALTH_PAST))
     waits = defaultdict(lambda: ([], []))
-    with sites.serving(plant, stored, postgresql=postgresql, cores=machine.BOTH) as site:
-        heavy = Heavy(site, log, options.seconds)
-        for unit, kind in zip(stored, spells, strict=True):
-            post, get = live.poster(site, log, repeat(unit)), live.health_getter(site, unit)
+    with (
+        sites.serving(plant, stored, postgresql=postgresql, cores=machine.BOTH) as site,
+        live.steadily(live.poster(site, log, repeat(asked)), 1),
+    ):
+        heavy, get = Heavy(site, log, options.seconds), live.health_getter(site, asked)
+        for unit, kind in zip(posted, spells, strict=True):
+            post = live.poster(site, log, repeat(unit))
             for ask in (post, get) * 3:
                 ask()
             with live.steadily(post, A_SECOND) as posts:
