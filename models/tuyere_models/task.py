@@ -53,6 +53,8 @@ class Task(ABC):
 
     # False where the manifest's inputs are worked out from a request, and are no unit's signals.
     reads_signals: ClassVar[bool] = True
+    # True where a window is all that it reads, and its answer takes about a millisecond.
+    is_quick: ClassVar[bool] = False
 
     needs: Needs
 

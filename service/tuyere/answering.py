@@ -1,15 +1,18 @@
 """From a unit, a task and a time to the answer envelope, apart from any transport."""
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import cachetools
 import structlog
 from sqlalchemy import Connection
 
 from tuyere import metrics
 from tuyere.registry import Registry
 from tuyere.shadowing import Asked, ShadowQueue
+from tuyere.storage.database import Database
 from tuyere.storage.events import EventStore
 from tuyere.storage.ledger import Entry, Ledger
 from tuyere.storage.models import Slot
@@ -19,7 +22,7 @@ from tuyere_models.model import Model
 from tuyere_models.plant import Plant
 from tuyere_models.samples import Samples
 from tuyere_models.task import Outcome, Question, Withheld
-from tuyere_models.times import iso
+from tuyere_models.times import SECOND, iso
 
 log = structlog.get_logger()
 
@@ -28,6 +31,22 @@ Envelope: TypeAlias = dict[str, Any]
 # What the ledger keeps of a question, so that the answer can be judged without hindsight.
 Basis: TypeAlias = Callable[[Model, Question], dict[str, Any]]
 
+_STANDS_FOR_NOW = SECOND  # an answer of this age is still the present one, if nothing was written
+_MOST_REMEMBERED = 64
+
+
+class Posted(NamedTuple):
+    at: int
+    window: Samples | None
+    given: Mapping[str, Any]
+
+
+class _Remembered(NamedTuple):
+    version: str
+    revision: int | None  # the unit's, read before its data was
+    at: int
+    envelope: Envelope
+
 
 class Answering:
     def __init__(
@@ -35,6 +54,7 @@ class Answering:
         plant: Plant,
         clock: Clock,
         registry: Registry,
+        database: Database,
         samples: SampleStore,
         events: EventStore,
         ledger: Ledger,
@@ -42,7 +62,11 @@ class Answering:
     ) -> None:
         self._plant, self._clock, self._registry = plant, clock, registry
         self._samples, self._events, self._ledger = samples, events, ledger
-        self._basis = basis
+        self._database, self._basis = database, basis
+        self._remembered = cachetools.LRUCache[tuple[Slot, int | None], _Remembered](
+            _MOST_REMEMBERED
+        )
+        self._remembering = threading.Lock()
         self.for_shadows = ShadowQueue()
 
     def answer(
@@ -55,20 +79,53 @@ class Answering:
     ) -> Envelope:
         """From `window`, or else from stored samples. An answer about a `subject` is recorded."""
         model, given = self._registry.loaded.get(slot), given or {}
-        if model is None:
-            refusal = self._registry.refusal(slot)
-            why = f"A {slot.task} model for {slot.unit} has not been promoted yet."
-            if refusal:
-                why = f"A {slot.task} model for {slot.unit} could not be loaded: {refusal}."
-            envelope, question = _envelope(slot, at, None, Withheld("no_model", why)), None
-        else:
-            question = self._question(slot.unit, model, at, window, given)
-            envelope = _envelope(slot, at, model, model.answer(question))
+        question = self._question(slot.unit, model, at, window, given) if model else None
+        envelope = self._answered(slot, at, model, question)
         if subject is not None:
             asked = Asked(slot, at, self._clock(slot.unit), subject, window, given)
             self._record_asked(asked, envelope, model, question)
         _count(slot, "request", envelope)
         return envelope
+
+    def stored(self, slot: Slot, at: int | None, askers: int = 1) -> Envelope:
+        """As of `at`, or of now. The envelope may be shared, and must not be changed.
+
+        An answer is given again while SQL shows that nothing has been written to the unit.
+        """
+        model, revision = self._registry.loaded.get(slot), self._database.revision(slot.unit)
+        time = self._clock(slot.unit) if at is None else at
+        with self._remembering:
+            known = self._remembered.get((slot, at))
+        if (
+            model
+            and known
+            and (known.version, known.revision) == (model.version, revision)
+            and 0 <= time - known.at < _STANDS_FOR_NOW
+        ):
+            envelope = known.envelope
+        else:
+            question = self._question(slot.unit, model, time, None, {}) if model else None
+            envelope = self._answered(slot, time, model, question)
+            with self._remembering:
+                version = model.version if model else ""
+                self._remembered[slot, at] = _Remembered(version, revision, time, envelope)
+        _count(slot, "request", envelope, askers)
+        return envelope
+
+    def is_quick(self, slot: Slot) -> bool:
+        """Whether `answer_all` may be asked, even by the event loop's thread."""
+        model = self._registry.loaded.get(slot)
+        return model is not None and model.task.is_quick
+
+    def answer_all(self, slot: Slot, posted: Sequence[Posted]) -> list[Envelope]:
+        """From their windows alone. A slot that has had a live model always has one."""
+        model, unit = self._registry.loaded[slot], self._plant.units[slot.unit]
+        questions = [Question(unit, at, window or {}, (), given) for at, window, given in posted]
+        answers = zip(posted, model.answer_all(questions), strict=True)
+        envelopes = [_envelope(slot, each.at, model, outcome) for each, outcome in answers]
+        for envelope in envelopes:
+            _count(slot, "request", envelope)
+        return envelopes
 
     def record(
         self,
@@ -104,6 +161,16 @@ class Answering:
         entry = self._entry(asked, envelope, model, question, backfill)
         if self._ledger.record(slot, entry) and not backfill:
             _count(slot, "ledger", envelope)
+
+    def _answered(
+        self, slot: Slot, at: int, model: Model | None, question: Question | None
+    ) -> Envelope:
+        if model and question:
+            return _envelope(slot, at, model, model.answer(question))
+        why = f"A {slot.task} model for {slot.unit} has not been promoted yet."
+        if refusal := self._registry.refusal(slot):
+            why = f"A {slot.task} model for {slot.unit} could not be loaded: {refusal}."
+        return _envelope(slot, at, None, Withheld("no_model", why))
 
     def _record_asked(
         self,
@@ -147,10 +214,10 @@ class Answering:
         return Question(unit, at, window or {}, events, given)
 
 
-def _count(slot: Slot, source: str, envelope: Envelope) -> None:
-    metrics.ANSWERS.labels(*slot, source).inc()
+def _count(slot: Slot, source: str, envelope: Envelope, times: int = 1) -> None:
+    metrics.ANSWERS(*slot, source).inc(times)
     if envelope["reason"]:
-        metrics.WITHHELD.labels(*slot, source, envelope["reason"]["code"]).inc()
+        metrics.WITHHELD(*slot, source, envelope["reason"]["code"]).inc(times)
 
 
 def _envelope(slot: Slot, at: int, model: Model | None, outcome: Outcome) -> Envelope:

@@ -12,8 +12,8 @@ from tuyere_models.times import now
 # Each takes about 15 ms, which is as long as a live post should have to wait.
 _VALUES_IN_SQLITE, _VALUES_IN_POSTGRESQL = 7000, 2000
 EVENTS_A_TRANSACTION = 1000
-# SQLite has no queue: a waiting writer looks again after 1, 3, 8, 18 and 33 ms, and so on.
-_PAUSE_SECONDS = 0.01
+# SQLite has no queue: a waiting writer looks again every millisecond.
+_PAUSE_SECONDS = 0.002
 
 
 def store_batches(database: Database, unit: str, batches: Iterable[Batch]) -> int:

@@ -4,23 +4,25 @@ import logging
 import sys
 
 import structlog
-from structlog import processors, stdlib
+from structlog import processors
 
 
 def configure_logs(level: int = logging.INFO) -> None:
     stamped: list[structlog.typing.Processor] = [
-        stdlib.add_log_level,
+        processors.add_log_level,
         processors.TimeStamper(fmt="iso", utc=True),
         processors.format_exc_info,  # a plain traceback, which shows no variable's value
     ]
+    as_json = processors.JSONRenderer(ensure_ascii=False)
+    # Our own lines go straight out. Through `logging`, each would take as long as an answer.
     structlog.configure(
-        processors=[stdlib.filter_by_level, *stamped, stdlib.ProcessorFormatter.wrap_for_formatter],
-        logger_factory=stdlib.LoggerFactory(),
+        processors=[*stamped, as_json],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
         cache_logger_on_first_use=True,
     )
-    as_json = processors.JSONRenderer(ensure_ascii=False)
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(stdlib.ProcessorFormatter(as_json, foreign_pre_chain=stamped))
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(as_json, foreign_pre_chain=stamped))
     logging.basicConfig(handlers=[handler], level=level, force=True)
     for talkative in ("alembic", "httpx"):
         logging.getLogger(talkative).setLevel(logging.WARNING)

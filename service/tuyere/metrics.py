@@ -4,7 +4,8 @@ Every label comes from a closed set: a route's name, never a path.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, disable_created_metrics
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -14,23 +15,26 @@ _OWN = CollectorRegistry()
 _SLOT = ("unit", "task", "role")
 
 
-def _counter(name: str, meaning: str, *labels: str) -> Counter:
-    return Counter(name, meaning, labels, namespace="tuyere", registry=_OWN)
+def _by_labels(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+    """Its series are remembered, since looking one up takes longer than counting does."""
+    return cache(Counter(f"tuyere_{name}", meaning, labels, registry=_OWN).labels)
 
 
-REQUESTS = _counter("requests", "HTTP requests, without the probes", "route", "status")
-LATENCY = Histogram(
-    "tuyere_request_seconds",
-    "From a request's headers to the end of its reply",
-    ["route"],
-    registry=_OWN,
-    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
+REQUESTS = _by_labels("requests", "HTTP requests, without the probes", "route", "status")
+LATENCY = cache(
+    Histogram(
+        "tuyere_request_seconds",
+        "From a request's headers to the end of its reply",
+        ["route"],
+        registry=_OWN,
+        buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
+    ).labels
 )
-ANSWERS = _counter("answers", "Answers, withheld or not", *_SLOT, "source")
-WITHHELD = _counter("withheld", "Withheld answers, by reason", *_SLOT, "source", "code")
-CACHE_HITS = _counter("cache_hits", "Hours of samples that were read from the cache")
-CACHE_MISSES = _counter("cache_misses", "Hours of samples that were read from SQL")
-SHADOW_DROPPED = _counter("shadow_dropped", "Questions that a shadow had no time for", *_SLOT[:2])
+ANSWERS = _by_labels("answers", "Answers, withheld or not", *_SLOT, "source")
+WITHHELD = _by_labels("withheld", "Withheld answers, by reason", *_SLOT, "source", "code")
+SHADOW_DROPPED = _by_labels("shadow_dropped", "Questions that a shadow had no time for", *_SLOT[:2])
+CACHE_HITS = Counter("tuyere_cache_hits", "Hours of samples read from the cache", registry=_OWN)
+CACHE_MISSES = Counter("tuyere_cache_misses", "Hours of samples read from SQL", registry=_OWN)
 
 
 def counted() -> Iterable[Metric]:

@@ -51,7 +51,14 @@ class Service:
             self.plant, self.models, self.samples, self.events, self.registry
         )
         self.answering = Answering(
-            self.plant, clock, self.registry, self.samples, self.events, self.ledger, basis
+            self.plant,
+            clock,
+            self.registry,
+            self.database,
+            self.samples,
+            self.events,
+            self.ledger,
+            basis,
         )
         self.recorder = Recorder(clock, self.registry, self.answering)
         self.timers = [

@@ -23,6 +23,7 @@ class Settings(BaseSettings):
 
     # Of each worker.
     database_connections: int = Field(default=16, ge=1)
+    cache_mb: int = Field(default=80, ge=1)
     max_requests: int = Field(default=128, ge=1)
 
     thin_after: Duration | None = None

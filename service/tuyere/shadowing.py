@@ -34,7 +34,7 @@ class ShadowQueue:
         if len(self._waiting) < MOST_WAITING:
             self._waiting.append(asked)
         else:
-            metrics.SHADOW_DROPPED.labels(asked.slot.unit, asked.slot.task).inc()
+            metrics.SHADOW_DROPPED(asked.slot.unit, asked.slot.task).inc()
 
     def taken(self) -> Iterator[Asked]:
         """Those that are waiting now."""

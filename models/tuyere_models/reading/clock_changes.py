@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tuyere_models.arrays import Times
 from tuyere_models.reading.dates import UNREADABLE
@@ -15,15 +14,19 @@ from tuyere_models.times import DAY
 
 def meanings(wall: Times, zone: tzinfo) -> tuple[Times, Times]:
     """The earlier and later UTC time that each wall time can mean; UNREADABLE if it is skipped."""
-    index = pd.DatetimeIndex(wall.astype("datetime64[ms]"))
-    summer, winter = (
-        index.tz_localize(zone, ambiguous=np.full(len(wall), flag), nonexistent="NaT")
-        .tz_convert(None)
-        .to_numpy("datetime64[ms]")
-        .astype(np.int64)
-        for flag in (True, False)
-    )
-    return np.minimum(summer, winter), np.maximum(summer, winter)
+    days, day_of = np.unique(wall // DAY, return_inverse=True)
+    around = [[_ahead((day + n) * DAY, zone) for n in (-1, 2)] for day in days.tolist()]
+    before, after = np.array(around, np.int64).reshape(-1, 2).T.take(day_of, axis=1)
+    for row in np.flatnonzero(before != after).tolist():  # only near a change of the clocks
+        before[row], after[row] = (_ahead(wall.item(row), zone, fold) for fold in (0, 1))
+    skipped = before < after
+    return np.where(skipped, UNREADABLE, wall - before), np.where(skipped, UNREADABLE, wall - after)
+
+
+def _ahead(wall: int, zone: tzinfo, fold: int = 0) -> int:
+    """Of UTC. Where the clocks change, `fold` 0 is by the old time and 1 by the new."""
+    moment = datetime(1970, 1, 1, tzinfo=zone) + timedelta(milliseconds=wall)
+    return (moment.replace(fold=fold).utcoffset() or timedelta()) // timedelta(milliseconds=1)
 
 
 def to_utc(wall: Times, zone: tzinfo, tags: Sequence[Any] | None = None) -> Times:

@@ -35,9 +35,9 @@ _KEPT = (
 Decision = Literal["accepted", "modified", "rejected"]
 
 
-def recommend(service: Service, slot: Slot, at: int) -> Envelope:
+def recommend(service: Service, slot: Slot, at: int | None) -> Envelope:
     """Advice that is still open is kept, as a decision may come when it is no longer given."""
-    envelope, now = service.answering.answer(slot, at), service.clock(slot.unit)
+    envelope, now = service.answering.stored(slot, at), service.clock(slot.unit)
     result = envelope["result"]
     if not result or not time_of(result["issued"]) <= now < time_of(result["expires"]):
         return envelope

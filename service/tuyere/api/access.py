@@ -7,7 +7,8 @@ from typing import Annotated
 import cachetools
 from fastapi import Depends, Path, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 
 from tuyere.errors import NotFoundError, RoleError, UnknownKeyError
 from tuyere.service import Service
@@ -19,7 +20,9 @@ from tuyere_models.signals import Kind
 from tuyere_models.tasks import tasks_of
 from tuyere_models.times import DAY, parse_time
 
-Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+# For the OpenAPI document. `authenticated` reads the header itself, for those who call it directly.
+Documented = Annotated[object, Depends(HTTPBearer(auto_error=False))]
+UnitName = Annotated[str, Path(examples=["bf1", "eaf1"], description="As in the plant file")]
 
 
 def recent_keys() -> cachetools.TTLCache[str, Key]:
@@ -27,24 +30,25 @@ def recent_keys() -> cachetools.TTLCache[str, Key]:
     return cachetools.TTLCache(maxsize=1024, ttl=1.0)
 
 
-async def authenticated(request: Request, credentials: Credentials) -> Key:
-    if credentials is None:
+async def authenticated(request: Request, _: Documented = None) -> Key:
+    scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
+    if scheme.lower() != "bearer" or not secret:
         how = f"Make a key with `{HOW_TO_MAKE_ONE}`"
         raise UnknownKeyError(
             f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
         )
-    state, hashed = request.app.state, digest(credentials.credentials)
+    state, hashed = request.app.state, digest(secret)
     key: Key | None = state.recent_keys.get(hashed)
     if key is None:
         key = await run_in_threadpool(state.service.keys.in_use, hashed)
         if key is None:
             raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
         state.recent_keys[hashed] = key
-    request.state.key = key.name
+    request.scope["key_name"] = key.name
     return key
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Call:
     """A permitted request about one unit."""
 
@@ -84,7 +88,8 @@ class Call:
 
 
 def with_role(*roles: Role) -> Callable[..., Awaitable[Key]]:
-    async def permitted(key: Annotated[Key, Depends(authenticated)]) -> Key:
+    async def permitted(request: Request, _: Documented = None) -> Key:
+        key = await authenticated(request)
         if key.role not in roles:
             raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
         return key
@@ -93,11 +98,10 @@ def with_role(*roles: Role) -> Callable[..., Awaitable[Key]]:
 
 
 def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
-    async def call(
-        request: Request,
-        key: Annotated[Key, Depends(with_role(*roles))],
-        unit: Annotated[str, Path(examples=["bf1", "eaf1"], description="As in the plant file")],
-    ) -> Call:
+    permitted = with_role(*roles)
+
+    async def call(request: Request, unit: UnitName, _: Documented = None) -> Call:
+        key = await permitted(request)
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
             raise InputError("the address holds a NUL character")  # as no text in PostgreSQL may
         service: Service = request.app.state.service
@@ -108,7 +112,9 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
     return call
 
 
-Anyone = Annotated[Call, Depends(_allowing(*Role))]
-Ingest = Annotated[Call, Depends(_allowing(Role.INGEST, Role.ENGINEER))]
+anyone, ingest = _allowing(*Role), _allowing(Role.INGEST, Role.ENGINEER)
+
+Anyone = Annotated[Call, Depends(anyone)]
+Ingest = Annotated[Call, Depends(ingest)]
 Operator = Annotated[Call, Depends(_allowing(Role.OPERATOR, Role.ENGINEER))]
 Engineer = Annotated[Call, Depends(_allowing(Role.ENGINEER))]

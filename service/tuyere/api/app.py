@@ -1,5 +1,7 @@
 """The ASGI application."""
 
+import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -10,6 +12,8 @@ from fastapi_offline import FastAPIOffline
 
 from tuyere.api import data, ledger, models, monitoring, plant, reports, scorecard, stored, tasks
 from tuyere.api.access import recent_keys
+from tuyere.api.asking import Asking
+from tuyere.api.express import Express
 from tuyere.api.load import Load
 from tuyere.api.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
 from tuyere.api.protocol import routes as protocol
@@ -53,7 +57,7 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
-    app.state.load = Load(service.settings.max_requests)
+    app.state.load, app.state.asking = Load(service.settings.max_requests), Asking(service)
     others = (ledger, data, stored, reports, models, scorecard)
     for router in (*tasks.ROUTERS, *(each.router for each in others)):
         app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)
@@ -61,6 +65,7 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     for router in (plant.router, monitoring.router):
         app.include_router(router, responses=PROBLEMS)
     add_console(app, service.plant, is_demo)
+    app.add_middleware(Express)
     app.add_middleware(Translation)
     app.add_middleware(Traffic, load=app.state.load)
     handle_errors(app)
@@ -70,4 +75,9 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
 def worker_app() -> FastAPI:
     """What each worker process of `tuyere serve` runs."""
     configure_logs()
-    return create_app(Service(Settings()))
+    # A cheap request needs the interpreter dozens of times, and by default would wait 5 ms for it
+    # each time while another thread reads a large body.
+    sys.setswitchinterval(0.0002)
+    app = create_app(Service(Settings()))
+    gc.freeze()  # a full collection would go through all that was imported, for 0.1 s
+    return app

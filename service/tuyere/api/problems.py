@@ -21,6 +21,11 @@ from tuyere_models.errors import InputError, TooLargeError
 log = structlog.get_logger()
 
 MEDIA_TYPE = "application/problem+json"
+# Whatever else is raised is a fault, and is logged with its traceback.
+REFUSED = (
+    *(InputError, RequestValidationError, HTTPException, ClientDisconnect),
+    *(exc.OperationalError, exc.InterfaceError, exc.TimeoutError),
+)
 _STATUS = {
     errors.UnknownKeyError: 401,
     errors.RoleError: 403,
@@ -80,7 +85,7 @@ def refusal(
     return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
-async def _as_refusal(request: Request, error: Exception) -> Response:
+async def as_refusal(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
     match error:
         case InputError():
@@ -99,7 +104,5 @@ async def _as_refusal(request: Request, error: Exception) -> Response:
 
 
 def handle_errors(app: FastAPI) -> None:
-    of_requests = (InputError, RequestValidationError, HTTPException, ClientDisconnect)
-    of_the_database = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
-    for kind in (*of_requests, *of_the_database, Exception):
-        app.add_exception_handler(kind, _as_refusal)
+    for kind in (*REFUSED, Exception):
+        app.add_exception_handler(kind, as_refusal)

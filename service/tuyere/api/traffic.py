@@ -52,15 +52,15 @@ class Traffic:
 
 
 def _report(scope: Scope, status: int, seconds: float) -> None:
-    route = getattr(scope.get("route"), "name", "other")
-    metrics.REQUESTS.labels(route, status).inc()
-    metrics.LATENCY.labels(route).observe(seconds)
+    route = scope.get("route_name") or getattr(scope.get("route"), "name", "other")
+    metrics.REQUESTS(route, status).inc()
+    metrics.LATENCY(route).observe(seconds)
     log.info(
         "request",
         method=scope["method"],
         path=scope["path"][:200],
         status=status,
         ms=round(1000 * seconds, 1),
-        key=scope.get("state", {}).get("key"),
+        key=scope.get("key_name"),
         pid=os.getpid(),
     )

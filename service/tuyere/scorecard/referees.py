@@ -14,9 +14,9 @@ from tuyere_models.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.history import History, Series, as_reported, without_delay
 from tuyere_models.model import Model
 from tuyere_models.signals import GRADE
-from tuyere_models.task import Question, Withheld
+from tuyere_models.task import Question
 from tuyere_models.tasks.health.grades import MILD
-from tuyere_models.tasks.health.task import RULE, Health
+from tuyere_models.tasks.health.task import Health
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_models.times import HOUR, duration, time_of
@@ -101,9 +101,8 @@ class HealthReferee(Referee):
     _UPSET = Target("upset or not", GRADE, 0, is_scale=False)
 
     def naive_answer(self, model: Model, question: Question, history: History) -> int | None:
-        rule = Health(model.manifest.settings | {"method": RULE}, {})
-        [ruled] = rule.answer_each(history, np.array([question.at]))
-        return None if isinstance(ruled, Withheld) else int(ruled["grade"])
+        assert isinstance(model.task, Health)
+        return model.task.by_rule(history, question.at)
 
     def claims(self, entry: Entry, naive: int | None) -> Iterator[Claim]:
         grade, at = entry.answer["result"]["grade"], entry.at

@@ -13,7 +13,18 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, exc, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Executable,
+    Table,
+    bindparam,
+    create_engine,
+    event,
+    exc,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 
 from tuyere.settings import Settings
@@ -24,6 +35,7 @@ _FILE = "tuyere.db"
 _LOCK_WAIT_SECONDS = 30
 _TURN_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x747579657265  # "tuyere"
+_REVISION = select(schema.units.c.revision).where(schema.units.c.name == bindparam("unit"))
 
 
 class Database:
@@ -38,6 +50,7 @@ class Database:
         most = 3 * connections if self.is_sqlite else connections
         # The pool has a queue of its own, but wakes nobody in it when a connection fails.
         self._turns = threading.BoundedSemaphore(most)
+        self._polling = threading.Lock()
         self._engine = create_engine(
             url,
             connect_args=arguments,
@@ -81,8 +94,14 @@ class Database:
         with self._turn(), self._engine.begin() as connection:
             if self.is_sqlite:
                 # A read that turns into a write fails at once if another writer is ahead.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                _lock_sqlite(connection, self._polling)
             yield connection
+
+    def revision(self, unit: str) -> int | None:
+        """It is another after every write to the unit."""
+        with self._turn(), self._engine.connect() as connection:
+            found: int | None = connection.scalar(_REVISION, {"unit": unit})
+        return found
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -165,6 +184,24 @@ def _parsed(text: str) -> URL:
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InputError("TUYERE_DATABASE_URL must name a PostgreSQL database or an SQLite file")
     return url
+
+
+def _lock_sqlite(connection: Connection, polling: threading.Lock) -> None:
+    """Looks every millisecond. SQLite would look ever more seldom, and miss an import's pauses."""
+    driver: Any = connection.connection.driver_connection
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    driver.execute("PRAGMA busy_timeout = 1")
+    try:
+        with polling:  # one thread looks, and the others queue behind it
+            while not driver.in_transaction:
+                try:
+                    driver.execute("BEGIN IMMEDIATE")
+                except sqlite3.OperationalError as error:
+                    busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                    if not busy or time.monotonic() > deadline:
+                        raise exc.OperationalError("BEGIN IMMEDIATE", None, error) from error
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {1000 * _LOCK_WAIT_SECONDS}")
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -1,19 +1,23 @@
 """Raw samples in SQL, read an hour at a time through the cache."""
 
 import hashlib
-import zlib
 from collections.abc import Collection, Sequence
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Executable, bindparam, func, select
 
 from tuyere import metrics
+from tuyere.storage import packing
 from tuyere.storage.cache import Cache
 from tuyere.storage.database import Database
+from tuyere.storage.packing import Columns
 from tuyere.storage.schema import hours, samples, tags
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import TooLargeError
-from tuyere_models.samples import Readings, Samples, between, count, span
+from tuyere_models.samples import Samples, between, count, span
 from tuyere_models.times import DAY, HOUR
 
 MOST_READ = 2_000_000  # values that a request may ask to be shown
@@ -26,7 +30,7 @@ _COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.qual
 _BETWEEN = _COLUMNS.where(
     samples.c.tag.in_(bindparam("tags", expanding=True)),
     samples.c.time.between(bindparam("start"), bindparam("end")),
-)
+).order_by(samples.c.tag, samples.c.time)
 _LAST_BEFORE = (
     _COLUMNS.where(samples.c.tag == bindparam("tag"), samples.c.time < bindparam("start"))
     .order_by(samples.c.time.desc())
@@ -79,23 +83,24 @@ class SampleStore:
     ) -> Samples:
         """The tags' samples from `start` to `end`; for `held` tags, also the one before."""
         with self._database.reading() as connection:
-            ids = tag_ids(connection, unit, names)
-            wanted = sorted(ids.values())
+            by_name = dict(sorted(tag_ids(connection, unit, names).items(), key=lambda e: e[1]))
+            ids = list(by_name.values())
+            if not ids:
+                return {}
             if end - start <= _CACHED_SPAN:
-                parts = self._hours(connection, unit, wanted, start // HOUR, end // HOUR, most)
+                parts = self._hours(connection, unit, ids, start // HOUR, end // HOUR, most)
                 loaded_from = start // HOUR * HOUR
             else:
-                parts, loaded_from = [_selected(connection, wanted, start, end, most)], start
-            for name in ids.keys() & held:
-                before = connection.execute(_LAST_BEFORE, {"tag": ids[name], "start": loaded_from})
-                parts.append(_table(before.all()))
-        rows = np.concatenate([_table([]), *parts])
-        rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
-        whole = Readings(
-            rows[:, 1].astype(np.int64), rows[:, 2].copy(), rows[:, 3].astype(np.int64)
-        )
-        bounds = np.searchsorted(rows[:, 0], [[id_, id_ + 1] for id_ in ids.values()])
-        by_tag = {name: whole[first:last] for name, (first, last) in zip(ids, bounds, strict=True)}
+                rows, loaded_from = _selected(connection, ids, start, end, most), start
+                parts = _split(rows, ids, [start, end + 1])
+            before = [
+                _fetched(connection, _LAST_BEFORE, {"tag": id_, "start": loaded_from})
+                for name, id_ in by_name.items()
+                if name in held
+            ]
+        if before:
+            parts = [*_split(np.vstack(before), ids, [0, loaded_from]), *parts]
+        by_tag = dict(zip(by_name, packing.joined(parts), strict=False))
         return between(by_tag, start, end, held)
 
     def tags(self, unit: str) -> set[str]:
@@ -128,63 +133,73 @@ class SampleStore:
         first: int,
         last: int,
         most: int | None,
-    ) -> list[Floats]:
-        """Each hour's rows: from the cache if it holds that hour's revision, else from SQL."""
+    ) -> list[Columns]:
+        """Each hour's samples: from the cache if it holds that hour's revision, else from SQL."""
         asked = {"unit": unit, "first": first, "last": last}
-        revisions = {row.hour: row.revision for row in connection.execute(_REVISIONS, asked)}
-        if not revisions or not ids:
+        revisions = dict(connection.execute(_REVISIONS, asked).all())
+        if not revisions:
             return []
         tag_set = hashlib.blake2b(str(ids).encode(), digest_size=8).hexdigest()
-        keys = {hour: f"tuyere:samples:{unit}:{tag_set}:{hour}" for hour in revisions}
-        parts, missed = [], []
-        for hour, entry in zip(keys, self._cache.get(list(keys.values())), strict=True):
-            if entry and entry[:16] == _seal(revisions[hour], entry[16:]):
-                parts.append(np.frombuffer(entry, "<f8", offset=16).reshape(-1, 4))
-            else:
-                missed.append(hour)
+        keys = {hour: f"tuyere:hour:{unit}:{tag_set}:{hour}" for hour in revisions}
+        cached = zip(keys, self._cache.get(list(keys.values())), strict=True)
+        parts = {
+            hour: columns
+            for hour, entry in cached
+            if (columns := packing.unpack(entry, revisions[hour], len(ids)))
+        }
+        missed, entries = sorted(keys.keys() - parts.keys()), {}
         metrics.CACHE_HITS.inc(len(parts))
         metrics.CACHE_MISSES.inc(len(missed))
-        _check_count(sum(map(len, parts)), most)
-        entries = {}
-        for run in _runs(sorted(missed)):
-            rows = _selected(connection, ids, run[0] * HOUR, (run[-1] + 1) * HOUR - 1, most)
-            parts.append(rows)
-            _check_count(sum(map(len, parts)), most)
-            hour_of = rows[:, 1] // HOUR
-            for hour in run:
-                content = rows[hour_of == hour].astype("<f8").tobytes()
-                entries[keys[hour]] = _seal(revisions[hour], content) + content
+        values = sum(map(packing.count, parts.values())) if most else 0
+        _check_count(values, most)
+        for run in _runs(missed):
+            edges = [hour * HOUR for hour in (*run, run[-1] + 1)]
+            rows = _selected(connection, ids, edges[0], edges[-1] - 1, most)
+            _check_count(values := values + len(rows), most)
+            for hour, columns in zip(run, _split(rows, ids, edges), strict=True):
+                parts[hour], entries[keys[hour]] = columns, packing.pack(columns, revisions[hour])
         if entries:
             self._cache.put(entries)
-        return parts
+        return [parts[hour] for hour in sorted(parts)]
 
 
 def tag_ids(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
-    found = connection.execute(_TAGS, {"unit": unit, "names": list(names)})
-    return {row.name: row.id for row in found}
+    return dict(connection.execute(_TAGS, {"unit": unit, "names": list(names)}).all())
 
 
 def _selected(
     connection: Connection, ids: list[int], start: int, end: int, most: int | None
 ) -> Floats:
     query = _BETWEEN if most is None else _BETWEEN.limit(most + 1)
-    rows = connection.execute(query, {"tags": ids, "start": start, "end": end}).all()
+    rows = _fetched(connection, query, {"tags": ids, "start": start, "end": end})
     _check_count(len(rows), most)
-    return _table(rows)
+    return rows
+
+
+def _fetched(connection: Connection, query: Executable, asked: dict[str, object]) -> Floats:
+    """Shape (rows, 4): tag, time, value and quality, all of which float64 holds exactly."""
+    with connection.execute(query, asked) as result:
+        # From the driver's own cursor, as making SQLAlchemy's rows takes several times as long.
+        cursor: Any = result.cursor
+        cells = chain.from_iterable(chain.from_iterable(iter(partial(cursor.fetchmany, 500), [])))
+        return np.fromiter(cells, np.float64).reshape(-1, 4)
+
+
+def _split(rows: Floats, ids: list[int], edges: list[int]) -> list[Columns]:
+    """Rows in the order of tag and time, as the columns from each edge up to the next."""
+    time = rows[:, 1].astype("<i8")
+    whole = time.tobytes(), rows[:, 2].astype("<f8").tobytes(), rows[:, 3].astype("<i8").tobytes()
+    firsts = pairwise([*rows[:, 0].searchsorted(ids).tolist(), len(rows)])
+    cuts = [(8 * (first + time[first:last].searchsorted(edges))).tolist() for first, last in firsts]
+    return [
+        [column[own[part] : own[part + 1]] for own in cuts for column in whole]
+        for part in range(len(edges) - 1)
+    ]
 
 
 def _check_count(values: int, most: int | None) -> None:
     if most is not None and values > most:
         raise TooLargeError(f"that span holds more than {most:,} values: ask for it in parts")
-
-
-def _table(rows: Sequence[Sequence[object]]) -> Floats:
-    """Shape (rows, 4): tag, time, value and quality, all of which float64 holds exactly."""
-    return np.array([tuple(row) for row in rows], np.float64).reshape(-1, 4)
-
-
-def _seal(revision: int, content: bytes) -> bytes:
-    return revision.to_bytes(8) + zlib.crc32(content).to_bytes(8)
 
 
 def _runs(numbers: list[int]) -> list[list[int]]:

@@ -15,9 +15,10 @@ from tests.plants import T0, plain, readings
 from tuyere.settings import Settings
 from tuyere.storage import sample_writing, schema
 from tuyere.storage import samples as module
-from tuyere.storage.cache import LocalCache, RedisCache, open_cache
+from tuyere.storage.cache import LocalCache, open_cache
 from tuyere.storage.database import Database
 from tuyere.storage.intake import store as store_batch
+from tuyere.storage.redis_cache import RedisCache
 from tuyere_models.quality import UNSTATED
 from tuyere_models.reading.files import Batch
 from tuyere_models.samples import between, merge, settle
@@ -78,7 +79,7 @@ def test_each_worker_reads_what_training_would_after_any_writes(
 
 
 def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
-    store = SampleStore(database, LocalCache())
+    store = SampleStore(database, LocalCache(1 << 20))
     assert store.write("u", {"a": minutes(0, 240)}, arrival=1) == 240
     window = minutes(1, 241)
     window.value[9] = 2
@@ -91,7 +92,11 @@ def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
 
 @pytest.mark.parametrize("rows", [99, 100, 101, 250])
 def test_a_long_write_follows_the_same_rule_in_every_row(database, rows):
-    store, first, again = SampleStore(database, LocalCache()), minutes(0, rows), minutes(0, rows)
+    store, first, again = (
+        SampleStore(database, LocalCache(1 << 20)),
+        minutes(0, rows),
+        minutes(0, rows),
+    )
     first.value[:] = again.value[:] = np.arange(rows)
     again.value[::3], again.value[1::3] = -1, np.nan
     assert store.write("u", {"a": first}, T0) == rows
@@ -100,7 +105,7 @@ def test_a_long_write_follows_the_same_rule_in_every_row(database, rows):
 
 
 def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend, monkeypatch):
-    monkeypatch.setattr("tuyere.storage.cache._REDIS_TIMEOUT_SECONDS", 60)  # on a busy machine
+    monkeypatch.setattr("tuyere.storage.redis_cache._TIMEOUT_SECONDS", 60)  # on a busy machine
     store = SampleStore(database, open_cache(Settings(**backend)))
     store.write("u", {"a": minutes(0, 230)}, T0)
     values(store)
@@ -112,7 +117,7 @@ def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend
 
 
 def test_a_write_that_fails_stores_nothing(database, monkeypatch):
-    store = SampleStore(database, LocalCache())
+    store = SampleStore(database, LocalCache(1 << 20))
     store.write("u", {"a": minutes(0, 1)}, T0)
     monkeypatch.setattr(sample_writing, "upsert", lambda *_: 1 / 0)  # after the samples are in
     with pytest.raises(ZeroDivisionError):

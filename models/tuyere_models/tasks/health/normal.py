@@ -52,7 +52,9 @@ class Normal(BaseModel, frozen=True):
 
     def changed(self, **fields: Any) -> Self:
         """`model_copy` would keep the cached properties."""
-        return self.model_validate({name: getattr(self, name) for name in Normal.model_fields} | fields)
+        return self.model_validate(
+            {name: getattr(self, name) for name in Normal.model_fields} | fields
+        )
 
     @cached_property
     def usual(self) -> Floats:

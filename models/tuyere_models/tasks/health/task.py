@@ -119,6 +119,7 @@ class Health(Task):
     name = "health"
     kind = "blast_furnace"
     recipe = 1
+    is_quick = True
 
     def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
         self.settings = HealthSettings.model_validate(settings)
@@ -137,6 +138,11 @@ class Health(Task):
     def answer_each(self, history: History, at: Times) -> list[Outcome]:
         means = gate.minute_means(history, at, SPAN).reshape(-1, len(at), SPAN)
         return self._graded(means.swapaxes(0, 1), [history] * len(at), at)
+
+    def by_rule(self, history: History, at: int) -> int | None:
+        """The naive grade."""
+        means = gate.minute_means(history, np.array([at]), SPAN)
+        return int(Windows.of(means[None], self.settings.normal).ruled[0]) or None
 
     def _graded(self, means: Floats, histories: Sequence[History], at: Times) -> list[Outcome]:
         normal = self.settings.normal

@@ -132,7 +132,8 @@ class DecisionsOut(Reply):
 @router.get("/recommendation", response_model=Answer[ChargingResult])
 def get_recommendation(call: Anyone, at: At = None) -> Response:
     """The next step of the charging matrix, or `hold`. It stays the same until it `expires`."""
-    return reply(decisions.recommend(call.service, call.slot(TASK), call.time(at, "at")))
+    time = None if at is None else call.time(at, "at")
+    return reply(decisions.recommend(call.service, call.slot(TASK), time))
 
 
 @router.post(

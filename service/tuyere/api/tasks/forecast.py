@@ -7,10 +7,10 @@ from pydantic import Field
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import documented, reply
+from tuyere.api.asking import posted_answer, stored_answer
+from tuyere.api.bodies import documented
 from tuyere.api.replies import Answer, Reason, Reply
 from tuyere.api.requests import At, MatrixIn, WindowIn
-from tuyere.api.windows import posted_answer
 from tuyere_models.matrix import MATRIX, as_body
 
 router = APIRouter(tags=["Answers"])
@@ -37,9 +37,9 @@ class ForecastResult(Reply):
 
 
 @router.get("/forecast", response_model=Answer[ForecastResult])
-def get_forecast(call: Anyone, at: At = None) -> Response:
+async def get_forecast(call: Anyone, request: Request, at: At = None) -> Response:
     """Five signals over the four hours after `at`, if the present charging matrix stays."""
-    return reply(call.service.answering.answer(call.slot("forecast"), call.time(at, "at")))
+    return await stored_answer(call, "forecast", request, at)
 
 
 @router.post(

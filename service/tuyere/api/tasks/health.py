@@ -5,10 +5,10 @@ from pydantic import Field
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone
+from tuyere.api.asking import posted_answer, stored_answer
 from tuyere.api.bodies import documented, reply
 from tuyere.api.replies import Answer, Reply
 from tuyere.api.requests import At, From, WindowIn
-from tuyere.api.windows import posted_answer
 from tuyere.reports.grades import spells
 from tuyere_models.times import iso
 
@@ -36,9 +36,9 @@ class SpellsOut(Reply):
 
 
 @router.get("/health", response_model=Answer[HealthResult])
-def get_health(call: Anyone, at: At = None) -> Response:
+async def get_health(call: Anyone, request: Request, at: At = None) -> Response:
     """The furnace's grade at `at`, from 9, excellent, to 1, a fault, from stored samples."""
-    return reply(call.service.answering.answer(call.slot("health"), call.time(at, "at")))
+    return await stored_answer(call, "health", request, at)
 
 
 @router.post(

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import documented, reply
+from tuyere.api.asking import posted_answer, stored_answer
+from tuyere.api.bodies import documented
 from tuyere.api.replies import Answer, Estimate, Reply
 from tuyere.api.requests import At, WindowIn
-from tuyere.api.windows import posted_answer
 
 router = APIRouter(tags=["Answers"])
 
@@ -29,9 +29,9 @@ class SiliconResult(Reply):
 
 
 @router.get("/silicon", response_model=Answer[SiliconResult])
-def get_silicon(call: Anyone, at: At = None) -> Response:
+async def get_silicon(call: Anyone, request: Request, at: At = None) -> Response:
     """Mean hot-metal silicon in each of the two cast periods after `at`, from stored samples."""
-    return reply(call.service.answering.answer(call.slot("silicon"), call.time(at, "at")))
+    return await stored_answer(call, "silicon", request, at)
 
 
 @router.post(

@@ -1,0 +1,52 @@
+"""Requests that wait for the same work at the same moment share one turn at it.
+
+Nobody waits for company: a request that is alone is worked on at once.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from typing import Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_A_TURN = 32
+
+
+class Together(Generic[Key, Item, Result]):
+    """For the event loop's thread alone. A request's turn always begins after it has asked."""
+
+    def __init__(self, work: Callable[[Key, list[Item]], Awaitable[Sequence[Result]]]) -> None:
+        self._work = work
+        self._waiting: dict[Key, list[tuple[Item, asyncio.Future[Result]]]] = {}
+        self._serving: dict[Key, asyncio.Task[None]] = {}
+
+    def ask(self, key: Key, item: Item) -> asyncio.Future[Result]:
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        if key not in self._waiting:
+            self._waiting[key], self._serving[key] = [], asyncio.create_task(self._serve(key))
+        self._waiting[key].append((item, result))
+        return result
+
+    async def _serve(self, key: Key) -> None:
+        waiting = self._waiting[key]
+        try:
+            while turn := waiting[:_MOST_A_TURN]:
+                del waiting[:_MOST_A_TURN]
+                await self._turn(key, turn)
+                await asyncio.sleep(0)
+        finally:
+            del self._waiting[key], self._serving[key]
+
+    async def _turn(self, key: Key, turn: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+        try:
+            results = await self._work(key, [item for item, _ in turn])
+        except Exception as error:
+            for _, future in turn:
+                if not future.done():
+                    future.set_exception(error)
+        else:
+            for (_, future), result in zip(turn, results, strict=True):
+                if not future.done():  # as it is if its request was cancelled
+                    future.set_result(result)

@@ -1,0 +1,52 @@
+"""The cache in Redis, which workers share. A failure makes it miss, and delays few requests."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import redis
+import structlog
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from tuyere_models.errors import InputError
+
+log = structlog.get_logger()
+
+_TIMEOUT_SECONDS = 0.2
+_REST_SECONDS = 5.0  # after a failure
+_KEEPS_SECONDS = 3 * 3600  # longer than from one silicon entry to the next
+
+
+class RedisCache:
+    def __init__(self, url: str) -> None:
+        try:
+            self._redis = redis.Redis.from_url(
+                url,
+                socket_timeout=_TIMEOUT_SECONDS,
+                socket_connect_timeout=_TIMEOUT_SECONDS,
+                retry=Retry(NoBackoff(), 0),
+                protocol=2,
+            )
+        except ValueError:
+            raise InputError("TUYERE_REDIS_URL is not like redis://host:6379/0") from None
+        self._rests_until = 0.0
+
+    def get(self, keys: Sequence[str]) -> list[bytes | None]:
+        return self._tried(lambda: self._redis.mget(keys)) or [None] * len(keys)
+
+    def put(self, entries: Mapping[str, bytes]) -> None:
+        commands = self._redis.pipeline(transaction=False)
+        for key, value in entries.items():
+            commands.set(key, value, ex=_KEEPS_SECONDS)
+        self._tried(commands.execute)
+
+    def _tried(self, call: Callable[[], Any]) -> Any:
+        if time.monotonic() < self._rests_until:
+            return None
+        try:
+            return call()
+        except redis.RedisError as error:
+            self._rests_until = time.monotonic() + _REST_SECONDS
+            log.warning("Redis failed; reading from SQL", error=type(error).__name__)
+            return None
