@@ -53,7 +53,8 @@ class Task(ABC):
 
     # False where the manifest's inputs are worked out from a request, and are no unit's signals.
     reads_signals: ClassVar[bool] = True
-    # True where a window is all that it reads, and its answer takes about a millisecond.
+    # True where it reads only a window, answers in about a millisecond, and has graphs that answer
+    # each row by itself. Requests that come together are then answered together.
     is_quick: ClassVar[bool] = False
 
     needs: Needs
@@ -65,7 +66,7 @@ class Task(ABC):
     def answer(self, question: Question) -> Outcome: ...
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
-        """The same answers, for a task that can work out several in little more time than one."""
+        """Of one unit. A task may work out several in little more time than one."""
         return [self.answer(question) for question in questions]
 
     def inputs(self, question: Question) -> dict[str, float]:

@@ -17,6 +17,8 @@ from tuyere.api.express import Express
 from tuyere.api.load import Load
 from tuyere.api.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
 from tuyere.api.protocol import routes as protocol
+from tuyere.api.protocol.running import run_together
+from tuyere.api.together import Together
 from tuyere.api.traffic import Traffic
 from tuyere.api.translation import Translation
 from tuyere.console import add_console
@@ -58,6 +60,7 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
     app.state.load, app.state.asking = Load(service.settings.max_requests), Asking(service)
+    app.state.inferring = Together(run_together)
     others = (ledger, data, stored, reports, models, scorecard)
     for router in (*tasks.ROUTERS, *(each.router for each in others)):
         app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)

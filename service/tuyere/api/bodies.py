@@ -14,6 +14,7 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, RootModel, ValidationError
 
+from tuyere.api.load import FREE_BYTES
 from tuyere.errors import MediaTypeError, SlowBodyError
 from tuyere_models.errors import TooLargeError, invalid
 from tuyere_models.json_size import check_json_size
@@ -33,27 +34,30 @@ DATA_LIMITS = Limits(rows=200_000, cells=2_000_000, sheet_cells=2_000_000, unpac
 
 
 async def read_body(request: Request, most: int) -> bytes:
-    if request.headers.get("content-type", "").startswith("multipart/"):
+    headers = dict(request.scope["headers"])
+    if headers.get(b"content-type", b"").startswith(b"multipart/"):
         raise MediaTypeError("send the file itself as the body, as `curl --data-binary @FILE` does")
-    if request.headers.get("content-encoding", "identity") != "identity":
+    if headers.get(b"content-encoding", b"identity") != b"identity":
         raise MediaTypeError("send the body uncompressed, without a Content-Encoding")
-    size = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} kB"
-    refusal = TooLargeError(f"the body is larger than {size}")
-    load, declared = request.app.state.load, int(request.headers.get("content-length") or 0)
-    if declared > most:
-        raise refusal
-    load.hold(request.scope, declared)
-    body = bytearray()
+    parts, size = [], 0
+    _make_room(request, int(headers.get(b"content-length") or 0), most)
     try:
         async with asyncio.timeout(BODY_SECONDS):
             async for part in request.stream():
-                if len(body) + len(part) > most:
-                    raise refusal
-                load.hold(request.scope, len(body) + len(part))
-                body += part
+                if part:
+                    _make_room(request, size := size + len(part), most)
+                    parts.append(part)
     except TimeoutError:
         raise SlowBodyError(f"the body did not arrive within {BODY_SECONDS} s") from None
-    return bytes(body)
+    return b"".join(parts)
+
+
+def _make_room(request: Request, size: int, most: int) -> None:
+    if size > most:
+        limit = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} kB"
+        raise TooLargeError(f"the body is larger than {limit}")
+    if size > FREE_BYTES:
+        request.app.state.load.hold(request.scope, size)
 
 
 def is_json(request: Request, body: bytes) -> bool:

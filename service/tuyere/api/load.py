@@ -24,10 +24,10 @@ class Load:
         return admitted
 
     def hold(self, scope: Scope, size: int) -> None:
-        """Make room for a request's body to be that large."""
+        """Make room for a request's body to be that large, which is more than FREE_BYTES."""
         state = scope.setdefault("state", {})
         more = size - state.get(_HELD, 0)
-        if size > FREE_BYTES and more > 0:
+        if more > 0:
             if self._bytes + more > MOST_BODY_BYTES:
                 raise BusyError(
                     "the service has too many large bodies in hand; send this one again"

@@ -1,6 +1,6 @@
 """Requests that wait for the same work at the same moment share one turn at it.
 
-Nobody waits for company: a request that is alone is worked on at once.
+No timer waits for company: a turn takes those that have already reached the worker.
 """
 
 import asyncio
@@ -12,6 +12,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_A_TURN = 32
+# Rounds of the event loop from a request's socket to here. An empty one takes microseconds.
+_ROUNDS_ON_THE_WAY = 4
 
 
 class Together(Generic[Key, Item, Result]):
@@ -32,10 +34,11 @@ class Together(Generic[Key, Item, Result]):
     async def _serve(self, key: Key) -> None:
         waiting = self._waiting[key]
         try:
-            while turn := waiting[:_MOST_A_TURN]:
-                del waiting[:_MOST_A_TURN]
+            while waiting:
+                for _ in range(_ROUNDS_ON_THE_WAY):
+                    await asyncio.sleep(0)
+                turn, waiting[:] = waiting[:_MOST_A_TURN], waiting[_MOST_A_TURN:]
                 await self._turn(key, turn)
-                await asyncio.sleep(0)
         finally:
             del self._waiting[key], self._serving[key]
 

@@ -54,19 +54,33 @@ def series_of(history: History, name: str) -> Series | None:
     return as_reported(series)
 
 
-def minute_means(history: History, ends: Times, minutes: int = 1) -> Floats:
-    """Shape (SIGNALS, ends × minutes): the minutes that lead up to each end, one after another."""
+def minute_means(history: History, minutes: Times) -> Floats:
+    """Shape (SIGNALS, minutes), each minute ending at its time."""
+    means = step_means_each(_with_hottest(history), minutes, MINUTE, 1)
+    unstuck: Floats = _unstuck(means[None, ..., 0])[0]
+    return unstuck
+
+
+def window_means(history: History, at: Times, minutes: int) -> Floats:
+    """Shape (at, SIGNALS, minutes): the minutes that lead up to each time."""
+    return _unstuck(step_means_each(_with_hottest(history), at, MINUTE, minutes).swapaxes(0, 1))
+
+
+def _with_hottest(history: History) -> list[Series | None]:
     several = [series_of(history, name) for name in SIGNALS]
     top = several[TOP_TEMPERATURE]
-    several.append(top.maximum if top and not top.held else None)
-    both = step_means_each(several, ends, MINUTE, minutes).reshape(len(several), -1)
-    means, hottest = both[:-1], both[-1]
-    # One thermocouple that sticks high looks like a channel, while the mean goes on moving.
-    if np.count_nonzero(high := hottest > 1.5 * means[TOP_TEMPERATURE]):
-        read = np.flatnonzero(~np.isnan(hottest))
-        stuck = has_lasted(moved(hottest[read], 1) <= 1e-9, _STUCK_READINGS)
-        means[TOP_TEMPERATURE, read[stuck & high[read]]] = np.nan
-    return means
+    return [*several, top.maximum if top and not top.held else None]
+
+
+def _unstuck(means: Floats) -> Floats:
+    """One thermocouple that sticks high looks like a channel, while the mean goes on moving."""
+    hottest = means[:, -1]
+    high = hottest > 1.5 * means[:, TOP_TEMPERATURE]
+    for row in np.flatnonzero(high.any(axis=-1)) if np.count_nonzero(high) else ():
+        read = np.flatnonzero(~np.isnan(hottest[row]))
+        stuck = has_lasted(moved(hottest[row, read], 1) <= 1e-9, _STUCK_READINGS)
+        means[row, TOP_TEMPERATURE, read[stuck & high[row, read]]] = np.nan
+    return means[:, :-1]
 
 
 def drive(drop: Amount, top: Amount) -> Amount:

@@ -1,5 +1,6 @@
 """The health task: from samples to a grade, its probabilities and its reasons."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.signals import DERIVED
+from tuyere_models.stitching import stitched
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
 from tuyere_models.tasks.health import gate, rule
 from tuyere_models.tasks.health.departures import (
@@ -127,33 +129,40 @@ class Health(Task):
         self.needs = Needs(history=SPAN * MINUTE + TOGETHER)
 
     def answer(self, question: Question) -> Outcome:
-        return self.answer_all([question])[0]
+        history = read_history(question.samples, question.unit, _READ)
+        return self.answer_each(history, np.array([question.at]))[0]
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
-        histories = [read_history(each.samples, each.unit, _READ) for each in questions]
-        at = np.array([each.at for each in questions])
-        means = [gate.minute_means(each, at[n : n + 1], SPAN) for n, each in enumerate(histories)]
-        return self._graded(np.array(means), histories, at)
-
-    def answer_each(self, history: History, at: Times) -> list[Outcome]:
-        means = gate.minute_means(history, at, SPAN).reshape(-1, len(at), SPAN)
-        return self._graded(means.swapaxes(0, 1), [history] * len(at), at)
+        unit, alike = questions[0].unit, defaultdict(list)
+        signals = [unit.named_signals[name] for name in _READ & unit.named_signals.keys()]
+        if len(questions) == 1 or any(signal.on_change for signal in signals):
+            return super().answer_all(questions)
+        for number, question in enumerate(questions):
+            alike[frozenset(question.samples)].append(number)
+        outcomes: dict[int, Outcome] = {}
+        for numbers in alike.values():
+            at = np.array([questions[n].at for n in numbers])
+            samples, at = stitched([questions[n].samples for n in numbers], at)
+            outcomes |= zip(
+                numbers, self.answer_each(read_history(samples, unit, _READ), at), strict=True
+            )
+        return [outcomes[number] for number in range(len(questions))]
 
     def by_rule(self, history: History, at: int) -> int | None:
         """The naive grade."""
-        means = gate.minute_means(history, np.array([at]), SPAN)
-        return int(Windows.of(means[None], self.settings.normal).ruled[0]) or None
+        means = gate.window_means(history, np.array([at]), SPAN)
+        return int(Windows.of(means, self.settings.normal).ruled[0]) or None
 
-    def _graded(self, means: Floats, histories: Sequence[History], at: Times) -> list[Outcome]:
+    def answer_each(self, history: History, at: Times) -> list[Outcome]:
         normal = self.settings.normal
-        windows = Windows.of(means, normal)
+        windows = Windows.of(gate.window_means(history, at, SPAN), normal)
         probabilities = windows.probabilities(self._graph)
         reasons = Reasons(windows.departures, windows.burden, windows.trends, normal)
         shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()
         outcomes: list[Outcome] = []
         for row, grade in enumerate(grades_of(probabilities).tolist()):
             if grade == UNKNOWN:
-                outcomes.append(_withheld(windows, row, histories[row], at[[row]]))
+                outcomes.append(_withheld(windows, row, history, at[[row]]))
                 continue
             bad, is_whole = ignored(flaws[row], normal), windows.whole[row]
             said = [*reasons.of(row, grade), *bad.values()]

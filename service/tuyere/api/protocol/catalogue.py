@@ -1,7 +1,7 @@
 """The protocol's names for graphs: UNIT.TASK for a model's first, UNIT.TASK.GRAPH for any."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tuyere.errors import NotFoundError
 from tuyere.registry import Registry
@@ -13,11 +13,11 @@ from tuyere_models.model import Model
 NO_GRAPH = "its method is a plain rule, which has no graph"
 
 
-@dataclass(frozen=True)
-class Served:
+class Served(NamedTuple):
     slot: Slot
     version: str
     graph: OnnxGraph
+    is_quick: bool
 
 
 def _main(model: Model) -> str | None:
@@ -31,8 +31,9 @@ def versions(registry: Registry, name: str) -> list[Served]:
     task, dotted, graph = rest.partition(".")
     loaded, found = registry.loaded, []
     for slot in (Slot(unit, task, LIVE), Slot(unit, task, SHADOW)):
-        if (model := loaded.get(slot)) and (own := graph if dotted else _main(model)) is not None:
-            found += [Served(slot, model.version, model.graphs[own])] if own in model.graphs else []
+        model = loaded.get(slot)
+        if model and (own := model.graphs.get(graph if dotted else _main(model) or "")):
+            found.append(Served(slot, model.version, own, model.task.is_quick))
     return found
 
 

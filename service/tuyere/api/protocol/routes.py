@@ -11,6 +11,7 @@ from tuyere.api.access import authenticated
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
 from tuyere.api.protocol import catalogue
 from tuyere.api.protocol.catalogue import Served
+from tuyere.api.protocol.running import run
 from tuyere.api.protocol.shapes import (
     IndexEntry,
     IndexIn,
@@ -22,9 +23,10 @@ from tuyere.api.protocol.shapes import (
 from tuyere.api.protocol.tensors import (
     HEADER_LENGTH,
     InferenceIn,
+    Layout,
+    Tensors,
     datatype,
     read_request,
-    wanted_outputs,
     write_reply,
 )
 from tuyere.storage.models import LIVE
@@ -78,23 +80,24 @@ async def infer(request: Request, name: Name) -> Response:
     """Run a graph on prepared tensors. No quality gate applies, and nothing is recorded."""
     model, body = _served(request, name), await read_body(request, INFERENCE_BYTES)
     length = request.headers.get(HEADER_LENGTH)
-    if len(body) <= _INLINE_BYTES and model.slot.role == LIVE:
+    if len(body) > _INLINE_BYTES or model.slot.role != LIVE:
+        return await run_in_threadpool(_inferred, name, model, body, length)
+    if not model.is_quick:
         return _inferred(name, model, body, length)
-    return await run_in_threadpool(_inferred, name, model, body, length)
+    asked, tensors = read_request(body, length, model.graph)
+    outputs = await request.app.state.inferring.ask(model.graph, tensors)
+    return _reply(name, model, asked, outputs or run(model.graph, tensors))
 
 
 def _inferred(name: str, model: Served, body: bytes, length: str | None) -> Response:
     asked, tensors = read_request(body, length, model.graph)
-    binary = wanted_outputs(asked, model.graph)
-    try:
-        outputs = model.graph.run(tensors, list(binary))
-    except FloatingPointError:
-        raise InputError("the model gave no finite number for this input") from None
-    except Exception as error:  # the runtime's errors share no class
-        raise InputError(f"the model does not run on this input: {str(error)[:300]}") from None
+    return _reply(name, model, asked, run(model.graph, tensors))
+
+
+def _reply(name: str, model: Served, asked: Layout, outputs: Tensors) -> Response:
     head = {"model_name": name, "model_version": model.version}
-    head |= {} if asked.id is None else {"id": asked.id}
-    content, json_length = write_reply(head, dict(zip(binary, outputs, strict=True)), binary)
+    head |= {} if asked.request.id is None else {"id": asked.request.id}
+    content, json_length = write_reply(head, outputs, asked.wanted)
     if json_length is None:
         return Response(content, media_type="application/json")
     return Response(content, 200, {HEADER_LENGTH: str(json_length)}, "application/octet-stream")

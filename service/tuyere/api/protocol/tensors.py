@@ -2,8 +2,9 @@
 
 import math
 from array import array
+from functools import cache, lru_cache
 from itertools import chain
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import orjson
@@ -16,6 +17,7 @@ from tuyere_models.graphs import OnnxGraph, Port
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 MOST_ROWS = 256  # along any axis that the graph leaves open
+_REMEMBERED_BYTES = 2000
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
@@ -34,6 +36,10 @@ class TensorIn(_Part):
     datatype: str
     parameters: InputParameters | None = None
     data: list[Any] | None = Field(default=None, description="Row-major, flat or nested")
+
+    @property
+    def binary_size(self) -> int | None:
+        return self.parameters.binary_data_size if self.parameters else None
 
 
 class OutputParameters(_Part):
@@ -57,45 +63,59 @@ class InferenceIn(_Part):
     outputs: Annotated[list[OutputIn], Field(max_length=64, fail_fast=True)] | None = None
 
 
+@cache
 def datatype(dtype: np.dtype[Any]) -> str:
     kind = {"f": "FP", "i": "INT", "u": "UINT"}.get(dtype.kind)
     return f"{kind}{8 * dtype.itemsize}" if kind else "BOOL"
 
 
-def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[InferenceIn, Tensors]:
+class Layout(NamedTuple):
+    """A request's JSON, checked against the graph."""
+
+    request: InferenceIn
+    wanted: dict[str, bool]  # each output that is asked for, and whether as binary
+
+
+def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[Layout, Tensors]:
     """`length` is that of the JSON, if binary tensors follow it."""
     if b"binary_data_size" not in body:
         length = None  # tritonclient leaves an earlier call's in the caller's dict of headers
     if length is not None and not (length.isdecimal() and int(length[:20]) <= len(body)):
         raise InputError(f"{HEADER_LENGTH} is not a number of bytes within the body")
-    offset = len(body) if length is None else int(length[:20])
-    request, tensors = parsed(InferenceIn, body[:offset]), {}
-    if sorted(each.name for each in request.inputs) != sorted(graph.inputs):
-        raise InputError(f"the inputs must be {', '.join(graph.inputs)}, each once")
-    for each in request.inputs:
-        port = graph.inputs[each.name]
-        _check(each, port)
-        size = each.parameters and each.parameters.binary_data_size
-        if (size is None) == (each.data is None):
-            raise InputError(f"{each.name} needs either data or a binary_data_size")
+    offset, tensors = len(body) if length is None else int(length[:20]), {}
+    read = _remembered_layout if offset <= _REMEMBERED_BYTES else _layout
+    layout = read(body[:offset], tuple(graph.inputs.items()), tuple(graph.outputs))
+    for each in layout.request.inputs:
+        port, size = graph.inputs[each.name], each.binary_size
         if size is None:
             flat = _numbers(each, port)
         else:
-            needed = math.prod(each.shape) * port.dtype.itemsize
-            if size != needed or offset + size > len(body):
-                raise InputError(f"{each.name} needs {needed} bytes of binary data for its shape")
+            if offset + size > len(body):
+                raise InputError(f"{each.name} needs {size} bytes of binary data for its shape")
             # A copy, since the JSON before it leaves the data unaligned.
             flat = np.frombuffer(body[offset : offset + size], port.dtype.newbyteorder("<"))
             offset += size
-        if not np.isfinite(flat).all():
+        if np.count_nonzero(np.isfinite(flat)) < len(flat):
             raise InputError(f"{each.name} holds a value that is no finite {each.datatype}")
         tensors[each.name] = flat.reshape(each.shape)
     if offset != len(body):
         raise InputError(f"the body has {len(body) - offset} bytes that belong to no input")
-    rows = {len(t) for name, t in tensors.items() if graph.inputs[name].shape[:1] == (-1,)}
-    if len(rows) > 1:
+    return layout, tensors
+
+
+def _layout(text: bytes, inputs: tuple[tuple[str, Port], ...], outputs: tuple[str, ...]) -> Layout:
+    request, ports = parsed(InferenceIn, text), dict(inputs)
+    if sorted(each.name for each in request.inputs) != sorted(ports):
+        raise InputError(f"the inputs must be {', '.join(ports)}, each once")
+    for each in request.inputs:
+        _check(each, ports[each.name])
+    if len({each.shape[0] for each in request.inputs if ports[each.name].shape[:1] == (-1,)}) > 1:
         raise InputError("the inputs differ in their number of rows")
-    return request, tensors
+    return Layout(request, _wanted_outputs(request, outputs))
+
+
+# A client of binary tensors sends the same JSON before them every time.
+_remembered_layout = lru_cache(64)(_layout)
 
 
 def _check(tensor: TensorIn, port: Port) -> None:
@@ -107,6 +127,11 @@ def _check(tensor: TensorIn, port: Port) -> None:
         raise InputError(f"{name} must have the shape {list(port.shape)}, not {quoted(shape)}")
     if any(own == -1 and n > MOST_ROWS for n, own in axes):
         raise TooLargeError(f"{name} may have {MOST_ROWS} rows")
+    size = tensor.binary_size
+    if (size is None) == (tensor.data is None):
+        raise InputError(f"{name} needs either data or a binary_data_size")
+    if size not in (None, needed := math.prod(shape) * port.dtype.itemsize):
+        raise InputError(f"{name} needs {needed} bytes of binary data for its shape")
 
 
 def _numbers(tensor: TensorIn, port: Port) -> NDArray[Any]:
@@ -127,33 +152,33 @@ def _numbers(tensor: TensorIn, port: Port) -> NDArray[Any]:
         raise InputError(f"{tensor.name} holds a value that is no {tensor.datatype}") from None
 
 
-def wanted_outputs(request: InferenceIn, graph: OnnxGraph) -> dict[str, bool]:
-    """Each output that is asked for, and whether as binary."""
+def _wanted_outputs(request: InferenceIn, outputs: tuple[str, ...]) -> dict[str, bool]:
     usual = bool(request.parameters and request.parameters.binary_data_output)
     wanted = {}
     for each in request.outputs or ():
         own = each.parameters or OutputParameters()
-        if each.name not in graph.outputs:
-            listed = ", ".join(graph.outputs)
+        if each.name not in outputs:
+            listed = ", ".join(outputs)
             raise InputError(f"there is no output {quoted(each.name)}; there is {listed}")
         if own.classification:
             raise InputError("the classification extension is not offered")
         wanted[each.name] = usual if own.binary_data is None else own.binary_data
-    return wanted or dict.fromkeys(graph.outputs, usual)
+    return wanted or dict.fromkeys(outputs, usual)
 
 
 def write_reply(
-    head: dict[str, Any], tensors: Tensors, binary: dict[str, bool]
+    head: dict[str, Any], tensors: Tensors, wanted: dict[str, bool]
 ) -> tuple[bytes, int | None]:
     """The body, and the length of its JSON if binary tensors follow it."""
     outputs, parts = [], []
-    for name, tensor in tensors.items():
+    for name, as_binary in wanted.items():
+        tensor = tensors[name]
         output: dict[str, Any] = {
             "name": name,
             "datatype": datatype(tensor.dtype),
             "shape": tensor.shape,
         }
-        if binary[name]:
+        if as_binary:
             parts.append(tensor.astype(tensor.dtype.newbyteorder("<"), copy=False).tobytes())
             outputs.append(output | {"parameters": {"binary_data_size": len(parts[-1])}})
         else:
