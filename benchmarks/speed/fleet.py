@@ -21,6 +21,7 @@ from benchmarks.speed import furnace, live, sites
 from benchmarks.speed.figures import ms, p99, print_table
 from tests.servers import Installation
 from tuyere.logs import configure_logs
+from tuyere.recorder import TOO_LATE
 from tuyere.service import Service
 from tuyere.storage import schema
 from tuyere.storage.database import revise
@@ -118,11 +119,13 @@ def measure(options):
     rows.append(["In all", "", "", f"{1000 * share:.2f}"])
     print_table(["For each furnace", "CPU, ms", "Every, s", "Cores for 1,000 furnaces"], rows)
 
-    # Every two hours all four fall due at once, and a longer round costs health a minute's entry.
-    busiest = sum(cpu * max(60 / every, 1) for cpu, every in parts.values())
+    # Every two hours all four fall due at once, and must be entered before it is too late.
+    busiest = sum(cpu * max(TOO_LATE / SECOND / every, 1) for cpu, every in parts.values())
+    uncached = share + (costs["health"][2] - costs["health"][1]) / 60
     print(
         f"{furnaces} furnaces took {whole:.0%} of the core, and their posts' p99 was "
-        f"{ms(p99(waits))} ms. By these costs a core is full at {1 / share:,.0f} furnaces, and at "
-        f"{60 / busiest:,.0f} in the minute when all four models fall due. "
+        f"{ms(p99(waits))} ms. By these costs a core is full at {1 / share:,.0f} furnaces, or at "
+        f"{1 / uncached:,.0f} if the cache holds no health window. When all four models fall due, "
+        f"it enters every answer in time for {TOO_LATE / SECOND / busiest:,.0f}. "
         f"A furnace's samples take {bytes_a_day / 1e6:.1f} MB a day.\n"
     )

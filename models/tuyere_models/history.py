@@ -118,7 +118,7 @@ def read_history(samples: Samples, unit: Unit, only: Container[str] | None = Non
         for tag in signal.tags if only is None or name in only else ():
             if readings := samples.get(tag):
                 value = converted(readings.value, signal)
-                if not _is_plainly_good(readings, value, signal, unit.quality):
+                if not is_plainly_good(readings, value, signal, unit.quality):
                     dropped = link_drops(samples, unit) if dropped is None else dropped
                     bad = np.logical_or.reduce([*faults(readings, signal, unit, dropped).values()])
                     value = np.where(bad, np.nan, value)
@@ -133,7 +133,7 @@ def read_history(samples: Samples, unit: Unit, only: Container[str] | None = Non
     return history
 
 
-def _is_plainly_good(
+def is_plainly_good(
     readings: Readings, value: Floats, signal: Signal, scheme: Scheme | None
 ) -> bool:
     """Whether its extremes alone show that it has none of the `faults`, as they mostly do."""

@@ -24,11 +24,14 @@ class Registry:
         self._alive = weakref.WeakValueDictionary[str, Model]()  # by version
         # One for each role, so that a shadow that is slow to load holds up no promotion.
         self._reconciling = {LIVE: threading.Lock(), SHADOW: threading.Lock()}
+        self._reconciled: dict[str, int] = {}  # the changes that each role has caught up with
         self._flipping = threading.Lock()
 
     def reconcile(self, role: str = LIVE) -> None:
         """Load each wanted version of that role, and only then let it take over."""
         with self._reconciling[role]:
+            if (changes := self._store.changes_so_far()) == self._reconciled.get(role):
+                return
             wanted = self._store.wanted(role)
             for slot, version in wanted.items():
                 serving = self.loaded.get(slot)
@@ -44,6 +47,7 @@ class Registry:
                     for (slot, version), why in self.refusals.items()
                     if slot.role != role or wanted.get(slot) == version
                 }
+            self._reconciled[role] = changes
 
     def load(self, slot: Slot, version: str) -> Model:
         """Units and roles on one version share one model."""

@@ -60,7 +60,7 @@ class Service:
             self.ledger,
             basis,
         )
-        self.recorder = Recorder(clock, self.registry, self.answering)
+        self.recorder = Recorder(clock, self.registry, self.answering, self.ledger)
         self.timers = [
             Timer("reconciler", self.registry.reconcile, _RECONCILE_SECONDS),
             Timer("recorder", self.recorder.record_due, _RECORD_SECONDS),

@@ -67,7 +67,7 @@ def test_a_bundle_that_unpacks_to_too_much_is_refused(silicon, monkeypatch):
 
 def test_a_change_in_how_inputs_are_prepared_is_caught_by_the_recorded_cases(silicon, monkeypatch):
     edges = windows._edges
-    monkeypatch.setattr(windows, "_edges", lambda s, at, *rest: edges(s, at - 1, *rest))
+    monkeypatch.setattr(windows, "_edges", lambda at, *rest: edges(at - 1, *rest))
     with pytest.raises(InputError, match="does not give the answer recorded"):
         load_model(unpack(silicon.bundle))
 

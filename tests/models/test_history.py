@@ -1,14 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from tests.plants import T0, readings, unit
 from tuyere_models.events import Event, settle_events
-from tuyere_models.history import Series, read_history
+from tuyere_models.history import Series, converted, faults, is_plainly_good, read_history
 from tuyere_models.quality import quality_code
 from tuyere_models.times import DAY, HOUR, MINUTE
-from tuyere_models.windows import fill_from_past, step_means
+from tuyere_models.windows import fill_from_past, step_means, step_means_each
 
 NAN = np.nan
 
@@ -127,3 +131,36 @@ def test_a_correction_amends_its_heat_and_a_reused_number_is_another_heat():
     next_day = Event("heat", "7", T0 + DAY, {"lime": 2})
     amended = Event("heat", "7", T0 + MINUTE, {"lime": 1, "tap_temperature": 1610})
     assert settle_events([first, next_day, correction]) == [amended, next_day]
+
+
+@given(
+    st.sets(st.integers(0, 100), min_size=1),
+    st.lists(st.integers(-20, 130), min_size=1, max_size=3),
+    st.sampled_from([1, 7]),
+    st.sampled_from([0, 5]),
+    st.data(),
+)
+def test_series_that_share_their_times_keep_their_own_means(times, at, step, delay, data):
+    time, cells = np.array(sorted(times)), st.sampled_from([1.0, 2.5, 40.0, np.nan])
+    several = [Series(time, data.draw(arrays(float, len(time), elements=cells)), delay=delay)]
+    several += [None, replace(several[0], value=several[0].value[::-1], delay=0), several[0]]
+    means = step_means_each(several, np.array(at), step, 4)
+    assert np.isnan(means[1]).all()
+    for n in (0, 2, 3):
+        for (row, back), found in np.ndenumerate(means[n, :, ::-1]):
+            end = at[row] - back * step
+            own = (time > end - step) & (time <= min(end, at[row] - several[n].delay))
+            assert found == pytest.approx(pd.Series(several[n].value[own]).mean(), nan_ok=True)
+
+
+@given(
+    st.lists(st.sampled_from([0.2, 0.3, 0.2, 0.3, 0, -0.005, 0.46, 9999, np.nan]), min_size=2),
+    st.sampled_from([(-1, -1), (192, 192), (0, 0), (192, 0), (-3, -1)]),
+)
+def test_what_is_plainly_good_has_no_fault(values, codes):
+    own = unit('quality = "opc_da"\nsignals.top_pressure.unit = "MPa"')
+    sent = readings(np.arange(len(values)), values, np.resize(codes, len(values)))
+    signal = own.signal("top_pressure")
+    is_good = is_plainly_good(sent, converted(sent.value, signal), signal, own.quality)
+    found = np.any(list(faults(sent, signal, own, sent.time).values()))
+    assert is_good == (not found and min(values) > 0)

@@ -1,12 +1,20 @@
 """What a file holds, and what is wrong with it: the report of `import`, `train` and a POST."""
 
+import statistics
 from collections import Counter, defaultdict
 
 import numpy as np
 
 from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.heats import HEAT
-from tuyere_models.history import converted, faults, is_impossible, is_sentinel, link_drops
+from tuyere_models.history import (
+    converted,
+    faults,
+    is_impossible,
+    is_plainly_good,
+    is_sentinel,
+    link_drops,
+)
 from tuyere_models.matrix import MATRIX
 from tuyere_models.measures import conversion
 from tuyere_models.plant import Signal, Unit
@@ -43,13 +51,20 @@ class Survey:
         if batch.samples and batch.table:
             times = np.concatenate([readings.time for readings in batch.samples.values()])
             self._times[batch.table].append(np.unique(times))
-        dropped = link_drops(batch.samples, self._unit)
-        for signal in self._unit.named_signals.values():
-            for tag in batch.samples.keys() & signal.tags:
-                readings = batch.samples[tag]
-                self._judge(
-                    signal, tag, readings.value, faults(readings, signal, self._unit, dropped)
-                )
+        unit, dropped = self._unit, None
+        for signal in unit.named_signals.values():
+            for tag in signal.tags:
+                if not (readings := batch.samples.get(tag)):
+                    continue
+                if is_plainly_good(
+                    readings, converted(readings.value, signal), signal, unit.quality
+                ):
+                    self._medians[signal.name, tag].append(_median(readings.value))
+                else:
+                    dropped = link_drops(batch.samples, unit) if dropped is None else dropped
+                    self._judge(
+                        signal, tag, readings.value, faults(readings, signal, unit, dropped)
+                    )
 
     def _add_heats(self, batch: Batch) -> None:
         self._times[batch.table].append(np.array([event.time for event in batch.events]))
@@ -73,7 +88,7 @@ class Survey:
         counted = np.zeros(len(raw), bool)
         for cause, mask in causes.items():
             if cause == "impossible" and (running := ~counted & (raw != 0)).any():
-                self._medians[signal.name, tag].append(float(np.median(raw[running])))
+                self._medians[signal.name, tag].append(_median(raw[running]))
             if new := int((mask & ~counted).sum()):
                 self.bad[signal.name][cause] += new
             counted |= mask
@@ -96,11 +111,12 @@ class Survey:
         suspicions = []
         for (name, tag), medians in sorted(self._medians.items()):
             known = KNOWN[self._unit.kind].get(name)
-            raw = float(np.median(medians))
-            value = float(converted(np.array([raw]), self._unit.signal(name))[0])
-            if not known or known.typical[0] <= value <= known.typical[1]:
+            if not known:
                 continue
-            low, high = known.typical
+            signal = self._unit.named_signals.get(name) or self._unit.signal(name)
+            raw, (low, high) = statistics.median(medians), known.typical
+            if low <= (value := converted(np.array([raw]), signal).item()) <= high:
+                continue
             text = f"{name} is about {value:.4g} {known.unit}, where {low:g} to {high:g} is usual"
             fitting = [
                 f'unit = "{other}"'
@@ -153,3 +169,7 @@ def _timing(times: Times) -> list[tuple[str, str]]:
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more or "none"
+
+
+def _median(values: Floats) -> float:
+    return values.item() if len(values) == 1 else float(np.median(values))  # as in a live post

@@ -11,6 +11,13 @@ from tuyere.storage.schema import events
 from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent, settle_events
 
 _KEYS_A_QUERY = 1000
+_NEWEST_FIRST = (
+    select(events)
+    .filter_by(unit=bindparam("unit"), kind=bindparam("kind"))
+    .order_by(events.c.time.desc(), events.c.key.desc())
+)
+_WITHIN = _NEWEST_FIRST.where(events.c.time.between(bindparam("start"), bindparam("end")))
+_BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindparam("most"))
 
 
 def put_events(connection: Connection, unit: str, sent: Sequence[Event], arrival: int) -> int:
@@ -51,15 +58,11 @@ class EventStore:
 
     def arrived(self, unit: str, wanted: Recent, at: int) -> list[tuple[Event, int]]:
         """The same, each with the time at which it or its last correction arrived."""
-        newest_first = (
-            select(events)
-            .filter_by(unit=unit, kind=wanted.kind)
-            .order_by(events.c.time.desc(), events.c.key.desc())
-        )
-        within = newest_first.where(events.c.time.between(at - wanted.span, at))
-        before = newest_first.where(events.c.time < at - wanted.span).limit(wanted.earlier)
+        asked = {"unit": unit, "kind": wanted.kind, "start": at - wanted.span, "end": at}
         with self._database.reading() as connection:
-            rows = [*connection.execute(within), *connection.execute(before)]
+            rows = list(connection.execute(_WITHIN, asked))
+            if wanted.earlier:
+                rows += connection.execute(_BEFORE, asked | {"most": wanted.earlier})
         return [(_event(row), row.arrival) for row in reversed(rows)]
 
     def newest(self, unit: str) -> dict[str, int]:

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Row, Select, select
+from sqlalchemy import Connection, Row, Select, bindparam, select
 
 from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
+
+_STEP = select(ledger.c.at).filter_by(
+    digest="", **{name: bindparam(name) for name in (*Slot._fields, "at")}
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Ledger:
         written = {"digest": digest, "answer": answer.decode(), "basis": basis}
         with nullcontext(connection) if connection else self._database.writing() as writing:
             return insert_new(writing, ledger, [slot._asdict() | vars(entry) | written])
+
+    def has_step(self, slot: Slot, at: int) -> bool:
+        with self._database.reading() as connection:
+            return connection.scalar(_STEP, slot._asdict() | {"at": at}) is not None
 
     def entries(self, slot: Slot, start: int, end: int, most: int) -> list[Entry]:
         """The first that many from `start` to `end`."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from tuyere.errors import ConflictError, NotFoundError
 from tuyere.storage.database import Database, insert_new, revise, upsert
@@ -14,6 +14,7 @@ from tuyere_models.errors import quoted
 from tuyere_models.times import now
 
 LIVE, SHADOW = "live", "shadow"
+_CHANGES_SO_FAR = select(func.count()).select_from(model_changes)
 
 
 class Slot(NamedTuple):
@@ -106,6 +107,11 @@ class ModelStore:
         with self._database.reading() as connection:
             rows = connection.execute(select(wanted_models).filter_by(role=role))
             return {Slot(row.unit, row.task, row.role): row.version for row in rows}
+
+    def changes_so_far(self) -> int:
+        """While it stays the same, so do the wanted versions."""
+        with self._database.reading() as connection:
+            return connection.execute(_CHANGES_SO_FAR).scalar_one()
 
     def changes(self, slot: Slot) -> list[Change]:
         with self._database.reading() as connection:

@@ -190,6 +190,6 @@ def test_the_demos_converter_is_found_blowing_and_goes_on_to_the_next_blow(api, 
     assert (result["stage"], result["endpoint"]) == ("middle", False)
     clock.now += 16 * MINUTE
     demo.catch_up(clock.now)
-    first, second = api.get(f"{PATH}/blows").json()["blows"]
+    *_, first, second = api.get(f"{PATH}/blows").json()["blows"]
     assert first["called_at"] and not second["called_at"]
     assert api.get(PATH).json()["result"]["stage"] == "early"

@@ -29,7 +29,8 @@ def prepare(client, bundle):
 
 
 def answer(client):
-    said = client.get(f"{UNIT}/silicon", params={"at": AT}).raise_for_status().json()
+    """Worked out afresh, as a GET that is repeated would not be."""
+    said = client.post(f"{UNIT}/silicon", params={"at": AT}, json={}).raise_for_status().json()
     assert said["status"] == "ok"
     return said
 

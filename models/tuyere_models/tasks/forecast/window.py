@@ -72,7 +72,8 @@ class ForecastWindow(BaseModel, frozen=True):
     def means(self, history: History, at: Times, steps: int | None = None) -> Floats:
         """Shape (at, inputs, steps)."""
         series = [as_reported(history.get(each.signal)) for each in self.inputs]
-        return step_means_each(series, at, self.step, steps or self.steps).swapaxes(0, 1)
+        means = step_means_each(series, at, self.step, steps or self.steps)
+        return np.ascontiguousarray(means.swapaxes(0, 1))
 
     def off_blast(self, means: Floats) -> Mask:
         """Shape (rows, steps)."""

@@ -10,7 +10,7 @@ from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series
 from tuyere_models.task import Withheld
 from tuyere_models.times import DAY, MINUTE, duration
-from tuyere_models.windows import fill_from_past, step_lasts, step_means
+from tuyere_models.windows import fill_from_past, step_lasts, step_means, step_means_each
 
 DELAYS = 6  # of each input and of silicon itself, as in Wu et al., 2017; these must be sound
 LEVEL = 12  # periods whose mean is a signal's present level
@@ -58,16 +58,14 @@ class SiliconWindow(BaseModel, frozen=True):
         return max(gated, LEVEL, min(BACKGROUND, _LONGEST_BACKGROUND // self.period))
 
     def periods(self, history: History, at: Times) -> Periods:
-        means, newest = [], []
-        for gate in self.gates:
-            series = history.get(gate.signal)
-            means.append(step_means(series, at, self.period, self.steps))
+        several = [history.get(gate.signal) for gate in self.gates]
+        means = step_means_each(several, at, self.period, self.steps).swapaxes(0, 1)
+        newest = step_means_each(several, at, self.period // 2, 1)[..., 0].T
+        for column, gate in enumerate(self.gates):
             if gate.signal in self.assayed:
-                newest.append(step_lasts(series, at, self.period, 1))
-            else:
-                newest.append(step_means(series, at, self.period // 2, 1))
+                newest[:, column] = step_lasts(several[column], at, self.period, 1)[:, 0]
         assays = _last_assays(history.get("si"), at, self.steps * self.period)
-        return Periods(np.stack(means, axis=1), np.hstack(newest), assays)
+        return Periods(np.ascontiguousarray(means), np.ascontiguousarray(newest), assays)
 
     def objections(self, history: History, at: Times, periods: Periods) -> dict[int, Withheld]:
         """The first reason, if there is one, not to answer for each row."""

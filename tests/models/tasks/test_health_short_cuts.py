@@ -1,0 +1,50 @@
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from tests.bundles import reference
+from tuyere_models.bundle import unpack
+from tuyere_models.model import load_model, same_answer
+from tuyere_models.samples import between
+from tuyere_models.task import Question, Withheld
+from tuyere_models.tasks.health.spells import has_lasted, lasted, since, within
+from tuyere_models.times import MINUTE
+from tuyere_training.simulated import DEMO_SEED, START
+from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
+from tuyere_training.tasks.health.lessons import samples_of
+
+
+@given(arrays(bool, (2, 20)), st.integers(1, 25))
+def test_the_quick_tests_of_a_spell_agree_with_its_length(holds, minutes):
+    assert (has_lasted(holds, minutes) == (lasted(holds) >= minutes)).all()
+    assert (within(holds, minutes) == (since(holds) < minutes)).all()
+
+
+@pytest.mark.parametrize("on_change", [False, True])
+def test_windows_that_are_graded_together_leave_no_trace_in_each_other(on_change):
+    furnace, random = Furnace(DEMO_SEED).on_other_days(2), np.random.default_rng(0)
+    parts = [furnace.advance(250)]
+    for signal in ("top_pressure", "blast_volume", "top_temperature_1", "co"):
+        for fault in (Fault.MISSING, Fault.FROZEN, Fault.ZERO, Fault.HIGH):
+            furnace.fail_sensor(signal, minutes=40, fault=fault)
+            parts.append(furnace.advance(60))
+        furnace.bring_on(Upset.HANGING)
+    bundle, samples = unpack(reference("health")), samples_of(parts)
+    signals = bundle.cases.unit.model_dump()["signals"] | {"stock_line": {"on_change": on_change}}
+    own, questions = (
+        type(bundle.cases.unit)(kind="blast_furnace", timezone="UTC", signals=signals),
+        [],
+    )
+    for end in (START + MINUTE * random.integers(5, 1200, 120)).tolist():
+        window = between(samples, end - int(random.choice([8, 100, 240, 400])) * MINUTE, end)
+        for tag in random.choice([*window], random.integers(2)):
+            del window[tag]
+        questions.append(Question(own, end + int(random.choice([0, 0, -2, 30])) * MINUTE, window))
+    model = load_model(bundle)
+    alone, together = list(map(model.answer, questions)), model.answer_all(questions)
+    assert 10 < sum(isinstance(each, Withheld) for each in alone) < 80
+    for one, other in zip(alone, together, strict=True):
+        assert same_answer(one, other) and (one == other or one["reasons"] == other["reasons"])

@@ -1,0 +1,190 @@
+"""Work is shared between requests, or skipped, and no answer is the worse for it."""
+
+import asyncio
+import json
+from unittest.mock import patch
+
+import httpx
+import numpy as np
+import pytest
+
+from tests.bundles import altered, deploy, reference
+from tests.forks import metric
+from tests.plants import T0, as_body, casts
+from tuyere.api import examples, express
+from tuyere.api.together import Together
+from tuyere.storage.keys import Role
+from tuyere.storage.models import Slot
+from tuyere_models.graphs import OnnxGraph
+from tuyere_models.model import Model
+from tuyere_models.times import HOUR, MINUTE, SECOND, iso
+from tuyere_training.simulated.blast_furnace import PLANT, furnace_tables
+from tuyere_training.simulators.blast_furnace import Furnace
+
+INFER = "http://test/v2/models/bf1.health/infer"
+
+
+@pytest.fixture
+def graded(worker):
+    api = worker(PLANT)
+    deploy(api, "/bf1/models/health", reference("health"))
+    api.service.timers[1].stop()  # the recorder, which would ask the model too
+    return api
+
+
+def at_once(api, method, path, bodies):
+    """In one round of the service's event loop."""
+
+    async def send():
+        reaching = {"transport": httpx.ASGITransport(api.app), "base_url": api.base_url}
+        async with httpx.AsyncClient(headers=api.headers, **reaching) as client:
+            await client.get("/bf1/health")  # so that its key is known
+            return await asyncio.gather(*(client.request(method, path, json=b) for b in bodies))
+
+    return api.portal.call(send)
+
+
+def watched(kind, method):
+    return patch.object(kind, method, autospec=True, side_effect=getattr(kind, method))
+
+
+def tensors(api, level):
+    inputs = api.get(INFER.removesuffix("/infer")).json()["inputs"]
+    for each in inputs:
+        each["shape"][0] = 1 + int(level < 0)
+        each["data"] = [level] * int(np.prod(each["shape"]))
+    return {"inputs": inputs}
+
+
+def test_windows_that_come_together_are_graded_together_and_each_gets_its_own(graded):
+    table = furnace_tables(Furnace(1).advance(600), T0)["signals"]
+    bodies = [{"window": as_body(table[n : n + 240])} for n in range(0, 360, 9)]
+    bodies[3] = {"window": {"time": ["soon"], "values": {}}}
+    with watched(Model, "answer_all") as answering:
+        replies = at_once(graded, "POST", "/bf1/health", bodies)
+    assert [len(call.args[1]) for call in answering.call_args_list] == [32, 7]
+    assert replies.pop(3).status_code == 422 and bodies.pop(3)
+    for body, reply in zip(bodies, replies, strict=True):
+        alone, together = graded.post("/bf1/health", json=body).json(), reply.json()
+        expected = alone["result"].pop("probabilities")
+        assert together["result"].pop("probabilities") == pytest.approx(expected, abs=2e-4)
+        assert together == alone
+
+
+def test_tensors_that_come_together_run_together_and_one_fault_stays_its_own(graded):
+    bodies = [tensors(graded, level) for level in (0.0, -0.5, 1.0)]
+    alone = [graded.post(INFER, json=body).json()["outputs"][0]["data"] for body in bodies]
+    with watched(OnnxGraph, "run") as running:
+        replies = at_once(graded, "POST", INFER, bodies)
+    assert running.call_count == 1
+    for reply, expected in zip(replies, alone, strict=True):
+        assert reply.json()["outputs"][0]["data"] == pytest.approx(expected, abs=1e-5)
+    replies = at_once(graded, "POST", INFER, [*bodies, tensors(graded, 3.4e38)])
+    assert [reply.status_code for reply in replies] == [200, 200, 200, 400]
+
+
+def test_an_answer_is_given_again_only_while_nothing_has_changed(worker, backend, clock, silicon):
+    clock.now = T0 + 38 * HOUR + 10 * MINUTE  # too late for the ledger's timer to ask
+    api, other = worker(**backend), worker(**backend)
+    other.post("/bf1/samples", json=as_body(casts(20)))
+    deploy(api, "/bf1/models/silicon", silicon.bundle)
+
+    def asked():
+        with watched(Model, "answer") as answering:
+            return api.get("/bf1/silicon").json(), answering.call_count
+
+    first, _ = asked()
+    clock.now += SECOND - 1
+    assert asked() == (first, 0)
+    other.post("/bf1/samples", json={"time": [iso(T0 + 38 * HOUR)], "values": {"si": [0.7]}})
+    assert asked()[0]["result"]["last"] == 0.7
+    for moved in (SECOND, -1):
+        clock.now += moved
+        assert asked()[0]["at"] == iso(clock.now)
+    version = deploy(api, "/bf1/models/silicon", altered(silicon.bundle))
+    assert asked()[0]["model"]["version"] == version
+
+
+def test_requests_that_share_an_answer_are_each_counted(graded):
+    def counted():
+        return metric(graded.get("http://test/metrics").text, "answers_total", source="request")
+
+    before = counted()
+    assert len({reply.text for reply in at_once(graded, "GET", "/bf1/health", [None] * 9)}) == 1
+    assert counted() == before + 10
+
+
+def test_a_request_never_joins_a_turn_that_has_begun():
+    async def scene():
+        turns, go = [], asyncio.Event()
+
+        async def work(key, items):
+            turns.append(items)
+            await go.wait()
+            return [1 / item for item in items]
+
+        together = Together(work)
+        first, gone = together.ask("key", 1), together.ask("key", 2)
+        while not turns:
+            await asyncio.sleep(0)
+        later = [together.ask("key", 4), together.ask("key", 0)]
+        gone.cancel()
+        go.set()
+        results = await asyncio.gather(first, *later, return_exceptions=True)
+        return turns, results, await together.ask("key", 5)
+
+    turns, (first, *failed), afterwards = asyncio.run(scene())
+    assert (turns, first, afterwards) == ([[1, 2], [4, 0], [5]], 1, 0.2)
+    assert [type(each) for each in failed] == [ZeroDivisionError] * 2
+
+
+def test_the_short_cut_replies_as_the_long_way_does(graded, monkeypatch):
+    operator = f"Bearer {graded.service.keys.create('an operator', Role.OPERATOR)}"
+    asked = [
+        ("GET", "/bf1/health", None),
+        ("GET", "/bf1/health?at=1999&at=2024-03-01T08:00%2B08:00", None),
+        ("GET", "/bf1/health?at=", None),
+        ("GET", "/bf9/health", None),
+        ("GET", "/bf%001/health", None),
+        ("POST", "/bf1/health?at=2026-03-01T08:11Z", examples.MINUTES),
+        ("POST", "/bf1/health", {"window": 1}),
+        ("POST", "/bf1/samples", {"time": [], "values": {}}),
+        ("POST", INFER, tensors(graded, 0.0)),
+        ("POST", INFER.replace("bf1", "bf9"), {}),
+    ]
+
+    def replies():
+        for method, path, body in asked:
+            for headers in ({}, *({"Authorization": key} for key in (operator, "Basic a", ""))):
+                reply = graded.request(method, path, json=body, headers=headers)
+                yield reply.status_code, dict(reply.headers), json.loads(reply.text)
+
+    def routes():
+        text = graded.get("http://test/metrics").text
+        names = ("get_health", "post_health", "post_samples", "infer")
+        return np.array([metric(text, "requests_total", route=name) for name in names])
+
+    before, short, between = routes(), list(replies()), routes()
+    monkeypatch.setattr(express, "ROUTES", {})
+    assert short == list(replies())
+    assert (routes() - between == between - before).all() and (between - before).all()
+    assert {status for status, _, _ in short} == {200, 401, 403, 404, 422}
+
+
+def test_the_recorder_takes_short_steps_first_and_leaves_what_another_has_entered(
+    worker, clock, monkeypatch
+):
+    api, other = worker(PLANT), worker(PLANT)
+    for each in (api, other):
+        each.service.timers[1].stop()
+    for task in ("silicon", "health"):
+        deploy(api, f"/bf1/models/{task}", reference(task))
+    other.service.registry.reconcile()
+    clock.now += 20 * SECOND
+    monkeypatch.setattr("tuyere.recorder._TURN_SECONDS", 0)
+    api.service.recorder.record_due()
+    monkeypatch.undo()
+    with watched(Model, "answer") as answering:
+        other.service.recorder.record_due()
+    assert [call.args[0].manifest.task for call in answering.call_args_list] == ["silicon"]
+    assert api.service.ledger.has_step(Slot("bf1", "health"), clock.now - 20 * SECOND)
