@@ -32,6 +32,11 @@ def is_regular(unit: Unit, signal: str) -> bool:
     return not (own.sampled or own.on_change or (entry and entry.stages == "batches"))
 
 
+def latest_times(past: Past) -> dict[str, Sequence[int]]:
+    """Of each tag that has been heard from, enough to show its pace."""
+    return dict(past.samples.last_times(past.name, past.unit.tags, _LOOKED_AT))
+
+
 class _Pulse(NamedTuple):
     newest: int
     allowed: int
@@ -54,7 +59,7 @@ class Freshness:
 def freshness(past: Past, now: int) -> Freshness:
     """The quickest source speaks for the unit, so that a new assay cannot hide a lost link."""
     unit = past.unit
-    tags = {t: _Pulse.of(s) for t, s in past.samples.last_times(past.name, unit.tags, _LOOKED_AT)}
+    tags = {tag: _Pulse.of(times) for tag, times in latest_times(past).items()}
     regular = {
         name: own
         for name, signal in unit.named_signals.items()

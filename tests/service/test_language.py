@@ -114,7 +114,7 @@ def test_every_step_and_every_violation_is_described_in_chinese():
         ),
         (
             "Move the coke 0.5° towards the wall at positions 1, 2, 5.",
-            "焦炭角度：第 1、2、5 档向炉墙移 0.5°。",
+            "焦炭角度：第 1、2、5 档向边缘移 0.5°。",
         ),
         (
             "That sends less gas up the centre and more gas along the wall.",
@@ -128,6 +128,7 @@ def test_every_step_and_every_violation_is_described_in_chinese():
             "The furnace is off blast. Something new, and unknown.",
             "高炉已休风。Something new, and unknown.",
         ),
+        ("MAE, points", "平均绝对误差，百分点"),
         ("the body did not arrive within 120 s", "the body did not arrive within 120 s"),
         ("{0} has not changed for {}.", "{0}已有 {}没有变化。"),
     ],

@@ -83,7 +83,8 @@ class ShiftReport(Reply):
     simulated: bool
     start: str = Field(alias="from")
     to: str
-    complete: bool = Field(description="If not, the report runs up to now")
+    until: str = Field(description="What it counts up to: `to`, or now if that is sooner")
+    complete: bool
     signals: list[Level]
     gaps: list[Gap]
     grades: Grades | None = Field(default=None, description="With the next three, a furnace's")

@@ -12,7 +12,7 @@ from tuyere_models.tasks.health.grades import LABELS
 
 # By the part of the report that it shows: each table's title, and its columns.
 HEADINGS = {
-    "unit": ("Shift report", "Unit", "From", "To", "Time zone", "Shift", "Data"),
+    "unit": ("Shift report", "Unit", "From", "To", "Time zone", "Shift", "Counted up to", "Data"),
     "grades": ("Time in each grade", "Grade", "State", "Minutes"),
     "signals": (
         *("Means and spreads", "Signal", "Unit of measure"),
@@ -55,9 +55,10 @@ class _Tables:
     def _unit(self) -> Iterator[Sequence[Any]]:
         report = self._report
         span = self._local(report["from"]), self._local(report["to"]), report["timezone"]
-        state = "complete" if report["complete"] else "in progress"
+        begun = "not begun" if report["until"] == report["from"] else "in progress"
+        state = self._say("complete" if report["complete"] else begun)
         data = "simulated" if report["simulated"] else "plant"
-        yield report["unit"], *span, self._say(state), self._say(data)
+        yield report["unit"], *span, state, self._local(report["until"]), self._say(data)
 
     def _grades(self) -> Iterator[Sequence[Any]]:
         grades = self._report["grades"]

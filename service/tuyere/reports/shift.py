@@ -6,10 +6,10 @@ import numpy as np
 
 from tuyere.advice.decisions import DECISION, RECOMMENDATION, matrix_changes
 from tuyere.blows import blow_row, blows_between
-from tuyere.freshness import longest_silence
+from tuyere.freshness import latest_times, longest_silence
 from tuyere.reports.grades import minutes_of, spells
 from tuyere.reports.heats import heats_between
-from tuyere.reports.signals import assays, gap_rows, levels, signal_gaps, silences
+from tuyere.reports.signals import LEAD, assays, gap_rows, levels, signal_gaps, silences
 from tuyere.service import Service
 from tuyere.storage.models import Slot
 from tuyere.storage.samples import MOST_READ
@@ -17,25 +17,23 @@ from tuyere_models.events import Recent
 from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.times import HOUR, MINUTE, iso, time_of
-
-_LEAD = 6 * HOUR  # read before the span, to know each signal's pace
+from tuyere_models.times import MINUTE, iso, time_of
 
 
 def shift_report(service: Service, name: str, start: int, planned_end: int) -> dict[str, Any]:
     past, now = service.past(name), service.clock(name)
     unit, end = past.unit, max(min(planned_end, now + 1), start)
-    history, heard = past.history(start - _LEAD, end, most=MOST_READ), service.samples.tags(name)
-    expected = {each for each, signal in unit.named_signals.items() if heard & set(signal.tags)}
+    history = past.history(start - LEAD, end, most=MOST_READ)
     report = {
         "unit": name,
         "timezone": unit.timezone,
         "simulated": unit.simulated,
         "from": iso(start),
         "to": iso(planned_end),
+        "until": iso(max(min(planned_end, now), start)),
         "complete": planned_end <= now,
         "signals": list(levels(history, unit, start, end)),
-        "gaps": signal_gaps(history, unit, expected, start, end),
+        "gaps": signal_gaps(history, unit, latest_times(past), start, end),
     }
     match unit.kind:
         case "blast_furnace":

@@ -1,7 +1,7 @@
 """What the signals did in a span: their levels, the assays, and the gaps."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,20 @@ from tuyere_models.arrays import Floats, Times
 from tuyere_models.history import History, Series
 from tuyere_models.plant import Unit
 from tuyere_models.signals import GRADE
-from tuyere_models.times import MINUTE, iso
+from tuyere_models.times import HOUR, MINUTE, iso
 from tuyere_models.windows import step_means
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
+LEAD = 6 * HOUR  # of history before the span, which shows each signal's pace
 
 
 def levels(history: History, unit: Unit, start: int, end: int) -> Iterator[dict[str, Any]]:
     """Of the assays, or of the minutes' means, so that a burst of samples weighs no more."""
     minutes = np.arange(start + MINUTE, end + MINUTE, MINUTE) - 1
     for name, series in history.items():
-        signal = unit.signal(name)
+        signal, entry = unit.signal(name), unit.signals.get(name)
+        if entry and entry.stages == "counter":
+            continue  # it starts again with each heat, so its mean says nothing
         if signal.sampled:
             values = _within(series, start, end)[1]
         else:
@@ -51,22 +54,28 @@ def assays(history: History, start: int, end: int) -> list[dict[str, Any]]:
 
 
 def signal_gaps(
-    history: History, unit: Unit, expected: set[str], start: int, end: int
+    history: History, unit: Unit, latest: Mapping[str, Sequence[int]], start: int, end: int
 ) -> list[dict[str, Any]]:
-    """`expected` signals have been heard from, though perhaps not in this `history`."""
+    """The tags' `latest` times speak for a signal too slow, or too long dead, to show its pace."""
+    heard = {
+        name: max(own, key=lambda times: times[-1])
+        for name, signal in unit.named_signals.items()
+        if (own := [latest[tag] for tag in signal.tags if tag in latest])
+    }
     spans = {}
-    for name in dict.fromkeys([*history, *sorted(expected)]):
-        if is_regular(unit, name):
-            series = history.get(name) or Series(np.empty(0, np.int64), np.empty(0))
+    for name in dict.fromkeys([*history, *sorted(heard)]):
+        series = history.get(name) or Series(np.empty(0, np.int64), np.empty(0))
+        paced = series.time if len(series.time) > 2 else heard.get(name)
+        if is_regular(unit, name) and paced is not None:
             good = series.time[~np.isnan(series.value)]
-            spans[name] = silences(good, longest_silence(series.time), start, end)
+            before = min([start - LEAD, *good[:1], *heard.get(name, ())[-1:]])
+            spans[name] = silences(np.append(before, good), longest_silence(paced), start, end)
     return gap_rows(spans)
 
 
 def silences(times: Times, allowed: int, start: int, end: int) -> list[tuple[int, int]]:
     """From one time to the next wherever that is longer than `allowed`, cut to the span."""
-    opening = [] if len(times) and times[0] <= start else [start]
-    edges = np.array([*opening, *times[times < end], end], np.int64)
+    edges = np.append(times[times < end], end)
     long = np.flatnonzero((np.diff(edges) > allowed) & (edges[1:] > start))
     return [(max(int(edges[n]), start), int(edges[n + 1])) for n in long]
 

@@ -92,12 +92,28 @@ def test_hourly_data_has_no_gap_until_three_hours_are_missed(api):
     assert [gap["minutes"] for gap in report(api)["gaps"]] == [240]
 
 
+@pytest.mark.parametrize(("last_day", "gaps"), [(0, []), (5, []), (-4, [480])])
+def test_a_daily_value_has_no_gap_until_it_is_three_days_late(api, last_day, gaps):
+    post(api, [1440 * day - 60 for day in range(-9, last_day + 1)], 喷煤=lambda n: 30.0)
+    assert [gap["minutes"] for gap in report(api)["gaps"]] == gaps
+
+
+def test_a_counter_has_no_mean(worker):
+    tags = '[units.eaf1.signals]\nkwh = { stages = "counter" }\npower = { stages = "rate" }\n'
+    api = worker(plants.PLANT + tags)
+    post(api, range(30), "eaf1", kwh=lambda n: 100 * n, power=lambda n: 60)
+    assert [row["signal"] for row in report(api, "eaf1")["signals"]] == ["power"]
+
+
 def test_a_shift_in_progress_runs_up_to_now(api, clock):
     clock.now = T0 + HOUR
     post(api, range(-30, 61), 风量=lambda n: 4000)
     made = report(api, format="json")
     assert (made["complete"], made["gaps"], made["grades"]["unrecorded"]) == (False, [], 60)
-    assert report(api, at=iso(T0 + DAY))["grades"]["unrecorded"] == 0
+    assert sheet(api, format="csv")[2][4:6] == ["in progress", "2024-03-01 09:00:00"]
+    coming = report(api, at=iso(T0 + DAY))
+    assert (coming["until"], coming["grades"]["unrecorded"]) == (iso(T0 + DAY), 0)
+    assert sheet(api, format="csv", at=iso(T0 + DAY))[2][4] == "not begun"
 
 
 def test_the_time_in_each_grade_is_what_the_ledger_said(worker):

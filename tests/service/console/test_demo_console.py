@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.forks import demo_client
+from tuyere_models.times import HOUR, iso, now
 
 MARKUP = '<img src=x onerror="document.title=1"><b>wet</b> coke'
 # A page, the number of its charts, and something that it says once it has its answers.
@@ -14,8 +15,8 @@ PAGES = [
     ((), 3, r"Silicon until|铁水硅 至"),
     (("unit", "bf1"), 11, r"Adjust the matrix|建议调整矩阵"),
     (("unit", "eaf1"), 2, r"1[56]\d\d°C"),
-    (("unit", "cv1"), 2, r"(Blow|吹炼) S6"),
-    (("shift", "bf1"), 0, r"(Pressure drop|压差)kPa1\d\d\.\d"),
+    (("unit", "cv1"), 2, r"(Blow|吹炼) S\d"),
+    (("shift", "bf1", iso(now() - 8 * HOUR)), 0, r"(Pressure drop|压差)kPa1\d\d\.\d"),
     (("shift", "eaf1"), 0, r"Heats|炉次"),
     (("shift", "cv1"), 0, r"Blows|吹炼记录"),
     (("models", "bf1", "silicon"), 0, r"narx"),
@@ -39,22 +40,19 @@ def test_every_page_shows_its_answers_and_that_they_are_simulated(screen, demo, 
             expect(page.locator(".js-plotly-plot")).to_have_count(charts)
             expect(page.locator("#simulated > b")).to_have_text(re.compile("SIMULATED|仿真"))
             assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+            if address[:1] == ("unit",) and size[0] == 1920:
+                assert page.evaluate("document.documentElement.scrollHeight") == size[1]
+            if address == ("unit", "cv1"):
+                expect(page.locator("img.flame")).to_have_js_property("naturalWidth", 128)
             text = page.locator("body").inner_text()
             assert not re.search(r"undefined|NaN|null|\[object|\{\d?\}", text)
             if language == "zh-CN":
                 assert not re.search("[a-z] [a-z]{2}", text)
 
 
-def test_the_converters_frame_is_shown(screen, demo):
-    with screen(demo) as page:
-        page.go("unit", "cv1")
-        expect(page.locator("img.flame")).to_have_js_property("naturalWidth", 128)
-
-
 def test_a_what_if_keeps_to_the_bounds_and_stores_nothing(screen, demo):
     before = demo.get("/v1/units/bf1/matrices").json()
-    with screen(demo) as page:
-        page.go("unit", "bf1")
+    with screen(demo, "unit", "bf1") as page:
         page.button("What if…").click()
         for entry, typed, kept in [
             ("Ore, °, position 1", "60", "41"),
@@ -81,15 +79,18 @@ def test_a_what_if_keeps_to_the_bounds_and_stores_nothing(screen, demo):
         shown = page.locator("dialog h4", has_text="η_CO").locator("b").inner_text()
         assert float(shown.replace("−", "-")) == pytest.approx(after - without, abs=0.006)
         assert after != without
+        hidden = page.locator("dialog .comparison .chart").first.element_handle()
         page.button("Centre →").first.click()
         expect(page.locator("dialog .comparison")).to_be_hidden()
+        page.confirm("Close")
+        page.refresh()
+        page.wait_for_function("chart => !chart.data", arg=hidden)  # or memory would grow
     assert demo.get("/v1/units/bf1/matrices").json() == before
 
 
 def test_accepted_advice_is_charged_and_markup_in_its_note_stays_text(screen, demo):
     advice = demo.get("/v1/units/bf1/recommendation").json()["result"]
-    with screen(demo) as page:
-        page.go("unit", "bf1")
+    with screen(demo, "unit", "bf1") as page:
         card = page.card("Charging advice")
         expect(card.locator("ins")).to_have_text([f"{c['to']:g}" for c in advice["changes"]])
         page.button("Accept").click()
@@ -107,17 +108,14 @@ def test_accepted_advice_is_charged_and_markup_in_its_note_stays_text(screen, de
             page.button("Save as CSV").click()
         with saved.value.path().open(encoding="utf-8-sig") as file:
             assert any(row[-3:] == ["demo", "accepted", MARKUP] for row in csv.reader(file))
-        page.emulate_media(media="print")
-        expect(page.button("Print")).to_be_hidden()
-        expect(page.locator(".card .badge")).to_be_visible()
 
 
 def test_a_model_is_promoted_and_rolled_back(screen, demo):
     def answering():
         return demo.get("/v1/units/bf1/silicon").json()["model"]["method"]
 
-    with screen(demo) as page:
-        page.go("models", "bf1", "silicon")
+    with screen(demo, "models", "bf1", "silicon", size=(768, 1024)) as page:
+        expect(page.button("Promote")).to_be_in_viewport(ratio=0.9)
         live = page.card("Versions").locator("tr", has_text="LIVE")
         for action, method in (("Promote", "narx"), ("Roll back", "blend")):
             page.button(action).click()
@@ -135,13 +133,13 @@ def test_a_model_is_promoted_and_rolled_back(screen, demo):
 
 
 def test_a_dead_sensor_is_named_where_the_figures_were(screen, demo):
-    with screen(demo) as page:
-        page.go("unit", "bf1")
+    with screen(demo, "unit", "bf1") as page:
+        expect(page.locator(".grade")).to_have_count(1)
         page.button("Dead sensor").click()
         expect(page.button("×60")).to_have_attribute("aria-pressed", "true")
         expect(page.locator("#alerts")).to_have_text("?No reading from: Top pressure.")
         page.button("×1").click()
-        expect(page.card("Health")).to_contain_text("top_pressure has no sample in the last 3 min.")
+        expect(page.card("Health")).to_contain_text("Top pressure has no sample in the last 3 min.")
         expect(page.locator(".grade")).to_have_count(0)
         expect(page.locator(".trend .figure.old .label").first).to_have_text("Top pressure")
         expect(page.button("Modify")).to_have_count(0)

@@ -1,10 +1,10 @@
 // The public API, and the key that opens it.
 
 import { dated } from "./format.js";
-import { language } from "./words.js";
+import { inWords, language } from "./words.js";
 
 const KEY = "tuyere.key";
-const PATIENCE = { GET: 10_000, other: 120_000 };
+const [PATIENCE, LONG_PATIENCE] = [10_000, 120_000];
 
 /** The service said no. */
 export class Refusal extends Error {
@@ -33,10 +33,20 @@ export const key = {
 const inLocalTime = (sentence, unit) =>
   unit ? sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => dated(time, unit)) : sentence;
 
-/** Numbers in `query` are times. `read` takes a reply that is not JSON. */
-export async function call(method, path, { query = {}, json, body, read, unit } = {}) {
-  const revive = (name, value) =>
-    ["message", "detail"].includes(name) && value.replace ? inLocalTime(value, unit) : value;
+function forReaders(unit) {
+  const said = (value) => (typeof value === "string" ? inWords(inLocalTime(value, unit)) : value);
+  return (name, value) => {
+    if (name === "reasons" && Array.isArray(value)) return value.map(said);
+    return name === "message" || name === "target" ? said(value) : value;
+  };
+}
+
+/**
+ * Numbers in `query` are times. `read` takes a reply that is not JSON. A `slow` request is one that
+ * may keep the service busy for a while.
+ */
+export async function call(method, path, options = {}) {
+  const { query = {}, json, body, read, unit, slow = method !== "GET" } = options;
   const pairs = Object.entries(query).flatMap(([name, values]) =>
     [values].flat().map((v) => [name, typeof v === "number" ? new Date(v).toISOString() : v]),
   );
@@ -46,15 +56,16 @@ export async function call(method, path, { query = {}, json, body, read, unit } 
       body: json ? JSON.stringify(json) : body,
       headers: { Authorization: `Bearer ${key.get()}`, "Accept-Language": language },
       cache: "no-store",
-      signal: AbortSignal.timeout(PATIENCE[method] ?? PATIENCE.other),
+      signal: AbortSignal.timeout(slow ? LONG_PATIENCE : PATIENCE),
     });
-    if (reply.ok && read) return await read(reply);
-    const content = JSON.parse(await reply.text(), revive);
-    if (reply.ok) return content;
-    const { detail } = content;
+    if (reply.ok)
+      return read ? await read(reply) : JSON.parse(await reply.text(), forReaders(unit));
+    // A proxy refuses in HTML, for one when a bundle is too large for it.
+    const problem = await reply.json().catch(() => ({}));
+    const detail = problem.detail ?? `HTTP ${reply.status} ${reply.statusText}`;
     throw reply.status === 429 || reply.status > 500
       ? new Outage(detail)
-      : new Refusal(reply.status, detail);
+      : new Refusal(reply.status, inLocalTime(detail, unit));
   } catch (error) {
     throw error instanceof Refusal || error instanceof Outage ? error : new Outage("");
   }

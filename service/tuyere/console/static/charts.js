@@ -2,7 +2,7 @@
 // unit's local time, so that a change of the clocks bends no line.
 
 import { h } from "./dom.js";
-import { HOUR, MINUTE, hourMinute, ms, offset } from "./format.js";
+import { DAY, HOUR, MINUTE, hourMinute, ms, offset, thisMinute } from "./format.js";
 
 const style = getComputedStyle(document.documentElement);
 export const colour = (name) => style.getPropertyValue(`--${name}`).trim();
@@ -13,24 +13,34 @@ export const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCo
 export const chart = (label, kind = "") =>
   h(`div.chart.${kind}`, { role: "img", "aria-label": label });
 
-const drawn = new WeakMap();
+const drawn = new Map(); // each chart's content
 const sizes = new ResizeObserver((changed) => {
   for (const { target } of changed) {
     const { clientWidth: width, clientHeight: height, layout } = target;
-    if (!target.isConnected) {
-      sizes.unobserve(target);
-      Plotly.purge(target);
-    } else if (width && (layout.width !== width || layout.height !== height)) {
+    if (width && (layout.width !== width || layout.height !== height)) {
       Plotly.relayout(target, { width, height });
     }
   }
 });
 
+/** The observer would keep each chart that has left the page, and its whole page with it. */
+function forgetRemoved() {
+  for (const place of drawn.keys()) {
+    if (place.isConnected) continue;
+    drawn.delete(place);
+    sizes.unobserve(place);
+    Plotly.purge(place);
+  }
+}
+
 export function draw(place, traces, { xaxis, yaxis, margin, ...rest } = {}) {
+  forgetRemoved();
   const content = JSON.stringify([traces, xaxis, yaxis, rest]);
   if (!place.clientWidth || drawn.get(place) === content) return;
   drawn.set(place, content);
   const axis = { fixedrange: true, zeroline: false, gridcolor: colour("grid"), automargin: true };
+  // Plotly would make up a scale for a chart that has no values.
+  const scaled = yaxis?.tickvals || traces.some(({ y }) => y.some((value) => value !== null));
   const layout = {
     width: place.clientWidth,
     height: place.clientHeight,
@@ -42,7 +52,7 @@ export function draw(place, traces, { xaxis, yaxis, margin, ...rest } = {}) {
     showlegend: false,
     dragmode: false,
     xaxis: { ...axis, ...xaxis },
-    yaxis: { ...axis, nticks: 5, ...yaxis },
+    yaxis: { ...axis, nticks: 5, visible: Boolean(scaled), ...yaxis },
     ...rest,
   };
   Plotly.react(place, traces, layout, { displayModeBar: false });
@@ -64,6 +74,12 @@ export function timeAxis(unit, from, to, most = 7) {
     ticktext: tickvals.map((time) => hourMinute(time, unit)),
     tickangle: 0,
   };
+}
+
+/** The 24 hours up to the present minute. */
+export function dayAxis(unit) {
+  const to = thisMinute(unit);
+  return timeAxis(unit, to - DAY, to, 5);
 }
 
 export const upright = (x, dash = "solid") => ({
@@ -102,7 +118,7 @@ export function band(times, { low, high }) {
 export function withGaps(times, values = []) {
   const known = values.flatMap((value, n) => (value === null ? [] : [[ms(times[n]), value]]));
   const waits = known.slice(1).map(([time], n) => time - known[n][0]);
-  const usual = waits.toSorted((a, b) => a - b)[waits.length >> 1] ?? Infinity;
+  const usual = waits.toSorted((a, b) => a - b)[waits.length >> 1] ?? 0;
   const longest = Math.max(5 * MINUTE, 3 * usual);
   const points = known.flatMap((point, n) =>
     waits[n - 1] > longest ? [[point[0], null], point] : [point],

@@ -9,6 +9,9 @@ export const NOTHING = "–";
 
 export const ms = (time) => (typeof time === "number" ? time : Date.parse(time));
 
+/** What is asked and drawn as of it changes only once a minute. */
+export const thisMinute = (unit) => Math.floor(unit.now / MINUTE) * MINUTE;
+
 export function fixed(value, decimals = 1) {
   if (value === null || value === undefined) return NOTHING;
   return (Number(value.toFixed(decimals)) + 0).toFixed(decimals).replace("-", "−");

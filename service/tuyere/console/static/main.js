@@ -81,9 +81,12 @@ async function refresh(own) {
     const unit = own.unit && (await present(own.unit));
     if (own !== visit) return;
     showTop(own.place, unit);
+    const alerts = { unit: own.place.section === "unit" && unit };
+    // A new page must not stand under another unit's alerts, nor show old data without its own.
+    if (!own.heard) showAlerts(alerts);
     await Promise.all([own.page.refresh(unit), own.demo?.refresh()]);
     own.heard = Date.now();
-    if (own === visit) showAlerts({ unit: own.place.section === "unit" && unit });
+    if (own === visit) showAlerts(alerts);
   } catch (error) {
     if (own !== visit) return;
     if (error.status === 401) return signOut(t("That key is not known, or has been revoked."));

@@ -1,6 +1,6 @@
 // What every page is made of. Colour marks only what is abnormal, and always with a sign and words.
 
-import { Outage, Refusal } from "./api.js";
+import { Outage, Refusal, call } from "./api.js";
 import { button, h, show } from "./dom.js";
 import { t } from "./words.js";
 
@@ -48,7 +48,7 @@ export const source = ({ model }) =>
     model.trained_on === "plant" ? t("plant data") : t("simulated data"),
   ];
 
-/** A part of a page. `update` shows a refusal in it, and leaves an outage to the whole page. */
+/** A part of a page. `update` shows a failure in it, unless the whole service is out of reach. */
 export function card(title, kind, ...content) {
   const [aside, failure] = [h("span.aside"), h("div")];
   const body = h("div.body", content);
@@ -62,8 +62,9 @@ export function card(title, kind, ...content) {
         show(failure);
         body.classList.remove("failed");
       } catch (error) {
-        if (!(error instanceof Refusal) || error.status === 401) throw error;
-        show(failure, flag("unknown", error.message));
+        if (error instanceof Outage) await call("GET", "key");
+        else if (!(error instanceof Refusal) || error.status === 401) throw error;
+        show(failure, flag("unknown", error.message || t("This part got no reply in time.")));
         body.classList.add("failed");
       }
     },

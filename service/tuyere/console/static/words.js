@@ -12,6 +12,10 @@ const ENGLISH = {
   h2: "H₂",
   si: "Silicon",
   s: "Sulphur",
+  hot_metal_si: "Hot metal Si",
+  hot_metal_mn: "Hot metal Mn",
+  hot_metal_p: "Hot metal P",
+  hot_metal_s: "Hot metal S",
   eaf: "Arc furnace",
   endpoint: "End point",
   "slag-endpoint": "Slag end point",
@@ -35,10 +39,23 @@ export function t(english, ...blanks) {
 /** A name from the API, such as a signal's or a stage's. A plant's own keeps its spelling. */
 export function named(name) {
   const [, signal, stage] = name.match(/^(.+)_stage_(\d)$/) ?? [];
-  if (stage) return t("{}, stage {}", named(signal), stage);
+  if (stage) return t("{} in stage {}", named(signal), stage);
   return (
     known.get(name) ?? name.replaceAll("_", " ").replace(/^[a-z]/, (first) => first.toUpperCase())
   );
 }
 
-export const listed = (names) => names.map(named).join(language === "en" ? ", " : "、");
+export const joined = (items) => items.join(language === "en" ? ", " : "、");
+export const listed = (names) => joined(names.map(named));
+
+const SIGNAL =
+  /\b(?:si|eta_co|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe)_[a-z_]+)\b/g;
+
+/** The API's English calls signals by their names in the plant file, which operators do not know. */
+export function inWords(text) {
+  if (language !== "en") return text;
+  return text.replace(SIGNAL, (name, at) => {
+    const opens = at === 0 || text.endsWith(". ", at);
+    return opens ? named(name) : named(name).replace(/^[A-Z]/, (first) => first.toLowerCase());
+  });
+}

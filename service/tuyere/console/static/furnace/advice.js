@@ -76,7 +76,7 @@ export function adviceCard({ may, refresh }) {
         const [answer, decisions, { matrices }] = await Promise.all([
           ask(unit, "recommendation"),
           decisionsOn(unit),
-          ask(unit, "matrices", { from: unit.now }),
+          ask(unit, "matrices"),
         ]);
         const advice = answer.result;
         const present = advice?.present ?? matrices.at(-1)?.matrix;

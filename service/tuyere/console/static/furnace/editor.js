@@ -1,6 +1,6 @@
 // The what-if editor, in which an operator also modifies advice.
 
-import { at, call } from "../api.js";
+import { ask, at, call } from "../api.js";
 import { button, h, show } from "../dom.js";
 import { duration, ms, signed } from "../format.js";
 import { complaint, flag, withheld } from "../parts.js";
@@ -79,8 +79,8 @@ export function matrixEditor(unit, present, start) {
   async function whatIf() {
     const own = (asked += 1);
     try {
-      const altered = await call("POST", at(unit, "forecast"), { json: { matrix } });
-      const kept = await call("GET", at(unit, "forecast"), { query: { at: altered.at } });
+      const altered = await call("POST", at(unit, "forecast"), { json: { matrix }, unit });
+      const kept = await ask(unit, "forecast", { at: altered.at });
       if (own !== asked) return;
       const reason = altered.reason ?? kept.reason;
       if (reason) return show(outcome, withheld(reason));

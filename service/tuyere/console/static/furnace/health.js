@@ -1,9 +1,9 @@
 // The grade, its reasons, and its last 24 hours.
 
 import { ask } from "../api.js";
-import { chart, colour, draw, timeAxis } from "../charts.js";
+import { chart, colour, dayAxis, draw } from "../charts.js";
 import { h, show } from "../dom.js";
-import { DAY, MINUTE, hourMinute, ms } from "../format.js";
+import { hourMinute, ms } from "../format.js";
 import { SIGNS, card, sentences, sign, source, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
@@ -54,8 +54,9 @@ export function healthCard() {
 
 /** Each grade has a row of its own, and withheld answers the lowest. */
 export async function drawDay(place, unit) {
-  const to = Math.floor(unit.now / MINUTE) * MINUTE;
-  const { spells } = await ask(unit, "health/spells", { from: to - DAY, to });
+  const xaxis = dayAxis(unit);
+  const [from, to] = xaxis.range;
+  const { spells } = await ask(unit, "health/spells", { from, to });
   const tone = ({ grade }) =>
     (grade ? { alarm: "alarm", warning: "warning-ink" }[levelOfGrade(grade)] : "unknown") ??
     "quiet";
@@ -79,7 +80,7 @@ export async function drawDay(place, unit) {
   const rows = [...LABELS.keys()];
   draw(place, [bars], {
     barmode: "overlay",
-    xaxis: timeAxis(unit, to - DAY, to, 5),
+    xaxis,
     yaxis: {
       range: [-0.6, 9.6],
       tickvals: rows,

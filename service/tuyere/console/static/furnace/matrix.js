@@ -70,7 +70,7 @@ export function burdenPicture() {
     ["solid", t("Changed matrix")],
   );
   return {
-    element: h("div", plot, key),
+    element: h("div.picture", plot, key),
     show(unit, present, proposed) {
       const all = [unit.bounds.lower, unit.bounds.upper, present, proposed];
       const angles = all.flatMap((each) => [...each.ore_angles, ...each.coke_angles]);
@@ -95,6 +95,7 @@ export function burdenPicture() {
           ? [filled, { ...shape, y: then, mode: "lines", line: { color: colour("ink"), width: 2 } }]
           : [filled];
       });
+      key.lastChild.hidden = traces.length === 2;
       draw(plot, traces, {
         xaxis: { range: [1, 0], tickvals: [1, 0], ticktext: [t("wall"), t("centre")] },
         yaxis: {
@@ -104,7 +105,7 @@ export function burdenPicture() {
           zeroline: true,
           zerolinecolor: colour("quiet"),
         },
-        margin: { r: 24 },
+        margin: { r: 24, b: 20 },
       });
     },
   };

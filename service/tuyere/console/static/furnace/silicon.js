@@ -1,9 +1,9 @@
 // Hot-metal silicon: the assays, what was predicted for them, and the next two periods.
 
 import { ask } from "../api.js";
-import { band, chart, draw, legend, line, timeAxis, upright } from "../charts.js";
+import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
-import { DAY, HOUR, MINUTE, fixed, hourMinute, ms, range, when } from "../format.js";
+import { DAY, HOUR, fixed, hourMinute, ms, range, thisMinute, when } from "../format.js";
 import { card, figure, source, withheld } from "../parts.js";
 import { t } from "../words.js";
 
@@ -25,42 +25,48 @@ export function siliconCard() {
     element: own.element,
     refresh: (unit) =>
       own.update(async () => {
-        const at = Math.floor(unit.now / MINUTE) * MINUTE;
-        const [answer, samples, ledger] = await Promise.all([
-          ask(unit, "silicon", { at }),
-          ask(unit, "samples", { from: at - DAY, signal: "si" }),
-          ask(unit, "ledger/silicon", { from: at - DAY }),
-        ]);
-        const assays = samples.values.si ?? [];
-        const newest = assays.findLastIndex((value) => value !== null);
-        const measured = newest < 0 ? null : t("Assay {}", when(samples.time[newest], unit));
+        const answer = await ask(unit, "silicon", { at: thisMinute(unit) });
+        const { times, values } = await drawSilicon(plot, unit, answer);
+        const { result, reason } = answer;
+        // The arrows point from this mean, which may lie far from the newest assay.
+        const mean = result && t("period mean {}", fixed(result.last, 2));
+        const label = times.length > 0 && t("Assay {}", when(times.at(-1), unit));
         show(own.aside, source(answer));
         show(
           figures,
-          measured && figure(fixed(assays[newest], 2), "%", measured),
-          answer.result?.steps.map((step) => siliconFigure(step, unit)) ?? withheld(answer.reason),
+          label && figure(fixed(values.at(-1), 2), "%", label, mean),
+          result?.steps.map((step) => siliconFigure(step, unit)) ?? withheld(reason),
         );
-        const earlier = ledger.entries.flatMap((entry) => periods(entry.answer).slice(0, 1));
-        const coming = periods(answer);
-        const traces = [
-          ...coming.map((each) =>
-            band([each.from, each.to], { low: [each.low, each.low], high: [each.high, each.high] }),
-          ),
-          levels(
-            unit,
-            earlier.map((each) => ({ ...each, to: Math.min(each.to, at) })),
-            "quiet",
-          ),
-          levels(unit, coming, "ink"),
-          line(unit, samples.time, assays, { mode: "markers" }),
-        ];
-        draw(plot, traces, {
-          xaxis: timeAxis(unit, at - DAY, coming.at(-1)?.to ?? at + HOUR, 5),
-          shapes: [upright(at)],
-          margin: { l: 36 },
-        });
       }),
   };
+}
+
+/** The last day, running on into the answer. Returns that day's assays. */
+export async function drawSilicon(place, unit, answer) {
+  const at = thisMinute(unit);
+  const [samples, ledger] = await Promise.all([
+    ask(unit, "samples", { from: at - DAY, signal: "si" }),
+    ask(unit, "ledger/silicon", { from: at - DAY }),
+  ]);
+  const assays = withGaps(samples.time, samples.values.si);
+  const earlier = ledger.entries
+    .flatMap((entry) => periods(entry.answer).slice(0, 1))
+    .map((each) => ({ ...each, to: Math.min(each.to, at) }));
+  const coming = periods(answer);
+  const traces = [
+    ...coming.map(({ from, to, low, high }) =>
+      band([from, to], { low: [low, low], high: [high, high] }),
+    ),
+    levels(unit, earlier, "quiet"),
+    levels(unit, coming, "ink"),
+    line(unit, assays.times, assays.values, { mode: "markers" }),
+  ];
+  draw(place, traces, {
+    xaxis: timeAxis(unit, at - DAY, coming.at(-1)?.to ?? at + HOUR, 5),
+    shapes: [upright(at)],
+    margin: { l: 36 },
+  });
+  return assays;
 }
 
 function periods({ at, result }) {

@@ -3,7 +3,7 @@
 import { ask } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
-import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range } from "../format.js";
+import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range, thisMinute } from "../format.js";
 import { card, figure, source, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
@@ -17,6 +17,8 @@ export const SIGNALS = {
 };
 const BACK = 8 * HOUR;
 const AHEAD = 4 * HOUR;
+const RECENT = 5 * MINUTE; // an older value shows its age, even if the next is not yet due
+const FEW = 48; // values, which are then drawn as points
 
 export function trendsCard() {
   const rows = Object.keys(SIGNALS).map((name) => ({
@@ -38,7 +40,7 @@ export function trendsCard() {
     element: own.element,
     refresh: (unit) =>
       own.update(async () => {
-        const at = Math.floor(unit.now / MINUTE) * MINUTE;
+        const at = thisMinute(unit);
         const [samples, answer] = await Promise.all([
           ask(unit, "samples", { from: at - BACK, signal: Object.keys(SIGNALS), step: "1min" }),
           ask(unit, "forecast", { at }),
@@ -57,17 +59,15 @@ function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
   const isOld =
     time === undefined ||
     unit.data.stale ||
-    ms(unit.data.newest) - time > Math.max(5 * MINUTE, 1.5 * measured.usual);
-  const since = time === undefined ? t("No data") : age(time, unit);
-  show(
-    now,
-    figure(fixed(value, decimals), measure, named(name), isOld && since, isOld ? "old" : ""),
-  );
+    ms(unit.data.newest) - time > Math.max(RECENT, 1.5 * measured.usual);
+  const since =
+    time === undefined ? t("No data") : (isOld || unit.now - time > RECENT) && age(time, unit);
+  show(now, figure(fixed(value, decimals), measure, named(name), since, isOld ? "old" : ""));
 
   const traces = [
     line(unit, measured.times, measured.values, {
       width: 1.5,
-      mode: measured.usual > 10 * MINUTE ? "lines+markers" : "lines",
+      mode: measured.times.length <= FEW ? "lines+markers" : "lines",
     }),
   ];
   const trend = forecast?.signals[name];

@@ -1,24 +1,25 @@
 // A converter: its flame, how far the blow has come, and the call.
 
 import { ask, at, call } from "../api.js";
-import { band, chart, colour, draw, legend, line, plain, timeAxis, upright } from "../charts.js";
-import { h, show, table } from "../dom.js";
 import {
-  DAY,
-  MINUTE,
-  NOTHING,
-  age,
-  duration,
-  fixed,
-  ms,
-  range,
-  toSecond,
-  when,
-} from "../format.js";
+  band,
+  chart,
+  colour,
+  dayAxis,
+  draw,
+  legend,
+  line,
+  plain,
+  timeAxis,
+  upright,
+} from "../charts.js";
+import { h, show, table } from "../dom.js";
+import { MINUTE, NOTHING, age, duration, fixed, ms, range, toSecond, when } from "../format.js";
 import { card, figure, levelOfReason, sign, source, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 const BLOWING = 5 * MINUTE; // since its last frame; the service withholds an older one too
+const PAUSED = MINUTE; // since its last frame, after which its figures look old
 const ABANDONED = 30 * MINUTE; // for which a blow that stopped without a call is pointed out
 const SLOT = 10_000; // one answer of each is drawn
 const PAGE = 2000;
@@ -43,21 +44,23 @@ function theCall({ blow, blowing, quiet }, unit) {
   return [null, t("No blow in progress")];
 }
 
-function figuresOf({ answer: { result, reason }, blowing }, kind) {
+function figuresOf({ answer: { result, reason }, blowing, quiet }, kind) {
   if (!blowing && reason?.code === "stale")
     return h("div.withheld", h("div", h("b", t("No answer")), reason.message));
   if (reason) return withheld(reason);
   const left = result.minutes_left;
-  const sure = t("{} % likely", fixed(100 * result.probabilities[result.stage], 0));
+  const sure = t("{} % likely", Math.floor(100 * result.probabilities[result.stage]));
+  const old = quiet > PAUSED ? "old" : "";
+  const since = old && h("div", t("{} ago", duration(quiet)));
   return [
     figure(
       fixed(left?.value, 0),
       t("min"),
       t("Blowing time left"),
-      left && !result.endpoint && t("90 % band {}", range(left, 0)),
-      kind,
+      [left && !result.endpoint && t("90 % band {}", range(left, 0)), since],
+      `${kind}.${old}`,
     ),
-    figure(named(result.stage), null, t("Stage of blow {}", result.blow), sure, "worded"),
+    figure(named(result.stage), null, t("Stage of blow {}", result.blow), sure, `worded.${old}`),
   ];
 }
 
@@ -70,7 +73,8 @@ export async function converterGlance(unit) {
   ];
   const idle = figure(t("No blow in progress"), null, null, null, "worded");
   const trend = (place) => drawBlows(place, unit, now.blows);
-  return { state: now.blowing ? figuresOf(now, "") : idle, attention, trend };
+  const state = now.blowing ? figuresOf(now, "") : idle;
+  return { state, attention, title: t("Blows of the last 24 h"), trend };
 }
 
 /** Each blow is as high as it was long. */
@@ -86,15 +90,14 @@ function drawBlows(place, unit, blows) {
     hovertext: blows.map((each, n) => `${plain(each.blow)}  ${duration(lengths[n])}`),
     hoverinfo: "text",
   };
-  const to = Math.ceil(unit.now / MINUTE) * MINUTE;
   draw(place, [bars], {
-    xaxis: timeAxis(unit, to - DAY, to, 5),
+    xaxis: dayAxis(unit),
     yaxis: { ticksuffix: ` ${t("min")}`, rangemode: "tozero" },
   });
 }
 
 export function converterPage() {
-  const [verdict, figures, list] = [h("div"), h("div.figures"), h("div")];
+  const [verdict, figures, list] = [h("div"), h("div.figures"), h("div.list")];
   const flame = h("img.flame", { alt: t("The latest frame"), hidden: true });
   const [stages, countdown] = [
     chart(t("The stage over the blow"), "stages"),
@@ -162,7 +165,7 @@ export function converterPage() {
         flame.hidden = stages.hidden = countdown.hidden = key.hidden = !blow;
         if (!blow) return;
         await follow(unit, blow);
-        flame.classList.toggle("old", !now.blowing);
+        flame.classList.toggle("old", now.quiet > PAUSED);
         show(course.aside, t("Blow {}", blow.blow));
         drawCourse(stages, countdown, unit, blow, [...seen.answers.values()]);
       }),

@@ -8,13 +8,15 @@ import { card, figure, flag, levelOfReason, source, withheld } from "../parts.js
 import { listed, named, t } from "../words.js";
 
 const LARGEST = 12; // contributions that get a bar of their own
+const ASKED_AHEAD = 4 * HOUR; // of its tapping, a heat may be asked about
 const PAST = 2 * HOUR; // from its tapping on, a heat is no longer the present one
 
-/** The day up to the unit's newest data. A heat may be asked about well before its tapping. */
+/** Of the last day, or if it had none, of the day up to the unit's newest data. */
 async function recentHeats(unit) {
-  const from = Math.min(unit.now, ms(unit.data.newest ?? unit.now)) - DAY;
-  return (await ask(unit, "heats", { from, to: Math.min(unit.now + 4 * HOUR, from + 30 * DAY) }))
-    .heats;
+  const upTo = async (time) =>
+    (await ask(unit, "heats", { from: time - DAY, to: time + ASKED_AHEAD })).heats;
+  const heats = await upTo(unit.now);
+  return heats.length || !unit.data.newest ? heats : upTo(ms(unit.data.newest));
 }
 
 function predicted(heat, unit, kind) {
@@ -37,6 +39,8 @@ function predicted(heat, unit, kind) {
 }
 
 const isPast = (heat, unit) => unit.now - ms(heat.time) > PAST;
+/** The chart's axis has no dates, and its heats may be years old. */
+const upToLast = (heats, unit) => heats.length > 0 && t("up to {}", when(heats.at(-1).time, unit));
 const levelOfWarning = ({ code }) => (code === "unusual" ? "warning" : "notice");
 
 export async function eafGlance(unit) {
@@ -51,6 +55,7 @@ export async function eafGlance(unit) {
   return {
     state: predicted(heat, unit, ""),
     attention,
+    title: [t("Recent heats"), " ", upToLast(heats, unit)],
     trend: (place) => drawHeats(place, unit, heats),
   };
 }
@@ -94,6 +99,7 @@ export function eafPage() {
         );
         bars.hidden = !result;
         if (result) drawContributions(bars, result);
+        show(recent.aside, upToLast(heats, unit));
         show(errors, errorFigures(heats));
         drawHeats(history, unit, heats);
       }),
@@ -104,7 +110,8 @@ function measured({ tap_temperature: value, answer, time }, unit) {
   if (value === null) return figure(fixed(null), "°C", t("Measured"), t("not yet"));
   const miss =
     answer?.result && t("{} °C from the prediction", signed(value - answer.result.value, 0));
-  return figure(fixed(value, 0), "°C", t("Measured"), [miss, h("div", age(time, unit))]);
+  const detail = [miss, h("div", age(time, unit))];
+  return figure(fixed(value, 0), "°C", t("Measured"), detail, isPast({ time }, unit) ? "old" : "");
 }
 
 function drawContributions(place, { contributions, drift }) {

@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { h } from "../dom.js";
 import { adviceCard, decisionsOn, isOpen } from "../furnace/advice.js";
 import { drawDay, gradeFigure, healthCard, levelOfGrade } from "../furnace/health.js";
-import { siliconCard, siliconFigure } from "../furnace/silicon.js";
+import { drawSilicon, siliconCard, siliconFigure } from "../furnace/silicon.js";
 import { trendsCard } from "../furnace/trends.js";
 import { levelOfReason, withheld } from "../parts.js";
 import { listed, t } from "../words.js";
@@ -36,10 +36,21 @@ export async function furnaceGlance(unit) {
   if (advice.result?.action === "adjust" && isOpen(advice.result, await decisionsOn(unit))) {
     attention.push(["notice", t("Charging advice waits for a decision.")]);
   }
-  const state = health.result ? gradeFigure(health.result) : withheld(health.reason);
+  const next = silicon.result && siliconFigure(silicon.result.steps[0], unit, t("Silicon"));
+  // Many a plant begins with its assays alone.
+  if (!health.model && silicon.model) {
+    const trend = (place) => drawSilicon(place, unit, silicon);
+    return {
+      state: next ?? withheld(silicon.reason),
+      attention,
+      title: t("Hot-metal silicon"),
+      trend,
+    };
+  }
   return {
-    state: [state, silicon.result && siliconFigure(silicon.result.steps[0], unit, t("Silicon"))],
+    state: [health.result ? gradeFigure(health.result) : withheld(health.reason), next],
     attention,
+    title: t("The grade in the last 24 h"),
     trend: (place) => drawDay(place, unit),
   };
 }

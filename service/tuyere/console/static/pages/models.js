@@ -62,7 +62,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
           Boolean(objection),
         );
       dialog({
-        title: `${label}: ${unit.name}, ${named(task)}`,
+        title: t("{}: {}", label, `${unit.name} · ${named(task)}`),
         content: [
           h("p", explained),
           objection && flag("warning", t("Objection: {}.", objection)),
@@ -117,7 +117,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       method,
       trained_on === "plant" ? t("plant data") : t("simulated data"),
       [
-        score && `${score.target}: ${score.measure}`,
+        score && t("{}: {}", score.target, score.measure),
         objection && flag("warning", t("Objection: {}.", objection)),
       ],
       fixed(score?.model, decimals),
@@ -214,10 +214,10 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       // A week of answers takes the service a while to go through.
       if (local.now - scored.at < 5 * MINUTE) return;
       await scorecard.update(async () => {
-        const { tasks } = await call("GET", at(unit, "scorecard"), { query: { task } });
+        const { tasks } = await call("GET", at(unit, "scorecard"), { query: { task }, slow: true });
         show(evidence, scorecardOf(tasks[task], local));
-        scored.at = local.now;
       });
+      scored.at = local.now;
     },
   };
 }

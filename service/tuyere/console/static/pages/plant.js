@@ -10,7 +10,7 @@ import { SIGNS, card, flag } from "../parts.js";
 import { named, t } from "../words.js";
 
 const AT_ONCE = 2; // units; a browser queues what is more, and the queue counts as waiting
-const MOST_WITH_TRENDS = 9;
+const MOST_WITH_TRENDS = 6;
 const LEVELS = Object.keys(SIGNS);
 
 export function plantPage({ units }) {
@@ -44,21 +44,14 @@ export function plantPage({ units }) {
 
 function tile(listed, hasTrend) {
   const [state, attention, footer] = [h("div.state"), h("div.attention"), h("p.quiet.footer")];
-  const plot = chart(t("The last 24 h"));
-  const own = card(
-    listed.name,
-    "tile",
-    state,
-    attention,
-    hasTrend && [h("h3", t("The last 24 h")), plot],
-    footer,
-  );
+  const [title, plot] = [h("h3"), chart(t("The last 24 h"))];
+  const own = card(listed.name, "tile", state, attention, hasTrend && [title, plot], footer);
   show(own.aside, named(listed.kind), listed.simulated && h("b.badge", t("SIMULATED")));
   const element = h("a", { href: link("unit", listed.name) }, own.element);
   return {
     element,
     get calls() {
-      return attention.querySelector(".flag") !== null;
+      return element.className !== "" || element.querySelector(".failed") !== null;
     },
     refresh: () =>
       own.update(async () => {
@@ -66,13 +59,14 @@ function tile(listed, hasTrend) {
         const glance = await KINDS[unit.kind].glance(unit);
         const flags = [...dataFaults(unit), ...glance.attention].filter(([level]) => level);
         flags.sort(([a], [b]) => LEVELS.indexOf(a) - LEVELS.indexOf(b));
-        const once = new Map(flags.map(([level, words]) => [words, flag(level, words)]));
         element.className = flags[0]?.[0] ?? "";
         state.classList.toggle("old", unit.data.stale);
         show(state, glance.state);
+        const once = new Map(flags.map(([level, words]) => [words, flag(level, words)]));
+        once.delete(state.querySelector(".withheld b")?.nextSibling.data); // it is said above
         show(
           attention,
-          once.size ? [...once.values()] : h("p.quiet", t("Nothing needs attention.")),
+          flags.length ? [...once.values()] : h("p.quiet", t("Nothing needs attention.")),
         );
         const newest = unit.data.newest
           ? t("Newest data: {}", age(unit.data.newest, unit))
@@ -82,6 +76,7 @@ function tile(listed, hasTrend) {
           h("span", newest),
           h("span", `${hourMinute(unit.now, unit)} ${unit.timezone}`),
         );
+        show(title, glance.title);
         if (hasTrend) await glance.trend(plot);
       }),
   };

@@ -2,8 +2,11 @@
 
 import { h, table } from "../dom.js";
 import { decimalsFor, fixed, range, rounded, when } from "../format.js";
+import { SIGNALS } from "../furnace/trends.js";
 import { flag } from "../parts.js";
-import { named, t } from "../words.js";
+import { joined, named, t } from "../words.js";
+
+const MEASURES = { ...SIGNALS, si: ["%"], tap_temperature: ["°C"] };
 
 export function scorecardOf({ naive, live, shadow }, unit) {
   const cards = [
@@ -38,7 +41,7 @@ function version(role, card, naive, unit) {
   return h(
     "div.version",
     h("h3", role, " ", h("code", card.version), ` · ${card.method}`),
-    h("p", counted, " ", codes.length > 0 && `(${codes.join(", ")})`),
+    h("p", counted, codes.length > 0 && t(" Of those: {}.", joined(codes))),
     naive && scores(card.against_live?.length ? card.against_live : card.scores),
     card.drift.filter((each) => each.drifted).map(drift),
   );
@@ -72,7 +75,11 @@ function scores(rows) {
       ...columns.map(([measure, who]) => `#${measures[measure]}\n${labels[who]}`),
     ],
     rows.map((row) => [
-      [row.target, row.tolerance > 0 && h("span.quiet", ` ±${row.tolerance}`)],
+      [
+        row.target,
+        row.tolerance > 0 &&
+          h("span.quiet", ` ±${row.tolerance} ${MEASURES[row.signal]?.[0] ?? ""}`),
+      ],
       row.rows,
       ...columns.map((each) => cell(row, each)),
     ]),
@@ -80,7 +87,18 @@ function scores(rows) {
   );
 }
 
-function drift({ signal, median, training_low: low, training_high: high, unit }) {
+/** An input drifts by its median, or by the share of it that is new to the model. */
+function drift({ signal, median, outside, training_low: low, training_high: high, unit }) {
+  if (low <= median && median <= high) {
+    return flag(
+      "warning",
+      t(
+        "Drift: {} lay outside all that training saw for {} % of the answers.",
+        named(signal),
+        fixed(outside, 0),
+      ),
+    );
+  }
   const usual = range({ low, high }, decimalsFor(high, 4));
   return flag(
     "warning",

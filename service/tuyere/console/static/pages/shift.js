@@ -23,7 +23,7 @@ import { blowsTable } from "./converter.js";
 export function shiftPage({ units, unit, detail }) {
   const path = at(unit, "reports", "shift");
   const [sheet, steps, failure] = [h("div.sheet"), h("span.buttons"), h("div")];
-  const own = card(`${t("Shift report")}: ${unit.name}`, "shift", sheet);
+  const own = card(t("{}: {}", t("Shift report"), unit.name), "shift", sheet);
   const go = (name, time) => (location.hash = link("shift", name, ...(time ? [time] : [])));
   const jump = h("input", {
     type: "datetime-local",
@@ -35,7 +35,7 @@ export function shiftPage({ units, unit, detail }) {
     try {
       const query = { from: report.from, to: report.to, format: "csv" };
       const href = URL.createObjectURL(
-        await call("GET", path, { query, read: (reply) => reply.blob() }),
+        await call("GET", path, { query, slow: true, read: (reply) => reply.blob() }),
       );
       h("a", {
         href,
@@ -70,7 +70,7 @@ export function shiftPage({ units, unit, detail }) {
     refresh: (local) =>
       own.update(async () => {
         if (local.now - fetched < MINUTE) return;
-        report = await call("GET", path, { query: detail ? { at: detail } : {} });
+        report = await call("GET", path, { query: detail ? { at: detail } : {}, unit, slow: true });
         fetched = local.now;
         const next = button(t("Next shift"), () => go(unit.name, report.to));
         next.disabled = !report.complete;
@@ -85,18 +85,20 @@ export function shiftPage({ units, unit, detail }) {
         );
         // Times within the report's first day need no date.
         const day = { ...local, now: ms(report.from) };
-        const state = report.complete
-          ? named("complete")
-          : t("in progress, up to {}", hourMinute(local.now, unit));
         show(
           own.aside,
           `${dated(report.from, unit)} – ${dated(report.to, unit)} ${unit.timezone} · `,
-          state,
+          progress(report, unit),
           report.simulated && h("b.badge", t("SIMULATED")),
         );
         show(sheet, sections(report, day));
       }),
   };
+}
+
+function progress({ from, until, complete }, unit) {
+  if (complete) return t("complete");
+  return until === from ? t("not begun") : t("in progress, up to {}", hourMinute(until, unit));
 }
 
 function sections(report, unit) {
@@ -110,7 +112,10 @@ function sections(report, unit) {
     ["matrices", t("Changes of matrix"), matrices],
     ["advice", t("Advice and decisions"), advice],
   ];
-  const wanted = parts.filter(([part]) => report[part] && (part !== "signals" || !report.blows));
+  // Only a blast furnace is sure to have signals.
+  const wanted = parts.filter(([part]) =>
+    part === "signals" ? report.signals.length || report.grades : report[part],
+  );
   return wanted.map(([part, title, content]) =>
     h(`section.${part}`, h("h3", title), content(report[part], unit)),
   );
@@ -146,7 +151,7 @@ const signals = (rows) =>
       named(row.signal),
       row.unit,
       ...[row.mean, row.sd, row.min, row.max].map((each) =>
-        fixed(each, Math.min(decimalsFor(row.mean, 4), 3)),
+        fixed(each, decimalsFor(row.mean, Math.abs(row.mean) < 1 ? 3 : 4)),
       ),
     ]),
     t("No data"),
@@ -190,7 +195,7 @@ function matrices(rows, unit) {
   const moved = ({ material, setting, position, from, to }) =>
     h(
       "span.moved",
-      `${named(material)} ${named(setting).toLowerCase()} ${position}: ${from} → ${to}`,
+      t("{} {} {}: {} → {}", named(material), named(setting).toLowerCase(), position, from, to),
     );
   const listedChanges = ({ changes }) =>
     changes.length ? changes.map(moved) : t("The first matrix that is known");
@@ -203,7 +208,13 @@ function matrices(rows, unit) {
 
 function advice(rows, unit) {
   const decided = ({ time, who, decision, note }) =>
-    h("div", `${when(time, unit)} ${who}: `, h("b", named(decision)), " ", h("span.note", note));
+    h(
+      "div",
+      t("{}: {}", `${when(time, unit)} ${who}`, ""),
+      h("b", named(decision)),
+      " ",
+      h("span.note", note),
+    );
   const decisions = (row) =>
     row.decisions.length ? row.decisions.map(decided) : row.action === "adjust" && t("No decision");
   return table(
