@@ -148,7 +148,8 @@ def _in_one_iso_form(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
         if not is_alike or (len(zone) > 1 and text.count(f"{zone}\n".encode()) != len(cells)):
             return None
         walls = np.ndarray(len(cells), f"S{len(wall)}", text, strides=width)
-        times = walls.astype("datetime64[ms]").view(np.int64)
+        # `astype` would crash the process on a day that does not exist, in over 500 cells.
+        times = np.fromiter(walls.tolist(), "datetime64[ms]").view(np.int64)
         ahead = datetime.fromisoformat(cells[0]).utcoffset() or timedelta()
     except (TypeError, ValueError):  # a cell that is no text, or a day that does not exist
         return None

@@ -48,3 +48,9 @@ def test_wall_times_mean_what_pandas_takes_them_for(zone):
 def test_one_time_is_written_as_many_are(span, step):
     at = span // timedelta(milliseconds=step) * step
     assert iso(at) == iso_each(np.array([at]))[0]
+
+
+@pytest.mark.parametrize("odd", ["2024-02-30 10:00", "2024-02-01 24:00", "2024-02-01 10:61"])
+def test_an_odd_time_at_the_end_of_a_long_column_is_read_as_it_is_alone(odd):
+    times, _ = dates.read_dates(["2024-02-01 10:00"] * 5000 + [odd], dates.Spelling())
+    assert times[-1] == dates._time(odd, dates.Spelling())[0]
