@@ -10,6 +10,8 @@ from tuyere_models.history import Series
 
 # A signal that reports on change is read this many times a step, which weights it by time.
 _HELD_READINGS = 12
+# Averaging takes three times the values' memory, so a long history goes one series at a time.
+_MOST_TOGETHER = 1 << 20
 
 
 def step_means(series: Series | None, at: Times, step: int, steps: int) -> Floats:
@@ -32,12 +34,14 @@ def step_means_each(several: Sequence[Series | None], at: Times, step: int, step
         elif series:
             together[id(series.time), series.delay].append((row, series))
     for group in together.values() if len(at) else ():
-        rows, own = zip(*group, strict=True)
-        bounds = own[0].time.searchsorted(_known(edges, own[0]), "right")
+        _, leader = group[0]
+        bounds = leader.time.searchsorted(_known(edges, leader), "right")
         first, last = bounds.item(bounds.argmin()), bounds.item(bounds.argmax())
-        values = np.full((len(own), last - first + 1), np.nan)
-        values[:, :-1] = [series.value[first:last] for series in own]
-        means[list(rows)] = _means(values, bounds - first)
+        is_long = len(group) * max(last - first, bounds.size) > _MOST_TOGETHER
+        for some in [[each] for each in group] if is_long else [group]:
+            values = np.full((len(some), last - first + 1), np.nan)
+            values[:, :-1] = [series.value[first:last] for _, series in some]
+            means[[row for row, _ in some]] = _means(values, bounds - first)
     return means
 
 

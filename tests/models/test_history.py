@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -164,3 +165,13 @@ def test_what_is_plainly_good_has_no_fault(values, codes):
     is_good = is_plainly_good(sent, converted(sent.value, signal), signal, own.quality)
     found = np.any(list(faults(sent, signal, own, sent.time).values()))
     assert is_good == (not found and min(values) > 0)
+
+
+def test_long_series_take_the_memory_of_one_and_keep_their_rows():
+    time = np.arange(1, 300_001)
+    several = [Series(time, np.full(len(time), float(n))) for n in range(10)]
+    tracemalloc.start()
+    means = step_means_each(several, time[99::100], 100, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (means == np.arange(10)[:, None, None]).all() and peak < 5 * time.nbytes

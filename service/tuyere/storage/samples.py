@@ -25,6 +25,7 @@ _HOURS_A_QUERY = 6
 _CACHED_SPAN = 16 * DAY  # a longer read would only push the windows out
 # Below this many values, writing them again costs less than finding out that they are there.
 _WORTH_COMPARING = 200
+_MOST_TAG_HOURS = 20_000  # to compare with; each costs as much as a value does, even an empty one
 
 _COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.quality)
 _BETWEEN = _COLUMNS.where(
@@ -60,6 +61,8 @@ class SampleStore:
             return sent
         start, end = span(sent)
         # Reading a wide span would cost more than a few scattered values do.
+        if len(sent) * (end - start) > _MOST_TAG_HOURS * HOUR:
+            return sent
         try:
             stored = self.read(unit, sent.keys(), start, end, most=20 * count(sent))
         except TooLargeError:

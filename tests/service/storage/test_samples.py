@@ -169,3 +169,10 @@ def test_trouble_with_redis_changes_no_value(tmp_path, trouble):
         assert values(store) == [2.0]
         server.send_signal(signal.SIGCONT)
         assert values(SampleStore(database, RedisCache(url))) == [2.0]
+
+
+def test_many_tags_scattered_over_many_hours_are_written_without_comparing(database):
+    store = SampleStore(database, LocalCache(1 << 20))
+    sent = {f"t{n}": minutes(60 * n, 60 * n + 1) for n in range(300)}
+    assert store.write("u", sent, arrival=1) == 300
+    assert store.unseen("u", sent) is sent and store.write("u", sent, arrival=2) == 0
