@@ -2,9 +2,24 @@
 
 import logging
 import sys
+import threading
+from contextlib import suppress
 
 import structlog
 from structlog import processors
+
+_WRITING = threading.Lock()
+
+
+class _Lines:
+    """As with `logging`, a full disk or a closed pipe loses the line and fails no work."""
+
+    def _write(self, line: str) -> None:
+        with _WRITING, suppress(OSError):
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = _write
 
 
 def configure_logs(level: int = logging.INFO) -> None:
@@ -18,7 +33,7 @@ def configure_logs(level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[*stamped, as_json],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Lines(),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler(sys.stderr)
