@@ -12,6 +12,7 @@ from tuyere_models.times import iso
 MATRIX = "matrix"  # the kind of event
 POSITIONS = 11
 ANGLE_STEP = 0.5  # degrees; the finest tilt that a chute is set to
+MOST_ANGLE, MOST_RINGS = 70, 30  # at one position; no chute goes beyond these
 
 COLUMNS = tuple(
     f"{row}_{position}"
@@ -55,10 +56,16 @@ def as_body(matrix: Matrix) -> dict[str, Any]:
     body = asdict(matrix)
     for name, row in body.items():
         field = f"matrix.{name}"
-        if "angles" in name and not all(0 <= angle <= 70 for angle in row):
-            raise InputError(f"{field}: each must be a number from 0 to 70 degrees", field)
-        if "rings" in name and not (all(each in range(31) for each in row) and any(row)):
-            raise InputError(f"{field}: each must be a whole number to 30, and not all 0", field)
+        if "angles" in name and not all(0 <= angle <= MOST_ANGLE for angle in row):
+            raise InputError(
+                f"{field}: each must be a number from 0 to {MOST_ANGLE} degrees", field
+            )
+        if "rings" in name and not (
+            all(each in range(MOST_RINGS + 1) for each in row) and any(row)
+        ):
+            raise InputError(
+                f"{field}: each must be a whole number to {MOST_RINGS}, and not all 0", field
+            )
     return {name: list(map(int if "rings" in name else float, row)) for name, row in body.items()}
 
 

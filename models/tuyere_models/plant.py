@@ -1,36 +1,33 @@
 """The plant file: what the plant's units are, and what their tags and columns mean."""
 
-import difflib
-import math
 import re
 import tomllib
-from collections.abc import Container, Iterable
-from dataclasses import replace
+from collections.abc import Container
 from datetime import time
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    PlainSerializer,
     ValidationError,
     field_validator,
     model_validator,
 )
 
 from tuyere_models.errors import InputError, invalid, quoted
-from tuyere_models.matrix import ANGLE_STEP, DEFAULT_BOUNDS, POSITIONS, Bounds
+from tuyere_models.matrix import Bounds
+from tuyere_models.matrix_limits import MatrixBounds, StepLimits
 from tuyere_models.measures import conversion
 from tuyere_models.quality import Scheme
+from tuyere_models.sections import Duration, Section, suggestion
 from tuyere_models.signals import DERIVED, KNOWN, LARGEST, Kind
 from tuyere_models.text import fold
-from tuyere_models.times import DAY, HOUR, MINUTE, SECOND, parse_duration
+from tuyere_models.times import DAY, HOUR, MINUTE
 
 
 def _keyword(value: object) -> object:
@@ -50,11 +47,6 @@ def _time_of_day(value: object) -> object:
     return time(int(found[1]) % 24, int(found[2]))
 
 
-def _suggestion(word: str, choices: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, list(choices), n=1)
-    return f"; did you mean {close[0]}?" if close else ""
-
-
 @cache
 def _zones() -> dict[str, str]:
     return {fold(name): name for name in available_timezones()}
@@ -67,24 +59,9 @@ Shifts = Annotated[
     BeforeValidator(_listed),
     Field(min_length=1, max_length=24),
 ]
-Duration = Annotated[
-    int, BeforeValidator(parse_duration), PlainSerializer(lambda span: f"{span / SECOND:.3f}s")
-]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {quoted(key)}{_suggestion(key, cls.model_fields)}")
-        return given
-
-
-class SignalEntry(_Section):
+class SignalEntry(Section):
     tag: Names = ()  # the signal's own name, if none is given
     unit: str | None = None
     range: tuple[float, float] | None = None  # in the signal's unit, after conversion
@@ -101,65 +78,6 @@ class SignalEntry(_Section):
         return self
 
 
-class RowBounds(_Section):
-    lower: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
-    upper: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
-
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        for position, (low, high) in enumerate(zip(self.lower, self.upper, strict=True), 1):
-            if not 0 <= low <= high <= 70:
-                raise ValueError(f"position {position} needs 0 <= lower <= upper <= 70")
-        return self
-
-
-class MatrixBounds(_Section):
-    """A row that is left out keeps its default bounds."""
-
-    ore_angles: RowBounds | None = None
-    ore_rings: RowBounds | None = None
-    coke_angles: RowBounds | None = None
-    coke_rings: RowBounds | None = None
-
-    @field_validator("ore_rings", "coke_rings")
-    @classmethod
-    def _check_rings(cls, row: RowBounds | None) -> RowBounds | None:
-        if row and not (all(n in range(31) for n in row.lower + row.upper) and any(row.upper)):
-            raise ValueError("rings are whole numbers to 30, and some position needs one")
-        return row
-
-    @field_validator("ore_angles", "coke_angles")
-    @classmethod
-    def _check_angles(cls, row: RowBounds | None) -> RowBounds | None:
-        highest = math.inf
-        for position, (low, high) in enumerate(
-            zip(row.lower, row.upper, strict=True) if row else (), 1
-        ):
-            highest = min(highest - ANGLE_STEP, high // ANGLE_STEP * ANGLE_STEP)
-            if highest < low:
-                raise ValueError(
-                    f"no angles in steps of {ANGLE_STEP}° descend from the wall, which is "
-                    f"position 1, to position {position} within these"
-                )
-        return row
-
-
-class StepLimits(_Section):
-    """How far and how often advice may change the matrix. A step changes one material."""
-
-    angle: float = Field(default=ANGLE_STEP, ge=0, le=3, multiple_of=ANGLE_STEP)  # degrees
-    rings: int = Field(default=1, ge=0, le=2)
-    interval: Duration = Field(default=8 * HOUR)  # the burden takes six hours to descend
-    centre_rings: bool = False  # one ring at positions 9 to 11 can halve the centre flow
-
-    @field_validator("interval")
-    @classmethod
-    def _check_interval(cls, interval: int) -> int:
-        if not HOUR <= interval <= DAY or interval % MINUTE:
-            raise ValueError("it must be whole minutes, from 1h to 24h")
-        return interval
-
-
 class Signal(BaseModel, frozen=True):
     """All that is needed to turn a signal's raw tags into values."""
 
@@ -174,7 +92,7 @@ class Signal(BaseModel, frozen=True):
     delay: int
 
 
-class Unit(_Section):
+class Unit(Section):
     kind: Annotated[Kind, BeforeValidator(_keyword)]
     timezone: str
     time_format: str | None = None
@@ -193,13 +111,13 @@ class Unit(_Section):
     # The left, top, right and bottom of the flame, as shares of the upright picture's size.
     flame_region: tuple[float, float, float, float] | None = None
     simulated: bool = False
-    signals: dict[Name, SignalEntry] = {}
+    signals: dict[Name, SignalEntry] = Field(default={})
 
     @field_validator("timezone")
     @classmethod
     def _check_timezone(cls, name: str) -> str:
         if fold(name) not in _zones():
-            hint = _suggestion(name, _zones().values())
+            hint = suggestion(name, _zones().values())
             raise ValueError(f"{quoted(name)} is not a time zone like Asia/Shanghai{hint}")
         return _zones()[fold(name)]
 
@@ -268,11 +186,7 @@ class Unit(_Section):
 
     @cached_property
     def matrix_bounds(self) -> Bounds:
-        stated = {row: given for row, given in self.bounds if given}
-        return Bounds(
-            replace(DEFAULT_BOUNDS.lower, **{row: each.lower for row, each in stated.items()}),
-            replace(DEFAULT_BOUNDS.upper, **{row: each.upper for row, each in stated.items()}),
-        )
+        return self.bounds.completed()
 
     def signal(self, name: str) -> Signal:
         entry = self.signals.get(name, SignalEntry())
@@ -302,7 +216,7 @@ class Unit(_Section):
         return name in DERIVED and all(self.provides(part, present) for part in DERIVED[name])
 
 
-class Plant(_Section):
+class Plant(Section):
     units: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], Unit] = Field(min_length=1)
 
     def unit(self, name: str) -> Unit:

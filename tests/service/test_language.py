@@ -13,8 +13,8 @@ from tuyere.reports.sheet import HEADINGS
 from tuyere_models.bundle import unpack
 from tuyere_models.history import read_history
 from tuyere_models.matrix import DEFAULT_BOUNDS, Matrix, violations
+from tuyere_models.matrix_limits import StepLimits
 from tuyere_models.model import load_model
-from tuyere_models.plant import StepLimits
 from tuyere_models.task import Withheld
 from tuyere_models.tasks.charging.expectation import described
 from tuyere_models.tasks.charging.placement import table_of

@@ -13,8 +13,8 @@ from tests.plants import unit
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError
 from tuyere_models.matrix import DEFAULT_BOUNDS, Bounds, Matrix, violations
+from tuyere_models.matrix_limits import StepLimits
 from tuyere_models.model import load_model
-from tuyere_models.plant import StepLimits
 from tuyere_models.tasks.charging.levels import trailing
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of, placement, table_of
 from tuyere_models.tasks.charging.record import due

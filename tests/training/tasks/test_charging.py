@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from tests.plants import T0, readings, scores, unit
 from tuyere_models.errors import InputError
 from tuyere_models.matrix import DEFAULT_BOUNDS, charged
-from tuyere_models.plant import StepLimits
+from tuyere_models.matrix_limits import StepLimits
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE
 from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, table_of
 from tuyere_models.tasks.charging.steps import legal_steps

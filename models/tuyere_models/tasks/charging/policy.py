@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tuyere_models.arrays import Floats, Mask
 from tuyere_models.matrix import POSITIONS, Bounds
-from tuyere_models.plant import StepLimits
+from tuyere_models.matrix_limits import StepLimits
 from tuyere_models.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS
 from tuyere_models.tasks.charging.placement import centre_load, charges_alike
