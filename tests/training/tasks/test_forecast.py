@@ -15,7 +15,7 @@ from tuyere_models.errors import InputError
 from tuyere_models.history import read_history
 from tuyere_models.matrix import DEFAULT_BOUNDS
 from tuyere_models.task import Question
-from tuyere_models.tasks.forecast.charging import FEATURES, MOMENTS, Charging
+from tuyere_models.tasks.forecast.profiles import FEATURES, MOMENTS, Profiles
 from tuyere_models.tasks.forecast.window import BLAST_SIGNALS, ForecastWindow, Input
 from tuyere_models.times import HOUR, MINUTE, iso, iso_each
 from tuyere_training.tasks.forecast.blend import choose_blend
@@ -187,7 +187,7 @@ def test_no_window_or_target_crosses_a_stop(forecast):
     def rows(table):
         history = read_history(read(table.to_csv(index=False), UNITS["bf1"]).samples, UNITS["bf1"])
         timeline = Timeline(
-            forecast.fitted.settings, history, Charging([]), T0 + STEP * np.arange(300)
+            forecast.fitted.settings, history, Profiles([]), T0 + STEP * np.arange(300)
         )
         return timeline.rows(T0 + STEP * np.array([95, 110]), AT)
 

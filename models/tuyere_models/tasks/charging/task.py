@@ -33,8 +33,7 @@ from tuyere_models.tasks.charging.record import DECISION_PERIOD, Charged, due
 from tuyere_models.tasks.charging.response import Response, ResponseSettings
 from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.charging.worth import Margins
-from tuyere_models.tasks.forecast.charging import Charging as Departures
-from tuyere_models.tasks.forecast.charging import profile
+from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.grades import OFF_BLAST
 from tuyere_models.tasks.health.task import Health
@@ -153,10 +152,7 @@ class Charging(Task):
                 f"pressure_drop shows a stop or an hour's gap within the last {_RESTART_HOURS} h, "
                 "and the furnace may not have settled.",
             )
-        times = np.array([at])
-        return _lacking(
-            self.forecast.answer_each(history, times, Departures([]).departures(times))[0]
-        )
+        return _lacking(self.forecast.answer_each(history, np.array([at]), no_departures(1))[0])
 
     def _unfit_matrix(self, charged: Charged, unit: Unit) -> Withheld | None:
         if not len(charged.since):
@@ -211,7 +207,7 @@ class Charging(Task):
         """The forecaster's, and the same with the step's effect as the ensemble expects it."""
         options, times = advice.options, np.array([known])
         held = profile(matrix_of(options.steps[0]))
-        departures = Departures(question.events).departures(times, held)
+        departures = Profiles(question.events).departures(times, held)
         [outcome] = self.forecast.answer_each(history, times, departures)
         if refusal := _lacking(outcome):
             return refusal

@@ -12,7 +12,13 @@ from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.matrix import MATRIX, Matrix
 from tuyere_models.signals import KNOWN
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
-from tuyere_models.tasks.forecast.charging import MOMENTS, Charging, profile, used_angles
+from tuyere_models.tasks.forecast.profiles import (
+    MOMENTS,
+    Profiles,
+    no_departures,
+    profile,
+    used_angles,
+)
 from tuyere_models.tasks.forecast.window import LEAST_RUNNING, SIGNALS, ForecastWindow, Inputs
 from tuyere_models.times import duration, iso_each
 
@@ -32,7 +38,7 @@ class ForecastSettings(ForecastWindow, frozen=True):
     dead_band: list[list[float]]
     # The member that says what the matrices do, if there is one.
     matrix_member: str | None
-    profile_scale: list[float]  # multiplies `Charging.departures` for that member
+    profile_scale: list[float]  # multiplies `Profiles.departures` for that member
     largest_departure: float  # once scaled, the longest that it is trusted with
     angle_range: tuple[float, float]  # of the positions in use, likewise
     # What to add for `low` and `high`, in units of `spread`: by side, knot and signal.
@@ -70,7 +76,7 @@ def member_moves(
     elif name in ON_TABLE:
         moves = graphs[name](inputs.table.astype(float))
     else:
-        moves = _network(graphs[name], inputs, Charging([]).departures(np.zeros(rows, np.int64)))
+        moves = _network(graphs[name], inputs, no_departures(rows))
     return moves.astype(float).reshape(rows, len(knots), -1)
 
 
@@ -105,16 +111,16 @@ class Forecast(Task):
 
     def answer(self, question: Question) -> Outcome:
         """`given` may hold a "matrix" that is to be charged from `at` on."""
-        charging, planned = Charging([e for e in question.events if e.time <= question.at]), None
+        profiles, planned = Profiles([e for e in question.events if e.time <= question.at]), None
         if MATRIX in question.given:
             matrix = Matrix(**question.given[MATRIX])
-            if refusal := self._what_if_refusal(charging, matrix):
+            if refusal := self._what_if_refusal(profiles, matrix):
                 return refusal
             planned = profile(matrix)
         history, at = read_history(question.samples, question.unit), np.array([question.at])
-        return self.answer_each(history, at, charging.departures(at, planned))[0]
+        return self.answer_each(history, at, profiles.departures(at, planned))[0]
 
-    def _what_if_refusal(self, charging: Charging, matrix: Matrix) -> Withheld | None:
+    def _what_if_refusal(self, profiles: Profiles, matrix: Matrix) -> Withheld | None:
         least, most = self.settings.angle_range
         if not self.settings.matrix_member:
             return Withheld(
@@ -122,7 +128,7 @@ class Forecast(Task):
                 "This model was not trained on changes of the charging matrix, so it cannot say "
                 "what another one would do.",
             )
-        if not len(charging.time):
+        if not len(profiles.time):
             return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
         if not all(least <= angle <= most for angle in used_angles(matrix)):
             return Withheld("unfamiliar", "The matrix has an angle far from all seen in training.")

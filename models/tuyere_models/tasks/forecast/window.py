@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.gate import Gate
 from tuyere_models.history import History, as_reported
-from tuyere_models.tasks.forecast.charging import DEAD_TIME
+from tuyere_models.tasks.forecast.profiles import DEAD_TIME
 from tuyere_models.times import DAY, HOUR, MINUTE
 from tuyere_models.windows import fill_from_past, step_means_each
 

@@ -12,7 +12,7 @@ from tuyere_models.arrays import Floats, Times
 from tuyere_models.errors import InputError
 from tuyere_models.history import History
 from tuyere_models.tasks.charging.record import DECISION_PERIOD
-from tuyere_models.tasks.forecast.charging import Charging
+from tuyere_models.tasks.forecast.profiles import no_departures
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import SIGNALS
 from tuyere_models.times import MINUTE
@@ -65,6 +65,6 @@ def _forecast(forecast: Forecast, means: Floats, at: Times) -> Floats:
     """Shape (at, signals, steps ahead), under an unchanged matrix."""
     window = forecast.settings
     inputs, count = window.prepare(means, at), len(window.signals)
-    moves = window.between_knots @ forecast.moves(inputs, Charging([]).departures(at))
+    moves = window.between_knots @ forecast.moves(inputs, no_departures(len(at)))
     paths: Floats = moves * window.scales[:count] + inputs.last[:, None, :count]
     return paths.transpose(0, 2, 1)

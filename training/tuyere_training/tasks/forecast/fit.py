@@ -4,7 +4,7 @@ import numpy as np
 
 from tuyere_models.arrays import Floats, Times
 from tuyere_models.errors import InputError
-from tuyere_models.tasks.forecast.charging import Charging
+from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.task import (
     TREES,
     Forecast,
@@ -33,16 +33,16 @@ _DEPARTURE_MARGIN, _ANGLE_MARGIN = 2.0, 7.0
 def fit(job: Job) -> Fitted:
     records = job.records
     step, ends = sampling(records)
-    split, charging = Split(len(ends)), Charging(records.events)
+    split, profiles = Split(len(ends)), Profiles(records.events)
     window, notes = choose_window(records, step, ends)
-    timeline = Timeline(window, records.history, charging, ends)
-    changes = _changes(charging, ends[split.training], step)
+    timeline = Timeline(window, records.history, profiles, ends)
+    changes = _changes(profiles, ends[split.training], step)
     names = _members(job.method, len(changes), notes)
-    sizes = np.sqrt((charging.departures(changes)[:, -1] ** 2).sum(axis=0) / max(len(changes), 1))
+    sizes = np.sqrt((profiles.departures(changes)[:, -1] ** 2).sum(axis=0) / max(len(changes), 1))
     # It makes a usual change about 1 in all, without blowing up a zone that hardly ever changes.
     profile_scale = 1 / (sizes + sizes.mean()) if sizes.any() else sizes
-    seen = np.linalg.norm(charging.departures(changes) * profile_scale, axis=-1)
-    angles = Charging([e for e in records.events if e.time <= ends[split.before_test][-1]]).angles
+    seen = np.linalg.norm(profiles.departures(changes) * profile_scale, axis=-1)
+    angles = Profiles([e for e in records.events if e.time <= ends[split.before_test][-1]]).angles
 
     def some(part: slice, most: int) -> Times:
         return ends[part][spread_out(len(ends[part]), most)]
@@ -84,7 +84,7 @@ def fit(job: Job) -> Fitted:
 
     # The interval must also hold the changes of matrix that nobody announced.
     tried = Forecast(settings.model_dump(), members.graphs)
-    blended = tried.moves(judged.inputs, charging.departures(judged.at))
+    blended = tried.moves(judged.inputs, profiles.departures(judged.at))
     bounds = _intervals((judged.moves - blended) / spread(window, judged.inputs))
     settings = settings.model_copy(update={"interval": tuple(bounds.tolist())})
     kept = [name for name in names if name in weights or name == matrix_member]
@@ -94,7 +94,7 @@ def fit(job: Job) -> Fitted:
     task = Forecast(settings.model_dump(), members.graphs)
     tested = Tested.of(task, timeline, some(split.test, MOST_JUDGED_ROWS))
     checked = tested.at[spread_out(len(tested.at), CHECKS)]
-    outcomes = task.answer_each(records.history, checked, charging.departures(checked))
+    outcomes = task.answer_each(records.history, checked, profiles.departures(checked))
     method = "blend" if len(kept) > 1 else kept[0] if kept else "persistence"
     tries = {"persistence": 0 * effect} | {name: each + effect for name, each in expected.items()}
     candidates = [
@@ -135,9 +135,9 @@ def _members(method: str, changes: int, notes: list[str]) -> list[str]:
     return names
 
 
-def _changes(charging: Charging, ends: Times, step: int) -> Times:
+def _changes(profiles: Profiles, ends: Times, step: int) -> Times:
     """The changes of matrix that fall in one of these steps, and so can be learned from."""
-    changes = charging.changes()
+    changes = profiles.changes()
     return changes[np.isin(-(-changes // step) * step, ends)]
 
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad, smooth_l1_loss
 
 from tuyere_models.arrays import Floats
-from tuyere_models.tasks.forecast.charging import DEAD_TIME, FEATURES, MOMENTS
+from tuyere_models.tasks.forecast.profiles import DEAD_TIME, FEATURES, MOMENTS
 from tuyere_models.tasks.forecast.window import ForecastWindow
 from tuyere_models.times import HOUR
 from tuyere_training.networks import Tcn

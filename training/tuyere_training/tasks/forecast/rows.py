@@ -12,7 +12,7 @@ from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series, as_reported
 from tuyere_models.plant import Signal
 from tuyere_models.signals import GRADE
-from tuyere_models.tasks.forecast.charging import Charging
+from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.window import (
     BLAST_SIGNALS,
     HORIZON,
@@ -111,7 +111,7 @@ def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> 
 class Rows:
     at: Times
     inputs: Inputs
-    departures: Floats  # as `Charging.departures` gives them, with hindsight
+    departures: Floats  # as `Profiles.departures` gives them, with hindsight
     moves: Floats  # (rows, knots, signals): what followed; NaN if unknown, or beyond a stop
 
 
@@ -121,7 +121,7 @@ class Timeline:
 
     window: ForecastWindow
     history: History
-    charging: Charging
+    profiles: Profiles
     sampled: Times
 
     @cached_property
@@ -167,7 +167,7 @@ class Timeline:
         moves[~(unbroken & (self.ends[ahead] <= until) & window.answerable(inputs)[:, None])] = (
             np.nan
         )
-        return Rows(at, inputs, self.charging.departures(at, hindsight=True), moves)
+        return Rows(at, inputs, self.profiles.departures(at, hindsight=True), moves)
 
 
 def _damaged(means: Floats, random: np.random.Generator) -> Floats:

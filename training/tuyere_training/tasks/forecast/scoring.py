@@ -32,7 +32,7 @@ class Tested:
         signals = task.settings.signals
         said = np.full((3, len(at), HORIZON // task.settings.step, len(signals)), np.nan)
         for rows in np.array_split(np.arange(len(at)), len(at) // 200 + 1):
-            departures = timeline.charging.departures(at[rows])
+            departures = timeline.profiles.departures(at[rows])
             outcomes = task.answer_each(timeline.history, at[rows], departures)
             for row, outcome in zip(rows, outcomes, strict=True):
                 for name, trend in (

@@ -43,8 +43,13 @@ def used_angles(matrix: Matrix) -> list[float]:
     return [angle for angle, count in zip(angles, rings, strict=True) if count]
 
 
-class Charging:
-    """The record of a unit's matrices."""
+def no_departures(rows: int) -> Floats:
+    """What `Profiles.departures` gives under a matrix that does not change."""
+    return np.zeros((rows, len(MOMENTS), FEATURES))
+
+
+class Profiles:
+    """The record of a unit's matrices, each as its profile."""
 
     def __init__(self, events: Sequence[Event]) -> None:
         own = [event for event in events if event.kind == MATRIX]
@@ -52,11 +57,11 @@ class Charging:
         different = {matrix: profile(matrix) for matrix in set(matrices)}
         self.angles = {angle for matrix in different for angle in used_angles(matrix)}
         self.time = np.array([event.time for event in own], np.int64)
-        self.profiles = np.array([different[each] for each in matrices]).reshape(-1, FEATURES)
+        self._profiles = np.array([different[each] for each in matrices]).reshape(-1, FEATURES)
 
     def changes(self) -> Times:
         """When another matrix took over."""
-        times: Times = self.time[1:][np.diff(self.profiles, axis=0).any(axis=1)]
+        times: Times = self.time[1:][np.diff(self._profiles, axis=0).any(axis=1)]
         return times
 
     def departures(
@@ -68,7 +73,7 @@ class Charging:
         then charged. All is 0 where nothing changes, or nothing is known.
         """
         if not len(self.time):
-            return np.zeros((len(at), len(MOMENTS), FEATURES))
+            return no_departures(len(at))
         moments = at[:, None] + (MOMENTS if hindsight else np.minimum(MOMENTS, 0))
         profiles = self._in_force(moments)
         if planned is not None:
@@ -78,4 +83,4 @@ class Charging:
 
     def _in_force(self, times: Times) -> Floats:
         latest = np.searchsorted(self.time, times, side="right") - 1
-        return self.profiles.take(latest, axis=0, mode="clip")
+        return self._profiles.take(latest, axis=0, mode="clip")
