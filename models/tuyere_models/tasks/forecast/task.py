@@ -140,10 +140,8 @@ class Forecast(Task):
         inputs = settings.prepare(means, at)
         moves = self.moves(inputs, departures)
         bands = moves + spread(settings, inputs) * self._interval[:, None]
-        count = len(settings.signals)
         # (value, low and high; rows; steps ahead; signals)
-        paths = settings.between_knots @ np.stack([moves, *bands]) * settings.scales[:count]
-        paths += inputs.last[:, None, :count]
+        paths = settings.paths(np.stack([moves, *bands]), inputs)
         stopped, answerable = settings.off_blast(means)[:, -1], settings.answerable(inputs)
         sizes = np.linalg.norm(departures * settings.profile_scale, axis=-1).max(axis=-1)
         outcomes: list[Outcome] = []
@@ -160,7 +158,7 @@ class Forecast(Task):
             elif settings.matrix_member and sizes[row] > settings.largest_departure:
                 large = "The matrix changes by far more than it ever did in training."
                 outcomes.append(Withheld("unfamiliar", large))
-            elif len(reasons) == count:
+            elif len(reasons) == len(settings.signals):
                 # A signal's own fault says more than the gap that it leaves for the others.
                 outcomes.append(min(reasons.values(), key=lambda reason: reason.code == "gap"))
             elif not answerable[row]:

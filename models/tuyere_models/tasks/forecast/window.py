@@ -137,3 +137,9 @@ class ForecastWindow(BaseModel, frozen=True):
 
     def answerable(self, inputs: Inputs) -> Mask:
         return inputs.running >= max(LEAST_RUNNING // self.step, 2)
+
+    def paths(self, moves: Floats, inputs: Inputs) -> Floats:
+        """From moves of shape (..., rows, knots, signals), every step's value in its own unit."""
+        count = len(self.signals)
+        paths: Floats = self.between_knots @ moves * self.scales[:count]
+        return paths + inputs.last[:, None, :count]

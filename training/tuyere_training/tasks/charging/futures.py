@@ -63,8 +63,6 @@ def roll_forward(forecast: Forecast, history: History, at: Times, seed: int) -> 
 
 def _forecast(forecast: Forecast, means: Floats, at: Times) -> Floats:
     """Shape (at, signals, steps ahead), under an unchanged matrix."""
-    window = forecast.settings
-    inputs, count = window.prepare(means, at), len(window.signals)
-    moves = window.between_knots @ forecast.moves(inputs, no_departures(len(at)))
-    paths: Floats = moves * window.scales[:count] + inputs.last[:, None, :count]
-    return paths.transpose(0, 2, 1)
+    inputs = forecast.settings.prepare(means, at)
+    moves = forecast.moves(inputs, no_departures(len(at)))
+    return forecast.settings.paths(moves, inputs).transpose(0, 2, 1)
