@@ -8,9 +8,9 @@ from scipy import stats
 
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.bundle import Score
+from tuyere_models.estimates import COVERAGE
 from tuyere_models.times import iso
 
-COVERAGE = 0.9
 # Neighbouring rows share their errors, so chance is judged from this many stretches of time.
 STRETCHES = 20
 

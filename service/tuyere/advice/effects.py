@@ -13,6 +13,7 @@ from tuyere.storage.intake import store
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
 from tuyere_models.arrays import Times
+from tuyere_models.estimates import estimate, rounded
 from tuyere_models.events import Event, Recent
 from tuyere_models.matrix import as_body
 from tuyere_models.reading.files import Batch
@@ -90,7 +91,7 @@ def _after(service: Service, name: str, origin: int, hours: int) -> dict[str, An
     )
     upset = sum(count for grade, count in minutes.items() if grade <= MILD)
     return {
-        "eta_co_change": None if np.isnan(change) else round(change, 2) + 0.0,
+        "eta_co_change": None if np.isnan(change) else rounded(change),
         "hours_by_grade": {str(grade): round(n / 60, 2) for grade, n in sorted(minutes.items())},
         "upset_percent": round(100 * upset / minutes.total(), 1) if minutes else None,
     }
@@ -130,5 +131,4 @@ def mean_with_interval(values: Sequence[float | None]) -> dict[str, float] | Non
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     t += (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
     mean, half = statistics.fmean(known), t * statistics.stdev(known) / len(known) ** 0.5
-    figures = {"value": mean, "low": mean - half, "high": mean + half}
-    return {name: round(each, 2) + 0.0 for name, each in figures.items()} | {"count": len(known)}
+    return estimate(map(rounded, (mean, mean - half, mean + half))) | {"count": len(known)}

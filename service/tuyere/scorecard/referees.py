@@ -9,6 +9,7 @@ import numpy as np
 from tuyere.past import Past
 from tuyere.scorecard.referee import Claim, Referee, Target, histories, newest_mean, number
 from tuyere.storage.ledger import Entry
+from tuyere_models.estimates import PARTS
 from tuyere_models.events import SAME_EVENT_WITHIN, Recent
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.history import History, Series, as_reported, without_delay
@@ -88,7 +89,7 @@ class ForecastReferee(_OfMeans):
             for signal, tolerance in self._TOLERANCES:
                 if trend := result["signals"].get(signal):
                     target = Target(f"{signal} at {duration(ahead * step)}", signal, tolerance)
-                    value, low, high = (trend[part][ahead - 1] for part in ("value", "low", "high"))
+                    value, low, high = (trend[part][ahead - 1] for part in PARTS)
                     due, last = entry.at + ahead * step, number((naive or {}).get(signal))
                     yield Claim(target, entry.at, due, value, low, high, last, span=step)
 
@@ -134,7 +135,7 @@ class TapReferee(Referee):
         return None if np.isnan(measured).all() else float(np.nanmean(measured))
 
     def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
-        value, low, high = (entry.answer["result"][part] for part in ("value", "low", "high"))
+        value, low, high = (entry.answer["result"][part] for part in PARTS)
         about: dict[str, Any] = {"subject": entry.subject, "recorded": entry.recorded}
         yield Claim(self._TARGET, entry.at, entry.at, value, low, high, number(naive), **about)
 

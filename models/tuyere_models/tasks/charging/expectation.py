@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.arrays import Floats
+from tuyere_models.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
 from tuyere_models.tasks.charging.placement import MATERIALS, RINGS, centre_load
 from tuyere_models.tasks.charging.policy import Options
@@ -15,7 +16,6 @@ from tuyere_models.tasks.health.normal import Normal
 # of thumb 4 to 7.
 _COKE_A_POINT, _COKE_RANGE = 4.0, (3.0, 7.0)
 _CO2_A_COKE = 3.15
-_SPREADS = 1.645  # sds on each side of a 90 % interval
 _NOTICED = 0.05  # points of worth, from which a cost is given as a reason
 _RELIEFS = {
     "pressure_drop": "A lower pressure drop makes hanging and channelling less likely.",
@@ -35,7 +35,7 @@ def in_plant_units(levels: Floats, normal: Normal) -> Floats:
 
 def expected(options: Options, step: int, normal: Normal) -> dict[str, Any]:
     effects = in_plant_units(options.levels[step] - options.levels[0], normal)
-    middle, half = effects.mean(axis=0), _SPREADS * effects.std(axis=0)
+    middle, half = effects.mean(axis=0), Z90 * effects.std(axis=0)
     each = np.stack([middle, middle - half, middle + half], axis=1)
     ends = np.outer(each[GAS_USE, 1:], _COKE_RANGE)
     coke = np.array([_COKE_A_POINT * middle[GAS_USE], ends.min(), ends.max()])
@@ -43,8 +43,8 @@ def expected(options: Options, step: int, normal: Normal) -> dict[str, Any]:
         "settled": {
             name: _estimate(each[n]) for n, name in enumerate(LEVELS) if name in normal.levels
         },
-        "gain": _rounded(options.gains[step].mean()),
-        "uncertainty": _rounded(options.gains[step].std()),
+        "gain": rounded(options.gains[step].mean()),
+        "uncertainty": rounded(options.gains[step].std()),
         "saving": {
             "estimate": True,
             "coke_kg_per_t": _estimate(coke),
@@ -113,8 +113,4 @@ def _positions(numbers: list[int]) -> str:
 
 
 def _estimate(three: Floats) -> dict[str, float]:
-    return dict(zip(("value", "low", "high"), map(_rounded, three), strict=True))
-
-
-def _rounded(value: float) -> float:
-    return round(float(value), 2) + 0.0
+    return estimate(map(rounded, three))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere_models.arrays import Floats, Times
+from tuyere_models.estimates import estimate
 from tuyere_models.events import Recent
 from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.matrix import MATRIX, Matrix
@@ -202,7 +203,7 @@ class Forecast(Task):
         for n, name in enumerate(self.settings.signals):
             if name not in reasons:
                 rows = paths[..., n].clip(*KNOWN[self.kind][name].possible).round(3).tolist()
-                signals[name] = dict(zip(("value", "low", "high"), rows, strict=True))
+                signals[name] = estimate(rows)
         untrained = {
             name: Withheld("not_trained", f"{name} was mostly missing in the training rows.")
             for name in SIGNALS

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.arrays import Floats, Ints
+from tuyere_models.estimates import estimate
 from tuyere_models.plant import Unit
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
 from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
@@ -132,13 +133,12 @@ class SlagEndpoint(Task):
         if countdown is None:
             return None
         if called:
-            return {"value": 0.0, "low": 0.0, "high": 0.0}
+            return estimate([0.0, 0.0, 0.0])
         # The clock is of use only if the first frames are of the blow's first stage.
         table = self._unclocked
         if self.graphs["frame"](course.features[:CONSISTENT_FRAMES])[:, 0].mean() > 0.5:
             table = _between(self._fused.swapaxes(0, 1), countdown.blown, course.blown[-1])
-        minutes = _between(table, countdown.sighted, sighted).round(2).tolist()
-        return dict(zip(("value", "low", "high"), minutes, strict=True))
+        return estimate(_between(table, countdown.sighted, sighted).round(2).tolist())
 
 
 def _between(table: Floats, knots: list[float], x: float) -> Floats:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tuyere_models.arrays import Floats, Mask
 from tuyere_models.contributions import parts, paths
+from tuyere_models.estimates import Z90, estimate, rounded
 from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent
 from tuyere_models.gate import unfamiliar
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
@@ -27,7 +28,6 @@ from tuyere_models.tasks.tap_temperature.inputs import InputSpace, heat_inputs
 from tuyere_models.tasks.tap_temperature.predictor import Predictor
 
 LEAST_SKILL = 0.15  # below it the answer says that it does not replace a probe
-_Z90 = 1.645
 
 
 class Calibration(BaseModel, frozen=True):
@@ -147,10 +147,10 @@ class TapTemperature(Task):
     ) -> Outcome:
         informed = bool(state.current.item())
         calibration = self.settings.informed if informed else self.settings.alone
-        below, above = (math.hypot(scatter * side, _Z90 * doubt) for side in calibration.interval)
-        figures = {"value": value, "low": value - below, "high": value + above}
+        below, above = (math.hypot(scatter * side, Z90 * doubt) for side in calibration.interval)
+        figures = estimate([value, value - below, value + above])
         figures |= {"usual": usual, "drift": drift}
-        return {name: round(float(each), 2) + 0.0 for name, each in figures.items()} | {
+        return {name: rounded(each) for name, each in figures.items()} | {
             "contributions": {**contributions, **dict.fromkeys(self.settings.idle, 0.0)},
             "missing": list(missing),
             "unusual": list(unusual),

@@ -7,6 +7,7 @@ from onnx import helper
 from scipy.spatial.distance import cdist
 
 from tuyere_models.arrays import Floats, Ints
+from tuyere_models.estimates import Z90
 from tuyere_models.task import Graph
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, trailing
 from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
@@ -144,7 +145,7 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
             "radius": radius,
         }
     )
-    scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / 1.645, 1.0)
+    scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / Z90, 1.0)
     return Ensemble(
         settings, weights, _longest_run(placed[watched > 0], watched[watched > 0]), scatter
     )

@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.arrays import Floats, Times
 from tuyere_models.bundle import Score
+from tuyere_models.estimates import PARTS
 from tuyere_models.task import Outcome, Withheld
 from tuyere_models.windows import step_means
 from tuyere_training.evaluation import Predictions
@@ -34,7 +35,7 @@ def predictions(records: Records, at: Times, outcomes: list[Outcome]) -> list[Pr
         steps: list[dict[str, float]] = [
             {} if isinstance(each, Withheld) else each["steps"][ahead] for each in outcomes
         ]
-        said = np.array([[s.get(key, np.nan) for s in steps] for key in ("value", "low", "high")])
+        said = np.array([[s.get(key, np.nan) for s in steps] for key in PARTS])
         rows = ~np.isnan(truth)
         time = at[rows] + (ahead + 1) * period
         tested.append(

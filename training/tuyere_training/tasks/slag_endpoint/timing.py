@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.arrays import Floats, Ints
+from tuyere_models.estimates import COVERAGE
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES, Course, agreeing
 from tuyere_models.tasks.slag_endpoint.task import Countdown
 from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_models.times import MINUTE
-from tuyere_training.evaluation import COVERAGE
 from tuyere_training.tasks.slag_endpoint.blows import Blow
 from tuyere_training.tasks.slag_endpoint.lessons import HORIZON
 

@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tuyere_models.arrays import Floats, Mask
 from tuyere_models.bundle import Score
+from tuyere_models.estimates import PARTS
 from tuyere_models.task import Outcome, Withheld
 from tuyere_training.evaluation import Predictions, mean_error
 from tuyere_training.fitted import Table
@@ -23,7 +24,7 @@ _LEAST_RULE_SHARE = 0.05  # of the heats
 def predictions(heats: Heats, naive: Floats, outcomes: Sequence[Outcome]) -> Predictions:
     said = (
         np.array([np.nan if isinstance(each, Withheld) else each[key] for each in outcomes])
-        for key in ("value", "low", "high")
+        for key in PARTS
     )
     time, truth = heats.time[heats.split.test], heats.temperature[heats.split.test]
     return Predictions("Tap temperature", "°C", time, truth, naive, *said)
