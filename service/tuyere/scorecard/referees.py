@@ -18,7 +18,9 @@ from tuyere_models.signals import GRADE
 from tuyere_models.task import Question
 from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.tasks.health.task import Health
+from tuyere_models.tasks.silicon.task import HIT as SILICON_HIT
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
+from tuyere_models.tasks.tap_temperature.task import HIT as TAP_HIT
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_models.times import HOUR, duration, time_of
 from tuyere_models.windows import step_means
@@ -47,7 +49,10 @@ class _OfMeans(Referee):
 
 class SiliconReferee(_OfMeans):
     naive = "the mean of the newest period that had an assay"
-    _TARGETS = (Target("si, next period", "si", 0.1), Target("si, second period", "si", 0.1))
+    _TARGETS = (
+        Target("si, next period", "si", SILICON_HIT),
+        Target("si, second period", "si", SILICON_HIT),
+    )
 
     def naive_answer(self, model: Model, question: Question, history: History) -> float:
         return newest_mean(history, "si", question.at, question.unit.cast_period, _STEPS_BACK)
@@ -126,7 +131,7 @@ class TapReferee(Referee):
     """A heat is scored by its last answer before its measurement arrived."""
 
     naive = f"the mean of the {NAIVE_HEATS} heats before"
-    _TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, 10)
+    _TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, TAP_HIT)
 
     def naive_answer(self, model: Model, question: Question, history: History) -> float | None:
         _, before = heats_before(question.events, question.given.get(HEAT, ""), question.at)

@@ -22,6 +22,7 @@ from tuyere_models.tasks.silicon.window import Periods, SiliconWindow
 from tuyere_models.times import duration, iso
 
 AHEAD = 2
+HIT = 0.1  # % Si: the error within which the trade counts a prediction as right
 # Every graph gives the change from the last Si. The trees have a graph for each step.
 NETWORK, LATE, TREES = "silicon", "late", ("trees-1", "trees-2")
 

@@ -27,6 +27,7 @@ from tuyere_models.tasks.tap_temperature.drift import (
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace, heat_inputs
 from tuyere_models.tasks.tap_temperature.predictor import Predictor
 
+HIT = 10  # °C: the error within which the trade counts a prediction as right
 LEAST_SKILL = 0.15  # below it the answer says that it does not replace a probe
 
 

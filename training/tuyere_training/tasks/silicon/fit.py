@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.arrays import Floats, Times
-from tuyere_models.tasks.silicon.task import Silicon
+from tuyere_models.tasks.silicon.task import HIT, Silicon
 from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.blending import blend_name, blend_weights, blended
 from tuyere_training.evaluation import Gain, Split, mean_error, spread_out
@@ -95,7 +95,7 @@ def fit(job: Job) -> Fitted:
             (records.question(int(at[row]), task.needs), outcomes[row])
             for row in spread_out(len(at), CHECKS)
         ],
-        figures=[figure for each in tested for figure in prediction_figures(each, scoring.HIT)],
+        figures=[figure for each in tested for figure in prediction_figures(each, HIT)],
         notes=notes,
         lost_to_naive=tested[0].gain.mean < -scoring.ROUNDING,
         tables=scoring.tables(tested, outcomes, usual),

@@ -7,13 +7,14 @@ from tuyere_models.arrays import Floats, Times
 from tuyere_models.bundle import Score
 from tuyere_models.estimates import PARTS
 from tuyere_models.task import Outcome, Withheld
+from tuyere_models.tasks.silicon.task import HIT
 from tuyere_models.windows import step_means
 from tuyere_training.evaluation import Predictions
 from tuyere_training.fitted import Table
 from tuyere_training.records import Records
 from tuyere_training.tasks.silicon.rows import truths
 
-HIT, NEAR_HIT = 0.1, 0.05  # % Si
+NEAR_HIT = 0.05  # % Si
 ROUNDING = 1e-4  # of an answer
 TARGETS = ("Si, next period", "Si, second period")
 # Wu et al., 2017, tested on casts 981–1000 of their 1,000 for one step, and 975–994 for two.

@@ -7,7 +7,7 @@ import numpy as np
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import InputError
 from tuyere_models.task import Outcome
-from tuyere_models.tasks.tap_temperature.task import LEAST_SKILL, TapTemperature
+from tuyere_models.tasks.tap_temperature.task import HIT, LEAST_SKILL, TapTemperature
 from tuyere_training.blending import blend_name
 from tuyere_training.evaluation import Gain, mean_error, spread_out
 from tuyere_training.fitted import Candidate, Fitted, Job, Table
@@ -85,7 +85,7 @@ def fit(job: Job) -> Fitted:
             (heats.question(rows[n], task.needs), outcomes[n])
             for n in spread_out(len(rows), CHECKS)
         ],
-        figures=prediction_figures(tested, scoring.HIT),
+        figures=prediction_figures(tested, HIT),
         notes=notes,
         # The naive answer itself may be served, though the other one did better on the test heats.
         lost_to_naive=bool(model) and tested.gain.mean < -_ROUNDING,

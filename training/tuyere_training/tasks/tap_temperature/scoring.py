@@ -11,13 +11,14 @@ from tuyere_models.arrays import Floats, Mask
 from tuyere_models.bundle import Score
 from tuyere_models.estimates import PARTS
 from tuyere_models.task import Outcome, Withheld
+from tuyere_models.tasks.tap_temperature.task import HIT
 from tuyere_training.evaluation import Predictions, mean_error
 from tuyere_training.fitted import Table
 from tuyere_training.tasks.tap_temperature.filters import cuts
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model
 
-HIT, OTHER_HITS = 10.0, (5.0, 15.0)  # °C
+OTHER_HITS = (5.0, 15.0)  # °C
 _LEAST_RULE_SHARE = 0.05  # of the heats
 
 
