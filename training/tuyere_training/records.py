@@ -17,7 +17,7 @@ from tuyere_models.events import Event
 from tuyere_models.history import History, held_tags, read_history
 from tuyere_models.matrix import MATRIX
 from tuyere_models.plant import Unit
-from tuyere_models.reading.columns import SIMULATED as SIMULATED
+from tuyere_models.reading.columns import SIMULATED
 from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.reading.survey import Survey

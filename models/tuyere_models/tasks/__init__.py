@@ -5,9 +5,9 @@ from tuyere_models.task import Task
 from tuyere_models.tasks.charging.task import Charging
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.tasks.silicon import Silicon
+from tuyere_models.tasks.silicon.task import Silicon
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint
-from tuyere_models.tasks.tap_temperature import TapTemperature
+from tuyere_models.tasks.tap_temperature.task import TapTemperature
 
 TASKS: dict[str, type[Task]] = {
     task.name: task for task in (Health, Forecast, Charging, Silicon, TapTemperature, SlagEndpoint)

@@ -8,8 +8,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from tuyere_models.arrays import Times
+from tuyere_models.reading.columns import SIMULATED
 from tuyere_models.times import iso_each, milliseconds
-from tuyere_training.records import SIMULATED
 
 START = milliseconds(datetime(2024, 1, 1))
 DEMO_SEED = 1

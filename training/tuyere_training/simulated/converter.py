@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from tuyere_models.errors import InputError
+from tuyere_models.reading.columns import SIMULATED
 from tuyere_models.times import HOUR, SECOND, iso
-from tuyere_training.records import SIMULATED
 from tuyere_training.simulated import START, Progress, write_tables
 from tuyere_training.simulators.converter import Blow, Camera
 

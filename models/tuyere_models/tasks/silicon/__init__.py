@@ -1,5 +1,1 @@
 """Hot-metal silicon in the next two cast periods."""
-
-from tuyere_models.tasks.silicon.task import Silicon
-
-__all__ = ["Silicon"]

@@ -10,6 +10,7 @@ from tuyere_models.events import SAME_EVENT_WITHIN, Event
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.history import held_tags
 from tuyere_models.plant import Unit
+from tuyere_models.reading.columns import SIMULATED
 from tuyere_models.samples import between
 from tuyere_models.task import Needs, Question
 from tuyere_models.tasks.tap_temperature.drift import (
@@ -21,7 +22,7 @@ from tuyere_models.tasks.tap_temperature.drift import (
 from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_training.evaluation import Split
-from tuyere_training.records import SIMULATED, Records
+from tuyere_training.records import Records
 from tuyere_training.tasks.tap_temperature.leaks import find_leaks
 
 LEAST_HEATS = 100
