@@ -66,8 +66,7 @@ def measure(seed):
     """Shape (6, changes, 240): measured, true effect, last value, and the three forecasts."""
     records, pairs = year_with_pairs(seed)
     aware, blind = (
-        train("forecast", Job(records, method, 0, lambda *_: None)).model
-        for method in ("tcn-ca", "tcn-no-matrix")
+        train("forecast", Job(records, method)).model for method in ("tcn-ca", "tcn-no-matrix")
     )
     rows, series = [], records.history["eta_co"]
     good = ~np.isnan(series.value)

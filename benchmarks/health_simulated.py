@@ -57,7 +57,7 @@ def grade_furnace(seed):
     )
     grades = {}
     for labels, given in ((UNSEEN, known), (TUNED, known | {GRADE: column})):
-        job = Job(Records("bf1", UNIT, given, [], True), "auto", 0, lambda *progress: None)
+        job = Job(Records("bf1", UNIT, given, [], True), "auto")
         own = Timeline.of(job.records.history)
         history = labelled(job, own, len(own.time))
         lessons = history.lessons(len(own.time))

@@ -25,7 +25,7 @@ def records_of(path):
 
 
 def fitted(task, records, method, seed=0):
-    return TRAINERS[task].fit(Job(records, method, seed, lambda *_: None))
+    return TRAINERS[task].fit(Job(records, method, seed))
 
 
 def rows_of(fit, title):

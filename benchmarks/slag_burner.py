@@ -26,7 +26,7 @@ UNIT = Unit(kind="converter", timezone="UTC")
 def answer_clip(frames, clip, method):
     """For each of its frames: right before gating, withheld, and of the commoner class."""
     others, own = ([e for e in frames if (e.key == clip) == wanted] for wanted in (False, True))
-    job = Job(Records("burner", UNIT, {}, others, False), method, 0, lambda *progress: None)
+    job = Job(Records("burner", UNIT, {}, others, False), method)
     model = train("slag-endpoint", job).model
     classes = model.task.settings.classes
     readings = np.array([event.body["reading"] for event in own])

@@ -49,10 +49,6 @@ class Filmed:
         return np.digitize(self.seconds, [self.blow.middle, self.blow.endpoint])
 
 
-def quietly(*progress):
-    pass
-
-
 def film(number):
     blow = Blow(TEST_SEED, number)
     camera, seconds = Camera(blow), range(0, blow.seconds, converter.FRAME_SECONDS)
@@ -94,11 +90,10 @@ def percent(mask):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        converter.write_history(Path(folder), TRAINING_SEED, converter.REFERENCE_LENGTH, quietly)
+        converter.write_history(Path(folder), TRAINING_SEED, converter.REFERENCE_LENGTH)
         records = read_records([Path(folder)], "cv1", UNIT, Selection(), Reading())
     models = {
-        name: train("slag-endpoint", Job(records, method, 0, quietly)).model
-        for method, name in METHODS.items()
+        name: train("slag-endpoint", Job(records, method)).model for method, name in METHODS.items()
     }
     shipped = resources.files("tuyere_models") / "reference" / "slag-endpoint.zip"
     models["The demo's bundle"] = load_model(unpack(shipped.read_bytes()))
@@ -149,7 +144,7 @@ def main():
             [each.only(each.seconds > each.blow.endpoint - 360) for each in films],
         ),
         f"Trained on {FEW_BLOWS} blows": (
-            train("slag-endpoint", Job(few, "grnn", 0, quietly)).model,
+            train("slag-endpoint", Job(few, "grnn")).model,
             films,
         ),
     }

@@ -109,7 +109,7 @@ def trained(folder, task, table, method="auto", seed=0, described=None):
     described = described or UNITS[name]
     files = [folder / "history.csv", *folder.glob("series.csv")]
     records = read_records(files, name, described, Selection(), Reading())
-    return train(task, Job(records, method, seed, lambda *_: None))
+    return train(task, Job(records, method, seed))
 
 
 def trained_without_plots(*arguments, **options):

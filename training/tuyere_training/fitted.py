@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tuyere_models.arrays import Floats
 from tuyere_models.bundle import Score
+from tuyere_models.progress import Progress, quietly
 from tuyere_models.task import Outcome, Question
 from tuyere_training.records import Records
 
@@ -16,9 +17,9 @@ from tuyere_training.records import Records
 @dataclass(frozen=True)
 class Job:
     records: Records
-    method: str
-    seed: int
-    progress: Callable[[str, int, int], None]  # a stage's name, and how many of how many are done
+    method: str = "auto"
+    seed: int = 0
+    progress: Progress = quietly
     event_log: Path | None = None  # the plant's record of its upsets
     using: Sequence[Path] = ()  # bundles of other tasks to build on
 

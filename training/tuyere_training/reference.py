@@ -25,10 +25,6 @@ _UNITS = (blast_furnace, eaf, converter)
 BUNDLES = {task: (task, "auto") for task in TASKS} | {"silicon-narx": ("silicon", "narx")}
 
 
-def _quietly(stage: str, done: int, total: int) -> None:
-    pass
-
-
 def rebuild(folder: Path, wanted: Collection[str]) -> None:
     for simulated in _UNITS:
         [(unit_name, unit)] = parse_plant(simulated.PLANT).units.items()
@@ -37,13 +33,13 @@ def rebuild(folder: Path, wanted: Collection[str]) -> None:
         ):
             continue
         with tempfile.TemporaryDirectory() as files:
-            simulated.write_history(Path(files), DEMO_SEED, simulated.REFERENCE_LENGTH, _quietly)
+            simulated.write_history(Path(files), DEMO_SEED, simulated.REFERENCE_LENGTH)
             records = read_records([Path(files)], unit_name, unit, Selection(), Reading())
             for name in names:
                 task, method = BUNDLES[name]
                 bundles = [folder / f"{each}.zip" for each in ("health", "forecast")]
                 using = bundles if TRAINERS[task].reads_bundles else []
-                trained = train(task, Job(records, method, 0, _quietly, using=using))
+                trained = train(task, Job(records, method, using=using))
                 (folder / f"{name}.zip").write_bytes(trained.bundle)
                 score = trained.model.manifest.scores[0]
                 print(f"{name}, simulated: {score.measure} {' against naive '.join(score.shown)}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tuyere_models.errors import InputError
+from tuyere_models.progress import Progress, quietly
 from tuyere_models.times import LATEST
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
@@ -57,7 +58,7 @@ class Reading:
     whole: bool = False  # whether a row that cannot be used refuses the file
     # The time of the next row of a table that has no times. None refuses such tables.
     next_undated: int | None = None
-    progress: Callable[[str, int, int], None] = lambda sheet, done, rows: None
+    progress: Progress = quietly
 
     cells: int = 0
     rows: int = 0

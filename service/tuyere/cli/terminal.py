@@ -1,14 +1,17 @@
 """What the commands share: tables, progress bars and the --unit option."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
 from rich.table import Table
+
+from tuyere_models.progress import Progress
 
 UnitName = Annotated[str, typer.Option("--unit", help="The unit's name in the plant file.")]
 
@@ -38,12 +41,12 @@ def print_table(rows: Iterable[Sequence[str]], headings: Sequence[str] = ()) -> 
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar() -> Iterator[Progress]:
     """One bar for the present stage. Without a terminal, one line for each stage."""
     output = console(stderr=True)
     columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     label = TextColumn("{task.description}", markup=False)
-    with Progress(
+    with Bars(
         label, *columns, console=output, transient=True, disable=not output.is_terminal
     ) as bar:
         task = bar.add_task("Starting", total=None)

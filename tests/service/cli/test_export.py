@@ -46,7 +46,7 @@ def round_trip(site, unit, original, out="out", *span):
 
 def test_a_furnace_trains_from_its_export_as_from_its_files(tmp_path, backend):
     site = Site(tmp_path, blast_furnace.PLANT.replace("simulated = true", ""), **backend)
-    blast_furnace.write_history(tmp_path / "files", 3, 2, lambda *_: None)
+    blast_furnace.write_history(tmp_path / "files", 3, 2)
     exported, original = round_trip(site, "bf1", "files"), records(site, "bf1", "files")
     assert exported.fingerprint() == original.fingerprint() and original.events
     assert exported.simulated and not exported.unit.simulated
@@ -54,7 +54,7 @@ def test_a_furnace_trains_from_its_export_as_from_its_files(tmp_path, backend):
 
 def test_an_arc_furnace_with_stage_totals_does_too(tmp_path):
     site = Site(tmp_path, eaf.PLANT)
-    eaf.write_history(tmp_path / "files", 3, 30, lambda *_: None)
+    eaf.write_history(tmp_path / "files", 3, 30)
     exported, original = round_trip(site, "eaf1", "files"), records(site, "eaf1", "files")
     assert exported.fingerprint() == original.fingerprint() and original.samples
     assert exported.events == original.events != []

@@ -42,7 +42,7 @@ def test_the_logged_series_add_up_to_each_heats_totals_in_both_forms_of_output(t
     unit, found = parse_plant(PLANT).unit("eaf1"), []
     names = [total for name in ("energy", "oxygen", "lime") for total in unit.staged[name]]
     for out in ("folder", "one.csv"):
-        paths = write_history(tmp_path / out, 5, 40, lambda *_: None)
+        paths = write_history(tmp_path / out, 5, 40)
         batches = [read(path.read_bytes(), unit) for path in paths if path.suffix == ".csv"]
         rows, ends = zip(*((heat.body, heat.time) for heat in batches[0].events), strict=True)
         history = read_history(batches[-1].samples, unit)

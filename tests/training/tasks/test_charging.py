@@ -59,7 +59,7 @@ def records(effect=1.0, every=10, described=UNIT):
 
 
 def trained(history, method="auto", using=(), task="charging"):
-    return train(task, Job(history, method, 0, lambda *_: None, using=using))
+    return train(task, Job(history, method, using=using))
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -12,6 +12,7 @@ from tuyere_models.errors import InputError
 from tuyere_models.graphs import OnnxGraph
 from tuyere_models.history import Series
 from tuyere_models.plant import parse_plant
+from tuyere_models.progress import quietly
 from tuyere_models.samples import between
 from tuyere_models.task import Question
 from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
@@ -56,7 +57,7 @@ def calm():
 
 
 def job(samples, method="auto", log=None):
-    return Job(Records("bf1", UNIT, samples, [], True), method, 0, lambda *_: None, log)
+    return Job(Records("bf1", UNIT, samples, [], True), method, event_log=log)
 
 
 def bare(*parts):
@@ -224,4 +225,4 @@ def test_each_challenger_is_pretrained_and_exports_for_any_number_of_rows(method
 
 @pytest.mark.parametrize("method", ["tcn", "elm"])
 def test_pretraining_learns_its_lessons(method, lessons):
-    assert accuracy(as_graph(pretrain(method, lessons, 60, lambda *_: None)), lessons) > 0.6
+    assert accuracy(as_graph(pretrain(method, lessons, 60, quietly)), lessons) > 0.6

@@ -31,16 +31,12 @@ REAL = UNIT.model_copy(update={"simulated": False})
 TAUGHT, BLOWS = 11, 14
 
 
-def quietly(*progress):
-    pass
-
-
 def read(*paths, unit=REAL, selection=None):
     return read_records(paths, "cv1", unit, selection or Selection(), Reading())
 
 
 def trained(records, method="grnn"):
-    return train("slag-endpoint", Job(records, method, 0, quietly))
+    return train("slag-endpoint", Job(records, method))
 
 
 def first_blows(records, count):
@@ -70,7 +66,7 @@ def fewer_blows_are_enough():
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    write_history(out := tmp_path_factory.mktemp("blows"), 11, BLOWS, quietly, every=45)
+    write_history(out := tmp_path_factory.mktemp("blows"), 11, BLOWS, every=45)
     return out
 
 
@@ -107,7 +103,7 @@ def test_the_test_blows_change_the_scores_and_nothing_else(records, timed):
         else e
         for e in records.events
     ]
-    other = fit.fit(Job(replace(records, events=events), "grnn", 0, quietly))
+    other = fit.fit(Job(replace(records, events=events), "grnn"))
     assert (other.graphs, other.settings) == (timed.fitted.graphs, timed.fitted.settings)
     assert other.scores != timed.fitted.scores
 

@@ -54,7 +54,7 @@ def test_the_grid_search_finds_the_setting_that_the_heats_need(monkeypatch, tmp_
     for name, values in {"RATES": (0.01, 0.3), "DEPTHS": (1, 3), "TREES": (2, 40)}.items():
         monkeypatch.setattr(members, f"GRID_{name}", values)
     x = np.random.default_rng(0).normal(size=(300, 2))
-    job = Job(None, "xgboost-grid", 0, lambda *_: None)
+    job = Job(None, "xgboost-grid")
     assert members.search_grid(x, 10 * x[:, 0] * x[:, 1], job) == (0.3, 3, 40)
     assert fitted(tmp_path, heats(150), "xgboost-grid").model.manifest.method == "xgboost-grid"
 

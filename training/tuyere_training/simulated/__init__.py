@@ -1,9 +1,7 @@
 """The simulators' output as files that `import`, `train` and the API read."""
 
-from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,8 +11,6 @@ from tuyere_models.times import iso_each, milliseconds
 
 START = milliseconds(datetime(2024, 1, 1))
 DEMO_SEED = 1
-
-Progress: TypeAlias = Callable[[str, int, int], None]  # a stage, and how many of how many are done
 
 
 def write_tables(tables: dict[str, pd.DataFrame], plant: str, out: Path) -> list[Path]:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tuyere_models.matrix import COLUMNS
+from tuyere_models.progress import Progress, quietly
 from tuyere_models.signals import GRADE
 from tuyere_models.times import DAY, MINUTE
-from tuyere_training.simulated import START, Progress, timed, write_tables
+from tuyere_training.simulated import START, timed, write_tables
 from tuyere_training.simulators.blast_furnace import Furnace, History
 
 REFERENCE_LENGTH = 180  # days that the demo's models learn from
@@ -47,7 +48,7 @@ def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
     }
 
 
-def write_history(out: Path, seed: int, days: int, progress: Progress) -> list[Path]:
+def write_history(out: Path, seed: int, days: int, progress: Progress = quietly) -> list[Path]:
     furnace, parts = Furnace(seed), []
     for day in range(days):
         parts.append(furnace_tables(furnace.advance(DAY // MINUTE), START))

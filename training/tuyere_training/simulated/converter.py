@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from tuyere_models.errors import InputError
+from tuyere_models.progress import Progress, quietly
 from tuyere_models.reading.columns import SIMULATED
 from tuyere_models.times import HOUR, SECOND, iso
-from tuyere_training.simulated import START, Progress, write_tables
+from tuyere_training.simulated import START, write_tables
 from tuyere_training.simulators.converter import Blow, Camera
 
 BLOW_PERIOD = 4 * HOUR
@@ -31,7 +32,7 @@ def frame_file(camera: Camera, second: int) -> bytes:
 
 
 def write_history(
-    out: Path, seed: int, blows: int, progress: Progress, every: int = FRAME_SECONDS
+    out: Path, seed: int, blows: int, progress: Progress = quietly, every: int = FRAME_SECONDS
 ) -> list[Path]:
     """Frames as BLOW/STAGE/TIME.jpg, `every` so many seconds, and the truth as blows.csv."""
     if out.suffix.lower() == ".csv" or out.is_file():

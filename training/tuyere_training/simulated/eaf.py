@@ -7,9 +7,10 @@ import pandas as pd
 
 from tuyere_models.history import Series
 from tuyere_models.plant import parse_plant
+from tuyere_models.progress import Progress, quietly
 from tuyere_models.stages import stage_totals
 from tuyere_models.times import MINUTE, iso_each
-from tuyere_training.simulated import START, Progress, timed, write_tables
+from tuyere_training.simulated import START, timed, write_tables
 from tuyere_training.simulators.eaf import MINUTES, ArcFurnace, Run
 
 HEAT_PERIOD = MINUTES * MINUTE
@@ -47,7 +48,7 @@ def furnace_tables(run: Run, start: int) -> dict[str, pd.DataFrame]:
     return {"heats": heats, "series": timed(minutes, pd.DataFrame(logged))}
 
 
-def write_history(out: Path, seed: int, heats: int, progress: Progress) -> list[Path]:
+def write_history(out: Path, seed: int, heats: int, progress: Progress = quietly) -> list[Path]:
     """One CSV file has no room for the series, so there the heats have their stage totals."""
     run = ArcFurnace(seed).run(heats)
     tables = furnace_tables(run, START)

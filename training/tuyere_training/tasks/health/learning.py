@@ -17,7 +17,7 @@ from tuyere_training.tasks.health.lessons import Lessons
 from tuyere_training.tasks.health.networks import Classifier, Fitting
 from tuyere_training.tasks.health.scoring import flagged
 
-Progress: TypeAlias = Callable[[int, int], None]  # how many steps of how many
+StepsDone: TypeAlias = Callable[[int, int], None]  # how many steps of how many
 
 BATCH = 128
 RATE = 0.001  # the paper's; here the rate rises to twice this and falls to nothing
@@ -27,7 +27,7 @@ _LIMITS_RATE, _WEIGHTS_RATE = 0.008, 0.00005
 _REHEARSED = 32  # simulated windows in each step of tuning
 
 
-def pretrain(method: str, lessons: Lessons, steps: int, progress: Progress) -> Classifier:
+def pretrain(method: str, lessons: Lessons, steps: int, progress: StepsDone) -> Classifier:
     random, graded = np.random.default_rng(0), np.flatnonzero(lessons.grades)
 
     def batch() -> tuple[Tensor, Tensor, Tensor]:
@@ -48,7 +48,7 @@ def pretrain(method: str, lessons: Lessons, steps: int, progress: Progress) -> C
 
 
 def tune(
-    start: Classifier, own: Lessons, rehearsal: Lessons, steps: int, seed: int, progress: Progress
+    start: Classifier, own: Lessons, rehearsal: Lessons, steps: int, seed: int, progress: StepsDone
 ) -> Fitting:
     """Simulated upsets are rehearsed beside the plant's minutes, which may hold none at all."""
     random, fitting = np.random.default_rng(seed), Fitting(copy.deepcopy(start))
@@ -84,7 +84,7 @@ def _tensors(inputs: Inputs, grades: Ints) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _descend(
-    groups: list[dict[str, Any]], loss: Callable[[], Tensor], steps: int, progress: Progress
+    groups: list[dict[str, Any]], loss: Callable[[], Tensor], steps: int, progress: StepsDone
 ) -> None:
     optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     rates = torch.optim.lr_scheduler.LambdaLR(

@@ -3,6 +3,7 @@
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from tuyere_models.progress import quietly
 from tuyere_training.tasks.health.learning import pretrain
 from tuyere_training.tasks.health.lessons import Lessons, furnace_lessons, lived
 from tuyere_training.tasks.health.networks import save
@@ -17,7 +18,7 @@ def rebuild_weights(folder: Path) -> None:
     with ProcessPoolExecutor() as pool:
         lessons = Lessons.joined(list(pool.map(_both_ways, SEEDS)))
     for method, steps in STEPS.items():
-        save(pretrain(method, lessons, steps, lambda done, total: None), folder / f"{method}.npz")
+        save(pretrain(method, lessons, steps, quietly), folder / f"{method}.npz")
 
 
 def _both_ways(seed: int) -> Lessons:
