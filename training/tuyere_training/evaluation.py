@@ -63,7 +63,6 @@ class Gain:
     """By how much one answer's MAE is less than another's, on the same rows."""
 
     mean: float
-    standard_error: float
     margin: float  # half the width of a 95 % interval
 
     @classmethod
@@ -72,11 +71,16 @@ class Gain:
         gains = np.abs(rival - truth) - np.abs(predicted - truth)
         means = stretch_means(gains)
         error = float(stats.sem(means)) if np.ptp(means) > 1e-12 else 0.0
-        return cls(float(np.nanmean(gains)), error, error * stats.t.ppf(0.975, len(means) - 1))
+        return cls(float(np.nanmean(gains)), error * stats.t.ppf(0.975, len(means) - 1))
 
     def shown(self, decimals: int) -> str:
         low, high = self.mean - self.margin, self.mean + self.margin
         return f"{self.mean:.{decimals}f} ({low:.{decimals}f} to {high:.{decimals}f})"
+
+
+def is_clear_gain(gains: Floats, standard_errors: float) -> bool:
+    """Whether the mean of independent gains lies that many standard errors above zero."""
+    return bool(gains.mean() > standard_errors * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
 def interval(misses: Floats) -> tuple[float, float]:

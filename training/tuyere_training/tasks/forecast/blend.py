@@ -5,6 +5,7 @@ from itertools import combinations, product
 import numpy as np
 
 from tuyere_models.arrays import Floats
+from tuyere_training.evaluation import is_clear_gain
 
 # Neighbouring rows share their errors, so a gain is judged over this many stretches of time.
 STRETCHES = 12
@@ -18,7 +19,7 @@ def is_reliably_less(errors: Floats, than: Floats) -> bool:
     if len(gains) < 2 * STRETCHES:
         return False
     means = np.array([each.mean() for each in np.array_split(gains, STRETCHES)])
-    return bool(means.mean() > RELIABLY * means.std(ddof=1) / np.sqrt(STRETCHES))
+    return is_clear_gain(means, RELIABLY)
 
 
 def choose_blend(

@@ -25,12 +25,6 @@ def folds_of(blows: int, most: int) -> Ints:
     return np.arange(blows) % most
 
 
-def clearly_lower(errors: Floats, than: Floats) -> bool:
-    """By two standard errors of the difference between the blows' paired errors."""
-    gain = than - errors
-    return bool(gain.mean() > 2 * gain.std(ddof=1) / np.sqrt(len(gain)))
-
-
 def choose(method: Method, lesson: Lesson, seed: int) -> Chosen:
     blows = lesson.blow.max() + 1
     fold = folds_of(blows, blows if blows <= _EACH_ALONE else FOLDS)

@@ -10,15 +10,17 @@ from tuyere_models.errors import InputError
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
+from tuyere_training.evaluation import is_clear_gain
 from tuyere_training.fitted import Candidate
 from tuyere_training.tasks.slag_endpoint.blows import Blows
 from tuyere_training.tasks.slag_endpoint.familiar import learn_familiar
 from tuyere_training.tasks.slag_endpoint.grnn import grnns
-from tuyere_training.tasks.slag_endpoint.held_out import Chosen, choose, clearly_lower
+from tuyere_training.tasks.slag_endpoint.held_out import Chosen, choose
 from tuyere_training.tasks.slag_endpoint.lessons import Lesson, Net, lesson_of, timed_phases
 from tuyere_training.tasks.slag_endpoint.timing import Seen, learn_countdown, learn_threshold
 
 METHODS = {"grnn": "GRNN", "bp": "BP network", "ga-elman": "GA Elman network"}
+_CLEARLY = 2  # standard errors of the blows' paired errors
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ def learn(
         trial = trials[name] = _chosen(name, lessons[main], seed)
         errors[name] = _call(seen, trial, main)[1] if blows.timed else trial.errors[trial.setting]
         step()
-    better = [name for name in methods if clearly_lower(errors[name], than=errors[methods[0]])]
+    better = [
+        name for name in methods if is_clear_gain(errors[methods[0]] - errors[name], _CLEARLY)
+    ]
     method = min(better, key=lambda name: errors[name].mean(), default=methods[0])
 
     chosen, countdown = {main: trials[method]}, None
