@@ -13,6 +13,7 @@ from tuyere_models.times import iso
 
 # Neighbouring rows share their errors, so chance is judged from this many stretches of time.
 STRETCHES = 20
+TRAINING, BEFORE_TEST = 0.70, 0.85  # shares of the rows
 
 
 @dataclass(frozen=True)
@@ -23,19 +24,19 @@ class Split:
 
     @property
     def training(self) -> slice:
-        return slice(0, int(0.70 * self.rows))
+        return slice(0, int(TRAINING * self.rows))
 
     @property
     def validation(self) -> slice:
-        return slice(int(0.70 * self.rows), int(0.85 * self.rows))
+        return slice(int(TRAINING * self.rows), int(BEFORE_TEST * self.rows))
 
     @property
     def before_test(self) -> slice:
-        return slice(0, int(0.85 * self.rows))
+        return slice(0, int(BEFORE_TEST * self.rows))
 
     @property
     def test(self) -> slice:
-        return slice(int(0.85 * self.rows), self.rows)
+        return slice(int(BEFORE_TEST * self.rows), self.rows)
 
     def spans(self, time: Times) -> dict[str, tuple[str, str]]:
         parts = {"training": self.training, "validation": self.validation, "test": self.test}

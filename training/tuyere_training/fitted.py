@@ -13,6 +13,8 @@ from tuyere_models.progress import Progress, quietly
 from tuyere_models.task import Outcome, Question
 from tuyere_training.records import Records
 
+CHECKS = 200  # test questions that the export must answer, unless a task's answers are slow
+
 
 @dataclass(frozen=True)
 class Job:

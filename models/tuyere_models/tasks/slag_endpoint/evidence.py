@@ -42,13 +42,13 @@ class Limits(BaseModel, frozen=True):
         """`distances` are to the nearest flame and the nearest roll-out, shape (frames, 2)."""
         flame, roll_out = distances.T
         rolled_out = roll_out < np.minimum(flame, self.most_distance)
-        found = [
-            (readings[:, PEAK] < self.least_peak) | rolled_out,
-            readings[:, CLIPPED] > self.most_clipped,
-            readings[:, FROZEN] > 0,
-            flame > self.most_distance,
-        ]
-        return np.select(found, [1, 2, 3, 4], 0)
+        found = {
+            Fault.DARK: (readings[:, PEAK] < self.least_peak) | rolled_out,
+            Fault.SATURATED: readings[:, CLIPPED] > self.most_clipped,
+            Fault.FROZEN: readings[:, FROZEN] > 0,
+            Fault.UNFAMILIAR: flame > self.most_distance,
+        }
+        return np.select(list(found.values()), list(found), Fault.NONE)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD
 from tuyere_models.tasks.health.task import Health, HealthSettings
 from tuyere_models.times import MINUTE
 from tuyere_training.evaluation import Split, spread_out
-from tuyere_training.fitted import Fitted, Job
+from tuyere_training.fitted import CHECKS, Fitted, Job
 from tuyere_training.tasks.health.calibration import LEAST_HOURS
 from tuyere_training.tasks.health.contenders import choose
 from tuyere_training.tasks.health.figures import grade_figures
@@ -17,7 +17,6 @@ from tuyere_training.tasks.health.scoring import scores
 from tuyere_training.tasks.health.timeline import Timeline
 
 MOST_TEST_MINUTES = 60_000  # the latest, and in a row, so that alarms can be counted
-CHECKS = 200
 
 
 def fit(job: Job) -> Fitted:

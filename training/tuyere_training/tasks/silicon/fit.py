@@ -9,7 +9,7 @@ from tuyere_models.tasks.silicon.task import HIT, Silicon
 from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.blending import blend_name, blend_weights, blended
 from tuyere_training.evaluation import Gain, Split, mean_error, spread_out
-from tuyere_training.fitted import Candidate, Fitted, Job
+from tuyere_training.fitted import CHECKS, Candidate, Fitted, Job
 from tuyere_training.plots import prediction_figures
 from tuyere_training.tasks.silicon import scoring
 from tuyere_training.tasks.silicon.folds import Folds
@@ -37,7 +37,6 @@ PENALTIES = [
 ]
 NETWORKS = 10  # as many as the paper has folds
 TRIAL_NETWORKS = 4  # enough to judge the ensemble by
-CHECKS = 200
 _NAMES = {
     PERSISTENCE: "Persistence (naive)",
     PUBLISHED: "One NARX, as published",

@@ -11,12 +11,12 @@ from tuyere_models.history import History
 from tuyere_models.tasks.silicon.features import SI_COLUMNS, departures, roughness
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
 from tuyere_models.tasks.silicon.window import SiliconWindow
-from tuyere_training.evaluation import interval
+from tuyere_training.evaluation import BEFORE_TEST, TRAINING, interval
 from tuyere_training.tasks.silicon.members import Blend, Examples, Penalty, ridge
 from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
 
 # The folds' bounds, as shares of the history. The last fold is the split's validation part.
-BOUNDS = (0.40, 0.55, 0.70, 0.85)
+BOUNDS = (0.40, 0.55, TRAINING, BEFORE_TEST)
 PHASES = 2
 WILD = 1.0  # % of the other signals' departures, at each end, that are cut back to the rest
 LEAST_FITTED_ROWS, LEAST_JUDGED_ROWS = 30, 10

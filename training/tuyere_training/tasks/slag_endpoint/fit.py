@@ -9,10 +9,11 @@ import numpy as np
 from tuyere_models.arrays import Mask
 from tuyere_models.task import Outcome, Question
 from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
+from tuyere_models.tasks.slag_endpoint.evidence import Fault
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
 from tuyere_models.times import iso
-from tuyere_training.evaluation import spread_out
-from tuyere_training.fitted import Fitted, Job
+from tuyere_training.evaluation import Split, spread_out
+from tuyere_training.fitted import CHECKS, Fitted, Job
 from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, gather
 from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
 from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
@@ -21,7 +22,6 @@ from tuyere_training.tasks.slag_endpoint.scoring import replay, stage_scores, te
 
 # With fewer blows, the last 15 % are too few to score on, and too many to do without.
 ENOUGH_BLOWS = 20
-CHECKS = 200
 
 
 def fit(job: Job) -> Fitted:
@@ -58,7 +58,7 @@ def fit(job: Job) -> Fitted:
     model_score, naive_score = scores[0].model, scores[0].naive or 0.0
 
     taught, scored = [each.blow for each in final.seen], [each.seen.blow for each in results]
-    good = np.vstack([each.blow.readings[each.course.faults == 0] for each in final.seen])
+    good = np.vstack([each.blow.readings[each.course.faults == Fault.NONE] for each in final.seen])
     return Fitted(
         method=final.method,
         step=None,
@@ -100,7 +100,7 @@ def _last_blows(blows: Blows) -> Mask:
     groups = defaultdict(list)
     for number, blow in enumerate(blows.each):
         groups[blow.labels[0] if clips else 0].append(number)
-    last = [n for group in groups.values() for n in group[max(int(0.85 * len(group)), 1) :]]
+    last = [n for group in groups.values() for n in group[max(Split(len(group)).test.start, 1) :]]
     return np.isin(np.arange(len(blows.each)), last or [len(blows.each) - 1])
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from tuyere_models.arrays import Floats
 from tuyere_training.export import graph_of
-from tuyere_training.tasks.slag_endpoint.lessons import Lesson, Net
+from tuyere_training.tasks.slag_endpoint.lessons import FEATURES, Lesson, Net
 
 PATTERNS = 1200
 SPREADS = (0.15, 0.25, 0.4, 0.6, 0.9, 1.3, 2.0)
@@ -61,7 +61,7 @@ def grnns(lesson: Lesson, seed: int) -> dict[str, Net]:
     """At each spread, with the published distance and with a learned one."""
     standardising = np.diag(1 / (lesson.x.std(axis=0) + 1e-6))
     # Inputs that say the same thing would otherwise make every distance longer.
-    plain = standardising * np.sqrt(min(12 / len(standardising), 1))
+    plain = standardising * np.sqrt(min(FEATURES / len(standardising), 1))
     learned = standardising @ _discriminants(lesson.x @ standardising, lesson)
     drawn = np.random.default_rng(seed).permutation(len(lesson.x))[:PATTERNS]
     nets: dict[str, Net] = {}

@@ -11,8 +11,9 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.tasks.slag_endpoint.colour import NAMES
 
-FEATURES = 12
+FEATURES = len(NAMES)
 HORIZON = 15.0  # minutes; further from the end than this, the flame is not asked how far
 _BEFORE_THE_END = [0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, HORIZON, 25]
 _FROM_AN_EDGE = [0.5, 1, 2, 4]

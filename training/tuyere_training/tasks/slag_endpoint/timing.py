@@ -8,7 +8,7 @@ import numpy as np
 from tuyere_models.arrays import Floats, Ints
 from tuyere_models.estimates import COVERAGE
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES, Course, agreeing
+from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES, Course, Fault, agreeing
 from tuyere_models.tasks.slag_endpoint.task import Countdown
 from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_models.times import MINUTE
@@ -34,7 +34,7 @@ class Seen:
     @property
     def labels(self) -> Ints:
         """Of the course's frames."""
-        labels: Ints = self.blow.labels[self.course.faults == 0]
+        labels: Ints = self.blow.labels[self.course.faults == Fault.NONE]
         return labels
 
     def begins(self, label: int) -> float:

@@ -10,7 +10,7 @@ from tuyere_models.task import Outcome
 from tuyere_models.tasks.tap_temperature.task import HIT, LEAST_SKILL, TapTemperature
 from tuyere_training.blending import blend_name
 from tuyere_training.evaluation import Gain, mean_error, spread_out
-from tuyere_training.fitted import Candidate, Fitted, Job, Table
+from tuyere_training.fitted import CHECKS, Candidate, Fitted, Job, Table
 from tuyere_training.plots import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
 from tuyere_training.tasks.tap_temperature.heats import Heats, read_heats
@@ -22,7 +22,6 @@ from tuyere_training.tasks.tap_temperature.settings import model_settings, naive
 
 METHODS = (*NAMES, "mean")
 BLENDED = ("bp", "xgboost", "linear", "knn", "tree")
-CHECKS = 200
 _ROUNDING = 0.01  # of an answer, °C
 
 
