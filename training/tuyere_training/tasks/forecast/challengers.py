@@ -1,19 +1,21 @@
 """The members that read a window's summary: ridge, ELM and boosted trees."""
 
+from dataclasses import replace
+
 import numpy as np
 import xgboost
 
 from tuyere_models.arrays import Floats, Ints
 from tuyere_models.tasks.forecast.task import with_knots
+from tuyere_training.boosting import grow
 from tuyere_training.shallow import Network
 
 RIDGE_PENALTY = 0.15  # for each row, on standardised inputs
 ELM_UNITS = 200
 TREES, DEPTH, RATE = 160, 4, 0.06
 MOST_TREE_ROWS = 30_000
-_SMALL_ERROR = (
-    0.3  # in a signal's scale; beyond it a row's error counts by its size, not its square
-)
+# In a signal's scale; beyond it a row's error counts by its size, not its square.
+_SMALL_ERROR = 0.3
 
 
 def fit_ridge(table: Floats, moves: Floats) -> Network:
@@ -21,7 +23,7 @@ def fit_ridge(table: Floats, moves: Floats) -> Network:
     middle, width = table.mean(axis=0), table.std(axis=0) + 0.05
     weights, bias = _solved((table - middle) / width, moves)
     direct = weights / width[:, None]
-    return Network(**vars(Network.linear(direct)) | {"bias": bias - middle @ direct})
+    return replace(Network.linear(direct), bias=bias - middle @ direct)
 
 
 def fit_elm(table: Floats, moves: Floats, random: np.random.Generator) -> Network:
@@ -55,18 +57,15 @@ def fit_trees(table: Floats, knots: Ints, moves: Floats, seed: int) -> xgboost.B
     """For one signal: `moves` is (rows, knots)."""
     known = np.argwhere(~np.isnan(moves))
     row, knot = np.random.default_rng(seed).permutation(known)[:MOST_TREE_ROWS].T
-    rows = xgboost.DMatrix(with_knots(table[row].astype(np.float32), knots[knot]), moves[row, knot])
+    x = with_knots(table[row].astype(np.float32), knots[knot])
     growth = {
         # The median: a controlled signal mostly stays put, and a mean would always be a bit off.
         "objective": "reg:absoluteerror",
-        "base_score": 0.0,
         "max_depth": DEPTH,
         "eta": RATE,
         "min_child_weight": 30,
         "subsample": 0.5,
         "colsample_bytree": 0.3,
         "max_bin": 32,
-        "seed": seed,
-        "nthread": 1,  # so that a seed gives one model on any machine
     }
-    return xgboost.train(growth, rows, TREES)
+    return grow(x, moves[row, knot], TREES, None, seed, **growth)
