@@ -61,3 +61,19 @@ def _residual(x: Tensor, convolved: Tensor, depth: int) -> Tensor:
         return convolved.relu()
     wider = convolved.shape[-1] - x.shape[-1]
     return convolved.relu() + (pad(x, (0, wider)) if wider else x)
+
+
+class Lstm(nn.Module):
+    """From shape (rows, steps, channels) to its last state.
+
+    It reads `group` steps at a time: with six, a window of minutes trains as quickly as by a TCN.
+    """
+
+    def __init__(self, channels: int, outputs: int, group: int) -> None:
+        super().__init__()
+        self.outputs, self.group = outputs, group
+        self.cell = nn.LSTM(group * channels, outputs, batch_first=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        states: Tensor = self.cell(x.reshape(-1, x.shape[1] // self.group, self.cell.input_size))[0]
+        return states[:, -1]

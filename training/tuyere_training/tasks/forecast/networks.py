@@ -17,7 +17,7 @@ from tuyere_models.arrays import Floats
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME, FEATURES, MOMENTS
 from tuyere_models.tasks.forecast.window import ForecastWindow
 from tuyere_models.times import HOUR
-from tuyere_training.networks import Tcn
+from tuyere_training.networks import Lstm, Tcn
 from tuyere_training.tasks.forecast.rows import Rows
 
 KEYS, FEED_FORWARD = 64, 128  # the paper's
@@ -29,19 +29,6 @@ RATE = 0.003  # at its peak; the paper's constant 0.0004 needs many times the st
 _HELD_BACK = tuple(f"attention.{part}" for part in ("layers", "query", "key", "lags", "gain"))
 _SLOWLY = 0.05
 EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 150, 1000
-
-
-class Lstm(nn.Module):
-    """It reads a minute record six steps at a time, to train as quickly as the others."""
-
-    def __init__(self, channels: int, steps: int) -> None:
-        super().__init__()
-        self.group, self.outputs = (6 if steps == 240 else 1), 2 * WIDTH
-        self.cell = nn.LSTM(self.group * channels, self.outputs, batch_first=True)
-
-    def forward(self, x: Tensor) -> Tensor:
-        states: Tensor = self.cell(x.reshape(-1, x.shape[1] // self.group, self.cell.input_size))[0]
-        return states[:, -1]
 
 
 class MatrixAttention(nn.Module):
@@ -85,7 +72,9 @@ class Forecaster(nn.Module):
         self.method, channels, signals = method, len(window.inputs) + 1, len(window.signals)
         layers = (window.steps - 1).bit_length()  # eight for 240 steps
         self.history = (
-            Lstm(channels, window.steps) if method == "lstm" else Tcn(channels, [WIDTH] * layers)
+            Lstm(channels, 2 * WIDTH, 6 if window.steps == 240 else 1)
+            if method == "lstm"
+            else Tcn(channels, [WIDTH] * layers)
         )
         self.state = nn.Sequential(
             nn.Dropout(0.1), nn.Linear(self.history.outputs + 2 * channels, FEED_FORWARD)

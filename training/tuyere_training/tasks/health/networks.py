@@ -1,5 +1,6 @@
 """The four networks that Yu et al. compare. All read the same inputs and give nine logits."""
 
+from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 from typing import cast
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
 from tuyere_models.tasks.health.grades import LABELS
-from tuyere_training.networks import Tcn
+from tuyere_training.networks import Lstm, Tcn
 
 WEIGHTS = Path(str(resources.files("tuyere_training.tasks.health") / "pretrained"))
 # Eight layers see 256 minutes. The shallow ones have the most positions, so they are the narrowest.
@@ -34,19 +35,6 @@ class Cnn(nn.Module):
         return encoded
 
 
-class Lstm(nn.Module):
-    """It reads six minutes a step, which makes it as quick to train as the others."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.outputs = 48
-        self.cell = nn.LSTM(6 * CHANNELS, self.outputs, batch_first=True)
-
-    def forward(self, x: Tensor) -> Tensor:
-        states: Tensor = self.cell(x.reshape(-1, x.shape[1] // 6, 6 * CHANNELS))[0]
-        return states[:, -1]
-
-
 class Spans(nn.Module):
     """Each channel's mean and maximum over ever longer spans, since an ELM learns no features."""
 
@@ -61,7 +49,11 @@ class Spans(nn.Module):
 class Classifier(nn.Module):
     def __init__(self, method: str) -> None:
         super().__init__()
-        encoders = {"cnn": Cnn, "lstm": Lstm, "elm": Spans}
+        encoders: dict[str, Callable[[], nn.Module]] = {
+            "cnn": Cnn,
+            "lstm": lambda: Lstm(CHANNELS, 48, 6),
+            "elm": Spans,
+        }
         self.encoder = Tcn(CHANNELS, _TCN_WIDTHS) if method == "tcn" else encoders[method]()
         encoded = cast(int, self.encoder.outputs)
         if method == "elm":
