@@ -18,8 +18,8 @@ from tuyere_models.task import Graph
 from tuyere_training.boosting import booster_graph, booster_onnx, grow
 from tuyere_training.export import graph_of
 from tuyere_training.fitted import Job
+from tuyere_training.tasks.tap_temperature.linear import HUBER_SLOPE, fit_linear
 from tuyere_training.tasks.tap_temperature.networks import fit_bp
-from tuyere_training.tasks.tap_temperature.space import HUBER_SLOPE, fit_linear
 
 NAMES = {
     "bp": "BP network",

@@ -21,11 +21,13 @@ from tuyere_training.boosting import grow
 from tuyere_training.evaluation import mean_error
 from tuyere_training.fitted import Job
 from tuyere_training.shallow import robust_ridge
+from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
 from tuyere_training.tasks.tap_temperature.filters import Cut, oddness
 from tuyere_training.tasks.tap_temperature.heats import Heats
+from tuyere_training.tasks.tap_temperature.linear import HUBER_SLOPE
 from tuyere_training.tasks.tap_temperature.members import Fitter, Member, boosted, fitter
-from tuyere_training.tasks.tap_temperature.screening import LEAST_KEPT, Design, without_drift
-from tuyere_training.tasks.tap_temperature.space import HUBER_SLOPE, learn_space, steadied
+from tuyere_training.tasks.tap_temperature.screening import LEAST_KEPT, Design
+from tuyere_training.tasks.tap_temperature.space import learn_space
 
 FOLDS = 3
 _DRIFT_PENALTY = 20.0

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from tuyere_models.arrays import Floats, Ints, Mask
-from tuyere_models.tasks.tap_temperature.drift import HALF_LIVES
 from tuyere_training.evaluation import Gain, mean_error
 from tuyere_training.fitted import Job, Table
+from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
 from tuyere_training.tasks.tap_temperature.filters import Cut, cuts
 from tuyere_training.tasks.tap_temperature.heats import Heats
+from tuyere_training.tasks.tap_temperature.linear import fit_linear
 from tuyere_training.tasks.tap_temperature.members import Member, boosted
-from tuyere_training.tasks.tap_temperature.space import fit_linear, learn_space, steadied
+from tuyere_training.tasks.tap_temperature.space import learn_space
 
 TOP = (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)  # up to 30, as in Hu et al., 2025
 SHUFFLES = 3
@@ -45,12 +45,6 @@ class Screening:
     plain: Design  # every input and every heat
     proposed: Design | None  # where another did better
     tables: list[Table]
-
-
-def without_drift(misses: Floats) -> Floats:
-    """Each less the mean of those before it, much as the drift correction will leave them."""
-    slow = pd.Series(misses).ewm(halflife=HALF_LIVES[-1]).mean().shift().fillna(0)
-    return misses - slow.to_numpy()
 
 
 def screen(heats: Heats, job: Job) -> Screening:

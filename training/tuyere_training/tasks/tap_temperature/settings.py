@@ -8,10 +8,10 @@ from tuyere_models.arrays import Floats
 from tuyere_models.tasks.tap_temperature.drift import State
 from tuyere_models.tasks.tap_temperature.task import Calibration, TapSettings
 from tuyere_training.evaluation import interval
+from tuyere_training.tasks.tap_temperature.drift import without_drift
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model
 from tuyere_training.tasks.tap_temperature.naive import Naive
-from tuyere_training.tasks.tap_temperature.screening import without_drift
 
 
 def model_settings(heats: Heats, model: Model, naive: Naive) -> TapSettings:

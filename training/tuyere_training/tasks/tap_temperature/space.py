@@ -1,40 +1,20 @@
-"""Learning what the heats' inputs are like, and taking the drift out of their temperatures."""
+"""Learning what the heats' inputs are like."""
 
 import numpy as np
-import pandas as pd
 
 from tuyere_models.arrays import Floats
 from tuyere_models.signals import KNOWN
 from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
-from tuyere_training.shallow import Network, robust_ridge
+from tuyere_training.tasks.tap_temperature.drift import steadied
 from tuyere_training.tasks.tap_temperature.heats import Heats
+from tuyere_training.tasks.tap_temperature.linear import fit_linear
 
-HUBER_SLOPE = 5.0  # °C: an error counts by its square up to a probe's scatter, and by its size on
 RARE = 0.5  # % of the heats
 OFTEN_MISSING = 0.02  # of the heats
 SELDOM = 0.75  # of the heats go without such an addition
 WILD = 20  # times the span of the middle nine tenths, from the median
 MINOR = 0.5  # an input with less of the importance can be done without
-DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
-_PENALTY = 3.0
 _SHRINKAGE = 0.02  # keeps the covariance invertible where one input is the sum of others
-
-
-def fit_linear(table: Floats, target: Floats) -> Network:
-    return robust_ridge(table, target, _PENALTY, HUBER_SLOPE)
-
-
-def steadied(table: Floats, target: Floats) -> Floats:
-    """The target without its slow drift.
-
-    A model of the raw temperatures would put the drift down to whichever input also drifted.
-    """
-    drift = np.zeros(len(target))
-    for _ in range(3):
-        residuals = pd.Series(target - fit_linear(table, target - drift)(table)[:, 0])
-        around = residuals.clip(*residuals.quantile([0.01, 0.99])).rolling(DRIFT_HEATS, 1, True)
-        drift = around.mean().to_numpy() - residuals.mean()
-    return target - drift
 
 
 def learn_space(heats: Heats, weights: Floats) -> InputSpace:

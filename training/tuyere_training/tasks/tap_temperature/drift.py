@@ -1,0 +1,29 @@
+"""Taking the furnace's slow drift out of temperatures, and out of errors."""
+
+import numpy as np
+import pandas as pd
+
+from tuyere_models.arrays import Floats
+from tuyere_models.tasks.tap_temperature.drift import HALF_LIVES
+from tuyere_training.tasks.tap_temperature.linear import fit_linear
+
+DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
+
+
+def steadied(table: Floats, target: Floats) -> Floats:
+    """The target without its slow drift.
+
+    A model of the raw temperatures would put the drift down to whichever input also drifted.
+    """
+    drift = np.zeros(len(target))
+    for _ in range(3):
+        residuals = pd.Series(target - fit_linear(table, target - drift)(table)[:, 0])
+        around = residuals.clip(*residuals.quantile([0.01, 0.99])).rolling(DRIFT_HEATS, 1, True)
+        drift = around.mean().to_numpy() - residuals.mean()
+    return target - drift
+
+
+def without_drift(misses: Floats) -> Floats:
+    """Each less the mean of those before it, much as the drift correction will leave them."""
+    slow = pd.Series(misses).ewm(halflife=HALF_LIVES[-1]).mean().shift().fillna(0)
+    return misses - slow.to_numpy()
