@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tuyere.cli.terminal import UnitName, print_table
+from tuyere.cli.terminal import UnitName, print_table, span_of
 
 
 def export(
@@ -20,12 +20,10 @@ def export(
     from tuyere.storage.database import Database
     from tuyere.storage.history import StoredHistory
     from tuyere_models.plant import load_plant
-    from tuyere_models.times import EARLIEST, LATEST, parse_time
 
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)
-    first = parse_time(start, described.zone, "--from") if start else EARLIEST
-    last = parse_time(end, described.zone, "--to") if end else LATEST
+    first, last = span_of(start, end, described.zone)
     with Database.of(settings).reading() as connection:
         rows = exporting.export(StoredHistory(connection, unit, first, last), described, out)
     print_table([(str(path), f"{count:,} rows") for path, count in rows.items()])

@@ -1,8 +1,9 @@
-"""What the commands share: tables, progress bars and the --unit option."""
+"""What the commands share: tables, progress bars, and the options --unit, --from and --to."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 from rich import box
@@ -12,8 +13,17 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 
 from tuyere_models.progress import Progress
+from tuyere_models.times import EARLIEST, LATEST, parse_time
 
 UnitName = Annotated[str, typer.Option("--unit", help="The unit's name in the plant file.")]
+
+
+def span_of(start: str | None, end: str | None, zone: ZoneInfo) -> tuple[int, int]:
+    """From --from to --to. One that is not given sets no limit."""
+    return (
+        parse_time(start, zone, "--from") if start else EARLIEST,
+        parse_time(end, zone, "--to") if end else LATEST,
+    )
 
 
 def console(stderr: bool = False) -> Console:

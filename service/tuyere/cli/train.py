@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tuyere.cli.terminal import UnitName, print_table, progress_bar
+from tuyere.cli.terminal import UnitName, print_table, progress_bar, span_of
 from tuyere_models.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ def train(
     start: Annotated[str | None, typer.Option("--from", help="Use nothing earlier.")] = None,
     end: Annotated[str | None, typer.Option("--to", help="Use nothing later.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(help="START/END. May be repeated.")] = None,
-    events: Annotated[Path | None, typer.Option(help="A log of upsets, for health.")] = None,
+    events: Annotated[
+        Path | None, typer.Option(help="A log of upsets, for health or charging.")
+    ] = None,
     using: Annotated[
         list[Path] | None,
         typer.Option(help="For charging: the unit's health or forecast bundle. May be repeated."),
@@ -37,7 +39,7 @@ def train(
     from tuyere.settings import Settings
     from tuyere_models.plant import load_plant
     from tuyere_models.reading.source import Reading
-    from tuyere_models.times import EARLIEST, LATEST, parse_time
+    from tuyere_models.times import parse_time
 
     try:
         from tuyere_training import pipeline
@@ -61,11 +63,7 @@ def train(
             raise InputError(f"--exclude: {quoted(text)} is not START/END, with the start first")
         return times[0], times[1]
 
-    selection = Selection(
-        parse_time(start, described.zone, "--from") if start else EARLIEST,
-        parse_time(end, described.zone, "--to") if end else LATEST,
-        tuple(map(excluded, exclude or ())),
-    )
+    selection = Selection(*span_of(start, end, described.zone), tuple(map(excluded, exclude or ())))
     with progress_bar() as progress:
         records = read_records(data, unit, described, selection, Reading(progress=progress))
     print_table(records.survey)
