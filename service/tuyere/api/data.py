@@ -1,9 +1,10 @@
 """Routes by which plant data comes in."""
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import Field, RootModel
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone, Call, Ingest
@@ -17,8 +18,8 @@ from tuyere.api.bodies import (
     read_body,
     reply,
 )
-from tuyere.api.replies import Receipt
-from tuyere.api.requests import ChargedIn, HeatsIn, SamplesIn
+from tuyere.api.replies import Reply
+from tuyere.api.requests import NAMES, ROWS, Body, MatrixIn, SamplesIn, Text, Whole
 from tuyere.storage.intake import store
 from tuyere_models.errors import InputError
 from tuyere_models.heats import HEAT
@@ -31,6 +32,26 @@ from tuyere_models.samples import count
 from tuyere_models.times import CLOCK_TOLERANCE
 
 router = APIRouter(tags=["Data"])
+
+
+Row: TypeAlias = Annotated[dict[str, Whole | float | Text | None], NAMES]
+
+
+class ChargedIn(Body):
+    time: str | None = None
+    matrix: MatrixIn
+
+
+class HeatsIn(RootModel[Annotated[list[Row], ROWS]], strict=True, allow_inf_nan=False):
+    pass
+
+
+class Receipt(Reply):
+    received: int = Field(description="Values, heats or matrices")
+    stored: int = Field(description="Those that were new or corrected")
+    unmapped: list[str] = Field(description="Tags that are stored, but feed no signal")
+    bad: dict[str, dict[str, int]] = Field(description="Values that count as missing, by cause")
+    notes: list[str] = Field(description="Suspect units, and parts of a file that were not read")
 
 
 @router.post(

@@ -1,16 +1,27 @@
 """The route to what the models said."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
-from tuyere.api.replies import LedgerOut
+from tuyere.api.replies import Answer, Reply
 from tuyere.api.requests import At, From, TaskName
 from tuyere_models.times import iso
 
 router = APIRouter(tags=["Answers"])
+
+
+class LedgerEntry(Reply):
+    recorded: str
+    subject: str | None
+    backfill: bool
+    answer: Answer[dict[str, Any]]
+
+
+class LedgerOut(Reply):
+    entries: list[LedgerEntry]
 
 
 @router.get("/ledger/{task}", response_model=LedgerOut)

@@ -1,23 +1,61 @@
 """Routes by which engineers change models."""
 
+from typing import Annotated, Literal
+
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
+from pydantic import Field
 
 from tuyere.api import examples
 from tuyere.api.access import Anyone, Engineer
 from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
-from tuyere.api.replies import ModelChange, Models, ModelVersion, ShadowEnded, VersionOut
-from tuyere.api.requests import TaskName, VersionIn
+from tuyere.api.replies import ModelName, Reply
+from tuyere.api.requests import Body, TaskName, Text
 from tuyere.deployment import objection
 from tuyere.storage.models import promoted, shadowed
-from tuyere_models.bundle import unpack
+from tuyere_models.bundle import Score, unpack
 from tuyere_models.times import iso
 
 router = APIRouter(prefix="/models/{task}", tags=["Models"])
 
 # A report is an upload, so it may run no script and fetch nothing.
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+class VersionIn(Body):
+    version: Annotated[str, Field(max_length=64)]
+    override: Annotated[Text, Field(pattern=r"^[^\x00]*$")] | None = None
+
+
+class VersionOut(Reply):
+    version: str
+
+
+class ModelVersion(ModelName):
+    scores: list[Score]
+    lost_to_naive: bool
+    objection: str | None = Field(description="Why promoting it needs an `override`")
+
+
+class ShadowEnded(Reply):
+    version: str | None = Field(description="Null if there was no shadow")
+
+
+class ModelChange(Reply):
+    action: Literal["upload", "promote", "rollback", "shadow", "unshadow"]
+    version: str
+    who: str
+    time: str
+    note: str | None
+    overrode: str | None = Field(description="The objection that the note set aside")
+
+
+class Models(Reply):
+    live: str | None
+    shadow: str | None
+    versions: list[ModelVersion]
+    history: list[ModelChange]
 
 
 @router.post("", openapi_extra=documented(None))

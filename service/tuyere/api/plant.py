@@ -6,8 +6,7 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
 from tuyere.api.access import Anyone, authenticated
-from tuyere.api.replies import Reply
-from tuyere.api.tasks.charging import MatrixOut
+from tuyere.api.replies import MatrixOut, Reply
 from tuyere.freshness import freshness
 from tuyere.service import Service
 from tuyere.storage.keys import Key, Role

@@ -1,9 +1,9 @@
-"""The shapes of what comes in."""
+"""The shapes that several routes take. A route's own stand beside it."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from fastapi import Path, Query
-from pydantic import AfterValidator, BaseModel, Field, RootModel
+from pydantic import AfterValidator, BaseModel, Field
 
 from tuyere.api.bodies import DATA_LIMITS
 from tuyere_models.matrix import POSITIONS, Matrix
@@ -21,7 +21,7 @@ From = Annotated[
 TaskName = Annotated[str, Path(examples=["silicon", "tap-temperature"])]
 
 # Without fail_fast, a million bad entries would make a million errors.
-_ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
+ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
 NAMES = Field(max_length=5000, fail_fast=True)
 Text = Annotated[str, Field(max_length=1000)]
 Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
@@ -34,7 +34,6 @@ def _eleven(row: list[float]) -> list[float]:
 
 
 Positions = Annotated[list[float], Field(fail_fast=True), AfterValidator(_eleven)]
-Row: TypeAlias = Annotated[dict[str, Whole | float | Text | None], NAMES]
 
 
 class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
@@ -42,9 +41,9 @@ class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
 
 
 class SamplesIn(Body):
-    time: Annotated[list[str], _ROWS]
-    values: Annotated[dict[str, Annotated[list[float | None], _ROWS]], NAMES]
-    quality: Annotated[dict[str, Annotated[list[Whole | Text | None], _ROWS]], NAMES] | None = None
+    time: Annotated[list[str], ROWS]
+    values: Annotated[dict[str, Annotated[list[float | None], ROWS]], NAMES]
+    quality: Annotated[dict[str, Annotated[list[Whole | Text | None], ROWS]], NAMES] | None = None
 
     def samples(self, unit: Unit, reading: Reading) -> Samples:
         return column_samples(self.time, self.values, self.quality or {}, unit, reading)
@@ -66,17 +65,3 @@ class MatrixIn(Body):
 
     def matrix(self) -> Matrix:
         return Matrix(**self.model_dump())
-
-
-class ChargedIn(Body):
-    time: str | None = None
-    matrix: MatrixIn
-
-
-class HeatsIn(RootModel[Annotated[list[Row], _ROWS]], strict=True, allow_inf_nan=False):
-    pass
-
-
-class VersionIn(Body):
-    version: Annotated[str, Field(max_length=64)]
-    override: Annotated[Text, Field(pattern=r"^[^\x00]*$")] | None = None

@@ -7,9 +7,8 @@ from fastapi import APIRouter, Query, Response
 
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
-from tuyere.api.replies import Reply
+from tuyere.api.replies import MatrixOut, Reply
 from tuyere.api.requests import At, From
-from tuyere.api.tasks.charging import MatrixOut
 from tuyere.storage.samples import MOST_READ
 from tuyere_models.arrays import Floats, Times
 from tuyere_models.errors import InputError, TooLargeError, quoted

@@ -6,7 +6,8 @@ import pytest
 from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained_without_plots
 from tests.servers import eventually
 from tests.service.api.test_models import promote
-from tuyere.api.replies import Answer, LedgerOut
+from tuyere.api.ledger import LedgerOut
+from tuyere.api.replies import Answer
 from tuyere.api.tasks.silicon import SiliconResult
 from tuyere.api.tasks.tap_temperature import TapTemperatureResult
 from tuyere.recorder import GRACE, due_step

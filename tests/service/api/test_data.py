@@ -5,7 +5,7 @@ import pytest
 
 from tests.plants import PLANT, T0, heats
 from tuyere.api import bodies
-from tuyere.api.replies import Receipt
+from tuyere.api.data import Receipt
 from tuyere_models.events import Recent
 from tuyere_models.times import DAY, MINUTE, iso
 

@@ -9,9 +9,8 @@ from pydantic import Field
 from tuyere.advice import decisions, effects
 from tuyere.api.access import Anyone, Operator
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
-from tuyere.api.replies import Answer, Estimate, Reply
+from tuyere.api.replies import Answer, Estimate, MatrixOut, Reply, Trend
 from tuyere.api.requests import At, Body, MatrixIn, Text
-from tuyere.api.tasks.forecast import Trend
 from tuyere_models.matrix import as_body
 from tuyere_models.times import DAY, SECOND, iso
 
@@ -19,13 +18,6 @@ router = APIRouter(tags=["Answers"])
 
 TASK = "charging"
 _USUAL_SPAN = 90 * DAY
-
-
-class MatrixOut(Reply):
-    ore_angles: list[float]
-    ore_rings: list[int]
-    coke_angles: list[float]
-    coke_rings: list[int]
 
 
 class Change(Reply):

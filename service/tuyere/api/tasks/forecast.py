@@ -9,7 +9,7 @@ from tuyere.api import examples
 from tuyere.api.access import Anyone
 from tuyere.api.asking import posted_answer, stored_answer
 from tuyere.api.bodies import documented
-from tuyere.api.replies import Answer, Reason, Reply
+from tuyere.api.replies import Answer, Reason, Reply, Trend
 from tuyere.api.requests import At, MatrixIn, WindowIn
 from tuyere_models.matrix import MATRIX, as_body
 
@@ -21,12 +21,6 @@ class WhatIfIn(WindowIn):
 
     def given(self) -> dict[str, Any]:
         return {MATRIX: as_body(self.matrix.matrix())} if self.matrix else {}
-
-
-class Trend(Reply):
-    value: list[float]
-    low: list[float] = Field(description="With `high`, a 90 % interval")
-    high: list[float]
 
 
 class ForecastResult(Reply):
