@@ -8,11 +8,13 @@ import numpy as np
 
 from tuyere.blows import BLOW
 from tuyere.past import Past
+from tuyere.storage.ledger import Ledger
+from tuyere.storage.models import Slot
 from tuyere_models.arrays import Times
 from tuyere_models.events import Recent
 from tuyere_models.heats import HEAT
 from tuyere_models.plant import Unit
-from tuyere_models.times import DAY, LATEST, MINUTE
+from tuyere_models.times import DAY, HOUR, LATEST, MINUTE
 
 _LEAST_SILENCE = 5 * MINUTE
 _MISSED = 3  # usual intervals that make a silence
@@ -56,7 +58,7 @@ class Freshness:
     silent: list[str]  # the signals that have stopped while the others go on
 
 
-def freshness(past: Past, now: int) -> Freshness:
+def freshness(past: Past, ledger: Ledger, now: int) -> Freshness:
     """The quickest source speaks for the unit, so that a new assay cannot hide a lost link."""
     unit = past.unit
     tags = {tag: _Pulse.of(times) for tag, times in latest_times(past).items()}
@@ -69,6 +71,8 @@ def freshness(past: Past, now: int) -> Freshness:
     for kind in (HEAT, BLOW):
         if events := past.events.recent(past.name, Recent(kind, 0, _LOOKED_AT), LATEST):
             pulses.append(_Pulse.of([event.time for event in events]))
+    if not pulses and (asked := ledger.newest(Slot(past.name, "tap-temperature"))):
+        pulses = [_Pulse(min(asked, now), _MISSED * HOUR)]  # it asks about heats, and posts none
     if not (pulses := pulses or list(tags.values())):
         return Freshness(None, True, [])
     newest = max(pulse.newest for pulse in pulses)

@@ -64,7 +64,7 @@ async def list_units(request: Request) -> list[UnitOut]:
 def get_unit(call: Anyone) -> UnitState:
     """One of them, and whether its data is still arriving."""
     now, bounds = call.now(), call.unit.matrix_bounds
-    fresh = freshness(call.service.past(call.name), now)
+    fresh = freshness(call.service.past(call.name), call.service.ledger, now)
     lower, upper = (MatrixOut(**vars(each)) for each in (bounds.lower, bounds.upper))
     return UnitState(
         **dict(_described(call.name, call.unit)),

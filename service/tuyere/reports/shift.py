@@ -9,7 +9,15 @@ from tuyere.blows import blow_row, blows_between
 from tuyere.freshness import latest_times, longest_silence
 from tuyere.reports.grades import minutes_of, spells
 from tuyere.reports.heats import heats_between
-from tuyere.reports.signals import LEAD, assays, gap_rows, levels, signal_gaps, silences
+from tuyere.reports.signals import (
+    LEAD,
+    assays,
+    gap_rows,
+    levels,
+    signal_gaps,
+    silences,
+    without_air,
+)
 from tuyere.service import Service
 from tuyere.storage.models import Slot
 from tuyere.storage.samples import MOST_READ
@@ -23,7 +31,7 @@ from tuyere_models.times import MINUTE, iso, time_of
 def shift_report(service: Service, name: str, start: int, planned_end: int) -> dict[str, Any]:
     past, now = service.past(name), service.clock(name)
     unit, end = past.unit, max(min(planned_end, now + 1), start)
-    history = past.history(start - LEAD, end, most=MOST_READ)
+    history = without_air(past.history(start - LEAD, end, most=MOST_READ))
     report = {
         "unit": name,
         "timezone": unit.timezone,

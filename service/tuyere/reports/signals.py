@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tuyere.freshness import is_regular, longest_silence
 from tuyere_models.arrays import Floats, Times
-from tuyere_models.history import History, Series
+from tuyere_models.history import CARBON_OXIDES, History, Series
 from tuyere_models.plant import Unit
 from tuyere_models.signals import GRADE
 from tuyere_models.times import HOUR, MINUTE, iso
@@ -16,6 +17,18 @@ from tuyere_models.windows import step_means
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
 LEAD = 6 * HOUR  # of history before the span, which shows each signal's pace
+
+
+def without_air(history: History) -> History:
+    """While the gas analyser draws air, each of its readings is possible, but not their sum."""
+    if not {"co", "co2"} <= history.keys():
+        return history
+    mended = {}
+    for name in history.keys() & {"co", "co2", "h2"}:
+        own = history[name]
+        is_air = history["co"].at(own.time) + history["co2"].at(own.time) < CARBON_OXIDES[0]
+        mended[name] = replace(own, value=np.where(is_air, np.nan, own.value))
+    return history | mended
 
 
 def levels(history: History, unit: Unit, start: int, end: int) -> Iterator[dict[str, Any]]:

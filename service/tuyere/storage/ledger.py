@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Row, Select, bindparam, select
+from sqlalchemy import Connection, Row, Select, bindparam, func, select
 
 from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
@@ -47,6 +47,10 @@ class Ledger:
     def has_step(self, slot: Slot, at: int) -> bool:
         with self._database.reading() as connection:
             return connection.scalar(_STEP, slot._asdict() | {"at": at}) is not None
+
+    def newest(self, slot: Slot) -> int | None:
+        with self._database.reading() as connection:
+            return connection.scalar(select(func.max(ledger.c.at)).filter_by(**slot._asdict()))
 
     def entries(self, slot: Slot, start: int, end: int, most: int) -> list[Entry]:
         """The first that many from `start` to `end`."""

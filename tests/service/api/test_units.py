@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
+from tests.bundles import deploy
 from tuyere_models.matrix import DEFAULT_BOUNDS
 from tuyere_models.times import HOUR, MINUTE, SECOND, iso
 
@@ -52,6 +53,14 @@ def test_an_arc_furnace_is_as_fresh_as_its_heats(api, clock):
     api.post("/eaf1/heats", json=heats).raise_for_status()
     assert not data(api, "eaf1")["stale"]
     clock.now += 2 * HOUR
+    assert data(api, "eaf1")["stale"]
+
+
+def test_an_arc_furnace_that_posts_no_heat_is_as_fresh_as_its_questions(api, clock, tap):
+    deploy(api, "/eaf1/models/tap-temperature", tap.bundle)
+    api.post("/eaf1/tap-temperature", json={"heat": 1, "inputs": {}}).raise_for_status()
+    assert data(api, "eaf1") == {"newest": iso(clock.now), "stale": False, "silent": []}
+    clock.now += 4 * HOUR
     assert data(api, "eaf1")["stale"]
 
 

@@ -8,7 +8,6 @@ import orjson
 from tuyere.cli.demo.controls import Trouble
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.matrix import Matrix
-from tuyere_models.signals import GRADE
 from tuyere_models.times import DAY, MINUTE, iso, time_of
 from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.blast_furnace import furnace_tables
@@ -61,7 +60,7 @@ class DemoFurnace:
                 charged = {"time": iso(self._start + minute * MINUTE), "matrix": asdict(matrix)}
                 self._send("POST", "/bf1/matrices", json=charged)
             tables = furnace_tables(history, self._start)
-            for table in (tables["signals"].drop(columns=GRADE), tables["casts"]):
+            for table in (tables["signals"], tables["casts"]):
                 values = table.to_dict("list")
                 body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
                 self._send("POST", "/bf1/samples", content=body)
