@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.arrays import Ints
+from tuyere_models.arrays import Floats, Ints
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.matrix import COLUMNS
 from tuyere_models.plant import Unit
@@ -165,7 +165,6 @@ def column_samples(
                 raise InputError(f"{field} has {len(cells)} entries for {len(time)} times", field)
     qualities = {fold(tag): cells for tag, cells in quality.items()}
     samples, unstated = {}, np.full(len(time), UNSTATED)
-    packed = struct.Struct(f"{len(time)}d").pack  # several times sooner than `np.array`
     ascends = not np.count_nonzero(times[1:] <= times[:-1])
     for name, cells in values.items():
         tag = checked_name(name)
@@ -174,14 +173,19 @@ def column_samples(
             raise InputError(f"values has {quoted(tag)} twice, in two spellings", "values")
         codes = _codes(qualities.pop(tag), len(time), unit) if tag in qualities else unstated
         try:
-            readings = Readings(times, np.frombuffer(packed(*cells)), codes)
+            readings = Readings(times, _floats(cells), codes)
         except struct.error:  # for a null
             rows = np.array([row for row, cell in enumerate(cells) if cell is not None], np.int64)
             if codes is not unstated:
                 rows = np.union1d(rows, np.flatnonzero(codes != UNSTATED))
-            value = np.array([cells[row] for row in rows.tolist()], np.float64)
+            value = _floats([np.nan if cells[row] is None else cells[row] for row in rows.tolist()])
             readings = Readings(times[rows], value, codes[rows])
         samples[tag] = readings if ascends else settle(readings)
     for tag in qualities:
         raise InputError(f"quality has {quoted(tag)}, which is not in values", "quality")
     return {tag: readings for tag, readings in samples.items() if len(readings.time)}
+
+
+def _floats(cells: Sequence[Any]) -> Floats:
+    """Several times sooner than `np.array`, and text raises `struct.error` as None does."""
+    return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells))

@@ -1,19 +1,32 @@
 """How a route gets a task's answer: from stored samples, or from a window that it was sent."""
 
+import re
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+
+import orjson
+import structlog
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from tuyere.answering import Envelope, Posted
 from tuyere.api.access import Call
-from tuyere.api.bodies import DATA_BYTES, parsed, read_body, reply
-from tuyere.api.load import FREE_BYTES
+from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, parsed, read_body, reply
 from tuyere.api.requests import WindowIn
 from tuyere.api.together import Together
 from tuyere.service import Service
 from tuyere.storage.models import Slot
 from tuyere_models.errors import InputError
+from tuyere_models.reading.samples import column_samples
 from tuyere_models.reading.source import Reading
-from tuyere_models.samples import span
+from tuyere_models.samples import Samples, span
+
+log = structlog.get_logger()
+
+# The event loop reads a window of this size in milliseconds, however its times are spelled.
+_FEW_TIMES, _FEW_TAGS = 600, 100
+_BOOLEAN = re.compile(rb"e(?<=true|alse)")  # from its last letter, which few other bytes are
 
 
 class Asking:
@@ -27,8 +40,13 @@ class Asking:
     async def _stored(self, asked: tuple[Slot, int | None], askers: list[None]) -> list[Envelope]:
         return [await run_in_threadpool(self._answering.stored, *asked, len(askers))] * len(askers)
 
-    async def _posted(self, slot: Slot, windows: list[Posted]) -> list[Envelope]:
-        return self._answering.answer_all(slot, windows)
+    async def _posted(self, slot: Slot, windows: list[Posted]) -> Sequence[Envelope | None]:
+        """None where a window must be answered alone: the fault of one must not fail the others."""
+        try:
+            return self._answering.answer_all(slot, windows)
+        except Exception:
+            log.exception("windows were not answered together", **slot._asdict())
+            return [None] * len(windows)
 
 
 async def stored_answer(call: Call, task: str, request: Request, at: str | None) -> Response:
@@ -42,20 +60,43 @@ async def posted_answer(
 ) -> Response:
     slot, body = call.slot(task), await read_body(request, DATA_BYTES)
     answering, asking = call.service.answering, request.app.state.asking
-    if len(body) > FREE_BYTES:
-        posted = await run_in_threadpool(_read, call, shape, body, at)
-    else:
-        posted = _read(call, shape, body, at)
-        # The way to another thread and back would take longer than such an answer does.
-        if posted.window and answering.is_quick(slot):
-            return reply(await asking.posted.ask(slot, posted))
-    return reply(await run_in_threadpool(answering.answer, slot, *posted))
+    # The way to another thread and back would take longer than such an answer does.
+    posted = answering.is_quick(slot) and _read_quickly(call, shape, body, at)
+    if posted and (envelope := await asking.posted.ask(slot, posted)):
+        return reply(envelope)
+
+    def alone() -> Envelope:
+        sent = parsed(shape, body)
+        window = sent.window.samples(call.unit, Reading()) if sent.window else None
+        return answering.answer(slot, *_posted(call, sent, window, at))
+
+    return reply(await run_in_threadpool(alone))
 
 
-def _read(call: Call, shape: type[WindowIn], body: bytes, at: str | None) -> Posted:
-    sent = parsed(shape, body)
-    if not sent.window:
-        return Posted(call.time(at, "at"), None, sent.given())
-    if not (window := sent.window.samples(call.unit, Reading())):
+def _read_quickly(call: Call, shape: type[WindowIn], body: bytes, at: str | None) -> Posted | None:
+    """None unless it is a small window without a fault. The long way puts a fault into words.
+
+    Pydantic would take longer over the values than reading them does, so it sees all but those.
+    `column_samples` refuses any that is no number, except for true and false.
+    """
+    if len(body) > SMALL_BYTES or _BOOLEAN.search(body):
+        return None
+    with suppress(InputError, ValueError, struct.error):
+        match content := orjson.loads(body):
+            case {"window": {"time": list(time), "values": dict(values)} as rest} if (
+                len(time) <= _FEW_TIMES
+                and len(values) <= _FEW_TAGS
+                and all(isinstance(each, list) for each in values.values())
+            ):
+                sent = shape.model_validate(content | {"window": rest | {"values": {}}})
+                quality = rest.get("quality") or {}
+                window = column_samples(time, values, quality, call.unit, Reading())
+                return _posted(call, sent, window, at)
+    return None
+
+
+def _posted(call: Call, sent: WindowIn, window: Samples | None, at: str | None) -> Posted:
+    if window == {}:
         raise InputError("window: it holds no value", "window")
-    return Posted(span(window)[1] if at is None else call.time(at, "at"), window, sent.given())
+    time = span(window)[1] if window and at is None else call.time(at, "at")
+    return Posted(time, window, sent.given())

@@ -4,7 +4,7 @@ No timer waits for company: a turn takes those that have already reached the wor
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 _MOST_A_TURN = 32
 # Rounds of the event loop from a request's socket to here. An empty one takes microseconds.
 _ROUNDS_ON_THE_WAY = 4
+# A turn that hangs, as on a lost database connection, holds up the next for no longer than this.
+_PATIENCE_SECONDS = 1.0
 
 
 class Together(Generic[Key, Item, Result]):
@@ -22,14 +24,20 @@ class Together(Generic[Key, Item, Result]):
     def __init__(self, work: Callable[[Key, list[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._work = work
         self._waiting: dict[Key, list[tuple[Item, asyncio.Future[Result]]]] = {}
-        self._serving: dict[Key, asyncio.Task[None]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()  # the event loop does not keep them alive
 
     def ask(self, key: Key, item: Item) -> asyncio.Future[Result]:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         if key not in self._waiting:
-            self._waiting[key], self._serving[key] = [], asyncio.create_task(self._serve(key))
+            self._waiting[key] = []
+            self._start(self._serve(key))
         self._waiting[key].append((item, result))
         return result
+
+    def _start(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
 
     async def _serve(self, key: Key) -> None:
         waiting = self._waiting[key]
@@ -38,9 +46,9 @@ class Together(Generic[Key, Item, Result]):
                 for _ in range(_ROUNDS_ON_THE_WAY):
                     await asyncio.sleep(0)
                 turn, waiting[:] = waiting[:_MOST_A_TURN], waiting[_MOST_A_TURN:]
-                await self._turn(key, turn)
+                await asyncio.wait([self._start(self._turn(key, turn))], timeout=_PATIENCE_SECONDS)
         finally:
-            del self._waiting[key], self._serving[key]
+            del self._waiting[key]
 
     async def _turn(self, key: Key, turn: list[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:

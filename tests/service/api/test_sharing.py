@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from threading import get_ident
 from unittest.mock import patch
 
 import httpx
@@ -11,12 +12,14 @@ import pytest
 from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tuyere.api import examples, express
+from tuyere.api import asking, examples, express
 from tuyere.api.together import Together
 from tuyere.storage.keys import Role
 from tuyere.storage.models import Slot
 from tuyere_models.graphs import OnnxGraph
 from tuyere_models.model import Model
+from tuyere_models.reading import samples
+from tuyere_models.tasks.health.task import Health
 from tuyere_models.times import HOUR, MINUTE, SECOND, iso
 from tuyere_training.simulated.blast_furnace import PLANT, furnace_tables
 from tuyere_training.simulators.blast_furnace import Furnace
@@ -36,7 +39,7 @@ def at_once(api, method, path, bodies):
     """In one round of the service's event loop."""
 
     async def send():
-        reaching = {"transport": httpx.ASGITransport(api.app), "base_url": api.base_url}
+        reaching = {"transport": httpx.ASGITransport(api.app, False), "base_url": api.base_url}
         async with httpx.AsyncClient(headers=api.headers, **reaching) as client:
             await client.get("/bf1/health")  # so that its key is known
             return await asyncio.gather(*(client.request(method, path, json=b) for b in bodies))
@@ -69,6 +72,87 @@ def test_windows_that_come_together_are_graded_together_and_each_gets_its_own(gr
         expected = alone["result"].pop("probabilities")
         assert together["result"].pop("probabilities") == pytest.approx(expected, abs=2e-4)
         assert together == alone
+
+
+def test_a_window_that_breaks_the_model_fails_no_other(graded, monkeypatch):
+    table = furnace_tables(Furnace(1).advance(300), T0)["signals"]
+    bodies = [{"window": as_body(table[n : n + 240])} for n in range(3)]
+    bodies[1]["window"]["values"]["poison"] = [1] * 240
+    answer_all, answer = Health.answer_all, Health.answer
+
+    def check(question):
+        assert "poison" not in question.samples
+        return question
+
+    monkeypatch.setattr(Health, "answer_all", lambda t, qs: answer_all(t, [*map(check, qs)]))
+    monkeypatch.setattr(Health, "answer", lambda task, question: answer(task, check(question)))
+    replies = at_once(graded, "POST", "/bf1/health", bodies)
+    assert [reply.status_code for reply in replies] == [200, 500, 200]
+
+
+@pytest.mark.parametrize(("rows", "tags", "on_loop"), [(240, 20, 1), (2000, 1, 0), (2, 2000, 0)])
+def test_the_event_loop_reads_only_small_windows(graded, monkeypatch, rows, tags, on_loop):
+    window = {
+        "time": [iso(T0 + n * SECOND) for n in range(rows)],
+        "values": {f"t{n}": [1] * rows for n in range(tags)},
+    }
+    threads, read = [], samples.read_times
+    monkeypatch.setattr(samples, "read_times", lambda *a: threads.append(get_ident()) or read(*a))
+    assert graded.post("/bf1/health", json={"window": window}).json()["status"] == "withheld"
+    assert threads.count(graded.portal.call(get_ident)) == on_loop and len(threads) == 1
+
+
+def test_a_window_is_read_quickly_as_it_is_the_long_way(graded, monkeypatch):
+    window = as_body(furnace_tables(Furnace(1).advance(20), T0)["signals"])
+    window["values"]["co"][0], window["values"]["co2"][1] = "in values", "beside a null"
+    window["values"] |= {"si": "as a column"}
+    window["values"]["co2"][2] = None
+    window["quality"] = {"co2": ["in quality"] + ["Bad"] * 19}
+    sound = {"in values": "23", "beside a null": "21", "as a column": json.dumps([None] * 20)}
+    sound |= {"in quality": '"Good"', window["time"][3]: f'"{window["time"][3]}"'}
+    odd = ["true", "false", '"1.5"', "null", "[1]", "{}", "NaN", "1e999", "9" * 30, "9" * 400]
+    odd += ["-0", "1.5", '"' + "1" * 20 + '"', '"\\ud800"', '1, "extra": 1']
+
+    def body(changed):
+        text = json.dumps({"window": window})
+        for place, cell in (sound | changed).items():
+            text = text.replace(f'"{place}"', cell)
+        return text
+
+    bodies = [body({}), *(body({place: cell}) for place in sound for cell in odd)]
+    bodies += [f'{bodies[0][:-n]}, "extra": 1{"}" * n}' for n in (1, 2)]
+    bodies += ["[]", "{}", '{"window": null}', '{"window": {"time": [], "values": {}}}']
+
+    def replies():
+        return [graded.post("/bf1/health", content=each).json() for each in bodies]
+
+    with watched(Model, "answer_all") as answering:
+        quick = replies()
+    monkeypatch.setattr(asking, "_read_quickly", lambda *_: None)
+    assert quick == replies() and quick[0]["status"] == "ok"
+    assert 5 < answering.call_count < len(bodies) / 2
+
+
+def test_a_turn_that_hangs_does_not_hold_up_the_next(monkeypatch):
+    monkeypatch.setattr("tuyere.api.together._PATIENCE_SECONDS", 0.01)
+
+    async def scene():
+        begun, go = asyncio.Event(), asyncio.Event()
+
+        async def work(key, items):
+            if not begun.is_set():
+                begun.set()
+                await go.wait()
+            return items
+
+        together = Together(work)
+        first = together.ask("key", 1)
+        await begun.wait()
+        second = await asyncio.wait_for(together.ask("key", 2), 20)
+        go.set()
+        return await first, second
+
+    assert asyncio.run(scene()) == (1, 2)
 
 
 def test_tensors_that_come_together_run_together_and_one_fault_stays_its_own(graded):
