@@ -1,10 +1,15 @@
 """Bundles that differ from a trained one, and their way into a service."""
 
+import io
+import zipfile
 from importlib import resources
 
+from tests.plants import T0
 from tuyere_models.bundle import Description, pack, unpack
+from tuyere_models.times import HOUR, iso
 
 REASON = "A test's model is trained on too little to be good."
+MODELS = "/bf1/models/silicon"
 
 
 def reference(task):
@@ -18,8 +23,28 @@ def altered(content, graphs=None, report="", **changes):
     return pack(Description(**kept | changes), old.graphs | (graphs or {}), old.cases, report)
 
 
+def rezipped(content, changes=None, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(io.BytesIO(content)) as old:
+        files = {name: old.read(name) for name in reversed(old.namelist())} | (changes or {})
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", compression) as new:
+        for name, data in files.items():
+            if data is not None:
+                new.writestr(name, data)
+    return packed.getvalue()
+
+
 def deploy(client, path, content, role="live"):
     """Returns the version."""
     version = client.post(path, content=content).raise_for_status().json()["version"]
     client.put(f"{path}/{role}", json={"version": version, "override": REASON}).raise_for_status()
     return version
+
+
+def promote(api, trained, path=MODELS):
+    return deploy(api, path, trained.bundle)
+
+
+def serving(api):
+    """The version that answers for bf1's silicon."""
+    model = api.get("/bf1/silicon", params={"at": iso(T0 + 38 * HOUR)}).json()["model"]
+    return model and model["version"]

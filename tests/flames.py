@@ -2,11 +2,11 @@
 
 import io
 from functools import cache
-from importlib import resources
 
 import numpy as np
 from PIL import Image
 
+from tests.bundles import reference
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model
 from tuyere_models.plant import parse_plant
@@ -18,7 +18,7 @@ from tuyere_training.simulated.converter import PLANT
 from tuyere_training.simulators.converter import Blow, Camera
 
 UNIT = parse_plant(PLANT).unit("cv1")
-BUNDLE = (resources.files("tuyere_models") / "reference" / "slag-endpoint.zip").read_bytes()
+BUNDLE = reference("slag-endpoint")
 BLOW = Blow(77, 0)
 CAMERA = Camera(BLOW)
 END = BLOW.endpoint // 10 * 10

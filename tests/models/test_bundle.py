@@ -1,4 +1,3 @@
-import io
 import zipfile
 from dataclasses import replace
 
@@ -6,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.bundles import altered
+from tests.bundles import altered, rezipped
 from tuyere_models import bundle as format_
 from tuyere_models import model, windows
 from tuyere_models.bundle import unpack
@@ -15,16 +14,6 @@ from tuyere_models.graphs import OnnxGraph
 from tuyere_models.model import Model, load_model, same_answer
 from tuyere_models.tasks import TASKS
 from tuyere_training.shallow import Network
-
-
-def rezipped(content, changes=None, compression=zipfile.ZIP_STORED):
-    with zipfile.ZipFile(io.BytesIO(content)) as old:
-        files = {name: old.read(name) for name in reversed(old.namelist())} | (changes or {})
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", compression) as new:
-        for name, data in files.items():
-            if data is not None:
-                new.writestr(name, data)
-    return packed.getvalue()
 
 
 def test_the_version_follows_the_content_and_not_the_zipping(silicon, other_silicon):

@@ -1,7 +1,6 @@
 """Whatever an actor wishes for, the step is legal."""
 
 from dataclasses import replace
-from importlib import resources
 
 import numpy as np
 import pytest
@@ -9,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from tests.bundles import reference
 from tests.plants import unit
 from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError
@@ -83,8 +83,7 @@ def test_every_step_that_is_offered_is_legal(matrix, allowed):
 
 @pytest.fixture(scope="module")
 def policy():
-    shipped = resources.files("tuyere_models") / "reference" / "charging.zip"
-    return load_model(unpack(shipped.read_bytes())).task.policy(unit())
+    return load_model(unpack(reference("charging"))).task.policy(unit())
 
 
 @given(legal_matrices(), wishes)

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tests.bundles import promote
 from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained_without_plots
 from tests.servers import eventually
-from tests.service.api.test_models import promote
 from tuyere.api.ledger import LedgerOut
 from tuyere.api.replies import Answer
 from tuyere.api.tasks.silicon import SiliconResult

@@ -2,13 +2,13 @@
 
 import copy
 from dataclasses import asdict, replace
-from importlib import resources
 
 import numpy as np
 import orjson
 import pytest
 from scipy import stats
 
+from tests.bundles import deploy, reference
 from tests.plants import T0, ms
 from tuyere.advice.effects import _pooled, mean_with_interval
 from tuyere.api.replies import Answer
@@ -22,8 +22,6 @@ from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.blast_furnace import PLANT
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
 
-BUNDLE = (resources.files("tuyere_models") / "reference" / "charging.zip").read_bytes()
-
 
 @pytest.fixture(scope="module")
 def calm():
@@ -36,8 +34,7 @@ class Shift:
 
     def __init__(self, api, clock, calm, knows_matrix=True):
         self.api, self.clock, self.furnace = api, clock, copy.deepcopy(calm[0])
-        version = api.post("/bf1/models/charging", content=BUNDLE).json()
-        api.put("/bf1/models/charging/live", json=version).raise_for_status()
+        deploy(api, "/bf1/models/charging", reference("charging"))
         self.post(calm[1])
         if knows_matrix:
             self.record(asdict(self.furnace.matrix), T0)

@@ -3,24 +3,11 @@ import weakref
 
 import pytest
 
-from tests.bundles import altered, deploy
-from tests.plants import PLANT, T0, as_body, casts, heats
+from tests.bundles import MODELS, altered, promote, serving
+from tests.plants import PLANT, as_body, casts, heats
 from tests.servers import eventually
 from tuyere.storage.models import Slot
 from tuyere_models.bundle import InputSignal
-from tuyere_models.times import HOUR, iso
-
-MODELS = "/bf1/models/silicon"
-AT = {"at": iso(T0 + 38 * HOUR)}
-
-
-def promote(api, result, path=MODELS):
-    return deploy(api, path, result.bundle)
-
-
-def serving(api):
-    model = api.get("/bf1/silicon", params=AT).json()["model"]
-    return model and model["version"]
 
 
 def test_upload_promote_and_roll_back_are_recorded(worker, backend, silicon, other_silicon):

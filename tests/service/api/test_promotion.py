@@ -1,8 +1,7 @@
 import pytest
 
-from tests.bundles import altered, deploy
+from tests.bundles import MODELS, altered, deploy, serving
 from tests.plants import PLANT
-from tests.service.api.test_models import MODELS, serving
 
 SIMULATED_PLANT = PLANT.replace('quality = "opc_da"', "simulated = true")
 

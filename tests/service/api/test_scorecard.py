@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.bundles import altered, deploy, reference
+from tests.bundles import MODELS, altered, deploy, reference
 from tests.plants import T0, as_body, casts, heats, ms
 from tests.servers import eventually
-from tests.service.api.test_models import MODELS
 from tuyere.api.scorecard import Scorecard
 from tuyere.recorder import GRACE
 from tuyere.scorecard import cards

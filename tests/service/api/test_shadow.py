@@ -2,11 +2,10 @@ import threading
 
 import pytest
 
-from tests.bundles import altered, deploy, reference
+from tests.bundles import MODELS, altered, deploy, reference, serving
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
 from tests.servers import eventually
-from tests.service.api.test_models import MODELS, serving
 from tuyere import shadowing
 from tuyere.cli.demo.blast_furnace import DemoFurnace
 from tuyere.recorder import GRACE

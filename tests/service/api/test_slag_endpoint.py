@@ -1,11 +1,11 @@
 import io
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
 from sqlalchemy import func, select
 
+from tests.bundles import altered, deploy
 from tests.flames import BUNDLE, CAMERA, END, frame, saved, scaled
 from tests.plants import PLANT as OTHERS
 from tests.servers import eventually
@@ -21,24 +21,10 @@ PATH, MODELS = "/cv1/slag-endpoint", "/cv1/models/slag-endpoint"
 LATE = END + 200  # well into the end point
 
 
-def another_version():
-    content = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(BUNDLE)) as old, zipfile.ZipFile(content, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, old.read(name) + b"\n" * (name == "manifest.json"))
-    return content.getvalue()
-
-
-def promote(api, bundle=BUNDLE, role="live"):
-    version = api.post(MODELS, content=bundle).raise_for_status().json()
-    api.put(f"{MODELS}/{role}", json=version).raise_for_status()
-    return version["version"]
-
-
 @pytest.fixture
 def api(worker):
     client = worker(f"{OTHERS}\n{PLANT}")
-    promote(client)
+    deploy(client, MODELS, BUNDLE)
     return client
 
 
@@ -57,7 +43,7 @@ def post(clock):
 
 def test_evidence_builds_up_across_workers_a_restart_and_a_swap(worker, backend, post):
     one, two = (worker(PLANT, **backend) for _ in range(2))
-    promote(one)
+    deploy(one, MODELS, BUNDLE)
     two.service.registry.reconcile()
     counts = [post(api, 10 * n)["result"]["agreeing_frames"] for n, api in enumerate((one, two))]
     assert counts == [1, 2]
@@ -65,7 +51,7 @@ def test_evidence_builds_up_across_workers_a_restart_and_a_swap(worker, backend,
     called = post(restarted, 20)
     Answer[SlagResult].model_validate(called)
     assert (called["result"]["endpoint"], called["result"]["called_at"]) == (True, called["at"])
-    version = promote(one, another_version())
+    version = deploy(one, MODELS, altered(BUNDLE))
     later = post(one, 30, frame(2500))
     assert (later["model"]["version"], later["result"]["stage"]) == (version, "middle")
     assert later["result"]["called_at"] == called["at"]
@@ -73,7 +59,7 @@ def test_evidence_builds_up_across_workers_a_restart_and_a_swap(worker, backend,
 
 def test_workers_with_frames_of_one_blow_at_once_make_one_call(worker, backend, post):
     workers = [worker(PLANT, **backend) for _ in range(2)]
-    promote(workers[0])
+    deploy(workers[0], MODELS, BUNDLE)
     workers[1].service.registry.reconcile()
     for second in (0, 10):
         post(workers[0], second)
@@ -106,7 +92,7 @@ def test_a_late_frame_takes_its_place_in_time(api, post):
 def test_frames_from_before_the_first_model_are_evidence(worker, post):
     api = worker(PLANT)
     assert {post(api, second)["reason"]["code"] for second in (0, 10)} == {"no_model"}
-    promote(api)
+    deploy(api, MODELS, BUNDLE)
     assert post(api, 20)["result"]["endpoint"]
 
 
@@ -151,7 +137,7 @@ def test_one_small_picture_and_one_event_a_blow_are_all_that_is_kept(api, post):
 
 
 def test_a_shadow_judges_the_same_blow(api, post):
-    version = promote(api, another_version(), "shadow")
+    version = deploy(api, MODELS, altered(BUNDLE), "shadow")
     live = [post(api, second) for second in (0, 10, 20)]
 
     def shadows():

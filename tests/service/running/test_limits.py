@@ -11,9 +11,8 @@ import openpyxl
 import pytest
 import xlwt
 
-from tests.bundles import altered, deploy
+from tests.bundles import altered, deploy, rezipped
 from tests.forks import Site, processor_seconds, status_of
-from tests.models.test_bundle import rezipped
 from tests.plants import PLANT, T0, as_body, casts
 from tuyere_models.times import HOUR, iso
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 import torch
 
+from tests.bundles import promote
 from tests.plants import T0, UNITS, as_body, read, trained, unit
-from tests.service.api.test_models import promote
 from tuyere.api.replies import Answer
 from tuyere.api.tasks.forecast import ForecastResult
 from tuyere_models.errors import InputError
