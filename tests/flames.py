@@ -10,14 +10,17 @@ from tests.bundles import reference
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model
 from tuyere_models.plant import parse_plant
+from tuyere_models.reading.source import Reading
 from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture
 from tuyere_models.times import SECOND
+from tuyere_training.records import Selection, read_records
 from tuyere_training.simulated import START
 from tuyere_training.simulated.converter import PLANT
 from tuyere_training.simulators.converter import Blow, Camera
 
 UNIT = parse_plant(PLANT).unit("cv1")
+REAL = UNIT.model_copy(update={"simulated": False})
 BUNDLE = reference("slag-endpoint")
 BLOW = Blow(77, 0)
 CAMERA = Camera(BLOW)
@@ -53,3 +56,14 @@ def blobs(seed):
     """A picture of something else."""
     colours = np.random.default_rng(seed).integers(40, 220, (4, 5, 3), np.uint8)
     return saved(Image.fromarray(colours).resize((128, 96), Image.Resampling.BILINEAR))
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def read(*paths, unit=REAL, selection=None):
+    return read_records(paths, "cv1", unit, selection or Selection(), Reading())

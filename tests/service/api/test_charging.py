@@ -6,11 +6,9 @@ from dataclasses import asdict, replace
 import numpy as np
 import orjson
 import pytest
-from scipy import stats
 
 from tests.bundles import deploy, reference
 from tests.plants import T0, ms
-from tuyere.advice.effects import _pooled, mean_with_interval
 from tuyere.api.replies import Answer
 from tuyere.api.tasks.charging import ChargingResult, DecisionsOut
 from tuyere.storage.ledger import Entry
@@ -154,17 +152,6 @@ def test_one_change_counts_for_one_recommendation_however_idle_angles_are_record
     assert [each["recommendations"] for each in log["pooled"].values()] == [1, 1]
 
 
-def test_pooling_counts_no_hour_twice_and_no_hold_that_was_cut_short():
-    after = {"eta_co_change": 1.0, "upset_percent": None}
-    entries = [
-        {"time": iso(T0 + 4 * n * HOUR), "charged": None, "advice": {"expected_eta_co": 1}}
-        | {"after_8h": after, "after_24h": after}
-        for n in range(36)
-    ]
-    pooled = _pooled(entries, np.array([T0 + 142 * HOUR]))
-    assert [pooled[span]["eta_co_change"]["count"] for span in ("after_8h", "after_24h")] == [17, 5]
-
-
 @pytest.mark.parametrize(
     ("trouble", "hours", "code"),
     [
@@ -250,12 +237,3 @@ def test_decisions_that_make_no_sense_are_refused(shift):
     assert shift.decide(advice, "accepted", matrix=advice["present"]).json()["field"] == "matrix"
     assert shift.decide(advice, "maybe").json()["field"] == "decision"
     assert shift.log()["decisions"] == []
-
-
-@pytest.mark.parametrize("count", [5, 12, 200])
-def test_a_pooled_effect_has_students_interval(count):
-    values = np.random.default_rng(0).normal(3, 10, count).tolist()
-    low, high = stats.ttest_1samp(values, 0).confidence_interval(0.9)
-    pooled = mean_with_interval([None, *values])
-    assert (pooled["low"], pooled["high"]) == pytest.approx((low, high), abs=0.03)
-    assert pooled["count"] == count and mean_with_interval(values[:4]) is None

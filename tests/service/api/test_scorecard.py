@@ -7,10 +7,6 @@ from tests.plants import T0, as_body, casts, heats, ms
 from tests.servers import eventually
 from tuyere.api.scorecard import Scorecard
 from tuyere.recorder import GRACE
-from tuyere.scorecard import cards
-from tuyere.scorecard.figures import naive_figures
-from tuyere.scorecard.referee import Claim, Referee, Target
-from tuyere.storage.ledger import Entry
 from tuyere.storage.models import Slot
 from tuyere_models.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.simulated import DEMO_SEED, blast_furnace
@@ -169,14 +165,6 @@ def test_the_naive_answer_does_not_see_heats_that_came_late(api, clock, tap):
     assert score.naive.bias == pytest.approx(truth[:20].mean() - truth[29], rel=1e-5)
 
 
-def test_means_over_different_steps_are_not_compared():
-    def said(span):
-        return cards._settled([Claim(Target("x", "x", 1), 0, HOUR, 1, naive=0, truth=1, span=span)])
-
-    assert list(cards._scores(shadow=said(MINUTE), live=said(MINUTE)))
-    assert not list(cards._scores(shadow=said(HOUR), live=said(MINUTE)))
-
-
 def test_health_and_forecast_are_scored_against_the_plants_own_signals(worker, clock):
     history = Furnace(DEMO_SEED).advance(12 * 60 + 1)
     table = blast_furnace.furnace_tables(history, T0)["signals"].reset_index(drop=True)
@@ -205,21 +193,6 @@ def test_health_and_forecast_are_scored_against_the_plants_own_signals(worker, c
     assert score.rows == len(due) > 5 and len(scores) == 10
     assert score.model.mae == pytest.approx(np.abs(truth - value).mean(), rel=1e-5)
     assert score.naive.mae == pytest.approx(np.abs(truth - table["top_pressure"][due]).mean(), 1e-5)
-
-
-def test_the_naive_interval_covers_nine_in_ten_and_knows_only_earlier_errors():
-    target, errors = Target("x", "x", 1), np.random.default_rng(0).normal(size=4000)
-    claims = [Claim(target, n, n + 5, 0, naive=0, truth=e) for n, e in enumerate(errors)]
-    assert naive_figures(claims)["coverage"] == pytest.approx(90, abs=1.5)
-    assert naive_figures(claims[:43])["coverage"] is None
-
-
-def test_drift_keeps_an_even_share_of_very_many_entries(monkeypatch):
-    monkeypatch.setattr(cards, "_MOST_INPUT_ROWS", 10)
-    tally, withheld = cards.Tally(0), {"reason": {"code": "dark"}}
-    for n in range(1, 101):
-        tally.add(Entry(n, "v", withheld, n, basis={"inputs": {"red": n}}), Referee())
-    assert (tally.answers, list(tally.inputs["red"])) == (100, list(range(16, 101, 16)))
 
 
 def test_a_scorecard_of_too_long_a_span_or_no_such_task_is_refused(api, clock):

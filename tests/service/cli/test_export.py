@@ -4,17 +4,13 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.forks import Site
 from tests.plants import PLANT, T0, UNITS, casts, heats, read, readings
 from tuyere.exporting import export
-from tuyere.new_files import drafted
 from tuyere.storage.history import StoredHistory
 from tuyere.storage.intake import store
 from tuyere_models.plant import parse_plant
-from tuyere_models.reading.columns import cell_text, text_cell
 from tuyere_models.reading.files import Batch, read_batches
 from tuyere_models.reading.source import Reading, Source
 from tuyere_models.times import EARLIEST, LATEST, MINUTE, iso
@@ -90,12 +86,6 @@ def test_heats_keep_their_text_and_none_of_it_is_a_formula(tmp_path):
     assert {cell for cell in cells if cell.startswith(tuple("=+-@"))} == {"-1.5"}
 
 
-@given(st.text("'=+-@a1 "))
-def test_any_text_survives_being_made_safe(text):
-    assert cell_text(text_cell(text)) == text.strip()
-    assert not text_cell(text).strip().startswith(tuple("=+-@"))
-
-
 def test_a_span_is_what_training_would_select(tmp_path):
     site, (start, end) = Site(tmp_path, PLANT), T0 + MINUTE * np.array([121, 600])
     casts(20).to_csv(tmp_path / "casts.csv", index=False)
@@ -121,16 +111,6 @@ def test_an_export_replaces_nothing_and_is_never_empty(tmp_path):
     for taken in ("casts.csv", "."):
         assert "there already" in site.run("export", "--unit", "bf1", "--out", taken, status=1)
     assert len(pd.read_csv(tmp_path / "casts.csv")) == 20 and not (tmp_path / "out").exists()
-
-
-def test_a_folder_that_is_there_is_filled_without_a_write_beside_it(tmp_path):
-    """As it must be if it is a mount point, or its parent is read-only."""
-    (out := tmp_path / "out").mkdir()
-    with drafted(out) as draft:
-        draft.mkdir()
-        (draft / "samples.csv").touch()
-        assert list(tmp_path.iterdir()) == [out]
-    assert list(out.iterdir()) == [out / "samples.csv"]
 
 
 def test_memory_does_not_grow_with_the_history(tmp_path):

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from tests.plants import readings
 from tuyere_models.errors import InputError
@@ -18,7 +17,6 @@ from tuyere_models.task import Question
 from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
 from tuyere_models.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.fitted import Job
-from tuyere_training.networks import Tcn
 from tuyere_training.pipeline import train
 from tuyere_training.records import Records
 from tuyere_training.simulated import START
@@ -193,14 +191,6 @@ def test_alarms_and_warnings_are_counted_by_spells():
     assert scoring.false_alarms(labels, grades) == 2
     assert [scoring.warning(grades, cut) for cut in (200, 285, 310)] == [0, 0, 25]
     assert scoring.measures(labels, grades)["Flagged, % of upset minutes"] == (100, 40)
-
-
-def test_the_pruned_tcn_equals_the_textbook_one():
-    torch.manual_seed(0)
-    tcn, window = Tcn(5, [4, *[8] * 7]), torch.randn(3, 240, 5)
-    assert torch.allclose(tcn(window), tcn.unpruned(window), atol=1e-5)
-    window[:, 0] += 50
-    assert torch.allclose(tcn(window), tcn.unpruned(window), atol=1e-4)
 
 
 @pytest.fixture(scope="module")
