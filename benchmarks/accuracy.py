@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import redis
 
+from benchmarks.figures import print_table
 from tests.servers import Installation, eventually, redis_server
 from tuyere_models.bundle import unpack
 
@@ -120,7 +121,7 @@ def table_row(name, manifest, seconds, served):
         sys.exit(f"{name}: served {mae} on {len(truth)} rows, but the report says {reported}")
     digits = 4 if mae[1] < 1 else 2
     covered = 100 * ((low <= truth) & (truth <= high))[answered].mean()
-    cells = [
+    return [
         *(f"`{name}`", served.target, f"`{manifest.method}`", f"{len(truth):,}"),
         *(f"{each:.{digits}f}" for each in mae),
         f"{hits[0]:.0f} / {hits[1]:.0f} %",
@@ -128,7 +129,6 @@ def table_row(name, manifest, seconds, served):
         f"{100 * (1 - answered.mean()):.1f} %",
         f"{seconds:.0f} s",
     ]
-    return f"| {' | '.join(cells)} |"
 
 
 def trained(site, task, unit, path, method="auto"):
@@ -163,15 +163,12 @@ def measure(path, task, redis_url):
 def main(folder):
     if absent := [name for name in SETS if not (folder / name).exists()]:
         sys.exit(f"{folder} lacks {', '.join(absent)}; docs/accuracy.md says where they are from")
-    print(
-        "| Set | Target | Method | Test rows | MAE | Naive MAE | Hit rate, model / naive "
-        "| In 90 % interval | Withheld | Training |\n|---|---|---|--:|--:|--:|--:|--:|--:|--:|"
-    )
+    header = ["Set", "Target", "Method", "Test rows", "MAE", "Naive MAE", "Hit rate, model / naive"]
     with redis_server() as (url, _):
-        for name, task in SETS.items():
-            print(*measure(folder / name, task, url), sep="\n", flush=True)
+        rows = (row for name, task in SETS.items() for row in measure(folder / name, task, url))
+        print_table([*header, "In 90 % interval", "Withheld", "Training"], rows, text=3)
         hits = redis.Redis.from_url(url).info("stats")["keyspace_hits"]
-    print(f"\nEach served MAE equals its report's. Redis supplied {hits:,} hours of samples.")
+    print(f"Each served MAE equals its report's. Redis supplied {hits:,} hours of samples.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy import EXAMPLES, posted_until, promoted, sheets_by_time, trained
+from benchmarks.figures import print_table
 from tests.servers import Installation, redis_server
 from tuyere_models.tasks.forecast.window import SIGNALS
 
@@ -48,9 +49,7 @@ def replay(client, path, first):
 
 
 def print_served(served, manifest):
-    print("| At 4 h | Test rows | MAE | Naive MAE | Skill | In 90 % interval | Withheld |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    skills = []
+    rows, skills = [], []
     for name, (true, last, value, low, high) in served.items():
         answered = ~np.isnan(value)
         mae, naive = np.abs(np.stack([np.where(answered, value, last), last]) - true).mean(axis=1)
@@ -59,16 +58,17 @@ def print_served(served, manifest):
             sys.exit(f"{name}: served {mae} on {len(true)} rows, but the report says {reported}")
         skills.append(round(1 - mae / naive, 6) + 0.0)
         covered = 100 * ((low <= true) & (true <= high))[answered].mean()
-        print(
-            f"| `{name}` | {len(true):,} | {mae:.3f} | {naive:.3f} | {skills[-1]:.3f} "
-            f"| {covered:.0f} % | {100 * (1 - answered.mean()):.1f} % |"
-        )
-    print(f"| Mean | | | | {np.mean(skills):.3f} | | |")
+        errors = (f"{each:.3f}" for each in (mae, naive, skills[-1]))
+        withheld = f"{100 * (1 - answered.mean()):.1f} %"
+        rows.append([f"`{name}`", f"{len(true):,}", *errors, f"{covered:.0f} %", withheld])
+    print_table(
+        ["At 4 h", "Test rows", "MAE", "Naive MAE", "Skill", "In 90 % interval", "Withheld"],
+        [*rows, ["Mean", "", "", "", f"{np.mean(skills):.3f}", "", ""]],
+    )
 
 
 def print_methods(manifests):
-    print(f"| Method | Ahead | Mean skill | {' | '.join(f'`{name}`' for name in SIGNALS)} |")
-    print("|---|---|" + "--:|" * (len(SIGNALS) + 1))
+    rows = []
     for ahead in ("1 h", "4 h"):
         for method, manifest in manifests.items():
             scores = {(s.target, s.measure.split(",")[0]): s.model for s in manifest.scores}
@@ -79,7 +79,8 @@ def print_methods(manifests):
                 for name in SIGNALS
             ]
             skill = round(scores[f"All at {ahead}", "Mean skill"], 3) + 0.0
-            print(f"| `{method}` | {ahead} | {skill:.3f} | {' | '.join(cells)} |")
+            rows.append([f"`{method}`", ahead, f"{skill:.3f}", *cells])
+    print_table(["Method", "Ahead", "Mean skill", *(f"`{name}`" for name in SIGNALS)], rows, text=2)
 
 
 def main(path):
@@ -90,7 +91,6 @@ def main(path):
         with promoted(site, "bf1") as client:
             first = pd.Timestamp(manifests["auto"].provenance.splits["test"][0])
             print_served(replay(client, path, first), manifests["auto"])
-    print()
     print_methods(manifests)
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.figures import print_table
 from tuyere_models.history import CARBON_OXIDES
 from tuyere_models.matrix import MATRIX
 from tuyere_models.plant import parse_plant
@@ -86,26 +87,23 @@ def table_row(name, results):
     true, said = effect[:, -1], (what_if - unchanged)[:, -1]
     moved = (np.abs(true) >= MOVES) & ~np.isnan(said)
     right = np.sign(said[moved]) == np.sign(true[moved])
-    cells = [
+    return [
         name,
         *(f"{each:.3f}" for each in (naive, without, aware)),
         *(f"{100 * (1 - each / without):.1f} %" for each in (aware, perfect)),
         f"{100 * right.mean():.0f} % of {moved.sum()}",
         f"{said[moved] @ true[moved] / (true[moved] @ true[moved]):.2f}",
     ]
-    return f"| {' | '.join(cells)} |"
 
 
 def main(seeds):
-    print(
-        "| Seed | Last value | TCN without the matrix | TCN-CA | Gain | Gain with the true effect "
-        "| Right sign | Size |\n|---|--:|--:|--:|--:|--:|--:|--:|"
+    results = {seed: measure(seed) for seed in seeds}
+    results["All"] = np.concatenate(list(results.values()), axis=1)
+    errors = ["Last value", "TCN without the matrix", "TCN-CA"]
+    print_table(
+        ["Seed", *errors, "Gain", "Gain with the true effect", "Right sign", "Size"],
+        [table_row(*each) for each in results.items()],
     )
-    results = []
-    for seed in seeds:
-        results.append(measure(seed))
-        print(table_row(str(seed), results[-1]), flush=True)
-    print(table_row("All", np.concatenate(results, axis=1)))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.health_upsets import print_table
+from benchmarks.figures import print_table
 from tuyere_models.history import read_history
 from tuyere_models.plant import parse_plant
 from tuyere_models.quality import UNSTATED
@@ -93,7 +93,7 @@ def main():
             [*key, *(format(found[name][0], f) for name, f in SHOWN.items()), *warned(said)]
         )
     header = ["Furnace's grades in training", "Method", *SHOWN]
-    print_table([*header, "Median warning, min", "Cuts warned of"], rows)
+    print_table([*header, "Median warning, min", "Cuts warned of"], rows, text=2)
 
     tuned = np.concatenate(grades[TUNED, "tcn"])
     counts = confusion(labels, tuned).tolist()

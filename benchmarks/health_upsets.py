@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.figures import print_table
 from tests.servers import Installation, eventually
 from tuyere_models.bundle import recorded, unpack
 from tuyere_models.model import load_model, same_answer
@@ -113,12 +114,6 @@ def normal_row(name, stretches):
     flags = flagged(grades)
     shares = [f"{flags[methods == m].sum()} of {(methods == m).sum()}" for m in ("rule", "tcn")]
     return [name, len(answers), f"{flags.mean():.1%}", *shares, f"{(later == 0).mean():.1%}"]
-
-
-def print_table(header, rows):
-    for cells in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, cells))} |")
-    print()
 
 
 def print_results(raw, log, stretches, answers):

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.accuracy import EXAMPLES
+from benchmarks.figures import print_table
 from tuyere_models.plant import load_plant
 from tuyere_models.reading.source import Reading
 from tuyere_training.fitted import Job
@@ -32,49 +33,44 @@ def rows_of(fit, title):
     return next(each.rows for each in fit.tables if each.title.startswith(title))
 
 
-def show(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def heading(*columns):
-    print()
-    show(*columns)
-    print("|---" * len(columns) + "|")
-
-
-def silicon(path):
-    records = records_of(path)
-    heading(
-        *("Method", "Target", "20 casts: hits / naive", "20 casts: direction / naive"),
-        *("Any 20: hits", "All: MAE / naive", "All: hits", "All: direction"),
-    )
+def silicon_rows(records):
+    measures = ("MAE, % Si", "Within ±0.1, % of rows", "Direction right, % of moves")
     for method, seed in [*(("narx", seed) for seed in NARX_SEEDS), ("auto", 0)]:
         fit = fitted("silicon", records, method, seed)
         for target, *cells in rows_of(fit, "The paper's tests"):
             own = {s.measure: " / ".join(s.shown) for s in fit.scores if s.target == target}
-            measures = ("MAE, % Si", "Within ±0.1, % of rows", "Direction right, % of moves")
-            show(f"`{method}`, seed {seed}", target, *cells, *(own[name] for name in measures))
+            yield f"`{method}`, seed {seed}", target, *cells, *(own[name] for name in measures)
+
+
+def silicon(path):
+    twenty = ("20 casts: hits / naive", "20 casts: direction / naive", "Any 20: hits")
+    header = ["Method", "Target", *twenty, "All: MAE / naive", "All: hits", "All: direction"]
+    print_table(header, silicon_rows(records_of(path)), text=2)
 
 
 def tap_temperature(path, methods):
-    records = records_of(path)
+    records, shown = records_of(path), ("MAE", "Within", "Bias")
     fits = {method: fitted("tap-temperature", records, method) for method in methods}
-    heading(f"`{path.stem}`", "MAE / naive", "±5", "±10", "±15", "Bias on the coldest tenth")
-    for method, fit in fits.items():
-        shown = ("MAE", "Within", "Bias")
-        show(
-            f"`{method}`", *(" / ".join(s.shown) for s in fit.scores if s.measure.startswith(shown))
-        )
-    heading("Method", "Test heats removed by", "Left", "MAE", "Naive MAE", "Within ±10, %")
-    for method in sorted(AS_TESTED.keys() & fits.keys()):
-        for name, *cells in rows_of(fits[method], "What removing"):
-            if name == AS_TESTED[method]:
-                show(f"`{method}`", name, *cells)
-    if "auto" in fits:
-        heading("`auto`", "MAE", "Gain (95 % interval)", "Skill")
-        for row in rows_of(fits["auto"], "The gain"):
-            show(*row)
-        print("\nChosen:", next(each.name for each in fits["auto"].candidates if each.chosen))
+    print_table(
+        [f"`{path.stem}`", "MAE / naive", "±5", "±10", "±15", "Bias on the coldest tenth"],
+        [
+            [f"`{name}`", *(" / ".join(s.shown) for s in fit.scores if s.measure.startswith(shown))]
+            for name, fit in fits.items()
+        ],
+    )
+    print_table(
+        ["Method", "Test heats removed by", "Left", "MAE", "Naive MAE", "Within ±10, %"],
+        [
+            [f"`{method}`", *row]
+            for method in sorted(AS_TESTED.keys() & fits.keys())
+            for row in rows_of(fits[method], "What removing")
+            if row[0] == AS_TESTED[method]
+        ],
+        text=2,
+    )
+    if auto := fits.get("auto"):
+        print_table(["`auto`", "MAE", "Gain (95 % interval)", "Skill"], rows_of(auto, "The gain"))
+        print(f"Chosen: {next(each.name for each in auto.candidates if each.chosen)}\n")
 
 
 def main(folder, methods):

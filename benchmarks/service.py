@@ -12,6 +12,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
+from benchmarks.figures import print_table
 from tests import plants
 from tests.bundles import altered, deploy
 from tests.servers import (
@@ -156,9 +157,7 @@ def main():
         "Of 900 requests at once, those that get a 429",
         "The wait for that 429, against the wait for the last answer",
     )
-    print("| | SQLite | PostgreSQL and Redis |\n|---|--:|--:|")
-    for cells in zip(measures, *columns, strict=True):
-        print(f"| {' | '.join(cells)} |")
+    print_table(["", "SQLite", "PostgreSQL and Redis"], zip(measures, *columns, strict=True))
 
 
 if __name__ == "__main__":

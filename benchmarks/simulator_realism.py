@@ -1,13 +1,13 @@
 """Compare simulated blast furnaces with one real furnace's normal running and upsets.
 
-    python benchmarks/simulator_realism.py bf-upsets.csv bf-upsets-log.csv traces.png
+    python -m benchmarks.simulator_realism bf-upsets.csv bf-upsets-log.csv traces.png
 
 Both sides are measured by the same functions, on one-minute means of what the sensors read.
 """
 
 import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from benchmarks.figures import print_table
 from tuyere_training.simulators.blast_furnace import Furnace, History, Upset
 
 UPTAKES = [f"top_temperature_{uptake}" for uptake in range(1, 5)]
@@ -154,15 +155,13 @@ def summary(stretches: list[Stretch], measure: Measure, percentiles: list[int]) 
     return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f}), n = {len(values)}"
 
 
-def print_table(real: list[Stretch], simulated: list[Stretch]) -> None:
-    print("| Condition | Measure | Real: median (range) | Simulated: median (5 to 95 %) |")
-    print("|---|---|---|---|")
+def compared(real: list[Stretch], simulated: list[Stretch]) -> Iterator[tuple[str, ...]]:
     for condition, measures in MEASURES.items():
         ours = [stretch for stretch in simulated if stretch.condition == condition]
         theirs = [stretch for stretch in real if stretch.condition == condition]
         for name, measure in measures.items():
             cells = summary(theirs, measure, [0, 50, 100]), summary(ours, measure, [5, 50, 95])
-            print(f"| {condition} | {name} | {cells[0]} | {cells[1]} |")
+            yield condition, name, *cells
 
 
 def census(history: History, seconds: float) -> dict[str, float]:
@@ -185,12 +184,6 @@ def census(history: History, seconds: float) -> dict[str, float]:
         "casts within ±0.1 % Si of the one before, %": 100 * (si.diff().abs()[1:] <= 0.1).mean(),
         "processor seconds a simulated year": seconds * 365 / days,
     }
-
-
-def print_census(furnaces: list[dict[str, float]]) -> None:
-    print("\n| Simulated | Mean of furnaces | Lowest | Highest |\n|---|---|---|---|")
-    for name, values in pd.DataFrame(furnaces).items():
-        print(f"| {name} | {values.mean():.1f} | {values.min():.1f} | {values.max():.1f} |")
 
 
 def draw(real: list[Stretch], simulated: list[Stretch], path: Path) -> None:
@@ -233,8 +226,10 @@ def main() -> None:
         history = Furnace(seed).advance(arguments.days * 1440)
         furnaces.append(census(history, time.process_time() - started))
         simulated += simulated_stretches(seed, history)
-    print_table(real, simulated)
-    print_census(furnaces)
+    header = ["Condition", "Measure", "Real: median (range)", "Simulated: median (5 to 95 %)"]
+    print_table(header, compared(real, simulated), text=2)
+    spreads = pd.DataFrame(furnaces).agg(["mean", "min", "max"]).map("{:.1f}".format)
+    print_table(["Simulated", "Mean of furnaces", "Lowest", "Highest"], spreads.T.itertuples())
     draw(real, simulated, arguments.picture)
 
 

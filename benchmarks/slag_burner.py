@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.health_upsets import print_table
+from benchmarks.figures import print_table
 from tuyere_models.plant import Unit
 from tuyere_models.reading.source import Reading
 from tuyere_models.task import Withheld

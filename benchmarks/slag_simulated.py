@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.health_upsets import print_table
+from benchmarks.figures import print_table
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model
 from tuyere_models.plant import parse_plant

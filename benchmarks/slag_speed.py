@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.health_upsets import print_table
+from benchmarks.figures import print_table
 from tests.servers import Installation
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model

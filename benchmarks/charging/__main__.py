@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.charging.runs import Advisor, closed_loop
-from benchmarks.charging.tables import tables
+from benchmarks.charging.tables import print_tables
 from tests.servers import Installation
 from tuyere.logs import configure_logs
 from tuyere_training.simulated.blast_furnace import PLANT
@@ -71,7 +71,7 @@ def main():
             if not file.exists():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 measure(seed, file.parent).to_csv(file, index=False)
-        print(*tables(pd.concat(map(pd.read_csv, files))), sep="\n\n")
+        print_tables(pd.concat(map(pd.read_csv, files)))
 
 
 if __name__ == "__main__":

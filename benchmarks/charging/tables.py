@@ -2,6 +2,8 @@
 
 from scipy import stats
 
+from benchmarks.figures import print_table
+
 COMPARED = {
     "eta_co": ("η_CO, points", 2),
     "pressure_drop": ("Pressure drop, %", 1),
@@ -15,9 +17,9 @@ COMPARED = {
 GRADES = [f"grade_{grade}" for grade in range(9, 0, -1)]
 
 
-def _table(title, headings, rows):
-    lines = [headings, ["---", *["--:"] * (len(headings) - 1)], *rows]
-    return f"{title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _print(title, headings, rows):
+    print(title, end="\n\n")
+    print_table(headings, rows)
 
 
 def _cell(values, decimals, sign="+"):
@@ -29,7 +31,7 @@ def _cells(runs, sign="+"):
     return [_cell(runs[name], decimals, sign) for name, (_, decimals) in COMPARED.items()]
 
 
-def tables(runs):
+def print_tables(runs):
     headings = [heading for heading, _ in COMPARED.values()]
     for start, own in runs.groupby("start", sort=False):
         by_policy = {
@@ -39,7 +41,7 @@ def tables(runs):
         hold = by_policy["hold"]
         paired = {name: each - hold for name, each in by_policy.items() if name != "hold"}
         paired["td3 less fixed"] = by_policy["td3"] - by_policy["fixed"]
-        yield _table(
+        _print(
             f"From {start} starts, {len(hold)} runs: hold, and each policy's difference from it",
             ["Policy", *headings],
             [
@@ -48,7 +50,7 @@ def tables(runs):
             ],
         )
         if start == "sensible":
-            yield _table(
+            _print(
                 "TD3 less hold, by furnace",
                 ["Seed", *headings, "Oracle's η_CO"],
                 [
@@ -56,7 +58,7 @@ def tables(runs):
                     for seed, each in paired["td3"].groupby("seed")
                 ],
             )
-        yield _table(
+        _print(
             f"Hours in each grade from {start} starts",
             ["Policy", *(name[-1] for name in GRADES)],
             [[name, *(_cell(each[g], 1, "") for g in GRADES)] for name, each in by_policy.items()],

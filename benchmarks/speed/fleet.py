@@ -17,8 +17,8 @@ from itertools import cycle
 import numpy as np
 from sqlalchemy import update
 
+from benchmarks.figures import ms, p99, print_table
 from benchmarks.speed import furnace, live, sites
-from benchmarks.speed.figures import ms, p99, print_table
 from tests.servers import Installation
 from tuyere.logs import configure_logs
 from tuyere.recorder import TOO_LATE

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 from torch.nn.functional import conv1d, pad
 
-from benchmarks.speed.figures import print_table, spread, times
+from benchmarks.figures import print_table, spread, times
 from benchmarks.speed.windows import GRAPH, windows
 from tuyere_models.graphs import OnnxGraph
 from tuyere_training.tasks.health.networks import Fitting, pretrained

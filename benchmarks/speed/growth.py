@@ -11,8 +11,8 @@ from itertools import cycle, repeat
 import numpy as np
 import orjson
 
+from benchmarks.figures import ms, print_table, times
 from benchmarks.speed import furnace, live, machine, sites
-from benchmarks.speed.figures import ms, print_table, times
 from tuyere_models.times import DAY
 
 

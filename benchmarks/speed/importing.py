@@ -15,8 +15,8 @@ from itertools import chain, repeat
 import numpy as np
 import pandas as pd
 
+from benchmarks.figures import ms, print_table, spread, times
 from benchmarks.speed import furnace, live, machine, sites
-from benchmarks.speed.figures import ms, print_table, spread, times
 from tuyere_models.quality import UNSTATED
 from tuyere_models.times import now, time_of
 

@@ -12,9 +12,9 @@ from itertools import count, repeat
 
 import numpy as np
 
+from benchmarks.figures import ms, p99, print_table, times
 from benchmarks.slag_speed import CAMERAS, enlarged
 from benchmarks.speed import furnace, live, machine, sites
-from benchmarks.speed.figures import ms, p99, print_table, times
 from benchmarks.speed.importing import import_command
 from tests.bundles import altered, deploy, reference
 from tuyere_models.times import DAY, SECOND, iso, now

@@ -5,8 +5,8 @@ Throughout: uvloop and httptools, one runtime thread, and no access log, metrics
 
 from contextlib import ExitStack
 
+from benchmarks.figures import print_table
 from benchmarks.speed import peers, wrk
-from benchmarks.speed.figures import print_table
 
 
 def measure(options):

@@ -11,8 +11,8 @@ from itertools import repeat
 import numpy as np
 import orjson
 
+from benchmarks.figures import ms, p99, print_table
 from benchmarks.speed import furnace, live, machine, sites
-from benchmarks.speed.figures import ms, p99, print_table
 from benchmarks.speed.windows import windows
 from tests.bundles import deploy, reference
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED

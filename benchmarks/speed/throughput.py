@@ -12,8 +12,8 @@ from itertools import repeat
 import numpy as np
 import orjson
 
+from benchmarks.figures import print_table, times
 from benchmarks.speed import furnace, live, peers, sites, wrk
-from benchmarks.speed.figures import print_table, times
 from benchmarks.speed.windows import windows
 from tuyere.api.protocol.tensors import HEADER_LENGTH
 from tuyere_models.tasks.health.task import on_blast

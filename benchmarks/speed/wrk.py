@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.figures import ms, spread
 from benchmarks.speed import machine
-from benchmarks.speed.figures import ms, spread
 
 CONNECTIONS = 16
 COLUMNS = ["Requests a second", "p99, ms", "CPU a request, ms"]

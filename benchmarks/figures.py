@@ -1,11 +1,14 @@
-"""Figures as cells of a Markdown table."""
+"""Markdown tables, and figures as their cells."""
+
+from itertools import chain
 
 import numpy as np
 
 
-def print_table(header, rows):
-    for cells in (header, ["---", *["--:"] * (len(header) - 1)], *rows):
-        print(f"| {' | '.join(map(str, cells))} |")
+def print_table(header, rows, text=1):
+    """Each row as soon as it comes. The first `text` columns are set left, and the rest right."""
+    for cells in chain([header, ["---"] * text + ["--:"] * (len(header) - text)], rows):
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
     print()
 
 
