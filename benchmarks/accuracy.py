@@ -8,7 +8,6 @@ The true values are taken from the files by pandas alone, not by Tuyere's reader
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,11 +16,17 @@ import pandas as pd
 import redis
 
 from benchmarks.figures import print_table
-from tests.servers import Installation, eventually, redis_server
-from tuyere_models.bundle import unpack
+from benchmarks.serving import (
+    EXAMPLES,
+    PERIOD,
+    post,
+    posted_until,
+    promoted,
+    sheets_by_time,
+    trained,
+)
+from tests.servers import Installation, redis_server
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
-PERIOD = pd.Timedelta("2h")
 SETS = {
     "bf-casts.xls": "silicon",
     "bf-2023.xlsx": "silicon",
@@ -29,7 +34,6 @@ SETS = {
     "eaf-heats.csv": "tap-temperature",
 }
 UNITS = {"silicon": "bf1", "tap-temperature": "eaf1"}
-MEASURED = ("--override", "It is promoted to be measured, however good it is.")
 
 
 @dataclass
@@ -41,35 +45,6 @@ class Served:
     truth: list
     naive: list
     estimates: list
-
-
-def sheets_by_time(path):
-    sheets = pd.read_excel(path, sheet_name=None, engine="calamine").values()
-    if path.name == "bf-casts.xls":  # dated as training dates a table without times
-        casts = next(iter(sheets)).iloc[:, 1:]
-        return [
-            casts.set_axis(pd.date_range("2000-01-01", periods=len(casts), freq=PERIOD, tz="UTC"))
-        ]
-    timed = [sheet.set_index(sheet.columns[0]).select_dtypes("number") for sheet in sheets]
-    return [
-        each.tz_localize("Asia/Shanghai").tz_convert("UTC").sort_index(kind="stable")
-        for each in timed
-    ]
-
-
-def post(client, path, **body):
-    return client.post(path, **body).raise_for_status().json()
-
-
-def posted_until(client, sheets, times):
-    """Each time in turn, once the rows up to it are posted, from four days before the first."""
-    sent_until = times[0] - pd.Timedelta("4D")
-    for at in times:
-        for sheet in sheets:
-            if len(rows := sheet[(sheet.index > sent_until) & (sheet.index <= at)]):
-                post(client, "/v1/units/bf1/samples", content=rows.to_csv(index_label="time"))
-        sent_until = at
-        yield at
 
 
 def replay_silicon(client, path, first):
@@ -129,22 +104,6 @@ def table_row(name, manifest, seconds, served):
         f"{100 * (1 - answered.mean()):.1f} %",
         f"{seconds:.0f} s",
     ]
-
-
-def trained(site, task, unit, path, method="auto"):
-    """The manifest of a bundle that is left as model.zip."""
-    data = ["--unit", unit, "--data", path.resolve()]
-    site.run("train", task, *data, "--method", method, "--out", "model.zip")
-    return unpack((site.folder / "model.zip").read_bytes()).manifest
-
-
-@contextmanager
-def promoted(site, unit):
-    """A client of two workers that both serve model.zip."""
-    with site.serving(workers=2) as client:
-        site.run("models", "upload", "model.zip", "--unit", unit, "--promote", *MEASURED)
-        eventually(lambda: site.log.read_text().count("model loaded") == 2)
-        yield client
 
 
 def measure(path, task, redis_url):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy import EXAMPLES, posted_until, promoted, sheets_by_time, trained
 from benchmarks.figures import print_table
+from benchmarks.serving import EXAMPLES, posted_until, promoted, sheets_by_time, trained
 from tests.servers import Installation, redis_server
 from tuyere_models.tasks.forecast.window import SIGNALS
 

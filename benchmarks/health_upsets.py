@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.figures import print_table
+from benchmarks.serving import EXAMPLES
 from tests.servers import Installation, eventually
 from tuyere_models.bundle import recorded, unpack
 from tuyere_models.model import load_model, same_answer
@@ -21,7 +22,7 @@ from tuyere_models.task import Withheld
 from tuyere_training.records import Selection, read_records
 from tuyere_training.tasks.health.scoring import flagged, warning
 
-PLANT = (Path(__file__).parents[1] / "examples" / "bf-upsets.toml").read_text(encoding="utf-8")
+PLANT = (EXAMPLES / "bf-upsets.toml").read_text(encoding="utf-8")
 ZONE = "Asia/Shanghai"
 BLAST, TOP_PRESSURE = "冷风流量", "顶压"
 CUT = 0.9
@@ -152,7 +153,7 @@ def read_files(data, log_file):
 def main(folder):
     data, log_file = (folder.resolve() / name for name in ("bf-upsets.csv", "bf-upsets-log.csv"))
     if not (data.exists() and log_file.exists()):
-        sys.exit(f"{folder} lacks {data.name} or {log_file.name}; see docs/health.md")
+        sys.exit(f"{folder} lacks {data.name} or {log_file.name}; see docs/accuracy.md")
     raw, log = read_files(data, log_file)
     with tempfile.TemporaryDirectory() as scratch:
         site = Installation(scratch, PLANT)

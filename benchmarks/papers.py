@@ -7,8 +7,8 @@ those on the smaller heat table. The figures are the training reports'.
 import sys
 from pathlib import Path
 
-from benchmarks.accuracy import EXAMPLES
 from benchmarks.figures import print_table
+from benchmarks.serving import EXAMPLES
 from tuyere_models.plant import load_plant
 from tuyere_models.reading.source import Reading
 from tuyere_training.fitted import Job

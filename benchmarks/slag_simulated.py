@@ -6,12 +6,12 @@ answer the JPEG frames of another's in turn. The truth is the simulator's own, t
 
 import tempfile
 from dataclasses import dataclass, replace
-from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.figures import print_table
+from tests.bundles import reference
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model
 from tuyere_models.plant import parse_plant
@@ -95,8 +95,7 @@ def main():
     models = {
         name: train("slag-endpoint", Job(records, method)).model for method, name in METHODS.items()
     }
-    shipped = resources.files("tuyere_models") / "reference" / "slag-endpoint.zip"
-    models["The demo's bundle"] = load_model(unpack(shipped.read_bytes()))
+    models["The demo's bundle"] = load_model(unpack(reference("slag-endpoint")))
     films = [film(number) for number in range(TEST_BLOWS)]
     labels = np.concatenate([each.labels for each in films])
     colour = features(np.vstack([each.readings for each in films]))

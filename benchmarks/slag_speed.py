@@ -10,13 +10,13 @@ import io
 import json
 import tempfile
 import time
-from importlib import resources
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.figures import print_table
+from tests.bundles import deploy, reference
 from tests.servers import Installation
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model
@@ -29,7 +29,7 @@ from tuyere_training.simulated import START
 from tuyere_training.simulated.converter import FRAME_SECONDS, PLANT, frame_file
 from tuyere_training.simulators.converter import Blow, Camera
 
-BUNDLE = (resources.files("tuyere_models") / "reference" / "slag-endpoint.zip").read_bytes()
+BUNDLE = reference("slag-endpoint")
 TIMED_FRAMES = 60
 # The sensor's noise in levels, and the JPEG's quality. They decide the file's size.
 CAMERAS = ((0, 75), (2, 85), (4, 92))
@@ -103,9 +103,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         site = Installation(Path(folder), PLANT)
         with site.serving() as client:
-            path = "/v1/units/cv1/models/slag-endpoint"
-            version = client.post(path, content=BUNDLE).json()
-            client.put(f"{path}/live", json=version).raise_for_status()
+            deploy(client, "/v1/units/cv1/models/slag-endpoint", BUNDLE)
             model = load_model(unpack(BUNDLE))
             rows = [
                 measure(Asker(client, model), site.server, START + day * DAY, *camera)

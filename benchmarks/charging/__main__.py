@@ -19,6 +19,8 @@ from tuyere_training.simulated.blast_furnace import PLANT
 
 SEEDS = (41, 42, 43, 44)  # prices and response were developed on 11 to 14
 METHODS = ("ddpg", "td3", "search")
+HISTORY = ("--unit", "bf1", "--data", "history")
+USING = ("--using", "health.zip", "--using", "forecast.zip")
 EARLY = ("--to", "2024-03-01")  # two months are enough for these, and save half of the time
 
 
@@ -29,31 +31,12 @@ def measure(seed, folder):
 
     def train(task, name, *options):
         if not (folder / f"{name}.zip").exists():
-            command(
-                "train",
-                task,
-                "--unit",
-                "bf1",
-                "--data",
-                "history",
-                "--out",
-                f"{name}.zip",
-                *options,
-            )
+            command("train", task, *HISTORY, "--out", f"{name}.zip", *options)
 
     train("health", "health", *EARLY)
     train("forecast", "forecast", "--method", "tcn-ca", *EARLY)
     for method in METHODS:
-        train(
-            "charging",
-            method,
-            "--method",
-            method,
-            "--using",
-            "health.zip",
-            "--using",
-            "forecast.zip",
-        )
+        train("charging", method, "--method", method, *USING)
     with tempfile.TemporaryDirectory() as data:
         advisors = {method: Advisor(folder, method, Path(data) / method) for method in METHODS}
         return pd.DataFrame(closed_loop(seed, advisors))
