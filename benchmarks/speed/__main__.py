@@ -19,6 +19,7 @@ def main():
     add("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS + ON_REQUEST))
     add("--runs", type=int, default=5, help="of each measure; the long ones take half as many")
     add("--seconds", type=int, default=4, help="of each run")
+    add("--connections", type=int, default=16, help="that wrk keeps busy")
     add("--only", nargs="+", metavar="ROW", help="a table's rows, such as: post get mlserver")
     add("--no-peers", action="store_true", help="measure Tuyere alone")
     add("--furnaces", type=int, default=100, help="of the fleet, and of the plant that has grown")

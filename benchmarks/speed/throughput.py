@@ -92,14 +92,14 @@ def measure(options):
         }
         rows = {name: made() for name, made in ours.items() if options.wants(name)} | others
         check_answers(site, rows)
-        wrk.race(list(rows.values()), options.runs, options.seconds)
+        wrk.race(list(rows.values()), options)
     report(rows, options)
 
 
 def report(rows, options):
     print(
-        f"Medians of {options.runs} runs of {options.seconds} s on {wrk.CONNECTIONS} connections, "
-        f"with the least and the most. GET is beside {LIVE_POSTS} posts a second.\n"
+        f"Medians of {options.runs} runs of {options.seconds} s on {options.connections} "
+        f"connections, with the least and the most. GET is beside {LIVE_POSTS} posts a second.\n"
     )
     header, table = ["", "Body, kB", *wrk.COLUMNS], []
     rivals = [rows[name] for name in MODEL_SERVERS if name in rows]

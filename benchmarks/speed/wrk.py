@@ -12,7 +12,6 @@ import numpy as np
 from benchmarks.figures import ms, spread
 from benchmarks.speed import machine
 
-CONNECTIONS = 16
 COLUMNS = ["Requests a second", "p99, ms", "CPU a request, ms"]
 _SCRIPT = Path(__file__).with_name("rotate.lua")
 
@@ -35,18 +34,18 @@ class Contestant:
         return [spread(self.rates), ms(np.median(self.p99s)), ms(np.median(self.cpus))]
 
 
-def race(contestants, runs, seconds):
+def race(contestants, options):
     for each in contestants:
-        _run(each, 1)  # to warm it
-    for _ in range(runs):
+        _run(each, 1, options.connections)  # to warm it
+    for _ in range(options.runs):
         for each in contestants:
-            figures = _run(each, seconds)
+            figures = _run(each, options.seconds, options.connections)
             for kept, figure in zip((each.rates, each.p99s, each.cpus), figures, strict=True):
                 kept.append(figure)
 
 
-def _run(contestant, seconds):
-    command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout=30s", "-s", _SCRIPT]
+def _run(contestant, seconds, connections):
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "-s", _SCRIPT]
     with tempfile.NamedTemporaryFile() as file:
         for body in contestant.bodies:
             request = _request(contestant, body)

@@ -43,7 +43,7 @@ class InputSignal(_Part):
     unit: str
     has_entry: bool  # in the plant file of training; if not, its column bore its name
     training_range: tuple[float, float]
-    usual: tuple[float, float, float] | None = None  # training's 5th, 50th and 95th percentiles
+    usual: tuple[float, float, float]  # training's 5th, 50th and 95th percentiles
 
     @classmethod
     def of(cls, name: str, values: Floats, unit: Unit) -> Self:

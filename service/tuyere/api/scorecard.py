@@ -48,7 +48,7 @@ class Drift(Reply):
     unit: str
     rows: int
     median: float
-    training_median: float | None
+    training_median: float
     training_low: float = Field(description="With `training_high`, where training mostly lay")
     training_high: float
     outside: float = Field(description="% of rows outside all that training saw")

@@ -52,14 +52,14 @@ def drift(trained: InputSignal, values: Floats) -> dict[str, Any]:
     """How an input's values lie against those in training."""
     least, most = trained.training_range
     outside, median = _share((values < least) | (values > most)), float(np.median(values))
-    low, usual, high = trained.usual or (least, None, most)
+    low, usual, high = trained.usual
     strayed = (outside or 0) > _MOSTLY_INSIDE or not low <= median <= high
     return {
         "signal": trained.name,
         "unit": trained.unit,
         "rows": len(values),
         "median": _rounded(median),
-        "training_median": usual and _rounded(usual),
+        "training_median": _rounded(usual),
         "training_low": _rounded(low),
         "training_high": _rounded(high),
         "outside": outside,

@@ -50,7 +50,10 @@ class Ledger:
 
     def newest(self, slot: Slot) -> int | None:
         with self._database.reading() as connection:
-            return connection.scalar(select(func.max(ledger.c.at)).filter_by(**slot._asdict()))
+            at: int | None = connection.scalar(
+                select(func.max(ledger.c.at)).filter_by(**slot._asdict())
+            )
+        return at
 
     def entries(self, slot: Slot, start: int, end: int, most: int) -> list[Entry]:
         """The first that many from `start` to `end`."""

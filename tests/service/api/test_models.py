@@ -37,7 +37,9 @@ def test_upload_promote_and_roll_back_are_recorded(worker, backend, silicon, oth
 def test_an_unfit_bundle_is_refused_and_the_old_one_keeps_serving(api, silicon, tap):
     api.post("/bf1/samples", json=as_body(casts(20)))
     live = promote(api, silicon)
-    more = InputSignal(name="stock_line", unit="m", has_entry=False, training_range=(1, 2))
+    more = InputSignal(
+        name="stock_line", unit="m", has_entry=False, training_range=(1, 2), usual=(1, 1, 2)
+    )
     richer = altered(silicon.bundle, inputs=[*silicon.model.manifest.inputs, more])
     for path, content, said in [
         (MODELS, silicon.bundle[:-200], "not a whole zip file"),
