@@ -1,13 +1,14 @@
 """Raw samples in SQL, read an hour at a time through the cache."""
 
 import hashlib
+import sqlite3
 from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Executable, bindparam, func, select
+from sqlalchemy import Connection, Executable, bindparam, exc, func, select
 
 from tuyere import metrics
 from tuyere.storage import packing
@@ -185,7 +186,10 @@ def _fetched(connection: Connection, query: Executable, asked: dict[str, object]
         # From the driver's own cursor, as making SQLAlchemy's rows takes several times as long.
         cursor: Any = result.cursor
         cells = chain.from_iterable(chain.from_iterable(iter(partial(cursor.fetchmany, 500), [])))
-        return np.fromiter(cells, np.float64).reshape(-1, 4)
+        try:
+            return np.fromiter(cells, np.float64).reshape(-1, 4)
+        except sqlite3.OperationalError as error:  # SQLite reads its file only now
+            raise exc.OperationalError(None, None, error) from error
 
 
 def _split(rows: Floats, ids: list[int], edges: list[int]) -> list[Columns]:

@@ -8,8 +8,8 @@ from tests.bundles import reference
 from tuyere_models.bundle import unpack
 from tuyere_models.model import load_model, same_answer
 from tuyere_models.samples import between
+from tuyere_models.spells import has_lasted, lasted, since, within
 from tuyere_models.task import Question, Withheld
-from tuyere_models.tasks.health.spells import has_lasted, lasted, since, within
 from tuyere_models.times import MINUTE
 from tuyere_training.simulated import DEMO_SEED, START
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset

@@ -6,10 +6,10 @@ import numpy as np
 
 from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.history import History
+from tuyere_models.spells import lasted
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.tasks.health.spells import lasted
 from tuyere_models.times import HOUR, MINUTE
 
 # Each level is counted from the furnace's normal.

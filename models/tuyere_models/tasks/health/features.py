@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere_models.arrays import Floats, Ints
+from tuyere_models.spells import earlier
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health.departures import earlier_trends
 from tuyere_models.tasks.health.normal import Temperament
 from tuyere_models.tasks.health.rule import DWELL, HANG, Burden
-from tuyere_models.tasks.health.spells import earlier
 from tuyere_models.windows import fill_from_past
 
 # A departure of this size is worth noticing, in each one's own unit.

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from tuyere_models.arrays import Floats, Mask, Times
 from tuyere_models.history import History, Series, as_reported
+from tuyere_models.spells import earlier, has_lasted, lasted, latched, moved
 from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, UPTAKE_SPREAD, Normal
-from tuyere_models.tasks.health.spells import earlier, has_lasted, lasted, latched, moved
 from tuyere_models.times import MINUTE
 from tuyere_models.windows import fill_from_past, step_means_each
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.spells import earlier, has_lasted, latched, moved, since, within
 from tuyere_models.tasks.health.departures import (
     BLAST,
     GAS_USE,
@@ -21,7 +22,6 @@ from tuyere_models.tasks.health.departures import (
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, MILD, POOR
 from tuyere_models.tasks.health.normal import Normal, Temperament
-from tuyere_models.tasks.health.spells import earlier, has_lasted, latched, moved, since, within
 from tuyere_models.windows import fill_from_past
 
 SLIP, BIG_SLIP = 0.45, 1.2  # m in a minute, beyond the usual descent

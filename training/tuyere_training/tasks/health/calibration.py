@@ -5,6 +5,7 @@ import numpy as np
 from tuyere_models.arrays import Floats, Mask
 from tuyere_models.errors import InputError
 from tuyere_models.gate import Gate
+from tuyere_models.spells import lasted
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.departures import (
     TIGHTNESS,
@@ -16,7 +17,6 @@ from tuyere_models.tasks.health.departures import (
 )
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD, Normal
 from tuyere_models.tasks.health.rule import SLIP
-from tuyere_models.tasks.health.spells import lasted
 from tuyere_models.windows import fill_from_past
 
 LEAST_HOURS = 12  # of normal running

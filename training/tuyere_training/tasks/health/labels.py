@@ -8,6 +8,7 @@ import pandas as pd
 from tuyere_models.arrays import Floats, Ints, Mask, Times
 from tuyere_models.errors import InputError
 from tuyere_models.history import Series
+from tuyere_models.spells import since
 from tuyere_models.tasks.health import gate, rule
 from tuyere_models.tasks.health.departures import (
     BLAST,
@@ -20,7 +21,6 @@ from tuyere_models.tasks.health.departures import (
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, MILD, OFF_BLAST, POOR, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.tasks.health.spells import since
 from tuyere_models.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.tasks.health.event_log import Condition, Stretch
 from tuyere_training.tasks.health.timeline import Timeline
