@@ -1,8 +1,8 @@
 """Throughput on one core.
 
 All of a server's processes share one core, and wrk has the other. Every reply must be a 200, and
-every health answer `ok` and the network's. The rows are post, get, get-postgresql, infer, and
-the peers.
+every health answer `ok` and the network's. The rows are post, get, get-postgresql, infer,
+infer-json, and the peers. A ratio is of two runs of one round.
 """
 
 from contextlib import ExitStack
@@ -12,7 +12,7 @@ from itertools import repeat
 import numpy as np
 import orjson
 
-from benchmarks.figures import print_table, times
+from benchmarks.figures import print_table, spread, times
 from benchmarks.speed import furnace, live, peers, sites, wrk
 from benchmarks.speed.windows import windows
 from tuyere.api.protocol.tensors import HEADER_LENGTH
@@ -47,6 +47,13 @@ def inferring(site):
     return wrk.Contestant("Tuyere, V2 infer, binary", site.port, site.pids, *asked)
 
 
+def inferring_json(site):
+    """The very requests that MLServer gets."""
+    bodies = [orjson.dumps(peers.PEERS["mlserver"].request(each.tensors)) for each in windows()]
+    asked = "/v2/models/bf1.health/infer", bodies, site.headers | peers.JSON
+    return wrk.Contestant("Tuyere, V2 infer, JSON", site.port, site.pids, *asked)
+
+
 def answers(contestant, read):
     """The nine probabilities for every tenth window."""
     connection = sites.Connection(contestant.port, contestant.headers)
@@ -62,6 +69,7 @@ def check_answers(site, rows):
     readers = {"infer": lambda reply: np.frombuffer(reply[-4 * 9 :], "<f4")}
     for name, peer in peers.PEERS.items():
         readers[name] = lambda reply, peer=peer: peer.probabilities(orjson.loads(reply))
+    readers["infer-json"] = readers["mlserver"]
     expected = answers(posting(site), graded)
     for name in rows.keys() & readers.keys():
         found = answers(rows[name], readers[name])
@@ -89,6 +97,7 @@ def measure(options):
                 serve(postgresql=True), log, "Tuyere, GET /health, PostgreSQL and Redis"
             ),
             "infer": lambda: inferring(site),
+            "infer-json": lambda: inferring_json(site),
         }
         rows = {name: made() for name, made in ours.items() if options.wants(name)} | others
         check_answers(site, rows)
@@ -109,6 +118,6 @@ def report(rows, options):
         size = np.mean([len(body or b"") for body in each.bodies])
         table.append([each.title, f"{size / 1000:.0f}", *each.cells()])
         if fastest:
-            table[-1].append(times(np.median(each.rates) / np.median(fastest.rates)))
-            table[-1].append(times(np.median(each.p99s) / np.median(fastest.p99s)))
+            table[-1].append(spread(np.divide(each.rates, fastest.rates), 2))
+            table[-1].append(times(np.median(np.divide(each.p99s, fastest.p99s))))
     print_table(header, table)
