@@ -44,10 +44,13 @@ class Log:
         signals = self._history.signals.items()
         return {tag: np.interp(asked, minutes, each).round(2) for tag, each in signals}
 
-    def row(self, at):
+    def row(self, at, added=0):
         """The body of a live post."""
         times = np.array([at])
-        body = {"time": iso_each(times), "values": self.values(times)}
+        body = {
+            "time": iso_each(times),
+            "values": {t: v + added for t, v in self.values(times).items()},
+        }
         return orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
 
     def csv(self, rows):

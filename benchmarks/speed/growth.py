@@ -1,7 +1,8 @@
 """Ten times the history, and ten times the units.
 
 Three services, whose furnaces have all four models, are asked in turns, one request at a time.
-Each round goes to the next furnace, so a cache that holds only some of them shows.
+Each round goes to the next furnace, so a cache that holds only some of them shows. Every furnace
+has been asked once before, as the ledger's timer would have done.
 """
 
 from collections import defaultdict
@@ -25,6 +26,11 @@ class Plant:
         self._units, self._connection = cycle(self._names), self.site.connect()
         self.spent = defaultdict(list)
 
+    def warm(self):
+        for _ in self._names:
+            self.ask_next()
+        self.spent.clear()
+
     def ask_next(self):
         unit = next(self._units)
         post = live.poster(self.site, self.log, repeat(unit))
@@ -43,6 +49,7 @@ def measure(options):
         plants = [Plant(stack, *size) for size in sizes]
         for each in plants:
             each.site.wait_until_idle()
+            each.warm()
         for _ in range(5 * options.runs * options.seconds):
             for each in plants:
                 each.ask_next()

@@ -6,19 +6,18 @@ are left out.
 """
 
 from collections import defaultdict
-from itertools import repeat
 
 import numpy as np
 import orjson
 
 from benchmarks.figures import ms, p99, print_table
-from benchmarks.speed import furnace, live, machine, sites
+from benchmarks.speed import furnace, machine, sites
 from benchmarks.speed.windows import windows
 from tests.bundles import deploy, reference
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED
 from tuyere_models.plant import parse_plant
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import HOUR, SECOND, iso, now
+from tuyere_models.times import HOUR, MINUTE, SECOND, iso, now
 from tuyere_training.simulated import DEMO_SEED, converter, eaf
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.eaf import ArcFurnace
@@ -27,13 +26,13 @@ PLANT = "\n".join([furnace.plant(1), eaf.PLANT, converter.PLANT])
 _EARLIER_HEATS = 24  # which give the first heat its drift
 
 
-def furnace_requests(site, log, count):
-    post = live.poster(site, log, repeat("bf1"))
+def furnace_requests(log, count):
+    """A post comes before each GET. It corrects the newest row, which keeps one a minute."""
+    corrections = (log.row(now() // MINUTE * MINUTE, n * 1e-6) for n in range(1, 10 * count))
     for window, _ in zip(windows(), range(count), strict=False):
-        yield "POST /samples, one row of 15 tags", "bf1/samples", log.row(now() - 1)
         yield "POST /health, 240 minutes", "bf1/health", window.body
         for route in sites.ROUTES.values():
-            post()
+            yield "POST /samples, one row of 15 tags", "bf1/samples", next(corrections)
             yield f"GET /{route}", f"bf1/{route}", None
 
 
@@ -67,7 +66,7 @@ def measure(options):
                 deploy(site.client, f"/v1/units/{name}/models/{task}", reference(task))
         site.wait_until_idle()
         connection, timed, sent = site.connect(), defaultdict(list), defaultdict(int)
-        kinds = furnace_requests(site, log, count), heat_requests(site, count)
+        kinds = furnace_requests(log, count), heat_requests(site, count)
         for requests in (*kinds, frame_requests(count)):
             for title, path, body in requests:
                 before = machine.cpu_seconds(*site.pids)

@@ -10,7 +10,7 @@ from tuyere_models.samples import Samples
 from tuyere_models.times import now
 
 # Each takes about 15 ms, which is as long as a live post should have to wait.
-_VALUES_IN_SQLITE, _VALUES_IN_POSTGRESQL = 7000, 2000
+_VALUES_IN_SQLITE, _VALUES_IN_POSTGRESQL = 7000, 1000
 EVENTS_A_TRANSACTION = 1000
 # SQLite has no queue: a waiting writer looks again every millisecond.
 _PAUSE_SECONDS = 0.002

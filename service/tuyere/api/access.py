@@ -37,13 +37,13 @@ async def authenticated(request: Request, _: Documented = None) -> Key:
         raise UnknownKeyError(
             f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
         )
-    state, hashed = request.app.state, digest(secret)
-    key: Key | None = state.recent_keys.get(hashed)
+    state = request.app.state
+    key: Key | None = state.recent_keys.get(secret)
     if key is None:
-        key = await run_in_threadpool(state.service.keys.in_use, hashed)
+        key = await run_in_threadpool(state.service.keys.in_use, digest(secret))
         if key is None:
             raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
-        state.recent_keys[hashed] = key
+        state.recent_keys[secret] = key
     request.scope["key_name"] = key.name
     return key
 

@@ -32,6 +32,7 @@ SERVER_OPTIONS: dict[str, Any] = {
     "timeout_graceful_shutdown": 30,
     "log_config": None,
     "access_log": False,
+    "server_header": False,
     "ws": "none",
 }
 

@@ -67,8 +67,8 @@ class ModelStore:
         manifest = bundle.manifest.model_dump_json()
         row = {"version": bundle.version, "manifest": manifest, "content": content}
         with self._database.writing() as connection:
+            insert_new(connection, bundles, [row])  # before the lock, which live posts wait for
             revise(connection, slot.unit)
-            insert_new(connection, bundles, [row])
             if all(change.version != bundle.version for change in _changes(connection, slot)):
                 _append(connection, slot, Change("upload", bundle.version, who, now()))
 
