@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, RootModel, ValidationError
+from starlette.requests import ClientDisconnect
 
 from tuyere.api.load import FREE_BYTES
 from tuyere.errors import MediaTypeError, SlowBodyError
@@ -39,14 +40,17 @@ async def read_body(request: Request, most: int) -> bytes:
         raise MediaTypeError("send the file itself as the body, as `curl --data-binary @FILE` does")
     if headers.get(b"content-encoding", b"identity") != b"identity":
         raise MediaTypeError("send the body uncompressed, without a Content-Encoding")
-    parts, size = [], 0
+    parts, size, more = [], 0, True
     _make_room(request, int(headers.get(b"content-length") or 0), most)
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            async for part in request.stream():
-                if part:
-                    _make_room(request, size := size + len(part), most)
-                    parts.append(part)
+            while more:
+                message = await request.receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                parts.append(message.get("body", b""))
+                _make_room(request, size := size + len(parts[-1]), most)
+                more = message.get("more_body", False)
     except TimeoutError:
         raise SlowBodyError(f"the body did not arrive within {BODY_SECONDS} s") from None
     return b"".join(parts)

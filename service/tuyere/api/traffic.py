@@ -7,14 +7,12 @@ import asyncio
 import os
 import time
 
-import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tuyere import metrics
 from tuyere.api.load import Load
 from tuyere.api.problems import refusal
-
-log = structlog.get_logger()
+from tuyere.logs import log_request
 
 # An overloaded worker is still alive, and must be able to say how it is doing.
 _PROBES = frozenset({"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready", "/metrics"})
@@ -55,8 +53,7 @@ def _report(scope: Scope, status: int, seconds: float) -> None:
     route = scope.get("route_name") or getattr(scope.get("route"), "name", "other")
     metrics.REQUESTS(route, status).inc()
     metrics.LATENCY(route).observe(seconds)
-    log.info(
-        "request",
+    log_request(
         method=scope["method"],
         path=scope["path"][:200],
         status=status,

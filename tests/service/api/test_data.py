@@ -141,10 +141,10 @@ def test_a_body_that_stalls_or_is_compressed_is_refused(api, monkeypatch):
         == 415
     )
 
-    async def stalled(request):
-        yield b"time"
-        await asyncio.sleep(60)
+    async def trickle():
+        await asyncio.sleep(0.02)
+        return {"type": "http.request", "body": b"t", "more_body": True}
 
     monkeypatch.setattr(bodies, "BODY_SECONDS", 0.05)
-    monkeypatch.setattr(bodies.Request, "stream", stalled)
+    monkeypatch.setattr(bodies.Request, "receive", staticmethod(trickle))
     assert api.post("/bf1/samples", content=body()).status_code == 408

@@ -69,6 +69,11 @@ def datatype(dtype: np.dtype[Any]) -> str:
     return f"{kind}{8 * dtype.itemsize}" if kind else "BOOL"
 
 
+@cache
+def _on_the_wire(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype.newbyteorder("<")
+
+
 class Layout(NamedTuple):
     """A request's JSON, checked against the graph."""
 
@@ -93,7 +98,7 @@ def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[Lay
             if offset + size > len(body):
                 raise InputError(f"{each.name} needs {size} bytes of binary data for its shape")
             # A copy, since the JSON before it leaves the data unaligned.
-            flat = np.frombuffer(body[offset : offset + size], port.dtype.newbyteorder("<"))
+            flat = np.frombuffer(body[offset : offset + size], _on_the_wire(port.dtype))
             offset += size
         if np.count_nonzero(np.isfinite(flat)) < len(flat):
             raise InputError(f"{each.name} holds a value that is no finite {each.datatype}")
@@ -179,7 +184,7 @@ def write_reply(
             "shape": tensor.shape,
         }
         if as_binary:
-            parts.append(tensor.astype(tensor.dtype.newbyteorder("<"), copy=False).tobytes())
+            parts.append(tensor.astype(_on_the_wire(tensor.dtype), copy=False).tobytes())
             outputs.append(output | {"parameters": {"binary_data_size": len(parts[-1])}})
         else:
             outputs.append(output | {"data": tensor.ravel()})
