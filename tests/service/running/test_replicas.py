@@ -144,7 +144,7 @@ def test_two_replicas_under_load_swaps_and_a_rolling_restart(
 
         assert seen == {each["version"] for each in versions}
         assert all(log.count("model loaded") == SWAPS + 1 for log in logs)
-        assert all('"method": "GET", "path": "/v1/units/bf1/health"' in log for log in logs)
+        assert all('"method":"GET","path":"/v1/units/bf1/health"' in log for log in logs)
         eventually(lambda: iso(steps[-1]) in ledger())
         assert ledger() == list(map(iso, steps)) and len(steps) > 3
         span = {"from": iso(first), "to": iso(first + MINUTE)}
