@@ -11,7 +11,7 @@ from tuyere_models.errors import InputError, quoted
 from tuyere_models.graphs import OnnxGraph
 from tuyere_models.plant import Unit
 from tuyere_models.task import Outcome, Question, Task, Withheld
-from tuyere_models.tasks import TASKS
+from tuyere_models.tasks import RECIPES
 
 # Sentences for people may be improved without making older bundles wrong.
 _WORDING = {"reasons", "message", "label"}
@@ -50,13 +50,11 @@ class Model:
 
 def load_model(bundle: Bundle) -> Model:
     manifest = bundle.manifest
-    if manifest.task not in TASKS:
-        raise InputError(f"the bundle is for {quoted(manifest.task)}, which this Tuyere lacks")
-    task = TASKS[manifest.task]
-    if manifest.recipe != task.recipe:
+    task = RECIPES.get((manifest.task, manifest.recipe))
+    if task is None:
         raise InputError(
-            f"the bundle prepares its inputs by recipe {manifest.recipe}, and this Tuyere by "
-            f"recipe {task.recipe}: train and serve with the same release"
+            f"the bundle is for {quoted(manifest.task)} by recipe {manifest.recipe}, which this "
+            "Tuyere lacks: serve it with the release that trained it, or a later one"
         )
     try:
         graphs = {name: OnnxGraph(content) for name, content in bundle.graphs.items()}
@@ -80,7 +78,7 @@ def _replayed(model: Model, bundle: Bundle) -> list[Outcome]:
     watchdog = threading.Timer(REPLAY_SECONDS, abort)
     watchdog.start()
     try:
-        return [model.answer(case.question(bundle.cases.unit)) for case in bundle.cases.cases]
+        return [model.task.unguarded(c.question(bundle.cases.unit)) for c in bundle.cases.cases]
     finally:
         watchdog.cancel()
         watchdog.join()

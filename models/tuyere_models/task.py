@@ -47,8 +47,8 @@ class Task(ABC):
 
     name: ClassVar[str]
     kind: ClassVar[Kind]
-    # Raised whenever the way from raw samples to a graph's inputs, or from its outputs to the
-    # answer, changes. Bundles of earlier released recipes must go on giving the same answers.
+    # Numbers the way from raw samples to the `unguarded` answer. Once released it never changes:
+    # another way is another class, with the next number, listed beside this one.
     recipe: ClassVar[int]
 
     # False where the manifest's inputs are worked out from a request, and are no unit's signals.
@@ -63,7 +63,15 @@ class Task(ABC):
     def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None: ...
 
     @abstractmethod
-    def answer(self, question: Question) -> Outcome: ...
+    def answer(self, question: Question) -> Outcome:
+        """What is served: the model's answer, within the task's guards."""
+
+    def unguarded(self, question: Question) -> Outcome:
+        """The recipe's own answer. A bundle records it, and must give it again to be loaded.
+
+        Guards are no part of it, so they can change, and hold for bundles that are already stored.
+        """
+        return self.answer(question)
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         """Of one unit. A task may work out several in little more time than one."""

@@ -12,7 +12,8 @@ from tuyere_models.bundle import unpack
 from tuyere_models.errors import InputError, TooLargeError
 from tuyere_models.graphs import OnnxGraph
 from tuyere_models.model import Model, load_model, same_answer
-from tuyere_models.tasks import TASKS
+from tuyere_models.task import Withheld
+from tuyere_models.tasks import RECIPES, TASKS
 from tuyere_training.shallow import Network
 
 
@@ -52,6 +53,45 @@ def test_a_bundle_that_unpacks_to_too_much_is_refused(silicon, monkeypatch):
     monkeypatch.setattr(format_, "MOST_UNPACKED_BYTES", 2 << 20)
     with pytest.raises(TooLargeError):
         unpack(rezipped(silicon.bundle, {"zeros": bytes(3 << 20)}, zipfile.ZIP_DEFLATED))
+
+
+def first_question(bundle):
+    return bundle.cases.cases[0].question(bundle.cases.unit)
+
+
+def test_a_bundle_goes_on_answering_by_its_own_recipe_beside_a_newer_one(silicon, monkeypatch):
+    class Newer(TASKS["silicon"]):
+        recipe = 2
+
+        def unguarded(self, question):
+            return {"another": "answer"}
+
+        answer = unguarded
+
+    bundle = unpack(silicon.bundle)
+    before = load_model(bundle).answer(first_question(bundle))
+    monkeypatch.setitem(RECIPES, ("silicon", 2), Newer)
+    monkeypatch.setitem(TASKS, "silicon", Newer)
+    assert load_model(bundle).answer(first_question(bundle)) == before
+
+
+def test_a_bundle_of_a_later_release_is_refused(silicon):
+    with pytest.raises(InputError, match="by recipe 99, which this Tuyere lacks"):
+        load_model(unpack(altered(silicon.bundle, recipe=99)))
+
+
+def test_a_new_guard_holds_for_a_stored_bundle_and_does_not_stop_it_loading(silicon, monkeypatch):
+    refusal, bundle = Withheld("guarded", ""), unpack(silicon.bundle)
+
+    class Guarded(TASKS["silicon"]):
+        def answer(self, question):
+            return refusal
+
+        def unguarded(self, question):
+            return silicon.model.task.unguarded(question)
+
+    monkeypatch.setitem(RECIPES, ("silicon", 1), Guarded)
+    assert load_model(bundle).answer(first_question(bundle)) == refusal
 
 
 def test_a_change_in_how_inputs_are_prepared_is_caught_by_the_recorded_cases(silicon, monkeypatch):

@@ -5,7 +5,7 @@ import numpy as np
 from tests.bundles import reference
 from tests.plants import readings
 from tuyere_models.bundle import Cases, Description, pack, unpack
-from tuyere_models.model import load_model
+from tuyere_models.model import load_model, same_answer
 from tuyere_models.samples import count
 from tuyere_models.times import SECOND
 from tuyere_training.cases import recorded_cases
@@ -21,12 +21,12 @@ def test_a_plant_that_samples_every_second_gets_a_bundle_that_loads():
     description = Description(**dict(bundle.manifest))
     case, unit = bundle.cases.cases[0], bundle.cases.unit
     question = case.question(unit)
-    assert recorded_cases(description, bundle.graphs, [(question, case.answer)]) == [case]
+    [again] = recorded_cases(description, bundle.graphs, [question])
+    assert again.samples == case.samples and same_answer(case.answer, again.answer)
 
     fast = {tag: every_second(r) if len(r) > 1000 else r for tag, r in question.samples.items()}
     assert count(fast) > 4_000_000
-    answered = [(replace(question, samples=fast), case.answer)]
-    [kept] = recorded_cases(description, bundle.graphs, answered)
+    [kept] = recorded_cases(description, bundle.graphs, [replace(question, samples=fast)])
     assert 100_000 < count(kept.question(unit).samples) <= 300_000
     assert kept.samples["si"] == case.samples["si"]
     load_model(unpack(pack(description, bundle.graphs, Cases(unit=unit, cases=[kept]), "")))

@@ -8,7 +8,7 @@ import numpy as np
 from tuyere_models.bundle import Case, Description
 from tuyere_models.graphs import OnnxGraph
 from tuyere_models.samples import Samples, count
-from tuyere_models.task import Outcome, Question
+from tuyere_models.task import Question, Withheld
 from tuyere_models.tasks import TASKS
 from tuyere_models.times import SECOND
 from tuyere_training.evaluation import spread_out
@@ -19,19 +19,19 @@ _THINNING_SECONDS = (2, 5, 10, 20, 30, 60)  # no model has a finer step than the
 
 
 def recorded_cases(
-    description: Description,
-    graphs: Mapping[str, bytes],
-    answered: Sequence[tuple[Question, Outcome]],
+    description: Description, graphs: Mapping[str, bytes], questions: Sequence[Question]
 ) -> list[Case]:
-    """A few of the trained model's answers. A thinned question gets the export's own."""
+    """The export's unguarded answers to a few of the questions, spread over them."""
+    loaded = {name: OnnxGraph(content) for name, content in graphs.items()}
+    task = TASKS[description.task](description.settings, loaded)
     cases = []
-    for row in spread_out(len(answered), _CASES):
-        question, outcome = answered[row]
-        if count(fewer := _thinned(question.samples)) < count(question.samples):
-            loaded = {name: OnnxGraph(content) for name, content in graphs.items()}
-            question = replace(question, samples=fewer)
-            outcome = TASKS[description.task](description.settings, loaded).answer(question)
-        cases.append(Case.of(question, outcome))
+    for first in spread_out(len(questions), _CASES):
+        # A guard may answer where the recipe does not, and a refusal shows nothing of the graphs.
+        for question in questions[first:]:
+            question = replace(question, samples=_thinned(question.samples))
+            if not isinstance(outcome := task.unguarded(question), Withheld):
+                cases.append(Case.of(question, outcome))
+                break
     return cases
 
 

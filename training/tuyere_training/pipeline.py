@@ -94,7 +94,7 @@ def train(task: str, job: Job) -> Trained:
             libraries=_library_versions(),
         ),
     )
-    answered = [check for check in fitted.checks if not isinstance(check[1], Withheld)]
+    answered = [asked for asked, outcome in fitted.checks if not isinstance(outcome, Withheld)]
     if not answered:
         reason = fitted.checks[-1][1]
         assert isinstance(reason, Withheld)

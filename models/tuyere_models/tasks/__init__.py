@@ -9,9 +9,13 @@ from tuyere_models.tasks.silicon.task import Silicon
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint
 from tuyere_models.tasks.tap_temperature.task import TapTemperature
 
-TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Health, Forecast, Charging, Silicon, TapTemperature, SlagEndpoint)
+# Every recipe that a stored bundle may name, a task's older ones first.
+RECIPES: dict[tuple[str, int], type[Task]] = {
+    (task.name, task.recipe): task
+    for task in (Health, Forecast, Charging, Silicon, TapTemperature, SlagEndpoint)
 }
+# Each task's newest recipe, which training uses.
+TASKS = {task.name: task for task in RECIPES.values()}
 
 
 def tasks_of(kind: Kind) -> list[str]:

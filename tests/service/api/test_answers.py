@@ -14,7 +14,7 @@ from tuyere.recorder import GRACE, due_step
 from tuyere_models import bundle
 from tuyere_models.plant import parse_plant
 from tuyere_models.task import Needs, Question, Task
-from tuyere_models.tasks import TASKS
+from tuyere_models.tasks import RECIPES, TASKS
 from tuyere_models.times import HOUR, MINUTE, iso
 from tuyere_training.simulated import eaf
 from tuyere_training.simulators.eaf import ArcFurnace
@@ -186,6 +186,7 @@ class Tally(Task):
 
 def test_a_new_task_needs_no_change_to_storage_registry_or_ledger(api, clock, monkeypatch, silicon):
     monkeypatch.setitem(TASKS, "tally", Tally)
+    monkeypatch.setitem(RECIPES, ("tally", 1), Tally)
     known = silicon.model.manifest.model_dump(include=set(bundle.Description.model_fields))
     description = bundle.Description(**known | {"task": "tally", "step": MINUTE, "inputs": []})
     case = bundle.Case.of(Question(UNITS["bf1"], T0), {"tags": 0})

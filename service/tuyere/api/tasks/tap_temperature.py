@@ -31,7 +31,7 @@ class HeatIn(Body):
 
 
 class TapWarning(Reply):
-    code: Literal["low_skill", "unusual", "no_recent_heats"]
+    code: Literal["low_skill", "unusual", "no_recent_heats", "probe_doubted"]
     message: str
 
 
