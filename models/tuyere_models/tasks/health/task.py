@@ -123,8 +123,10 @@ class Health(Task):
     recipe = 1
     is_quick = True
 
-    def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
-        self.settings = HealthSettings.model_validate(settings)
+    def __init__(
+        self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
+    ) -> None:
+        self.settings, self._guarded = HealthSettings.model_validate(settings), guarded
         self._graph = None if self.settings.method == RULE else graphs["health"]
         self.needs = Needs(history=SPAN * MINUTE + TOGETHER)
 
