@@ -102,9 +102,12 @@ class Forecast(Task):
     kind = "blast_furnace"
     recipe = 1
 
-    def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
+    ) -> None:
+        """Without `guarded`, every answer is the recipe's own, for a task that carries this one."""
         self.settings = known = ForecastSettings.model_validate(settings)
-        self._graphs = graphs
+        self._graphs, self._guarded = graphs, guarded
         self._weights = {name: np.array(each) for name, each in known.weights.items()}
         self._interval = np.array(known.interval)
         matrices = [Recent(MATRIX, int(-MOMENTS[0]), 1)] if known.matrix_member else []
