@@ -6,6 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import orjson
+
 from tuyere.new_files import drafted
 from tuyere.spreadsheets import ENCODING, write_rows
 from tuyere.storage.history import StoredHistory
@@ -19,6 +21,7 @@ from tuyere_models.times import iso
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
 
+_CORRECTIONS = "corrections.jsonl"  # no table, so that `train` and `import` pass it by
 _NO_NUMBER = "No Data"
 _QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
 
@@ -45,7 +48,10 @@ def export(stored: StoredHistory, unit: Unit, out: Path) -> dict[Path, int]:
         if as_file:
             return {out: _write(draft, next(iter(tables.values())), unit)}
         draft.mkdir()
-        return {out / f"{n}.csv": _write(draft / f"{n}.csv", t, unit) for n, t in tables.items()}
+        rows = {out / f"{n}.csv": _write(draft / f"{n}.csv", t, unit) for n, t in tables.items()}
+        if corrected := _write_corrections(draft / _CORRECTIONS, stored):
+            rows[out / _CORRECTIONS] = corrected
+        return rows
 
 
 def _samples(rows: Iterable[tuple[int, str, float | None, int]]) -> Table:
@@ -71,6 +77,21 @@ def _heats(stored: StoredHistory, unit: Unit) -> Table:
     for heat in stored.events(HEAT):
         cells = (heat.key, iso(heat.time), *(heat.body.get(name, "") for name in names))
         yield [text_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _write_corrections(path: Path, stored: StoredHistory) -> int:
+    """A line for each corrected matrix or heat, with all its versions. Returns how many."""
+    lines = 0
+    with path.open("wb") as file:
+        for kind in (MATRIX, HEAT):
+            for versions in (each for each in stored.versions(kind) if len(each) > 1):
+                shown = [each.heading() | {"values": each.event.body} for each in versions]
+                line = {kind: versions[-1].event.key, "versions": shown}
+                file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+                lines += 1
+    if not lines:
+        path.unlink()
+    return lines
 
 
 def _write(path: Path, table: Table, unit: Unit) -> int:

@@ -1,5 +1,6 @@
 """Storing a file of any length in short transactions, between which live data gets its turn."""
 
+import getpass
 import time
 from collections.abc import Iterable, Iterator
 
@@ -18,14 +19,22 @@ _PAUSE_SECONDS = 0.002
 
 def store_batches(database: Database, unit: str, batches: Iterable[Batch]) -> int:
     """Returns how many values and events were new or corrected."""
-    stored, free_until = 0, 0.0
+    stored, free_until, who = 0, 0.0, _author()
     values = _VALUES_IN_SQLITE if database.is_sqlite else _VALUES_IN_POSTGRESQL
     for batch in batches:
         for part in _parts(batch, values):
             time.sleep(max(free_until - time.monotonic(), 0))
-            stored += store(database, unit, part, now())
+            stored += store(database, unit, part, now(), who)
             free_until = time.monotonic() + _PAUSE_SECONDS * database.is_sqlite
     return stored
+
+
+def _author() -> str:
+    """No key's name has brackets, so none can be taken for this."""
+    try:
+        return f"import ({getpass.getuser()})"
+    except (KeyError, OSError):  # a container may run under a user that has no name
+        return "import (unknown user)"
 
 
 def _parts(batch: Batch, values: int) -> Iterator[Batch]:

@@ -115,6 +115,7 @@ def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
 anyone, ingest = _allowing(*Role), _allowing(Role.INGEST, Role.ENGINEER)
 
 Anyone = Annotated[Call, Depends(anyone)]
+Writer = Annotated[Call, Depends(_allowing(*(role for role in Role if role.may_write)))]
 Ingest = Annotated[Call, Depends(ingest)]
 Operator = Annotated[Call, Depends(_allowing(Role.OPERATOR, Role.ENGINEER))]
 Engineer = Annotated[Call, Depends(_allowing(Role.ENGINEER))]

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, RootModel
 
 from tuyere.api import examples
-from tuyere.api.access import Anyone, Call, Ingest
+from tuyere.api.access import Call, Ingest, Writer
 from tuyere.api.bodies import (
     DATA_BYTES,
     DATA_LIMITS,
@@ -80,8 +80,11 @@ async def post_heats(call: Ingest, request: Request) -> Response:
 @router.post(
     "/matrices", response_model=Receipt, openapi_extra=documented(ChargedIn, examples.CHARGED)
 )
-async def post_matrix(call: Anyone, request: Request) -> Response:
-    """Record the matrix that is charged from `time` on. Position 1 is at the wall."""
+async def post_matrix(call: Writer, request: Request) -> Response:
+    """Record the matrix that is charged from `time` on. Position 1 is at the wall.
+
+    Another matrix for the same time corrects the first, which stays on record.
+    """
     call.require("blast_furnace", "charging matrix")
     posted, reading = parsed(ChargedIn, await read_body(request, SMALL_BYTES)), _reading(call)
     time = call.time(posted.time, "time")
@@ -127,7 +130,7 @@ def _stored(call: Call, batch: Batch, reading: Reading) -> dict[str, Any]:
     survey.add(batch)
     return {
         "received": count(batch.samples) + len(batch.events),
-        "stored": store(call.service.database, call.name, news, call.now()),
+        "stored": store(call.service.database, call.name, news, call.now(), call.key.name),
         "unmapped": survey.unmapped(reading),
         "bad": survey.bad,
         "notes": survey.suspect_units() + reading.notes,

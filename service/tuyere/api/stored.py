@@ -1,14 +1,16 @@
 """Routes by which plant data is read back."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
+from pydantic import Field
 
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
 from tuyere.api.replies import MatrixOut, Reply
 from tuyere.api.requests import At, From
+from tuyere.storage.events import Version
 from tuyere.storage.samples import MOST_READ
 from tuyere_models.arrays import Floats, Times
 from tuyere_models.errors import InputError, TooLargeError, quoted
@@ -30,9 +32,18 @@ class SamplesOut(Reply):
     values: dict[str, list[float | None]]
 
 
-class ChargedSince(Reply):
+class Written(Reply):
+    who: str | None = Field(description="The key's name, or `import (USER)`; null if not known")
+    recorded: str | None = Field(description="When it arrived")
+
+
+class MatrixVersion(Written):
     time: str
     matrix: MatrixOut
+
+
+class ChargedSince(MatrixVersion):
+    replaced: list[MatrixVersion] = Field(description="Sent earlier for this time, oldest first")
 
 
 class MatricesOut(Reply):
@@ -103,10 +114,15 @@ def get_matrices(call: Anyone, start: From = None, to: At = None) -> Response:
     """The matrix that was in force before `from`, and those posted since. The last is in force."""
     call.require("blast_furnace", "charging matrix")
     first, last = call.span(start, to, most_days=MOST_MATRIX_DAYS)
-    events = call.service.events.recent(call.name, Recent(MATRIX, last - first, 1), last)
-    bounds = call.unit.matrix_bounds
+    events, bounds = call.service.events, call.unit.matrix_bounds
+    since = min([first, *(e.time for e in events.recent(call.name, Recent(MATRIX, 0, 1), first))])
+
+    def shown(version: Version) -> dict[str, Any]:
+        matrix = with_idle_angles(Matrix(**version.event.body), bounds)
+        return version.heading() | {"matrix": as_body(matrix)}
+
     rows = [
-        {"time": iso(each.time), "matrix": as_body(with_idle_angles(Matrix(**each.body), bounds))}
-        for each in events
+        shown(present) | {"replaced": list(map(shown, replaced))}
+        for *replaced, present in events.versions(call.name, MATRIX, since, last)
     ]
     return reply({"matrices": rows})

@@ -78,7 +78,7 @@ def task_scorecard(
                     tallies[role, entry.version] = Tally(entry.at)
                 tallies[role, entry.version].add(entry, referee)
     if due := [claim for each in tallies.values() for claim in each.claims if claim.due <= now]:
-        referee.settle(due, past)
+        referee.settle(due, past, ledger)
     manifests = models.manifests([version for _, version in tallies])
     live = _settled(c for (role, _), each in tallies.items() if role == LIVE for c in each.claims)
     cards: dict[str, list[dict[str, Any]]] = {LIVE: [], SHADOW: []}
@@ -95,7 +95,7 @@ def task_scorecard(
 def _settled(claims: Iterable[Claim]) -> Settled:
     """Those with a truth and a naive answer. Of several about one thing, the last counts."""
     settled: Settled = defaultdict(dict)
-    for claim in sorted(claims, key=lambda claim: (claim.recorded, claim.at)):
+    for claim in sorted(claims, key=lambda claim: (claim.order, claim.at)):
         if not math.isnan(claim.truth + claim.naive):
             settled[claim.target][claim.due, claim.subject, claim.span] = claim
     return settled

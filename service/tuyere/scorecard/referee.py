@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tuyere.past import Past
-from tuyere.storage.ledger import Entry
+from tuyere.storage.ledger import Entry, Ledger
 from tuyere_models.history import History, read_history
 from tuyere_models.model import Model
 from tuyere_models.task import Question
@@ -38,7 +38,8 @@ class Claim:
     truth: float = math.nan
     span: int = 0  # the truth is the mean of this long before `due`
     subject: str | None = None
-    recorded: int = 0
+    order: tuple[int, int] = (0, 0)  # of its entry, among those about the subject
+    version: str = ""  # of the model that answered about the subject
 
 
 def histories(past: Past, claims: Sequence[Claim]) -> Iterator[tuple[History, list[Claim]]]:
@@ -74,7 +75,7 @@ class Referee:
         """Of an answer that was not withheld."""
         return iter(())
 
-    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+    def settle(self, claims: Sequence[Claim], past: Past, ledger: Ledger) -> None:
         """Give each claim its truth, where the stored data holds one."""
 
 

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from tuyere.past import Past
+from tuyere.predictions import predicted_heats
 from tuyere.scorecard.referee import Claim, Referee, Target, histories, newest_mean, number
-from tuyere.storage.ledger import Entry
+from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.models import LIVE, SHADOW
 from tuyere_models.estimates import PARTS
-from tuyere_models.events import SAME_EVENT_WITHIN, Recent
+from tuyere_models.events import SAME_EVENT_WITHIN
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.history import History, Series, as_reported, without_delay
 from tuyere_models.model import Model
@@ -34,7 +36,7 @@ class _OfMeans(Referee):
     def series(self, stored: Series) -> Series | None:
         return without_delay(stored)
 
-    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+    def settle(self, claims: Sequence[Claim], past: Past, ledger: Ledger) -> None:
         for history, own in histories(past, claims):
             alike = defaultdict(list)
             for claim in own:
@@ -115,7 +117,7 @@ class HealthReferee(Referee):
         yield Claim(self._GRADE, at, at, grade, naive=number(naive))
         yield Claim(self._UPSET, at, at, _upset(grade), naive=_upset(number(naive)))
 
-    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+    def settle(self, claims: Sequence[Claim], past: Past, ledger: Ledger) -> None:
         for history, own in histories(past, claims):
             if GRADE in history:
                 grades = history[GRADE].at(np.array([claim.due for claim in own])).round()
@@ -128,7 +130,7 @@ def _upset(grade: float) -> float:
 
 
 class TapReferee(Referee):
-    """A heat is scored by its last answer before its measurement arrived."""
+    """A heat is scored by its prediction alone, in each role."""
 
     naive = f"the mean of the {NAIVE_HEATS} heats before"
     _TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, TAP_HIT)
@@ -141,21 +143,22 @@ class TapReferee(Referee):
 
     def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
         value, low, high = (entry.answer["result"][part] for part in PARTS)
-        about: dict[str, Any] = {"subject": entry.subject, "recorded": entry.recorded}
-        yield Claim(self._TARGET, entry.at, entry.at, value, low, high, number(naive), **about)
+        about: dict[str, Any] = {"subject": entry.subject, "order": entry.order}
+        said = value, low, high, number(naive)
+        yield Claim(self._TARGET, entry.at, entry.at, *said, **about, version=entry.version)
 
-    def settle(self, claims: Sequence[Claim], past: Past) -> None:
+    def settle(self, claims: Sequence[Claim], past: Past, ledger: Ledger) -> None:
         start = min(claim.at for claim in claims) - SAME_EVENT_WITHIN
         end = max(claim.at for claim in claims) + SAME_EVENT_WITHIN
-        heats = past.events.arrived(past.name, Recent(HEAT, end - start, 0), end)
-        measured = tap_temperatures([heat for heat, _ in heats], past.unit).tolist()
-        by_key = defaultdict(list)
-        for (heat, arrival), truth in zip(heats, measured, strict=True):
-            by_key[heat.key].append((heat.time, arrival, truth))
+        heats = {
+            (entry.subject, entry.at, entry.order, entry.version): heat
+            for role in (LIVE, SHADOW)
+            for heat in predicted_heats(past, ledger, role, start, end)
+            if (entry := heat.prediction)
+        }
         for claim in claims:
-            for time, arrival, truth in by_key[claim.subject or ""]:
-                if abs(time - claim.at) < SAME_EVENT_WITHIN and claim.recorded <= arrival:
-                    claim.due, claim.truth = time, truth
+            if heat := heats.get((claim.subject, claim.at, claim.order, claim.version)):
+                claim.due, claim.truth = heat.times[-1], heat.temperature
 
 
 _REFEREES = {

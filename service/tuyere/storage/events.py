@@ -1,15 +1,22 @@
-"""Events in SQL."""
+"""Events in SQL. A correction takes an event's place, and the replaced version is kept."""
 
-from collections.abc import Sequence
-from typing import Any
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
 
 import orjson
-from sqlalchemy import Connection, Row, bindparam, delete, func, select
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from tuyere.storage.database import Database, upsert
-from tuyere.storage.schema import events
+from tuyere.storage.schema import events, replaced_events
 from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent, settle_events
+from tuyere_models.times import iso
 
+Identity: TypeAlias = tuple[str, str, int]  # an event's kind, key and time
+
+_ROWS_IN_MEMORY = 1000
 _KEYS_A_QUERY = 1000
 _NEWEST_FIRST = (
     select(events)
@@ -20,7 +27,21 @@ _WITHIN = _NEWEST_FIRST.where(events.c.time.between(bindparam("start"), bindpara
 _BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindparam("most"))
 
 
-def put_events(connection: Connection, unit: str, sent: Sequence[Event], arrival: int) -> int:
+class Version(NamedTuple):
+    """An event as someone wrote it."""
+
+    event: Event
+    arrival: int
+    who: str | None
+
+    def heading(self) -> dict[str, Any]:
+        """Its time, and who wrote it when, as users read them."""
+        return {"time": iso(self.event.time), "who": self.who, "recorded": iso(self.arrival)}
+
+
+def put_events(
+    connection: Connection, unit: str, sent: Sequence[Event], arrival: int, who: str | None
+) -> int:
     """Returns how many were new or corrected. The caller must hold the unit's lock."""
     if not sent:
         return 0
@@ -32,20 +53,71 @@ def put_events(connection: Connection, unit: str, sent: Sequence[Event], arrival
         events.c.time.between(min(times) - SAME_EVENT_WITHIN, max(times) + SAME_EVENT_WITHIN),
     )
     stored = {
-        (row.kind, row.key, row.time): _event(row)
+        (row.kind, row.key, row.time): row
         for first in range(0, len(keys), _KEYS_A_QUERY)
         for row in connection.execute(near, {"keys": keys[first : first + _KEYS_A_QUERY]})
     }
-    settled = {(e.kind, e.key, e.time): e for e in settle_events([*stored.values(), *sent])}
-    for kind, key, time in stored.keys() - settled.keys():  # their times were corrected
-        connection.execute(delete(events).filter_by(unit=unit, kind=kind, key=key, time=time))
+    before = {identity: _event(row) for identity, row in stored.items()}
+    settled = {(e.kind, e.key, e.time): e for e in settle_events([*before.values(), *sent])}
+    replaced = [row for each, row in stored.items() if settled.get(each) != before[each]]
+    if replaced:
+        _set_aside(connection, replaced, settled)
+    written = {"unit": unit, "arrival": arrival, "who": who}
     changed = [
-        vars(event) | {"unit": unit, "arrival": arrival, "body": orjson.dumps(event.body).decode()}
+        vars(event) | written | {"body": orjson.dumps(event.body).decode()}
         for identity, event in settled.items()
-        if stored.get(identity) != event
+        if before.get(identity) != event
     ]
     upsert(connection, events, changed)
     return len(changed)
+
+
+def _set_aside(
+    connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]], settled: Iterable[Identity]
+) -> None:
+    """Keep each row under the nearest event of its key among `settled`, which is in time order."""
+    times = defaultdict(list)
+    for kind, key, time in settled:
+        times[kind, key].append(time)
+    kept = []
+    for row in sorted(rows, key=lambda row: row.arrival):
+        own = times[row.kind, row.key]
+        after = bisect_left(own, row.time)
+        present = min(own[max(after - 1, 0) : after + 1], key=lambda time: abs(time - row.time))
+        kept.append(row._asdict() | {"present_time": present})
+        if present != row.time:  # its time was corrected
+            named = {"unit": row.unit, "kind": row.kind, "key": row.key}
+            connection.execute(delete(events).filter_by(**named, time=row.time))
+            earlier = update(replaced_events).filter_by(**named, present_time=row.time)
+            connection.execute(earlier.values(present_time=present))
+    connection.execute(insert(replaced_events), kept)
+
+
+def read_versions(
+    connection: Connection, unit: str, kind: str, start: int, end: int
+) -> Iterator[list[Version]]:
+    """Each event of the span in time order, as its versions. The last is the present one."""
+    old = replaced_events.c
+    is_replaced = (
+        (old.unit == events.c.unit)
+        & (old.kind == events.c.kind)
+        & (old.key == events.c.key)
+        & (old.present_time == events.c.time)
+    )
+    parts = ("time", "body", "arrival", "who")
+    query = (
+        select(events.c.key, *events.c[parts], *old[parts])
+        .outerjoin_from(events, replaced_events, is_replaced)
+        .where(events.c.unit == unit, events.c.kind == kind, events.c.time.between(start, end))
+        .order_by(events.c.time, events.c.key, old.id)
+        .execution_options(yield_per=_ROWS_IN_MEMORY)
+    )
+    for (key, *present), rows in groupby(connection.execute(query), lambda row: row[:5]):
+        replaced = [row[5:] for row in rows if row[5] is not None]
+        yield [
+            Version(Event(kind, key, time, orjson.loads(body)), arrival, who)
+            for time, body, arrival, who in (*replaced, present)
+        ]
 
 
 class EventStore:
@@ -54,16 +126,22 @@ class EventStore:
 
     def recent(self, unit: str, wanted: Recent, at: int) -> list[Event]:
         """What `wanted.among` would pick from all of the unit's events."""
-        return [event for event, _ in self.arrived(unit, wanted, at)]
-
-    def arrived(self, unit: str, wanted: Recent, at: int) -> list[tuple[Event, int]]:
-        """The same, each with the time at which it or its last correction arrived."""
         asked = {"unit": unit, "kind": wanted.kind, "start": at - wanted.span, "end": at}
         with self._database.reading() as connection:
             rows = list(connection.execute(_WITHIN, asked))
             if wanted.earlier:
                 rows += connection.execute(_BEFORE, asked | {"most": wanted.earlier})
-        return [(_event(row), row.arrival) for row in reversed(rows)]
+        return [_event(row) for row in reversed(rows)]
+
+    def versions(self, unit: str, kind: str, start: int, end: int) -> list[list[Version]]:
+        """As `read_versions`, with the span widened to the events that were moved out of it."""
+        old = replaced_events.c
+        moved = select(func.min(old.present_time), func.max(old.present_time)).where(
+            old.unit == unit, old.kind == kind, old.time.between(start, end)
+        )
+        with self._database.reading() as connection:
+            times = [start, end, *(t for t in connection.execute(moved).one() if t is not None)]
+            return list(read_versions(connection, unit, kind, min(times), max(times)))
 
     def newest(self, unit: str) -> dict[str, int]:
         """The time of the newest event of each kind. GROUP BY would read them all."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import orjson
 from sqlalchemy import Connection, bindparam, select
 
-from tuyere.storage.schema import events, hours, samples, tags
+from tuyere.storage.events import Version, read_versions
+from tuyere.storage.schema import hours, samples, tags
 from tuyere_models.events import Event
 from tuyere_models.times import HOUR
 
@@ -44,12 +44,8 @@ class StoredHistory:
 
     def events(self, kind: str) -> Iterator[Event]:
         """In time order."""
-        query = (
-            select(events)
-            .filter_by(unit=self.unit, kind=kind)
-            .where(events.c.time.between(self.start, self.end))
-            .order_by(events.c.time, events.c.key)
-            .execution_options(yield_per=_ROWS_IN_MEMORY)
-        )
-        for row in self.connection.execute(query):
-            yield Event(row.kind, row.key, row.time, orjson.loads(row.body))
+        return (versions[-1].event for versions in self.versions(kind))
+
+    def versions(self, kind: str) -> Iterator[list[Version]]:
+        """The same, each after the versions that it replaced."""
+        return read_versions(self.connection, self.unit, kind, self.start, self.end)

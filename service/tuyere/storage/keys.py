@@ -19,9 +19,15 @@ HOW_TO_MAKE_ONE = "tuyere keys create NAME --role engineer"
 
 
 class Role(StrEnum):
+    VIEWER = "viewer"
     INGEST = "ingest"
     OPERATOR = "operator"
     ENGINEER = "engineer"
+
+    @property
+    def may_write(self) -> bool:
+        """A route that any role may call must record nothing for one that may not."""
+        return self is not Role.VIEWER
 
 
 @dataclass(frozen=True)

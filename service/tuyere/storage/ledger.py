@@ -12,7 +12,18 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select
 from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
+from tuyere_models.events import SAME_EVENT_WITHIN
 
+# An answer supersedes those about its subject whose `at` is this near. A heat has one standing
+# answer, whatever time of tapping it is asked for. Elsewhere each time has its own, as frames do.
+_SUPERSEDES_WITHIN = {"tap-temperature": SAME_EVENT_WITHIN - 1}
+_STANDING = (
+    select(ledger.c.answer, func.max(ledger.c.number).over())
+    .filter_by(**{name: bindparam(name) for name in (*Slot._fields, "subject")})
+    .where(ledger.c.at.between(bindparam("start"), bindparam("end")))
+    .order_by(ledger.c.recorded.desc(), ledger.c.number.desc())
+    .limit(1)
+)
 _STEP = select(ledger.c.at).filter_by(
     digest="", **{name: bindparam(name) for name in (*Slot._fields, "at")}
 )
@@ -27,6 +38,12 @@ class Entry:
     subject: str | None = None  # the heat or blow; None for an entry of the timer's
     backfill: bool = False  # made with hindsight, and so never to be scored
     basis: dict[str, Any] | None = None  # the inputs and the naive answer, as they were known then
+    number: int = 0  # given by the ledger: it counts up as a subject's answer changes
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Of two answers about one subject, the later has the greater."""
+        return self.recorded, self.number
 
 
 class Ledger:
@@ -34,15 +51,20 @@ class Ledger:
         self._database = database
 
     def record(self, slot: Slot, entry: Entry, connection: Connection | None = None) -> bool:
-        """Whether it is new. A step keeps its first entry; a subject, each different answer."""
-        answer = orjson.dumps(entry.answer)
-        digest = ""
-        if entry.subject is not None:
-            digest = hashlib.blake2b(entry.subject.encode() + answer, digest_size=12).hexdigest()
+        """Whether it is new. A step keeps its first entry; a subject, each change of its answer."""
+        answer = orjson.dumps(entry.answer).decode()
         basis = orjson.dumps(entry.basis).decode() if entry.basis else None
-        written = {"digest": digest, "answer": answer.decode(), "basis": basis}
+        row = slot._asdict() | vars(entry) | {"digest": "", "answer": answer, "basis": basis}
         with nullcontext(connection) if connection else self._database.writing() as writing:
-            return insert_new(writing, ledger, [slot._asdict() | vars(entry) | written])
+            if entry.subject is not None:
+                standing, number = _standing(writing, slot, entry)
+                if standing == answer:
+                    return False
+                # Two workers that enter one answer together get one digest, and so one row.
+                named = f"{number} {entry.subject} {answer}".encode()
+                digest = hashlib.blake2b(named, digest_size=12).hexdigest()
+                row |= {"number": number + 1, "digest": digest}
+            return insert_new(writing, ledger, [row])
 
     def has_step(self, slot: Slot, at: int) -> bool:
         with self._database.reading() as connection:
@@ -67,11 +89,21 @@ class Ledger:
             yield from map(_entry, connection.execute(query))
 
 
+def _standing(connection: Connection, slot: Slot, entry: Entry) -> tuple[str | None, int]:
+    """The answer that the entry would supersede, and the highest number so far."""
+    near = _SUPERSEDES_WITHIN.get(slot.task, 0)
+    asked = {"subject": entry.subject, "start": entry.at - near, "end": entry.at + near}
+    answer, number = connection.execute(_STANDING, slot._asdict() | asked).first() or (None, 0)
+    return answer, number
+
+
 def _between(slot: Slot, start: int, end: int) -> Select[*tuple[Any, ...]]:
     own = select(ledger).filter_by(**slot._asdict()).where(ledger.c.at.between(start, end))
-    return own.order_by(ledger.c.at, ledger.c.recorded)
+    return own.order_by(ledger.c.at, ledger.c.recorded, ledger.c.number)
 
 
 def _entry(row: Row[*tuple[Any, ...]]) -> Entry:
     answer, basis = orjson.loads(row.answer), row.basis and orjson.loads(row.basis)
-    return Entry(row.at, row.version, answer, row.recorded, row.subject, row.backfill, basis)
+    return Entry(
+        row.at, row.version, answer, row.recorded, row.subject, row.backfill, basis, row.number
+    )

@@ -77,7 +77,25 @@ events = Table(
     _key("time", BigInteger),
     _required("arrival", BigInteger),
     _required("body", Text),
+    Column("who", Text),  # who posted or imported it, where that is known
     Index("events_by_time", "unit", "kind", "time"),
+)
+
+# Rows of `events` as they were before a correction, in the order of their replacement.
+replaced_events = Table(
+    "replaced_events",
+    metadata,
+    _serial(),
+    _required("unit", Text),
+    _required("kind", Text),
+    _required("key", Text),
+    _required("time", BigInteger),
+    _required("arrival", BigInteger),
+    _required("body", Text),
+    Column("who", Text),
+    _required("present_time", BigInteger),  # of the row of `events` that now stands in its place
+    Index("replaced_events_by_time", "unit", "kind", "time"),
+    Index("replaced_events_by_event", "unit", "kind", "key", "present_time"),
 )
 
 api_keys = Table(
@@ -138,4 +156,6 @@ ledger = Table(
     _required("backfill", Boolean),
     _required("answer", Text),
     Column("basis", Text),
+    # Counts a subject's answers, so that one may come again, and those of one instant keep order.
+    Column("number", BigInteger, nullable=False, server_default="0"),
 )

@@ -23,14 +23,15 @@ def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_a_filled_database_of_the_first_release_keeps_every_row(tmp_path, backend):
+@pytest.mark.parametrize("revision", ["0001", "0002"])
+def test_a_filled_database_of_an_earlier_release_keeps_every_row(tmp_path, backend, revision):
     settings, config, first = Settings(data_dir=tmp_path, **backend), Config(), MetaData()
     config.set_main_option("script_location", "tuyere_migrations:")
     old = Database(database_url(settings), 1)
     with old.writing() as connection:
         config.attributes["connection"] = connection
-        command.upgrade(config, "0001")
-        first.reflect(connection, only=list(metadata.tables))
+        command.upgrade(config, revision)
+        first.reflect(connection, only=lambda name, _: name in metadata.tables)
         made = {Text: str, LargeBinary: lambda n: bytes([n]), Boolean: bool}
         rows = {}
         for name, table in first.tables.items():

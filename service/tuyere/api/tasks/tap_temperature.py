@@ -11,6 +11,7 @@ from tuyere.api.access import Anyone
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
 from tuyere.api.replies import Answer, Estimate, Reply
 from tuyere.api.requests import NAMES, At, Body, From, Whole
+from tuyere.api.stored import Written
 from tuyere.reports.heats import heats_between
 from tuyere_models.errors import InputError
 from tuyere_models.heats import HEAT
@@ -28,6 +29,7 @@ class HeatIn(Body):
     time: str | None = Field(default=None, description="Of tapping. The default is now.")
     start: str | None = Field(default=None, description="Of the heat, for its stage totals")
     inputs: Annotated[dict[str, float | None], NAMES]
+    dry_run: bool = Field(default=False, description="For a what-if: nothing is recorded")
 
 
 class TapWarning(Reply):
@@ -51,7 +53,10 @@ class TapTemperatureResult(Estimate):
     openapi_extra=documented(HeatIn, examples.HEAT),
 )
 async def post_tap_temperature(call: Anyone, request: Request) -> Response:
-    """A heat's temperature at tapping, in °C. Inputs may be null or left out."""
+    """A heat's temperature at tapping, in °C. Inputs may be null or left out.
+
+    The answer is recorded as the heat's prediction, except with `dry_run` or a viewer's key.
+    """
     slot = call.slot("tap-temperature")
     heat = parsed(HeatIn, await read_body(request, SMALL_BYTES))
     at, key = call.time(heat.time, "time"), heat_key(heat.heat)
@@ -61,14 +66,21 @@ async def post_tap_temperature(call: Anyone, request: Request) -> Response:
             raise InputError("start: a heat starts before its time of tapping", "start")
         given[call.unit.start_column] = iso(start)
     answer = call.service.answering.answer
-    return reply(await run_in_threadpool(answer, slot, at, given=given, subject=key))
+    subject = key if call.key.role.may_write and not heat.dry_run else None
+    return reply(await run_in_threadpool(answer, slot, at, given=given, subject=subject))
 
 
-class HeatOut(Reply):
-    heat: str
+class HeatVersion(Written):
     time: str
     tap_temperature: float | None = Field(description="As measured, °C")
-    answer: Answer[TapTemperatureResult] | None = Field(description="The last before that arrived")
+
+
+class HeatOut(HeatVersion):
+    heat: str
+    answer: Answer[TapTemperatureResult] | None = Field(
+        description="The last before the measurement first arrived"
+    )
+    replaced: list[HeatVersion] = Field(description="Before each correction, oldest first")
 
 
 class HeatsOut(Reply):
