@@ -10,6 +10,7 @@ OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
 WRITERS = {
     ("post", "/samples"): {"ingest", "engineer"},
     ("post", "/heats"): {"ingest", "engineer"},
+    ("post", "/matrices"): {"ingest", "operator", "engineer"},
     ("post", "/recommendations/{id}/decision"): {"operator", "engineer"},
     ("post", "/slag-endpoint"): {"ingest", "engineer"},
     ("put", "/models/{task}/shadow"): {"engineer"},

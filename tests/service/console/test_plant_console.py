@@ -181,6 +181,7 @@ def works(tmp_path_factory):
 def test_buttons_follow_the_role(screen, works):
     with screen(works, key="") as page:
         for role, buttons in [
+            (Role.VIEWER, ["What if…"]),
             (Role.INGEST, ["What if…"]),
             (Role.OPERATOR, ["Accept", "Modify", "Reject", "What if…"]),
         ]:

@@ -58,7 +58,8 @@ async function begin(own) {
     ["unit", asked && KINDS[unit.kind].page],
   ]);
   const make = pages.get(section) ?? plantPage;
-  const may = { decide: me.role !== "ingest", changeModels: me.role === "engineer" };
+  const changeModels = me.role === "engineer";
+  const may = { decide: changeModels || me.role === "operator", changeModels };
   const context = { units, unit, detail, may, refresh: () => refresh(own) };
   own.place = { section: make === plantPage ? "" : section, me, units, signOut: () => signOut() };
   own.unit = make === plantPage ? null : unit;
