@@ -50,22 +50,26 @@ def test_every_page_shows_its_answers_and_that_they_are_simulated(screen, demo, 
                 assert not re.search("[a-z] [a-z]{2}", text)
 
 
-def test_a_what_if_keeps_to_the_bounds_and_stores_nothing(screen, demo):
+def test_a_what_if_names_wrong_entries_and_stores_nothing(screen, demo):
     before = demo.get("/v1/units/bf1/matrices").json()
     with screen(demo, "unit", "bf1") as page:
         page.button("What if…").click()
-        for entry, typed, kept in [
-            ("Ore, °, position 1", "60", "41"),
-            ("Ore, °, position 1", "20", "38"),  # half a degree above its neighbour
-            ("Ore, °, position 1", "38.4", "38.5"),
-            ("Coke rings, position 3", "0", "3"),
-            ("Coke rings, position 3", "", "3"),
+        for entry, typed, told in [
+            ("Ore, °, position 1", "385", "Ore, °, position 1 must be from 36 to 41"),
+            ("Ore, °, position 1", "38.4", "Ore, °, position 1 must be from 36 to 41, in steps"),
+            ("Ore, °, position 1", "38,5", "Ore, °, position 1 needs a number, with a point"),
+            ("Ore, °, position 1", "36", "Ore, °, position 2 must be below the 36 at position 1"),
+            ("Ore rings, position 1", "1.5", "Ore rings, position 1 must be from 1 to 2"),
+            ("Coke rings, position 4", "", "Coke rings, position 4 needs a number"),
         ]:
             field = page.get_by_label(entry, exact=True)
-            field.fill(typed)
+            field.clear()
+            field.press_sequentially(typed)
             field.press("Enter")
-            expect(field).to_have_value(kept)
-            expect(page.locator(".remark")).to_contain_text(f"{entry} must be from")
+            expect(page.locator(".remark")).to_contain_text(told)
+            expect(field).to_have_value(typed)
+            expect(page.button("Run the what-if")).to_be_disabled()
+            page.button("Back to the present matrix").click()
         for _ in range(2):
             page.button("Centre →").first.click()
         with page.expect_response(lambda reply: reply.request.method == "POST") as posted:

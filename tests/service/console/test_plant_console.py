@@ -228,12 +228,22 @@ def test_advice_expires_and_is_rejected_then_modified_and_recorded_as_charged(sc
         works.site.set_clock(NOW + 2 * HOUR)
         page.confirm("Accept")
         expect(page.get_by_role("dialog")).to_contain_text("expired at 2024-03-01 08:00: ask for")
+        expect(page.get_by_role("dialog")).to_contain_text("This advice is no longer on offer.")
         works.site.set_clock(NOW)
         page.confirm("Cancel")
+        page.refresh()
         page.button("Reject").click()
         page.confirm("Reject")
         expect(page.locator(".log")).to_contain_text("Rejected")
         page.button("Modify").click()
+        angle = page.get_by_label("Ore, °, position 1", exact=True)
+        angle.fill("385")
+        page.confirm("Choose this matrix")
+        expect(page.locator(".remark")).to_contain_text("Ore, °, position 1 must be from 36 to 41")
+        expect(angle).to_have_value("385")
+        expect(page.button("Centre →").first).to_be_disabled()
+        angle.fill("39")
+        angle.press("ArrowDown")
         page.get_by_label("Coke rings, position 4").fill("1")
         page.confirm("Choose this matrix")
         expect(page.locator(".log")).to_contain_text("Modified not charged yet")
@@ -242,7 +252,8 @@ def test_advice_expires_and_is_rejected_then_modified_and_recorded_as_charged(sc
         expect(page.locator(".log")).to_contain_text("Modified charged 06:00")
         expect(page.button("Record as charged")).to_have_count(0)
     present = works.get("/v1/units/bf1/matrices").json()["matrices"][-1]["matrix"]
-    assert present["coke_rings"][3] == 1
+    assert (present["ore_angles"][0], present["coke_rings"][3]) == (38.5, 1)
+    assert len(works.get("/v1/units/bf1/decisions").json()["decisions"]) == 2
 
 
 def test_old_heats_and_frames_look_old_and_hide_no_new_answer(screen, works):

@@ -3,7 +3,7 @@
 import { ask } from "../api.js";
 import { button, h, show, table } from "../dom.js";
 import { DAY, range, signed, when } from "../format.js";
-import { card, figure, sentences, sign, source, withheld } from "../parts.js";
+import { card, figure, flag, sentences, sign, source, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 import { decide, modify, recordCharged, whatIf } from "./decisions.js";
 import { burdenPicture, matrixTable, sameMatrix } from "./matrix.js";
@@ -47,6 +47,13 @@ export function adviceCard({ may, refresh }) {
   );
   /** What is on show. A button acts on this, as it stands when the button is pressed. */
   let shown;
+  /** The advice that a dialog was last opened on, and the dialog's place for news of it. */
+  let opened;
+
+  function lapse(advice) {
+    opened = { id: advice.id, place: h("div", { role: "alert" }) };
+    return opened.place;
+  }
 
   function buttons({ advice, present }, last) {
     const act =
@@ -81,7 +88,11 @@ export function adviceCard({ may, refresh }) {
         const advice = answer.result;
         const present = advice?.present ?? matrices.at(-1)?.matrix;
         const proposed = advice?.matrix ?? present;
-        shown = { unit, advice, present, last: decisions.at(-1) };
+        shown = { unit, advice, present, lapse, last: decisions.at(-1) };
+        if (opened) {
+          const gone = [t("This advice is no longer on offer."), " ", answer.reason?.message];
+          show(opened.place, advice?.id !== opened.id && flag("warning", gone));
+        }
         show(own.aside, source(answer));
         show(
           verdict,

@@ -7,32 +7,41 @@ import { t } from "../words.js";
 import { matrixEditor } from "./editor.js";
 import { matrixTable } from "./matrix.js";
 
-const post = (unit, advice, json) =>
-  call("POST", at(unit, "recommendations", advice.id, "decision"), { json, unit });
+/** A refusal is news too, so the card is brought up to date either way. */
+const post = (unit, advice, json, done) =>
+  call("POST", at(unit, "recommendations", advice.id, "decision"), { json, unit }).finally(done);
 const onlyLogged = () =>
   h("p.quiet", t("This logs your decision. Tuyere never writes to the control system."));
 
-export function decide({ unit, advice }, done, decision) {
+export function decide({ unit, advice, lapse }, done, decision) {
   const [note, accepted] = [noteField(t("Note")), decision === "accepted"];
   dialog({
     title: accepted
       ? t("Accept the advice for {}", unit.name)
       : t("Reject the advice for {}", unit.name),
-    content: [matrixTable(advice.present, advice.matrix), note.element, onlyLogged()],
+    content: [
+      lapse(advice),
+      matrixTable(advice.present, advice.matrix),
+      note.element,
+      onlyLogged(),
+    ],
     confirm: accepted ? t("Accept") : t("Reject"),
-    action: () => post(unit, advice, { decision, note: note.text() }).then(done),
+    action: () => post(unit, advice, { decision, note: note.text() }, done),
   });
 }
 
-export function modify({ unit, advice }, done) {
+export function modify({ unit, advice, lapse }, done) {
   const [note, editor] = [noteField(t("Note")), matrixEditor(unit, advice.present, advice.matrix)];
   dialog({
     title: t("Modify the advice for {}", unit.name),
     kind: "wide",
-    content: [editor.element, note.element, onlyLogged()],
+    content: [lapse(advice), editor.element, note.element, onlyLogged()],
     confirm: t("Choose this matrix"),
     action: () =>
-      post(unit, advice, { decision: "modified", matrix: editor.matrix(), note: note.text() }).then(
+      post(
+        unit,
+        advice,
+        { decision: "modified", matrix: editor.matrix(), note: note.text() },
         done,
       ),
   });

@@ -5,79 +5,82 @@ import { button, h, show } from "../dom.js";
 import { duration, ms, signed } from "../format.js";
 import { complaint, flag, withheld } from "../parts.js";
 import { t } from "../words.js";
-import { isWithin, nearest, room, stepOf, tilt } from "./bounds.js";
+import { entryName, faultsOf, numberIn, stepOf, tilted } from "./bounds.js";
 import { ROWS, burdenPicture, isAngles, matrixGrid } from "./matrix.js";
 import { SIGNALS, comparison } from "./trends.js";
 
-/** Once its element is on the page, `begin` draws it. */
+const MAX_FAULTS_TOLD = 3;
+const ARROWS = { ArrowUp: 1, ArrowDown: -1 };
+
+/**
+ * Once its element is on the page, `begin` draws it. What is typed is never altered: a wrong entry
+ * is marked and named, and the form that holds the editor cannot be sent until it is put right.
+ */
 export function matrixEditor(unit, present, start) {
-  let matrix = structuredClone(start);
+  const byRow = (make) => Object.fromEntries(Object.keys(ROWS).map((row) => [row, make(row)]));
+  const [inputs, tiltButtons] = [byRow(() => []), byRow(() => [])];
+  const typed = () => byRow((row) => inputs[row].map((input) => numberIn(input.value)));
   let asked = 0;
-  const [cells, remark, outcome] = [[], h("div.remark", { role: "status" }), h("div")];
+  const [remark, outcome] = [h("div.remark", { role: "status" }), h("div")];
   const [picture, compared] = [burdenPicture(), comparison(Object.keys(SIGNALS))];
   const run = button(t("Run the what-if"), whatIf, "main");
 
   function cell(row, n) {
-    const label = t("{}, position {}", ROWS[row], n + 1);
-    const onchange = () => enter(row, n, label, input.valueAsNumber);
-    // Enter takes the figure. It must not send a decision.
-    const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), onchange());
+    function onkeydown(event) {
+      const stepped = numberIn(input.value) + ARROWS[event.key] * stepOf(row);
+      // Enter must not send a decision.
+      if (event.key === "Enter" || event.key in ARROWS) event.preventDefault();
+      if (stepped >= 0) ((input.value = stepped), changed());
+    }
+    // A number field drops what it does not know, and so turns 38,5 into 385.
     const input = h("input", {
-      type: "number",
-      step: stepOf(row),
-      "aria-label": label,
-      onchange,
+      inputmode: "decimal",
+      autocomplete: "off",
+      size: 4,
+      "aria-label": entryName(row, n),
+      oninput: changed,
       onkeydown,
     });
-    const [was, limits] = [
-      h("del", present[row][n]),
-      h("small", `${unit.bounds.lower[row][n]}–${unit.bounds.upper[row][n]}`),
-    ];
-    const element = h("td", was, input, limits);
-    cells.push({ row, n, input, element });
-    return element;
+    inputs[row][n] = input;
+    const limits = h("small", `${unit.bounds.lower[row][n]}–${unit.bounds.upper[row][n]}`);
+    return h("td", h("del", present[row][n]), input, limits);
   }
 
   function tilts(row) {
     const by = (degrees, words) =>
-      button(words, () => (tilt(matrix, unit.bounds, row, degrees), changed()));
-    return h("td.tilts", isAngles(row) && [by(0.5, t("← Wall")), by(-0.5, t("Centre →"))]);
+      button(words, () => fill({ [row]: tilted(typed()[row], unit.bounds, row, degrees) }));
+    if (isAngles(row)) tiltButtons[row] = [by(0.5, t("← Wall")), by(-0.5, t("Centre →"))];
+    return h("td.tilts", tiltButtons[row]);
   }
 
-  function enter(row, n, label, wish) {
-    if (wish === matrix[row][n]) return;
-    matrix[row][n] = nearest(matrix, unit.bounds, row, n, wish);
-    const why = t(
-      "{} must be from {} to {}, in steps of {}.",
-      label,
-      ...room(matrix, unit.bounds, row, n),
-      stepOf(row),
-    );
-    changed(matrix[row][n] !== wish && flag("notice", why));
-  }
-
-  function changed(said) {
-    asked += 1;
-    for (const { row, n, input, element } of cells) {
-      input.value = matrix[row][n];
-      element.classList.toggle("changed", matrix[row][n] !== present[row][n]);
-      input.setCustomValidity(
-        isWithin(matrix, unit.bounds, row, n) ? "" : t("Outside the unit's bounds."),
-      );
+  function fill(rows) {
+    for (const [row, values] of Object.entries(rows)) {
+      values.forEach((value, n) => (inputs[row][n].value = value));
     }
-    run.disabled = cells.some(({ input }) => !input.validity.valid);
-    show(
-      remark,
-      said,
-      run.disabled && flag("warning", t("Bring the marked entries within the unit's bounds.")),
-    );
+    changed();
+  }
+
+  function changed() {
+    asked += 1;
+    const matrix = typed();
+    const faults = byRow((row) => faultsOf(matrix[row], unit.bounds, row));
+    for (const row of Object.keys(ROWS)) {
+      inputs[row].forEach((input, n) => {
+        input.parentNode.classList.toggle("changed", matrix[row][n] !== present[row][n]);
+        input.setCustomValidity(faults[row][n]);
+      });
+      for (const each of tiltButtons[row]) each.disabled = faults[row].some(Boolean);
+    }
+    const told = Object.values(faults).flat().filter(Boolean).slice(0, MAX_FAULTS_TOLD);
+    run.disabled = told.length > 0;
+    show(remark, run.disabled && flag("warning", told.join(" ")));
     show(outcome, h("p.quiet", t("Run the what-if to see the next four hours under this matrix.")));
     compared.element.hidden = true;
-    picture.show(unit, present, matrix);
+    picture.show(unit, present, run.disabled ? present : matrix);
   }
 
   async function whatIf() {
-    const own = (asked += 1);
+    const [own, matrix] = [(asked += 1), typed()];
     try {
       const altered = await call("POST", at(unit, "forecast"), { json: { matrix }, unit });
       const kept = await ask(unit, "forecast", { at: altered.at });
@@ -104,10 +107,7 @@ export function matrixEditor(unit, present, start) {
     }
   }
 
-  const reset = button(
-    t("Back to the present matrix"),
-    () => ((matrix = structuredClone(present)), changed()),
-  );
+  const reset = button(t("Back to the present matrix"), () => fill(present));
   return {
     element: h(
       "div.editor",
@@ -118,7 +118,7 @@ export function matrixEditor(unit, present, start) {
       outcome,
       compared.element,
     ),
-    begin: () => changed(),
-    matrix: () => matrix,
+    begin: () => fill(start),
+    matrix: typed,
   };
 }
