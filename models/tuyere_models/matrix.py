@@ -56,16 +56,18 @@ def as_body(matrix: Matrix) -> dict[str, Any]:
     body = asdict(matrix)
     for name, row in body.items():
         field = f"matrix.{name}"
-        if "angles" in name and not all(0 <= angle <= MOST_ANGLE for angle in row):
+        for position, value in enumerate(row, start=1):
+            if "angles" in name and not 0 <= value <= MOST_ANGLE:
+                rule = f"a number from 0 to {MOST_ANGLE} degrees"
+            elif "rings" in name and value not in range(MOST_RINGS + 1):
+                rule = f"a whole number to {MOST_RINGS}"
+            else:
+                continue
             raise InputError(
-                f"{field}: each must be a number from 0 to {MOST_ANGLE} degrees", field
+                f"{field}: each must be {rule}, and position {position} is {value:.12g}", field
             )
-        if "rings" in name and not (
-            all(each in range(MOST_RINGS + 1) for each in row) and any(row)
-        ):
-            raise InputError(
-                f"{field}: each must be a whole number to {MOST_RINGS}, and not all 0", field
-            )
+        if "rings" in name and not any(row):
+            raise InputError(f"{field}: some position must have a ring", field)
     return {name: list(map(int if "rings" in name else float, row)) for name, row in body.items()}
 
 
@@ -103,11 +105,13 @@ def violations(matrix: Matrix, bounds: Bounds = DEFAULT_BOUNDS) -> list[str]:
     lower, upper = bounds.lower.columns(), bounds.upper.columns()
     for column, value in matrix.columns().items():
         if not lower[column] <= value <= upper[column]:
-            found.append(f"{column} is {value:g}, outside {lower[column]:g} to {upper[column]:g}")
+            found.append(
+                f"{column} is {value:.12g}, outside {lower[column]:g} to {upper[column]:g}"
+            )
         elif "rings" in column and value % 1:
-            found.append(f"{column} is {value:g}, not a whole number")
+            found.append(f"{column} is {value:.12g}, not a whole number")
         elif value % ANGLE_STEP:
-            found.append(f"{column} is {value:g}, not a multiple of {ANGLE_STEP}°")
+            found.append(f"{column} is {value:.12g}, not a multiple of {ANGLE_STEP}°")
     for material, angles in (("ore", matrix.ore_angles), ("coke", matrix.coke_angles)):
         for position, (outer, inner) in enumerate(pairwise(angles), start=2):
             if inner >= outer:

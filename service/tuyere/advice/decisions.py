@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from tuyere.advice import voiding
 from tuyere.answering import Envelope
 from tuyere.errors import ConflictError, NotFoundError
 from tuyere.service import Service
@@ -11,15 +12,19 @@ from tuyere.storage.models import Slot
 from tuyere_models.arrays import Floats
 from tuyere_models.errors import InputError, quoted
 from tuyere_models.events import Event, Recent
-from tuyere_models.matrix import MATRIX, Matrix
+from tuyere_models.matrix import MATRIX, Bounds, Matrix, as_body, violations
 from tuyere_models.tasks.charging.placement import charges_alike, table_of
 from tuyere_models.tasks.charging.record import Charged
+from tuyere_models.tasks.charging.steps import with_idle_angles
+from tuyere_models.tasks.charging.watch import RESTART, STOPPED, UPSET, VOIDED
 from tuyere_models.times import EARLIEST, HOUR, iso, time_of
 
 RECOMMENDATION, DECISION = "recommendation", "decision"  # kinds of event
 MOST_DECISIONS = 20  # on one recommendation
 # The matrix that an operator chose may be charged this long after the advice expired.
 _SEQUEL_WITHIN = 4 * HOUR
+_MAX_FAULTS_TOLD = 5
+_DISTURBED = (UPSET, STOPPED, VOIDED, RESTART)
 _KEPT = (
     "id",
     "action",
@@ -37,8 +42,10 @@ Decision = Literal["accepted", "modified", "rejected"]
 
 def recommend(service: Service, slot: Slot, at: int | None) -> Envelope:
     """Advice that is still open is kept, as a decision may come when it is no longer given."""
-    envelope, now = service.answering.stored(slot, at), service.clock(slot.unit)
+    envelope, now = voiding.standing(service, slot, at), service.clock(slot.unit)
     result = envelope["result"]
+    if not result and time_of(envelope["at"]) <= now:
+        _keep_void(service, slot.unit, envelope)
     if not result or not time_of(result["issued"]) <= now < time_of(result["expires"]):
         return envelope
     if _shown(service, slot.unit, result["id"]) is None:
@@ -58,7 +65,7 @@ def decide(
     id_: str,
     who: str,
     decision: Decision,
-    matrix: dict[str, Any] | None,
+    matrix: Matrix | None,
     note: str | None,
 ) -> Event:
     """The same decision sent again adds nothing. Another one is added after the first."""
@@ -68,10 +75,13 @@ def decide(
     if (advice := _shown(service, slot.unit, id_)) is None:
         why = "it is not known, or had expired when it was asked for"
         raise NotFoundError(f"{slot.unit} has no open recommendation {quoted(id_)}: {why}", "id")
-    matrix = _chosen(advice, decision, matrix)
+    bounds = service.plant.units[slot.unit].matrix_bounds
+    chosen = _chosen(advice, decision, _legal(matrix, bounds) if matrix else None)
+    if decision == "accepted":  # the bounds may have been narrowed since it was shown
+        _legal(Matrix(**advice["matrix"]), bounds)
     if decision != "rejected":
-        _check_open(service, slot.unit, advice, matrix, now)
-    body = {"who": who, "decision": decision, "matrix": matrix, "note": note, "advice": advice}
+        _check_open(service, slot, advice, chosen, now)
+    body = {"who": who, "decision": decision, "matrix": chosen, "note": note, "advice": advice}
     with service.database.writing() as connection:
         revise(connection, slot.unit)
         journal = Journal(connection, slot.unit, DECISION)
@@ -111,6 +121,20 @@ def _shown(service: Service, unit: str, id_: str) -> dict[str, Any] | None:
     return found[0].body if found else None
 
 
+def _keep_void(service: Service, unit: str, refusal: Envelope) -> None:
+    with service.database.reading() as connection:
+        last = Journal(connection, unit, RECOMMENDATION).newest()
+    if last:
+        voiding.keep(service, last.body, refusal)
+
+
+def _legal(matrix: Matrix, bounds: Bounds) -> dict[str, Any]:
+    if faults := violations(with_idle_angles(matrix, bounds), bounds):
+        listed = "; ".join(faults[:_MAX_FAULTS_TOLD])
+        raise InputError(f"The unit's bounds do not allow this matrix: {listed}.", "matrix")
+    return as_body(matrix)
+
+
 def _chosen(
     advice: dict[str, Any], decision: Decision, matrix: dict[str, Any] | None
 ) -> dict[str, Any] | None:
@@ -128,15 +152,32 @@ def _chosen(
 
 
 def _check_open(
-    service: Service, unit: str, advice: dict[str, Any], matrix: dict[str, Any] | None, now: int
+    service: Service, slot: Slot, advice: dict[str, Any], matrix: dict[str, Any] | None, now: int
 ) -> None:
-    """An operator may charge a matrix first, and say so later. Stale advice cannot be taken."""
-    charged = first_change(service, unit, advice)
+    """Advice can be taken only while it is on offer.
+
+    An operator may charge a matrix first and say so later, unless the advice was void by then.
+    """
+    charged, expires = first_change(service, slot.unit, advice), time_of(advice["expires"])
     if charged and is_matrix(charged[1], matrix):
+        before = max(min(charged[0] - 1, now), time_of(advice["issued"]))
+        # A late change also falls in the time of the advice that followed.
+        for at in sorted({min(before, expires - 1), before}):
+            reason = recommend(service, slot, at)["reason"]
+            if reason and reason["code"] in _DISTURBED:
+                raise ConflictError(
+                    f"The matrix was charged at {iso(charged[0])}, when the advice no longer "
+                    f"stood. {reason['message']}"
+                )
         return
     if charged and charged[0] <= now:
         raise ConflictError(f"the matrix was changed at {iso(charged[0])}: ask for new advice")
-    if now >= time_of(advice["expires"]):
+    if now >= expires:
         raise ConflictError(
             f"the recommendation expired at {advice['expires']}: ask for new advice"
         )
+    answer = recommend(service, slot, now)
+    if reason := answer["reason"]:
+        raise ConflictError(f"The advice cannot be taken now. {reason['message']}")
+    if not is_matrix(table_of(Matrix(**answer["result"]["present"])), advice["present"]):
+        raise ConflictError("the advice was for a matrix that is not in force: ask for new advice")

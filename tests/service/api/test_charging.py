@@ -15,6 +15,7 @@ from tuyere.storage.ledger import Entry
 from tuyere.storage.models import Slot
 from tuyere_models.matrix import Matrix, violations
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
+from tuyere_models.tasks.health.task import Health
 from tuyere_models.times import HOUR, MINUTE, iso, iso_each
 from tuyere_training.simulated import DEMO_SEED
 from tuyere_training.simulated.blast_furnace import PLANT
@@ -237,3 +238,152 @@ def test_decisions_that_make_no_sense_are_refused(shift):
     assert shift.decide(advice, "accepted", matrix=advice["present"]).json()["field"] == "matrix"
     assert shift.decide(advice, "maybe").json()["field"] == "decision"
     assert shift.log()["decisions"] == []
+
+
+def heat_the_top(shift, minutes=20):
+    """Nobody asks meanwhile. Returns the samples as they would have been without it."""
+    history, rise = shift.furnace.advance(minutes), np.minimum(np.arange(minutes) * 100, 300)
+    shift.post(history, **{f"top_temperature_{n}": rise for n in range(1, 5)})
+    return history
+
+
+def settle(shift, minutes=90):
+    shift.post(shift.furnace.advance(minutes))
+
+
+def assert_only_rejected(shift, advice, why):
+    for decision, matrix in (("accepted", None), ("modified", advice["present"])):
+        refused = shift.decide(advice, decision, matrix=matrix)
+        assert refused.status_code == 409 and why in refused.json()["detail"]
+    assert shift.log()["decisions"] == []
+    assert shift.decide(advice, "rejected").status_code == 200
+
+
+def test_advice_cannot_be_taken_during_an_upset(shift):
+    advice = shift.ask()
+    heat_the_top(shift)
+    assert_only_rejected(shift, advice, "Top temperature")
+
+
+def test_an_upset_that_nobody_saw_voids_advice_on_every_worker_until_the_next(shift, worker):
+    advice, before = shift.ask(), shift.clock.now
+    heat_the_top(shift)
+    settle(shift)
+    elsewhere = worker(PLANT).get("/bf1/recommendation").json()["reason"]
+    assert elsewhere == shift.ask() and elsewhere["code"] == "voided"
+    assert elsewhere["message"].endswith(f"New advice is due at {advice['expires']}.")
+    as_of_then = shift.api.get("/bf1/recommendation", params={"at": iso(before)}).json()
+    assert as_of_then["result"] == advice
+    assert_only_rejected(shift, advice, "made the advice void")
+    fresh = shift.run(2)
+    assert fresh["issued"] == advice["expires"]
+    assert shift.decide(fresh, "accepted").status_code == 200
+
+
+def test_advice_cannot_be_taken_in_a_stop(shift):
+    advice = shift.ask()
+    shift.furnace.stop(30)
+    settle(shift, 60)
+    assert_only_rejected(shift, advice, "cannot be taken now")
+
+
+def test_void_advice_stays_void_when_the_samples_are_corrected(worker, backend, clock, calm):
+    shift = Shift(worker(PLANT, **backend), clock, calm)
+    advice = shift.ask()
+    corrected = heat_the_top(shift)
+    assert shift.ask()["code"] == "upset"
+    shift.post(corrected)
+    other = worker(PLANT, **backend)
+    assert other.get("/bf1/recommendation").json()["reason"]["code"] == "voided"
+    assert_only_rejected(shift, advice, "made the advice void")
+
+
+def test_an_upset_in_the_ledger_of_health_voids_advice(shift):
+    advice, at = shift.ask(), shift.clock.now + 7 * MINUTE
+    said = {"result": {"grade": 4, "reasons": ["The stock line stalled for 6 min."]}}
+    shift.api.service.ledger.record(Slot("bf1", "health"), Entry(at, "v", said, at))
+    assert f"The upset at {iso(at)} made the advice void. The stock" in shift.run(1)["message"]
+    assert_only_rejected(shift, advice, iso(at))
+
+
+@pytest.mark.parametrize(("hours", "code"), [(0.3, "upset"), (2, "voided")])
+def test_an_upset_that_only_the_live_health_model_sees_voids_advice(shift, hours, code):
+    deploy(shift.api, "/bf1/models/health", reference("health"))
+    advice, began = shift.ask(), shift.clock.now + 10 * MINUTE
+    assert advice["action"] == "adjust"
+    live = shift.api.service.registry.loaded[Slot("bf1", "health")].task
+
+    def more_wary(history, at):
+        answers = zip(at, Health.answer_each(live, history, at), strict=True)
+        return [e | {"grade": 4} if 0 <= t - began < 15 * MINUTE else e for t, e in answers]
+
+    live.answer_each = more_wary
+    assert shift.run(hours)["code"] == code
+    assert_only_rejected(shift, advice, "upset")
+
+
+def test_advice_cannot_be_taken_while_data_is_late_but_can_once_it_has_come(shift):
+    advice, late = shift.ask(), shift.furnace.advance(45)
+    shift.clock.now += 45 * MINUTE
+    refused = shift.decide(advice, "accepted")
+    assert refused.status_code == 409 and "no sample" in refused.json()["detail"]
+    shift.post(late)
+    assert shift.ask() == advice and shift.decide(advice, "accepted").status_code == 200
+
+
+def test_a_matrix_that_was_charged_before_the_upset_can_still_be_logged(shift):
+    advice = shift.ask()
+    shift.charge(advice["matrix"])
+    heat_the_top(shift)
+    assert shift.decide(advice, "accepted").json()["charged"]["as_advised"]
+
+
+@pytest.mark.parametrize("minutes_later", [1, 90, 240])
+def test_charging_void_advice_does_not_make_it_acceptable(shift, minutes_later):
+    advice = shift.ask()
+    heat_the_top(shift)
+    settle(shift, minutes_later)
+    shift.charge(advice["matrix"])
+    refused = shift.decide(advice, "accepted")
+    assert refused.status_code == 409 and "no longer stood" in refused.json()["detail"]
+
+
+def test_advice_for_a_matrix_that_turns_out_not_to_be_in_force_cannot_be_taken(shift):
+    advice = shift.ask()
+    shift.record(advice["matrix"], shift.clock.now - 20 * HOUR)
+    assert_only_rejected(shift, advice, "not in force")
+
+
+def test_a_decision_with_an_illegal_matrix_is_refused_and_names_the_entry(shift):
+    advice = shift.ask()
+
+    def with_entry(row, position, value):
+        values = list(advice["matrix"][row])
+        values[position - 1] = value
+        return advice["matrix"] | {row: values}
+
+    for entry, told in [
+        (("ore_angles", 1, 385), "ore_angle_1 is 385, outside 36 to 41"),
+        (("ore_angles", 1, 45), "ore_angle_1 is 45, outside 36 to 41"),
+        (("coke_angles", 1, 40.25), "coke_angle_1 is 40.25, not a multiple of 0.5°"),
+        (("coke_angles", 1, 40.0000001), "coke_angle_1 is 40.0000001, not a multiple"),
+        (("ore_angles", 2, 40), "ore_angle_2 is not below"),
+        (("ore_rings", 1, 1.5), "ore_rings_1 is 1.5, not a whole number"),
+        (("coke_rings", 3, 0), "coke_rings_3 is 0, outside 3 to 4"),
+        (("coke_rings", 3, 1e300), "coke_rings_3 is 1e+300"),
+    ]:
+        for decision in ("modified", "accepted", "rejected"):
+            refused = shift.decide(advice, decision, matrix=with_entry(*entry))
+            assert refused.status_code == 422 and told in refused.json()["detail"]
+    assert shift.log()["decisions"] == []
+    idle = advice["matrix"]["ore_rings"].index(0) + 1
+    assert shift.decide(advice, "modified", matrix=with_entry("ore_angles", idle, 0)).is_success
+
+
+def test_what_was_really_charged_is_recorded_unless_no_chute_could_do_it(shift):
+    matrix = Matrix(**shift.ask()["present"])
+    shift.record(asdict(replace(matrix, ore_angles=(45.2, *matrix.ore_angles[1:]))))
+    assert shift.api.get("/bf1/matrices").json()["matrices"][-1]["matrix"]["ore_angles"][0] == 45.2
+    absurd = asdict(replace(matrix, ore_angles=(385, *matrix.ore_angles[1:])))
+    refused = shift.api.post("/bf1/matrices", json={"matrix": absurd})
+    assert refused.status_code == 422 and "position 1 is 385" in refused.json()["detail"]

@@ -13,7 +13,7 @@ from tuyere_models.times import HOUR
 
 REMEMBERED_HOURS = 24
 # A larger departure than these is more likely another operating point, or a drifting meter.
-_LARGEST_OFFSETS = np.array([3.0, 5.0, 60.0, 20.0])
+MAX_OFFSETS = np.array([3.0, 5.0, 60.0, 20.0])
 
 Lag = tuple[int, PositiveInt]  # a dead time and a time constant
 
@@ -61,7 +61,10 @@ class Response:
 
 
 def daily_offsets(unexplained: Floats) -> Floats:
+    return median_departures(unexplained).clip(-MAX_OFFSETS, MAX_OFFSETS)
+
+
+def median_departures(unexplained: Floats) -> Floats:
     """The median of each level's hours, which an upset hardly moves; 0 if there are none."""
     known = [each[~np.isnan(each)] for each in unexplained.T]
-    medians = np.array([np.median(each) if len(each) else 0.0 for each in known])
-    return medians.clip(-_LARGEST_OFFSETS, _LARGEST_OFFSETS)
+    return np.array([np.median(each) if len(each) else 0.0 for each in known])

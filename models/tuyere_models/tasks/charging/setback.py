@@ -37,9 +37,18 @@ def graded_times(changed: int, at: int) -> Times:
 
 def grade_worsened(outcomes: Sequence[Outcome]) -> bool:
     """From the health at `graded_times`. A stop or a bad sensor says nothing of the matrix."""
-    grades = [OFF_BLAST if isinstance(each, Withheld) else each["grade"] for each in outcomes]
-    poor = np.array([grade <= POOR and grade != OFF_BLAST for grade in grades]).reshape(2, -1)
+    poor = np.array([_is_poor(each) for each in outcomes]).reshape(2, -1)
     return bool(poor[1].mean() - poor[0].mean() >= _WORSE_SHARE)
+
+
+def latest_signs(outcomes: Sequence[Outcome]) -> list[str]:
+    """The reasons of the newest poor grade, from the health at `graded_times`."""
+    lately = (each for each in outcomes[len(outcomes) // 2 :] if not isinstance(each, Withheld))
+    return next((each["reasons"] for each in lately if _is_poor(each)), [])
+
+
+def _is_poor(health: Outcome) -> bool:
+    return not isinstance(health, Withheld) and OFF_BLAST != health["grade"] <= POOR
 
 
 def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, int] | str:

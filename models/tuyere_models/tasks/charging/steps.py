@@ -1,5 +1,6 @@
 """The steps that a unit allows from a matrix, and the projection of an actor's wish onto them."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import combinations, combinations_with_replacement
 from typing import Any
@@ -14,7 +15,6 @@ from tuyere_models.tasks.charging.placement import (
     MATERIALS,
     RINGS,
     charges_alike,
-    matrix_of,
     placement,
     table_of,
 )
@@ -77,7 +77,8 @@ def with_idle_angles(matrix: Matrix, bounds: Bounds) -> Matrix:
     highest = np.minimum.accumulate(upper, axis=1)
     lowest = np.maximum.accumulate(lower[:, ::-1], axis=1)[:, ::-1]
     angles[blank] = (((highest + lowest) / 2 - ladder) // ANGLE_STEP * ANGLE_STEP)[blank]
-    return matrix_of(table)
+    ore, coke = angles.tolist()
+    return replace(matrix, ore_angles=tuple(ore), coke_angles=tuple(coke))
 
 
 def changes(present: Floats, step: Floats) -> list[dict[str, Any]]:

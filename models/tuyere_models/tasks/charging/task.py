@@ -1,7 +1,8 @@
 """The charging task: when advice is given, and what it says.
 
 Advice is worked out from what was known shortly before it fell due, so it stays the same until it
-expires, on every worker. Only whether it may be shown is judged at the time of asking.
+expires, on every worker. Only whether it may be shown is judged at the time of asking: by the
+furnace as it is then, and as it has been since the advice fell due.
 """
 
 import hashlib
@@ -18,7 +19,7 @@ from tuyere_models.history import History, read_history
 from tuyere_models.matrix import MATRIX, as_body, violations
 from tuyere_models.plant import Unit
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
-from tuyere_models.tasks.charging import setback
+from tuyere_models.tasks.charging import caveats, setback, watch
 from tuyere_models.tasks.charging.expectation import (
     described,
     expected,
@@ -26,16 +27,20 @@ from tuyere_models.tasks.charging.expectation import (
     why_hold,
     why_step,
 )
-from tuyere_models.tasks.charging.levels import LEVELS, WALL, Hours, hours_until
+from tuyere_models.tasks.charging.levels import DROP, LEVELS, WALL, Hours, hours_until
 from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.charging.policy import Options, Policy
 from tuyere_models.tasks.charging.record import DECISION_PERIOD, Charged, due
-from tuyere_models.tasks.charging.response import Response, ResponseSettings
+from tuyere_models.tasks.charging.response import (
+    REMEMBERED_HOURS,
+    Response,
+    ResponseSettings,
+    median_departures,
+)
 from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import Forecast
-from tuyere_models.tasks.health.grades import OFF_BLAST
 from tuyere_models.tasks.health.task import Health
 from tuyere_models.times import DAY, HOUR, MINUTE, duration, iso
 
@@ -74,10 +79,14 @@ class Charging(Task):
     kind = "blast_furnace"
     recipe = 1
 
-    def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
+    ) -> None:
         self.settings = known = ChargingSettings.model_validate(settings)
-        self.health = Health(known.health, carried(graphs, "health"))
-        self.forecast = Forecast(known.forecast, carried(graphs, "forecast"))
+        self.health = Health(known.health, carried(graphs, "health"), guarded)
+        self.forecast = Forecast(known.forecast, carried(graphs, "forecast"), guarded)
+        self._guarded = guarded
+        self._recipe = Charging(settings, graphs, guarded=False) if guarded else self
         self.response = Response(known.response, graphs)
         self._actor = graphs["actor"] if known.method in ("td3", "ddpg") else None
         self._normal = self.health.settings.normal
@@ -95,7 +104,17 @@ class Charging(Task):
         limits = unit.matrix_bounds, unit.step_limits
         return Policy(self.response, self.settings.margins, *limits, self._actor)
 
+    def unguarded(self, question: Question) -> Outcome:
+        return self._recipe.answer(question)
+
     def answer(self, question: Question) -> Outcome:
+        outcome, unit = self._outcome(question), question.unit
+        if isinstance(outcome, Withheld):
+            return _with(outcome, *caveats.worked_out(outcome.message, unit))
+        reasons = outcome["reasons"]
+        return outcome | {"reasons": reasons + caveats.worked_out(" ".join(reasons), unit)}
+
+    def _outcome(self, question: Question) -> Outcome:
         unit, at = question.unit, question.at
         charged = Charged.of(question.events, unit.matrix_bounds).until(at)
         history = read_history(question.samples, unit)
@@ -103,20 +122,40 @@ class Charging(Task):
             return refusal
         start, expires = due(int(charged.since[-1]), unit.step_limits.interval, at)
         known, charged = (start - _LATE) // MINUTE * MINUTE, charged.after(start - _NOT_AGAIN)
+        if self._guarded and (refusal := self._unfit_since(history, known, at, expires)):
+            return refusal
         # An assay may be typed in hours late, and would change advice that has been given.
         history = {name: each for name, each in history.items() if not unit.signal(name).sampled}
         hours = hours_until(history, self._normal, known, _HOURS)
         present = charged.tables[-1]
         if refusal := _unfit_hours(hours):
             return _when_due(refusal, expires)
-        offsets = self.response.offsets(
-            self.response.unexplained(hours, charged.tables, charged.since)
-        )
+        unexplained = self.response.unexplained(hours, charged.tables, charged.since)
+        offsets = self.response.offsets(unexplained)
         advice = self._advice(unit, charged, offsets, history, hours, start)
-        forecast = self._forecast(question, history, known, start, advice)
-        if isinstance(forecast, Withheld):
-            return _when_due(forecast, expires)
-        step = advice.options.steps[advice.step]
+        times = np.array([known])
+        held = Profiles(question.events).departures(times, profile(matrix_of(present)))
+        [forecast] = self.forecast.answer_each(history, times, held)
+        if refusal := _lacking(forecast):
+            return _when_due(refusal, expires)
+        assert not isinstance(forecast, Withheld)
+        step, reasons = advice.options.steps[advice.step], advice.reasons
+
+        def decides(level: int) -> bool:
+            without = np.where(np.arange(len(LEVELS)) == level, 0, offsets)
+            other = self._advice(unit, charged, without, history, hours, start)
+            return not np.array_equal(other.options.steps[other.step], step)
+
+        if self._guarded:
+            [health] = self.health.answer_each(history, times)
+            ignored = [] if isinstance(health, Withheld) else health["ignored"]
+            daily = median_departures(unexplained[-REMEMBERED_HOURS:])
+            reasons = [
+                *reasons,
+                *forecast.get("reasons", ()),
+                *caveats.lacking(ignored, hours, self._normal.levels, unit),
+                *caveats.departures(daily, decides, unit),
+            ]
         resting = advice.going_back or not advice.step
         target = step if resting else self.policy(unit).heading(step, offsets)
         digest = hashlib.blake2b(
@@ -131,8 +170,8 @@ class Charging(Task):
             "target": as_body(matrix_of(target)),
             "changes": changes(present, step),
             "expected": expected(advice.options, advice.step, self._normal)
-            | {"forecast": forecast},
-            "reasons": advice.reasons,
+            | {"forecast": self._with_and_without(forecast, known, start, advice)},
+            "reasons": reasons,
             "issued": iso(start),
             "expires": iso(expires),
         }
@@ -141,18 +180,32 @@ class Charging(Task):
         [health] = self.health.answer_each(history, np.array([at]))
         if isinstance(health, Withheld):
             return health
-        if health["grade"] == OFF_BLAST:
-            return Withheld("off_blast", "The furnace is off blast.")
-        if health["grade"] < OFF_BLAST:
-            state = f"The furnace is at grade {health['grade']}, {health['label']}."
-            return Withheld("upset", f"{state} Deal with that before changing the matrix.")
+        if watch.is_disturbed(health):
+            return watch.disturbed_now(
+                health["grade"], health["reasons"] + self._doubts(history, at)
+            )
         if hours_until(history, self._normal, at, _RESTART_HOURS).stopped.any():
             return Withheld(
-                "restart",
+                watch.RESTART,
                 f"pressure_drop shows a stop or an hour's gap within the last {_RESTART_HOURS} h, "
                 "and the furnace may not have settled.",
             )
-        return _lacking(self.forecast.answer_each(history, np.array([at]), no_departures(1))[0])
+        return _lacking(self._forecast_at(history, at))
+
+    def _unfit_since(self, history: History, known: int, at: int, expires: int) -> Withheld | None:
+        grades = watch.grades_between(self.health, history, known, at)
+        if found := watch.first_disturbance(grades):
+            signs = [*found.signs, *self._doubts(history, found.time)]
+            return watch.voided(found._replace(signs=signs), expires)
+        return watch.first_blind_spell(grades, expires)
+
+    def _forecast_at(self, history: History, at: int) -> Outcome:
+        return self.forecast.answer_each(history, np.array([at]), no_departures(1))[0]
+
+    def _doubts(self, history: History, at: int) -> list[str]:
+        """The readings that the forecaster doubts. A wrong one can look like an upset."""
+        forecast = self._forecast_at(history, at)
+        return [forecast.message] if isinstance(forecast, Withheld) else forecast.get("reasons", [])
 
     def _unfit_matrix(self, charged: Charged, unit: Unit) -> Withheld | None:
         if not len(charged.since):
@@ -171,49 +224,49 @@ class Charging(Task):
         options = policy.options(charged.tables[-1], offsets)
         if self.settings.method == "hold":
             return _Advice(options, 0, ["This model only holds: it is the naive answer."])
-        age, interval, worse = at - changed, unit.step_limits.interval, None
+        age, interval = at - changed, unit.step_limits.interval
+        worse: list[str] = []
         if DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval:
-            worse = self._setback(history, hours, changed)
+            worse = self._setback(unit, history, hours, changed)
         if age < interval:
             waiting = (
                 f"The matrix was set less than {duration(interval)} ago, and has not yet had its "
                 "full effect."
             )
-            return _Advice(options, 0, [waiting, worse] if worse else [waiting])
+            return _Advice(options, 0, [waiting, *worse])
         if worse:
             way = setback.way_back(policy, charged.tables, offsets)
             if isinstance(way, str):
-                return _Advice(options, 0, [worse, way])
+                return _Advice(options, 0, [worse[0], way, *worse[1:]])
             options, step = way
             what = described(options.steps[0], options.steps[step])
-            return _Advice(options, step, [f"{worse} Go back.", what], going_back=True)
+            reasons = [f"{worse[0]} Go back.", what, *worse[1:]]
+            return _Advice(options, step, reasons, going_back=True)
         if step := policy.choose(options, charged.tables[:-1]):
             what = described(options.steps[0], options.steps[step])
             return _Advice(options, step, [what, *why_step(options, step, self._normal)])
         return _Advice(options, 0, [why_hold(options)])
 
-    def _setback(self, history: History, hours: Hours, changed: int) -> str | None:
+    def _setback(self, unit: Unit, history: History, hours: Hours, changed: int) -> list[str]:
+        """What has got worse since the change, if anything has, and then the grounds for it."""
         known = int(hours.ends[-1])
         if (rise := setback.drop_rise(hours, changed, known)) > self.settings.rare_rise:
-            return f"Pressure drop is {rise:.0f} % higher than before the last change of matrix."
+            return [
+                f"Pressure drop is {rise:.0f} % higher than before the last change of matrix.",
+                caveats.trusted(DROP, unit),
+            ]
         graded = self.health.answer_each(history, setback.graded_times(changed, known))
         if setback.grade_worsened(graded):
-            return "The furnace has run poorly since the last change of matrix."
-        return None
+            signs = setback.latest_signs(graded)
+            return ["The furnace has run poorly since the last change of matrix.", *signs]
+        return []
 
-    def _forecast(
-        self, question: Question, history: History, known: int, start: int, advice: _Advice
-    ) -> Outcome:
-        """The forecaster's, and the same with the step's effect as the ensemble expects it."""
-        options, times = advice.options, np.array([known])
-        held = profile(matrix_of(options.steps[0]))
-        departures = Profiles(question.events).departures(times, held)
-        [outcome] = self.forecast.answer_each(history, times, departures)
-        if refusal := _lacking(outcome):
-            return refusal
-        assert not isinstance(outcome, Withheld)
+    def _with_and_without(
+        self, outcome: dict[str, Any], known: int, start: int, advice: _Advice
+    ) -> dict[str, Any]:
+        """The forecaster's `outcome`, and the same with the step's effect as it is expected."""
         ahead = known + self.forecast.settings.step * np.arange(1, len(outcome["time"]) + 1)
-        settled = options.levels[[0, advice.step]].mean(axis=1)
+        settled = advice.options.levels[[0, advice.step]].mean(axis=1)
         course = self.response.course(settled - settled[0], np.array([known, start]), ahead)
         effects = in_plant_units(course, self._normal)
         without = {name: outcome["signals"][name] for name in LEVELS[:WALL]}
@@ -238,13 +291,19 @@ def _unfit_hours(hours: Hours) -> Withheld | None:
     good = (~np.isnan(hours.levels[-_RESTART_HOURS:, :WALL])).sum(axis=0)
     if good.min() >= _LEAST_HOURS:
         return None
-    return Withheld(
+    short = Withheld(
         "short_history",
         f"{LEVELS[good.argmin()]} has {good.min()} good hours at normal blast in the last "
         f"{_RESTART_HOURS}, and needs {_LEAST_HOURS}.",
     )
+    if good.max() >= _LEAST_HOURS:
+        return short
+    return _with(short, "An hour does not count if blast_volume or pressure_drop is far too low.")
 
 
 def _when_due(refusal: Withheld, expires: int) -> Withheld:
-    later = f"That was when this advice fell due; the next is due at {iso(expires)}."
-    return replace(refusal, message=f"{refusal.message} {later}")
+    return _with(refusal, f"That was when this advice fell due; the next is due at {iso(expires)}.")
+
+
+def _with(refusal: Withheld, *sentences: str) -> Withheld:
+    return replace(refusal, message=" ".join([refusal.message, *sentences]))

@@ -11,7 +11,6 @@ from tuyere.api.access import Anyone, Operator
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
 from tuyere.api.replies import Answer, Estimate, MatrixOut, Reply, Trend
 from tuyere.api.requests import At, Body, MatrixIn, Text
-from tuyere_models.matrix import as_body
 from tuyere_models.times import DAY, SECOND, iso
 
 router = APIRouter(tags=["Answers"])
@@ -123,7 +122,10 @@ class DecisionsOut(Reply):
 
 @router.get("/recommendation", response_model=Answer[ChargingResult])
 def get_recommendation(call: Anyone, at: At = None) -> Response:
-    """The next step of the charging matrix, or `hold`. It stays the same until it `expires`."""
+    """The next step of the charging matrix, or `hold`.
+
+    It stays the same until it `expires`, unless an upset or a stop makes it void.
+    """
     time = None if at is None else call.time(at, "at")
     return reply(decisions.recommend(call.service, call.slot(TASK), time))
 
@@ -138,7 +140,7 @@ async def post_decision(
 ) -> Response:
     """Log a decision. Post the matrix to `/matrices` when it is really charged."""
     slot, posted = call.slot(TASK), parsed(DecisionIn, await read_body(request, SMALL_BYTES))
-    matrix = as_body(posted.matrix.matrix()) if posted.matrix else None
+    matrix = posted.matrix.matrix() if posted.matrix else None
 
     def log() -> Response:
         said = call.key.name, posted.decision, matrix, posted.note

@@ -1,0 +1,63 @@
+"""Sentences that name the sensors which an answer had to do without, or had to take on trust."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.plant import Unit
+from tuyere_models.signals import DERIVED
+from tuyere_models.tasks.charging.levels import DROP, LEVELS, UNITS, Hours
+from tuyere_models.tasks.charging.response import MAX_OFFSETS, REMEMBERED_HOURS
+
+_MIN_DEPARTURE = 0.25  # share of MAX_OFFSETS; raw materials alone often give less
+
+
+def sources(signal: str, unit: Unit) -> list[str]:
+    """The measured signals that one is worked out from, or else itself."""
+    if signal in unit.signals or signal not in DERIVED:
+        return [signal]
+    return [source for part in DERIVED[signal] for source in sources(part, unit)]
+
+
+def worked_out(said: str, unit: Unit) -> list[str]:
+    """For each derived signal that is named, the sensors whose fault it would show."""
+    sentences, named = [], set(re.findall(r"\w+", said))
+    for signal in DERIVED:
+        if signal in named and not named >= set(measured := sources(signal, unit)):
+            sentences.append(f"The value of {signal} is worked out from {', '.join(measured)}.")
+            named |= set(measured)
+    return sentences
+
+
+def lacking(ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit: Unit) -> list[str]:
+    """Of the `ignored` signals, and the `expected` levels that lack most of the last day."""
+    unknown = np.isnan(hours.levels[-REMEMBERED_HOURS:]).mean(axis=0) > 0.5
+    signals = [*ignored, *(name for name in expected if name in np.array(LEVELS)[unknown])]
+    names = dict.fromkeys(source for signal in signals for source in sources(signal, unit))
+    if not names:
+        return []
+    return [f"The advice was worked out without good values of {', '.join(names)}."]
+
+
+def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[str]:
+    """Of each level whose `daily` offset is past its limit, or is marked and `decides` the advice.
+
+    One sensor that reads high or low looks just like a furnace that runs so.
+    """
+    shares = np.abs(daily) / MAX_OFFSETS
+    for level in np.flatnonzero(shares >= _MIN_DEPARTURE).tolist():
+        if shares[level] >= 1 or decides(level):
+            name, size = LEVELS[level], f"{abs(daily[level]):.3g} {UNITS[level]}"
+            if daily[level] > 0:
+                yield f"Over the last day {name} was {size} higher than expected."
+            else:
+                yield f"Over the last day {name} was {size} lower than expected."
+            yield trusted(level, unit)
+
+
+def trusted(level: int, unit: Unit) -> str:
+    # Pressure drop is taken at the normal blast, so the flow meter has a part in it.
+    measured = sources(LEVELS[level], unit) + ["blast_volume"] * (level == DROP)
+    return f"The advice takes that as true: if you doubt it, check {', '.join(measured)}."

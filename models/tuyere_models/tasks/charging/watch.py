@@ -1,0 +1,99 @@
+"""Whether the furnace has run undisturbed since its advice fell due. If not, the advice is void."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from tuyere_models.arrays import Times
+from tuyere_models.history import History
+from tuyere_models.task import Outcome, Withheld
+from tuyere_models.tasks.health.grades import LABELS, MILD, OFF_BLAST
+from tuyere_models.tasks.health.task import Health
+from tuyere_models.times import MINUTE, iso
+
+Grades: TypeAlias = Mapping[int, Outcome]  # the answers of a health model, by time
+
+UPSET, STOPPED, RESTART, VOIDED = "upset", "off_blast", "restart", "voided"  # codes
+_FIRST_LOOK = 5 * MINUTE  # between grades; the rule holds an upset's grade for three times that
+# Where a network gives an upset this chance, it may call one in a minute between two looks.
+_MIN_SUSPICION = 0.02
+_MAX_UNGRADED = 30 * MINUTE  # a hang can come and go in this time
+# Readings that health refuses to grade, although nothing shows that they are false.
+_UNEXPLAINED = ("unfamiliar", "unconfirmed_stop")
+
+
+class Disturbance(NamedTuple):
+    time: int
+    is_stop: bool  # or else an upset
+    signs: Sequence[str] = ()
+
+
+def grades_between(health: Health, history: History, start: int, end: int) -> dict[int, Outcome]:
+    """At both ends, every few minutes of the clock between, and every minute around a suspicion."""
+
+    def graded(times: Times) -> dict[int, Outcome]:
+        outcomes = health.answer_each(history, times) if len(times) else []
+        return dict(zip(times.tolist(), outcomes, strict=True))
+
+    minutes = np.arange(start // MINUTE + 1, end // MINUTE + 1) * MINUTE
+    looks = np.union1d(minutes[minutes % _FIRST_LOOK == 0], [start, end])
+    grades = graded(looks)
+    suspect = np.array([_is_suspect(each) for each in grades.values()])
+    settled = min((time for time, each in grades.items() if is_disturbed(each)), default=end)
+    between = np.setdiff1d(minutes[minutes < settled], looks)
+    after = looks.searchsorted(between)
+    return grades | graded(between[suspect[after] | suspect[after - 1]])
+
+
+def is_disturbed(health: Outcome) -> bool:
+    """By an upset or a stop."""
+    return not isinstance(health, Withheld) and health["grade"] <= OFF_BLAST
+
+
+def disturbed_now(grade: int, signs: Sequence[str]) -> Withheld:
+    if grade == OFF_BLAST:
+        return Withheld(STOPPED, "The furnace is off blast.")
+    state = f"The furnace is at grade {grade}, {LABELS[grade]}."
+    return Withheld(UPSET, " ".join([state, *signs, "Deal with that before changing the matrix."]))
+
+
+def first_disturbance(grades: Grades) -> Disturbance | None:
+    for time, health in sorted(grades.items()):
+        if not isinstance(health, Withheld) and is_disturbed(health):
+            return Disturbance(time, health["grade"] == OFF_BLAST, health.get("reasons", ()))
+    return None
+
+
+def voided(disturbance: Disturbance, expires: int) -> Withheld:
+    time, is_stop, signs = disturbance
+    if is_stop:
+        said = [f"The stop at {iso(time)} made the advice void."]
+    else:
+        said = [f"The upset at {iso(time)} made the advice void.", *signs]
+    return Withheld(VOIDED, " ".join([*said, _next(expires)]))
+
+
+def first_blind_spell(grades: Grades, expires: int) -> Withheld | None:
+    """A time without a grade, in which there may have been an upset."""
+    began = None
+    for time, health in sorted(grades.items()):
+        if not isinstance(health, Withheld):
+            began = None
+            continue
+        began = began or time
+        if health.code in _UNEXPLAINED or time - began >= _MAX_UNGRADED:
+            unseen = f"That was at {iso(time)}, and an upset may have gone unseen."
+            return Withheld("ungraded", f"{health.message} {unseen} {_next(expires)}")
+    return None
+
+
+def _is_suspect(health: Outcome) -> bool:
+    if isinstance(health, Withheld):
+        return True
+    chances = (health["probabilities"][str(grade)] for grade in range(1, MILD + 1))
+    return bool(sum(chances) >= _MIN_SUSPICION)
+
+
+def _next(expires: int) -> str:
+    return f"New advice is due at {iso(expires)}."
