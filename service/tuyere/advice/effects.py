@@ -30,10 +30,12 @@ _LATE_DATA = 6 * HOUR
 LEAST_POOLED = 5
 
 
-def decision_log(service: Service, unit: str, start: int, end: int, most: int) -> dict[str, Any]:
-    """The last that many of the span, oldest first."""
+def decision_log(
+    service: Service, unit: str, start: int, end: int, most: int, keep: bool
+) -> dict[str, Any]:
+    """The last that many of the span, oldest first. With `keep`, finished outcomes are stored."""
     events = service.events.recent(unit, Recent(DECISION, end - start, 0), end)[-most:]
-    entries = [logged(service, unit, event) for event in events]
+    entries = [logged(service, unit, event, keep) for event in events]
     last = {entry["advice"]["id"]: entry for entry in entries}
     steps = [entry for entry in last.values() if entry["advice"]["action"] == "adjust"]
     followed = [each for each in steps if each["charged"] and each["charged"]["as_advised"]]
@@ -43,7 +45,7 @@ def decision_log(service: Service, unit: str, start: int, end: int, most: int) -
     return {"decisions": entries, "pooled": pooled}
 
 
-def logged(service: Service, unit: str, decision: Event) -> dict[str, Any]:
+def logged(service: Service, unit: str, decision: Event, keep: bool = True) -> dict[str, Any]:
     advice, charged = decision.body["advice"], None
     if change := first_change(service, unit, advice):
         since, table = change
@@ -52,7 +54,7 @@ def logged(service: Service, unit: str, decision: Event) -> dict[str, Any]:
             matrix, as_advised = as_body(matrix_of(table)), is_matrix(table, advice["matrix"])
             charged = {"time": iso(since), "matrix": matrix, "as_advised": as_advised}
     said = {"time": iso(decision.time), **decision.body, "charged": charged}
-    return said | _outcome(service, unit, _origin(said))
+    return said | _outcome(service, unit, _origin(said), keep)
 
 
 def _origin(entry: dict[str, Any]) -> int:
@@ -60,7 +62,7 @@ def _origin(entry: dict[str, Any]) -> int:
     return time_of((entry["charged"] or entry)["time"])
 
 
-def _outcome(service: Service, unit: str, origin: int) -> dict[str, Any]:
+def _outcome(service: Service, unit: str, origin: int, keep: bool) -> dict[str, Any]:
     now = service.clock(unit)
     with service.database.reading() as connection:
         if kept := Journal(connection, unit, OUTCOME).since(EARLIEST, 1, iso(origin)):
@@ -70,7 +72,7 @@ def _outcome(service: Service, unit: str, origin: int) -> dict[str, Any]:
         for name, hours in SPANS.items()
     }
     whole = all(each and each["eta_co_change"] is not None for each in outcome.values())
-    if whole and now >= origin + max(SPANS.values()) * HOUR + _LATE_DATA:
+    if keep and whole and now >= origin + max(SPANS.values()) * HOUR + _LATE_DATA:
         store(
             service.database,
             unit,

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from tuyere.advice import decisions, effects
+from tuyere.advice import decisions, effects, voiding
 from tuyere.api.access import Anyone, Operator
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
 from tuyere.api.replies import Answer, Estimate, MatrixOut, Reply, Trend
@@ -127,7 +127,8 @@ def get_recommendation(call: Anyone, at: At = None) -> Response:
     It stays the same until it `expires`, unless an upset or a stop makes it void.
     """
     time = None if at is None else call.time(at, "at")
-    return reply(decisions.recommend(call.service, call.slot(TASK), time))
+    answer = decisions.recommend if call.key.role.may_write else voiding.standing
+    return reply(answer(call.service, call.slot(TASK), time))
 
 
 @router.post(
@@ -161,4 +162,4 @@ def get_decisions(
     # Decisions of one instant are a millisecond apart, and so may lie just ahead of the clock.
     span = call.span(start, to or iso(call.now() + SECOND), _USUAL_SPAN)
     unit = call.slot(TASK).unit
-    return reply(effects.decision_log(call.service, unit, *span, limit))
+    return reply(effects.decision_log(call.service, unit, *span, limit, call.key.role.may_write))
