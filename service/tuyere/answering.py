@@ -118,10 +118,12 @@ class Answering:
         return model is not None and model.task.is_quick
 
     def answer_all(self, slot: Slot, posted: Sequence[Posted]) -> list[Envelope]:
-        """From their windows alone. A slot that has had a live model always has one."""
-        model, unit = self._registry.loaded[slot], self._plant.units[slot.unit]
+        """From their windows alone."""
+        model, unit = self._registry.loaded.get(slot), self._plant.units[slot.unit]
         questions = [Question(unit, at, window or {}, (), given) for at, window, given in posted]
-        answers = zip(posted, model.answer_all(questions), strict=True)
+        # It may have been withdrawn while the windows waited for their turn.
+        outcomes = model.answer_all(questions) if model else [self._no_model(slot)] * len(posted)
+        answers = zip(posted, outcomes, strict=True)
         envelopes = [_envelope(slot, each.at, model, outcome) for each, outcome in answers]
         for envelope in envelopes:
             _count(slot, "request", envelope)
@@ -167,10 +169,15 @@ class Answering:
     ) -> Envelope:
         if model and question:
             return _envelope(slot, at, model, model.answer(question))
+        return _envelope(slot, at, None, self._no_model(slot))
+
+    def _no_model(self, slot: Slot) -> Withheld:
         why = f"A {slot.task} model for {slot.unit} has not been promoted yet."
         if refusal := self._registry.refusal(slot):
             why = f"A {slot.task} model for {slot.unit} could not be loaded: {refusal}."
-        return _envelope(slot, at, None, Withheld("no_model", why))
+        elif slot in self._registry.withdrawn:
+            why = f"An engineer has withdrawn the {slot.task} model of {slot.unit}."
+        return Withheld("no_model", why)
 
     def _record_asked(
         self,

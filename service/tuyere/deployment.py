@@ -1,9 +1,13 @@
-"""Uploading, shadowing, promoting and rolling back. A refusal leaves the live model serving."""
+"""Uploading, shadowing, promoting, rolling back and withdrawing.
+
+A refusal leaves the live model serving. `expected` is the version that the caller believes is in
+place, or NO_VERSION; without it, any will do.
+"""
 
 from tuyere.errors import ConflictError
 from tuyere.registry import Registry
 from tuyere.storage.events import EventStore
-from tuyere.storage.models import SHADOW, ModelStore, Slot, promoted
+from tuyere.storage.models import SHADOW, ModelStore, Slot, in_place, promoted
 from tuyere.storage.samples import SampleStore
 from tuyere_models.bundle import Manifest, unpack
 from tuyere_models.errors import InputError
@@ -31,7 +35,7 @@ def lacking_signals(
     return [each.name for each in bundle.inputs if not unit.provides(each.name, present)]
 
 
-def objection(bundle: Manifest, unit: Unit) -> str | None:
+def objections(bundle: Manifest, unit_name: str, unit: Unit) -> list[str]:
     """Why the bundle should not answer for this unit, unless an engineer says so."""
     found = []
     if bundle.lost_to_naive:
@@ -43,7 +47,13 @@ def objection(bundle: Manifest, unit: Unit) -> str | None:
         found.append(f"it lost to its naive answer on the test rows{''.join(figures)}")
     if bundle.trained_on == "simulated" and not unit.simulated:
         found.append("it was trained on simulated data, and the unit is real")
-    return "; and ".join(found) or None
+    if bundle.provenance.unit != unit_name:
+        found.append(f"it was trained for the unit {bundle.provenance.unit}, not for {unit_name}")
+    return found
+
+
+def in_one_sentence(objections: list[str]) -> str | None:
+    return "; and ".join(objections) or None
 
 
 class Deployment:
@@ -68,48 +78,73 @@ class Deployment:
         self._store.add(slot, bundle, content, who)
         return bundle.version
 
-    def promote(self, slot: Slot, version: str, who: str, override: str | None = None) -> None:
-        """`override` is the engineer's reason for doing so in spite of any objection."""
+    def promote(
+        self, slot: Slot, version: str, who: str, reason: str | None, expected: str | None
+    ) -> None:
+        """`reason` is the engineer's for doing so in spite of any objection."""
         model = self._registry.load(slot, version)
         self._check_signals(slot, model)
-        reason = (override or "").strip() or None
-        against = objection(model.manifest, self._plant.units[slot.unit])
-        if against and not reason and promoted(self._store.changes(slot))[-1:] != [version]:
-            raise ConflictError(
-                f"{version} is not promoted, because {against}. Run it as a shadow to gather "
-                "evidence, or give a reason as `override`",
-                "override",
-            )
-        self._store.promote(slot, version, who, reason, against)
+        if in_place(slot, self._store.changes(slot), expected) != version:
+            against = in_one_sentence(self._objections(slot, model))
+            if against and not reason:
+                raise ConflictError(
+                    f"{version} is not promoted, because {against}. Run it as a shadow to gather "
+                    "evidence, or give a reason as `override`",
+                    "override",
+                )
+            self._store.promote(slot, version, who, reason, against, expected)
         self._registry.reconcile()  # which finds `model` still loaded
 
-    def roll_back(self, slot: Slot, who: str) -> str:
-        """It takes no reason, so any objection must have been set aside at a promotion."""
+    def roll_back(
+        self, slot: Slot, to: str | None, who: str, note: str | None, expected: str | None
+    ) -> str:
+        """It sets no objection aside, so each must have been set aside at a promotion.
+
+        `to` is where the caller believes it leads.
+        """
         changes = self._store.changes(slot)
+        if not (live := in_place(slot, changes, expected)):
+            raise ConflictError(f"{slot.unit} has no live {slot.task} version: promote one")
         if not (earlier := promoted(changes)[:-1]):
-            raise ConflictError(f"{slot.unit} has no earlier {slot.task} version to go back to")
+            raise ConflictError(
+                f"{slot.unit} has no earlier {slot.task} version to go back to. To take the live "
+                "one out of service, withdraw it"
+            )
+        if to not in (None, earlier[-1]):
+            raise ConflictError(
+                f"nothing was changed: a rollback leads to {earlier[-1]}, and you expected {to}. "
+                "See the history of changes, and decide again",
+                "version",
+            )
         model = self._registry.load(slot, earlier[-1])
-        against = objection(model.manifest, self._plant.units[slot.unit])
-        if against and not any(each.overrode for each in changes if each.version == model.version):
+        set_aside = " ".join(each.overrode or "" for each in changes if each.version == earlier[-1])
+        standing = [each for each in self._objections(slot, model) if each not in set_aside]
+        if against := in_one_sentence(standing):
             raise ConflictError(
                 f"there is no going back to {model.version}, because {against}. Promote it, and "
                 "give a reason as `override`"
             )
-        self._store.roll_back(slot, model.version, who)
+        self._store.roll_back(slot, model.version, who, note, live)
         self._registry.reconcile()
         return model.version
 
-    def shadow(self, slot: Slot, version: str, who: str, note: str | None = None) -> None:
+    def shadow(
+        self, slot: Slot, version: str, who: str, note: str | None, expected: str | None
+    ) -> None:
         """No operator sees a shadow's answers, so it meets no objection."""
         model = self._registry.load(slot, version)
         self._check_signals(slot, model)
-        self._store.shadow(slot, version, who, note)
+        self._store.shadow(slot, version, who, note, expected)
         self._registry.reconcile(SHADOW)
 
-    def unshadow(self, slot: Slot, who: str) -> str | None:
-        version = self._store.unshadow(slot, who)
-        self._registry.reconcile(SHADOW)
+    def withdraw(self, slot: Slot, who: str, note: str | None, expected: str | None) -> str | None:
+        """Take the live version out of service, or stop the shadow. Returns which it was."""
+        version = self._store.withdraw(slot, who, note, expected)
+        self._registry.reconcile(slot.role)
         return version
+
+    def _objections(self, slot: Slot, model: Model) -> list[str]:
+        return objections(model.manifest, slot.unit, self._plant.units[slot.unit])
 
     def _check_signals(self, slot: Slot, model: Model) -> None:
         if not model.task.reads_signals:

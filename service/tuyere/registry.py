@@ -17,10 +17,11 @@ log = structlog.get_logger()
 class Registry:
     def __init__(self, store: ModelStore, plant: Plant) -> None:
         self._store, self._plant = store, plant
-        # Both are replaced whole and never changed, so any thread may read them without a lock. A
+        # These are replaced whole and never changed, so any thread may read them without a lock. A
         # request takes its model once, and keeps it alive until it has answered.
         self.loaded: dict[Slot, Model] = {}
         self.refusals: dict[tuple[Slot, str], str] = {}  # by slot and version
+        self.withdrawn: set[Slot] = set()  # those that had a live model, and are to have none
         self._alive = weakref.WeakValueDictionary[str, Model]()  # by version
         # One for each role, so that a shadow that is slow to load holds up no promotion.
         self._reconciling = {LIVE: threading.Lock(), SHADOW: threading.Lock()}
@@ -33,6 +34,8 @@ class Registry:
             if (changes := self._store.changes_so_far()) == self._reconciled.get(role):
                 return
             wanted = self._store.wanted(role)
+            if role == LIVE:
+                self.withdrawn = self._store.ever_withdrawn() - wanted.keys()
             for slot, version in wanted.items():
                 serving = self.loaded.get(slot)
                 known = (serving and serving.version == version) or (slot, version) in self.refusals

@@ -148,9 +148,10 @@ def test_a_reply_is_in_the_language_that_was_asked_for_but_a_note_is_left_alone(
     note = "The furnace is off blast."
     api.put("/bf2/models/health/live", json={"version": version, "override": note})
     change = api.get("/bf2/models/health", headers=chinese).json()["history"][-1]
-    assert (change["note"], change["overrode"]) == (note, "它由仿真数据训练，而本炉是真实设备")
+    objections = "它由仿真数据训练，而本炉是真实设备；且它是为 bf1 训练的，而不是 bf2"
+    assert (change["note"], change["overrode"]) == (note, objections)
     refused = api.post("/bf2/models/health/rollback", headers=chinese)
     assert (refused.status_code, refused.json()["detail"]) == (
         409,
-        "bf2 的炉况模型没有可回退的版本",
+        "bf2 的炉况模型没有可回退的版本。如需停用在线版本，请将其下线",
     )

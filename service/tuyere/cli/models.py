@@ -20,6 +20,11 @@ app = typer.Typer(
 Override = Annotated[
     str | None, typer.Option(help="Why it is to be live in spite of an objection. Is recorded.")
 ]
+Expected = Annotated[
+    str | None,
+    typer.Option(metavar="VERSION|none", help="Change nothing unless this version is in place."),
+]
+Note = Annotated[str | None, typer.Option(help="Why. Is recorded.")]
 
 
 @app.command()
@@ -28,6 +33,7 @@ def upload(
     unit: UnitName,
     promote_too: Annotated[bool, typer.Option("--promote", help="Also make it live.")] = False,
     override: Override = None,
+    expected: Expected = None,
 ) -> None:
     """Upload a bundle, and print its version."""
     from tuyere_models.bundle import unpack
@@ -37,7 +43,7 @@ def upload(
     version = _call("POST", _path(unit, task), content=content)["version"]
     print(version, flush=True)  # it is uploaded, even if it is not promoted
     if promote_too:
-        _call("PUT", f"{_path(unit, task)}/live", json={"version": version, "override": override})
+        _change("PUT", unit, task, "live", expected, version=version, override=override)
 
 
 @app.command()
@@ -46,9 +52,10 @@ def promote(
     version: str,
     unit: UnitName,
     override: Override = None,
+    expected: Expected = None,
 ) -> None:
     """Make an uploaded version the one that answers."""
-    _call("PUT", f"{_path(unit, task)}/live", json={"version": version, "override": override})
+    _change("PUT", unit, task, "live", expected, version=version, override=override)
     print(f"{unit} {task}: {version} is live.")
 
 
@@ -58,14 +65,15 @@ def shadow(
     unit: UnitName,
     version: Annotated[str | None, typer.Argument()] = None,
     stop: Annotated[bool, typer.Option("--stop", help="In place of a version.")] = False,
+    expected: Expected = None,
 ) -> None:
     """Let an uploaded version answer the same data, into the ledger alone."""
     if stop == (version is not None):
         raise InputError("give either a version or --stop")
     if stop:
-        _call("DELETE", f"{_path(unit, task)}/shadow")
+        _change("DELETE", unit, task, "shadow", expected)
     else:
-        _call("PUT", f"{_path(unit, task)}/shadow", json={"version": version})
+        _change("PUT", unit, task, "shadow", expected, version=version)
     print(f"{unit} {task}: {version or 'no version'} is the shadow.")
 
 
@@ -82,9 +90,17 @@ def scorecard(
 
 
 @app.command()
-def rollback(task: str, unit: UnitName) -> None:
-    """Undo the latest promotion."""
-    print(f"{unit} {task}: {_call('POST', f'{_path(unit, task)}/rollback')['version']} is live.")
+def rollback(task: str, unit: UnitName, expected: Expected = None, note: Note = None) -> None:
+    """Go back to the version that was live before."""
+    version = _change("POST", unit, task, "rollback", expected, note=note)
+    print(f"{unit} {task}: {version} is live.")
+
+
+@app.command()
+def withdraw(task: str, unit: UnitName, expected: Expected = None, note: Note = None) -> None:
+    """Take the live version out of service. The task gives no answer until one is promoted."""
+    version = _change("DELETE", unit, task, "live", expected, note=note)
+    print(f"{unit} {task}: {f'{version} is withdrawn, and ' if version else ''}no version is live.")
 
 
 @app.command("list")
@@ -119,6 +135,17 @@ def _note(change: dict[str, Any]) -> str:
 
 def _path(unit: str, task: str) -> str:
     return f"/v1/units/{quote(unit, safe='')}/models/{quote(task, safe='')}"
+
+
+def _change(
+    method: str, unit: str, task: str, route: str, expected: str | None, **fields: str | None
+) -> str | None:
+    """Returns the version that the reply names."""
+    query = {} if expected is None else {"expected": expected}
+    body = {name: text for name, text in fields.items() if text is not None} or None
+    reply = _call(method, f"{_path(unit, task)}/{route}", params=query, json=body)
+    version: str | None = reply["version"]
+    return version
 
 
 def _call(method: str, path: str, **body: Any) -> Any:

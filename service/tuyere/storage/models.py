@@ -1,8 +1,9 @@
 """Bundles, the wanted version of each unit's tasks, and who changed it when."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from sqlalchemy import Connection, delete, func, insert, select
 
@@ -14,7 +15,10 @@ from tuyere_models.errors import quoted
 from tuyere_models.times import now
 
 LIVE, SHADOW = "live", "shadow"
+NO_VERSION = "none"  # what a caller expects of an empty slot; a version is hexadecimal
 _CHANGES_SO_FAR = select(func.count()).select_from(model_changes)
+
+Action: TypeAlias = Literal["upload", "promote", "rollback", "withdraw", "shadow", "unshadow"]
 
 
 class Slot(NamedTuple):
@@ -29,7 +33,7 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    action: Literal["upload", "promote", "rollback", "shadow", "unshadow"]
+    action: Action
     version: str
     who: str
     time: int
@@ -45,6 +49,8 @@ def promoted(changes: Iterable[Change]) -> list[str]:
             stack.append(change.version)
         elif change.action == "rollback":
             stack.pop()
+        elif change.action == "withdraw":
+            stack.clear()  # so that only a promotion puts a task back into service
     return stack
 
 
@@ -54,8 +60,20 @@ def shadowed(changes: Iterable[Change]) -> str | None:
     for change in changes:
         if change.action == "shadow":
             version = change.version
-        elif change.version == version and change.action != "upload":
+        elif change.version == version and change.action in ("promote", "rollback", "unshadow"):
             version = None
+    return version
+
+
+def in_place(slot: Slot, changes: Iterable[Change], expected: str | None = None) -> str | None:
+    """The version in the slot's role. It is a conflict if the caller `expected` another."""
+    version = shadowed(changes) if slot.role == SHADOW else next(reversed(promoted(changes)), None)
+    if expected not in (None, found := version or NO_VERSION):
+        raise ConflictError(
+            f"nothing was changed: the {slot.role} version is {found}, and you expected "
+            f"{expected}. See the history of changes, and decide again",
+            "expected",
+        )
     return version
 
 
@@ -73,40 +91,61 @@ class ModelStore:
                 _append(connection, slot, Change("upload", bundle.version, who, now()))
 
     def promote(
-        self, slot: Slot, version: str, who: str, note: str | None, overrode: str | None = None
+        self,
+        slot: Slot,
+        version: str,
+        who: str,
+        note: str | None,
+        overrode: str | None = None,
+        expected: str | None = None,
     ) -> None:
-        with self._database.writing() as connection:
-            revise(connection, slot.unit)
-            if promoted(_changes(connection, slot))[-1:] != [version]:
+        with self._changing(slot, expected) as (connection, live):
+            if live != version:
                 _want(connection, slot, Change("promote", version, who, now(), note, overrode))
 
-    def shadow(self, slot: Slot, version: str, who: str, note: str | None) -> None:
-        with self._database.writing() as connection:
-            revise(connection, slot.unit)
-            if shadowed(_changes(connection, slot)) != version:
+    def shadow(
+        self, slot: Slot, version: str, who: str, note: str | None, expected: str | None
+    ) -> None:
+        with self._changing(slot.shadow, expected) as (connection, shadow):
+            if shadow != version:
                 _want(connection, slot.shadow, Change("shadow", version, who, now(), note))
 
-    def unshadow(self, slot: Slot, who: str) -> str | None:
-        """Returns the version that was the shadow."""
-        with self._database.writing() as connection:
-            revise(connection, slot.unit)
-            if version := shadowed(_changes(connection, slot)):
-                _append(connection, slot, Change("unshadow", version, who, now()))
-                connection.execute(delete(wanted_models).filter_by(**slot.shadow._asdict()))
+    def withdraw(self, slot: Slot, who: str, note: str | None, expected: str | None) -> str | None:
+        """Leave the slot's role without a version. Returns the one that it had."""
+        action: Action = "unshadow" if slot.role == SHADOW else "withdraw"
+        with self._changing(slot, expected) as (connection, version):
+            if version:
+                _append(connection, slot, Change(action, version, who, now(), note))
+                connection.execute(delete(wanted_models).filter_by(**slot._asdict()))
             return version
 
-    def roll_back(self, slot: Slot, version: str, who: str) -> None:
+    def roll_back(
+        self, slot: Slot, version: str, who: str, note: str | None, expected: str
+    ) -> None:
         """To `version`, which must still be the one before the live one."""
-        with self._database.writing() as connection:
-            revise(connection, slot.unit)
+        with self._changing(slot, expected) as (connection, _):
             if promoted(_changes(connection, slot))[-2:-1] != [version]:
                 raise ConflictError("the live version was changed meanwhile: look, and try again")
-            _want(connection, slot, Change("rollback", version, who, now()))
+            _want(connection, slot, Change("rollback", version, who, now(), note))
+
+    @contextmanager
+    def _changing(
+        self, slot: Slot, expected: str | None
+    ) -> Iterator[tuple[Connection, str | None]]:
+        """A transaction, and the version in place, which nobody else can change before it ends."""
+        with self._database.writing() as connection:
+            revise(connection, slot.unit)
+            yield connection, in_place(slot, _changes(connection, slot), expected)
 
     def wanted(self, role: str) -> dict[Slot, str]:
         with self._database.reading() as connection:
             rows = connection.execute(select(wanted_models).filter_by(role=role))
             return {Slot(row.unit, row.task, row.role): row.version for row in rows}
+
+    def ever_withdrawn(self) -> set[Slot]:
+        query = select(model_changes.c.unit, model_changes.c.task).filter_by(action="withdraw")
+        with self._database.reading() as connection:
+            return {Slot(row.unit, row.task) for row in connection.execute(query)}
 
     def changes_so_far(self) -> int:
         """While it stays the same, so do the wanted versions."""

@@ -17,6 +17,7 @@ WRITERS = {
     ("delete", "/models/{task}/shadow"): {"engineer"},
     ("post", "/models/{task}"): {"engineer"},
     ("put", "/models/{task}/live"): {"engineer"},
+    ("delete", "/models/{task}/live"): {"engineer"},
     ("post", "/models/{task}/rollback"): {"engineer"},
 }
 

@@ -2,6 +2,7 @@ import pytest
 
 from tests.bundles import MODELS, altered, deploy, serving
 from tests.plants import PLANT
+from tuyere.storage.models import Slot
 
 SIMULATED_PLANT = PLANT.replace('quality = "opc_da"', "simulated = true")
 
@@ -69,3 +70,40 @@ def test_a_rollback_is_no_way_to_a_simulated_bundle_once_the_unit_is_real(worker
     refused = api.post(f"{MODELS}/rollback").json()
     assert refused["status"] == 409 and "the unit is real" in refused["detail"]
     assert serving(api) == live
+
+
+TWINS = PLANT + "[units.bf2.signals]\ncoal_rate = {}\nblast_volume = {}\n"
+OF_BF2 = "/bf2/models/silicon"
+FOREIGN = "it was trained for the unit bf1, not for bf2"
+
+
+def test_a_bundle_of_another_unit_needs_a_reason_but_not_to_be_a_shadow(worker, other_silicon):
+    api = worker(TWINS)
+    wanted = api.post(OF_BF2, content=altered(other_silicon.bundle, lost_to_naive=False)).json()
+    assert api.get(OF_BF2).json()["versions"][0]["objection"] == FOREIGN
+    assert api.put(f"{OF_BF2}/shadow", json=wanted).status_code == 200
+    refused = api.put(f"{OF_BF2}/live", json=wanted).json()
+    assert (refused["status"], refused["field"]) == (409, "override")
+    assert FOREIGN in refused["detail"] and api.get(OF_BF2).json()["live"] is None
+    api.put(f"{OF_BF2}/live", json=wanted | {"override": "They are twins."}).raise_for_status()
+    change = api.get(OF_BF2).json()["history"][-1]
+    assert (change["note"], change["overrode"]) == ("They are twins.", FOREIGN)
+    deploy(api, OF_BF2, altered(other_silicon.bundle, report="another"))
+    assert api.post(f"{OF_BF2}/rollback").json() == wanted
+
+
+@pytest.mark.parametrize("trained_on", ["plant", "simulated"])
+def test_a_rollback_needs_each_objection_to_have_been_set_aside(worker, other_silicon, trained_on):
+    """The first release asked no reason for another unit's bundle."""
+    api, slot = worker(TWINS), Slot("bf2", "silicon")
+    content = altered(other_silicon.bundle, lost_to_naive=False, trained_on=trained_on)
+    version = api.post(OF_BF2, content=content).json()["version"]
+    listed = api.get(OF_BF2).json()["versions"][0]["objection"]
+    overrode = listed.removesuffix(FOREIGN).removesuffix("; and ") or None
+    api.service.models.promote(
+        slot, version, "the first release", overrode and "A trial.", overrode
+    )
+    live = deploy(api, OF_BF2, altered(other_silicon.bundle, report="another"))
+    refused = api.post(f"{OF_BF2}/rollback").json()
+    assert refused["status"] == 409 and f"because {FOREIGN}." in refused["detail"]
+    assert api.get(OF_BF2).json()["live"] == live

@@ -46,6 +46,35 @@ def test_a_refused_version_is_shadowed_scored_and_then_promoted_with_a_reason(
         assert f"promote {new} It won as a shadow. (overrode: it lost" in models("list")
 
 
+def test_another_units_bundle_needs_a_reason_and_each_change_can_expect_a_version(tmp_path, tap):
+    site = Site(tmp_path, PLANT.replace("eaf1", "eaf2"))
+    for name in ("a", "b"):
+        (tmp_path / name).write_bytes(altered(tap.bundle, report=name, lost_to_naive=False))
+    with site.serving() as client:
+
+        def models(*arguments, status=0):
+            reach = {"url": client.base_url, "api_key": site.key}
+            said = site.run("models", *arguments, "--unit", "eaf2", status=status, **reach)
+            return " ".join(said.split())
+
+        refused = models("upload", "a", "--promote", status=1)
+        assert "trained for the unit eaf1, not for eaf2" in refused
+        a, b, task = refused.split()[0], models("upload", "b"), "tap-temperature"
+        for command, in_place in [
+            (("upload", "a", "--promote", "--override", "Twins."), "none"),
+            (("shadow", task, b), "none"),
+            (("shadow", task, "--stop"), b),
+            (("promote", task, b, "--override", "Twins."), a),
+            (("rollback", task), b),
+            (("withdraw", task, "--note", "Relined."), a),
+        ]:
+            refused = models(*command, "--expected", "0" * 16, status=1)
+            assert f"version is {in_place}, and you expected" in refused
+            said = models(*command, "--expected", in_place)
+        assert said == f"eaf2 {task}: {a} is withdrawn, and no version is live."
+        assert f"engineer withdraw {a} Relined." in models("list")
+
+
 def test_a_wrong_setting_is_named(tmp_path):
     said = Site(tmp_path, PLANT).run("migrate", status=1, thin_after="6m")
     assert said == 'Error: TUYERE_THIN_AFTER: it must be "7d" or more\n'

@@ -1,6 +1,6 @@
 // A task's versions, their evidence, and the changes that an engineer may make.
 
-import { at, call } from "../api.js";
+import { Refusal, at, call } from "../api.js";
 import { button, h, link, select, show, table } from "../dom.js";
 import { MINUTE, dated, decimalsFor, fixed } from "../format.js";
 import { card, complaint, dialog, flag, noteField } from "../parts.js";
@@ -53,26 +53,35 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     refresh();
   }
 
-  function change(label, explained, method, ending, { json, objection } = {}) {
+  /** `expected` is the version that the page shows in place. A `version` is to take its place. */
+  function change(label, explained, method, ending, { expected, version, objection }) {
+    async function send(note) {
+      const json = { version, [method === "PUT" ? "override" : "note"]: note };
+      try {
+        await call(method, path(ending), { json, query: { expected: expected ?? "none" } });
+        show(outcome);
+      } catch (error) {
+        // What the dialog says is out of date then, so it gives way to the versions as they are.
+        if (!(error instanceof Refusal && error.status === 409)) throw error;
+        show(outcome, complaint(error));
+        outcome.scrollIntoView({ block: "center" });
+      }
+      refresh();
+    }
     return button(label, () => {
-      const note =
-        json &&
-        noteField(
-          objection ? t("Your reason for doing so in spite of that") : t("Note"),
-          Boolean(objection),
-        );
+      const note = noteField(
+        objection ? t("Your reason for doing so in spite of that") : t("Note"),
+        Boolean(objection),
+      );
       dialog({
         title: t("{}: {}", label, `${unit.name} · ${named(task)}`),
         content: [
           h("p", explained),
           objection && flag("warning", t("Objection: {}.", objection)),
-          note?.element,
+          note.element,
         ],
         confirm: label,
-        action: () =>
-          call(method, path(ending), { json: json && { ...json, override: note.text() } }).then(
-            () => (show(outcome), refresh()),
-          ),
+        action: () => send(note.text()),
       });
     });
   }
@@ -89,7 +98,6 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
   }
 
   function row({ version, method, trained_on, scores: [score], objection }, { live, shadow }) {
-    const json = { version };
     const decimals = score && decimalsFor(score.model, 4);
     const actions = may.changeModels &&
       version !== live && [
@@ -99,14 +107,14 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
             t("{} will answer the same data, into the ledger alone.", version),
             "PUT",
             "shadow",
-            { json },
+            { expected: shadow, version },
           ),
         change(
           t("Promote"),
           t("{} will give the answers that operators see.", version),
           "PUT",
           "live",
-          { json, objection },
+          { expected: live, version, objection },
         ),
       ];
     return [
@@ -149,21 +157,33 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
         t("No bundle has been uploaded."),
       ),
     );
+    const { live, shadow } = models;
     const earlier = promoted(models.history).at(-2);
     show(
       tools,
-      may.changeModels &&
+      may.changeModels && [
         earlier &&
-        change(
-          t("Roll back"),
-          t("{} will be live again, in place of {}.", earlier, models.live),
-          "POST",
-          "rollback",
-        ),
-      may.changeModels &&
-        models.shadow &&
-        change(t("Stop the shadow"), t("Its answers stay in the ledger."), "DELETE", "shadow"),
-      h("code", { hidden: true }, earlier, models.live), // so that `show` renews the buttons
+          change(
+            t("Roll back"),
+            t("{} will be live again, in place of {}.", earlier, live),
+            "POST",
+            "rollback",
+            { expected: live, version: earlier },
+          ),
+        live &&
+          change(
+            t("Withdraw"),
+            t("{} will be taken out of service. Operators will get no answer.", live),
+            "DELETE",
+            "live",
+            { expected: live },
+          ),
+        shadow &&
+          change(t("Stop the shadow"), t("Its answers stay in the ledger."), "DELETE", "shadow", {
+            expected: shadow,
+          }),
+      ],
+      h("code", { hidden: true }, [earlier, live, shadow].join()), // so that `show` renews them
     );
     const rows = models.history
       .toReversed()
@@ -228,6 +248,7 @@ function promoted(history) {
   for (const { action, version } of history) {
     if (action === "promote") stack.push(version);
     if (action === "rollback") stack.pop();
+    if (action === "withdraw") stack.length = 0;
   }
   return stack;
 }
