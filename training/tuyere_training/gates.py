@@ -3,11 +3,9 @@
 import numpy as np
 
 from tuyere_models.arrays import Floats
-from tuyere_models.gate import Gate
+from tuyere_models.gate import RARELY, Gate, margin
 from tuyere_models.plant import Signal
 
-# A sensor counts as frozen after a stillness that fewer training rows than this show.
-_RARELY = 0.002
 _LEAST_FROZEN_STEPS = 3
 
 
@@ -19,17 +17,16 @@ def learn_gate(signal: Signal, means: Floats, fill: int) -> Gate | None:
     low, middle, high = np.percentile(values, [0.5, 50, 99.5]).tolist()
     if high - low <= 1e-9 * abs(middle):
         return None
-    # Wide enough for a year's drift; a wrong unit or a dead sensor still falls outside.
-    margin = max(high - low, abs(middle) / 2)
+    added = margin(high - low, middle)
     stillnesses = (
         steps
         for steps in range(_LEAST_FROZEN_STEPS, means.shape[1] + 1)
         # One step fewer is rare already, which leaves room for a quieter month.
-        if np.mean(np.ptp(means[:, 1 - steps :], axis=1) <= 1e-12 * abs(middle)) < _RARELY
+        if np.mean(np.ptp(means[:, 1 - steps :], axis=1) <= 1e-12 * abs(middle)) < RARELY
     )
     return Gate(
         signal=signal.name,
         fill=fill,
-        familiar=(low - margin, high + margin),
+        familiar=(low - added, high + added),
         frozen_after=None if signal.on_change else next(stillnesses, None),
     )

@@ -81,7 +81,7 @@ def test_an_assay_is_not_used_before_its_delay_has_passed(silicon):
         ("喷煤", slice(18, None), np.nan, "stale", "coal_rate"),
         ("喷煤", slice(18, None), -9999, "bad_data", "coal_rate"),
         ("喷煤", slice(15, 17), np.nan, "gap", "coal_rate"),
-        ("风量", slice(15, None), 4191.5, "frozen", "blast_volume"),
+        ("喷煤", slice(15, None), 31.5, "frozen", "coal_rate"),
         ("喷煤", slice(19, None), 120, "unfamiliar", "coal_rate"),
         ("风量", slice(19, None), 0, "off_blast", "blast_volume"),
     ],

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere_models.arrays import Floats, Times
+from tuyere_models.blast import BLAST_SIGNALS
 from tuyere_models.estimates import estimate
 from tuyere_models.events import Recent
 from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.matrix import MATRIX, Matrix
 from tuyere_models.signals import KNOWN
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.tasks.forecast import guards
 from tuyere_models.tasks.forecast.profiles import (
     MOMENTS,
     Profiles,
@@ -30,6 +32,8 @@ _LEAST_ROUGHNESS = 0.2
 # A short window looks calm, so this stands in for its missing part. It is about 1 / √2, since a
 # `scale` is the mean distance between two values, and roughness that of one from their mean.
 _USUAL_ROUGHNESS = 0.7
+# In `scale`s: an unusual input that moves the forecast by less is not worth a sentence.
+MIN_FELT_MOVE = 0.5
 
 
 class ForecastSettings(ForecastWindow, frozen=True):
@@ -115,6 +119,12 @@ class Forecast(Task):
 
     def answer(self, question: Question) -> Outcome:
         """`given` may hold a "matrix" that is to be charged from `at` on."""
+        return self._answer(question, self._guarded)
+
+    def unguarded(self, question: Question) -> Outcome:
+        return self._answer(question, guarded=False)
+
+    def _answer(self, question: Question, guarded: bool) -> Outcome:
         profiles, planned = Profiles([e for e in question.events if e.time <= question.at]), None
         if MATRIX in question.given:
             matrix = Matrix(**question.given[MATRIX])
@@ -122,7 +132,7 @@ class Forecast(Task):
                 return refusal
             planned = profile(matrix)
         history, at = read_history(question.samples, question.unit), np.array([question.at])
-        return self.answer_each(history, at, profiles.departures(at, planned))[0]
+        return self._answers(history, at, profiles.departures(at, planned), guarded)[0]
 
     def _what_if_refusal(self, profiles: Profiles, matrix: Matrix) -> Withheld | None:
         least, most = self.settings.angle_range
@@ -139,9 +149,17 @@ class Forecast(Task):
         return None
 
     def answer_each(self, history: History, at: Times, departures: Floats) -> list[Outcome]:
+        return self._answers(history, at, departures, self._guarded)
+
+    def _answers(
+        self, history: History, at: Times, departures: Floats, guarded: bool
+    ) -> list[Outcome]:
         settings = self.settings
-        means = settings.means(history, at)
-        inputs = settings.prepare(means, at)
+        if guarded:
+            means, screened, inputs = guards.screened_inputs(settings, history, at)
+        else:
+            means = settings.means(history, at)
+            inputs = settings.prepare(means, at)
         moves = self.moves(inputs, departures)
         bands = moves + spread(settings, inputs) * self._interval[:, None]
         # (value, low and high; rows; steps ahead; signals)
@@ -150,7 +168,13 @@ class Forecast(Task):
         sizes = np.linalg.norm(departures * settings.profile_scale, axis=-1).max(axis=-1)
         outcomes: list[Outcome] = []
         for row in range(len(at)):
-            reasons = self._unfit(history, at[[row]], means[[row]], inputs.last[row])
+            unfit = self._unfit(history, at[[row]], means[[row]], inputs.last[row])
+            found = guards.Findings(unfit)
+            if guarded:
+                running = int(inputs.running[row])
+                found = guards.findings(settings, screened[row], unfit, means[row], running)
+                guards.keep_dangers(settings, paths[:, row], means[row], found)
+            reasons = {name: found.unfit[name] for name in settings.signals if name in found.unfit}
             if stopped[row]:
                 outcomes.append(Withheld("off_blast", "Blast and pressures show a stop."))
             elif not any(
@@ -159,6 +183,8 @@ class Forecast(Task):
             ):
                 silent = f"{settings.signals[0]} and all other signals have no recent sample."
                 outcomes.append(Withheld("stale", silent))
+            elif found.refusal:
+                outcomes.append(found.refusal)
             elif settings.matrix_member and sizes[row] > settings.largest_departure:
                 large = "The matrix changes by far more than it ever did in training."
                 outcomes.append(Withheld("unfamiliar", large))
@@ -172,8 +198,27 @@ class Forecast(Task):
                 )
                 outcomes.append(Withheld("gap", short))
             else:
-                outcomes.append(self._result(int(at[row]), paths[:, row], reasons))
+                result = self._result(int(at[row]), paths[:, row], reasons)
+                if guarded:
+                    unfelt = self._unfelt(
+                        found, means[[row]], at[[row]], departures[[row]], moves[row]
+                    )
+                    result |= found.fields(settings.signals, unfelt)
+                outcomes.append(result)
         return outcomes
+
+    def _unfelt(
+        self, found: guards.Findings, means: Floats, at: Times, departures: Floats, moves: Floats
+    ) -> set[str]:
+        """The unusual side inputs, if the one row's `moves` are about the same without them."""
+        settings = self.settings
+        side = found.unusual.keys() - {*settings.signals, *BLAST_SIGNALS}
+        if not side:
+            return side
+        left_out = side | found.unfit.keys()
+        without = np.array([[each.signal in left_out for each in settings.inputs]])
+        others = self.moves(settings.prepare(means, at, without), departures)[0]
+        return side if np.abs(others - moves).max() < MIN_FELT_MOVE else set()
 
     def moves(self, inputs: Inputs, departures: Floats) -> Floats:
         """Shape (rows, knots, signals), in each signal's `scale`."""
@@ -192,16 +237,15 @@ class Forecast(Task):
         self, history: History, at: Times, means: Floats, last: Floats
     ) -> dict[str, Withheld]:
         reasons = {}
-        for n, name in enumerate(self.settings.signals):
+        for n, each in enumerate(self.settings.inputs):
             if np.isnan(last[n]):
-                found = self.settings.inputs[n].objections(
-                    history.get(name), at, means[:, n], self.settings.step, 1
-                )
+                name = each.signal
+                found = each.objections(history.get(name), at, means[:, n], self.settings.step, 1)
                 since_stop = Withheld("gap", f"{name} has no good sample since the last stop.")
                 reasons[name] = dict(found).get(0, since_stop)
         return reasons
 
-    def _result(self, at: int, paths: Floats, reasons: dict[str, Withheld]) -> Outcome:
+    def _result(self, at: int, paths: Floats, reasons: dict[str, Withheld]) -> dict[str, Any]:
         signals = {}
         for n, name in enumerate(self.settings.signals):
             if name not in reasons:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from tuyere_models.arrays import Floats, Ints, Mask, Times
+from tuyere_models.blast import BLAST_SIGNALS, OFF_BLAST, blast_below
 from tuyere_models.gate import Gate
 from tuyere_models.history import History, as_reported
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME
@@ -16,9 +17,6 @@ from tuyere_models.windows import fill_from_past, step_means_each
 
 SIGNALS = ("top_pressure", "pressure_drop", "permeability", "eta_co", "top_temperature")
 HORIZON = 4 * HOUR
-# The furnace is off blast when two of these agree, or the only one. One meter may have failed.
-BLAST_SIGNALS = ("blast_volume", "blast_pressure", "pressure_drop")
-OFF_BLAST = 0.35  # of the usual value
 LEAST_RUNNING = 30 * MINUTE
 _LARGEST_MOVE = 8.0  # in a signal's `scale`
 # The models give these minutes ahead, and straight lines join them. One is the dead time, so
@@ -79,10 +77,7 @@ class ForecastWindow(BaseModel, frozen=True):
         """Shape (rows, steps)."""
         blast = [(n, each) for n, each in enumerate(self.inputs) if each.signal in BLAST_SIGNALS]
         blast = blast or [(0, self.inputs[0])]
-        shares = np.stack([means[:, n] / each.usual for n, each in blast])
-        known = (~np.isnan(shares)).sum(axis=0)
-        stopped: Mask = (shares < OFF_BLAST).sum(axis=0) >= known.clip(1, 2)
-        return stopped
+        return blast_below(np.stack([means[:, n] / each.usual for n, each in blast]), OFF_BLAST)
 
     def stops(self, means: Floats) -> Mask:
         """Shape (rows, steps). Many plants record a stop as rows that are not there."""
@@ -91,13 +86,13 @@ class ForecastWindow(BaseModel, frozen=True):
         filled, age = fill_from_past(any_value)
         return self.off_blast(means) | np.isnan(filled) | (age > self.inputs[0].fill)
 
-    def prepare(self, means: Floats, at: Times) -> Inputs:
-        """Nothing from before a stop is used."""
+    def prepare(self, means: Floats, at: Times, without: Mask | bool = False) -> Inputs:
+        """Nothing from before a stop is used, nor the inputs that `without` marks in each row."""
         running = np.cumprod(~self.stops(means)[:, ::-1], axis=1).sum(axis=1)
         since_stop = np.arange(self.steps)[::-1] < running[:, None]
         filled, _ = fill_from_past(np.where(since_stop[:, None], means, np.nan))
         unfit = np.column_stack([each.unfit(means[:, n]) for n, each in enumerate(self.inputs)])
-        last = np.where(unfit, np.nan, filled[..., -1])
+        last = np.where(unfit | without, np.nan, filled[..., -1])
         moves = ((filled - last[..., None]) / self.scales[:, None]).clip(
             -_LARGEST_MOVE, _LARGEST_MOVE
         )

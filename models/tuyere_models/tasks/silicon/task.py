@@ -1,30 +1,38 @@
 """The silicon answer: each step's value, interval and direction, and what moved it."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
+from tuyere_models.arrays import Floats, Ints, Times
 from tuyere_models.contributions import parts, paths
+from tuyere_models.dangers import RISING, with_others
 from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.plant import Unit
 from tuyere_models.signals import KNOWN
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.tasks.silicon import guards
 from tuyere_models.tasks.silicon.features import (
     SI_COLUMNS,
+    SIGNAL_COLUMNS,
     delays,
     departures,
     roughness,
     steadied,
 )
-from tuyere_models.tasks.silicon.window import Periods, SiliconWindow
+from tuyere_models.tasks.silicon.window import DELAYS, Periods, SiliconWindow
 from tuyere_models.times import duration, iso
 
 AHEAD = 2
 HIT = 0.1  # % Si: the error within which the trade counts a prediction as right
 # Every graph gives the change from the last Si. The trees have a graph for each step.
 NETWORK, LATE, TREES = "silicon", "late", ("trees-1", "trees-2")
+# In Si's usual moves from one period to the next: lost inputs with more `sway` are missed too much.
+MAX_SWAY = 1 / 3
+# Likewise: an unusual reading that adds less than this to the answer is not worth a sentence.
+MIN_CONTRIBUTION = 0.2
 
 
 class Predictor(SiliconWindow, frozen=True):
@@ -43,12 +51,14 @@ class Predictor(SiliconWindow, frozen=True):
 
     def changes(self, periods: Periods, graphs: Mapping[str, Graph]) -> Floats:
         """Shape (rows, AHEAD)."""
-        table = self.table(periods)
+        return self._changes(self.table(periods), periods.age, graphs)
+
+    def _changes(self, table: Floats, age: Ints, graphs: Mapping[str, Graph]) -> Floats:
         changes: Floats = graphs[NETWORK](table)
         if self.trees:
             each = [graphs[name](table.astype(np.float32)).ravel() for name in TREES]
             changes = changes + self.trees * np.column_stack(each)
-        if LATE in graphs and (late := periods.age > self.usual_age).any():
+        if LATE in graphs and (late := age > self.usual_age).any():
             changes[late] = graphs[LATE](table[late])
         return changes
 
@@ -63,6 +73,23 @@ class SiliconSettings(Predictor, frozen=True):
         late = (periods.age - self.usual_age).clip(min=0)
         widened: Floats = 1 + self.widening * np.sqrt(late)
         return roughness(periods, self.usual_roughness) * widened
+
+    def sway(self, periods: Periods, signal: int, graphs: Mapping[str, Graph]) -> Floats:
+        """Shape (AHEAD,), in % Si: how far a signal that is not known could move the one row.
+
+        Each of its columns is tried at both ends of its range in training. On real and simulated
+        furnaces, nine answers in ten move by less than about a quarter of that whole span.
+        """
+        if self.limits is None:
+            columns = signal * DELAYS + np.arange(DELAYS)
+            ends = np.tile(self.gates[signal].seen(self.usual[signal]), (DELAYS, 1)).T
+        else:
+            own = (signal - 1) * SIGNAL_COLUMNS + np.arange(SIGNAL_COLUMNS)
+            columns, ends = SI_COLUMNS + own, np.array(self.limits)[:, own]
+        tried = self.table(periods).repeat(ends.size, axis=0)
+        tried[np.arange(ends.size), np.tile(columns, 2)] = ends.ravel()
+        low, high = np.split(self._changes(tried, periods.age.repeat(ends.size), graphs), 2)
+        return np.asarray(np.linalg.norm(high - low, axis=0) / 4)
 
 
 class Silicon(Task):
@@ -88,34 +115,71 @@ class Silicon(Task):
         history = read_history(question.samples, question.unit)
         return self.answer_each(history, np.array([question.at]))[0]
 
-    def answer_each(self, history: History, at: Times) -> list[Outcome]:
+    def unguarded(self, question: Question) -> Outcome:
+        history, at = read_history(question.samples, question.unit), np.array([question.at])
         periods = self.settings.periods(history, at)
         unfit = self.settings.objections(history, at, periods)
-        return [
-            unfit.get(row) or self._result(time, periods[np.array([row])])
-            for row, time in enumerate(at.tolist())
-        ]
+        return unfit.get(0) or self._result(question.at, periods)
 
-    def _result(self, at: int, periods: Periods) -> Outcome:
+    def answer_each(self, history: History, at: Times) -> list[Outcome]:
+        return [self._guarded(history, time) for time in at.tolist()]
+
+    def _guarded(self, history: History, at: int) -> Outcome:
+        settings = self.settings
+        found = guards.findings(settings, settings.usual, history, at)
+        if isinstance(found, Withheld):
+            return found
+        sways = {
+            name: settings.sway(found.periods, self._signals.index(name), self._graphs)
+            for name in found.lost
+        }
+        sway = np.linalg.norm([np.zeros(AHEAD), *sways.values()], axis=0)
+        if sway.max() > MAX_SWAY * settings.usual_roughness:
+            missed = found.lost[max(sways, key=lambda name: sways[name].max())]
+            return found.earlier_stop or with_others(missed, [*found.notes, *found.unusual])
+        bounds = guards.si_bounds(found.periods, settings.usual[0], settings.usual_roughness)
+        result = self._result(at, found.periods, bounds, sway.tolist())
+        if isinstance(result, Withheld):
+            return result
+        least = MIN_CONTRIBUTION * settings.usual_roughness
+        felt = [
+            note
+            for name, note in found.unusual.items()
+            if name in ("si", *RISING)
+            or any(abs(step["contributions"][name]) > least for step in result["steps"])
+        ]
+        reasons = dict.fromkeys([*found.notes.values(), *felt])
+        return result | {"ignored": list(found.lost), "reasons": list(reasons)}
+
+    def _result(
+        self,
+        at: int,
+        periods: Periods,
+        bounds: tuple[float, float] = (-math.inf, math.inf),
+        sway: Sequence[float] = (0.0,) * AHEAD,
+    ) -> Outcome:
+        """Each value is kept within `bounds`, and its interval is widened by `sway`."""
         settings, (least, most) = self.settings, KNOWN[self.kind]["si"].possible
+        last, scale = periods.last_si.item(), settings.scale(periods).item()
         cases = steadied(settings.sound(periods), self._cases, np.array(settings.usual))
         changes = settings.changes(cases, self._graphs)
+        changes = changes + (changes[-1].clip(*np.subtract(bounds, last)) - changes[-1])
         # Silicon's own part is the change that is left when all else has stood at its usual value.
         shares = np.vstack([changes[0], parts(changes)]).round(4) + 0.0
-        last, scale = periods.last_si.item(), settings.scale(periods).item()
         steps = []
-        for ahead, (below, above) in enumerate(settings.interval):
+        for ahead, sides in enumerate(settings.interval):
             change = float(changes[-1, ahead])
             value, moved = last + change, round(change, 4)
             if not least <= value <= most:
                 return Withheld("model_fault", "The model gave an impossible si for this input.")
+            below, above = (math.copysign(math.hypot(scale * s, sway[ahead]), s) for s in sides)
             contributions = zip(self._signals, shares[:, ahead].tolist(), strict=True)
             steps.append(
                 {
                     "time": iso(at + (ahead + 1) * settings.period),
                     "value": round(value, 4),
-                    "low": round(max(value + scale * below, least), 4),
-                    "high": round(value + scale * above, 4),
+                    "low": round(max(value + below, least), 4),
+                    "high": round(value + above, 4),
                     "direction": "up" if moved > 0 else "down" if moved < 0 else "steady",
                     "contributions": dict(contributions),
                 }

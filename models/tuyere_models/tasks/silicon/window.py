@@ -17,7 +17,12 @@ LEVEL = 12  # periods whose mean is a signal's present level
 BACKGROUND = 36  # periods whose mean the level is held against, as far as there are any
 ASSAYS = 4  # the newest single assays are read too: they are fresher than their period's mean
 _LONGEST_BACKGROUND = 3 * DAY
-_JUST_NOW = 15 * MINUTE
+JUST_NOW = 15 * MINUTE
+MIN_BLAST = 0.25  # `least_blast`, as a share of the usual blast volume
+
+
+def stop(within: int, signal: str = "blast_volume") -> Withheld:
+    return Withheld("off_blast", f"{signal} shows a stop within the last {duration(within)}.")
 
 
 @dataclass(frozen=True)
@@ -74,12 +79,10 @@ class SiliconWindow(BaseModel, frozen=True):
             blast = history.get("blast_volume")
             lately = [
                 step_means(blast, at, self.period, DELAYS),
-                step_means(blast, at, _JUST_NOW, 1),
+                step_means(blast, at, JUST_NOW, 1),
             ]
-            within = duration(DELAYS * self.period)
-            stop = Withheld("off_blast", f"blast_volume shows a stop within the last {within}.")
             stopped = (np.hstack(lately) < self.least_blast).any(axis=1)
-            found = dict.fromkeys(np.flatnonzero(stopped).tolist(), stop)
+            found = dict.fromkeys(np.flatnonzero(stopped).tolist(), stop(DELAYS * self.period))
         for column, gate in enumerate(self.gates):
             series, means = history.get(gate.signal), periods.means[:, column]
             found = dict(gate.objections(series, at, means, self.period, DELAYS)) | found

@@ -28,6 +28,8 @@ class ForecastResult(Reply):
     signals: dict[str, Trend]
     persistence: list[str] = Field(description="Signals whose last value is all that is served")
     withheld: dict[str, Reason] = Field(description="The signals that could not be forecast")
+    ignored: list[str] = Field(description="Other inputs that were found bad, and not used")
+    reasons: list[str] = Field(description="What was not used, and which readings are in doubt")
 
 
 @router.get("/forecast", response_model=Answer[ForecastResult])

@@ -26,6 +26,8 @@ class SiliconStep(Estimate):
 class SiliconResult(Reply):
     last: float = Field(description="The mean of the newest period that has an assay")
     steps: list[SiliconStep]
+    ignored: list[str] = Field(description="Inputs that were found bad, and not used")
+    reasons: list[str] = Field(description="What was not used, and which readings are in doubt")
 
 
 @router.get("/silicon", response_model=Answer[SiliconResult])

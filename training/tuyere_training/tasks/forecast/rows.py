@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.arrays import Floats, Ints, Times
+from tuyere_models.blast import BLAST_SIGNALS, OFF_BLAST
 from tuyere_models.errors import InputError
 from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series, as_reported
@@ -14,9 +15,7 @@ from tuyere_models.plant import Signal
 from tuyere_models.signals import GRADE
 from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.window import (
-    BLAST_SIGNALS,
     HORIZON,
-    OFF_BLAST,
     SIGNALS,
     ForecastWindow,
     Input,

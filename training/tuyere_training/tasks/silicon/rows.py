@@ -11,7 +11,7 @@ from tuyere_models.gate import Gate
 from tuyere_models.history import History, Series
 from tuyere_models.signals import GRADE
 from tuyere_models.tasks.silicon.task import AHEAD
-from tuyere_models.tasks.silicon.window import DELAYS, Periods, SiliconWindow
+from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
 from tuyere_models.times import DAY, HOUR, duration
 from tuyere_models.windows import step_means
 from tuyere_training.gates import learn_gate
@@ -20,7 +20,6 @@ from tuyere_training.records import Records
 LEAST_PERIODS = 150
 LONGEST_LABORATORY_WAIT = 7 * HOUR
 LONGEST_STOP = 3 * DAY
-OFF_BLAST = 0.25  # of the usual blast volume
 # Each input can withhold an answer, so together they may cost only this share of the rows.
 MOST_ROWS_LOST = 0.03
 MOST_SIGNALS = 16  # a fit's cost grows with the square of this
@@ -47,7 +46,7 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
     """A window of every signal that is dependable in `training`, and notes on the rest."""
     history, period = records.history, records.unit.cast_period
     blast = step_means(history.get("blast_volume"), training, period, 1)
-    least_blast = None if np.isnan(blast).all() else OFF_BLAST * float(np.nanmedian(blast))
+    least_blast = None if np.isnan(blast).all() else MIN_BLAST * float(np.nanmedian(blast))
 
     def gate_for(name: str, at: Times) -> Gate | None:
         signal = records.unit.signal(name)

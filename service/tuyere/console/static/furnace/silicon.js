@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
 import { DAY, HOUR, fixed, hourMinute, ms, range, thisMinute, when } from "../format.js";
-import { card, figure, source, withheld } from "../parts.js";
+import { card, figure, sentences, source, withheld } from "../parts.js";
 import { t } from "../words.js";
 
 const ARROWS = { up: "↑", down: "↓", steady: "→" };
@@ -18,9 +18,9 @@ export const siliconFigure = (step, unit, name = "") =>
   );
 
 export function siliconCard() {
-  const [figures, plot] = [h("div.figures"), chart(t("Silicon"))];
+  const [figures, doubts, plot] = [h("div.figures"), h("div"), chart(t("Silicon"))];
   const key = legend(["dot", t("Measured")], ["dashed", t("Predicted")], ["band", t("90 % band")]);
-  const own = card(t("Hot-metal silicon"), "silicon", figures, plot, key);
+  const own = card(t("Hot-metal silicon"), "silicon", figures, doubts, plot, key);
   return {
     element: own.element,
     refresh: (unit) =>
@@ -37,6 +37,7 @@ export function siliconCard() {
           label && figure(fixed(values.at(-1), 2), "%", label, mean),
           result?.steps.map((step) => siliconFigure(step, unit)) ?? withheld(reason),
         );
+        show(doubts, result?.reasons.length > 0 && sentences(result.reasons));
       }),
   };
 }

@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
 import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range, thisMinute } from "../format.js";
-import { card, figure, source, withheld } from "../parts.js";
+import { card, figure, sentences, source, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 /** Each one's unit and decimals. */
@@ -28,11 +28,11 @@ export function trendsCard() {
     later: h("div.later"),
   }));
   const key = legend(["solid", t("Measured")], ["dashed", t("Forecast")], ["band", t("90 % band")]);
-  const refusal = h("div");
+  const doubts = h("div");
   const own = card(
     t("The next four hours"),
     "trends",
-    refusal,
+    doubts,
     rows.map((row) => h("div.trend", row.now, row.plot, row.later)),
     key,
   );
@@ -46,9 +46,14 @@ export function trendsCard() {
           ask(unit, "forecast", { at }),
         ]);
         show(own.aside, source(answer));
-        show(refusal, answer.reason && withheld(answer.reason));
+        const { reason, result } = answer;
+        show(
+          doubts,
+          reason && withheld(reason),
+          result?.reasons.length > 0 && sentences(result.reasons),
+        );
         for (const row of rows)
-          showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), answer.result);
+          showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), result);
       }),
   };
 }

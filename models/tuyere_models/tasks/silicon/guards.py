@@ -1,0 +1,174 @@
+"""The silicon answer's guards: stops, lost and doubted inputs, and how calm an answer may be."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from tuyere_models.arrays import Floats
+from tuyere_models.blast import BLAST_SIGNALS, OFF_BLAST, all_silent, blast_below
+from tuyere_models.dangers import rising_upset, unusual, upset, way_back, with_others
+from tuyere_models.history import History
+from tuyere_models.screening import screen
+from tuyere_models.task import Withheld
+from tuyere_models.tasks.silicon.features import steadied
+from tuyere_models.tasks.silicon.window import (
+    DELAYS,
+    JUST_NOW,
+    LEVEL,
+    MIN_BLAST,
+    Periods,
+    SiliconWindow,
+    stop,
+)
+from tuyere_models.times import duration
+from tuyere_models.windows import fill_from_past, step_means_each
+
+LASTING = 3  # periods: Si that has been cold or hot for so long is no odd cast
+_MEAN_PER_MEDIAN = 1.5  # of the sizes of moves, which have long tails
+
+
+@dataclass(frozen=True)
+class Findings:
+    periods: Periods  # one row, in which each lost input stands still at its own level
+    lost: dict[str, Withheld]
+    notes: dict[str, str]  # by signal: what is not used, be it the whole signal or one assay
+    unusual: dict[str, str]  # the readings that are used, though they may be wrong
+    earlier_stop: Withheld | None  # before the judged periods, if it is why inputs are lost
+
+
+def findings(
+    window: SiliconWindow, usual: Sequence[float], history: History, at: int
+) -> Findings | Withheld:
+    """What the model may read, or why it must not answer whatever it makes of its inputs."""
+    gates, times, judged = window.gates, np.array([at]), DELAYS * window.period
+    levels = {gate.signal: level for gate, level in zip(gates, usual, strict=True)}
+    assayed = {name: level for name, level in levels.items() if name in window.assayed}
+    screened = screen(history, gates, assayed, at, window.steps * window.period, judged)
+    periods = window.periods(screened.history, times)
+    if window.least_blast is not None:
+        levels.setdefault("blast_volume", window.least_blast / MIN_BLAST)
+    if stopped := _stop(window, levels, history, at, DELAYS, window.period):
+        return stopped
+    if hole := _hole(window, history, periods, DELAYS):
+        return hole
+
+    lost: dict[str, Withheld] = {}
+    odd: dict[str, str] = {}
+    newest = np.where(np.isnan(periods.newest), periods.last, periods.newest)[0].tolist()
+    for n, gate in enumerate(gates):
+        name, means = gate.signal, periods.means[:, n]
+        fault = dict(gate.objections(history.get(name), times, means, window.period, DELAYS)).get(0)
+        if not fault or fault.code in ("frozen", "unfamiliar"):
+            fault = screened.faults.get(name, fault)
+        if fault:
+            lost[name] = fault
+        elif note := unusual(gate, usual[n], _move(means[0]), means[0], newest[n]):
+            odd[name] = note
+    notes = screened.notes | {name: fault.message for name, fault in lost.items()}
+    if not (lost or odd):
+        return Findings(periods, lost, notes, odd, None)
+
+    # A short stop hardly shows in its period's mean, but it throws the other signals out.
+    if brief := _stop(window, levels, history, at, DELAYS, JUST_NOW):
+        if any(fault.code in ("unfamiliar", "gap") for fault in lost.values()):
+            return brief
+        odd = {name: note if name == "si" else brief.message for name, note in odd.items()}
+    # The first cast comes hours after the blast does.
+    earlier_stop = None
+    if lost and all(fault.code == "gap" for fault in lost.values()):
+        reach = DELAYS + max(gate.fill for gate in gates)
+        found = _stop(window, levels, history, at, reach, window.period)
+        found = found or _hole(window, history, periods, reach)
+        earlier_stop = found if found and found.code == "off_blast" else None
+    if refusal := _refusal(window, periods, newest, lost):
+        return earlier_stop or with_others(refusal, [*notes, *odd])
+    return Findings(_without(window, usual, periods, lost), lost, notes, odd, earlier_stop)
+
+
+def si_bounds(periods: Periods, usual: float, move: float) -> tuple[float, float]:
+    """A hearth that has been hot or cold for some casts does not recover at a stroke."""
+    lately = fill_from_past(periods.means[0, 0])[0][-LASTING:]
+    coldest, hottest = float(lately.min()), float(lately.max())
+    return (
+        coldest - way_back(max(coldest, usual), usual, move),
+        hottest + way_back(min(hottest, usual), usual, move),
+    )
+
+
+def _stop(
+    window: SiliconWindow,
+    usual: dict[str, float],
+    history: History,
+    at: int,
+    periods: int,
+    step: int,
+) -> Withheld | None:
+    """A stop just now, or in the mean of a `step` of the last `periods`."""
+    names = [name for name in BLAST_SIGNALS if name in usual and name in history]
+    series, times, span = [history[n] for n in names], np.array([at]), periods * window.period
+    steps = ((step, span // step), (JUST_NOW, 1))
+    means = np.hstack([step_means_each(series, times, *each)[:, 0] for each in steps])
+    shares = means / np.array([usual[name] for name in names])[:, None]
+    stopped = blast_below(shares, OFF_BLAST)
+    if not stopped.any():
+        return None
+    return stop(span, names[(shares[:, stopped] < OFF_BLAST).any(axis=1).argmax()])
+
+
+def _hole(window: SiliconWindow, history: History, periods: Periods, last: int) -> Withheld | None:
+    """Every process signal is missing in some of the `last` periods."""
+    gates = {n: gate for n, gate in enumerate(window.gates) if gate.signal not in window.assayed}
+    tags = [n for n, g in gates.items() if g.signal in history and not history[g.signal].held]
+    if len(tags) < 2:
+        return None
+    first, means = gates[tags[0]], np.fmax.reduce(periods.means[0, tags])
+    filled, age = fill_from_past(means)
+    unfilled = np.isnan(filled) | (age > first.fill)
+    if unfilled[-1]:
+        return all_silent(first.signal, (first.fill + 1) * window.period)
+    if not unfilled[-last:].any():
+        return None
+    # Casts that went on throughout show that only the link was down. A short window shows no stop.
+    uncast = (np.isnan(means) & np.isnan(periods.means[0, 0]))[-last - first.fill :].any()
+    return Withheld(
+        "off_blast" if uncast and not np.isnan(filled[-last]) else "gap",
+        f"All process signals are missing for part of the last {duration(last * window.period)}, "
+        "as after a stop.",
+    )
+
+
+def _refusal(
+    window: SiliconWindow, periods: Periods, newest: list[float], lost: dict[str, Withheld]
+) -> Withheld | None:
+    if fault := lost.get("si"):
+        hottest = float(np.fmax.reduce(fill_from_past(periods.means[0, 0])[0][-DELAYS:]))
+        is_hot = fault.code == "unfamiliar" and hottest > window.gates[0].familiar[1]
+        return upset("si", hottest) if is_hot else fault
+    # The newest half period shows a rise sooner, and the whole period for longer.
+    highest = zip(window.gates, np.fmax(newest, periods.last[0]).tolist(), strict=True)
+    if rise := rising_upset(window.gates, {gate.signal: value for gate, value in highest}):
+        return rise
+    tags = [gate.signal for gate in window.gates if gate.signal not in window.assayed]
+    faults = [lost[name] for name in tags if name in lost]
+    return faults[0] if len(faults) > max(len(tags) / 2, 1) else None
+
+
+def _move(means: Floats) -> float:
+    """The signal's usual move over two periods. A median, so that one jump does not raise it."""
+    known = means[~np.isnan(means)]
+    return _MEAN_PER_MEDIAN * float(median(np.abs(known[2:] - known[:-2]).tolist() or [0]))
+
+
+def _without(
+    window: SiliconWindow, usual: Sequence[float], periods: Periods, lost: Container[str]
+) -> Periods:
+    """Each lost signal stands at its last sound level, or else at that of training."""
+    levels = np.array(usual)
+    for n, gate in enumerate(window.gates):
+        means, (low, high) = periods.means[0, n], gate.seen(usual[n])
+        if gate.signal in lost and len(sound := means[(low <= means) & (means <= high)]):
+            levels[n] = np.median(sound[-LEVEL:])
+    actual = np.array([[gate.signal not in lost for gate in window.gates]])
+    return steadied(periods, actual, levels)
