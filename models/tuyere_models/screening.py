@@ -1,7 +1,7 @@
 """Faults that show in single samples, and that the means of steps hide from a `Gate`."""
 
 import math
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -58,10 +58,7 @@ def screen(
 
     An assay that is left out gets a note only if it was taken `lately`.
     """
-    lively = [gate.signal for gate in gates if gate.frozen_after]
-    if any(gate.signal == "eta_co" for gate in gates):
-        lively += DERIVED["eta_co"]
-    faults, notes = _frozen(history, lively, assayed, at, span), {}
+    faults, notes = _frozen(history, gates, assayed, at, span), {}
     for name, usual in assayed.items():
         if not (series := history.get(name)):
             continue
@@ -93,26 +90,24 @@ def _known(series: Series, at: int, span: int) -> slice:
 
 
 def _frozen(
-    history: History, lively: Sequence[str], assayed: Container[str], at: int, span: int
+    history: History, gates: Sequence[Gate], assayed: Container[str], at: int, span: int
 ) -> dict[str, Withheld]:
-    still = {
-        name: _stillness(name, history[name], at, span)
-        for name in lively
-        if name in history and not history[name].held
-    }
-    # A link that hangs repeats every tag, which shows sooner than any one of them does.
+    def stillness(names: Iterable[str]) -> dict[str, Stillness]:
+        found = {name: _stillness(name, history.get(name), at, span) for name in names}
+        return {name: each for name, each in found.items() if each}
+
+    lively = [gate.signal for gate in gates if gate.frozen_after]
+    if any(gate.signal == "eta_co" for gate in gates):
+        lively += DERIVED["eta_co"]
+    still = stillness(lively)
+    stuck = {n: s for n, s in still.items() if s.repeats >= MIN_REPEATS and s.chance < RARELY}
+    # A link that hangs repeats every tag, set points too. That shows sooner than any one does.
     tags = [each for name, each in still.items() if name not in assayed]
-    link_hangs = (
-        len(tags) > 1
-        and all(each.repeats for each in tags)
-        and math.prod(each.chance for each in tags) < RARELY
-    )
-    faults = {
-        name: frozen(name, each.span)
-        for name, each in still.items()
-        if (each.repeats >= MIN_REPEATS and each.chance < RARELY)
-        or (link_hangs and name not in assayed)
-    }
+    chance = math.prod(each.chance for each in tags)
+    if len(tags) > 1 and all(each.repeats for each in tags) and chance < RARELY:
+        every = stillness(gate.signal for gate in gates if gate.signal not in assayed)
+        stuck |= {name: each for name, each in every.items() if each.repeats}
+    faults = {name: frozen(name, each.span) for name, each in stuck.items()}
     for name, parts in DERIVED.items():
         part = next((each for each in parts if each in faults), None)
         if part and name not in faults and _is_worked_out(history, name, at, span):
@@ -120,15 +115,18 @@ def _frozen(
     return faults
 
 
-def _stillness(name: str, series: Series, at: int, span: int) -> Stillness:
+def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillness | None:
+    """None for a signal whose stillness says nothing of its sensor."""
+    if series is None or series.held:
+        return None
     rows = _known(series, at, span)
     time, value = series.time[rows], series.value[rows]
-    if len(value) < 2 or abs(value[-1] - value[-2]) > 0:
+    if len(value) > 1 and abs(value[-1] - value[-2]) > 0:
         return Stillness()
     good = ~np.isnan(value)
     time, value = time[good], value[good]
     if not len(value) or (name in _SHUT_OFF and value[-1] == 0):
-        return Stillness()
+        return None
     changes = np.flatnonzero(np.diff(value))
     first = int(changes[-1]) + 1 if len(changes) else 0
     repeats, lasted = len(value) - 1 - first, int(time[-1] - time[first])

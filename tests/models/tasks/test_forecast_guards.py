@@ -70,6 +70,13 @@ def test_what_is_worked_out_from_a_frozen_tag_is_not_forecast(part, signal):
     assert reason == {"code": "frozen", "message": f"{part} has not changed for 59 min."}
 
 
+def test_a_hung_link_freezes_the_set_points_too():
+    model, asked = shipped("forecast"), changed(question(52), f"{TAGS} co co2", freeze, 1)
+    top_pressure, *others = model.manifest.settings["inputs"]
+    held = {"inputs": [top_pressure | {"frozen_after": None}, *others]}
+    assert Forecast(model.manifest.settings | held, model.graphs).answer(asked).code == "frozen"
+
+
 def test_an_assay_with_a_slipped_point_is_named_and_not_used():
     result = answer(changed(question(52), "si", lambda v: np.append(v[:-1], v[-1] / 10), 4))
     assert result["ignored"] == ["si"] and "decimal point" in said(result)

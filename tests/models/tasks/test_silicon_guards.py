@@ -123,7 +123,8 @@ def test_a_slip_to_an_impossible_value_is_named(silicon):
 
 
 @pytest.mark.parametrize(
-    "assays", [[0.15], [1.0], [0.3, 0.2, 0.12, 0.08, 0.05], [0.09, 0.13], [0.06, 0.07, 0.05]]
+    "assays",
+    [[0.15], [1.0], [0.3, 0.2, 0.12, 0.08, 0.05], [0.09, 0.13], [0.06, 0.07, 0.05, 0.08, 0.06]],
 )
 def test_a_really_cold_or_hot_cast_is_believed(assays):
     asked = question(52)
