@@ -132,7 +132,9 @@ def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillnes
     repeats, lasted = len(value) - 1 - first, int(time[-1] - time[first])
     # The halves keep a short past from making anything certain.
     repeating = (first - len(changes) + 0.5) / (first + 1)
-    return Stillness(repeats, lasted, repeating**repeats) if lasted >= MIN_STILL else Stillness()
+    if lasted >= MIN_STILL:
+        return Stillness(repeats, lasted, repeating**repeats)
+    return Stillness() if good[-1] else None
 
 
 def _is_worked_out(history: History, name: str, at: int, span: int) -> bool:

@@ -142,10 +142,12 @@ class Silicon(Task):
         if isinstance(result, Withheld):
             return result
         least = MIN_CONTRIBUTION * settings.usual_roughness
+        is_high = dict(zip(self._signals, found.periods.last[0] > settings.usual, strict=True))
         felt = [
             note
             for name, note in found.unusual.items()
-            if name in ("si", *RISING)
+            if name == "si"
+            or (name in RISING and is_high[name])
             or any(abs(step["contributions"][name]) > least for step in result["steps"])
         ]
         reasons = dict.fromkeys([*found.notes.values(), *felt])
