@@ -5,10 +5,10 @@ x-tuyere: &tuyere
   image: tuyere:local
   pull_policy: never
   environment:
-    TUYERE_DATABASE_URL: postgresql://tuyere@postgres/tuyere
+    TUYERE_DATABASE_URL: ${TUYERE_DATABASE_URL:-postgresql://tuyere@postgres/tuyere}
     # Apart from the URL, so that it may hold any character.
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env, for there is no default}
-    TUYERE_REDIS_URL: redis://redis:6379/0
+    TUYERE_REDIS_URL: ${TUYERE_REDIS_URL:-redis://redis:6379/0}
     TUYERE_THIN_AFTER: ${TUYERE_THIN_AFTER:-}
     TUYERE_THIN_TO: ${TUYERE_THIN_TO:-}
   volumes:

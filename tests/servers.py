@@ -14,9 +14,18 @@ from pathlib import Path
 
 import httpx
 import psycopg
+import pytest
 import redis
 
 TUYERE = str(Path(sys.executable).with_name("tuyere"))
+
+
+def require(found, package):
+    """A test that lacks a server is skipped, but in CI it fails."""
+    if not found:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"needs the package {package}")
+    return found
 
 
 def free_port():
@@ -88,8 +97,9 @@ class Postgres:
         subprocess.run([self._programs / "initdb", *create], check=True, **self._options)
 
     @contextmanager
-    def running(self):
+    def running(self, **settings):
         listen = ["-D", "data", "-h", "127.0.0.1", "-p", str(self._port), "-k", ""]
+        listen += [f"--{name}={value}" for name, value in settings.items()]
         with process(
             [self._programs / "postgres", *listen], signal.SIGQUIT, **self._options
         ) as own:
@@ -104,6 +114,39 @@ def postgres_server():
         postgres = Postgres(folder)
         with postgres.running():
             yield postgres.url
+
+
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+
+
+@contextmanager
+def pgbouncer(database_url, sessions):
+    """That database's URL through PgBouncer in transaction mode, with so many sessions."""
+    behind, port = httpx.URL(database_url), free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind.port} user=tuyere\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+            f"default_pool_size = {sessions}\n"
+        )
+        user = ["--user", "nobody"] if os.geteuid() == 0 else []
+        with process([pgbouncer_program(), "--quiet", *user, "pgbouncer.ini"], cwd=folder):
+            url = str(behind.copy_with(port=port))
+            eventually(lambda: psycopg.connect(url).close() or True)
+            yield url
+
+
+def certify(folder):
+    """A new folder with fullchain.pem, for 127.0.0.1 and its own authority, and privkey.pem."""
+    folder.mkdir()
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    named = "-addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
+    command = ["openssl", *request.split(), *named.split()]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder / "fullchain.pem", folder / "privkey.pem"
 
 
 def new_database(server_url):

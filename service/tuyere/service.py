@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from sqlalchemy import select
-
 from tuyere.answering import Answering, Clock
 from tuyere.deployment import Deployment
 from tuyere.errors import NotReadyError
@@ -81,8 +79,7 @@ class Service:
         return Past(unit, self.plant.units[unit], self.samples, self.events)
 
     def check_ready(self) -> None:
-        with self.database.reading() as connection:
-            connection.execute(select(1))
+        self.database.check_ready()
         for timer in self.timers:
             if not timer.is_working(_STALLED_SECONDS):
                 raise NotReadyError(f"the {timer.name} is not working")

@@ -55,6 +55,24 @@ def test_tls_adds_a_port_and_every_mounted_file_is_there(config):
     assert sorted(files) == sorted((ROOT / "deploy/nginx").iterdir())
 
 
+def test_a_database_elsewhere_is_reached_with_the_plants_authority(config):
+    url = "postgresql://tuyere@db.example/tuyere?sslmode=verify-full"
+    given = {"POSTGRES_PASSWORD": "p", "TUYERE_DATABASE_URL": url, "TUYERE_REDIS_URL": "rediss://r"}
+    plain, external = (
+        json.loads(config(*others, **given).stdout)["services"]
+        for others in ([], ["deploy/compose.external.yml"])
+    )
+    assert "postgres" not in external and "depends_on" not in external["migrate"]
+    for name in ("migrate", *REPLICAS):
+        for services in (plain, external):
+            assert services[name]["environment"]["TUYERE_DATABASE_URL"] == url
+            assert services[name]["environment"]["TUYERE_REDIS_URL"] == "rediss://r"
+        mounted = {each["target"]: each["source"] for each in external[name]["volumes"]}
+        authority = mounted.pop(external[name]["environment"]["SSL_CERT_FILE"])
+        assert authority == str(ROOT / "deploy/tls/authority.pem")
+        assert list(mounted) == ["/etc/tuyere/plant.toml"]
+
+
 def test_the_image_copies_what_the_wheel_needs_and_runs_without_root_or_training():
     text = (ROOT / "Dockerfile").read_text()
     _, build, final = re.split("(?m)^FROM ", text)

@@ -24,6 +24,6 @@ def export(
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)
     first, last = span_of(start, end, described.zone)
-    with Database.of(settings).reading() as connection:
+    with Database.of(settings).reading(unlimited=True) as connection:
         rows = exporting.export(StoredHistory(connection, unit, first, last), described, out)
     print_table([(str(path), f"{count:,} rows") for path, count in rows.items()])

@@ -1,12 +1,11 @@
 """Connections, transactions and migrations, on SQLite and PostgreSQL."""
 
 import secrets
-import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from alembic import command
@@ -25,14 +24,17 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects.postgresql import insert as postgresql_insert
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
+from tuyere.errors import NotReadyError
 from tuyere.settings import Settings
-from tuyere.storage import schema
+from tuyere.storage import schema, sqlite
+from tuyere.storage.write_health import WriteHealth, write_fault
 from tuyere_models.errors import InputError
 
 _FILE = "tuyere.db"
-_LOCK_WAIT_SECONDS = 30
+_TRIAL_KILOBYTES = 256  # more than a live post, a frame or a ledger's entry takes
 _TURN_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x747579657265  # "tuyere"
 _REVISION = select(schema.units.c.revision).where(schema.units.c.name == bindparam("unit"))
@@ -45,7 +47,7 @@ class Database:
         arguments: dict[str, Any] = {}
         if self.is_sqlite:
             # The driver would begin transactions late and lightly; `reading` and `writing` do it.
-            arguments = {"isolation_level": None, "timeout": _LOCK_WAIT_SECONDS}
+            arguments = {"isolation_level": None, "timeout": sqlite.LOCK_WAIT_SECONDS}
         # SQLite's writers wait for its lock, and must not keep the readers from connections.
         most = 3 * connections if self.is_sqlite else connections
         # The pool has a queue of its own, but wakes nobody in it when a connection fails.
@@ -61,11 +63,13 @@ class Database:
             hide_parameters=True,
         )
         if self.is_sqlite:
-            event.listen(self._engine, "connect", _prepare_sqlite)
+            event.listen(self._engine, "connect", sqlite.prepare)
         else:
-            from tuyere.storage.postgresql import watch  # SQLite's users are spared its driver
+            from tuyere.storage import postgresql  # SQLite's users are spared its driver
 
-            watch(self._engine)
+            self._postgresql = postgresql
+            postgresql.watch(self._engine)
+        self.write_health = WriteHealth(self._try_writing)
 
     @classmethod
     def of(cls, settings: Settings) -> "Database":
@@ -79,29 +83,56 @@ class Database:
         return database
 
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        """One snapshot, so that no reader sees half of a request."""
+    def reading(self, unlimited: bool = False) -> Iterator[Connection]:
+        """One snapshot, so that no reader sees half of a request.
+
+        It has a request's time limits, unless it is `unlimited`.
+        """
         with self._turn(), self._engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
+                self._postgresql.begin(connection, "REPEATABLE READ", unlimited)
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """Committed durably if the block ends without an error."""
-        with self._turn(), self._engine.begin() as connection:
-            if self.is_sqlite:
-                # A read that turns into a write fails at once if another writer is ahead.
-                _lock_sqlite(connection, self._polling)
-            yield connection
+    def writing(self, unlimited: bool = False) -> Iterator[Connection]:
+        """Committed durably if the block ends without an error. Its limits are as in `reading`."""
+        try:
+            with self._turn(), self._engine.begin() as connection:
+                if self.is_sqlite:
+                    # A read that turns into a write fails at once if another writer is ahead.
+                    sqlite.lock(connection, self._polling)
+                else:
+                    self._postgresql.begin(connection, "READ COMMITTED", unlimited)
+                yield connection
+        except exc.DBAPIError as error:
+            if not (fault := write_fault(error)):
+                raise
+            self.write_health.failed(fault)
+            raise NotReadyError(fault) from error
 
     def revision(self, unit: str) -> int | None:
         """It is another after every write to the unit."""
         with self._turn(), self._engine.connect() as connection:
+            if not self.is_sqlite:  # for the time limits; SQLite is quicker without a BEGIN
+                self._postgresql.begin(connection, "READ COMMITTED", unlimited=False)
             found: int | None = connection.scalar(_REVISION, {"unit": unit})
         return found
+
+    def check_ready(self) -> None:
+        """Raises unless it answers and takes writes."""
+        with self.reading() as connection:
+            connection.execute(select(1))
+        if fault := self.write_health.fault():
+            raise NotReadyError(fault)
+
+    def _try_writing(self) -> bool:
+        if self.is_sqlite:
+            return sqlite.try_writing(Path(str(self.place)), _TRIAL_KILOBYTES)
+        with self.reading() as connection:  # which is rolled back
+            self._postgresql.try_writing(connection, _TRIAL_KILOBYTES)
+        return True
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -116,16 +147,14 @@ class Database:
         config = Config()
         config.set_main_option("script_location", "tuyere_migrations:")
         known = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
-        with self.reading() as connection:
+        # A revision may take long, and so may the wait for another process's.
+        with self.reading(unlimited=True) as connection:
             current = MigrationContext.configure(connection).get_current_revision()
         if current is not None and current not in known:
             raise InputError(f"the database {self.place} was written by a later Tuyere")
         if current != known[0]:
-            with self.writing() as connection:
+            with self.writing(unlimited=True) as connection:
                 if not self.is_sqlite:
-                    # A revision may take long, and so may the wait for another process's.
-                    driver: Any = connection.connection.driver_connection
-                    driver.patience = None
                     connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
@@ -165,7 +194,7 @@ def revise(connection: Connection, unit: str) -> int:
 
 @cache  # building one takes longer than running it
 def _insert(dialect: str, table: Table, replacing: bool) -> Executable:
-    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    insert = sqlite_insert(table) if dialect == "sqlite" else postgresql_insert(table)
     if not replacing:
         return insert.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
     changed = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
@@ -184,35 +213,3 @@ def _parsed(text: str) -> URL:
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InputError("TUYERE_DATABASE_URL must name a PostgreSQL database or an SQLite file")
     return url
-
-
-def _lock_sqlite(connection: Connection, polling: threading.Lock) -> None:
-    """Looks every millisecond. SQLite would look ever more seldom, and miss an import's pauses."""
-    driver: Any = connection.connection.driver_connection
-    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-    driver.execute("PRAGMA busy_timeout = 1")
-    try:
-        with polling:  # one thread looks, and the others queue behind it
-            while not driver.in_transaction:
-                try:
-                    driver.execute("BEGIN IMMEDIATE")
-                except sqlite3.OperationalError as error:
-                    busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-                    if not busy or time.monotonic() > deadline:
-                        raise exc.OperationalError("BEGIN IMMEDIATE", None, error) from error
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {1000 * _LOCK_WAIT_SECONDS}")
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA synchronous = FULL")
-    # When two processes open a new file together, SQLite refuses one this without waiting.
-    for _attempt in range(50):
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            time.sleep(0.05)
-        else:
-            return
