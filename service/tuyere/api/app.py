@@ -18,6 +18,7 @@ from tuyere.api.load import Load
 from tuyere.api.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
 from tuyere.api.protocol import routes as protocol
 from tuyere.api.protocol.running import run_together
+from tuyere.api.stopping import Stopping
 from tuyere.api.together import Together
 from tuyere.api.traffic import Traffic
 from tuyere.api.translation import Translation
@@ -44,7 +45,8 @@ Every task answers 200 in one envelope. When it does not know, `status` is `with
 
 def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.stopping.delay_sigterm()
         with service.running():
             yield
 
@@ -61,7 +63,7 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
     app.state.load, app.state.asking = Load(service.settings.max_requests), Asking(service)
-    app.state.inferring = Together(run_together)
+    app.state.inferring, app.state.stopping = Together(run_together), Stopping()
     others = (ledger, data, stored, reports, models, scorecard)
     for router in (*tasks.ROUTERS, *(each.router for each in others)):
         app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)

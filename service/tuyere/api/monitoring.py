@@ -19,14 +19,19 @@ _SLOT = ["unit", "task", "role", "version"]
 
 
 @router.get("/healthz")
-async def alive() -> dict[str, str]:
-    """The process answers. Needs no key."""
+async def alive(request: Request, stay: bool = False) -> dict[str, str]:
+    """The process answers. Needs no key.
+
+    With `stay` it also promises to take requests for two more seconds, unless it is stopping.
+    """
+    if stay:
+        request.app.state.stopping.stay()
     return {"status": "ok"}
 
 
 @router.get("/readyz")
 def ready(request: Request) -> dict[str, str]:
-    """The database answers, and models and ledger are being kept up to date. Needs no key."""
+    """The database takes writes, and models and ledger are kept up to date. Needs no key."""
     request.app.state.service.check_ready()
     return {"status": "ok"}
 
@@ -47,6 +52,7 @@ class _Scrape:
     def collect(self) -> Iterator[Metric]:
         yield from metrics.counted()
         yield self._ages()
+        yield self._writable()
         yield from self._versions()
 
     def _ages(self) -> Metric:
@@ -58,6 +64,11 @@ class _Scrape:
                 if time is not None:
                     ages.add_metric([name, data], (service.clock(name) - time) / SECOND)
         return ages
+
+    def _writable(self) -> Metric:
+        writable = self.service.database.write_health.fault() is None
+        meaning = "0 while its disk is full, or it is read-only"
+        return GaugeMetricFamily("tuyere_database_writable", meaning, writable)
 
     def _versions(self) -> Iterator[Metric]:
         registry, described = self.service.registry, [*_SLOT, "method", "trained_on"]

@@ -50,10 +50,13 @@ def serve(
     if host not in (LOOPBACK, "localhost", "::1"):
         log.warning("Keys cross the network as plain text unless a TLS proxy stands in front.")
     service.database.close()
+    os.environ["WEB_CONCURRENCY"] = str(workers)  # uvicorn's name for it, which workers can read
     with ExitStack() as stack:
         if workers > 1:  # each counts into a file there, and any of them can add the files up
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tuyere-metrics-"))
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            # The files are mapped into memory, so on a full disk a count would kill its worker.
+            memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+            folder = tempfile.TemporaryDirectory(prefix="tuyere-metrics-", dir=memory)
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(folder)
         uvicorn.run(
             "tuyere.api.app:worker_app",
             factory=True,

@@ -1,14 +1,11 @@
 """The arrangement of docker-compose.yml as plain processes, with its own nginx files."""
 
-import re
 import ssl
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import count
-from pathlib import Path
 
 import httpx
 import numpy as np
@@ -16,47 +13,15 @@ import numpy as np
 from tests.bundles import altered, reference
 from tests.forks import Site, client_of, metric, status_of
 from tests.plants import PLANT
-from tests.servers import eventually, free_port, new_database, process
+from tests.proxy import proxy
+from tests.servers import eventually, free_port, new_database
 from tuyere.recorder import GRACE
 from tuyere_models.bundle import unpack
 from tuyere_models.times import MINUTE, iso, iso_each
 from tuyere_training.simulated import blast_furnace
 
-FILES = Path(__file__).parents[3] / "deploy" / "nginx"
 UNIT = "/v1/units/bf1"
 SWAPS = 100
-
-
-@contextmanager
-def proxy(nginx, folder, replicas):
-    """Its plain port and its TLS port. Only addresses and paths differ from the shipped files."""
-    plain, tls = free_port(), free_port()
-    (folder / "tls").mkdir()
-    certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    named = "-addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
-    command = ["openssl", *certify.split(), *named.split()]
-    subprocess.run(command, cwd=folder / "tls", check=True, capture_output=True)
-    text = (FILES / "replicas.conf").read_text() + (FILES / "tls.conf").read_text()
-    for shipped, own in {
-        r"(?m)^resolver .*| resolve(?=;)": "",
-        "replica1:8000": f"127.0.0.1:{replicas[0]}",
-        "replica2:8000": f"127.0.0.1:{replicas[1]}",
-        "listen 8080": f"listen 127.0.0.1:{plain}",
-        "listen 8443": f"listen 127.0.0.1:{tls}",
-        "/etc/nginx/tuyere": str(FILES),
-        "/etc/nginx/tls": str(folder / "tls"),
-    }.items():
-        text, found = re.subn(shipped, own, text)
-        assert found
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    scratch = "".join(f"{kind}_temp_path {folder / kind};" for kind in kinds)
-    # In one process, which so keeps the right to this folder when it is started by root.
-    main = f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
-    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {scratch} {text} }}")
-    with process([nginx, "-e", folder / "nginx.log", "-c", folder / "nginx.conf"]):
-        with client_of(plain, "none") as client:
-            eventually(lambda: client.get("/metrics").status_code == 404)
-        yield plain, tls
 
 
 def test_two_replicas_under_load_swaps_and_a_rolling_restart(
