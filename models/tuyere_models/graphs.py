@@ -9,6 +9,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+# For a program that imported ONNX Runtime before Tuyere, and for builds that ignore the variable.
+onnxruntime.disable_telemetry_events()
+
 # A graph of a few bytes can ask for a tensor of any size.
 MOST_WORKING_BYTES = 1 << 30
 _MOST_FOLDED_BYTES = 4 << 20
