@@ -44,9 +44,10 @@ bench: $(DEV)/installed
 reference-models: $(DEV)/installed
 	$(DEV)/bin/python -m tuyere_training.reference
 
-# Moves every pin to the newest release that pyproject.toml allows.
+# Moves every pin to the newest release that pyproject.toml allows. torch's is moved by hand, first.
 pins:
 	$(PYTHON) -m venv --clear .venv-pins
+	sh requirements/cpu-torch.sh .venv-pins/bin/pip
 	.venv-pins/bin/pip install --quiet -e ".[train,dev]"
 	.venv-pins/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/pins.txt
 	rm -r .venv-pins
@@ -56,5 +57,6 @@ $(DEV)/installed: EXTRAS := [train,dev]
 %/installed: pyproject.toml requirements/pins.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tuyere needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv $*
+	$(if $(EXTRAS),sh requirements/cpu-torch.sh $*/bin/pip)
 	$*/bin/pip install --quiet $(PINS) -e ".$(EXTRAS)"
 	touch $@
