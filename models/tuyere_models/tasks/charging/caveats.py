@@ -8,6 +8,7 @@ import numpy as np
 from tuyere_models.arrays import Floats
 from tuyere_models.plant import Unit
 from tuyere_models.signals import DERIVED
+from tuyere_models.task import Outcome, Withheld
 from tuyere_models.tasks.charging.levels import DROP, LEVELS, UNITS, Hours
 from tuyere_models.tasks.charging.response import MAX_OFFSETS, REMEMBERED_HOURS
 
@@ -29,6 +30,13 @@ def worked_out(said: str, unit: Unit) -> list[str]:
             sentences.append(f"The value of {signal} is worked out from {', '.join(measured)}.")
             named |= set(measured)
     return sentences
+
+
+def doubts(forecast: Outcome, unit: Unit) -> list[str]:
+    """What the forecaster says of its readings. Assays are left out, as advice uses none."""
+    said = [forecast.message] if isinstance(forecast, Withheld) else forecast["reasons"]
+    assays = tuple(f"{name} " for name, signal in unit.named_signals.items() if signal.sampled)
+    return [sentence for sentence in said if not sentence.startswith(assays)]
 
 
 def lacking(ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit: Unit) -> list[str]:

@@ -118,11 +118,11 @@ class Charging(Task):
         unit, at = question.unit, question.at
         charged = Charged.of(question.events, unit.matrix_bounds).until(at)
         history = read_history(question.samples, unit)
-        if refusal := self._unfit_now(history, at) or self._unfit_matrix(charged, unit):
+        if refusal := self._unfit_now(unit, history, at) or self._unfit_matrix(charged, unit):
             return refusal
         start, expires = due(int(charged.since[-1]), unit.step_limits.interval, at)
         known, charged = (start - _LATE) // MINUTE * MINUTE, charged.after(start - _NOT_AGAIN)
-        if self._guarded and (refusal := self._unfit_since(history, known, at, expires)):
+        if self._guarded and (refusal := self._unfit_since(unit, history, known, at, expires)):
             return refusal
         # An assay may be typed in hours late, and would change advice that has been given.
         history = {name: each for name, each in history.items() if not unit.signal(name).sampled}
@@ -152,7 +152,7 @@ class Charging(Task):
             daily = median_departures(unexplained[-REMEMBERED_HOURS:])
             reasons = [
                 *reasons,
-                *forecast.get("reasons", ()),
+                *caveats.doubts(forecast, unit),
                 *caveats.lacking(ignored, hours, self._normal.levels, unit),
                 *caveats.departures(daily, decides, unit),
             ]
@@ -176,14 +176,13 @@ class Charging(Task):
             "expires": iso(expires),
         }
 
-    def _unfit_now(self, history: History, at: int) -> Withheld | None:
+    def _unfit_now(self, unit: Unit, history: History, at: int) -> Withheld | None:
         [health] = self.health.answer_each(history, np.array([at]))
         if isinstance(health, Withheld):
             return health
         if watch.is_disturbed(health):
-            return watch.disturbed_now(
-                health["grade"], health["reasons"] + self._doubts(history, at)
-            )
+            signs = health["reasons"] + self._doubts(unit, history, at)
+            return watch.disturbed_now(health["grade"], signs)
         if hours_until(history, self._normal, at, _RESTART_HOURS).stopped.any():
             return Withheld(
                 watch.RESTART,
@@ -192,20 +191,21 @@ class Charging(Task):
             )
         return _lacking(self._forecast_at(history, at))
 
-    def _unfit_since(self, history: History, known: int, at: int, expires: int) -> Withheld | None:
+    def _unfit_since(
+        self, unit: Unit, history: History, known: int, at: int, expires: int
+    ) -> Withheld | None:
         grades = watch.grades_between(self.health, history, known, at)
         if found := watch.first_disturbance(grades):
-            signs = [*found.signs, *self._doubts(history, found.time)]
+            signs = [*found.signs, *self._doubts(unit, history, found.time)]
             return watch.voided(found._replace(signs=signs), expires)
         return watch.first_blind_spell(grades, expires)
 
     def _forecast_at(self, history: History, at: int) -> Outcome:
         return self.forecast.answer_each(history, np.array([at]), no_departures(1))[0]
 
-    def _doubts(self, history: History, at: int) -> list[str]:
-        """The readings that the forecaster doubts. A wrong one can look like an upset."""
-        forecast = self._forecast_at(history, at)
-        return [forecast.message] if isinstance(forecast, Withheld) else forecast.get("reasons", [])
+    def _doubts(self, unit: Unit, history: History, at: int) -> list[str]:
+        """A wrong reading can look like an upset."""
+        return caveats.doubts(self._forecast_at(history, at), unit) if self._guarded else []
 
     def _unfit_matrix(self, charged: Charged, unit: Unit) -> Withheld | None:
         if not len(charged.since):
