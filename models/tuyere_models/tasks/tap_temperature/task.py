@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.arrays import Floats, Mask
 from tuyere_models.contributions import parts, paths
-from tuyere_models.estimates import Z90, estimate, rounded
+from tuyere_models.estimates import PARTS, Z90, estimate, rounded
 from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent
 from tuyere_models.gate import unfamiliar
 from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
@@ -25,10 +26,16 @@ from tuyere_models.tasks.tap_temperature.drift import (
     heats_before,
 )
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace, heat_inputs
+from tuyere_models.tasks.tap_temperature.meters import meter_faults
 from tuyere_models.tasks.tap_temperature.predictor import Predictor
+from tuyere_models.tasks.tap_temperature.probe import PROBE, Probe
 
 HIT = 10  # °C: the error within which the trade counts a prediction as right
 LEAST_SKILL = 0.15  # below it the answer says that it does not replace a probe
+MAX_REVERSAL = 5.0  # °C by which a colder probe may give a hotter answer: one probe's error
+_PROBES_TRIED = 25
+
+Result: TypeAlias = dict[str, Any]
 
 
 class Calibration(BaseModel, frozen=True):
@@ -46,6 +53,17 @@ class TapSettings(BaseModel, frozen=True):
     usual_roughness: float
     informed: Calibration  # with recent heats to go by
     alone: Calibration  # and without
+
+
+@dataclass(frozen=True)
+class _Basis:
+    """What a model's answer was worked out from, for the guards."""
+
+    space: InputSpace
+    row: Floats  # the asked heat's inputs
+    earlier: Floats  # (heats, inputs), oldest first
+    residuals: Floats  # of those heats, °C
+    state: State
 
 
 def tap_temperatures(heats: Sequence[Event], unit: Unit) -> Floats:
@@ -78,24 +96,56 @@ class TapTemperature(Task):
         return dict(zip(self._names, values[0].tolist(), strict=True))
 
     def answer(self, question: Question) -> Outcome:
+        end, heats = _heats_before(question)
+        result, basis = self._predicted(question, end, heats)
+        if isinstance(result, Withheld):
+            return result
+        usual = {}
+        if basis:
+            usual = {each.name: each.usual for each in basis.space.inputs}
+            result = _with_meters_checked(self._following_the_probe(result, basis), basis)
+        rows = [question.given, *(heat.body for heat in heats)]
+        return _with_probe_checked(result, Probe.of(rows, question.unit, usual))
+
+    def unguarded(self, question: Question) -> Outcome:
+        return self._predicted(question, *_heats_before(question))[0]
+
+    def _predicted(
+        self, question: Question, end: int, heats: list[Event]
+    ) -> tuple[Outcome, _Basis | None]:
         settings, space = self.settings, self.settings.space
-        finished = sorted(question.events, key=lambda heat: (heat.time, heat.key))
-        end, before = heats_before(finished, question.given.get(HEAT, ""), question.at)
-        heats = [finished[n] for n in before]
         measured = tap_temperatures(heats, question.unit)[None]
         ago = end - np.array([[heat.time for heat in heats]], float)
         if space is None:
-            return self._naive(Earlier(measured, measured - settings.mean, ago))
+            return self._naive(Earlier(measured, measured - settings.mean, ago)), None
         values, impossible = self._read(question, end, heats)
         if withheld := _objection(space, values[0], impossible[0], question.unit):
-            return withheld
+            return withheld, None
         table, usable = space.table(values), space.answerable(values, impossible)
         if settings.staged:
             usable[1:] &= ago[0] + question.at - end <= STAGES_REMEMBERED
         expected = np.where(usable, self._predictor.alone(table), np.nan)
-        state = self._state(Earlier(measured, measured - expected[1:], ago))
+        residuals = measured - expected[1:]
+        state = self._state(Earlier(measured, residuals, ago))
         unusual = space.unusual(values[0], impossible[0], table[:1])
-        return self._explained(space, values[0], table[:1], state, unusual)
+        result = self._explained(space, values[0], table[:1], state, unusual)
+        return result, _Basis(space, values[0], values[1:], residuals[0], state)
+
+    def _following_the_probe(self, result: Result, basis: _Basis) -> Result:
+        """Held near a curve that rises with the probe. Trees and neighbours are not so smooth."""
+        space = basis.space
+        column = space.names.index(PROBE) if PROBE in space.names else None
+        if column is None or not space.used[column] or np.isnan(basis.row[column]):
+            return result
+        cases = np.tile(basis.row, (_PROBES_TRIED, 1))
+        cases[:, column] = np.linspace(*space.inputs[column].ordinary, _PROBES_TRIED)
+        table = space.table(cases)
+        tried = self._predictor.corrected(table, self._predictor.alone(table), basis.state)
+        rising = (np.maximum.accumulate(tried) + np.minimum.accumulate(tried[::-1])[::-1]) / 2
+        off = np.interp(basis.row[column], cases[:, column], rising) - result["value"]
+        shift = off - np.clip(off, -MAX_REVERSAL / 2, MAX_REVERSAL / 2)
+        shares = result["contributions"] | {PROBE: rounded(result["contributions"][PROBE] + shift)}
+        return result | {p: rounded(result[p] + shift) for p in PARTS} | {"contributions": shares}
 
     def _read(self, question: Question, end: int, heats: list[Event]) -> tuple[Floats, Mask]:
         """The inputs of the asked heat, and then of the others."""
@@ -160,6 +210,32 @@ class TapTemperature(Task):
         }
 
 
+def _heats_before(question: Question) -> tuple[int, list[Event]]:
+    finished = sorted(question.events, key=lambda heat: (heat.time, heat.key))
+    end, before = heats_before(finished, question.given.get(HEAT, ""), question.at)
+    return end, [finished[n] for n in before]
+
+
+def _with_meters_checked(result: Result, basis: _Basis) -> Result:
+    faults = meter_faults(basis.space, basis.row, basis.earlier, basis.residuals)
+    return result | {
+        "unusual": list(dict.fromkeys([*result["unusual"], *faults])),
+        "warnings": [*result["warnings"], *(_warning("unusual", why) for why in faults.values())],
+    }
+
+
+def _with_probe_checked(result: Result, probe: Probe) -> Result:
+    """A doubted probe may yet be right, so the interval takes it in."""
+    doubt = probe.doubt(result["value"])
+    if doubt is None:
+        return result
+    return result | {
+        "low": rounded(np.fmin(result["low"], probe.temperature)),
+        "high": rounded(np.fmax(result["high"], probe.temperature)),
+        "warnings": [_warning("probe_doubted", doubt), *result["warnings"]],
+    }
+
+
 def _objection(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) -> Withheld | None:
     for column in np.flatnonzero(space.fatal(impossible)):
         name = space.names[column]
@@ -184,4 +260,8 @@ def _warnings(skill: float, unusual: Sequence[str], informed: bool) -> list[dict
         "no_recent_heats": not informed
         and "Too few recent heats were posted with their inputs and temperature to know the drift.",
     }
-    return [{"code": code, "message": message} for code, message in said.items() if message]
+    return [_warning(code, message) for code, message in said.items() if message]
+
+
+def _warning(code: str, message: str) -> dict[str, str]:
+    return {"code": code, "message": message}
