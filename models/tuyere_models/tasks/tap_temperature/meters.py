@@ -9,7 +9,8 @@ MIN_WEIGHT = 0.05  # an input with less of the importance hardly moves the answe
 # Distances are in an input's standard deviations in training.
 STUCK_HEATS, _MAX_STUCK_RANGE = 5, 0.05
 SHIFTED_HEATS, _MIN_SHIFT = 8, 1.0
-SCALED_HEATS, _MIN_SCALED_HEATS = 24, 12
+RECENT_HEATS, _MIN_RECENT_HEATS = 24, 12
+_MIN_ODD = 4  # of those heats; under one in a hundred is outside the ordinary range
 _MIN_T = 5.0  # Student's t of the errors' trend with an input: chance gives it once in 20,000 heats
 
 
@@ -33,7 +34,10 @@ def _fault(meter: HeatInput, values: Floats, residuals: Floats) -> str | None:
         return f"{name} has hardly changed in {STUCK_HEATS} heats. Check its meter and its unit."
     if len(off) >= SHIFTED_HEATS and (off[-SHIFTED_HEATS:] * np.sign(off[-1]) > _MIN_SHIFT).all():
         return f"{name} has been far from usual for {SHIFTED_HEATS} heats. Check its meter."
-    if _follows(residuals[-SCALED_HEATS:], values[:-1][-SCALED_HEATS:]):
+    (low, high), recent = meter.ordinary, values[-RECENT_HEATS:]
+    if (odd := np.sum((recent < low) | (recent > high))) >= _MIN_ODD:
+        return f"{name} was unusual in {odd} of the last heats. Check its meter and its unit."
+    if _follows(residuals[-RECENT_HEATS:], values[:-1][-RECENT_HEATS:]):
         return f"The last heats' errors rise or fall with {name}. Check its meter and its unit."
     return None
 
@@ -41,7 +45,7 @@ def _fault(meter: HeatInput, values: Floats, residuals: Floats) -> str | None:
 def _follows(residuals: Floats, values: Floats) -> bool:
     known = ~np.isnan(residuals + values)
     count = int(known.sum())
-    if count < _MIN_SCALED_HEATS:
+    if count < _MIN_RECENT_HEATS:
         return False
     # By rank, so that one wild heat makes no trend.
     x, y = (_centred_ranks(each[known]) for each in (values, residuals))

@@ -19,48 +19,76 @@ PROBE, MINUTES_SINCE_PROBE = "probe_temperature", "minutes_since_probe"
 MAX_HEATING = 35.0
 MAX_COOLING = 10.0  # 2 to 4 with the power off, and the rest for additions
 MAX_PROBE_ERROR = 15.0  # °C: two standard deviations between two readings that each err by 5
+_ANOTHER = "Take another probe before tapping."
 
+# The words by which plants name the time since the probe.
 _MINUTES_IN = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "秒"), 1 / 60),
-    **dict.fromkeys(("min", "mins", "minute", "minutes", "分"), 1.0),
+    **dict.fromkeys(("s", "sec", "secs", "seconds", "秒"), 1 / 60),
+    **dict.fromkeys(("min", "mins", "minute", "minutes", "分钟"), 1.0),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "小时"), 60.0),
-    "ms": 1 / 60_000,
 }
-_OF_TIME = {*_MINUTES_IN, "time", "age", "delay", "elapsed", "wait", "lag", "时间", "间隔"}
-_OF_PROBE = {"probe", "probing", "measurement", "reading", "sample", "temp", "temperature", "测温"}
-_WORD = re.compile("|".join(["[a-z]+", *sorted(w for w in _OF_TIME | _OF_PROBE if w > "~")]))
+_LETTERS = {"s", "h", "t"}  # alone they may be sulphur, hydrogen or tonnes
+_OF_TIME = {*_MINUTES_IN, "time", "age", "delay", "elapsed", "wait", "时间", "间隔"} - _LETTERS
+_OF_PROBE = {"probe", "measurement", "reading", "sample", "测温"}
+_OF_TEMPERATURE, _SINCE = {"temp", "温度"}, {"since", "after", "后"}
+# These are found within a word too, as in SecondsSinceProbe.
+_PARTS = {w for w in _OF_TIME | _OF_PROBE | _OF_TEMPERATURE | _SINCE if len(w) > 3 or w > "~"}
 _MAX_USUAL_MINUTES = 60  # from the probe to the tap; a time that is usually longer is in seconds
 
 
 def timers(names: Iterable[str], unit: Unit) -> list[str]:
-    """Those of the names that may give the time since the probe, by the best evidence there is."""
-    words = {name: set(_WORD.findall(name)) for name in names}
-    times = [n for n in words if words[n] & _OF_TIME or _stated_minutes(n, unit) is not None]
+    """Those of the inputs that may give the time since the probe, by the best evidence there is."""
+    claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
+    names = sorted({*names} - claimed | {*unit.signals})
+    if MINUTES_SINCE_PROBE in names:
+        return [MINUTES_SINCE_PROBE]
+    words = {name: _words(" ".join([name, *unit.signal(name).tags])) for name in names}
+    since = [n for n in names if words[n] & _SINCE and words[n] & (_OF_PROBE | _OF_TEMPERATURE)]
+    times = [
+        name
+        for name in names
+        if _stated_minutes(name, unit)
+        or (name in since and words[name] & (_OF_TIME | _LETTERS))
+        or (words[name] & _OF_TIME and not words[name] & _OF_TEMPERATURE)
+    ]
+    late = [name for name in names if name in unit.at_tapping]
     choices = (
-        [name for name in words if name == MINUTES_SINCE_PROBE],
+        [name for name in times if name in since],
         [name for name in times if words[name] & _OF_PROBE],
-        [name for name in times if name in unit.at_tapping],
-        [name for name in times if words[name] and words[name] <= _OF_TIME],
+        [name for name in times if name in late],
+        [name for name in times if words[name] and words[name] <= _OF_TIME | _LETTERS],
+        # What is known only at tapping is, by default, this very time.
+        [
+            name
+            for name in late
+            if len(late) == 1 and name not in since and not unit.signal(name).unit
+        ],
     )
     return next(filter(None, choices), [])
 
 
+def _words(name: str) -> set[str]:
+    return {*re.findall("[a-z]+", name), *(part for part in _PARTS if part in name)}
+
+
 def _stated_minutes(name: str, unit: Unit) -> float | None:
     """Minutes in one of the signal's units, where the plant file gives it a unit of time."""
-    if (entry := unit.signals.get(name)) and entry.unit:
+    if stated := unit.signal(name).unit:
         with suppress(ValueError):
-            return _MINUTES_IN.get(entry.unit.lower()) or conversion(entry.unit, "min")[0]
+            return _MINUTES_IN.get(stated.lower()) or conversion(stated, "min")[0]
     return None
 
 
 def _minutes(name: str, values: Floats, usual: float | None, unit: Unit) -> float:
     """The first value in minutes. Its unit is the plant file's, its name's, or told by its size."""
-    spelled = (word for each in (*unit.signal(name).tags, name) for word in _WORD.findall(each))
-    scale = _stated_minutes(name, unit) or next(filter(None, map(_MINUTES_IN.get, spelled)), None)
-    if scale is None:
-        usual = float(np.nanmedian(values)) if usual is None else usual
-        scale = 1 / 60 if usual > _MAX_USUAL_MINUTES else 1
-    return max(float(values[0]) * scale, 0)
+    usual = float(np.nanmedian(values)) if usual is None else usual
+    spelled = (_words(each) & _MINUTES_IN.keys() for each in (*unit.signal(name).tags, name))
+    scales = (
+        _stated_minutes(name, unit),
+        *(_MINUTES_IN[max(words, key=len)] for words in spelled if words),
+        1 / 60 if usual > _MAX_USUAL_MINUTES else 1.0,
+    )
+    return max(float(values[0]) * next(filter(None, scales)), 0)
 
 
 @dataclass(frozen=True)
@@ -72,7 +100,7 @@ class Probe:
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]], unit: Unit, usual: Mapping[str, float]) -> Self:
         """Of the first heat, whether or not a model uses it. The others show what is usual."""
-        names = timers({*unit.signals, *usual, *rows[0]}, unit)
+        names = timers([*usual, *rows[0]], unit)
         values, impossible = heat_values(rows, [PROBE, *names], unit)
         # Of several, such as the time with the power on, none is longer than the whole.
         minutes = max(
@@ -88,16 +116,17 @@ class Probe:
     def doubt(self, tap: float) -> str | None:
         """Why the probe and that tap temperature cannot both be right, if they cannot."""
         if self.impossible:
-            return "The probe's reading is impossible. Take another probe before tapping."
+            return " ".join(["The probe's reading is impossible.", _ANOTHER])
         rise = tap - self.temperature
         rate = MAX_HEATING if rise > 0 else MAX_COOLING
         if not abs(rise) > MAX_PROBE_ERROR + rate * self.minutes:
             return None
-        change = f"{abs(rise):.0f} °C in {round(self.minutes, 1):g} min"
-        cause = (
-            f"No furnace heats by {change}, so the probe is wrong or the heat is too cold."
-            if rise > 0
-            else f"No bath cools by {change}, so the probe is wrong or the heat is too hot."
-        )
+        change, time = f"{abs(rise):.0f}", f"{round(self.minutes, 1):g} min"
+        if rise > 0:
+            limit = f"No furnace heats by {change} °C in {time}."
+            cause = "The probe is wrong, or the heat is too cold."
+        else:
+            limit = f"No bath cools by {change} °C in {time}."
+            cause = "The probe is wrong, or the heat is too hot."
         doubted = f"This answer doubts the probe of {self.temperature:.0f} °C."
-        return f"{doubted} {cause} Take another probe before tapping."
+        return f"{doubted} {limit} {cause} {_ANOTHER}"

@@ -20,6 +20,7 @@ from tuyere_models.tasks.tap_temperature.drift import (
     heats_before,
 )
 from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
+from tuyere_models.tasks.tap_temperature.probe import MINUTES_SINCE_PROBE, PROBE, timers
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_training.evaluation import Split
 from tuyere_training.records import Records
@@ -122,9 +123,20 @@ def read_heats(records: Records) -> Heats:
             "The plant file lists no `inputs`, so every numeric column is one. A column that is "
             "known only after tapping would flatter these scores."
         )
+    notes.append(_probe_check(names, unit))
     kept = [n for n, name in enumerate(names) if name not in idle and (listed or name not in leaks)]
     inputs = [names[n] for n in kept], values[:, kept], impossible[:, kept]
     return Heats(records, events, position, time, temperature, before, *inputs, idle, notes)
+
+
+def _probe_check(names: list[str], unit: Unit) -> str:
+    found = timers(names, unit)
+    if PROBE in {*names, *unit.signals} and found:
+        return f"Answers are checked against the probe, with {', '.join(found)} as the time since."
+    return (
+        "Answers cannot be checked against the probe. For that, give the plant file an entry for "
+        f"{PROBE} and for {MINUTES_SINCE_PROBE}, each with its tag and unit."
+    )
 
 
 def _input_names(unit: Unit, heats: list[Event]) -> list[str]:

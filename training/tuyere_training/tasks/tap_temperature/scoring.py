@@ -35,7 +35,9 @@ def scores(rows: Predictions, outcomes: Sequence[Outcome]) -> list[Score]:
     """A cold heat costs the most, and it is just where a model that hugs the mean reads high."""
     coldest = np.argsort(rows.truth, kind="stable")[: max(len(rows.truth) // 10, 1)]
     model, naive = (np.stack([rows.scored, rows.naive]) - rows.truth)[:, coldest].mean(axis=1)
-    flagged = [bool(each["unusual"]) for each in outcomes if not isinstance(each, Withheld)]
+    answers = [each for each in outcomes if not isinstance(each, Withheld)]
+    codes = [{warning["code"] for warning in each["warnings"]} for each in answers]
+    flags = {"unusual": "Flagged as unusual", "probe_doubted": "Probe doubted"}
     return [
         *rows.scores(HIT, *OTHER_HITS),
         Score(
@@ -45,11 +47,14 @@ def scores(rows: Predictions, outcomes: Sequence[Outcome]) -> list[Score]:
             model=model,
             naive=naive,
         ),
-        Score(
-            target=rows.target,
-            measure="Flagged as unusual, % of answers",
-            rows=len(flagged),
-            model=100 * sum(flagged) / max(len(flagged), 1),
+        *(
+            Score(
+                target=rows.target,
+                measure=f"{flag}, % of answers",
+                rows=len(codes),
+                model=100 * sum(code in each for each in codes) / max(len(codes), 1),
+            )
+            for code, flag in flags.items()
         ),
     ]
 

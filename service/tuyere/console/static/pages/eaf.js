@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { chart, colour, draw, legend, plain, timeAxis } from "../charts.js";
 import { h, show } from "../dom.js";
 import { DAY, HOUR, age, fixed, hourMinute, ms, range, signed, when } from "../format.js";
-import { card, figure, flag, levelOfReason, source, withheld } from "../parts.js";
+import { card, figure, flag, levelOfReason, sign, source, withheld } from "../parts.js";
 import { listed, named, t } from "../words.js";
 
 const LARGEST = 12; // contributions that get a bar of their own
@@ -29,19 +29,26 @@ function predicted(heat, unit, kind) {
   const { result, reason } = heat.answer;
   if (reason) return withheld(reason);
   const label = t("Heat {}, predicted for {}", heat.heat, when(heat.time, unit));
+  const band = t("90 % band {}", range(result, 0));
+  const doubted = doubtsProbe(result);
   return figure(
     fixed(result.value, 0),
     "°C",
     label,
-    t("90 % band {}", range(result, 0)),
-    `${kind}.${isPast(heat, unit) ? "old" : ""}`,
+    [doubted && h("div", t("only if the probe was wrong")), band],
+    `${kind}.${doubted || isPast(heat, unit) ? "old" : ""}`,
   );
 }
 
+const doubtsProbe = (result) => result?.warnings.some(({ code }) => code === "probe_doubted");
+/** Until the heat is measured or long gone, there is still something to do about it. */
+const needsProbe = (heat, unit) =>
+  doubtsProbe(heat?.answer?.result) && heat.tap_temperature === null && !isPast(heat, unit);
 const isPast = (heat, unit) => unit.now - ms(heat.time) > PAST;
 /** The chart's axis has no dates, and its heats may be years old. */
 const upToLast = (heats, unit) => heats.length > 0 && t("up to {}", when(heats.at(-1).time, unit));
-const levelOfWarning = ({ code }) => (code === "unusual" ? "warning" : "notice");
+const levelOfWarning = ({ code }) =>
+  ["probe_doubted", "unusual"].includes(code) ? "warning" : "notice";
 
 export async function eafGlance(unit) {
   const heats = await recentHeats(unit);
@@ -68,7 +75,8 @@ export function eafPage() {
     h("div.figures"),
   ];
   const [bars, history] = [chart(t("What moved it"), "fills"), chart(t("Recent heats"), "fills")];
-  const present = card(t("Tap temperature"), "heat", figures, remarks);
+  const verdict = h("div");
+  const present = card(t("Tap temperature"), "heat", verdict, figures, remarks);
   const parts = card(t("What moved it"), "contributions", sum, bars);
   const key = legend(
     ["ring", t("Predicted, with its 90 % band")],
@@ -84,6 +92,11 @@ export function eafPage() {
         const heat = heats.at(-1);
         const result = heat?.answer?.result;
         show(present.aside, heat?.answer && source(heat.answer));
+        show(
+          verdict,
+          needsProbe(heat, unit) &&
+            h("p.verdict.warning", sign("warning"), t("Take another probe")),
+        );
         show(figures, predicted(heat, unit, "huge"), heat && measured(heat, unit));
         show(
           remarks,
