@@ -100,7 +100,7 @@ def test_blows_are_kept_apart_even_under_one_number(api, post, clock):
     called = [post(api, second) for second in (0, 10, 20)][-1]
     assert not post(api, 30, blow="8")["result"]["endpoint"]
     clock.now += 2 * HOUR
-    assert post(api, 25 * 60, frame(2500))["result"]["endpoint"]
+    assert post(api, 25 * 60, frame(LATE + 80))["result"]["endpoint"]
     assert not post(api, 60 * 60, frame(100))["result"]["endpoint"]
     assert post(api, 40)["result"]["endpoint"]
     listed = BlowsOut.model_validate(api.get(f"{PATH}/blows").json()).blows

@@ -1,24 +1,33 @@
 """The answer to one frame, given the readings of its blow so far."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats, Ints
+from tuyere_models.arrays import Floats, Mask
 from tuyere_models.estimates import estimate
 from tuyere_models.plant import Unit
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
-from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
+from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME, features
 from tuyere_models.tasks.slag_endpoint.evidence import (
     CONSISTENT_FRAMES,
+    LONGEST_STEP,
     Course,
     Fault,
     Limits,
     agreeing,
 )
+from tuyere_models.tasks.slag_endpoint.new_blow import (
+    Looks,
+    doubted_since,
+    start_after_call,
+    start_without_call,
+)
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE, Region
+from tuyere_models.tasks.slag_endpoint.tint import tints
 from tuyere_models.times import MINUTE, duration, iso
 
 STALE_AFTER = 5 * MINUTE
@@ -29,6 +38,10 @@ _WHY = {
     Fault.FROZEN: "The frame repeats an earlier one of this blow: the camera or its link is stuck.",
     Fault.UNFAMILIAR: "The frame's colours are unlike those of every frame in training.",
 }
+_GONE_BACK = "The flame is far from the end point: a new blow has begun, or smoke hides it."
+# A call may come a few minutes early, and its own flame is then not yet the end point's.
+_MAX_FAR_PROBABILITY, _MIN_FAR_MINUTES = 0.01, 6.0
+_LOOKED_AT = 80  # good frames; a new blow is known well within so many
 
 
 class Countdown(BaseModel, frozen=True):
@@ -86,45 +99,105 @@ class SlagEndpoint(Task):
 
     def answer(self, question: Question) -> Outcome:
         """`given` is as `Track.given` makes it, or empty if there has been no frame."""
+        course = self._course(question)
+        if isinstance(course, Withheld):
+            return course
+        if question.given["called"] and self._has_gone_back(course, question.given):
+            return Withheld("unfamiliar", _GONE_BACK + _call_stands(question))
+        added = tints(course)
+        outputs, says = self._judged(replace(course, features=course.features - added))
+        warnings = []
+        if (tinted := added.any(axis=1)).any():
+            # The step may have been the flame's after all, so a plain end point still counts.
+            as_seen, plain = self._judged(course)
+            plain &= self._judged(course, alone=True)[1]
+            outputs, says = np.where(plain[:, None], as_seen, outputs), says | plain
+            warnings.append(_camera_changed(course.time[tinted][0]))
+        result = self._result(question, course, outputs, says)
+        time = np.asarray(question.given["readings"], float)[:, TIME]
+        unseen = (np.diff(time) - LONGEST_STEP).clip(min=0).sum()
+        if unseen >= MINUTE and result["minutes_left"] and not result["endpoint"]:
+            # The blast may have been on all that time.
+            longer = replace(course, blown=course.blown + unseen / MINUTE)
+            soonest = self._result(question, longer, outputs, says)["minutes_left"]["low"]
+            result["minutes_left"]["low"] = min(result["minutes_left"]["low"], soonest)
+            warnings.append(_frames_missed(unseen))
+        return result | {"warnings": warnings}
+
+    def unguarded(self, question: Question) -> Outcome:
+        course = self._course(question)
+        if isinstance(course, Withheld):
+            return course
+        return self._result(question, course, *self._judged(course))
+
+    def new_blow_start(self, readings: Floats, called: int | None) -> float | None:
+        """When a new blow began, if the newest of one number's readings are of one."""
+        if self.settings.thresholds is None:
+            return None
+        if called is None and self.graphs["frame"](features(readings[-1:]))[0, 0] <= 0.5:
+            return None
+        course = Course.of(readings, self.settings.limits, self.graphs["distance"])
+        if course.faults[-1]:
+            return None
+        looks = self._looks(course)
+        return start_without_call(looks) if called is None else start_after_call(looks, called)
+
+    def _course(self, question: Question) -> Course | Withheld:
         if not question.given:
             return Withheld("stale", "No frame has been posted.")
-        blow, called = question.given["blow"], question.given["called"]
-        readings = np.asarray(question.given["readings"], float)
-        stands = f" The end point of blow {blow} was called at {iso(called)}." if called else ""
+        readings, stands = np.asarray(question.given["readings"], float), _call_stands(question)
         if (age := question.at - readings[-1, TIME]) > STALE_AFTER:
             return Withheld("stale", f"The last frame is {duration(age)} old.{stands}")
         course = Course.of(readings, self.settings.limits, self.graphs["distance"])
         if fault := Fault(course.faults[-1]):
             return Withheld(fault.name.lower(), _WHY[fault] + stands)
+        return course
 
-        newest = np.arange(len(course.time))[-CONSISTENT_FRAMES:]
-        outputs, thresholds = self._judged(course, newest)
-        classes = self.settings.classes
-        probabilities = outputs[:, : len(classes)]
-        agree = int(agreeing(course.time[newest], probabilities[:, -1] >= thresholds)[-1])
+    def _has_gone_back(self, course: Course, given: Mapping[str, Any]) -> bool:
+        looks = self._looks(course)
+        if given.get("misplaced") and looks.early[-1]:
+            return True
+        return doubted_since(looks, given["called"]) is not None
+
+    def _looks(self, course: Course) -> Looks:
+        outputs = self.graphs["frame"](course.features[-_LOOKED_AT:])
+        early = outputs[:, 0] > 0.5
+        far = outputs[:, len(self.settings.classes) - 1] < _MAX_FAR_PROBABILITY
+        if self.settings.countdown:
+            far &= outputs[:, -1] >= _MIN_FAR_MINUTES
+        return Looks(course.time[-_LOOKED_AT:], early, far | early)
+
+    def _result(
+        self, question: Question, course: Course, outputs: Floats, says_endpoint: Mask
+    ) -> dict[str, Any]:
+        called, classes = question.given["called"], self.settings.classes
+        probabilities = outputs[-1, : len(classes)]
+        agree = int(agreeing(course.time[-CONSISTENT_FRAMES:], says_endpoint)[-1])
         if called is None and agree == CONSISTENT_FRAMES and question.given["may_call"]:
             called = question.at
         return {
-            "blow": blow,
-            "stage": classes[int(probabilities[-1].argmax())],
-            "probabilities": dict(zip(classes, probabilities[-1].round(3).tolist(), strict=True)),
+            "blow": question.given["blow"],
+            "stage": classes[int(probabilities.argmax())],
+            "probabilities": dict(zip(classes, probabilities.round(3).tolist(), strict=True)),
             "endpoint": called is not None,
             "called_at": called and iso(called),
             "agreeing_frames": agree,
             "minutes_left": self._minutes_left(course, outputs[-1, -1], called is not None),
         }
 
-    def _judged(self, course: Course, frames: Ints) -> tuple[Floats, Floats]:
-        """Each frame's outputs, and the threshold of the graph that gave them."""
+    def _judged(self, course: Course, alone: bool = False) -> tuple[Floats, Mask]:
+        """The newest frames' outputs, and which of them say "end point"."""
+        frames = np.arange(len(course.time))[-CONSISTENT_FRAMES:]
         thresholds = self.settings.thresholds or {"frame": np.inf}
-        with_past = course.has_past(frames) & ("blow" in thresholds)
+        with_past = course.has_past(frames) & ("blow" in thresholds and not alone)
         outputs = []
         if not with_past.all():
             outputs.append(self.graphs["frame"](course.features[frames[~with_past]]))
         if with_past.any():
             outputs.append(self.graphs["blow"](course.with_past(frames[with_past])))
         used = [thresholds["blow" if each else "frame"] for each in with_past]
-        return np.vstack(outputs), np.array(used)
+        stacked = np.vstack(outputs)
+        return stacked, stacked[:, len(self.settings.classes) - 1] >= used
 
     def _minutes_left(
         self, course: Course, sighted: float, called: bool
@@ -139,6 +212,21 @@ class SlagEndpoint(Task):
         if self.graphs["frame"](course.features[:CONSISTENT_FRAMES])[:, 0].mean() > 0.5:
             table = _between(self._fused.swapaxes(0, 1), countdown.blown, course.blown[-1])
         return estimate(_between(table, countdown.sighted, sighted).round(2).tolist())
+
+
+def _call_stands(question: Question) -> str:
+    blow, called = question.given["blow"], question.given["called"]
+    return f" The end point of blow {blow} was called at {iso(called)}." if called else ""
+
+
+def _camera_changed(time: float) -> dict[str, str]:
+    jumped = f"The picture's colours jumped at {iso(int(time))}, faster than a flame turns."
+    return {"code": "camera_changed", "message": f"{jumped} Check the camera's white balance."}
+
+
+def _frames_missed(unseen: float) -> dict[str, str]:
+    silent = f"The camera was silent for {duration(unseen)} that the countdown leaves out."
+    return {"code": "frames_missed", "message": f"{silent} The end point may come sooner."}
 
 
 def _between(table: Floats, knots: list[float], x: float) -> Floats:

@@ -23,6 +23,7 @@ SLOT = 10 * SECOND
 MOST_KEPT = 4 * HOUR // SLOT
 # Plants reuse blow numbers. After so long without a frame, the number is another blow's.
 LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
+_MAX_MISSING = 5 * MINUTE  # from a blow's frames to one that is plainly a late one of its own
 # A flame flickers by several per cent of the picture's contrast; compression, by less than this.
 _SAME_PICTURE = 0.01
 # A track is read and written with every frame, which as JSON numbers takes longer than the model.
@@ -59,11 +60,38 @@ class Track:
         pause = LONGEST_PAUSE if self.called is None else LONGEST_PAUSE_ONCE_CALLED
         return self.first - LONGEST_PAUSE <= at <= self.last + pause
 
+    def distance(self, at: int) -> int:
+        return max(self.first - at, at - self.last, 0)
+
+    def has_room(self, at: int) -> bool:
+        """Whether a frame of this time is missing: in a gap, or close before or after the rest."""
+        time = self.readings[:, TIME]
+        place = int(np.searchsorted(time, at))
+        if not 0 < place < len(time):
+            return len(time) > 0 and 0 < self.distance(at) <= _MAX_MISSING
+        usual = max(np.percentile(np.diff(time), 10, method="lower"), SLOT)
+        return bool(time[place] > at and time[place] - time[place - 1] > 1.5 * usual)
+
+    def holds(self, reading: Floats) -> bool:
+        """Whether it has this very frame."""
+        return bool((self._alike(reading)[:, TIME] == reading[TIME]).any())
+
+    def without(self, other: "Track") -> Self:
+        """Less the other's frames, and less the call if it was made at one of them."""
+        gone = np.isin(self.readings[:, TIME], other.readings[:, TIME])
+        gone[gone] = [other.holds(each) for each in self.readings[gone]]
+        called = None if self.called in self.readings[gone, TIME] else self.called
+        return type(self)(self.readings[~gone], called)
+
+    def split(self, start: float) -> tuple[Self, Self]:
+        """Into the blow that keeps the call, and a new one from that time on."""
+        new = self.readings[:, TIME] >= start
+        return replace(self, readings=self.readings[~new]), type(self)(self.readings[new])
+
     def add(self, reading: Floats) -> tuple[Self, Floats]:
         """The longer track, and the reading with FROZEN filled in. A time keeps its first frame."""
         known, reading = self.readings, reading.copy()
-        apart = np.abs(known[:, MOMENTS] - reading[MOMENTS])
-        alike = known[(apart <= _SAME_PICTURE * reading[DEVIATION].mean()).all(axis=1)]
+        alike = self._alike(reading)
         resent = alike[alike[:, TIME] == reading[TIME]]
         reading[FROZEN] = resent[0, FROZEN] if len(resent) else len(alike) > 0
         if reading[TIME] in known[:, TIME]:
@@ -78,7 +106,13 @@ class Track:
         """What a model is told of a frame: its reading, after those of the slots before it."""
         earlier = self.readings[self.readings[:, TIME] < reading[TIME] // SLOT * SLOT]
         readings = np.vstack([earlier, reading])
-        return {"blow": blow, "readings": readings, "called": self.called, "may_call": True}
+        may_call = bool(reading[TIME] >= self.last - _MAX_MISSING)  # a call is news, or nothing
+        return {"blow": blow, "readings": readings, "called": self.called, "may_call": may_call}
+
+    def _alike(self, reading: Floats) -> Floats:
+        apart = np.abs(self.readings[:, MOMENTS] - reading[MOMENTS])
+        alike: Floats = self.readings[(apart <= _SAME_PICTURE * reading[DEVIATION].mean()).all(1)]
+        return alike
 
 
 def stands_for_slot(readings: Floats) -> Mask:

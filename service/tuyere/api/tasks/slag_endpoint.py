@@ -1,6 +1,6 @@
 """A converter's slag-blow end point."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -26,6 +26,11 @@ BlowNumber = Annotated[
 ]
 
 
+class SlagWarning(Reply):
+    code: Literal["camera_changed", "frames_missed"]
+    message: str
+
+
 class SlagResult(Reply):
     blow: str
     stage: str = Field(description="What this frame shows: `early`, `middle` or `endpoint`")
@@ -34,6 +39,7 @@ class SlagResult(Reply):
     called_at: str | None
     agreeing_frames: int = Field(description="In a row that show the end point; 3 make the call")
     minutes_left: Estimate | None = Field(description="Of blowing; null if training had no times")
+    warnings: list[SlagWarning]
 
 
 class BlowOut(Reply):
@@ -61,8 +67,6 @@ async def post_slag_endpoint(
     slot, taken = call.slot(TASK), call.time(at, "at")
     if not blow.strip() or not blow.isprintable():
         raise InputError(f"blow: {quoted(blow)} is blank, or has control characters", "blow")
-    if taken > call.now() + CLOCK_TOLERANCE:
-        raise InputError(f"at: {iso(taken)} is more than five minutes ahead of the clock", "at")
     content = await read_body(request, MOST_BYTES)
     return reply(
         await run_in_threadpool(blows.take_frame, call.service, slot, blow.strip(), taken, content)
@@ -92,5 +96,8 @@ def get_slag_endpoint_frame(call: Anyone) -> Response:
 @router.get("/slag-endpoint/blows", response_model=BlowsOut)
 def get_slag_endpoint_blows(call: Anyone, start: From = None, to: At = None) -> Response:
     """The first 200 blows of that time, oldest first. A call shows here whatever frames follow."""
-    found = blows.blows_between(call.service, call.slot(TASK).unit, *call.span(start, to))
+    first, last = call.span(start, to)
+    if to is None:
+        last += CLOCK_TOLERANCE  # by which a camera's clock may be ahead
+    found = blows.blows_between(call.service, call.slot(TASK).unit, first, last)
     return reply({"blows": [blows.blow_row(*each) for each in found]})

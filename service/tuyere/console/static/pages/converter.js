@@ -15,7 +15,7 @@ import {
 } from "../charts.js";
 import { h, show, table } from "../dom.js";
 import { MINUTE, NOTHING, age, duration, fixed, ms, range, toSecond, when } from "../format.js";
-import { card, figure, levelOfReason, sign, source, withheld } from "../parts.js";
+import { card, figure, flag, levelOfReason, sign, source, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 const BLOWING = 5 * MINUTE; // since its last frame; the service withholds an older one too
@@ -64,12 +64,16 @@ function figuresOf({ answer: { result, reason }, blowing, quiet }, kind) {
   ];
 }
 
+const warningsOf = ({ answer }) =>
+  (answer.result?.warnings ?? []).map(({ message }) => ["warning", message]);
+
 export async function converterGlance(unit) {
   const now = await situation(unit);
   const { reason } = now.answer;
   const attention = [
     theCall(now, unit),
     ...(reason && now.blowing ? [[levelOfReason(reason), reason.message]] : []),
+    ...warningsOf(now),
   ];
   const idle = figure(t("No blow in progress"), null, null, null, "worded");
   const trend = (place) => drawBlows(place, unit, now.blows);
@@ -97,14 +101,14 @@ function drawBlows(place, unit, blows) {
 }
 
 export function converterPage() {
-  const [verdict, figures, list] = [h("div"), h("div.figures"), h("div.list")];
+  const [verdict, figures, remarks, list] = [h("div"), h("div.figures"), h("div"), h("div.list")];
   const flame = h("img.flame", { alt: t("The latest frame"), hidden: true });
   const [stages, countdown] = [
     chart(t("The stage over the blow"), "stages"),
     chart(t("Blowing time left"), "fills"),
   ];
   const frame = card(t("The latest frame"), "frame", flame);
-  const present = card(t("Slag end point"), "call", verdict, figures);
+  const present = card(t("Slag end point"), "call", verdict, figures, remarks);
   const key = legend(
     ["solid", t("Blowing time left")],
     ["band", t("90 % band")],
@@ -155,6 +159,10 @@ export function converterPage() {
         show(present.aside, source(now.answer));
         show(verdict, h(`p.verdict.${level ?? ""}`, sign(level), words));
         show(figures, figuresOf(now, "huge"));
+        show(
+          remarks,
+          warningsOf(now).map((each) => flag(...each)),
+        );
         show(list, blowsTable(unit, now.blows.toReversed()));
         show(
           frame.aside,
