@@ -16,7 +16,7 @@ from benchmarks.figures import print_table, spread, times
 from benchmarks.speed import furnace, live, peers, sites, wrk
 from benchmarks.speed.windows import windows
 from tuyere.api.protocol.tensors import HEADER_LENGTH
-from tuyere_models.tasks.health.task import on_blast
+from tuyere_models.tasks.health.windows import on_blast
 
 HEALTH = "/v1/units/bf1/health"
 LIVE_POSTS = 10  # a second, which is a hundred times a furnace's usual rate

@@ -1,8 +1,10 @@
-"""Spells of minutes in which something holds. Time is the last axis, and nothing looks ahead.
+"""Spells of minutes in which something holds. Time is the last axis.
 
 Most of what is looked for is not there, so a mask that is all false is handed straight back.
 `np.count_nonzero` tells that several times sooner than `any` does.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -53,3 +55,15 @@ def moved(values: Floats, minutes: int) -> Floats:
     change = earlier(values, minutes)
     change -= values
     return np.abs(change, out=change)
+
+
+def whole_spells(holds: Mask, minutes: int) -> Mask:
+    """Every minute of the spells that last that long. Only this looks ahead."""
+    return within(has_lasted(holds, minutes)[..., ::-1], minutes)[..., ::-1]
+
+
+def spans(holds: Mask) -> Iterator[tuple[int, slice]]:
+    """Each spell's row and minutes, of a mask of shape (rows, minutes)."""
+    if np.count_nonzero(holds):
+        rows, edges = np.nonzero(np.diff(holds, prepend=False, append=False))
+        yield from zip(rows[::2].tolist(), map(slice, edges[::2], edges[1::2]), strict=True)

@@ -3,62 +3,10 @@
 import numpy as np
 import pytest
 
+from tests.furnaces import LEVELS, SAYS_GOOD, ask, blow, model, running
 from tests.plants import T0, readings, unit
-from tuyere_models.gate import Gate
 from tuyere_models.task import Question, Withheld
-from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.tasks.health.task import Health
 from tuyere_models.times import MINUTE, SECOND
-
-LEVELS = {
-    "blast_volume": 4000.0,
-    "blast_pressure": 360.0,
-    "top_pressure": 200.0,
-    "pressure_drop": 160.0,
-    "top_temperature": 200.0,
-    "stock_line": 1.5,
-    "cooling_water_rise": 4.0,
-}
-SAYS_GOOD = [0, 0, 0, 0, 0, 0, 0.1, 0.7, 0.2]
-
-
-def model(says=None, drifts=False, period=1):
-    gates = [
-        Gate(signal=name, fill=period + 1, familiar=(-level, 6 * level), frozen_after=6 * period)
-        for name, level in LEVELS.items()
-    ]
-    swings = {"pressure_swing": 0.02, "top_swing": 15, "top_peak": 80, "spread_peak": 50}
-    normal = Normal(
-        levels=LEVELS, gates=gates, period=period, descent=0.12, drifts=drifts, **swings
-    )
-    graphs = {"health": lambda minutes, summary: np.array([says], np.float32)}
-    return Health({"method": "tcn" if says else "rule", "normal": normal}, graphs)
-
-
-def running(minutes=240):
-    random = np.random.default_rng(0)
-    signals = {
-        name: level * (1 + 0.002 * random.standard_normal(minutes))
-        for name, level in LEVELS.items()
-        if name != "pressure_drop"
-    }
-    signals["stock_line"] += 0.12 * (np.arange(minutes) % 8 - 4)
-    return signals
-
-
-def blow(signals, minutes, blast):
-    """Blast and top pressure at a share of normal, and the blast pressure that goes with them."""
-    signals["blast_volume"][minutes] *= blast
-    signals["top_pressure"][minutes] *= blast
-    top = signals["top_pressure"][minutes] + 101.3
-    signals["blast_pressure"][minutes] = np.sqrt(top**2 + 160 * 762.6 * blast**1.7) - 101.3
-
-
-def ask(signals, task=None, step=MINUTE):
-    count = len(signals["blast_pressure"])
-    time = T0 - step * np.arange(count)[::-1]
-    samples = {name: readings(time, values) for name, values in signals.items()}
-    return (task or model()).answer(Question(unit(), T0, samples))
 
 
 def test_a_steady_furnace_is_excellent():
@@ -69,6 +17,8 @@ def test_a_steady_furnace_is_excellent():
         "reasons": ["Every indicator is steady, and within its normal range."],
         "method": "rule",
         "ignored": [],
+        "conditions": [],
+        "blast_cut": False,
     }
 
 
@@ -78,7 +28,7 @@ def test_a_tight_burden_is_graded_by_how_tight_it_is(percent, grade):
     signals["blast_pressure"][-25:] += 1.6 * percent
     answer = ask(signals)
     assert answer["grade"] == grade
-    said = f"Pressure drop {percent} % above normal at this blast for 25 min."
+    said = f"Pressure drop {percent} % above normal at this blast now, in a spell of 25 min."
     assert answer["reasons"][0] == said
 
 
@@ -266,7 +216,9 @@ def test_faster_and_slower_samples_give_the_same_grade():
 
 
 def test_doubt_over_an_upsets_severity_does_not_hide_it():
-    assert ask(running(), model([0.1, 0.15, 0.25, 0.2, 0, 0.3, 0, 0, 0]))["grade"] == 3
+    signals = running()
+    signals["blast_pressure"][-25:] += 0.18 * 160
+    assert ask(signals, model([0.1, 0.15, 0.3, 0.15, 0, 0.3, 0, 0, 0]))["grade"] == 3
 
 
 def test_a_drifting_normal_follows_the_window_but_only_so_far():
@@ -274,5 +226,7 @@ def test_a_drifting_normal_follows_the_window_but_only_so_far():
     signals["blast_pressure"] += 0.09 * 160
     signals["top_temperature"] += 58
     assert (ask(signals)["grade"], ask(signals, model(drifts=True))["grade"]) == (4, 9)
-    signals["blast_pressure"] += 0.17 * 160
-    assert ask(signals, model(drifts=True))["grade"] == 4
+    signals["blast_pressure"] += 0.12 * 160
+    assert ask(signals, model(drifts=True))["grade"] == 6
+    signals["blast_pressure"] += 0.05 * 160
+    assert ask(signals, model(drifts=True))["grade"] == 3

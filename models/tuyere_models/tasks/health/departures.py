@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
+from tuyere_models.arrays import Floats, Mask
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.normal import ATMOSPHERE, Normal
 
@@ -34,6 +34,10 @@ _AS_SHARE = np.isin(range(10), [BLAST, DROP, TOP_PRESSURE, WALL_HEAT, SILICON])[
 # How far an operating point moves over months without anything being wrong, in the same units.
 # Gas use and silicon have no allowance: when they stay low, that is news.
 DRIFT = np.array([0.10, 0.08, 0.12, 0.12, 60.0, 0.5, 0.0, 0.5, 0.25, 0.0])
+DANGERS = [TIGHTNESS, TOP_HEAT, WALL_HEAT]  # those whose rise is an upset
+HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooling water
+WARNING = 0.6  # share of a limit at which a sign counts together with another
+WAVERING = 0.35  # share of its limit from which a departure is worth noticing
 # Below this share of normal blast, the meter's error and the snort valve swamp the resistance.
 _LEAST_BLAST = 0.3
 _BLOCK = 12  # minutes: longer than a stove change, and than the time between two charges
@@ -64,13 +68,40 @@ def departures(values: Floats, normal: Normal) -> Floats:
 def recentred(window: Floats) -> Floats:
     """Departures from the median of the window's older half, as far as DRIFT allows."""
     running = (window[:, DROP] > -0.5) & ~(window[:, BLAST] < -0.2)
+    return np.asarray(window - _within_drift(_older_median(window, running, 2)))
+
+
+def recentred_before_faults(window: Floats, normal: Normal) -> Floats:
+    """As `recentred`, but the normal does not follow a fault.
+
+    A signal that rose within the older half is counted from the window's first minutes. One that
+    was past its limit even then, with all drift allowed for, is counted from the trained normal.
+    """
+    drop = window[:, DROP]
+    running = (drop > -0.5) & ~((window[:, BLAST] < -0.2) & (drop < -DRIFT[DROP]))
+    median = _older_median(window, running, 2)
+    offset, median = _within_drift(median), median[:, DANGERS]
+    first = _older_median(window[:, DANGERS], running, 6)
+    limit = np.array([[normal.tight_limit], [normal.hot_limit], [HOT_WALL]])
+    level = np.where(median - first >= WARNING * limit, first, median)
+    is_fault = level >= DRIFT[DANGERS, None] + limit
+    offset[:, DANGERS] = np.where(is_fault, 0, _within_drift(level, DANGERS))
+    return np.asarray(window - offset)
+
+
+def _older_median(window: Floats, running: Mask, parts: int) -> Floats:
+    """Shape (rows, departures, 1): of the oldest of that many parts of the running minutes."""
     count = running.cumsum(axis=-1)
-    older = running & (2 * count <= count[:, -1:] + 1)
-    ordered = np.sort(np.where(older[:, None], window, np.nan), axis=-1)  # NaN goes last
+    older = running & (parts * count <= count[:, -1:] + 1)
+    end = older.shape[-1] - older.any(axis=0)[::-1].argmax()
+    ordered = np.sort(np.where(older[:, None, :end], window[..., :end], np.nan))  # NaN goes last
     middle = np.count_nonzero(ordered == ordered, axis=-1, keepdims=True) // 2
-    median = np.take_along_axis(ordered, middle, axis=-1)
-    allowed = DRIFT[:, None].astype(window.dtype)
-    return np.asarray(window - np.clip(np.nan_to_num(median), -allowed, allowed))
+    return np.take_along_axis(ordered, middle, axis=-1)
+
+
+def _within_drift(level: Floats, rows: list[int] | slice = slice(None)) -> Floats:
+    allowed = DRIFT[rows, None].astype(level.dtype)
+    return np.asarray(np.clip(np.nan_to_num(level), -allowed, allowed))
 
 
 class Trends(NamedTuple):

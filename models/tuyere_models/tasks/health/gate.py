@@ -4,6 +4,7 @@ An upset takes signals far from anything that training saw, so a signal is judge
 others and by its own liveliness, and not by a familiar range alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeAlias, TypeVar
@@ -36,6 +37,11 @@ class Flaw(IntEnum):
     FROZEN = 2
     UNFAMILIAR = 3
     CONTRADICTED = 4
+    TOO_HIGH = 5
+
+
+# Changes the flaws in place, given the values and their steps from minute to minute.
+Review: TypeAlias = Callable[[Floats, Floats, Flaws, Normal], None]
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,13 @@ def minute_means(history: History, minutes: Times) -> Floats:
     return unstuck
 
 
-def window_means(history: History, at: Times, minutes: int) -> Floats:
-    """Shape (at, SIGNALS, minutes): the minutes that lead up to each time."""
-    return _unstuck(step_means_each(_with_hottest(history), at, MINUTE, minutes).swapaxes(0, 1))
+def window_means(history: History, at: Times, minutes: int, hot: float = np.inf) -> Floats:
+    """Shape (at, SIGNALS, minutes): the minutes that lead up to each time.
+
+    A stuck uptake is believed while even the coolest one is above `hot`, in °C.
+    """
+    means = step_means_each(_with_hottest(history), at, MINUTE, minutes)
+    return _unstuck(means.swapaxes(0, 1), hot)
 
 
 def _with_hottest(history: History) -> list[Series | None]:
@@ -72,14 +82,15 @@ def _with_hottest(history: History) -> list[Series | None]:
     return [*several, top.maximum if top and not top.held else None]
 
 
-def _unstuck(means: Floats) -> Floats:
+def _unstuck(means: Floats, hot: float = np.inf) -> Floats:
     """One thermocouple that sticks high looks like a channel, while the mean goes on moving."""
     hottest = means[:, -1]
     high = hottest > 1.5 * means[:, TOP_TEMPERATURE]
     for row in np.flatnonzero(high.any(axis=-1)) if np.count_nonzero(high) else ():
         read = np.flatnonzero(~np.isnan(hottest[row]))
         stuck = has_lasted(moved(hottest[row, read], 1) <= 1e-9, _STUCK_READINGS)
-        means[row, TOP_TEMPERATURE, read[stuck & high[row, read]]] = np.nan
+        alone = high[row] & ~(hottest[row] - means[row, SPREAD] > hot)
+        means[row, TOP_TEMPERATURE, read[stuck & alone[read]]] = np.nan
     return means[:, :-1]
 
 
@@ -88,7 +99,7 @@ def drive(drop: Amount, top: Amount) -> Amount:
     return drop * (drop + 2 * (top + ATMOSPHERE))
 
 
-def screen(means: Floats, normal: Normal) -> Screened:
+def screen(means: Floats, normal: Normal, review: Review | None = None) -> Screened:
     """`means` has shape (rows, SIGNALS, minutes). Only a blip is judged by the minutes after it."""
     fill, low, high, _ = normal.limits
     values = _filled(means, fill[:, 0])
@@ -104,6 +115,8 @@ def screen(means: Floats, normal: Normal) -> Screened:
     _flag(flaws[:, STOCK], np.abs(share[:, STOCK]) < DOWN, Flaw.UNFAMILIAR)  # dead, or hoisted
     _flag(flaws, _frozen(steps <= 1e-9, share, hung, normal), Flaw.FROZEN)
     _flag(flaws[:, STOCK], _blips(values[:, STOCK], steps[:, STOCK], 1.0), Flaw.CONTRADICTED)
+    if review:
+        review(values, steps, flaws, normal)
     _cross_check_pressures(means, values, share, flaws)
     np.putmask(values, flaws, np.nan)
 
@@ -173,9 +186,12 @@ def _cross_check_pressures(means: Floats, values: Floats, share: Floats, flaws: 
             _flag(flaws[:, signal], contradicted, Flaw.CONTRADICTED)
     # Many plants work the pressure drop out from the other two, so it shares their flaws.
     if np.count_nonzero(inherited := np.maximum(flaws[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE])):
-        difference = values[:, BLAST_PRESSURE] - values[:, TOP_PRESSURE]
-        worked_out = (np.abs(values[:, DROP] - difference) < 0.5) & (flaws[:, DROP] == 0)
-        np.copyto(flaws[:, DROP], inherited, where=worked_out)
+        np.copyto(flaws[:, DROP], inherited, where=is_worked_out(values) & (flaws[:, DROP] == 0))
+
+
+def is_worked_out(values: Floats) -> Mask:
+    """Where the pressure drop is the difference of the other two pressures."""
+    return np.abs(values[:, DROP] - (values[:, BLAST_PRESSURE] - values[:, TOP_PRESSURE])) < 0.5
 
 
 def _blips(values: Floats, steps: Floats, size: float) -> Mask:

@@ -1,22 +1,23 @@
 """What an operator is told with a grade. The sentences describe the window, whoever graded it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.arrays import Ints, Mask
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
-from tuyere_models.tasks.health.departures import Trends
 from tuyere_models.tasks.health.gate import SI, SPREAD, Flaw
 from tuyere_models.tasks.health.grades import GOOD, MILD, OFF_BLAST, POOR
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
+from tuyere_models.tasks.health.windows import Windows
 
 FLAWS = {
     Flaw.SILENT: "has no good value",
     Flaw.FROZEN: "is frozen",
     Flaw.UNFAMILIAR: "reads what no furnace gives",
     Flaw.CONTRADICTED: "is contradicted by the other blast readings",
+    Flaw.TOO_HIGH: "is far above its normal, as absolute pressure would be",
 }
 _BREAK = 8  # minutes for which a stove change or a charge may hide a sign
 _LATELY = 60  # minutes for which a sign that has passed is still worth telling
@@ -27,6 +28,28 @@ _DEPARTED = (
     (row.SPREAD, "The uptakes {:.0f} K further apart than usual"),
     (row.WALL_HEAT, "Cooling-water rise {:.0f} % above normal"),
     (row.BLAST, "Blast {:.0f} % below normal"),
+)
+_TIGHT, _HOT, _APART, _WALL, _CUT = range(3, 3 + len(_DEPARTED))
+# The signals that each sign of an upset is read from.
+_READ_FROM = {
+    _STALL: ("stock_line",),
+    _SLIP: ("stock_line",),
+    _CHILL: ("si",),
+    _TIGHT: ("blast_volume", "blast_pressure", "top_pressure", "pressure_drop"),
+    _HOT: ("top_temperature",),
+    _APART: ("top_temperature",),
+    _WALL: ("cooling_water_rise",),
+}
+# Departures that are no sign of an upset, but which a sound sensor hardly gives on full blast:
+# the signal, the departure, and its bound as a share of the level. Such a sensor may hide an upset.
+_STRAYS = (
+    ("blast_volume", row.BLAST, 0.15),
+    ("top_pressure", row.TOP_PRESSURE, 0.12),
+    ("top_pressure", row.TOP_PRESSURE, -0.12),
+    ("pressure_drop", row.DROP, -0.2),
+    ("top_temperature", row.TOP_HEAT, -0.35),
+    ("eta_co", row.GAS_USE, 0.1),
+    ("cooling_water_rise", row.WALL_HEAT, -0.35),
 )
 
 
@@ -42,60 +65,90 @@ def ignored(flaws: list[int], normal: Normal) -> dict[str, str]:
 class Reasons:
     """Of several windows. The signs are found in all at once, and worded for one at a time."""
 
-    def __init__(self, away: Floats, burden: rule.Burden, trends: Trends, normal: Normal) -> None:
-        self._away, self._fall, self._trends, self._normal = away, burden.fall, trends, normal
+    def __init__(self, windows: Windows) -> None:
+        away, burden, normal = windows.departures, windows.burden, windows.normal
+        self._windows, self._trends, self._normal = windows, windows.trends, normal
         holds = [
             burden.stall >= rule.STALL,
             burden.fall >= rule.SLIP,
             away[:, row.SILICON] <= rule.CHILL,
             *rule.warning_signs(away, normal.temperament),
             away[:, row.SPREAD] >= 1.2,
-            away[:, row.WALL_HEAT] >= rule.WARNING * rule.HOT_WALL,
+            away[:, row.WALL_HEAT] >= row.WARNING * row.HOT_WALL,
             away[:, row.BLAST] <= rule.CUT,
         ]
         self._holds = np.array(holds).swapaxes(0, 1)  # shape (rows, signs, minutes)
         latest = self._holds[..., ::-1].argmax(axis=-1)
         self._ago = np.where(self._holds.any(axis=-1), latest, np.inf).tolist()
         self._wavering = {
-            name: each.tolist() for name, each in rule.wavering(trends, normal).items()
+            name: each.tolist() for name, each in rule.wavering(windows.trends, normal).items()
         }
+        self._lately = windows.levels[..., -2:].tolist()
+        self._on_meter = windows.on_meter[:, -rule.DWELL :].sum(axis=-1).tolist()
 
     def of(self, window: int, grade: int) -> list[str]:
         if grade == OFF_BLAST:
             return ["Blast and pressures agree that the furnace is off blast."]
         # An upset's grade lasts while blast is held back, so its cause may lie hours ago.
-        lately = self._away.shape[-1] if grade <= MILD else _LATELY * (grade == POOR)
-        found = list(self._signs(window, lately))
+        lately = row.WINDOW if grade <= MILD else _LATELY * (grade == POOR)
+        signs = dict(self._signs(window, lately))
+        if self._windows.blast_cut[window] and (_CUT not in signs or self._ago[window][_CUT]):
+            signs[_CUT] = "Blast is being cut, or has just been."
+        found = list(signs.values())
         indicators = {name: each[window] for name, each in self._wavering.items()}
         told = ("pressure level", "blast") if found else ()
         raised = [name for name, share in indicators.items() if share >= 1 and name not in told]
         if grade > MILD or not found:
             found += [self._wavers(window, name) for name in raised]
-        if found:
-            return found
+        doubts = list(self._doubts(window, grade, signs))
+        if found or doubts:
+            return found + doubts
         if grade > GOOD:
             return ["Every indicator is steady, and within its normal range."]
         nearest = self._wavers(window, max(indicators, key=indicators.__getitem__))
         return ["No indicator is past its limit by itself.", nearest]
 
-    def _signs(self, window: int, lately: int) -> Iterator[str]:
-        away, holds, ago = self._away[window], self._holds[window], self._ago[window]
+    def _signs(self, window: int, lately: int) -> Iterator[tuple[int, str]]:
+        away, holds, ago = self._windows.departures[window], self._holds[window], self._ago[window]
         if ago[_STALL] <= lately:
             minutes = len(_latest(holds[_STALL])) + rule.STALL - 1
-            yield f"The stock line stalled for {minutes} min{_until(ago[_STALL])}."
+            yield _STALL, f"The stock line stalled for {minutes} min{_until(ago[_STALL])}."
         if ago[_SLIP] <= max(lately, rule.HANG):
-            metres = np.nanmax(self._fall[window, _latest(holds[_SLIP])])
+            metres = np.nanmax(self._windows.burden.fall[window, _latest(holds[_SLIP])])
             when = f", {ago[_SLIP]:.0f} min ago" if ago[_SLIP] else ""
-            yield f"The burden slipped by {metres:.1f} m{when}."
+            yield _SLIP, f"The burden slipped by {metres:.1f} m{when}."
         units = (100, 1, self._normal.spread_peak, 100, -100)
         for sign, ((departure, text), unit) in enumerate(zip(_DEPARTED, units, strict=True), 3):
             if ago[sign] <= lately and holds[sign, spell := _latest(holds[sign])].sum() >= 3:
-                size = unit * away[departure, spell][holds[sign, spell]].mean()
-                yield f"{text.format(size)} for {len(spell)} min{_until(ago[sign])}."
+                sizes, minutes = unit * away[departure, spell], len(spell)
+                if ago[sign]:
+                    size, until = text.format(np.nanmax(sizes)), _until(ago[sign])
+                    yield sign, f"{size} at worst, in a spell of {minutes} min{until}."
+                else:
+                    yield sign, f"{text.format(sizes[-1])} now, in a spell of {minutes} min."
         if ago[_CHILL] < np.inf:
             assay = away[row.SILICON][~np.isnan(away[row.SILICON])][-1]
             if assay <= rule.CHILL:
-                yield f"Silicon {-100 * assay:.0f} % below normal: the hearth is cold."
+                yield _CHILL, f"Silicon {-100 * assay:.0f} % below normal: the hearth is cold."
+
+    def _doubts(self, window: int, grade: int, signs: Container[int]) -> Iterator[str]:
+        """The sensors that are believed, though the others do not bear them out."""
+        levels, lately = self._normal.levels, self._lately[window]
+        sources = {names for sign, names in _READ_FROM.items() if sign in signs}
+        if self._on_meter[window] >= 3:
+            yield (
+                "blast_volume is down while the pressures are steady: either the flow meter reads "
+                "low, or the burden is tightening."
+            )
+        elif len(sources) == 1 and grade <= POOR:
+            names = ", ".join(name for name in sources.pop() if name in levels)
+            yield f"No other signal shows this, so check the sensors too: {names}."
+        if not self._windows.blast_cut[window] and not lately[row.BLAST][0] < rule.CUT / 2:
+            for name, departure, bound in _STRAYS:
+                scale = levels.get(name, 1) if departure in (row.TOP_HEAT, row.GAS_USE) else 1
+                if all(level / scale / bound >= 1 for level in lately[departure]):
+                    side = "above" if bound > 0 else "below"
+                    yield f"{name} reads far {side} its normal; check its sensor."
 
     def _wavers(self, window: int, indicator: str) -> str:
         (hour, mean, swing), normal = (each[window] for each in self._trends), self._normal

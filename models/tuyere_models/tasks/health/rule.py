@@ -12,12 +12,16 @@ from tuyere_models.spells import earlier, has_lasted, latched, moved, since, wit
 from tuyere_models.tasks.health.departures import (
     BLAST,
     GAS_USE,
+    HOT_WALL,
     SILICON,
     STOCK,
     TIGHTNESS,
     TOP_HEAT,
     TOP_PRESSURE,
+    VERY_HOT_WALL,
     WALL_HEAT,
+    WARNING,
+    WAVERING,
     Trends,
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, MILD, POOR
@@ -26,12 +30,12 @@ from tuyere_models.windows import fill_from_past
 
 SLIP, BIG_SLIP = 0.45, 1.2  # m in a minute, beyond the usual descent
 STALL, HANG = 5, 10  # minutes without descent; the second is about one charge's time
-HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooling water
+MODERATELY_OVER = 0.08  # by which the pressure drop is past its limit at grade 3
 CHILL = -0.55  # share by which silicon is down
 CUT, DEEP_CUT = -0.12, -0.5  # shares by which blast is down
 SLOW_BLAST = -0.35  # on less, the burden sinks so slowly that a short stall says nothing
+STOPPED = -0.7  # on less, it does not sink at all
 _HIDING_CUTS = np.array([DEEP_CUT, DEEP_CUT, DEEP_CUT, CUT])[:, None, None]  # for grades 1 to 4
-WARNING = 0.6  # share of a limit at which a sign counts together with another
 DWELL = 15  # minutes for which an upset must have eased before its grade does
 _POOR_AFTER = 30  # minutes after an upset or a stop
 
@@ -45,7 +49,7 @@ class Burden(NamedTuple):
     @classmethod
     def of(cls, departures: Floats, furnace: Temperament) -> "Burden":
         stock, least = departures[:, STOCK], 0.8 * furnace.descent
-        still, stall = ~(departures[:, BLAST] < -0.7), np.zeros(stock.shape, np.int64)
+        still, stall = ~(departures[:, BLAST] < STOPPED), np.zeros(stock.shape, np.int64)
         for ago in range(1, HANG + 3):
             still &= moved(stock, ago) < least
             if not np.count_nonzero(still):
@@ -60,18 +64,23 @@ def warning_signs(departures: Floats, furnace: Temperament) -> tuple[Mask, Mask]
     return tight, departures[:, TOP_HEAT] >= WARNING * furnace.hot_limit
 
 
+def blast_of(departures: Floats) -> Floats:
+    """Without a flow meter the top pressure, which is lowered with the blast, stands in."""
+    blast = departures[:, BLAST]
+    return np.where(blast != blast, departures[:, TOP_PRESSURE], blast)
+
+
 def eased(departures: Floats, burden: Burden, furnace: Temperament) -> Ints:
     """Shape (4, rows, minutes): for how long it has been better than each of grades 1 to 4."""
     over = departures[:, TIGHTNESS] - furnace.tight_limit
     heat, wall, (fall, stall) = departures[:, TOP_HEAT], departures[:, WALL_HEAT], burden
-    blast, top = departures[:, BLAST], departures[:, TOP_PRESSURE]
-    blast = np.where(blast != blast, top, blast)
+    blast, top = blast_of(departures), departures[:, TOP_PRESSURE]
     tight, hot = warning_signs(departures, furnace)
     # A planned stop comes down in steps, from calm running.
     sudden_cut = (blast < earlier(blast, 5) - 0.2) & (top < CUT)
     fault = (stall >= HANG) | within(fall >= BIG_SLIP, HANG)
     severe = fault | has_lasted(over >= 0.18, 3) | has_lasted(heat >= 450, 2)
-    moderate = severe | has_lasted(over >= 0.08, 3) | has_lasted(heat >= 250, 2)
+    moderate = severe | has_lasted(over >= MODERATELY_OVER, 3) | has_lasted(heat >= 250, 2)
     moderate |= wall >= VERY_HOT_WALL
     mild = (
         moderate
@@ -79,10 +88,10 @@ def eased(departures: Floats, burden: Burden, furnace: Temperament) -> Ints:
         | has_lasted(heat >= furnace.hot_limit, 5)
         | has_lasted(tight & hot, 5)
         | (sudden_cut & within(has_lasted(tight, 3) | has_lasted(hot, 3), 30))
-        | ((stall >= STALL) & ~(earlier(blast, STALL) < SLOW_BLAST))
+        | stalling(stall, blast)
         | within(fall >= SLIP, HANG)
         | (wall >= HOT_WALL)
-        | _chilled(departures[:, SILICON])
+        | chilled(departures[:, SILICON])
     )
     showing = np.array([fault, severe, moderate, mild])
     # Taking blast off hides an upset's signs without proving that it is over.
@@ -91,11 +100,22 @@ def eased(departures: Floats, burden: Burden, furnace: Temperament) -> Ints:
     return since(showing)
 
 
-def _chilled(assays: Floats) -> Mask:
+def stalling(stall: Ints, blast: Floats) -> Mask:
+    return (stall >= STALL) & ~(earlier(blast, STALL) < SLOW_BLAST)
+
+
+def chilled(assays: Floats) -> Mask:
     if not np.count_nonzero(low := assays <= CHILL):
         return low
     assay, age = fill_from_past(assays)
     return (assay <= CHILL) & (age < 60)
+
+
+def twice_below(assays: Floats, share: float) -> Mask:
+    """Shape (rows,): whether the two newest assays both are. One alone may be a bad sample."""
+    newest = (assays == assays)[:, ::-1].cumsum(axis=-1) <= 2
+    twice: Mask = (newest & (assays[:, ::-1] <= share)).sum(axis=-1) == 2
+    return twice
 
 
 def upset_grades(eased_for: Ints) -> Ints:
@@ -107,7 +127,7 @@ def upset_grades(eased_for: Ints) -> Ints:
 def wavering(trends: Trends, normal: Normal) -> dict[str, Floats]:
     """Each indicator of steady running, shape (rows,), where 1 is the point at which it wavers."""
     return {
-        "pressure level": trends.hour[:, TIGHTNESS] / (0.35 * normal.tight_limit),
+        "pressure level": trends.hour[:, TIGHTNESS] / (WAVERING * normal.tight_limit),
         "pressure swing": trends.swing[:, TIGHTNESS] / (1.4 * normal.pressure_swing),
         "top swing": trends.swing[:, TOP_HEAT] / (1.4 * normal.top_swing),
         "wall swing": trends.swing[:, WALL_HEAT] / 0.06,

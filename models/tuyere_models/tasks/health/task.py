@@ -2,119 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats, Ints, Mask, Times
+from tuyere_models.arrays import Times
 from tuyere_models.history import TOGETHER, History, read_history
 from tuyere_models.signals import DERIVED
 from tuyere_models.stitching import stitched
 from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
-from tuyere_models.tasks.health import gate, rule
-from tuyere_models.tasks.health.departures import (
-    WINDOW,
-    Trends,
-    block_levels,
-    departures,
-    recentred,
-    trends,
-)
-from tuyere_models.tasks.health.features import Inputs, graph_inputs
-from tuyere_models.tasks.health.gate import Flaw, Screened
-from tuyere_models.tasks.health.grades import LABELS, MILD, OFF_BLAST, POOR, UNKNOWN
+from tuyere_models.tasks.health import gate
+from tuyere_models.tasks.health.conditions import conditions
+from tuyere_models.tasks.health.departures import WINDOW
+from tuyere_models.tasks.health.gate import Flaw
+from tuyere_models.tasks.health.grades import LABELS, UNKNOWN
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.reasons import FLAWS, Reasons, ignored
+from tuyere_models.tasks.health.windows import LEAST_MINUTES, SPAN, Windows, grades_of
 from tuyere_models.times import MINUTE
 
 RULE = "rule"
-LEAST_MINUTES = 10
-# Minutes read before the window, only to tell a gap at its start from a history that is short.
-_LEAD = 30
-SPAN = WINDOW + _LEAD
 _READ = frozenset({*SIGNALS, *DERIVED["eta_co"]})
-_SURE = np.eye(len(LABELS) + 1)[:, 1:]  # each grade's probabilities, after those of UNKNOWN
 _GRADES = [str(grade) for grade in LABELS]
-_CODES = {Flaw.FROZEN: "frozen", Flaw.UNFAMILIAR: "unfamiliar", Flaw.CONTRADICTED: "bad_data"}
+_CODES = {
+    Flaw.FROZEN: "frozen",
+    Flaw.UNFAMILIAR: "unfamiliar",
+    Flaw.CONTRADICTED: "bad_data",
+    Flaw.TOO_HIGH: "unfamiliar",
+}
 
 
 class HealthSettings(BaseModel, frozen=True):
     method: Literal["tcn", "cnn", "lstm", "elm", "rule"]
     normal: Normal
-
-
-@dataclass(frozen=True)
-class Windows:
-    """What every method is given. Each array's first axis is the rows."""
-
-    normal: Normal
-    screened: Screened
-    departures: Floats
-    burden: rule.Burden
-    levels: Floats
-    trends: Trends
-    eased: Ints  # shape (rows, 4), by the rule
-    whole: Mask  # long enough, and full enough, for a network
-    ruled: Ints  # the rule's grade, or UNKNOWN where the answer is withheld
-    off_blast: Mask
-
-    @classmethod
-    def of(cls, means: Floats, normal: Normal) -> Self:
-        """From minute means of shape (rows, SIGNALS, SPAN)."""
-        screened = gate.screen(means[..., _LEAD:], normal)
-        away = departures(screened.values, normal)
-        away = recentred(away) if normal.drifts else away
-        burden, levels = rule.Burden.of(away, normal.temperament), block_levels(away)
-        eased, lately = rule.eased(away, burden, normal.temperament), trends(levels)
-        steady = rule.steady_grades(lately, normal)
-        ruled = rule.combined(rule.upset_grades(eased), screened.off_blast, steady[:, None])[:, -1]
-
-        usable = ~np.isnan(screened.values[:, gate.DROP])
-        first = (~np.isnan(means[:, gate.DROP])).argmax(axis=1)
-        off_blast, calm = screened.off_blast[:, -1], ruled > MILD
-        # A meter may sit upstream of the snort valve, so in an upset it need not agree.
-        metered = screened.values[:, gate.METER, -1] / normal.levels.get("blast_volume", np.nan)
-        unexplained = screened.pressures_down[:, -1] & calm & ~(metered < 3 * gate.DOWN)
-        good = usable.sum(axis=1)
-        answered = usable[:, -1] & (good >= LEAST_MINUTES) & ~unexplained
-        ruled = np.where(answered, np.where(off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
-        whole = (first < _LEAD + normal.period) & (good >= WINDOW / 2)
-        found = away, burden, levels, lately, eased[..., -1].T
-        return cls(normal, screened, *found, whole, ruled, off_blast)
-
-    @property
-    def for_network(self) -> Mask:
-        """Off blast is for blast and pressures to decide, whatever the method."""
-        return self.whole & (self.ruled > UNKNOWN) & ~self.off_blast
-
-    def inputs(self) -> Inputs:
-        """Of the rows `for_network`."""
-        given = self.departures, self.burden, self.levels, self.eased.T, self.normal.temperament
-        every, rows = graph_inputs(*given), self.for_network
-        return every if np.count_nonzero(~rows) == 0 else Inputs(*(each[rows] for each in every))
-
-    def probabilities(self, graph: Graph | None) -> Floats:
-        """Shape (rows, 9). The rule is sure of its grade, and a withheld row is all zero."""
-        found, rows = _SURE[self.ruled], self.for_network
-        if graph and np.count_nonzero(rows):
-            found[rows] = on_blast(graph(*self.inputs()))
-        return found
-
-
-def on_blast(probabilities: Floats) -> Floats:
-    """A furnace that only looks stopped to a network is running poorly."""
-    probabilities[:, POOR - 1] += probabilities[:, OFF_BLAST - 1]
-    probabilities[:, OFF_BLAST - 1] = 0
-    return probabilities
-
-
-def grades_of(probabilities: Floats) -> Ints:
-    """First whether there is an upset, then which grade: doubt over its severity cannot hide it."""
-    upsets, others = probabilities[:, :MILD], probabilities[:, MILD:]
-    grades = np.where(upsets.sum(axis=1) > 0.5, upsets.argmax(axis=1), MILD + others.argmax(axis=1))
-    return np.where(probabilities.any(axis=1), grades + 1, UNKNOWN)
 
 
 class Health(Task):
@@ -134,6 +55,10 @@ class Health(Task):
         history = read_history(question.samples, question.unit, _READ)
         return self.answer_each(history, np.array([question.at]))[0]
 
+    def unguarded(self, question: Question) -> Outcome:
+        graphs = {"health": self._graph} if self._graph else {}
+        return Health(self.settings.model_dump(), graphs, guarded=False).answer(question)
+
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         unit, alike = questions[0].unit, defaultdict(list)
         signals = [unit.named_signals[name] for name in _READ & unit.named_signals.keys()]
@@ -152,17 +77,22 @@ class Health(Task):
 
     def by_rule(self, history: History, at: int) -> int | None:
         """The naive grade."""
-        means = gate.window_means(history, np.array([at]), SPAN)
-        return int(Windows.of(means, self.settings.normal).ruled[0]) or None
+        return int(grades_of(self._windows(history, np.array([at])).probabilities(None))[0]) or None
+
+    def _windows(self, history: History, at: Times) -> Windows:
+        normal = self.settings.normal
+        hot = normal.levels.get("top_temperature", np.inf) + normal.hot_limit
+        means = gate.window_means(history, at, SPAN, hot if self._guarded else np.inf)
+        return Windows.of(means, normal, self._guarded)
 
     def answer_each(self, history: History, at: Times) -> list[Outcome]:
-        normal = self.settings.normal
-        windows = Windows.of(gate.window_means(history, at, SPAN), normal)
+        normal, windows = self.settings.normal, self._windows(history, at)
         probabilities = windows.probabilities(self._graph)
-        reasons = Reasons(windows.departures, windows.burden, windows.trends, normal)
+        grades, reasons = grades_of(probabilities), Reasons(windows)
+        named = conditions(windows.departures, windows.burden, grades, normal)
         shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()
         outcomes: list[Outcome] = []
-        for row, grade in enumerate(grades_of(probabilities).tolist()):
+        for row, grade in enumerate(grades.tolist()):
             if grade == UNKNOWN:
                 outcomes.append(_withheld(windows, row, history, at[[row]]))
                 continue
@@ -181,6 +111,8 @@ class Health(Task):
                 "method": self.settings.method if is_whole else RULE,
                 "ignored": list(bad),
             }
+            if self._guarded:
+                result |= {"conditions": named[row], "blast_cut": bool(windows.blast_cut[row])}
             outcomes.append(result)
         return outcomes
 

@@ -10,6 +10,7 @@ from tuyere.api.bodies import documented, reply
 from tuyere.api.replies import Answer, Reply
 from tuyere.api.requests import At, From, WindowIn
 from tuyere.reports.grades import spells
+from tuyere_models.tasks.health.conditions import Condition
 from tuyere_models.times import iso
 
 router = APIRouter(tags=["Answers"])
@@ -21,6 +22,8 @@ class HealthResult(Reply):
     probabilities: dict[str, float] = Field(description="By grade")
     reasons: list[str]
     method: str = Field(description="`rule` while the history is shorter than 240 minutes")
+    conditions: list[Condition] = Field([], description="What the window shows, by name")
+    blast_cut: bool = Field(False, description="Blast is coming down, or is far below normal")
     ignored: list[str] = Field(description="Signals that were found bad, and not used")
 
 

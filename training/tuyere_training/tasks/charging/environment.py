@@ -17,7 +17,7 @@ from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED, Policy
 from tuyere_models.tasks.charging.record import DECISION_PERIOD
 from tuyere_models.tasks.charging.steps import FIRST_CENTRE_POSITION, legal_steps, project
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
-from tuyere_models.tasks.health.task import SPAN, Windows
+from tuyere_models.tasks.health.windows import SPAN, Windows
 from tuyere_models.times import MINUTE
 from tuyere_training.tasks.charging.futures import DECISIONS, PERIOD, Futures
 

@@ -11,7 +11,7 @@ from tuyere_models.signals import GRADE
 from tuyere_models.task import Graph
 from tuyere_models.tasks.health.grades import GOOD, LABELS, OFF_BLAST, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.tasks.health.task import grades_of
+from tuyere_models.tasks.health.windows import grades_of
 from tuyere_training.fitted import Job
 from tuyere_training.tasks.health.calibration import LEAST_HOURS, calibrate
 from tuyere_training.tasks.health.event_log import Condition, Stretch, read_event_log

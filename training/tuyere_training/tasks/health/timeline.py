@@ -11,7 +11,7 @@ from tuyere_models.errors import InputError
 from tuyere_models.history import History, Series
 from tuyere_models.tasks.health.gate import DROP, minute_means
 from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.tasks.health.task import SPAN, Windows
+from tuyere_models.tasks.health.windows import SPAN, Windows
 from tuyere_models.times import MINUTE, duration
 
 SLOWEST = 5  # minutes between samples

@@ -1,0 +1,120 @@
+"""Guards that hold a grade to what the window shows, whatever the method.
+
+Departures have shape (rows, 10, minutes). A lower grade is the more alarming.
+"""
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.spells import earlier, has_lasted, within
+from tuyere_models.tasks.health import rule
+from tuyere_models.tasks.health.departures import (
+    BLAST,
+    DANGERS,
+    DROP,
+    HOT_WALL,
+    SILICON,
+    SPREAD,
+    TIGHTNESS,
+    TOP_HEAT,
+    TOP_PRESSURE,
+    VERY_HOT_WALL,
+    WALL_HEAT,
+    WARNING,
+    WAVERING,
+)
+from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, FAULT, MILD, MODERATE, POOR
+from tuyere_models.tasks.health.normal import Normal
+
+_VERY_COLD = -0.7  # share by which silicon is down
+_LATELY = 30  # minutes for which a sign that has passed may still bear out a network's grade
+# Shares by which blast, pressure drop and top pressure fall in that time in a cut. A trim is less.
+_FALLS, _FALL_MINUTES = np.array([[0.06], [0.1], [0.11]]), 10
+
+
+def rests_on_meter(away: Floats, burden: rule.Burden, normal: Normal) -> Mask:
+    """The minutes that look tight only because the flow reads low, while all else is steady."""
+    tightness, drop, top = away[:, TIGHTNESS], away[:, DROP], away[:, TOP_PRESSURE]
+    found = tightness >= WARNING * normal.tight_limit
+    if np.count_nonzero(found):
+        found &= (tightness - drop >= 0.07) & ~np.isnan(away[:, BLAST])
+        other = has_lasted(drop >= 0.8 * normal.tight_limit, 5) | (burden.stall >= rule.STALL)
+        other |= has_lasted(away[:, TOP_HEAT] >= normal.hot_limit, rule.HANG)
+        # An operator who takes blast off lowers the top pressure with it.
+        at_first = np.fmin.reduce(top[:, :30], axis=-1, keepdims=True)
+        found &= ~within(other, rule.DWELL) & ~((top < -0.08) | (top < at_first - 0.04))
+    return found
+
+
+def held_to_mild(away: Floats, minutes: Mask, normal: Normal) -> Floats:
+    """With the tightness of those minutes cut to that of a mild upset."""
+    if np.count_nonzero(minutes):
+        away, most = away.copy(), normal.tight_limit + rule.MODERATELY_OVER / 2
+        np.minimum(away[:, TIGHTNESS], most, out=away[:, TIGHTNESS], where=minutes)
+    return away
+
+
+def blast_cut(away: Floats) -> Mask:
+    """Shape (rows,): whether blast is coming down, has just done so, or is far below normal."""
+    lately = away[:, BLAST : TOP_PRESSURE + 1, -2 * _FALL_MINUTES :]
+    if not np.count_nonzero(lately < -0.05):
+        return np.zeros(len(away), bool)
+    # Two must agree: one may be a meter, a new set point of the top pressure, or a stove change.
+    blast, drop, top = (lately < earlier(lately, _FALL_MINUTES) - _FALLS).swapaxes(0, 1)
+    no_meter, _, no_top = np.isnan(lately).swapaxes(0, 1)
+    falling = (top | no_top) & (blast | no_meter) & (drop | ~(no_top | no_meter))
+    cut: Mask = falling.any(axis=-1) | ((lately[..., -1] < -0.3).sum(axis=-1) >= 2)
+    return cut
+
+
+def calmest(away: Floats, levels: Floats, ruled: Ints, cut: Mask, normal: Normal) -> Ints:
+    """Shape (rows,). Grades 1 to 3 are the rule's. Milder limits bind once plainly passed."""
+    # In limits: the level that the pressure drop has lately kept, and its rise within the window.
+    blocks = levels[:, TIGHTNESS] / normal.tight_limit
+    kept = np.fmin(blocks[:, -2], np.fmax(blocks[:, -3], blocks[:, -1]))
+    rise = kept - blocks[:, :4].sum(axis=-1) / 4
+    crept = np.minimum(kept, rise)
+    poor, fair = cut | (kept >= 0.75) | (crept >= 0.65), crept >= 0.5
+    floor = np.where(ruled <= MODERATE, ruled, np.select([poor, fair], [POOR, FAIR], EXCELLENT))
+    if len(rows := np.flatnonzero(ruled == MILD)):
+        own = away[rows]
+        plain = has_lasted(own[:, TIGHTNESS] >= normal.tight_limit, 10)
+        plain |= has_lasted(own[:, TOP_HEAT] >= normal.hot_limit, rule.DWELL)
+        plain |= own[:, WALL_HEAT] >= (HOT_WALL + VERY_HOT_WALL) / 2
+        cold = rule.twice_below(own[:, SILICON], _VERY_COLD)
+        floor[rows[plain[:, -rule.DWELL :].any(axis=-1) | (rise[rows] >= 1.2) | cold]] = MILD
+    return floor
+
+
+def stalls_again(burden: rule.Burden, since_fault: Ints) -> Mask:
+    """Shape (rows,): a stall that was under way when a fault would have eased keeps it a fault."""
+    stall = burden.stall[:, -1]
+    return (stall >= 3) & (since_fault - stall <= rule.DWELL - 3)
+
+
+def worst(away: Floats, ruled: Ints, burden: rule.Burden, on_meter: Mask, normal: Normal) -> Ints:
+    """Shape (rows,): the rule's grade if each sign had to go only WARNING of the way."""
+    stronger = away.copy()
+    stronger[:, DANGERS] /= WARNING
+    stronger = held_to_mild(stronger, on_meter, normal)
+    eased = rule.eased(stronger, burden, normal.temperament)[..., -1:]
+    foreseen = rule.upset_grades(eased - _LATELY + rule.DWELL)[:, 0]
+    lately = away[..., -_LATELY:]
+    stock = (burden.stall >= rule.STALL) | (burden.fall >= rule.SLIP)
+    cold = rule.chilled(away[:, SILICON])
+    # An upset may be seen sooner still, but not in a window that has no sign of one.
+    stirring = lately[:, TIGHTNESS] >= WAVERING * normal.tight_limit
+    stirring |= (lately[:, TOP_HEAT] >= WAVERING * normal.hot_limit) | (lately[:, SPREAD] >= 1)
+    had_one = eased[MILD - 1, :, 0] < away.shape[-1]
+    stirring |= had_one[:, None] & (rule.blast_of(lately) <= WARNING * rule.CUT)
+    shown = [each[:, -_LATELY:].any(axis=-1) for each in (stock, cold, stirring)]
+    allowed = np.minimum(foreseen, np.select(shown, [FAULT, MODERATE, MILD], POOR))
+    doubtful = on_meter[:, -rule.HANG :].any(axis=-1) & ~shown[0]
+    return np.where(doubtful, np.minimum(ruled, MILD), allowed)
+
+
+def between(probabilities: Floats, worst: Ints, calmest: Ints) -> Floats:
+    """Shape (rows, 9), with the probability of each grade beyond a bound moved to that bound."""
+    grades = np.arange(1, EXCELLENT + 1)
+    moved_to = np.minimum(np.maximum(grades, worst[:, None]), calmest[:, None])
+    return np.asarray(np.einsum("rg,rgh->rh", probabilities, moved_to[..., None] == grades))

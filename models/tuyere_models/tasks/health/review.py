@@ -1,0 +1,124 @@
+"""A guard that corrects the gate, by judging each suspect reading against the other signals.
+
+A reading that may be a danger is believed unless others contradict it. The arrays have shape
+(rows, SIGNALS, minutes), and a spell is judged as a whole, so a minute may be judged by later ones.
+"""
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Mask
+from tuyere_models.spells import has_lasted, spans, whole_spells
+from tuyere_models.tasks.health import departures as row
+from tuyere_models.tasks.health import rule
+from tuyere_models.tasks.health.gate import (
+    BLAST_PRESSURE,
+    DROP,
+    METER,
+    SPREAD,
+    STOCK,
+    TOP_PRESSURE,
+    TOP_TEMPERATURE,
+    WATER,
+    Flaw,
+    Flaws,
+    is_worked_out,
+)
+from tuyere_models.tasks.health.normal import Normal
+
+_STILL = 1e-9
+_CHANNEL_MINUTES = 10  # longer than a stove change, which lowers the pressure drop
+# Minutes before and after a stock line comes to rest within which a hang shows in other signals.
+_HANG_SHOWS = 30
+
+
+def review(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
+    if np.count_nonzero(flaws > Flaw.SILENT):
+        _believe_dangers(values, steps, flaws, normal)
+    _judge_top_pressure(values, flaws, normal)
+    _compare_pressures(values, flaws, normal)
+    if "stock_line" in normal.levels:
+        _judge_stock_line(values, steps, flaws, normal)
+
+
+def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
+    """A sensor that stands still past an upset's limit may be at the end of its range."""
+    usual, tight = normal.usual[:, 0], normal.tight_limit * normal.levels["pressure_drop"]
+    limits = {
+        BLAST_PRESSURE: usual[BLAST_PRESSURE] + tight,
+        DROP: usual[DROP] + tight,
+        TOP_TEMPERATURE: usual[TOP_TEMPERATURE] + normal.hot_limit,
+        WATER: usual[WATER] * (1 + row.HOT_WALL),
+    }
+    linked = (steps > _STILL).any(axis=1)  # when all stand still, it is the link that has stuck
+    for signal, limit in limits.items():
+        flaws[:, signal][
+            (values[:, signal] >= limit) & (flaws[:, signal] == Flaw.FROZEN) & linked
+        ] = 0
+    # No blower gives a pressure beyond the familiar range, but a cooler can burn through.
+    flaws[:, WATER][(values[:, WATER] >= limits[WATER]) & (flaws[:, WATER] == Flaw.UNFAMILIAR)] = 0
+    flaws[:, SPREAD][flaws[:, TOP_TEMPERATURE] == 0] &= Flaw.SILENT
+
+
+def _judge_top_pressure(values: Floats, flaws: Flaws, normal: Normal) -> None:
+    """Its controller may hold it quite still, but not while the blast is taken off."""
+    top, blast, own = values[:, TOP_PRESSURE], values[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE]
+    for window, spell in spans(own == Flaw.FROZEN):
+        before = np.fmax.reduce(blast[window, max(spell.start - 30, 0) : spell.start + 1])
+        cut = has_lasted(blast[window, spell] < before - 0.15 * normal.usual[BLAST_PRESSURE], 2)
+        own[window, spell] = np.where(cut, Flaw.FROZEN, Flaw.NONE)
+    # A slip sends it up by 40 kPa, but only for a minute or two.
+    above = top - normal.top_pressure > np.clip(0.3 * normal.top_pressure, 25, 70)
+    if np.count_nonzero(above):
+        own[whole_spells(above, 3) & (own == 0)] = Flaw.TOO_HIGH
+
+
+def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
+    """Where they do not add up, or the bed resists far too little, the furthest off is wrong."""
+    three = slice(BLAST_PRESSURE, DROP + 1)
+    (blast, top, drop), usual = values[:, three].swapaxes(0, 1), normal.usual[:, 0]
+    share = drop / usual[DROP]
+    unequal = np.abs((blast - top) / (usual[BLAST_PRESSURE] - usual[TOP_PRESSURE]) - share) > 0.12
+    loose = share < 0.6
+    if not np.count_nonzero(unequal | loose):
+        return
+    loose &= (values[:, METER] > 0.85 * usual[METER]) & (top > 0.85 * usual[TOP_PRESSURE])
+    sound = ~flaws[:, three].any(axis=1)
+    wrong = whole_spells(unequal & sound, 3) | whole_spells(loose & sound, _CHANNEL_MINUTES)
+    distance = np.abs(values[:, three] - normal.usual[three])
+    distance[:, -1][is_worked_out(values)] = 0
+    furthest = BLAST_PRESSURE + np.nan_to_num(distance).argmax(axis=1)
+    for signal in (BLAST_PRESSURE, TOP_PRESSURE, DROP):
+        # A pressure drop that is up is a danger, and its own gauge is the one made to show it.
+        excused = share > 1 if signal == DROP else False
+        flaws[:, signal][wrong & (furthest == signal) & ~np.asarray(excused)] = Flaw.CONTRADICTED
+
+
+def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
+    """At rest on blast, it shows a hang only if the burden is tight or the top grows hot."""
+    own = flaws[:, STOCK]
+    own[own == Flaw.FROZEN] = Flaw.NONE
+    resting = steps[:, STOCK] < 0.8 * normal.descent
+    if not np.count_nonzero(has_lasted(resting, rule.STALL - 1)):
+        return
+    away = row.departures(np.where(flaws, np.nan, values), normal)
+    away = row.recentred_before_faults(away, normal) if normal.drifts else away
+    blowing = ~(rule.blast_of(away) < rule.STOPPED)
+    unchanged = whole_spells((steps[:, STOCK] <= _STILL) & blowing, rule.STALL - 1)
+    tight, hot = rule.warning_signs(away, normal.temperament)
+    very_tight = away[:, row.TIGHTNESS] >= normal.tight_limit
+    very_hot = away[:, row.TOP_HEAT] >= normal.hot_limit
+    # A live rod trembles even on a hung burden, so one that does not needs stronger signs.
+    _freeze(own, unchanged, has_lasted(very_tight, 3) | has_lasted(very_hot, rule.HANG))
+    stalled = rule.Burden.of(away, normal.temperament).stall >= rule.STALL
+    stalled &= ~(rule.blast_of(away) < rule.SLOW_BLAST)
+    for window, spell in spans(whole_spells(stalled, _HANG_SHOWS)):
+        stalled[window, max(spell.start - rule.STALL, 0) : spell.start] = True
+    signs = has_lasted(tight, 3) | has_lasted(hot, rule.HANG)
+    _freeze(own, whole_spells(stalled, _HANG_SHOWS + rule.STALL), signs)
+
+
+def _freeze(flaws: Flaws, resting: Mask, signs: Mask) -> None:
+    for window, spell in spans(resting):
+        near = slice(max(spell.start - _HANG_SHOWS, 0), min(spell.start + _HANG_SHOWS, spell.stop))
+        if not signs[window, near].any():
+            flaws[window, spell] = Flaw.FROZEN

@@ -1,0 +1,130 @@
+"""From minute means to what every method is given, and from a method's output to a grade."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tuyere_models.arrays import Floats, Ints, Mask
+from tuyere_models.task import Graph
+from tuyere_models.tasks.health import bounds, gate, rule
+from tuyere_models.tasks.health.departures import (
+    WINDOW,
+    Trends,
+    block_levels,
+    departures,
+    recentred,
+    recentred_before_faults,
+    trends,
+)
+from tuyere_models.tasks.health.features import Inputs, graph_inputs
+from tuyere_models.tasks.health.gate import Screened
+from tuyere_models.tasks.health.grades import FAULT, LABELS, MILD, OFF_BLAST, POOR, UNKNOWN
+from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.tasks.health.review import review
+
+LEAST_MINUTES = 10
+# Minutes read before the window, only to tell a gap at its start from a history that is short.
+_LEAD = 30
+SPAN = WINDOW + _LEAD
+_LONG_STOP = 30  # minutes
+_SURE = np.eye(len(LABELS) + 1)[:, 1:]  # each grade's probabilities, after those of UNKNOWN
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Each array's first axis is the rows."""
+
+    normal: Normal
+    guarded: bool
+    screened: Screened
+    departures: Floats
+    on_meter: Mask  # shape (rows, minutes): where a tightening rests on the flow meter alone
+    burden: rule.Burden
+    levels: Floats
+    trends: Trends
+    eased: Ints  # shape (rows, 4), by the rule
+    whole: Mask  # long enough, and full enough, for a network
+    ruled: Ints  # the rule's grade, or UNKNOWN where the answer is withheld
+    off_blast: Mask
+    blast_cut: Mask
+
+    @classmethod
+    def of(cls, means: Floats, normal: Normal, guarded: bool = True) -> Self:
+        """From minute means of shape (rows, SIGNALS, SPAN)."""
+        screened = gate.screen(means[..., _LEAD:], normal, review if guarded else None)
+        away = departures(screened.values, normal)
+        if normal.drifts:
+            away = recentred_before_faults(away, normal) if guarded else recentred(away)
+        burden = rule.Burden.of(away, normal.temperament)
+        metered = screened.values[:, gate.METER] / normal.levels.get("blast_volume", np.nan)
+        stopped = screened.pressures_down & (metered < 3 * gate.DOWN)
+        on_meter = bounds.rests_on_meter(away, burden, normal) & guarded
+        # A meter that sits upstream of the snort valve reads some flow when no blast goes in.
+        no_drop = screened.values[:, gate.DROP] < 0.03 * normal.levels["pressure_drop"]
+        off_blast, cut = screened.off_blast | (guarded & stopped & no_drop), bounds.blast_cut(away)
+
+        held = bounds.held_to_mild(away, on_meter, normal)
+        levels, eased = block_levels(away), rule.eased(held, burden, normal.temperament)
+        lately = trends(levels)
+        steady = rule.steady_grades(lately, normal)
+        ruled = rule.combined(rule.upset_grades(eased), off_blast, steady[:, None])[:, -1]
+        ruled[guarded & bounds.stalls_again(burden, eased[FAULT - 1, :, -1])] = FAULT
+
+        usable = ~np.isnan(screened.values[:, gate.DROP])
+        first = (~np.isnan(means[:, gate.DROP])).argmax(axis=1)
+        # A top that gets no cold burden grows hot, which in a stop is no mild upset.
+        long_off = guarded & off_blast[:, -_LONG_STOP:].all(axis=1)
+        off_blast, calm = off_blast[:, -1], (ruled > MILD) | (long_off & (ruled == MILD))
+        unexplained = screened.pressures_down[:, -1] & calm & ~stopped[:, -1]
+        good = usable.sum(axis=1)
+        answered = usable[:, -1] & (good >= LEAST_MINUTES) & ~unexplained
+        ruled = np.where(answered, np.where(off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
+        whole = (first < _LEAD + normal.period) & (good >= WINDOW / 2)
+        found = away, on_meter, burden, levels, lately, eased[..., -1].T
+        return cls(normal, guarded, screened, *found, whole, ruled, off_blast, cut)
+
+    @property
+    def for_network(self) -> Mask:
+        """Off blast is for blast and pressures to decide, whatever the method."""
+        return self.whole & (self.ruled > UNKNOWN) & ~self.off_blast
+
+    def inputs(self) -> Inputs:
+        """Of the rows `for_network`."""
+        given = self.departures, self.burden, self.levels, self.eased.T, self.normal.temperament
+        every, rows = graph_inputs(*given), self.for_network
+        return every if np.count_nonzero(~rows) == 0 else Inputs(*(each[rows] for each in every))
+
+    def probabilities(self, graph: Graph | None) -> Floats:
+        """Shape (rows, 9). The rule is sure of its grade, and a withheld row is all zero."""
+        found, rows = _SURE[self.ruled], self.for_network
+        if graph and np.count_nonzero(rows):
+            found[rows] = on_blast(graph(*self.inputs()))
+        return self._bounded(found) if self.guarded else found
+
+    def _bounded(self, probabilities: Floats) -> Floats:
+        grades, away, normal = grades_of(probabilities), self.departures, self.normal
+        calmest = bounds.calmest(away, self.levels, self.ruled, self.blast_cut, normal)
+        worst = np.full(len(grades), FAULT)
+        if len(rows := np.flatnonzero(grades < np.minimum(self.ruled, MILD + 1))):
+            burden = rule.Burden(*(each[rows] for each in self.burden))
+            worst[rows] = bounds.worst(
+                away[rows], self.ruled[rows], burden, self.on_meter[rows], normal
+            )
+        if np.count_nonzero(beyond := (grades > calmest) | (grades < worst) & (grades > UNKNOWN)):
+            probabilities[beyond] = bounds.between(probabilities, worst, calmest)[beyond]
+        return probabilities
+
+
+def on_blast(probabilities: Floats) -> Floats:
+    """A furnace that only looks stopped to a network is running poorly."""
+    probabilities[:, POOR - 1] += probabilities[:, OFF_BLAST - 1]
+    probabilities[:, OFF_BLAST - 1] = 0
+    return probabilities
+
+
+def grades_of(probabilities: Floats) -> Ints:
+    """First whether there is an upset, then which grade: doubt over its severity cannot hide it."""
+    upsets, others = probabilities[:, :MILD], probabilities[:, MILD:]
+    grades = np.where(upsets.sum(axis=1) > 0.5, upsets.argmax(axis=1), MILD + others.argmax(axis=1))
+    return np.where(probabilities.any(axis=1), grades + 1, UNKNOWN)
