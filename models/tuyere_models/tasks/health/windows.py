@@ -107,7 +107,7 @@ class Windows:
         calmest = bounds.calmest(away, self.levels, self.ruled, self.blast_cut, normal)
         worst = np.full(len(grades), FAULT)
         if len(rows := np.flatnonzero(grades < np.minimum(self.ruled, MILD + 1))):
-            burden = rule.Burden(*(each[rows] for each in self.burden))
+            burden = rule.Burden(self.burden.fall[rows], self.burden.stall[rows])
             worst[rows] = bounds.worst(
                 away[rows], self.ruled[rows], burden, self.on_meter[rows], normal
             )
