@@ -17,6 +17,7 @@ from tests.servers import Installation, free_port
 from tuyere_models.times import HOUR, iso
 
 ROOT = Path(__file__).parents[2]
+ALIAS = "127.1"  # a short way to write 127.0.0.1
 _WATCHER = """
 import os, sys
 
@@ -27,9 +28,10 @@ def note(*words):
 def audit(event, given):
     if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
         address = given[1] if event in ("socket.connect", "socket.sendto") else given
-        if address[0] != "127.0.0.1" or event == "socket.connect":
+        foreign = address[0] not in ("127.0.0.1", "127.1")
+        if foreign or event == "socket.connect":
             note("to", *address[:2])
-        if address[0] != "127.0.0.1":
+        if foreign:
             raise OSError("not loopback")
 
 class Finder:
@@ -85,6 +87,9 @@ def test_workers_and_commands_reach_nothing_but_the_service(
         client.post("/v1/units/bf1/samples", json=as_body(casts(20))).raise_for_status()
         deploy(client, "/v1/units/bf1/models/silicon", other_silicon.bundle)
         client.get("/v1/units/bf1/silicon", params={"at": iso(T0 + 38 * HOUR)}).raise_for_status()
+        installation.run("models", "list", "--unit", "bf1")
+        # As the name of another machine would, this looks like no loopback address.
+        installation.environment["TUYERE_URL"] = f"http://{ALIAS}:{client.base_url.port}"
         installation.run("models", "list", "--unit", "bf1")
         docs = client.get("/docs").text
     assert notes() == {"import with 1", f"to 127.0.0.1 {client.base_url.port}"}

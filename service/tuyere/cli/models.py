@@ -154,11 +154,11 @@ def _call(method: str, path: str, **body: Any) -> Any:
     if not (key and key.isascii() and key.isprintable()):
         raise InputError("set TUYERE_API_KEY to a key from `tuyere keys create`")
     try:
-        url = httpx.URL(settings.url.rstrip("/") + path)
-        # A proxy from the environment would be shown the key, and could not reach this machine.
-        remote = url.host not in ("127.0.0.1", "localhost", "::1")
-        headers = {"Authorization": f"Bearer {key}"}
-        reply = httpx.request(method, url, headers=headers, timeout=120, trust_env=remote, **body)
+        url, headers = settings.url.rstrip("/") + path, {"Authorization": f"Bearer {key}"}
+        # With a transport of its own, httpx reads SSL_CERT_FILE but takes no proxy from the
+        # environment. Such a proxy is meant for the internet, and would be shown the key.
+        with httpx.Client(transport=httpx.HTTPTransport(), timeout=120) as client:
+            reply = client.request(method, url, headers=headers, **body)
         content = reply.json()
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise InputError(f"no Tuyere answers at TUYERE_URL, {settings.url}: {error}") from None
