@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -18,41 +17,34 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-def _require(found, package):
-    if not found:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"needs the package {package}")
-    return found
-
-
 @pytest.fixture(scope="session")
 def redis_url():
-    _require(shutil.which("redis-server"), "redis-server")
+    servers.require(shutil.which("redis-server"), "redis-server")
     with servers.redis_server() as (url, _):
         yield url
 
 
 @pytest.fixture(scope="session")
 def postgres_url():
-    _require(servers.postgres_programs(), "postgresql")
+    servers.require(servers.postgres_programs(), "postgresql")
     with servers.postgres_server() as url:
         yield url
 
 
 @pytest.fixture(scope="session")
 def chromium():
-    return _require(shutil.which("chromium"), "chromium")
+    return servers.require(shutil.which("chromium"), "chromium")
 
 
 @pytest.fixture
 def nginx():
-    _require(shutil.which("openssl"), "openssl")
-    return _require(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx")
+    servers.require(shutil.which("openssl"), "openssl")
+    return servers.require(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx")
 
 
 @pytest.fixture
 def compose():
-    return _require(shutil.which("docker-compose"), "docker-compose, from conda-forge")
+    return servers.require(shutil.which("docker-compose"), "docker-compose, from conda-forge")
 
 
 @pytest.fixture(params=["sqlite", "postgresql+redis"])

@@ -27,7 +27,10 @@ from tuyere_training.tasks.health.lessons import samples_of
 ROOT = Path(__file__).parents[2]
 SPEAKERS = [
     *ROOT.glob("models/tuyere_models/tasks/**/*.py"),
-    *(ROOT / "models/tuyere_models" / name for name in ("gate.py", "model.py")),
+    *(
+        ROOT / "models/tuyere_models" / f"{name}.py"
+        for name in ("gate", "model", "blast", "dangers", "screening")
+    ),
     ROOT / "service/tuyere/answering.py",
 ]
 

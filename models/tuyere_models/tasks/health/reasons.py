@@ -147,8 +147,11 @@ class Reasons:
             for name, departure, bound in _STRAYS:
                 scale = levels.get(name, 1) if departure in (row.TOP_HEAT, row.GAS_USE) else 1
                 if all(level / scale / bound >= 1 for level in lately[departure]):
-                    side = "above" if bound > 0 else "below"
-                    yield f"{name} reads far {side} its normal; check its sensor."
+                    yield (
+                        f"{name} reads far above its normal; check its sensor."
+                        if bound > 0
+                        else f"{name} reads far below its normal; check its sensor."
+                    )
 
     def _wavers(self, window: int, indicator: str) -> str:
         (hour, mean, swing), normal = (each[window] for each in self._trends), self._normal

@@ -24,12 +24,17 @@ export const LABELS = [
 export const levelOfGrade = (grade) =>
   grade <= 3 ? "alarm" : grade === 4 || grade === 6 ? "warning" : grade === 5 ? "notice" : null;
 
-export function gradeFigure({ grade }) {
+export function gradeFigure({ grade, conditions = [], blast_cut }) {
   const level = levelOfGrade(grade);
+  const names = [...conditions.map(named), ...(blast_cut && grade !== 5 ? [t("Blast cut")] : [])];
   return h(
     `div.grade.${level ?? ""}`,
     h("span.value", grade),
-    h("span.words", sign(level), named(LABELS[grade])),
+    h(
+      "div",
+      h("span.words", sign(level), named(LABELS[grade])),
+      h("div.conditions", names.join(" · ")),
+    ),
   );
 }
 
