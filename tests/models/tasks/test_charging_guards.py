@@ -49,7 +49,7 @@ FAULTS = {
 DANGERS = {
     "tight": (("blast_pressure",), 60, 260),
     "hot top": (UPTAKES, 300, 950),
-    "hot wall": (("cooling_water_rise",), 5, 18),
+    "hot wall": (("cooling_water_rise",), 5, 50),
 }
 
 
@@ -111,6 +111,12 @@ def test_an_upset_at_any_minute_voids_advice_until_it_expires(danger, begins, mi
     upset = raised(calm(), danger, DANGERS[danger][1], DUE + begins * MINUTE, minutes)
     for at in (AT, DUE + 4 * HOUR - 1):
         assert task().answer(replace(upset, at=at)).code in ("voided", "upset")
+
+
+def test_a_stop_that_is_called_off_voids_advice_too():
+    gas = ("blast_volume", "blast_pressure", "top_pressure")
+    cut = changed(calm(), gas, DUE + HOUR, DUE + HOUR + 12 * MINUTE, lambda values: 0.8 * values)
+    assert task().answer(cut).code == "voided"
 
 
 def test_the_recipe_itself_forgets_an_upset_as_stored_bundles_recorded():

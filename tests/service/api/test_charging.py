@@ -157,6 +157,7 @@ def test_one_change_counts_for_one_recommendation_however_idle_angles_are_record
     ("trouble", "hours", "code"),
     [
         (lambda f: f.bring_on(Upset.HANGING, 5), 0.4, "upset"),
+        (lambda f: f.stop(120), 5 / 60, "off_blast"),
         (lambda f: f.stop(120), 1.5, "off_blast|upset"),
         (lambda f: f.stop(120), 10, "restart"),
         (lambda f: f.fail_sensor(minutes=60), 0.9, "stale"),

@@ -25,7 +25,7 @@ _UNEXPLAINED = ("unfamiliar", "unconfirmed_stop")
 
 class Disturbance(NamedTuple):
     time: int
-    is_stop: bool  # or else an upset
+    is_stop: bool  # or a cut of blast; or else an upset
     signs: Sequence[str] = ()
 
 
@@ -47,13 +47,17 @@ def grades_between(health: Health, history: History, start: int, end: int) -> di
 
 
 def is_disturbed(health: Outcome) -> bool:
-    """By an upset or a stop."""
-    return not isinstance(health, Withheld) and health["grade"] <= OFF_BLAST
+    """By an upset, a stop, or the cut of blast with which a stop begins."""
+    if isinstance(health, Withheld):
+        return False
+    return bool(health["grade"] <= OFF_BLAST or health.get("blast_cut"))
 
 
 def disturbed_now(grade: int, signs: Sequence[str]) -> Withheld:
     if grade == OFF_BLAST:
         return Withheld(STOPPED, "The furnace is off blast.")
+    if grade > OFF_BLAST:
+        return Withheld(STOPPED, " ".join(["Blast has been cut, so a stop may follow.", *signs]))
     state = f"The furnace is at grade {grade}, {LABELS[grade]}."
     return Withheld(UPSET, " ".join([state, *signs, "Deal with that before changing the matrix."]))
 
@@ -61,17 +65,17 @@ def disturbed_now(grade: int, signs: Sequence[str]) -> Withheld:
 def first_disturbance(grades: Grades) -> Disturbance | None:
     for time, health in sorted(grades.items()):
         if not isinstance(health, Withheld) and is_disturbed(health):
-            return Disturbance(time, health["grade"] == OFF_BLAST, health.get("reasons", ()))
+            return Disturbance(time, health["grade"] >= OFF_BLAST, health.get("reasons", ()))
     return None
 
 
 def voided(disturbance: Disturbance, expires: int) -> Withheld:
     time, is_stop, signs = disturbance
     if is_stop:
-        said = [f"The stop at {iso(time)} made the advice void."]
+        cause = f"The stop or cut of blast at {iso(time)} made the advice void."
     else:
-        said = [f"The upset at {iso(time)} made the advice void.", *signs]
-    return Withheld(VOIDED, " ".join([*said, _next(expires)]))
+        cause = f"The upset at {iso(time)} made the advice void."
+    return Withheld(VOIDED, " ".join([cause, *signs, _next(expires)]))
 
 
 def first_blind_spell(grades: Grades, expires: int) -> Withheld | None:
@@ -89,7 +93,7 @@ def first_blind_spell(grades: Grades, expires: int) -> Withheld | None:
 
 
 def _is_suspect(health: Outcome) -> bool:
-    if isinstance(health, Withheld):
+    if isinstance(health, Withheld) or is_disturbed(health):
         return True
     chances = (health["probabilities"][str(grade)] for grade in range(1, MILD + 1))
     return bool(sum(chances) >= _MIN_SUSPICION)
