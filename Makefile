@@ -23,6 +23,7 @@ accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.forecast_accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_upsets "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.health_alarms "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.slag_burner "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.papers "$(DATA)"
 

@@ -26,7 +26,7 @@ from tuyere_models.tasks.health.gate import (
 from tuyere_models.tasks.health.normal import Normal
 
 _STILL = 1e-9
-_CHANNEL_MINUTES = 10  # longer than a stove change, which lowers the pressure drop
+_LOOSE_MINUTES = 10  # longer than a stove change, which lowers the pressure drop
 # Minutes before and after a stock line comes to rest within which a hang shows in other signals.
 _HANG_SHOWS = 30
 
@@ -83,7 +83,7 @@ def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
         return
     loose &= (values[:, METER] > 0.85 * usual[METER]) & (top > 0.85 * usual[TOP_PRESSURE])
     sound = ~flaws[:, three].any(axis=1)
-    wrong = whole_spells(unequal & sound, 3) | whole_spells(loose & sound, _CHANNEL_MINUTES)
+    wrong = whole_spells(unequal & sound, 3) | whole_spells(loose & sound, _LOOSE_MINUTES)
     distance = np.abs(values[:, three] - normal.usual[three])
     distance[:, -1][is_worked_out(values)] = 0
     furthest = BLAST_PRESSURE + np.nan_to_num(distance).argmax(axis=1)
@@ -97,13 +97,13 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     """At rest on blast, it shows a hang only if the burden is tight or the top grows hot."""
     own = flaws[:, STOCK]
     own[own == Flaw.FROZEN] = Flaw.NONE
-    resting = steps[:, STOCK] < 0.8 * normal.descent
-    if not np.count_nonzero(has_lasted(resting, rule.STALL - 1)):
+    unchanged = whole_spells(steps[:, STOCK] <= _STILL, rule.STALL - 1)
+    slow = has_lasted(steps[:, STOCK] < 0.8 * normal.descent, _HANG_SHOWS)
+    if not np.count_nonzero(unchanged | slow):
         return
     away = row.departures(np.where(flaws, np.nan, values), normal)
     away = row.recentred_before_faults(away, normal) if normal.drifts else away
-    blowing = ~(rule.blast_of(away) < rule.STOPPED)
-    unchanged = whole_spells((steps[:, STOCK] <= _STILL) & blowing, rule.STALL - 1)
+    unchanged = unchanged & ~(rule.blast_of(away) < rule.STOPPED)
     tight, hot = rule.warning_signs(away, normal.temperament)
     very_tight = away[:, row.TIGHTNESS] >= normal.tight_limit
     very_hot = away[:, row.TOP_HEAT] >= normal.hot_limit

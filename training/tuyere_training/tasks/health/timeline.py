@@ -48,11 +48,11 @@ class Timeline:
         found = np.flatnonzero(~np.isnan(self.means[DROP]))
         return found[found >= SPAN]
 
-    def windows(self, minutes: Ints, normal: Normal) -> Iterator[Windows]:
+    def windows(self, minutes: Ints, normal: Normal, guarded: bool = True) -> Iterator[Windows]:
         """Those that end at the given positions, a chunk at a time."""
         every = np.lib.stride_tricks.sliding_window_view(self.means, SPAN, axis=1).swapaxes(0, 1)
         for start in range(0, len(minutes), _CHUNK):
-            yield Windows.of(every[minutes[start : start + _CHUNK] - SPAN + 1], normal)
+            yield Windows.of(every[minutes[start : start + _CHUNK] - SPAN + 1], normal, guarded)
 
 
 def _period(drop: Series) -> int:
