@@ -14,7 +14,7 @@ _IN_A_SENTENCE = "(.{0,300}?)"
 # A phrase may be one of a list, and must not swallow the others.
 _IN_A_PHRASE, _OPENING_A_PHRASE = "((?:(?! and |; ).){0,300}?)", r"([^\s,]{1,200})"
 _PROSE = re.compile("[a-z] [a-z]")
-_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
+_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Za-z])")  # one may open with a signal's name
 _JOINTS = {"; and ": "；且", "; ": "；", " and ": "，", ", ": "、"}
 _DEEPEST = 5  # blanks within blanks
 

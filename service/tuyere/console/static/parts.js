@@ -22,7 +22,9 @@ export const figure = (value, unit, label, detail, kind = "") =>
 
 /** A task without a model is no fault of the plant's, and neither is a stop. */
 export const levelOfReason = ({ code }) =>
-  ["no_model", "no_matrices", "off_blast", "restart", "upset"].includes(code) ? null : "unknown";
+  ["no_model", "no_matrices", "off_blast", "restart", "upset", "voided"].includes(code)
+    ? null
+    : "unknown";
 
 /** It stands where the figure would. */
 export function withheld(reason) {
@@ -95,6 +97,7 @@ export function dialog({ title, kind = "", content, confirm, action }) {
       box.close();
     } catch (error) {
       show(failure, complaint(error));
+      failure.scrollIntoView({ block: "center" });
     } finally {
       submit.disabled = false;
     }
