@@ -255,7 +255,8 @@ class Charging(Task):
                 f"Pressure drop is {rise:.0f} % higher than before the last change of matrix.",
                 caveats.trusted(DROP, unit),
             ]
-        graded = self.health.answer_each(history, setback.graded_times(changed, known))
+        # Without its guards, which also call poor a furnace whose blast is cut for other causes.
+        graded = self._recipe.health.answer_each(history, setback.graded_times(changed, known))
         if setback.grade_worsened(graded):
             signs = setback.latest_signs(graded)
             return ["The furnace has run poorly since the last change of matrix.", *signs]

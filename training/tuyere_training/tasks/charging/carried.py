@@ -34,6 +34,8 @@ def given_models(job: Job) -> Carried:
                 raise InputError(
                     "it was trained on simulated data, and these records are a plant's"
                 )
+            if (other := bundle.manifest.provenance.unit) != job.records.unit_name:
+                raise InputError(f"it was trained for the unit {other}, whose normal is its own")
             load_model(bundle).check_suits(job.records.unit)
         except InputError as error:
             raise InputError(f"--using {path}: {error}") from None
