@@ -1,4 +1,4 @@
-# Two replicas behind nginx, on PostgreSQL and Redis. See docs/deployment.md.
+# Two replicas behind nginx, on PostgreSQL and Redis. See docs/guides/deployment.md.
 name: tuyere
 
 x-tuyere: &tuyere

@@ -121,7 +121,9 @@ def measure(path, task, redis_url):
 
 def main(folder):
     if absent := [name for name in SETS if not (folder / name).exists()]:
-        sys.exit(f"{folder} lacks {', '.join(absent)}; docs/accuracy.md says where they are from")
+        sys.exit(
+            f"{folder} lacks {', '.join(absent)}; docs/evaluation/data.md says where they are from"
+        )
     header = ["Set", "Target", "Method", "Test rows", "MAE", "Naive MAE", "Hit rate, model / naive"]
     with redis_server() as (url, _):
         rows = (row for name, task in SETS.items() for row in measure(folder / name, task, url))

@@ -45,7 +45,7 @@ def figures(time, grades, cuts):
 def main(folder):
     data, listed = (folder.resolve() / name for name in ("bf-year.csv", "bf-year-cuts.csv"))
     if not (data.exists() and listed.exists()):
-        sys.exit(f"{folder} lacks {data.name} or {listed.name}; see docs/accuracy.md")
+        sys.exit(f"{folder} lacks {data.name} or {listed.name}; see docs/evaluation/data.md")
     cuts = pd.read_csv(listed, parse_dates=["start"])
     cuts["start"] = cuts["start"].dt.tz_localize(ZONE)
     with tempfile.TemporaryDirectory() as scratch:

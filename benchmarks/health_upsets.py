@@ -153,7 +153,7 @@ def read_files(data, log_file):
 def main(folder):
     data, log_file = (folder.resolve() / name for name in ("bf-upsets.csv", "bf-upsets-log.csv"))
     if not (data.exists() and log_file.exists()):
-        sys.exit(f"{folder} lacks {data.name} or {log_file.name}; see docs/accuracy.md")
+        sys.exit(f"{folder} lacks {data.name} or {log_file.name}; see docs/evaluation/data.md")
     raw, log = read_files(data, log_file)
     with tempfile.TemporaryDirectory() as scratch:
         site = Installation(scratch, PLANT)

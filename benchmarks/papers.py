@@ -1,4 +1,4 @@
-"""The papers' own methods and tests on the public data sets: the tables of docs/papers.md.
+"""The papers' own methods and tests on the public data sets, for docs/evaluation/papers.md.
 
 `python -m benchmarks.papers FOLDER [METHOD…]`. Naming methods, such as xgboost-grid, measures just
 those on the smaller heat table. The figures are the training reports'.

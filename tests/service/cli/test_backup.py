@@ -1,4 +1,4 @@
-"""Backup and restore, by the commands that docs/deployment.md gives."""
+"""Backup and restore, by the commands that docs/guides/deployment.md gives."""
 
 import subprocess
 import threading
