@@ -15,19 +15,19 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.figures import print_table
-from tuyere_models.history import CARBON_OXIDES
-from tuyere_models.matrix import MATRIX
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.source import Reading
-from tuyere_models.task import Withheld
-from tuyere_models.times import MINUTE
-from tuyere_training import simulated
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated.blast_furnace import PLANT, furnace_tables
+from tuyere_models.core.times import MINUTE
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import CARBON_OXIDES
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import parse_plant
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.run import train
+from tuyere_training.simulators import histories
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.blast_furnace.trials import small_change
+from tuyere_training.simulators.histories.blast_furnace import PLANT, furnace_tables
 
 SEEDS = (21, 22, 23)  # the networks were developed on seed 11
 YEAR, APART = 365 * 24 * 60, 487  # minutes
@@ -46,14 +46,14 @@ def year_with_pairs(seed):
         oxides = after.signals["co"] + after.signals["co2"]
         sound = (oxides >= CARBON_OXIDES[0]) & (oxides <= CARBON_OXIDES[1])
         measured = 100 * after.signals["co2"] / np.where(sound, oxides, np.nan)
-        at = simulated.START + (furnace.minute - 1) * MINUTE
+        at = histories.START + (furnace.minute - 1) * MINUTE
         pairs.append((at, matrix, measured, after.truth["eta_co"] - without.truth["eta_co"]))
         parts.append(furnace.advance(APART))
-    tables = [furnace_tables(part, simulated.START) for part in parts]
+    tables = [furnace_tables(part, histories.START) for part in parts]
     whole = {name: pd.concat([t[name] for t in tables if len(t[name])]) for name in tables[0]}
     unit = parse_plant(PLANT).unit("bf1")
     with tempfile.TemporaryDirectory() as folder:
-        simulated.write_tables(whole, PLANT, Path(folder))
+        histories.write_tables(whole, PLANT, Path(folder))
         return read_records([Path(folder)], "bf1", unit, Selection(), Reading()), pairs
 
 

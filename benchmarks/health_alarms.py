@@ -14,13 +14,13 @@ import pandas as pd
 from benchmarks.figures import print_table
 from benchmarks.health_upsets import PLANT, ZONE
 from tests.servers import Installation
-from tuyere_models.bundle import unpack
-from tuyere_models.model import load_model
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.source import Reading
+from tuyere_models.core.times import DAY, HOUR, MINUTE
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.health.windows import grades_of
-from tuyere_models.times import DAY, HOUR, MINUTE
-from tuyere_training.records import Selection, read_records
+from tuyere_models.tasks.loading import load_model
+from tuyere_training.pipeline.records import Selection, read_records
 from tuyere_training.tasks.health.scoring import flagged
 from tuyere_training.tasks.health.timeline import Timeline
 

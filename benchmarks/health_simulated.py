@@ -11,22 +11,22 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.figures import print_table
-from tuyere_models.history import read_history
-from tuyere_models.plant import parse_plant
-from tuyere_models.quality import UNSTATED
-from tuyere_models.samples import Readings, between
-from tuyere_models.signals import GRADE
+from tuyere_models.core.times import MINUTE
+from tuyere_models.data.history import read_history
+from tuyere_models.data.samples import Readings, between
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.plant.quality import UNSTATED
+from tuyere_models.plant.signals import GRADE
 from tuyere_models.tasks.health.grades import LABELS
-from tuyere_models.times import MINUTE
-from tuyere_training.fitted import Job
-from tuyere_training.networks import reproducibly
-from tuyere_training.records import Records
-from tuyere_training.simulated import START
-from tuyere_training.simulated.blast_furnace import PLANT as BLAST_FURNACE_PLANT
+from tuyere_training.learners.networks import reproducibly
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Records
 from tuyere_training.simulators.blast_furnace import Furnace
-from tuyere_training.tasks.health.contenders import NETWORKS, networks
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
+from tuyere_training.tasks.health.candidates import NETWORKS, networks
+from tuyere_training.tasks.health.dataset import as_graded, samples_of
 from tuyere_training.tasks.health.labelled import labelled
-from tuyere_training.tasks.health.lessons import as_graded, samples_of
 from tuyere_training.tasks.health.scoring import confusion, measures, warning
 from tuyere_training.tasks.health.timeline import Timeline
 

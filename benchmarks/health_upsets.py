@@ -14,12 +14,12 @@ import pandas as pd
 from benchmarks.figures import print_table
 from benchmarks.serving import EXAMPLES
 from tests.servers import Installation, eventually
-from tuyere_models.bundle import recorded, unpack
-from tuyere_models.model import load_model, same_answer
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.source import Reading
-from tuyere_models.task import Withheld
-from tuyere_training.records import Selection, read_records
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.bundle import recorded, unpack
+from tuyere_models.tasks.loading import load_model, same_answer
+from tuyere_training.pipeline.records import Selection, read_records
 from tuyere_training.tasks.health.scoring import flagged, warning
 
 PLANT = (EXAMPLES / "bf-upsets.toml").read_text(encoding="utf-8")

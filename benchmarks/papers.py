@@ -9,10 +9,10 @@ from pathlib import Path
 
 from benchmarks.figures import print_table
 from benchmarks.serving import EXAMPLES
-from tuyere_models.plant import load_plant
-from tuyere_models.reading.source import Reading
-from tuyere_training.fitted import Job
-from tuyere_training.records import Selection, read_records
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import load_plant
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Selection, read_records
 from tuyere_training.tasks import TRAINERS
 
 NARX_SEEDS = range(5)

@@ -22,7 +22,7 @@ from tests.servers import (
     postgres_server,
     redis_server,
 )
-from tuyere_models.times import MINUTE, iso_each
+from tuyere_models.core.times import MINUTE, iso_each
 
 TAGS = 12
 

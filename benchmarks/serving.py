@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from tests.servers import eventually
-from tuyere_models.bundle import unpack
+from tuyere_models.runtime.bundle import unpack
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PERIOD = pd.Timedelta("2h")

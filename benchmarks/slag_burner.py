@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import print_table
-from tuyere_models.plant import Unit
-from tuyere_models.reading.source import Reading
-from tuyere_models.task import Withheld
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.converter import Converter
 from tuyere_models.tasks.slag_endpoint.colour import TIME, features
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Records, Selection, read_records
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Records, Selection, read_records
+from tuyere_training.pipeline.run import train
 from tuyere_training.tasks.slag_endpoint.learning import METHODS
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
-UNIT = Unit(kind="converter", timezone="UTC")
+UNIT = Converter(kind="converter", timezone="UTC")
 
 
 def answer_clip(frames, clip, method):

@@ -12,20 +12,20 @@ import numpy as np
 
 from benchmarks.figures import print_table
 from tests.bundles import reference
-from tuyere_models.bundle import unpack
-from tuyere_models.model import load_model
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.source import Reading
-from tuyere_models.task import Withheld
+from tuyere_models.core.times import SECOND
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.tasks.loading import load_model
 from tuyere_models.tasks.slag_endpoint.colour import features, read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture
-from tuyere_models.times import SECOND
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import START, converter
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories import START, converter
 from tuyere_training.tasks.slag_endpoint.learning import METHODS
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 

@@ -18,16 +18,16 @@ from PIL import Image
 from benchmarks.figures import print_table
 from tests.bundles import deploy, reference
 from tests.servers import Installation
-from tuyere_models.bundle import unpack
-from tuyere_models.model import load_model
-from tuyere_models.task import Question
+from tuyere_models.core.times import DAY, SECOND, iso
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.task import Question
+from tuyere_models.tasks.loading import load_model
 from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture
 from tuyere_models.tasks.slag_endpoint.track import Track
-from tuyere_models.times import DAY, SECOND, iso
-from tuyere_training.simulated import START
-from tuyere_training.simulated.converter import FRAME_SECONDS, PLANT, frame_file
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.converter import FRAME_SECONDS, PLANT, frame_file
 
 BUNDLE = reference("slag-endpoint")
 TIMED_FRAMES = 60

@@ -5,8 +5,8 @@ import zipfile
 from importlib import resources
 
 from tests.plants import T0
-from tuyere_models.bundle import Description, pack, unpack
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
+from tuyere_models.runtime.bundle import Description, pack, unpack
 
 REASON = "A test's model is trained on too little to be good."
 MODELS = "/bf1/models/silicon"

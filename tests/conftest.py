@@ -8,10 +8,10 @@ from hypothesis import settings
 
 from tests import plants, servers
 from tuyere.api.app import create_app
-from tuyere.service import Service
-from tuyere.settings import Settings
+from tuyere.app import Service
+from tuyere.core.settings import Settings
 from tuyere.storage.keys import Role
-from tuyere_models.times import DAY
+from tuyere_models.core.times import DAY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -8,15 +8,16 @@ import pandas as pd
 
 from tests.bundles import reference
 from tests.plants import readings
-from tuyere_models.bundle import unpack
-from tuyere_models.model import load_model
-from tuyere_models.plant import parse_plant
-from tuyere_models.samples import Readings, between
-from tuyere_models.task import Question, Withheld
-from tuyere_models.times import HOUR
-from tuyere_training.simulated import DEMO_SEED, START
-from tuyere_training.simulated.blast_furnace import PLANT, furnace_tables
+from tuyere_models.core.times import HOUR
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.samples import Readings, between
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.task import Question
+from tuyere_models.tasks.loading import load_model
 from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.simulators.histories import DEMO_SEED, START
+from tuyere_training.simulators.histories.blast_furnace import PLANT, furnace_tables
 
 UNIT = parse_plant(PLANT).unit("bf1")
 CALM_HOURS = (40, 46, 52, 58)  # from the start

@@ -7,17 +7,17 @@ import numpy as np
 from PIL import Image
 
 from tests.bundles import reference
-from tuyere_models.bundle import unpack
-from tuyere_models.model import load_model
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.source import Reading
+from tuyere_models.core.times import SECOND
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.tasks.loading import load_model
 from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture
-from tuyere_models.times import SECOND
-from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import START
-from tuyere_training.simulated.converter import PLANT
+from tuyere_training.pipeline.records import Selection, read_records
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.converter import PLANT
 
 UNIT = parse_plant(PLANT).unit("cv1")
 REAL = UNIT.model_copy(update={"simulated": False})

@@ -17,15 +17,15 @@ import uvicorn  # noqa: F401
 from prometheus_client.parser import text_string_to_metric_families
 
 import tuyere.api.app
-import tuyere.registry
-import tuyere.service
+import tuyere.app
+import tuyere.inference.registry
 import tuyere.storage.postgresql
 from tests.servers import eventually, free_port
 from tuyere.cli import main
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
 from tuyere.storage.keys import KeyStore, Role
-from tuyere_models.plant import parse_plant
+from tuyere_models.plant.file import parse_plant
 
 parse_plant('[units.u]\nkind="eaf"\ntimezone="UTC"\nsignals.tap_temperature.unit="K"')  # warms up
 _FORKS = multiprocessing.get_context("forkserver")
@@ -42,8 +42,8 @@ def _command(folder, settings, arguments, log):
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     if Path("clock").exists():
-        tuyere.service.now = lambda: int(Path("clock").read_text())
-    load_model = tuyere.registry.load_model
+        tuyere.app.now = lambda: int(Path("clock").read_text())
+    load_model = tuyere.inference.registry.load_model
 
     def held_load(bundle):
         if Path("hold").exists():
@@ -52,7 +52,7 @@ def _command(folder, settings, arguments, log):
             time.sleep(0.02)
         return load_model(bundle)
 
-    tuyere.registry.load_model = held_load
+    tuyere.inference.registry.load_model = held_load
     sys.stdin = None  # a fork's is a file that uvicorn cannot hand on to its workers
     sys.argv = ["tuyere", *map(str, arguments)]
     main()

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tests.plants import T0, readings, unit
-from tuyere_models.gate import Gate
-from tuyere_models.task import Question
+from tuyere_models.core.times import MINUTE
+from tuyere_models.data.gate import Gate
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import MINUTE
 
 LEVELS = {
     "blast_volume": 4000.0,

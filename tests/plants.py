@@ -5,15 +5,15 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from tuyere_models.plant import parse_plant
-from tuyere_models.quality import UNSTATED
-from tuyere_models.reading.files import Batch, read_batches
-from tuyere_models.reading.source import Reading, Source
-from tuyere_models.samples import Readings
-from tuyere_models.times import HOUR, iso_each
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Selection, read_records
+from tuyere_models.core.times import HOUR, iso_each
+from tuyere_models.data.samples import Readings
+from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.files.source import Reading, Source
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.plant.quality import UNSTATED
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.run import train
 
 PLANT = """
 [units.bf1]
@@ -114,7 +114,7 @@ def trained(folder, task, table, method="auto", seed=0, described=None):
 
 def trained_without_plots(*arguments, **options):
     """Drawing them takes half the time of a small training."""
-    with patch("tuyere_training.report._png", return_value=""):
+    with patch("tuyere_training.pipeline.report._png", return_value=""):
         return trained(*arguments, **options)
 
 

@@ -14,8 +14,8 @@ import pandas as pd
 from benchmarks.charging.runs import Advisor, closed_loop
 from benchmarks.charging.tables import print_tables
 from tests.servers import Installation
-from tuyere.logs import configure_logs
-from tuyere_training.simulated.blast_furnace import PLANT
+from tuyere.core.logs import configure_logs
+from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 SEEDS = (41, 42, 43, 44)  # prices and response were developed on 11 to 14
 METHODS = ("ddpg", "td3", "search")

@@ -4,15 +4,15 @@ from functools import cache
 
 import numpy as np
 
-from tuyere_models.matrix import DEFAULT_BOUNDS
-from tuyere_models.plant import parse_plant
+from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_models.tasks.charging.worth import MOVE_PRICE, Margins, worth
-from tuyere_training.simulated.blast_furnace import PLANT
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX, gas_pattern
 from tuyere_training.simulators.blast_furnace.trials import small_change
+from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 DEVELOPMENT_SEEDS = range(11, 19)
 LIMITS = parse_plant(PLANT).unit("bf1").step_limits

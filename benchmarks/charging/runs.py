@@ -9,14 +9,14 @@ from fastapi.testclient import TestClient
 
 from benchmarks.charging import rivals
 from tuyere.api.app import create_app
-from tuyere.service import Service
-from tuyere.settings import Settings
+from tuyere.app import Service
+from tuyere.core.settings import Settings
 from tuyere.storage.keys import Role
-from tuyere_models.matrix import Matrix
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
+from tuyere_models.plant.chute import Matrix
 from tuyere_models.tasks.charging.worth import COLD_TOP
-from tuyere_models.times import DAY, HOUR, MINUTE, iso
-from tuyere_training.simulated import START
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
+from tuyere_training.simulators.histories import START
 
 LEAD_IN, DAYS = 2, 10
 RUNS = {"sensible": 6, "poor": 2, "overworked": 2}

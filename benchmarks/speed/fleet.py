@@ -20,13 +20,13 @@ from sqlalchemy import update
 from benchmarks.figures import ms, p99, print_table
 from benchmarks.speed import furnace, live, sites
 from tests.servers import Installation
-from tuyere.logs import configure_logs
-from tuyere.recorder import TOO_LATE
-from tuyere.service import Service
+from tuyere.app import Service
+from tuyere.core.logs import configure_logs
+from tuyere.jobs.recorder import TOO_LATE
 from tuyere.storage import schema
 from tuyere.storage.database import revise
 from tuyere.storage.models import Slot
-from tuyere_models.times import DAY, MINUTE, SECOND, now
+from tuyere_models.core.times import DAY, MINUTE, SECOND, now
 
 STEP = 10 * SECOND
 

@@ -7,14 +7,14 @@ import orjson
 import pandas as pd
 
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED
-from tuyere_models.matrix import charged
-from tuyere_models.quality import UNSTATED
-from tuyere_models.reading.files import Batch
-from tuyere_models.samples import Readings, between
-from tuyere_models.times import DAY, HOUR, MINUTE, iso_each, now
-from tuyere_training.simulated import DEMO_SEED
-from tuyere_training.simulated.blast_furnace import PLANT
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso_each, now
+from tuyere_models.data.matrices import charged
+from tuyere_models.data.samples import Readings, between
+from tuyere_models.files.batches import Batch
+from tuyere_models.plant.quality import UNSTATED
 from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.simulators.histories import DEMO_SEED
+from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 PAST = 4 * DAY  # silicon, which looks furthest back, reads three
 HEALTH_PAST = 5 * HOUR

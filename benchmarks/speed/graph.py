@@ -15,9 +15,9 @@ from torch.nn.functional import conv1d, pad
 
 from benchmarks.figures import print_table, spread, times
 from benchmarks.speed.windows import GRAPH, windows
-from tuyere_models.graphs import OnnxGraph
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_training.learners.torch_export import exported
 from tuyere_training.tasks.health.networks import Fitting, pretrained
-from tuyere_training.torch_export import exported
 
 
 class Dilated(nn.Module):

@@ -14,7 +14,7 @@ import orjson
 
 from benchmarks.figures import ms, print_table, times
 from benchmarks.speed import furnace, live, machine, sites
-from tuyere_models.times import DAY
+from tuyere_models.core.times import DAY
 
 
 class Plant:

@@ -17,8 +17,8 @@ import pandas as pd
 
 from benchmarks.figures import ms, print_table, spread, times
 from benchmarks.speed import furnace, live, machine, sites
-from tuyere_models.quality import UNSTATED
-from tuyere_models.times import now, time_of
+from tuyere_models.core.times import now, time_of
+from tuyere_models.plant.quality import UNSTATED
 
 ROWS = 200_000  # 139 days by the minute, and 3 million values
 LIVE_POSTS = 10  # a second

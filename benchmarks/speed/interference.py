@@ -17,9 +17,9 @@ from benchmarks.slag_speed import CAMERAS, enlarged
 from benchmarks.speed import furnace, live, machine, sites
 from benchmarks.speed.importing import import_command
 from tests.bundles import altered, deploy, reference
-from tuyere_models.times import DAY, SECOND, iso, now
-from tuyere_training.simulated import converter
+from tuyere_models.core.times import DAY, SECOND, iso, now
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories import converter
 
 A_SECOND = 25  # of each of the two cheap requests
 ROWS = 100_000  # 1.5 million values, near the most that a body may hold

@@ -9,7 +9,7 @@ from itertools import count
 import orjson
 
 from benchmarks.speed.sites import BY_NETWORK
-from tuyere_models.times import now
+from tuyere_models.core.times import now
 
 
 @contextmanager

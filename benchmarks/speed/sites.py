@@ -10,12 +10,12 @@ from typing import Any
 from benchmarks.speed import machine
 from tests.bundles import reference
 from tests.servers import Installation, Postgres, eventually, new_database, redis_server
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
 from tuyere.storage.intake import store
 from tuyere.storage.models import ModelStore, Slot
-from tuyere_models.bundle import unpack
-from tuyere_models.times import now
+from tuyere_models.core.times import now
+from tuyere_models.runtime.bundle import unpack
 
 # A blast furnace's tasks, with their routes.
 ROUTES = {

@@ -15,12 +15,12 @@ from benchmarks.speed import furnace, machine, sites
 from benchmarks.speed.windows import windows
 from tests.bundles import deploy, reference
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED
-from tuyere_models.plant import parse_plant
+from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso, now
+from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import HOUR, MINUTE, SECOND, iso, now
-from tuyere_training.simulated import DEMO_SEED, converter, eaf
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.eaf import ArcFurnace
+from tuyere_training.simulators.histories import DEMO_SEED, converter, eaf
 
 PLANT = "\n".join([furnace.plant(1), eaf.PLANT, converter.PLANT])
 _EARLIER_HEATS = 24  # which give the first heat its drift

@@ -15,7 +15,7 @@ import orjson
 from benchmarks.figures import print_table, spread, times
 from benchmarks.speed import furnace, live, peers, sites, wrk
 from benchmarks.speed.windows import windows
-from tuyere.api.protocol.tensors import HEADER_LENGTH
+from tuyere.api.v2.tensors import HEADER_LENGTH
 from tuyere_models.tasks.health.windows import on_blast
 
 HEALTH = "/v1/units/bf1/health"

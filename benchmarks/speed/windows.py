@@ -8,12 +8,12 @@ import orjson
 
 from benchmarks.speed import furnace
 from tests.bundles import reference
-from tuyere_models.bundle import unpack
-from tuyere_models.graphs import OnnxGraph
-from tuyere_models.plant import parse_plant
-from tuyere_models.task import Question
+from tuyere_models.core.times import MINUTE, iso_each, now
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import MINUTE, iso_each, now
 
 COUNT = 300
 _APART = 7 * MINUTE

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 REPLICAS = ("replica1", "replica2")

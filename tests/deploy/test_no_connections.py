@@ -14,7 +14,7 @@ import pytest
 from tests.bundles import deploy
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import Installation, free_port
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
 
 ROOT = Path(__file__).parents[2]
 ALIAS = "127.1"  # a short way to write 127.0.0.1
@@ -61,7 +61,12 @@ def notes(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "module",
-    ["tuyere.cli", "tuyere.api.app", "tuyere_models.graphs", "tuyere_training.torch_export"],
+    [
+        "tuyere.cli",
+        "tuyere.api.app",
+        "tuyere_models.runtime.graphs",
+        "tuyere_training.learners.torch_export",
+    ],
 )
 def test_telemetry_is_off_before_any_library_could_import_the_runtime(notes, monkeypatch, module):
     monkeypatch.setenv("WATCHED", "onnxruntime numpy torch onnx onnxscript typer fastapi")

@@ -20,11 +20,11 @@ from sqlalchemy import create_engine, inspect, text
 from tests import servers
 from tests.bundles import REASON
 from tuyere.api.app import create_app
-from tuyere.service import Service
-from tuyere.settings import Settings
+from tuyere.app import Service
+from tuyere.core.settings import Settings
 from tuyere.storage.database import database_url
-from tuyere_models.bundle import unpack
-from tuyere_models.times import MINUTE, iso
+from tuyere_models.core.times import MINUTE, iso
+from tuyere_models.runtime.bundle import unpack
 
 HERE = Path(__file__).parent
 # Worked out for each reply, from today's rules.

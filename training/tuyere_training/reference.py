@@ -9,13 +9,13 @@ from collections.abc import Collection
 from importlib import resources
 from pathlib import Path
 
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.source import Reading
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks import TASKS, tasks_of
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import DEMO_SEED, blast_furnace, converter, eaf
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.run import train
+from tuyere_training.simulators.histories import DEMO_SEED, blast_furnace, converter, eaf
 from tuyere_training.tasks import TRAINERS
 from tuyere_training.tasks.health.networks import WEIGHTS
 from tuyere_training.tasks.health.pretraining import rebuild_weights

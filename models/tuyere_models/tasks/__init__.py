@@ -1,7 +1,6 @@
 """Each task's way from a question to a graph's inputs, and from its outputs to an answer."""
 
-from tuyere_models.signals import Kind
-from tuyere_models.task import Task
+from tuyere_models.runtime.task import Task
 from tuyere_models.tasks.charging.task import Charging
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
@@ -18,5 +17,5 @@ RECIPES: dict[tuple[str, int], type[Task]] = {
 TASKS = {task.name: task for task in RECIPES.values()}
 
 
-def tasks_of(kind: Kind) -> list[str]:
+def tasks_of(kind: str) -> list[str]:
     return [name for name, task in TASKS.items() if task.kind == kind]

@@ -3,24 +3,26 @@
 from typing import Any, Literal
 
 from tuyere.advice import voiding
-from tuyere.answering import Envelope
-from tuyere.errors import ConflictError, NotFoundError
-from tuyere.service import Service
+from tuyere.app import Service
+from tuyere.core.errors import ConflictError, NotFoundError
+from tuyere.inference.answering import Envelope
 from tuyere.storage.database import revise
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
-from tuyere_models.arrays import Floats
-from tuyere_models.errors import InputError, quoted
-from tuyere_models.events import Event, Recent
-from tuyere_models.matrix import MATRIX, Bounds, Matrix, as_body, violations
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.times import EARLIEST, HOUR, iso, time_of
+from tuyere_models.data.events import Event, Recent
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import Bounds, Matrix, as_body, violations
 from tuyere_models.tasks.charging.placement import charges_alike, table_of
 from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.steps import with_idle_angles
 from tuyere_models.tasks.charging.watch import RESTART, STOPPED, UPSET, VOIDED
-from tuyere_models.times import EARLIEST, HOUR, iso, time_of
 
 RECOMMENDATION, DECISION = "recommendation", "decision"  # kinds of event
-MOST_DECISIONS = 20  # on one recommendation
+MAX_DECISIONS = 20  # on one recommendation
 # The matrix that an operator chose may be charged this long after the advice expired.
 _SEQUEL_WITHIN = 4 * HOUR
 _MAX_FAULTS_TOLD = 5
@@ -75,7 +77,7 @@ def decide(
     if (advice := _shown(service, slot.unit, id_)) is None:
         why = "it is not known, or had expired when it was asked for"
         raise NotFoundError(f"{slot.unit} has no open recommendation {quoted(id_)}: {why}", "id")
-    bounds = service.plant.units[slot.unit].matrix_bounds
+    bounds = BlastFurnace.of(service.plant.units[slot.unit]).matrix_bounds
     chosen = _chosen(advice, decision, _legal(matrix, bounds) if matrix else None)
     if decision == "accepted":  # the bounds may have been narrowed since it was shown
         _legal(Matrix(**advice["matrix"]), bounds)
@@ -85,11 +87,11 @@ def decide(
     with service.database.writing() as connection:
         revise(connection, slot.unit)
         journal = Journal(connection, slot.unit, DECISION)
-        earlier = journal.since(EARLIEST, MOST_DECISIONS, id_)
+        earlier = journal.since(EARLIEST, MAX_DECISIONS, id_)
         if earlier and earlier[-1].body == body:
             return earlier[-1]
-        if len(earlier) == MOST_DECISIONS:
-            raise ConflictError(f"a recommendation takes {MOST_DECISIONS} decisions at most")
+        if len(earlier) == MAX_DECISIONS:
+            raise ConflictError(f"a recommendation takes {MAX_DECISIONS} decisions at most")
         event = Event(DECISION, id_, max(now, earlier[-1].time + 1 if earlier else 0), body)
         journal.write(event, now, None)
     return event
@@ -98,7 +100,7 @@ def decide(
 def matrix_changes(service: Service, unit: str, start: int, end: int) -> Charged:
     """The matrix that was in force before `start`, if one is known, and those up to `end`."""
     events = service.events.recent(unit, Recent(MATRIX, end - start, 1), end)
-    return Charged.of(events, service.plant.units[unit].matrix_bounds)
+    return Charged.of(events, BlastFurnace.of(service.plant.units[unit]).matrix_bounds)
 
 
 def first_change(service: Service, unit: str, advice: dict[str, Any]) -> tuple[int, Floats] | None:

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 
 from tuyere.advice.decisions import DECISION, first_change, is_matrix, matrix_changes
-from tuyere.service import Service
+from tuyere.app import Service
 from tuyere.storage.intake import store
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
-from tuyere_models.arrays import Times
-from tuyere_models.estimates import estimate, rounded
-from tuyere_models.events import Event, Recent
-from tuyere_models.matrix import as_body
-from tuyere_models.reading.files import Batch
+from tuyere_models.core.arrays import Times
+from tuyere_models.core.times import EARLIEST, HOUR, iso, time_of
+from tuyere_models.data.events import Event, Recent
+from tuyere_models.data.windows import step_means
+from tuyere_models.files.batches import Batch
+from tuyere_models.plant.chute import as_body
+from tuyere_models.runtime.estimates import estimate, rounded
 from tuyere_models.tasks.charging.levels import mean_of_known
 from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.health.grades import MILD
-from tuyere_models.times import EARLIEST, HOUR, iso, time_of
-from tuyere_models.windows import step_means
 
 OUTCOME = "outcome"  # the kind of event that spares a finished day from being read again
 SPANS = {"after_8h": 8, "after_24h": 24}
 _BEFORE = 8  # hours
 _LATE_DATA = 6 * HOUR
-LEAST_POOLED = 5
+MIN_POOLED = 5
 
 
 def decision_log(
@@ -124,9 +124,9 @@ def _pooled(entries: Sequence[dict[str, Any]], spoiling: Times) -> dict[str, Any
 
 
 def mean_with_interval(values: Sequence[float | None]) -> dict[str, float] | None:
-    """Student's 90 % interval. Fewer than LEAST_POOLED values give none."""
+    """Student's 90 % interval. Fewer than MIN_POOLED values give none."""
     known = [value for value in values if value is not None]
-    if len(known) < LEAST_POOLED:
+    if len(known) < MIN_POOLED:
         return None
     # Fisher's series for the quantile, which is within 0.2 % from four degrees of freedom on.
     z, freedom = statistics.NormalDist().inv_cdf(0.95), len(known) - 1

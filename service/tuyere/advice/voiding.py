@@ -7,16 +7,17 @@ what another model says, or what was seen before samples were corrected or a mod
 from dataclasses import asdict
 from typing import Any
 
-from tuyere.answering import Envelope
-from tuyere.service import Service
+from tuyere.app import Service
+from tuyere.inference.answering import Envelope
 from tuyere.storage.database import revise
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
-from tuyere_models.events import Event
-from tuyere_models.task import Outcome, Withheld
+from tuyere_models.core.times import EARLIEST, MINUTE, time_of
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.events import Event
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging import watch
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import EARLIEST, MINUTE, time_of
 
 # A kind of event. Its key is when the advice was `issued`, so it holds for every model's advice.
 VOID = "void"

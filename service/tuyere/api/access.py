@@ -10,15 +10,14 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 
-from tuyere.errors import NotFoundError, RoleError, UnknownKeyError
-from tuyere.service import Service
+from tuyere.app import Service
+from tuyere.core.errors import NotFoundError, RoleError, UnknownKeyError
 from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, Role, digest
 from tuyere.storage.models import Slot
-from tuyere_models.errors import InputError, TooLargeError, quoted
-from tuyere_models.plant import Unit
-from tuyere_models.signals import Kind
+from tuyere_models.core.errors import InputError, TooLargeError, quoted
+from tuyere_models.core.times import DAY, parse_time
+from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import DAY, parse_time
 
 # For the OpenAPI document. `authenticated` reads the header itself, for those who call it directly.
 Documented = Annotated[object, Depends(HTTPBearer(auto_error=False))]
@@ -74,7 +73,7 @@ class Call:
             raise TooLargeError(f"from: the span may be {most_days} days", "from")
         return first, last
 
-    def require(self, kind: Kind, having: str) -> None:
+    def require(self, kind: str, having: str) -> None:
         if self.unit.kind != kind:
             lacking = f"is of kind {self.unit.kind}, and has no {having}"
             raise NotFoundError(f"{self.name} {lacking}", "unit")

@@ -10,22 +10,32 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from tuyere.api import data, ledger, models, monitoring, plant, reports, scorecard, stored, tasks
 from tuyere.api.access import recent_keys
 from tuyere.api.asking import Asking
 from tuyere.api.express import Express
-from tuyere.api.load import Load
-from tuyere.api.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
-from tuyere.api.protocol import routes as protocol
-from tuyere.api.protocol.running import run_together
-from tuyere.api.stopping import Stopping
-from tuyere.api.together import Together
-from tuyere.api.traffic import Traffic
-from tuyere.api.translation import Translation
+from tuyere.api.middleware.load import Load
+from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
+from tuyere.api.middleware.stopping import Stopping
+from tuyere.api.middleware.traffic import Traffic
+from tuyere.api.middleware.translation import Translation
+from tuyere.api.routes import (
+    data,
+    ledger,
+    models,
+    monitoring,
+    plant,
+    reports,
+    scorecard,
+    stored,
+    tasks,
+)
+from tuyere.api.v2 import routes as protocol
+from tuyere.api.v2.running import run_together
+from tuyere.app import Service
 from tuyere.console import add_console
-from tuyere.logs import configure_logs
-from tuyere.service import Service
-from tuyere.settings import Settings
+from tuyere.core.logs import configure_logs
+from tuyere.core.settings import Settings
+from tuyere.inference.batcher import Batcher
 
 # Longer than the interval of a control system that posts every ten minutes on one connection.
 SERVER_OPTIONS: dict[str, Any] = {
@@ -63,7 +73,7 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     )
     app.state.service, app.state.recent_keys = service, recent_keys()
     app.state.load, app.state.asking = Load(service.settings.max_requests), Asking(service)
-    app.state.inferring, app.state.stopping = Together(run_together), Stopping()
+    app.state.inferring, app.state.stopping = Batcher(run_together), Stopping()
     others = (ledger, data, stored, reports, models, scorecard)
     for router in (*tasks.ROUTERS, *(each.router for each in others)):
         app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)

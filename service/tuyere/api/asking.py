@@ -10,17 +10,17 @@ import structlog
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from tuyere.answering import Envelope, Posted
 from tuyere.api.access import Call
 from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, parsed, read_body, reply
-from tuyere.api.requests import WindowIn
-from tuyere.api.together import Together
-from tuyere.service import Service
+from tuyere.api.schemas.requests import WindowIn
+from tuyere.app import Service
+from tuyere.inference.answering import Envelope, Posted
+from tuyere.inference.batcher import Batcher
 from tuyere.storage.models import Slot
-from tuyere_models.errors import InputError
-from tuyere_models.reading.samples import column_samples
-from tuyere_models.reading.source import Reading
-from tuyere_models.samples import Samples, span
+from tuyere_models.core.errors import InputError
+from tuyere_models.data.samples import Samples, span
+from tuyere_models.files.samples import column_samples
+from tuyere_models.files.source import Reading
 
 log = structlog.get_logger()
 
@@ -34,8 +34,8 @@ class Asking:
 
     def __init__(self, service: Service) -> None:
         self._answering = service.answering
-        self.stored = Together(self._stored)
-        self.posted = Together(self._posted)
+        self.stored = Batcher(self._stored)
+        self.posted = Batcher(self._posted)
 
     async def _stored(self, asked: tuple[Slot, int | None], askers: list[None]) -> list[Envelope]:
         return [await run_in_threadpool(self._answering.stored, *asked, len(askers))] * len(askers)

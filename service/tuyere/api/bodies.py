@@ -15,11 +15,11 @@ from fastapi import Request, Response
 from pydantic import BaseModel, RootModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from tuyere.api.load import FREE_BYTES
-from tuyere.errors import MediaTypeError, SlowBodyError
-from tuyere_models.errors import TooLargeError, invalid
-from tuyere_models.json_size import check_json_size
-from tuyere_models.reading.source import Limits
+from tuyere.api.middleware.load import FREE_BYTES
+from tuyere.core.errors import MediaTypeError, SlowBodyError
+from tuyere_models.core.errors import TooLargeError, invalid
+from tuyere_models.core.json_size import check_json_size
+from tuyere_models.files.source import Limits
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -28,7 +28,7 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 SMALL_BYTES = 64 << 10
 DATA_BYTES = 32 << 20
 BUNDLE_BYTES = 64 << 20
-MOST_NAMES = 20_000
+MAX_NAMES = 20_000
 _NAME_END = re.compile(rb'"\s*:')
 BODY_SECONDS = 120  # a sender that stalls would otherwise keep its place for ever
 DATA_LIMITS = Limits(rows=200_000, cells=2_000_000, sheet_cells=2_000_000, unpacked_bytes=256 << 20)
@@ -74,9 +74,9 @@ def is_json(request: Request, body: bytes) -> bool:
 def parsed(shape: type[Shape], body: bytes) -> Shape:
     check_json_size("the body", body, DATA_LIMITS.cells)
     # Each unknown name would be an error of its own. A list of rows stops at its first.
-    names = len(body) > 5 * MOST_NAMES and not issubclass(shape, RootModel)
-    if names and next(islice(_NAME_END.finditer(body), MOST_NAMES, None), None):
-        raise TooLargeError(f"the body has more than {MOST_NAMES:,} names")
+    names = len(body) > 5 * MAX_NAMES and not issubclass(shape, RootModel)
+    if names and next(islice(_NAME_END.finditer(body), MAX_NAMES, None), None):
+        raise TooLargeError(f"the body has more than {MAX_NAMES:,} names")
     try:
         return shape.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:

@@ -11,10 +11,10 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tuyere.api import access
-from tuyere.api.data import post_samples
-from tuyere.api.problems import REFUSED, as_refusal
-from tuyere.api.protocol.routes import infer
-from tuyere.api.tasks.health import get_health, post_health
+from tuyere.api.middleware.problems import REFUSED, as_refusal
+from tuyere.api.routes.data import post_samples
+from tuyere.api.routes.tasks.health import get_health, post_health
+from tuyere.api.v2.routes import infer
 
 _PATH = re.compile(r"/(?:v1/units|(v2)/models)/([^/]+)/(\w+)")
 

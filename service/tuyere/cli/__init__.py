@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from tuyere.cli import database, demo, exporting, importing, keys, models, serve, simulate, train
-from tuyere_models.errors import InputError, invalid
+from tuyere_models.core.errors import InputError, invalid
 
 app = typer.Typer(
     help="Online inference for blast furnaces, arc furnaces and converters.",

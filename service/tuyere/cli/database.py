@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage.backup import restore_backup, write_backup
 from tuyere.storage.database import Database
 

@@ -15,11 +15,11 @@ def export(
     end: Annotated[str | None, typer.Option("--to", help="Write nothing later.")] = None,
 ) -> None:
     """Write a unit's stored history in the form that `train` reads. Safe beside the service."""
-    from tuyere import exporting
-    from tuyere.settings import Settings
+    from tuyere.core.settings import Settings
+    from tuyere.reports import exporting
     from tuyere.storage.database import Database
     from tuyere.storage.history import StoredHistory
-    from tuyere_models.plant import load_plant
+    from tuyere_models.plant.file import load_plant
 
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)

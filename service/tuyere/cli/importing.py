@@ -19,20 +19,20 @@ def import_file(
     ] = None,
 ) -> None:
     """Store a unit's history. Safe beside a running service, and to run again."""
-    from tuyere.importing import store_batches
-    from tuyere.settings import Settings
+    from tuyere.core.settings import Settings
+    from tuyere.ingest.importing import store_batches
     from tuyere.storage.database import Database
-    from tuyere_models.plant import load_plant
-    from tuyere_models.reading.files import read_batches
-    from tuyere_models.reading.source import Reading, Source
-    from tuyere_models.reading.survey import Survey
-    from tuyere_models.times import CLOCK_TOLERANCE, now, parse_time
+    from tuyere_models.core.times import CLOCK_TOLERANCE, now, parse_time
+    from tuyere_models.files.batches import read_batches
+    from tuyere_models.files.data_summary import DataSummary
+    from tuyere_models.files.source import Reading, Source
+    from tuyere_models.plant.file import load_plant
 
     gc.freeze()  # or the collector walks through the libraries again for every chunk of rows
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)
     first = parse_time(start, described.zone, "--start") if start else None
-    survey = Survey(described)
+    survey = DataSummary(described)
     with progress_bar() as progress:
         reading = Reading(latest=now() + CLOCK_TOLERANCE, next_undated=first, progress=progress)
         batches = map(survey.add, read_batches(Source.at(file), described, reading))

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from tuyere.cli.terminal import print_table
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
 from tuyere.storage.keys import KeyStore, Role
-from tuyere_models.times import iso
+from tuyere_models.core.times import iso
 
 app = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 

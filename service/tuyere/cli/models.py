@@ -9,8 +9,8 @@ import typer
 
 from tuyere.cli.scorecard import print_scorecard
 from tuyere.cli.terminal import UnitName, print_table
-from tuyere.settings import Settings
-from tuyere_models.errors import InputError
+from tuyere.core.settings import Settings
+from tuyere_models.core.errors import InputError
 
 app = typer.Typer(
     help="Change the models of the service at TUYERE_URL, with the key in TUYERE_API_KEY.",
@@ -36,7 +36,7 @@ def upload(
     expected: Expected = None,
 ) -> None:
     """Upload a bundle, and print its version."""
-    from tuyere_models.bundle import unpack
+    from tuyere_models.runtime.bundle import unpack
 
     content = bundle.read_bytes()
     task = unpack(content).manifest.task
@@ -106,7 +106,7 @@ def withdraw(task: str, unit: UnitName, expected: Expected = None, note: Note = 
 @app.command("list")
 def list_versions(unit: UnitName, task: Annotated[str | None, typer.Argument()] = None) -> None:
     """List versions with their first score, and who changed what when."""
-    from tuyere_models.bundle import Score
+    from tuyere_models.runtime.bundle import Score
 
     tasks = {each["name"]: each["tasks"] for each in _call("GET", "/v1/units")}
     if unit not in tasks:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tuyere_models.errors import InputError
+from tuyere_models.core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -34,9 +34,9 @@ def serve(
     import uvicorn
 
     from tuyere.api.app import SERVER_OPTIONS
-    from tuyere.logs import configure_logs
-    from tuyere.service import Service
-    from tuyere.settings import Settings
+    from tuyere.app import Service
+    from tuyere.core.logs import configure_logs
+    from tuyere.core.settings import Settings
     from tuyere.storage.keys import HOW_TO_MAKE_ONE
 
     check_port(host, port)

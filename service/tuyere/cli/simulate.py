@@ -19,7 +19,7 @@ def blast_furnace(
     days: Annotated[int, typer.Option(min=1, max=730)] = 90,
 ) -> None:
     """A blast furnace's signals by the minute, its casts and its charging matrices."""
-    from tuyere_training.simulated.blast_furnace import write_history
+    from tuyere_training.simulators.histories.blast_furnace import write_history
 
     with progress_bar() as progress:
         paths = write_history(out, seed, days, progress)
@@ -33,7 +33,7 @@ def eaf(
     heats: Annotated[int, typer.Option(min=1, max=20_000)] = 2000,
 ) -> None:
     """An arc furnace's heats, and its power, oxygen and lime by the minute."""
-    from tuyere_training.simulated.eaf import write_history
+    from tuyere_training.simulators.histories.eaf import write_history
 
     with progress_bar() as progress:
         paths = write_history(out, seed, heats, progress)
@@ -48,7 +48,7 @@ def converter(
     every: Annotated[int, typer.Option(min=1, max=60, help="Seconds between frames.")] = 10,
 ) -> None:
     """A converter's slag blows, as frames of their flame in BLOW/STAGE/TIME.jpg."""
-    from tuyere_training.simulated.converter import write_history
+    from tuyere_training.simulators.histories.converter import write_history
 
     with progress_bar() as progress:
         paths = write_history(out, seed, blows, progress, every)

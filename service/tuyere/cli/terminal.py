@@ -12,8 +12,8 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as Bars
 from rich.table import Table
 
-from tuyere_models.progress import Progress
-from tuyere_models.times import EARLIEST, LATEST, parse_time
+from tuyere_models.core.progress import Progress
+from tuyere_models.core.times import EARLIEST, LATEST, parse_time
 
 UnitName = Annotated[str, typer.Option("--unit", help="The unit's name in the plant file.")]
 

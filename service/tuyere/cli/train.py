@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli.terminal import UnitName, print_table, progress_bar, span_of
-from tuyere_models.errors import InputError, quoted
+from tuyere_models.core.errors import InputError, quoted
 
 if TYPE_CHECKING:
-    from tuyere_training.pipeline import Trained
+    from tuyere_training.pipeline.run import Trained
 
 
 def train(
@@ -36,15 +36,15 @@ def train(
     ] = None,
 ) -> None:
     """Train a model from exported files, and write a bundle. Needs no running service."""
-    from tuyere.settings import Settings
-    from tuyere_models.plant import load_plant
-    from tuyere_models.reading.source import Reading
-    from tuyere_models.times import parse_time
+    from tuyere.core.settings import Settings
+    from tuyere_models.core.times import parse_time
+    from tuyere_models.files.source import Reading
+    from tuyere_models.plant.file import load_plant
 
     try:
-        from tuyere_training import pipeline
-        from tuyere_training.fitted import Job
-        from tuyere_training.records import Selection, read_records
+        from tuyere_training.pipeline import run
+        from tuyere_training.pipeline.fitted import Job
+        from tuyere_training.pipeline.records import Selection, read_records
     except ModuleNotFoundError as error:
         raise InputError(
             f"training needs {error.name}: install Tuyere with its `train` extra"
@@ -52,7 +52,7 @@ def train(
 
     described = load_plant(Settings().plant).unit(unit)
     task, method = task.lower(), method.lower()
-    pipeline.check_request(task, method, described, events, using or ())
+    run.check_request(task, method, described, events, using or ())
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise InputError(f"--out must name a .zip file, not {quoted(out)}")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ def train(
         records = read_records(data, unit, described, selection, Reading(progress=progress))
     print_table(records.survey)
     with progress_bar() as progress:
-        trained = pipeline.train(task, Job(records, method, seed, progress, events, using or ()))
+        trained = run.train(task, Job(records, method, seed, progress, events, using or ()))
     out.write_bytes(trained.bundle)
     out.with_suffix(".html").write_text(trained.report, encoding="utf-8")
     _summarise(trained, out)

@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from tuyere.api.bodies import reply
-from tuyere.language import catalogue
-from tuyere_models.plant import Plant
+from tuyere.core.language import catalogue
+from tuyere_models.plant.file import Plant
 
 # No script but the console's own, and no other host. An uploaded report is shown in a sandboxed
 # frame, which inherits this. Plotly and the reports need inline styles.

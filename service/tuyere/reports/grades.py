@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tuyere.recorder import TOO_LATE
-from tuyere.service import Service
+from tuyere.app import Service
+from tuyere.jobs.recorder import TOO_LATE
 from tuyere.storage.models import Slot
-from tuyere_models.times import HOUR, MINUTE
+from tuyere_models.core.times import HOUR, MINUTE
 
 _LONGEST_STEP = HOUR  # of a health model
 

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from tuyere.predictions import Heat, predicted_heats
-from tuyere.service import Service
+from tuyere.app import Service
+from tuyere.lifecycle.scorecard.predictions import Heat, predicted_heats
 from tuyere.storage.models import LIVE
-from tuyere_models.heats import TAP_TEMPERATURE
-from tuyere_models.times import iso
+from tuyere_models.core.times import iso
+from tuyere_models.data.heats import TAP_TEMPERATURE
 
 _NOT_POSTED = {TAP_TEMPERATURE: None, "who": None, "recorded": None}
 

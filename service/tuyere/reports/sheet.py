@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from tuyere.spreadsheets import ENCODING, write_rows
-from tuyere_models.plant import Unit
-from tuyere_models.reading.columns import text_cell
+from tuyere.core.spreadsheets import ENCODING, write_rows
+from tuyere_models.files.columns import text_cell
+from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.health.grades import LABELS
 
 # By the part of the report that it shows: each table's title, and its columns.

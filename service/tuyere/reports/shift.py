@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from tuyere.advice.decisions import DECISION, RECOMMENDATION, matrix_changes
-from tuyere.blows import blow_row, blows_between
-from tuyere.freshness import latest_times, longest_silence
+from tuyere.app import Service
+from tuyere.inference.blows import blow_row, blows_between
+from tuyere.reports.freshness import latest_times, longest_silence
 from tuyere.reports.grades import minutes_of, spells
 from tuyere.reports.heats import heats_between
 from tuyere.reports.signals import (
@@ -18,20 +19,19 @@ from tuyere.reports.signals import (
     silences,
     without_air,
 )
-from tuyere.service import Service
 from tuyere.storage.models import Slot
-from tuyere.storage.samples import MOST_READ
-from tuyere_models.events import Recent
+from tuyere.storage.samples import MAX_READ
+from tuyere_models.core.times import MINUTE, iso, time_of
+from tuyere_models.data.events import Recent
 from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.times import MINUTE, iso, time_of
 
 
 def shift_report(service: Service, name: str, start: int, planned_end: int) -> dict[str, Any]:
     past, now = service.past(name), service.clock(name)
     unit, end = past.unit, max(min(planned_end, now + 1), start)
-    history = without_air(past.history(start - LEAD, end, most=MOST_READ))
+    history = without_air(past.history(start - LEAD, end, most=MAX_READ))
     report = {
         "unit": name,
         "timezone": unit.timezone,
@@ -55,6 +55,7 @@ def shift_report(service: Service, name: str, start: int, planned_end: int) -> d
             return report | {"heats": heats_between(service, name, start, end - 1)}
         case "converter":
             return report | _blows(service, name, start, end)
+    return report
 
 
 def _grades(service: Service, name: str, start: int, end: int) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from datetime import datetime, timedelta
 
-from tuyere_models.plant import Unit
-from tuyere_models.times import SECOND, milliseconds
+from tuyere_models.core.times import SECOND, milliseconds
+from tuyere_models.plant.unit import Unit
 
 
 def shift_around(unit: Unit, at: int) -> tuple[int, int]:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.freshness import is_regular, longest_silence
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.history import CARBON_OXIDES, History, Series
-from tuyere_models.plant import Unit
-from tuyere_models.signals import GRADE
-from tuyere_models.times import HOUR, MINUTE, iso
-from tuyere_models.windows import step_means
+from tuyere.reports.freshness import is_regular, longest_silence
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR, MINUTE, iso
+from tuyere_models.data.history import CARBON_OXIDES, History, Series
+from tuyere_models.data.windows import step_means
+from tuyere_models.plant.signals import GRADE
+from tuyere_models.plant.unit import Unit
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
 LEAD = 6 * HOUR  # of history before the span, which shows each signal's pace

@@ -4,10 +4,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tuyere.new_files import drafted
-from tuyere.settings import Settings
+from tuyere.core.new_files import drafted
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database, database_url
-from tuyere_models.errors import InputError
+from tuyere_models.core.errors import InputError
 
 
 def write_backup(settings: Settings, file: Path) -> None:

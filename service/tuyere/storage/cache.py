@@ -6,7 +6,7 @@ from typing import Protocol
 
 import cachetools
 
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 
 
 class Cache(Protocol):

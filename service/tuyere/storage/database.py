@@ -27,11 +27,11 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert as postgresql_insert
 from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
-from tuyere.errors import NotReadyError
-from tuyere.settings import Settings
+from tuyere.core.errors import NotReadyError
+from tuyere.core.settings import Settings
 from tuyere.storage import schema, sqlite
 from tuyere.storage.write_health import WriteHealth, write_fault
-from tuyere_models.errors import InputError
+from tuyere_models.core.errors import InputError
 
 _FILE = "tuyere.db"
 _TRIAL_KILOBYTES = 256  # more than a live post, a frame or a ledger's entry takes

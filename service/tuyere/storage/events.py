@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from tuyere.storage.database import Database, upsert
 from tuyere.storage.schema import events, replaced_events
-from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent, settle_events
-from tuyere_models.times import iso
+from tuyere_models.core.times import iso
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent, settle_events
 
 Identity: TypeAlias = tuple[str, str, int]  # an event's kind, key and time
 

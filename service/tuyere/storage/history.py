@@ -7,8 +7,8 @@ from sqlalchemy import Connection, bindparam, select
 
 from tuyere.storage.events import Version, read_versions
 from tuyere.storage.schema import hours, samples, tags
-from tuyere_models.events import Event
-from tuyere_models.times import HOUR
+from tuyere_models.core.times import HOUR
+from tuyere_models.data.events import Event
 
 _ROWS_IN_MEMORY = 5000
 

@@ -3,8 +3,8 @@
 from tuyere.storage.database import Database, revise
 from tuyere.storage.events import put_events
 from tuyere.storage.sample_writing import put_samples
-from tuyere_models.reading.files import Batch
-from tuyere_models.samples import count
+from tuyere_models.data.samples import count
+from tuyere_models.files.batches import Batch
 
 
 def store(database: Database, unit: str, batch: Batch, arrival: int, who: str | None = None) -> int:

@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from tuyere.storage.schema import events
-from tuyere_models.events import Event
+from tuyere_models.data.events import Event
 
 # Built once, as building a statement takes longer than SQLite takes to run it.
 _OWN = (events.c.unit == bindparam("of"), events.c.kind == bindparam("sort"))

@@ -9,11 +9,11 @@ from enum import StrEnum
 from sqlalchemy import insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from tuyere.errors import ConflictError, NotFoundError
+from tuyere.core.errors import ConflictError, NotFoundError
 from tuyere.storage.database import Database
 from tuyere.storage.schema import api_keys
-from tuyere_models.errors import InputError, quoted
-from tuyere_models.times import now
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.times import now
 
 HOW_TO_MAKE_ONE = "tuyere keys create NAME --role engineer"
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select
 from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
-from tuyere_models.events import SAME_EVENT_WITHIN
+from tuyere_models.data.events import SAME_EVENT_WITHIN
 
 # An answer supersedes those about its subject whose `at` is this near. A heat has one standing
 # answer, whatever time of tapping it is asked for. Elsewhere each time has its own, as frames do.

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from tuyere.errors import ConflictError, NotFoundError
+from tuyere.core.errors import ConflictError, NotFoundError
 from tuyere.storage.database import Database, insert_new, revise, upsert
 from tuyere.storage.schema import bundles, model_changes, wanted_models
-from tuyere_models.bundle import Bundle, Manifest
-from tuyere_models.errors import quoted
-from tuyere_models.times import now
+from tuyere_models.core.errors import quoted
+from tuyere_models.core.times import now
+from tuyere_models.runtime.bundle import Bundle, Manifest
 
 LIVE, SHADOW = "live", "shadow"
 NO_VERSION = "none"  # what a caller expects of an empty slot; a version is hexadecimal

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tuyere_models.samples import Readings
+from tuyere_models.data.samples import Readings
 
 Columns: TypeAlias = Sequence[bytes | memoryview]  # of 8-byte numbers, tag by tag
 

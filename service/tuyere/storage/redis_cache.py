@@ -9,7 +9,7 @@ import structlog
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tuyere_models.errors import InputError
+from tuyere_models.core.errors import InputError
 
 log = structlog.get_logger()
 

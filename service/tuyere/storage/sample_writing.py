@@ -9,14 +9,14 @@ from sqlalchemy import Connection, select
 from tuyere.storage.database import insert_new, upsert
 from tuyere.storage.samples import tag_ids
 from tuyere.storage.schema import hours, tags
-from tuyere_models.errors import TooLargeError
-from tuyere_models.quality import UNSTATED
-from tuyere_models.samples import Samples
-from tuyere_models.times import HOUR
+from tuyere_models.core.errors import TooLargeError
+from tuyere_models.core.times import HOUR
+from tuyere_models.data.samples import Samples
+from tuyere_models.plant.quality import UNSTATED
 
-MOST_TAGS = 20_000  # of a unit
+MAX_TAGS = 20_000  # of a unit
 
-# The rule of tuyere_models.samples.settle. A row that says nothing new is not written.
+# The rule of tuyere_models.data.samples.settle. A row that says nothing new is not written.
 _UPSERT = """
     INSERT INTO samples (tag, time, value, quality, arrival) {rows}
     ON CONFLICT (tag, time) DO UPDATE
@@ -79,13 +79,13 @@ def _put_in_sqlite(connection: Connection, columns: list[Iterable[float]]) -> in
 
 
 def _register(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
-    refusal = TooLargeError(f"a unit may have {MOST_TAGS:,} tags")
-    if len(names) > MOST_TAGS:
+    refusal = TooLargeError(f"a unit may have {MAX_TAGS:,} tags")
+    if len(names) > MAX_TAGS:
         raise refusal
     ids = tag_ids(connection, unit, names)
     if len(ids) == len(names):
         return ids
     insert_new(connection, tags, [{"unit": unit, "name": n} for n in names if n not in ids])
-    if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MOST_TAGS)):
+    if connection.scalar(select(tags.c.id).where(tags.c.unit == unit).offset(MAX_TAGS)):
         raise refusal
     return tag_ids(connection, unit, names)

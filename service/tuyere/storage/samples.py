@@ -10,23 +10,23 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Executable, bindparam, exc, func, select
 
-from tuyere import metrics
+from tuyere.core import metrics
 from tuyere.storage import packing
 from tuyere.storage.cache import Cache
 from tuyere.storage.database import Database
 from tuyere.storage.packing import Columns
 from tuyere.storage.schema import hours, samples, tags
-from tuyere_models.arrays import Floats
-from tuyere_models.errors import TooLargeError
-from tuyere_models.samples import Samples, between, count, span
-from tuyere_models.times import DAY, HOUR
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.errors import TooLargeError
+from tuyere_models.core.times import DAY, HOUR
+from tuyere_models.data.samples import Samples, between, count, span
 
-MOST_READ = 2_000_000  # values that a request may ask to be shown
+MAX_READ = 2_000_000  # values that a request may ask to be shown
 _HOURS_A_QUERY = 6
 _CACHED_SPAN = 16 * DAY  # a longer read would only push the windows out
 # Below this many values, writing them again costs less than finding out that they are there.
 _WORTH_COMPARING = 200
-_MOST_TAG_HOURS = 20_000  # to compare with; each costs as much as a value does, even an empty one
+_MAX_TAG_HOURS = 20_000  # to compare with; each costs as much as a value does, even an empty one
 
 _COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.quality)
 _BETWEEN = _COLUMNS.where(
@@ -58,11 +58,11 @@ class SampleStore:
 
     def unseen(self, unit: str, sent: Samples) -> Samples:
         """`sent` without what is stored already, where that is quicker to find than to write."""
-        if not _WORTH_COMPARING < count(sent) < MOST_READ // 20:
+        if not _WORTH_COMPARING < count(sent) < MAX_READ // 20:
             return sent
         start, end = span(sent)
         # Reading a wide span would cost more than a few scattered values do.
-        if len(sent) * (end - start) > _MOST_TAG_HOURS * HOUR:
+        if len(sent) * (end - start) > _MAX_TAG_HOURS * HOUR:
             return sent
         try:
             stored = self.read(unit, sent.keys(), start, end, most=20 * count(sent))

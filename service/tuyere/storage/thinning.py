@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
 
 from tuyere.storage.database import Database, revise
 from tuyere.storage.schema import hours, samples, tags
-from tuyere_models.arrays import Mask
-from tuyere_models.samples import Readings
-from tuyere_models.times import HOUR
+from tuyere_models.core.arrays import Mask
+from tuyere_models.core.times import HOUR
+from tuyere_models.data.samples import Readings
 
 _DELETE = delete(samples).where(
     samples.c.tag == bindparam("own"), samples.c.time.in_(bindparam("times", expanding=True))

@@ -10,16 +10,16 @@ from hypothesis.extra.numpy import arrays
 
 from tests.bundles import reference
 from tests.plants import unit
-from tuyere_models.bundle import unpack
-from tuyere_models.matrix import DEFAULT_BOUNDS, Bounds, Matrix, violations
-from tuyere_models.matrix_limits import StepLimits
-from tuyere_models.model import load_model
+from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.plant.chute import DEFAULT_BOUNDS, Bounds, Matrix, violations
+from tuyere_models.plant.chute_limits import StepLimits
+from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.charging.levels import trailing
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of, placement, table_of
 from tuyere_models.tasks.charging.record import due
 from tuyere_models.tasks.charging.setback import grade_worsened, way_back
 from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, project, with_idle_angles
-from tuyere_models.times import HOUR, MINUTE
+from tuyere_models.tasks.loading import load_model
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
 
 REFERENCE = table_of(REFERENCE_MATRIX)

@@ -11,16 +11,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.bundles import reference
-from tuyere_models.bundle import unpack
-from tuyere_models.history import read_history
-from tuyere_models.matrix import Matrix, charged
-from tuyere_models.model import load_model
-from tuyere_models.task import Question, Withheld
+from tuyere_models.core.times import HOUR, MINUTE, iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import read_history
+from tuyere_models.data.matrices import charged
+from tuyere_models.plant.chute import Matrix
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.charging import watch
-from tuyere_models.times import HOUR, MINUTE, iso
-from tuyere_training.simulated import DEMO_SEED, START
+from tuyere_models.tasks.loading import load_model
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
-from tuyere_training.tasks.health.lessons import samples_of
+from tuyere_training.simulators.histories import DEMO_SEED, START
+from tuyere_training.tasks.health.dataset import samples_of
 
 BUNDLE = unpack(reference("charging"))
 DUE = START + 40 * HOUR

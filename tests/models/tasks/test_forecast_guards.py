@@ -18,9 +18,9 @@ from tests.faulty import (
     said,
     shipped,
 )
-from tuyere_models.history import read_history
-from tuyere_models.samples import Readings
-from tuyere_models.task import Withheld
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import read_history
+from tuyere_models.data.samples import Readings
 from tuyere_models.tasks.forecast.profiles import no_departures
 from tuyere_models.tasks.forecast.task import Forecast
 

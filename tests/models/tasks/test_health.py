@@ -5,8 +5,9 @@ import pytest
 
 from tests.furnaces import LEVELS, SAYS_GOOD, ask, blow, model, running
 from tests.plants import T0, readings, unit
-from tuyere_models.task import Question, Withheld
-from tuyere_models.times import MINUTE, SECOND
+from tuyere_models.core.times import MINUTE, SECOND
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.runtime.task import Question
 
 
 def test_a_steady_furnace_is_excellent():

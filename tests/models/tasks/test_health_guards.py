@@ -5,8 +5,8 @@ import pytest
 
 from tests.furnaces import LEVELS, SAYS_GOOD, ask, blow, model, running
 from tests.plants import T0, readings, unit
-from tuyere_models.task import Question
-from tuyere_models.times import MINUTE
+from tuyere_models.core.times import MINUTE
+from tuyere_models.runtime.task import Question
 
 SAYS_FAULT = [0.9, 0, 0, 0, 0, 0, 0, 0.1, 0]
 EVERY_MODEL = pytest.mark.parametrize(

@@ -11,16 +11,17 @@ from hypothesis import strategies as st
 
 from tests.bundles import reference
 from tests.plants import readings
-from tuyere_models.bundle import unpack
-from tuyere_models.graphs import OnnxGraph
-from tuyere_models.history import read_history
-from tuyere_models.samples import between
-from tuyere_models.task import Question, Withheld
+from tuyere_models.core.times import MINUTE
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import read_history
+from tuyere_models.data.samples import between
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import MINUTE
-from tuyere_training.simulated import DEMO_SEED, START
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
-from tuyere_training.tasks.health.lessons import samples_of
+from tuyere_training.simulators.histories import DEMO_SEED, START
+from tuyere_training.tasks.health.dataset import samples_of
 
 BUNDLE = unpack(reference("health"))
 UNIT = BUNDLE.cases.unit

@@ -5,15 +5,16 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tests.bundles import reference
-from tuyere_models.bundle import unpack
-from tuyere_models.model import load_model, same_answer
-from tuyere_models.samples import between
-from tuyere_models.spells import has_lasted, lasted, since, within
-from tuyere_models.task import Question, Withheld
-from tuyere_models.times import MINUTE
-from tuyere_training.simulated import DEMO_SEED, START
+from tuyere_models.core.times import MINUTE
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.run_lengths import has_lasted, lasted, since, within
+from tuyere_models.data.samples import between
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.task import Question
+from tuyere_models.tasks.loading import load_model, same_answer
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
-from tuyere_training.tasks.health.lessons import samples_of
+from tuyere_training.simulators.histories import DEMO_SEED, START
+from tuyere_training.tasks.health.dataset import samples_of
 
 
 @given(arrays(bool, (2, 20)), st.integers(1, 25))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.plants import T0, UNITS, casts, read, unit
-from tuyere_models.task import Question
-from tuyere_models.times import HOUR, MINUTE, iso
+from tuyere_models.core.times import HOUR, MINUTE, iso
+from tuyere_models.runtime.task import Question
 
 AT = T0 + 2 * HOUR * 19
 

@@ -19,8 +19,8 @@ from tests.faulty import (
 )
 from tests.models.tasks.test_silicon import AT, ask, width
 from tests.plants import casts
-from tuyere_models.task import Withheld
-from tuyere_models.times import MINUTE, iso
+from tuyere_models.core.times import MINUTE, iso
+from tuyere_models.core.withheld import Withheld
 
 TAGS = (
     "blast_volume blast_pressure top_pressure co co2 h2 top_temperature blast_temperature "

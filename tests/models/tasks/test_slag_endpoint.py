@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from tests.flames import BLOW, CAMERA, END, UNIT, blobs, frame, model, reading, saved, scaled
-from tuyere_models.errors import InputError
-from tuyere_models.task import Withheld
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import MINUTE, SECOND, iso
+from tuyere_models.core.withheld import Withheld
 from tuyere_models.tasks.slag_endpoint.colour import (
     COLUMNS,
     FROZEN,
@@ -18,10 +19,9 @@ from tuyere_models.tasks.slag_endpoint.colour import (
     features,
 )
 from tuyere_models.tasks.slag_endpoint.evidence import agreeing
-from tuyere_models.tasks.slag_endpoint.track import MOST_KEPT, SLOT, Track
-from tuyere_models.times import MINUTE, SECOND, iso
-from tuyere_training.simulated import START
+from tuyere_models.tasks.slag_endpoint.track import MAX_KEPT, SLOT, Track
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories import START
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
 LATE = END + 200  # well into the end point
@@ -157,9 +157,9 @@ def test_a_track_is_the_same_whatever_the_order_and_however_often_frames_come(se
 
 
 def test_a_track_is_bounded_and_stored_without_loss():
-    long = np.tile(reading(frame(0)), (MOST_KEPT, 1))
-    long[:, TIME] -= SLOT * np.arange(MOST_KEPT, 0, -1)
+    long = np.tile(reading(frame(0)), (MAX_KEPT, 1))
+    long[:, TIME] -= SLOT * np.arange(MAX_KEPT, 0, -1)
     track, _ = Track(long, called=START).add(reading(frame(10), 10))
     again = Track.of_body(track.body())
-    assert len(again.readings) == MOST_KEPT and again.called == START
+    assert len(again.readings) == MAX_KEPT and again.called == START
     assert np.array_equal(again.readings, track.readings)

@@ -9,11 +9,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.flames import BLOW, END, UNIT, frame, model, reading, scaled
-from tuyere_models.task import Question, Withheld
+from tuyere_models.core.times import SECOND
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.track import Track
-from tuyere_models.times import SECOND
-from tuyere_training.simulated import START
+from tuyere_training.simulators.histories import START
 
 WATCHED = END - 900  # the frames before this are always sound
 SECONDS = range(WATCHED, END + 250, 10)

@@ -11,12 +11,12 @@ from PIL import ExifTags, Image
 from scipy import stats
 
 from tests.flames import CAMERA, END, UNIT, frame, model, reading, saved
-from tuyere_models.errors import InputError, TooLargeError
-from tuyere_models.task import Question
+from tuyere_models.core.errors import InputError, TooLargeError
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.slag_endpoint import colour
 from tuyere_models.tasks.slag_endpoint.pictures import GRID, open_picture, small_copy
 from tuyere_models.tasks.slag_endpoint.track import Track
-from tuyere_training.simulated import START
+from tuyere_training.simulators.histories import START
 
 SCENES = {"early": 120, "middle": END - 900, "endpoint": END + 200}
 

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.plants import T0, UNITS, heats, read, trained_without_plots, unit
-from tuyere_models.task import Question, Withheld
+from tuyere_models.core.times import HOUR
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.tap_temperature.probe import Probe, timers
-from tuyere_models.times import HOUR
 
 AT = T0 + 64 * HOUR
 EAF = UNITS["eaf1"]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.plants import T0, UNITS, heats, read, unit
-from tuyere_models.events import Event
-from tuyere_models.task import Question
+from tuyere_models.core.times import DAY, HOUR, MINUTE
+from tuyere_models.data.events import Event
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.tap_temperature.drift import Earlier
-from tuyere_models.times import DAY, HOUR, MINUTE
 
 HEAT = {"probe_temperature": 1610, "energy": 1500, "minutes": 4}
 AT = T0 + 60 * HOUR

@@ -4,7 +4,7 @@ from scipy import stats
 
 from tests.plants import T0
 from tuyere.advice.effects import _pooled, mean_with_interval
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
 
 
 def test_pooling_counts_no_hour_twice_and_no_hold_that_was_cut_short():

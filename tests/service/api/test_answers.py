@@ -6,18 +6,18 @@ import pytest
 from tests.bundles import promote
 from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained_without_plots
 from tests.servers import eventually
-from tuyere.api.ledger import LedgerOut
-from tuyere.api.replies import Answer
-from tuyere.api.tasks.silicon import SiliconResult
-from tuyere.api.tasks.tap_temperature import TapTemperatureResult
-from tuyere.recorder import GRACE, due_step
-from tuyere_models import bundle
-from tuyere_models.plant import parse_plant
-from tuyere_models.task import Needs, Question, Task
+from tuyere.api.routes.ledger import LedgerOut
+from tuyere.api.routes.tasks.silicon import SiliconResult
+from tuyere.api.routes.tasks.tap_temperature import TapTemperatureResult
+from tuyere.api.schemas.replies import Answer
+from tuyere.jobs.recorder import GRACE, due_step
+from tuyere_models.core.times import HOUR, MINUTE, iso
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime import bundle
+from tuyere_models.runtime.task import Needs, Question, Task
 from tuyere_models.tasks import RECIPES, TASKS
-from tuyere_models.times import HOUR, MINUTE, iso
-from tuyere_training.simulated import eaf
 from tuyere_training.simulators.eaf import ArcFurnace
+from tuyere_training.simulators.histories import eaf
 
 AT = T0 + 38 * HOUR
 HEAT = {"heat": "A1", "time": iso(AT), "inputs": {"Probe_Temperature": 1610, "energy": 1500}}
@@ -77,7 +77,7 @@ def test_a_correction_through_one_worker_changes_the_others_answer(worker, backe
 
 
 def test_the_limit_on_reading_samples_does_not_bind_an_answer(api, monkeypatch, silicon):
-    monkeypatch.setattr("tuyere.api.stored.MOST_READ", 10)
+    monkeypatch.setattr("tuyere.api.routes.stored.MAX_READ", 10)
     promote(api, silicon)
     api.post("/bf1/samples", json=as_body(casts(20)))
     for _ in ("from SQL", "from the cache"):

@@ -5,9 +5,9 @@ import pytest
 
 from tests.plants import PLANT, T0, heats
 from tuyere.api import bodies
-from tuyere.api.data import Receipt
-from tuyere_models.events import Recent
-from tuyere_models.times import DAY, MINUTE, iso
+from tuyere.api.routes.data import Receipt
+from tuyere_models.core.times import DAY, MINUTE, iso
+from tuyere_models.data.events import Recent
 
 TIMES = [iso(T0 + n * MINUTE) for n in range(3)]
 SPAN = {"from": TIMES[0], "to": TIMES[-1]}

@@ -7,7 +7,7 @@ from tests.bundles import MODELS, altered, promote, serving
 from tests.plants import PLANT, as_body, casts, heats
 from tests.servers import eventually
 from tuyere.storage.models import Slot
-from tuyere_models.bundle import InputSignal
+from tuyere_models.runtime.bundle import InputSignal
 
 
 def test_upload_promote_and_roll_back_are_recorded(worker, backend, silicon, other_silicon):

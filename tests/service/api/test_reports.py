@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 from tests import plants
 from tests.bundles import deploy, reference
 from tests.plants import T0, ms
-from tuyere.api.reports import ShiftReport
-from tuyere.api.tasks.tap_temperature import HeatsOut
+from tuyere.api.routes.reports import ShiftReport
+from tuyere.api.routes.tasks.tap_temperature import HeatsOut
 from tuyere.reports.shifts import shift_around
 from tuyere.storage.intake import store
 from tuyere.storage.ledger import Entry
 from tuyere.storage.models import Slot
-from tuyere_models.errors import InputError
-from tuyere_models.events import Event
-from tuyere_models.matrix import DEFAULT_BOUNDS
-from tuyere_models.reading.files import Batch
-from tuyere_models.times import DAY, HOUR, MINUTE, iso
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
+from tuyere_models.data.events import Event
+from tuyere_models.files.batches import Batch
+from tuyere_models.plant.chute import DEFAULT_BOUNDS
 
 END = T0 + 8 * HOUR  # of the shift that begins at 08:00 in Shanghai
 

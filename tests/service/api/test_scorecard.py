@@ -5,12 +5,12 @@ import pytest
 from tests.bundles import MODELS, altered, deploy, reference
 from tests.plants import T0, as_body, casts, heats, ms
 from tests.servers import eventually
-from tuyere.api.scorecard import Scorecard
-from tuyere.recorder import GRACE
+from tuyere.api.routes.scorecard import Scorecard
+from tuyere.jobs.recorder import GRACE
 from tuyere.storage.models import Slot
-from tuyere_models.times import DAY, HOUR, MINUTE, iso
-from tuyere_training.simulated import DEMO_SEED, blast_furnace
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.simulators.histories import DEMO_SEED, blast_furnace
 
 
 def scorecard(api, unit, task):

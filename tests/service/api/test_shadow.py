@@ -6,13 +6,13 @@ from tests.bundles import MODELS, altered, deploy, reference, serving
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
 from tests.servers import eventually
-from tuyere import shadowing
 from tuyere.cli.demo.blast_furnace import DemoFurnace
-from tuyere.recorder import GRACE
+from tuyere.inference import shadowing
+from tuyere.jobs.recorder import GRACE
 from tuyere.storage.models import SHADOW, Slot
+from tuyere_models.core.times import HOUR, iso
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import HOUR, iso
-from tuyere_training.simulated import blast_furnace
+from tuyere_training.simulators.histories import blast_furnace
 
 AT = T0 + 38 * HOUR
 TAP = "/eaf1/models/tap-temperature"
@@ -109,7 +109,7 @@ def test_a_shadow_that_hangs_holds_up_no_live_answer(shadowed, monkeypatch):
         return answer(question)
 
     monkeypatch.setattr(shadow_of_heats(api), "answer", hanging)
-    monkeypatch.setattr(shadowing, "MOST_WAITING", 3)
+    monkeypatch.setattr(shadowing, "MAX_WAITING", 3)
     before = metric(api.get("http://test/metrics").text, "shadow_dropped_total")
     live = [ask(api, 0)]
     assert entered.wait(60)

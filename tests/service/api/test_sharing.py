@@ -12,17 +12,18 @@ import pytest
 from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tuyere.api import asking, examples, express
-from tuyere.api.together import Together
+from tuyere.api import asking, express
+from tuyere.api.schemas import examples
+from tuyere.inference.batcher import Batcher
 from tuyere.storage.keys import Role
 from tuyere.storage.models import Slot
-from tuyere_models.graphs import OnnxGraph
-from tuyere_models.model import Model
-from tuyere_models.reading import samples
+from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
+from tuyere_models.files import samples
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_models.runtime.model import Model
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import HOUR, MINUTE, SECOND, iso
-from tuyere_training.simulated.blast_furnace import PLANT, furnace_tables
 from tuyere_training.simulators.blast_furnace import Furnace
+from tuyere_training.simulators.histories.blast_furnace import PLANT, furnace_tables
 
 INFER = "http://test/v2/models/bf1.health/infer"
 
@@ -134,7 +135,7 @@ def test_a_window_is_read_quickly_as_it_is_the_long_way(graded, monkeypatch):
 
 
 def test_a_turn_that_hangs_does_not_hold_up_the_next(monkeypatch):
-    monkeypatch.setattr("tuyere.api.together._PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("tuyere.inference.batcher._PATIENCE_SECONDS", 0.01)
 
     async def scene():
         begun, go = asyncio.Event(), asyncio.Event()
@@ -145,7 +146,7 @@ def test_a_turn_that_hangs_does_not_hold_up_the_next(monkeypatch):
                 await go.wait()
             return items
 
-        together = Together(work)
+        together = Batcher(work)
         first = together.ask("key", 1)
         await begun.wait()
         second = await asyncio.wait_for(together.ask("key", 2), 20)
@@ -207,7 +208,7 @@ def test_a_request_never_joins_a_turn_that_has_begun():
             await go.wait()
             return [1 / item for item in items]
 
-        together = Together(work)
+        together = Batcher(work)
         first, gone = together.ask("key", 1), together.ask("key", 2)
         while not turns:
             await asyncio.sleep(0)
@@ -265,7 +266,7 @@ def test_the_recorder_takes_short_steps_first_and_leaves_what_another_has_entere
         deploy(api, f"/bf1/models/{task}", reference(task))
     other.service.registry.reconcile()
     clock.now += 20 * SECOND
-    monkeypatch.setattr("tuyere.recorder._TURN_SECONDS", 0)
+    monkeypatch.setattr("tuyere.jobs.recorder._TURN_SECONDS", 0)
     api.service.recorder.record_due()
     monkeypatch.undo()
     with watched(Model, "answer") as answering:

@@ -9,13 +9,13 @@ from tests.bundles import altered, deploy
 from tests.flames import BUNDLE, CAMERA, END, frame, saved, scaled
 from tests.plants import PLANT as OTHERS
 from tests.servers import eventually
-from tuyere.api.replies import Answer
-from tuyere.api.tasks.slag_endpoint import BlowsOut, SlagResult
+from tuyere.api.routes.tasks.slag_endpoint import BlowsOut, SlagResult
+from tuyere.api.schemas.replies import Answer
 from tuyere.cli.demo.converter import DemoConverter
 from tuyere.storage.keys import Role
 from tuyere.storage.schema import events
-from tuyere_models.times import HOUR, MINUTE, SECOND, iso
-from tuyere_training.simulated.converter import PLANT
+from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
+from tuyere_training.simulators.histories.converter import PLANT
 
 PATH, MODELS = "/cv1/slag-endpoint", "/cv1/models/slag-endpoint"
 LATE = END + 200  # well into the end point

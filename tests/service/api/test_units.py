@@ -5,8 +5,8 @@ from dataclasses import asdict
 import pytest
 
 from tests.bundles import deploy
-from tuyere_models.matrix import DEFAULT_BOUNDS
-from tuyere_models.times import HOUR, MINUTE, SECOND, iso
+from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
+from tuyere_models.plant.chute import DEFAULT_BOUNDS
 
 
 def post(api, clock, tag, every, ago, value=0.2):

@@ -9,9 +9,9 @@ from tuyere.api import express
 from tuyere.cli.demo.blast_furnace import DemoFurnace
 from tuyere.storage.keys import Role
 from tuyere.storage.schema import metadata
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso, time_of
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import DAY, HOUR, MINUTE, iso, time_of
-from tuyere_training.simulated import blast_furnace, converter, eaf
+from tuyere_training.simulators.histories import blast_furnace, converter, eaf
 
 ASKING = {"health", "forecast", "silicon", "tap-temperature"}  # the POSTs that answer a viewer
 

@@ -1,9 +1,9 @@
 from tests.bundles import MODELS, deploy, promote, reference, serving
 from tests.plants import PLANT, T0
 from tests.servers import eventually
-from tuyere.answering import Posted
+from tuyere.inference.answering import Posted
 from tuyere.storage.models import Slot
-from tuyere_training.simulated import blast_furnace
+from tuyere_training.simulators.histories import blast_furnace
 
 WITHDRAWN = {"code": "no_model", "message": "An engineer has withdrawn the silicon model of bf1."}
 

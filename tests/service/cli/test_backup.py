@@ -11,8 +11,8 @@ from tests import servers
 from tests.bundles import deploy
 from tests.forks import Site
 from tests.plants import PLANT, T0, as_body, casts
-from tuyere.recorder import GRACE
-from tuyere_models.times import HOUR, MINUTE, iso
+from tuyere.jobs.recorder import GRACE
+from tuyere_models.core.times import HOUR, MINUTE, iso
 
 AT = T0 + 38 * HOUR
 UNIT = "/v1/units/bf1"

@@ -3,8 +3,8 @@ import pytest
 from tests.bundles import deploy, reference
 from tuyere.cli.demo import controls
 from tuyere.cli.demo.blast_furnace import DemoFurnace
-from tuyere_models.times import DAY, HOUR, MINUTE, SECOND, iso
-from tuyere_training.simulated.blast_furnace import PLANT
+from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso
+from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 
 @pytest.fixture

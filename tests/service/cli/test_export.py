@@ -7,15 +7,15 @@ import pytest
 
 from tests.forks import Site
 from tests.plants import PLANT, T0, UNITS, casts, heats, read, readings
-from tuyere.exporting import export
+from tuyere.reports.exporting import export
 from tuyere.storage.history import StoredHistory
 from tuyere.storage.intake import store
-from tuyere_models.plant import parse_plant
-from tuyere_models.reading.files import Batch, read_batches
-from tuyere_models.reading.source import Reading, Source
-from tuyere_models.times import EARLIEST, LATEST, MINUTE, iso
-from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import blast_furnace, eaf
+from tuyere_models.core.times import EARLIEST, LATEST, MINUTE, iso
+from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.files.source import Reading, Source
+from tuyere_models.plant.file import parse_plant
+from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.simulators.histories import blast_furnace, eaf
 
 AWKWARD = f"""Tag;Time;Value;Quality
 顶压;{iso(T0)};0,221;192

@@ -7,7 +7,7 @@ import pytest
 from tests.forks import Site
 from tests.plants import PLANT, T0, casts, heats
 from tests.servers import eventually
-from tuyere_models.times import MINUTE, iso, iso_each
+from tuyere_models.core.times import MINUTE, iso, iso_each
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from tests.plants import PLANT, casts
 from tests.servers import Installation
 from tuyere.cli import main
-from tuyere_models.bundle import unpack
-from tuyere_training.simulated import eaf
+from tuyere_models.runtime.bundle import unpack
+from tuyere_training.simulators.histories import eaf
 
 
 @pytest.fixture

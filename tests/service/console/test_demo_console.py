@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.forks import demo_client
-from tuyere_models.times import HOUR, iso, now
+from tuyere_models.core.times import HOUR, iso, now
 
 MARKUP = '<img src=x onerror="document.title=1"><b>wet</b> coke'
 # A page, the number of its charts, and something that it says once it has its answers.

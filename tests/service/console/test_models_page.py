@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.bundles import altered, deploy, reference
 from tests.forks import Site
-from tuyere_training.simulated.eaf import PLANT
+from tuyere_training.simulators.histories.eaf import PLANT
 
 PATH = "/v1/units/eaf1/models/tap-temperature"
 

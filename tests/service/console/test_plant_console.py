@@ -9,9 +9,9 @@ from tests.forks import Site
 from tests.servers import free_port
 from tuyere.cli.demo.blast_furnace import DemoFurnace
 from tuyere.storage.keys import KeyStore, Role
-from tuyere_models.times import DAY, HOUR, MINUTE, iso
-from tuyere_training.simulated import blast_furnace, converter, eaf
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories import blast_furnace, converter, eaf
 
 PLANT = (
     plants.PLANT_FOR_REFERENCE + '[units."转炉"]\nkind = "converter"\ntimezone = "Asia/Kolkata"\n'

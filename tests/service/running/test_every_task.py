@@ -15,8 +15,8 @@ from tritonclient.utils import triton_to_np_dtype
 from tests.bundles import altered, deploy, reference
 from tests.forks import demo_client
 from tests.servers import eventually
-from tuyere.api import examples
-from tuyere.api.scorecard import Scorecard
+from tuyere.api.routes.scorecard import Scorecard
+from tuyere.api.schemas import examples
 from tuyere_models.tasks import TASKS
 
 CHECKS = [

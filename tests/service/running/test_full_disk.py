@@ -16,7 +16,7 @@ from tests.forks import Site, metric
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import eventually, new_database
 from tuyere.storage import write_health
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
 
 UNIT = "/v1/units/bf1"
 SAMPLES = {"time": [iso(T0 + n) for n in range(2000)], "values": {"other": [1] * 2000}}

@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 from tests.forks import Site
 from tests.plants import PLANT, T0
 from tuyere.storage.schema import samples
-from tuyere_models.times import MINUTE, iso, iso_each
+from tuyere_models.core.times import MINUTE, iso, iso_each
 
 KILLS, ROWS, TAGS = 20, 300, ("oxygen_enrichment", "co", "co2", "h2")
 SAMPLES = "/v1/units/bf2/samples"

@@ -14,7 +14,7 @@ import xlwt
 from tests.bundles import altered, deploy, rezipped
 from tests.forks import Site, processor_seconds, status_of
 from tests.plants import PLANT, T0, as_body, casts
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
 
 UNIT = "/v1/units/bf1"
 MODELS, SAMPLES = f"{UNIT}/models/silicon", f"{UNIT}/samples"

@@ -17,7 +17,7 @@ from tests.bundles import deploy
 from tests.forks import Site, metric
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import eventually
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
 
 AT = iso(T0 + 38 * HOUR)
 UNIT = "/v1/units/bf1"

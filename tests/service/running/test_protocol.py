@@ -11,7 +11,7 @@ from tritonclient.utils import InferenceServerException
 from tests.bundles import altered, deploy
 from tests.forks import Site
 from tests.plants import PLANT
-from tuyere_training.shallow import Network
+from tuyere_training.learners.shallow import Network
 
 NAME, MODELS = "bf1.silicon", "/v1/units/bf1/models/silicon"
 

@@ -15,10 +15,10 @@ from tests.forks import Site, client_of, metric, status_of
 from tests.plants import PLANT
 from tests.proxy import proxy
 from tests.servers import eventually, free_port, new_database
-from tuyere.recorder import GRACE
-from tuyere_models.bundle import unpack
-from tuyere_models.times import MINUTE, iso, iso_each
-from tuyere_training.simulated import blast_furnace
+from tuyere.jobs.recorder import GRACE
+from tuyere_models.core.times import MINUTE, iso, iso_each
+from tuyere_models.runtime.bundle import unpack
+from tuyere_training.simulators.histories import blast_furnace
 
 UNIT = "/v1/units/bf1"
 SWAPS = 100

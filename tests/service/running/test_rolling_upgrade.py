@@ -14,7 +14,7 @@ from tests.forks import Site, client_of
 from tests.plants import PLANT, T0, as_body, casts
 from tests.proxy import proxy
 from tests.servers import eventually, free_port
-from tuyere_models.times import iso
+from tuyere_models.core.times import iso
 
 UNIT = "/v1/units/bf1"
 MODELS = f"{UNIT}/models/silicon"

@@ -17,7 +17,7 @@ from tests.forks import Site, client_of, metric
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import eventually, free_port, new_database
 from tuyere.storage.models import ModelStore, Slot
-from tuyere_models.times import HOUR, MINUTE, iso, now
+from tuyere_models.core.times import HOUR, MINUTE, iso, now
 
 UNIT, SLOT = "/v1/units/bf1", Slot("bf1", "silicon")
 MODELS, SILICON = f"{UNIT}/models/silicon", f"{UNIT}/silicon?at={iso(T0 + 38 * HOUR)}"

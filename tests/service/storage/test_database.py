@@ -11,11 +11,11 @@ from sqlalchemy.exc import DBAPIError
 from tests.forks import Site
 from tests.plants import PLANT
 from tests.servers import new_database
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage import postgresql
 from tuyere.storage.database import Database, database_url, revise
 from tuyere.storage.schema import metadata
-from tuyere_models.errors import InputError
+from tuyere_models.core.errors import InputError
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):

@@ -12,15 +12,15 @@ from sqlalchemy import MetaData
 
 from tests.forks import Site
 from tests.plants import PLANT, T0
-from tuyere.api import examples
-from tuyere.api.stored import MatricesOut
-from tuyere.settings import Settings
+from tuyere.api.routes.stored import MatricesOut
+from tuyere.api.schemas import examples
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database, database_url
 from tuyere.storage.events import put_events, read_versions
 from tuyere.storage.keys import Role
-from tuyere_models.events import Event, settle_events
-from tuyere_models.matrix import Matrix
-from tuyere_models.times import DAY, EARLIEST, HOUR, LATEST, MINUTE, iso
+from tuyere_models.core.times import DAY, EARLIEST, HOUR, LATEST, MINUTE, iso
+from tuyere_models.data.events import Event, settle_events
+from tuyere_models.plant.chute import Matrix
 
 A = examples.WHAT_IF["matrix"]
 B = A | {"ore_rings": [1, *A["ore_rings"][1:]]}

@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.plants import T0
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
 from tuyere.storage.ledger import Entry, Ledger
 from tuyere.storage.models import Slot
-from tuyere_models.times import DAY, SECOND
+from tuyere_models.core.times import DAY, SECOND
 
 FRAMES, HEATS = Slot("cv1", "slag-endpoint"), Slot("eaf1", "tap-temperature")
 

@@ -16,13 +16,13 @@ from tests.bundles import deploy
 from tests.forks import Site
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import eventually, require
-from tuyere import exporting
 from tuyere.cli.exporting import export
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
+from tuyere.reports import exporting
 from tuyere.storage import database as storage
 from tuyere.storage import postgresql
 from tuyere.storage.database import Database, revise
-from tuyere_models.times import HOUR, iso
+from tuyere_models.core.times import HOUR, iso
 
 OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 

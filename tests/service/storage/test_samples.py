@@ -12,17 +12,17 @@ from sqlalchemy import select
 
 from tests import servers
 from tests.plants import T0, plain, readings
-from tuyere.settings import Settings
+from tuyere.core.settings import Settings
 from tuyere.storage import sample_writing, schema
 from tuyere.storage import samples as module
 from tuyere.storage.cache import LocalCache, open_cache
 from tuyere.storage.database import Database
 from tuyere.storage.intake import store as store_batch
 from tuyere.storage.redis_cache import RedisCache
-from tuyere_models.quality import UNSTATED
-from tuyere_models.reading.files import Batch
-from tuyere_models.samples import between, merge, settle
-from tuyere_models.times import DAY, HOUR, MINUTE
+from tuyere_models.core.times import DAY, HOUR, MINUTE
+from tuyere_models.data.samples import between, merge, settle
+from tuyere_models.files.batches import Batch
+from tuyere_models.plant.quality import UNSTATED
 
 NAMES = count()
 

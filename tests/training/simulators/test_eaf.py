@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from tests.plants import read
-from tuyere_models.history import read_history
-from tuyere_models.plant import parse_plant
+from tuyere_models.data.history import read_history
+from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
-from tuyere_training.simulated.eaf import PLANT, write_history
 from tuyere_training.simulators.eaf import YIELD, ArcFurnace, melting_demand
+from tuyere_training.simulators.histories.eaf import PLANT, write_history
 
 
 def test_the_demand_is_that_of_koehles_formula():

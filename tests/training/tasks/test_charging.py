@@ -8,18 +8,19 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from tests.plants import T0, readings, scores, unit
-from tuyere_models.errors import InputError
-from tuyere_models.matrix import DEFAULT_BOUNDS, charged
-from tuyere_models.matrix_limits import StepLimits
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import HOUR
+from tuyere_models.data.matrices import charged
+from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE
 from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
-from tuyere_models.times import HOUR
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Records
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
-from tuyere_training.tasks.charging import agent, carried, fit
+from tuyere_training.tasks.charging import agent, embedded_models, fit
 from tuyere_training.tasks.forecast import fit as forecast_fit
 from tuyere_training.tasks.health import fit as health_fit
 
@@ -65,13 +66,13 @@ def trained(history, method="auto", using=(), task="charging"):
 @pytest.fixture(scope="module", autouse=True)
 def brief_training():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fit, "MOST_DECISIONS", 1000)
+        patch.setattr(fit, "MAX_DECISIONS", 1000)
         patch.setattr(fit, "STARTS", 20)
         patch.setattr(fit, "CHECKS", 8)
         patch.setattr(health_fit, "CHECKS", 5)
-        patch.setattr(health_fit, "MOST_TEST_MINUTES", 500)
-        patch.setattr(forecast_fit, "MOST_TRAINING_ROWS", 500)
-        patch.setattr(forecast_fit, "MOST_JUDGED_ROWS", 100)
+        patch.setattr(health_fit, "MAX_TEST_MINUTES", 500)
+        patch.setattr(forecast_fit, "MAX_TRAINING_ROWS", 500)
+        patch.setattr(forecast_fit, "MAX_JUDGED_ROWS", 100)
         yield
 
 
@@ -126,9 +127,9 @@ def test_the_environment_keeps_to_gymnasiums_rules_and_to_the_units_interval(td3
 
 def test_ddpg_trains_and_brings_models_of_its_own_where_none_is_given(monkeypatch):
     quick = {"health": "rule", "forecast": "persistence"}
-    for task, (trainer, _) in carried._TRAINERS.items():
-        monkeypatch.setitem(carried._TRAINERS, task, (trainer, quick[task]))
-    monkeypatch.setattr(fit, "MOST_DECISIONS", 200)
+    for task, (trainer, _) in embedded_models._TRAINERS.items():
+        monkeypatch.setitem(embedded_models._TRAINERS, task, (trainer, quick[task]))
+    monkeypatch.setattr(fit, "MAX_DECISIONS", 200)
     result = trained(records(), "ddpg")
     assert result.model.manifest.method == "ddpg" and "actor" in result.fitted.graphs
     assert result.model.task.health.settings.method == "rule"

@@ -9,16 +9,16 @@ import torch
 
 from tests.bundles import promote
 from tests.plants import T0, UNITS, as_body, read, trained, unit
-from tuyere.api.replies import Answer
-from tuyere.api.tasks.forecast import ForecastResult
-from tuyere_models.blast import BLAST_SIGNALS
-from tuyere_models.errors import InputError
-from tuyere_models.history import read_history
-from tuyere_models.matrix import DEFAULT_BOUNDS
-from tuyere_models.task import Question
+from tuyere.api.routes.tasks.forecast import ForecastResult
+from tuyere.api.schemas.replies import Answer
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import HOUR, MINUTE, iso, iso_each
+from tuyere_models.data.blast import BLAST_SIGNALS
+from tuyere_models.data.history import read_history
+from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.forecast.profiles import FEATURES, MOMENTS, Profiles
 from tuyere_models.tasks.forecast.window import ForecastWindow, Input
-from tuyere_models.times import HOUR, MINUTE, iso, iso_each
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.networks import Forecaster
 from tuyere_training.tasks.forecast.rows import Timeline

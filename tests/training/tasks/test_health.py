@@ -7,29 +7,29 @@ import numpy as np
 import pytest
 
 from tests.plants import readings
-from tuyere_models.errors import InputError
-from tuyere_models.graphs import OnnxGraph
-from tuyere_models.history import Series
-from tuyere_models.plant import parse_plant
-from tuyere_models.progress import quietly
-from tuyere_models.samples import between
-from tuyere_models.task import Question
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.progress import quietly
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
+from tuyere_models.data.history import Series
+from tuyere_models.data.samples import between
+from tuyere_models.plant.file import parse_plant
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
-from tuyere_models.times import DAY, HOUR, MINUTE, iso
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.records import Records
-from tuyere_training.simulated import START
-from tuyere_training.simulated.blast_furnace import PLANT as BLAST_FURNACE_PLANT
+from tuyere_training.learners.torch_export import as_graph, exported
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
-from tuyere_training.tasks.health import contenders, fit, scoring
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
+from tuyere_training.tasks.health import candidates, fit, scoring
+from tuyere_training.tasks.health.dataset import furnace_lessons, lived, samples_of
 from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.labels import plant_grades
 from tuyere_training.tasks.health.learning import pretrain
-from tuyere_training.tasks.health.lessons import furnace_lessons, lived, samples_of
 from tuyere_training.tasks.health.networks import Fitting, pretrained
 from tuyere_training.tasks.health.timeline import Timeline
-from tuyere_training.torch_export import as_graph, exported
 
 SEED, DAYS = 7, 3
 UNIT = parse_plant(BLAST_FURNACE_PLANT).unit("bf1")
@@ -39,9 +39,9 @@ BARE = ("blast_volume", "blast_pressure", "top_pressure", "top_temperature_1", "
 @pytest.fixture(scope="module", autouse=True)
 def brief_training():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(contenders, "REHEARSED_SEEDS", range(1000, 1001))
-        patch.setattr(contenders, "STEPS", 20)
-        patch.setattr(contenders, "RUBRIC_STEPS", 20)
+        patch.setattr(candidates, "REHEARSED_SEEDS", range(1000, 1001))
+        patch.setattr(candidates, "STEPS", 20)
+        patch.setattr(candidates, "RUBRIC_STEPS", 20)
         patch.setattr(fit, "CHECKS", 20)
         yield
 
@@ -129,8 +129,8 @@ def test_a_grade_column_gives_the_labels_and_decides_for_the_better_method(calm)
     [ruled] = history.graded(timeline.recorded, [None])
     history.grades[timeline.recorded] = ruled
     split = fit.Split(len(timeline.recorded))
-    chosen, candidates, _ = contenders.choose(job(samples), history, timeline.recorded, split)
-    assert (chosen.method, candidates[0].error) == ("rule", 0)
+    chosen, compared, _ = candidates.choose(job(samples), history, timeline.recorded, split)
+    assert (chosen.method, compared[0].error) == ("rule", 0)
 
 
 def test_the_rule_needs_no_graph(calm):

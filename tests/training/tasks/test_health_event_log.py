@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from tests.plants import ms, unit
-from tuyere_models.errors import InputError
+from tuyere_models.core.errors import InputError
 from tuyere_training.tasks.health.event_log import Condition, read_event_log
 
 HANG = (ms("2012-05-13T15:55+08:00"), ms("2012-05-14T08:17+08:00"), Condition.UPSET)

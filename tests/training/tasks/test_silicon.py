@@ -3,9 +3,9 @@ import onnx
 import pytest
 
 from tests.plants import casts, scores, trained_without_plots, unit
-from tuyere_models.errors import InputError
-from tuyere_models.graphs import OnnxGraph
-from tuyere_training.shallow import averaged, robust_ridge
+from tuyere_models.core.errors import InputError
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_training.learners.shallow import averaged, robust_ridge
 from tuyere_training.tasks.silicon.narx import HIDDEN, fit_as_published
 
 

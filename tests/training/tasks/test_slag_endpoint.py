@@ -7,17 +7,17 @@ from PIL import Image
 
 from tests.flames import END, UNIT, frame, read, reading, saved, write
 from tuyere.cli.train import train as train_command
-from tuyere_models.bundle import unpack
-from tuyere_models.errors import InputError
-from tuyere_models.graphs import OnnxGraph
-from tuyere_training.fitted import Job
-from tuyere_training.pipeline import train
-from tuyere_training.simulated import START
-from tuyere_training.simulated.converter import BLOW_PERIOD, write_history
+from tuyere_models.core.errors import InputError
+from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.run import train
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.converter import BLOW_PERIOD, write_history
 from tuyere_training.tasks.slag_endpoint import fit, grnn, neural
 from tuyere_training.tasks.slag_endpoint.blows import gather
+from tuyere_training.tasks.slag_endpoint.dataset import lesson_of
 from tuyere_training.tasks.slag_endpoint.held_out import choose
-from tuyere_training.tasks.slag_endpoint.lessons import lesson_of
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
 TAUGHT, BLOWS = 11, 14

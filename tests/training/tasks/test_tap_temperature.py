@@ -3,10 +3,10 @@ import onnx
 import pytest
 
 from tests.plants import T0, UNITS, heats, scores, trained_without_plots, unit
-from tuyere_models.errors import InputError
-from tuyere_models.task import Question
-from tuyere_training.fitted import Job
-from tuyere_training.tasks.tap_temperature import members
+from tuyere_models.core.errors import InputError
+from tuyere_models.runtime.task import Question
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.tasks.tap_temperature import candidates
 from tuyere_training.tasks.tap_temperature.filters import FILTERS, Cut, oddness
 from tuyere_training.tasks.tap_temperature.leaks import find_leaks
 
@@ -52,10 +52,10 @@ def test_the_bp_network_has_the_papers_layers_after_the_inputs_given(tmp_path):
 
 def test_the_grid_search_finds_the_setting_that_the_heats_need(monkeypatch, tmp_path):
     for name, values in {"RATES": (0.01, 0.3), "DEPTHS": (1, 3), "TREES": (2, 40)}.items():
-        monkeypatch.setattr(members, f"GRID_{name}", values)
+        monkeypatch.setattr(candidates, f"GRID_{name}", values)
     x = np.random.default_rng(0).normal(size=(300, 2))
     job = Job(None, "xgboost-grid")
-    assert members.search_grid(x, 10 * x[:, 0] * x[:, 1], job) == (0.3, 3, 40)
+    assert candidates.search_grid(x, 10 * x[:, 0] * x[:, 1], job) == (0.3, 3, 40)
     assert fitted(tmp_path, heats(150), "xgboost-grid").model.manifest.method == "xgboost-grid"
 
 

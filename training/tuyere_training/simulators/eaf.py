@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats, Ints
 
 MINUTES = 60  # from one heat's start to the next's; the furnace stands idle after tapping
 SPECIFIC_HEAT = 0.228  # kWh/t/K, of liquid steel

@@ -1,10 +1,10 @@
 """Each task's own part of training."""
 
-from tuyere_training.fitted import Trainer
+from tuyere_training.pipeline.fitted import Trainer
 from tuyere_training.tasks.charging import fit as charging_fit
 from tuyere_training.tasks.forecast import fit as forecast_fit
 from tuyere_training.tasks.health import fit as health_fit
-from tuyere_training.tasks.health.contenders import METHODS as HEALTH_METHODS
+from tuyere_training.tasks.health.candidates import METHODS as HEALTH_METHODS
 from tuyere_training.tasks.silicon import fit as silicon_fit
 from tuyere_training.tasks.slag_endpoint import fit as slag_fit
 from tuyere_training.tasks.slag_endpoint.learning import METHODS as SLAG_METHODS

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.plant import Unit
-from tuyere_models.signals import DERIVED
-from tuyere_models.task import Outcome, Withheld
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.signals import DERIVED
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging.levels import DROP, LEVELS, UNITS, Hours
 from tuyere_models.tasks.charging.response import MAX_OFFSETS, REMEMBERED_HOURS
 

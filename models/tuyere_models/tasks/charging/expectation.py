@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.estimates import Z90, estimate, rounded
+from tuyere_models.core.arrays import Floats
+from tuyere_models.runtime.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
 from tuyere_models.tasks.charging.placement import MATERIALS, RINGS, centre_load
 from tuyere_models.tasks.charging.policy import Options

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask, Times
-from tuyere_models.history import History
-from tuyere_models.spells import lasted
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.data.history import History
+from tuyere_models.data.run_lengths import lasted
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.times import HOUR, MINUTE
 
 # Each level is counted from the furnace's normal.
 LEVELS = ("eta_co", "pressure_drop", "top_temperature", "cooling_water_rise")
@@ -20,7 +20,7 @@ _ROWS = [row.GAS_USE, row.TIGHTNESS, row.TOP_HEAT, row.WALL_HEAT]
 _SCALES = np.array([1.0, 100.0, 1.0, 100.0])
 # With blast or pressure drop down by these shares, the levels say little about the matrix.
 _CUT_BLAST, _CUT_DROP = -0.2, -0.35
-_LEAST_MINUTES = 30
+_MIN_MINUTES = 30
 _SILENT_STOP = 60  # minutes without a pressure drop; many plants record a stop as missing rows
 
 
@@ -40,7 +40,7 @@ def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours
     cut = (away[row.BLAST] < _CUT_BLAST) | (away[row.DROP] < _CUT_DROP)
     values = np.where(cut, np.nan, away[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)
     good = (~np.isnan(values)).sum(axis=-1)
-    means = np.where(good >= _LEAST_MINUTES, np.nansum(values, axis=-1) / good.clip(1), np.nan)
+    means = np.where(good >= _MIN_MINUTES, np.nansum(values, axis=-1) / good.clip(1), np.nan)
     silent = lasted(screened.flaws[0, gate.DROP] == gate.Flaw.SILENT) >= _SILENT_STOP
     stopped = (screened.pressures_down[0] | silent).reshape(count, 60).any(axis=-1)
     ends = end - HOUR * np.arange(count - 1, -1, -1)

@@ -6,8 +6,8 @@ Every function takes any number of leading axes, and fractions of a ring.
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.matrix import POSITIONS, Matrix
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.plant.chute import POSITIONS, Matrix
 
 MATERIALS = ("ore", "coke")
 ORE, COKE = range(2)

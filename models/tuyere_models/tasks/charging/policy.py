@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.matrix import POSITIONS, Bounds
-from tuyere_models.matrix_limits import StepLimits
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.plant.chute import POSITIONS, Bounds
+from tuyere_models.plant.chute_limits import StepLimits
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS
 from tuyere_models.tasks.charging.placement import centre_load, charges_alike
 from tuyere_models.tasks.charging.response import Response

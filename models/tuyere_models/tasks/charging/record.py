@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Times
-from tuyere_models.events import Event
-from tuyere_models.matrix import MATRIX, POSITIONS, Bounds, Matrix
+from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.times import HOUR
+from tuyere_models.data.events import Event
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.plant.chute import POSITIONS, Bounds, Matrix
 from tuyere_models.tasks.charging.placement import charges_alike, table_of
 from tuyere_models.tasks.charging.steps import with_idle_angles
-from tuyere_models.times import HOUR
 
 DECISION_PERIOD = 4 * HOUR
 

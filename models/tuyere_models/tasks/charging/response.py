@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS, Hours, trailing
 from tuyere_models.tasks.charging.placement import placement
-from tuyere_models.times import HOUR
 
 REMEMBERED_HOURS = 24
 # A larger departure than these is more likely another operating point, or a drifting meter.

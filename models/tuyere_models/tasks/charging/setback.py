@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.matrix import violations
-from tuyere_models.task import Outcome, Withheld
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.chute import violations
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging.levels import DROP, Hours, mean_of_known
 from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.charging.policy import Options, Policy
 from tuyere_models.tasks.charging.steps import is_one_step, project
 from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
-from tuyere_models.times import HOUR
 
 WATCHED = 18 * HOUR  # later trouble is more likely to have another cause
 # Going back is no cure if the old matrix's costs were higher by this many points.

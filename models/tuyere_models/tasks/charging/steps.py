@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.matrix import ANGLE_STEP, POSITIONS, Bounds, Matrix
-from tuyere_models.matrix_limits import StepLimits
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.plant.chute import ANGLE_STEP, POSITIONS, Bounds, Matrix
+from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.tasks.charging.placement import (
     ANGLES,
     MATERIALS,

@@ -13,12 +13,15 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats
-from tuyere_models.events import Recent
-from tuyere_models.history import History, read_history
-from tuyere_models.matrix import MATRIX, as_body, violations
-from tuyere_models.plant import Unit
-from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.times import DAY, HOUR, MINUTE, duration, iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.events import Recent
+from tuyere_models.data.history import History, read_history
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import as_body, violations
+from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.charging import caveats, setback, watch
 from tuyere_models.tasks.charging.expectation import (
     described,
@@ -42,12 +45,11 @@ from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import DAY, HOUR, MINUTE, duration, iso
 
 _LATE = 5 * MINUTE  # by which a sample may arrive late without changing the advice
 _HOURS = DAY // HOUR + setback.BEFORE  # a day is the longest interval between steps
 _RESTART_HOURS = 12  # two descents of the burden
-_LEAST_HOURS = 6  # with good values, of those
+_MIN_HOURS = 6  # with good values, of those
 _NOT_AGAIN = 2 * DAY  # a matrix that was given up is not advised again for this long
 _UNFAMILIAR = 3.0  # novelty beyond which the response is a guess
 
@@ -100,7 +102,7 @@ class Charging(Task):
         standing = DECISION_PERIOD * 3 // 2 + _LATE + MINUTE
         self.needs = Needs(longest + standing, [Recent(MATRIX, _NOT_AGAIN + standing, 1)])
 
-    def policy(self, unit: Unit) -> Policy:
+    def policy(self, unit: BlastFurnace) -> Policy:
         limits = unit.matrix_bounds, unit.step_limits
         return Policy(self.response, self.settings.margins, *limits, self._actor)
 
@@ -115,7 +117,7 @@ class Charging(Task):
         return outcome | {"reasons": reasons + caveats.worked_out(" ".join(reasons), unit)}
 
     def _outcome(self, question: Question) -> Outcome:
-        unit, at = question.unit, question.at
+        unit, at = BlastFurnace.of(question.unit), question.at
         charged = Charged.of(question.events, unit.matrix_bounds).until(at)
         history = read_history(question.samples, unit)
         if refusal := self._unfit_now(unit, history, at) or self._unfit_matrix(charged, unit):
@@ -176,7 +178,7 @@ class Charging(Task):
             "expires": iso(expires),
         }
 
-    def _unfit_now(self, unit: Unit, history: History, at: int) -> Withheld | None:
+    def _unfit_now(self, unit: BlastFurnace, history: History, at: int) -> Withheld | None:
         [health] = self.health.answer_each(history, np.array([at]))
         if isinstance(health, Withheld):
             return health
@@ -192,7 +194,7 @@ class Charging(Task):
         return _lacking(self._forecast_at(history, at))
 
     def _unfit_since(
-        self, unit: Unit, history: History, known: int, at: int, expires: int
+        self, unit: BlastFurnace, history: History, known: int, at: int, expires: int
     ) -> Withheld | None:
         grades = watch.grades_between(self.health, history, known, at)
         if found := watch.first_disturbance(grades):
@@ -203,11 +205,11 @@ class Charging(Task):
     def _forecast_at(self, history: History, at: int) -> Outcome:
         return self.forecast.answer_each(history, np.array([at]), no_departures(1))[0]
 
-    def _doubts(self, unit: Unit, history: History, at: int) -> list[str]:
+    def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[str]:
         """A wrong reading can look like an upset."""
         return caveats.doubts(self._forecast_at(history, at), unit) if self._guarded else []
 
-    def _unfit_matrix(self, charged: Charged, unit: Unit) -> Withheld | None:
+    def _unfit_matrix(self, charged: Charged, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
             return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
         if faults := violations(matrix_of(charged.tables[-1]), unit.matrix_bounds):
@@ -218,7 +220,13 @@ class Charging(Task):
         return None
 
     def _advice(
-        self, unit: Unit, charged: Charged, offsets: Floats, history: History, hours: Hours, at: int
+        self,
+        unit: BlastFurnace,
+        charged: Charged,
+        offsets: Floats,
+        history: History,
+        hours: Hours,
+        at: int,
     ) -> _Advice:
         policy, changed = self.policy(unit), int(charged.since[-1])
         options = policy.options(charged.tables[-1], offsets)
@@ -247,7 +255,9 @@ class Charging(Task):
             return _Advice(options, step, [what, *why_step(options, step, self._normal)])
         return _Advice(options, 0, [why_hold(options)])
 
-    def _setback(self, unit: Unit, history: History, hours: Hours, changed: int) -> list[str]:
+    def _setback(
+        self, unit: BlastFurnace, history: History, hours: Hours, changed: int
+    ) -> list[str]:
         """What has got worse since the change, if anything has, and then the grounds for it."""
         known = int(hours.ends[-1])
         if (rise := setback.drop_rise(hours, changed, known)) > self.settings.rare_rise:
@@ -290,14 +300,14 @@ def _lacking(forecast: Outcome) -> Withheld | None:
 
 def _unfit_hours(hours: Hours) -> Withheld | None:
     good = (~np.isnan(hours.levels[-_RESTART_HOURS:, :WALL])).sum(axis=0)
-    if good.min() >= _LEAST_HOURS:
+    if good.min() >= _MIN_HOURS:
         return None
     short = Withheld(
         "short_history",
         f"{LEVELS[good.argmin()]} has {good.min()} good hours at normal blast in the last "
-        f"{_RESTART_HOURS}, and needs {_LEAST_HOURS}.",
+        f"{_RESTART_HOURS}, and needs {_MIN_HOURS}.",
     )
-    if good.max() >= _LEAST_HOURS:
+    if good.max() >= _MIN_HOURS:
         return short
     return _with(short, "An hour does not count if blast_volume or pressure_drop is far too low.")
 

@@ -5,12 +5,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tuyere_models.arrays import Times
-from tuyere_models.history import History
-from tuyere_models.task import Outcome, Withheld
+from tuyere_models.core.arrays import Times
+from tuyere_models.core.times import MINUTE, iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import History
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.health.grades import LABELS, MILD, OFF_BLAST
 from tuyere_models.tasks.health.task import Health
-from tuyere_models.times import MINUTE, iso
 
 Grades: TypeAlias = Mapping[int, Outcome]  # the answers of a health model, by time
 

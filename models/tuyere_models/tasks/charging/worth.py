@@ -7,7 +7,7 @@ price. The prices are judgements, set on simulated furnaces that are not among t
 import numpy as np
 from pydantic import BaseModel, PositiveFloat
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, TOP, WALL
 
 COLD_TOP = 120.0  # °C; below it water condenses in the gas cleaning

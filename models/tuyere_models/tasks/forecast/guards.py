@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.blast import all_silent
-from tuyere_models.dangers import RISING, rising_upset, unusual, way_back, with_others
-from tuyere_models.history import History
-from tuyere_models.screening import Screened, screen
-from tuyere_models.task import Withheld
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.blast import all_silent
+from tuyere_models.data.dangers import RISING, rising_upset, unusual, way_back, with_others
+from tuyere_models.data.history import History
+from tuyere_models.data.screening import Screened, screen
+from tuyere_models.data.windows import fill_from_past
 from tuyere_models.tasks.forecast.window import HORIZON, ForecastWindow, Inputs
-from tuyere_models.times import HOUR
-from tuyere_models.windows import fill_from_past
 
 
 @dataclass(frozen=True)

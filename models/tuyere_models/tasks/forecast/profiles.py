@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.events import Event
-from tuyere_models.matrix import MATRIX, Matrix
-from tuyere_models.times import HOUR, MINUTE
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.data.events import Event
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.plant.chute import Matrix
 
 # A matrix acts on nothing until a batch or two have been charged with it.
 DEAD_TIME = 20 * MINUTE

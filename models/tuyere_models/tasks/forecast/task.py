@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.blast import BLAST_SIGNALS
-from tuyere_models.estimates import estimate
-from tuyere_models.events import Recent
-from tuyere_models.history import TOGETHER, History, read_history
-from tuyere_models.matrix import MATRIX, Matrix
-from tuyere_models.signals import KNOWN
-from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import duration, iso_each
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.blast import BLAST_SIGNALS
+from tuyere_models.data.events import Recent
+from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import Matrix
+from tuyere_models.runtime.estimates import estimate
+from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.forecast import guards
 from tuyere_models.tasks.forecast.profiles import (
     MOMENTS,
@@ -22,13 +25,12 @@ from tuyere_models.tasks.forecast.profiles import (
     profile,
     used_angles,
 )
-from tuyere_models.tasks.forecast.window import LEAST_RUNNING, SIGNALS, ForecastWindow, Inputs
-from tuyere_models.times import duration, iso_each
+from tuyere_models.tasks.forecast.window import MIN_RUNNING, SIGNALS, ForecastWindow, Inputs
 
 TREES = "trees"
 ON_TABLE = ("ridge", "elm")  # these read `Inputs.table`; the rest are networks over the steps
 # A signal that has stood still is not certain to stay so.
-_LEAST_ROUGHNESS = 0.2
+_MIN_ROUGHNESS = 0.2
 # A short window looks calm, so this stands in for its missing part. It is about 1 / √2, since a
 # `scale` is the mean distance between two values, and roughness that of one from their mean.
 _USUAL_ROUGHNESS = 0.7
@@ -62,7 +64,7 @@ def spread(window: ForecastWindow, inputs: Inputs) -> Floats:
     """Shape (rows, 1, signals): the size of error to expect, in each signal's `scale`."""
     seen = inputs.running[:, None, None] / window.steps
     roughness = inputs.roughness[:, None, : len(window.signals)]
-    return seen * roughness + (1 - seen) * _USUAL_ROUGHNESS + _LEAST_ROUGHNESS
+    return seen * roughness + (1 - seen) * _USUAL_ROUGHNESS + _MIN_ROUGHNESS
 
 
 def with_knots(table: NDArray[np.float32], knots: NDArray[Any]) -> NDArray[np.float32]:
@@ -115,7 +117,7 @@ class Forecast(Task):
         self._weights = {name: np.array(each) for name, each in known.weights.items()}
         self._interval = np.array(known.interval)
         matrices = [Recent(MATRIX, int(-MOMENTS[0]), 1)] if known.matrix_member else []
-        self.needs = Needs(known.steps * known.step + known.delay + 2 * TOGETHER, matrices)
+        self.needs = Needs(known.steps * known.step + known.delay + 2 * SAME_SCAN, matrices)
 
     def answer(self, question: Question) -> Outcome:
         """`given` may hold a "matrix" that is to be charged from `at` on."""
@@ -192,7 +194,7 @@ class Forecast(Task):
                 # A signal's own fault says more than the gap that it leaves for the others.
                 outcomes.append(min(reasons.values(), key=lambda reason: reason.code == "gap"))
             elif not answerable[row]:
-                least = duration(max(LEAST_RUNNING, 2 * settings.step))
+                least = duration(max(MIN_RUNNING, 2 * settings.step))
                 short = (
                     f"{settings.signals[0]} has less than {least} of samples since a stop or gap."
                 )
@@ -249,7 +251,7 @@ class Forecast(Task):
         signals = {}
         for n, name in enumerate(self.settings.signals):
             if name not in reasons:
-                rows = paths[..., n].clip(*KNOWN[self.kind][name].possible).round(3).tolist()
+                rows = paths[..., n].clip(*BlastFurnace.known[name].possible).round(3).tolist()
                 signals[name] = estimate(rows)
         untrained = {
             name: Withheld("not_trained", f"{name} was mostly missing in the training rows.")

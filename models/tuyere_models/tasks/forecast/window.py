@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from tuyere_models.arrays import Floats, Ints, Mask, Times
-from tuyere_models.blast import BLAST_SIGNALS, OFF_BLAST, blast_below
-from tuyere_models.gate import Gate
-from tuyere_models.history import History, as_reported
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.times import DAY, HOUR, MINUTE
+from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST, blast_below
+from tuyere_models.data.gate import Gate
+from tuyere_models.data.history import History, as_reported
+from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME
-from tuyere_models.times import DAY, HOUR, MINUTE
-from tuyere_models.windows import fill_from_past, step_means_each
 
 SIGNALS = ("top_pressure", "pressure_drop", "permeability", "eta_co", "top_temperature")
 HORIZON = 4 * HOUR
-LEAST_RUNNING = 30 * MINUTE
+MIN_RUNNING = 30 * MINUTE
 _LARGEST_MOVE = 8.0  # in a signal's `scale`
 # The models give these minutes ahead, and straight lines join them. One is the dead time, so
 # that no line carries a matrix's effect to a step before it.
@@ -131,7 +131,7 @@ class ForecastWindow(BaseModel, frozen=True):
         )
 
     def answerable(self, inputs: Inputs) -> Mask:
-        return inputs.running >= max(LEAST_RUNNING // self.step, 2)
+        return inputs.running >= max(MIN_RUNNING // self.step, 2)
 
     def paths(self, moves: Floats, inputs: Inputs) -> Floats:
         """From moves of shape (..., rows, knots, signals), every step's value in its own unit."""

@@ -5,8 +5,8 @@ Departures have shape (rows, 10, minutes). A lower grade is the more alarming.
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask
-from tuyere_models.spells import earlier, has_lasted, within
+from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_models.data.run_lengths import earlier, has_lasted, within
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.departures import (
     BLAST,
@@ -97,7 +97,7 @@ def worst(away: Floats, ruled: Ints, burden: rule.Burden, on_meter: Mask, normal
     stronger = away.copy()
     stronger[:, DANGERS] /= WARNING
     stronger = held_to_mild(stronger, on_meter, normal)
-    eased = rule.eased(stronger, burden, normal.temperament)[..., -1:]
+    eased = rule.eased(stronger, burden, normal.scales)[..., -1:]
     foreseen = rule.upset_grades(eased - _LATELY + rule.DWELL)[:, 0]
     lately = away[..., -_LATELY:]
     stock = (burden.stall >= rule.STALL) | (burden.fall >= rule.SLIP)

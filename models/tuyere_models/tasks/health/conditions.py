@@ -4,8 +4,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.spells import earlier, has_lasted, latched, within
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.data.run_lengths import earlier, has_lasted, latched, within
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.departures import SILICON, SPREAD, TIGHTNESS, TOP_HEAT
 from tuyere_models.tasks.health.grades import MILD, POOR
@@ -29,7 +29,7 @@ def conditions(away: Floats, burden: rule.Burden, grades: Ints, normal: Normal) 
     # Gas that breaks through heats the top within minutes, and one uptake most of all.
     lopsided, sudden = away[:, SPREAD] >= 2, heat - earlier(heat, 5) >= 150
     channel = has_lasted((heat >= normal.hot_limit) & (lopsided | within(sudden, 5)), 2)
-    tight = rule.warning_signs(away, normal.temperament)[0]
+    tight = rule.warning_signs(away, normal.scales)[0]
     signs = np.array(
         [
             hanging & upset,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.normal import ATMOSPHERE, Normal
 
@@ -39,7 +39,7 @@ HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooli
 WARNING = 0.6  # share of a limit at which a sign counts together with another
 WAVERING = 0.35  # share of its limit from which a departure is worth noticing
 # Below this share of normal blast, the meter's error and the snort valve swamp the resistance.
-_LEAST_BLAST = 0.3
+_MIN_BLAST = 0.3
 _BLOCK = 12  # minutes: longer than a stove change, and than the time between two charges
 _HOUR = 60 // _BLOCK
 
@@ -55,7 +55,7 @@ def departures(values: Floats, normal: Normal) -> Floats:
     # Without a meter the blast is taken as normal, which understates the resistance in a cut.
     blast, top = values[:, gate.METER] / normal.usual[gate.METER], values[:, gate.TOP_PRESSURE]
     blast[blast != blast] = 1
-    blast[blast <= _LEAST_BLAST] = np.nan
+    blast[blast <= _MIN_BLAST] = np.nan
     drive = gate.drive(values[:, gate.DROP], np.where(top != top, usual_top, top))
     at_normal_blast, absolute = (
         np.maximum(drive, 0) / blast**gate.FLOW_EXPONENT,

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.spells import earlier
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.data.run_lengths import earlier
+from tuyere_models.data.windows import fill_from_past
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health.departures import earlier_trends
-from tuyere_models.tasks.health.normal import Temperament
+from tuyere_models.tasks.health.normal import Scales
 from tuyere_models.tasks.health.rule import DWELL, HANG, Burden
-from tuyere_models.windows import fill_from_past
 
 # A departure of this size is worth noticing, in each one's own unit.
 _NOTICED = np.array([0.05, 0.1, 0.1, 0.1, 50.0, 1.0, 1.0, 0.5, 0.15, 0.3], np.float32)
@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 
 
 def graph_inputs(
-    window: Floats, burden: Burden, levels: Floats, eased: Ints, furnace: Temperament
+    window: Floats, burden: Burden, levels: Floats, eased: Ints, furnace: Scales
 ) -> Inputs:
     """`levels` are the window's `block_levels`, and `eased` is the rule's at its last minute."""
     minutes = _minutes(window, burden, furnace)
@@ -58,7 +58,7 @@ def graph_inputs(
     return Inputs(minutes, summary)
 
 
-def _minutes(window: Floats, burden: Burden, furnace: Temperament) -> NDArray[np.float32]:
+def _minutes(window: Floats, burden: Burden, furnace: Scales) -> NDArray[np.float32]:
     minutes = np.empty((len(window), CHANNELS, window.shape[-1]), np.float32)
     minutes[:, : row.SILICON] = window[:, : row.SILICON]
     minutes[:, : row.SILICON] /= _NOTICED[: row.SILICON, None]
@@ -73,7 +73,7 @@ def _minutes(window: Floats, burden: Burden, furnace: Temperament) -> NDArray[np
     return minutes
 
 
-def _trended(levels: Floats, furnace: Temperament) -> Floats:
+def _trended(levels: Floats, furnace: Scales) -> Floats:
     """By the blocks ago, then the hour, the mean and the swing, and then the departure."""
     level_unit = _NOTICED[_TRENDED] * np.ones_like(furnace.tight_limit)
     swing_unit = level_unit * _SWING_SHARES
@@ -85,6 +85,6 @@ def _trended(levels: Floats, furnace: Temperament) -> Floats:
     return scaled.transpose(1, 3, 0, 2).reshape(len(levels), -1)
 
 
-def _nature(furnace: Temperament) -> list[Floats]:
+def _nature(furnace: Scales) -> list[Floats]:
     swings = [furnace.pressure_swing / 0.01 - 2, furnace.top_swing / 8 - 2]
     return [furnace.tight_limit / 0.03 - 5, *swings, furnace.drifts]

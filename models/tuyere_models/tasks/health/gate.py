@@ -12,12 +12,12 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.arrays import Floats, Mask, Times
-from tuyere_models.history import History, Series, as_reported
-from tuyere_models.spells import earlier, has_lasted, lasted, latched, moved
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.times import MINUTE
+from tuyere_models.data.history import History, Series, as_reported
+from tuyere_models.data.run_lengths import earlier, has_lasted, lasted, latched, moved
+from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, UPTAKE_SPREAD, Normal
-from tuyere_models.times import MINUTE
-from tuyere_models.windows import fill_from_past, step_means_each
 
 METER, BLAST_PRESSURE, TOP_PRESSURE, DROP, TOP_TEMPERATURE, SPREAD, ETA_CO, STOCK, WATER, SI = (
     range(len(SIGNALS))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from tuyere_models.arrays import Floats
-from tuyere_models.gate import Gate
+from tuyere_models.core.arrays import Floats
+from tuyere_models.data.gate import Gate
 
 ATMOSPHERE = 101.3  # kPa
 UPTAKE_SPREAD = "uptake_spread"  # the hottest less the coolest tag of top_temperature
@@ -20,7 +20,7 @@ SIGNALS = (
 USUAL_TOP_PRESSURE = 200.0
 
 
-class Temperament(NamedTuple):
+class Scales(NamedTuple):
     """What rule and network are told of a furnace. Each array has shape (rows or 1, 1)."""
 
     tight_limit: Floats
@@ -72,8 +72,8 @@ class Normal(BaseModel, frozen=True):
         return np.array(rows).T[..., None]
 
     @cached_property
-    def temperament(self) -> Temperament:
-        return Temperament(*np.array([[[getattr(self, n)]] for n in Temperament._fields], float))
+    def scales(self) -> Scales:
+        return Scales(*np.array([[[getattr(self, n)]] for n in Scales._fields], float))
 
     @property
     def top_pressure(self) -> float:

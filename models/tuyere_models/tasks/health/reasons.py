@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 import numpy as np
 
-from tuyere_models.arrays import Ints, Mask
+from tuyere_models.core.arrays import Ints, Mask
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.gate import SI, SPREAD, Flaw
@@ -72,7 +72,7 @@ class Reasons:
             burden.stall >= rule.STALL,
             burden.fall >= rule.SLIP,
             away[:, row.SILICON] <= rule.CHILL,
-            *rule.warning_signs(away, normal.temperament),
+            *rule.warning_signs(away, normal.scales),
             away[:, row.SPREAD] >= 1.2,
             away[:, row.WALL_HEAT] >= row.WARNING * row.HOT_WALL,
             away[:, row.BLAST] <= rule.CUT,

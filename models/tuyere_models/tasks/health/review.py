@@ -6,8 +6,8 @@ A reading that may be a danger is believed unless others contradict it. The arra
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.spells import has_lasted, spans, whole_spells
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.data.run_lengths import has_lasted, spans, whole_spells
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.gate import (
@@ -104,12 +104,12 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     away = row.departures(np.where(flaws, np.nan, values), normal)
     away = row.recentred_before_faults(away, normal) if normal.drifts else away
     unchanged = unchanged & ~(rule.blast_of(away) < rule.STOPPED)
-    tight, hot = rule.warning_signs(away, normal.temperament)
+    tight, hot = rule.warning_signs(away, normal.scales)
     very_tight = away[:, row.TIGHTNESS] >= normal.tight_limit
     very_hot = away[:, row.TOP_HEAT] >= normal.hot_limit
     # A live rod trembles even on a hung burden, so one that does not needs stronger signs.
     _freeze(own, unchanged, has_lasted(very_tight, 3) | has_lasted(very_hot, rule.HANG))
-    stalled = rule.Burden.of(away, normal.temperament).stall >= rule.STALL
+    stalled = rule.Burden.of(away, normal.scales).stall >= rule.STALL
     stalled &= ~(rule.blast_of(away) < rule.SLOW_BLAST)
     for window, spell in spans(whole_spells(stalled, _HANG_SHOWS)):
         stalled[window, max(spell.start - rule.STALL, 0) : spell.start] = True

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask
-from tuyere_models.spells import earlier, has_lasted, latched, moved, since, within
+from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_models.data.run_lengths import earlier, has_lasted, latched, moved, since, within
+from tuyere_models.data.windows import fill_from_past
 from tuyere_models.tasks.health.departures import (
     BLAST,
     GAS_USE,
@@ -25,8 +26,7 @@ from tuyere_models.tasks.health.departures import (
     Trends,
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, MILD, POOR
-from tuyere_models.tasks.health.normal import Normal, Temperament
-from tuyere_models.windows import fill_from_past
+from tuyere_models.tasks.health.normal import Normal, Scales
 
 SLIP, BIG_SLIP = 0.45, 1.2  # m in a minute, beyond the usual descent
 STALL, HANG = 5, 10  # minutes without descent; the second is about one charge's time
@@ -47,7 +47,7 @@ class Burden(NamedTuple):
     stall: Ints  # minutes, up to a little over HANG, in which it has not made one minute's descent
 
     @classmethod
-    def of(cls, departures: Floats, furnace: Temperament) -> "Burden":
+    def of(cls, departures: Floats, furnace: Scales) -> "Burden":
         stock, least = departures[:, STOCK], 0.8 * furnace.descent
         still, stall = ~(departures[:, BLAST] < STOPPED), np.zeros(stock.shape, np.int64)
         for ago in range(1, HANG + 3):
@@ -58,7 +58,7 @@ class Burden(NamedTuple):
         return cls(stock - earlier(stock, 1) - furnace.descent, stall)
 
 
-def warning_signs(departures: Floats, furnace: Temperament) -> tuple[Mask, Mask]:
+def warning_signs(departures: Floats, furnace: Scales) -> tuple[Mask, Mask]:
     """Where the burden is tight, and the top hot, though short of an upset."""
     tight = departures[:, TIGHTNESS] >= WARNING * furnace.tight_limit
     return tight, departures[:, TOP_HEAT] >= WARNING * furnace.hot_limit
@@ -70,7 +70,7 @@ def blast_of(departures: Floats) -> Floats:
     return np.where(blast != blast, departures[:, TOP_PRESSURE], blast)
 
 
-def eased(departures: Floats, burden: Burden, furnace: Temperament) -> Ints:
+def eased(departures: Floats, burden: Burden, furnace: Scales) -> Ints:
     """Shape (4, rows, minutes): for how long it has been better than each of grades 1 to 4."""
     over = departures[:, TIGHTNESS] - furnace.tight_limit
     heat, wall, (fall, stall) = departures[:, TOP_HEAT], departures[:, WALL_HEAT], burden

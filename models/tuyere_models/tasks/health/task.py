@@ -7,11 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Times
-from tuyere_models.history import TOGETHER, History, read_history
-from tuyere_models.signals import DERIVED
-from tuyere_models.stitching import stitched
-from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.core.arrays import Times
+from tuyere_models.core.times import MINUTE
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.data.stitching import stitched
+from tuyere_models.plant.signals import DERIVED
+from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.conditions import conditions
 from tuyere_models.tasks.health.departures import WINDOW
@@ -19,8 +21,7 @@ from tuyere_models.tasks.health.gate import Flaw
 from tuyere_models.tasks.health.grades import LABELS, UNKNOWN
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.reasons import FLAWS, Reasons, ignored
-from tuyere_models.tasks.health.windows import LEAST_MINUTES, SPAN, Windows, grades_of
-from tuyere_models.times import MINUTE
+from tuyere_models.tasks.health.windows import MIN_MINUTES, SPAN, Windows, grades_of
 
 RULE = "rule"
 _READ = frozenset({*SIGNALS, *DERIVED["eta_co"]})
@@ -49,7 +50,7 @@ class Health(Task):
     ) -> None:
         self.settings, self._guarded = HealthSettings.model_validate(settings), guarded
         self._graph = None if self.settings.method == RULE else graphs["health"]
-        self.needs = Needs(history=SPAN * MINUTE + TOGETHER)
+        self.needs = Needs(history=SPAN * MINUTE + SAME_SCAN)
 
     def answer(self, question: Question) -> Outcome:
         history = read_history(question.samples, question.unit, _READ)
@@ -120,8 +121,8 @@ class Health(Task):
 def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withheld:
     normal, flaws = windows.normal, windows.screened.flaws[row, :, -1]
     usable = ~np.isnan(windows.screened.values[row, gate.DROP])
-    if usable[-1] and usable.sum() < LEAST_MINUTES:
-        few = f"pressure_drop has {usable.sum()} good minutes, and a grade needs {LEAST_MINUTES}."
+    if usable[-1] and usable.sum() < MIN_MINUTES:
+        few = f"pressure_drop has {usable.sum()} good minutes, and a grade needs {MIN_MINUTES}."
         return Withheld("short_history", few)
     if usable[-1]:
         doubt = "The pressures are down, but blast_volume does not confirm a stop."

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.health import bounds, gate, rule
 from tuyere_models.tasks.health.departures import (
     WINDOW,
@@ -23,7 +23,7 @@ from tuyere_models.tasks.health.grades import FAULT, LABELS, MILD, OFF_BLAST, PO
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.review import review
 
-LEAST_MINUTES = 10
+MIN_MINUTES = 10
 # Minutes read before the window, only to tell a gap at its start from a history that is short.
 _LEAD = 30
 SPAN = WINDOW + _LEAD
@@ -56,7 +56,7 @@ class Windows:
         away = departures(screened.values, normal)
         if normal.drifts:
             away = recentred_before_faults(away, normal) if guarded else recentred(away)
-        burden = rule.Burden.of(away, normal.temperament)
+        burden = rule.Burden.of(away, normal.scales)
         metered = screened.values[:, gate.METER] / normal.levels.get("blast_volume", np.nan)
         stopped = screened.pressures_down & (metered < 3 * gate.DOWN)
         on_meter = bounds.rests_on_meter(away, burden, normal) & guarded
@@ -65,7 +65,7 @@ class Windows:
         off_blast, cut = screened.off_blast | (guarded & stopped & no_drop), bounds.blast_cut(away)
 
         held = bounds.held_to_mild(away, on_meter, normal)
-        levels, eased = block_levels(away), rule.eased(held, burden, normal.temperament)
+        levels, eased = block_levels(away), rule.eased(held, burden, normal.scales)
         lately = trends(levels)
         steady = rule.steady_grades(lately, normal)
         ruled = rule.combined(rule.upset_grades(eased), off_blast, steady[:, None])[:, -1]
@@ -78,7 +78,7 @@ class Windows:
         off_blast, calm = off_blast[:, -1], (ruled > MILD) | (long_off & (ruled == MILD))
         unexplained = screened.pressures_down[:, -1] & calm & ~stopped[:, -1]
         good = usable.sum(axis=1)
-        answered = usable[:, -1] & (good >= LEAST_MINUTES) & ~unexplained
+        answered = usable[:, -1] & (good >= MIN_MINUTES) & ~unexplained
         ruled = np.where(answered, np.where(off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
         whole = (first < _LEAD + normal.period) & (good >= WINDOW / 2)
         found = away, on_meter, burden, levels, lately, eased[..., -1].T
@@ -91,7 +91,7 @@ class Windows:
 
     def inputs(self) -> Inputs:
         """Of the rows `for_network`."""
-        given = self.departures, self.burden, self.levels, self.eased.T, self.normal.temperament
+        given = self.departures, self.burden, self.levels, self.eased.T, self.normal.scales
         every, rows = graph_inputs(*given), self.for_network
         return every if np.count_nonzero(~rows) == 0 else Inputs(*(each[rows] for each in every))
 

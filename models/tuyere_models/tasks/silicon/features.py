@@ -6,9 +6,9 @@ its other columns are departures from that level, which go on meaning the same.
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.data.windows import fill_from_past
 from tuyere_models.tasks.silicon.window import ASSAYS, DELAYS, LEVEL, Periods
-from tuyere_models.windows import fill_from_past
 
 SI_COLUMNS = DELAYS + ASSAYS + 2
 SIGNAL_COLUMNS = 7  # of each other signal; the last is its level

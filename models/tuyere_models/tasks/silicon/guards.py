@@ -6,12 +6,14 @@ from statistics import median
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.blast import BLAST_SIGNALS, OFF_BLAST, all_silent, blast_below
-from tuyere_models.dangers import rising_upset, unusual, upset, way_back, with_others
-from tuyere_models.history import History
-from tuyere_models.screening import screen
-from tuyere_models.task import Withheld
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.times import duration
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST, all_silent, blast_below
+from tuyere_models.data.dangers import rising_upset, unusual, upset, way_back, with_others
+from tuyere_models.data.history import History
+from tuyere_models.data.screening import screen
+from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.silicon.features import steadied
 from tuyere_models.tasks.silicon.window import (
     DELAYS,
@@ -22,8 +24,6 @@ from tuyere_models.tasks.silicon.window import (
     SiliconWindow,
     stop,
 )
-from tuyere_models.times import duration
-from tuyere_models.windows import fill_from_past, step_means_each
 
 LASTING = 3  # periods: Si that has been cold or hot for so long is no odd cast
 _MEAN_PER_MEDIAN = 1.5  # of the sizes of moves, which have long tails

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Times
-from tuyere_models.contributions import parts, paths
-from tuyere_models.dangers import RISING, with_others
-from tuyere_models.history import TOGETHER, History, read_history
-from tuyere_models.plant import Unit
-from tuyere_models.signals import KNOWN
-from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.times import duration, iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.dangers import RISING, with_others
+from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.contributions import parts, paths
+from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.silicon import guards
 from tuyere_models.tasks.silicon.features import (
     SI_COLUMNS,
@@ -23,7 +25,6 @@ from tuyere_models.tasks.silicon.features import (
     steadied,
 )
 from tuyere_models.tasks.silicon.window import DELAYS, Periods, SiliconWindow
-from tuyere_models.times import duration, iso
 
 AHEAD = 2
 HIT = 0.1  # % Si: the error within which the trade counts a prediction as right
@@ -103,7 +104,7 @@ class Silicon(Task):
         self._signals = [gate.signal for gate in self.settings.gates]
         self._cases = np.insert(paths(len(self._signals) - 1), 0, True, axis=1)
         # Twice, for a signal derived from one that is itself derived.
-        self.needs = Needs(history=self.settings.steps * self.settings.period + 2 * TOGETHER)
+        self.needs = Needs(history=self.settings.steps * self.settings.period + 2 * SAME_SCAN)
 
     def objection(self, unit: Unit) -> str | None:
         if unit.cast_period == self.settings.period:
@@ -161,7 +162,7 @@ class Silicon(Task):
         sway: Sequence[float] = (0.0,) * AHEAD,
     ) -> Outcome:
         """Each value is kept within `bounds`, and its interval is widened by `sway`."""
-        settings, (least, most) = self.settings, KNOWN[self.kind]["si"].possible
+        settings, (least, most) = self.settings, BlastFurnace.known["si"].possible
         last, scale = periods.last_si.item(), settings.scale(periods).item()
         cases = steadied(settings.sound(periods), self._cases, np.array(settings.usual))
         changes = settings.changes(cases, self._graphs)

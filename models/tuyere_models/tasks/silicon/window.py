@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tuyere_models.arrays import Floats, Ints, Times
-from tuyere_models.gate import Gate
-from tuyere_models.history import History, Series
-from tuyere_models.task import Withheld
-from tuyere_models.times import DAY, MINUTE, duration
-from tuyere_models.windows import fill_from_past, step_lasts, step_means, step_means_each
+from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.times import DAY, MINUTE, duration
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.gate import Gate
+from tuyere_models.data.history import History, Series
+from tuyere_models.data.windows import fill_from_past, step_lasts, step_means, step_means_each
 
 DELAYS = 6  # of each input and of silicon itself, as in Wu et al., 2017; these must be sound
 LEVEL = 12  # periods whose mean is a signal's present level

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.slag_endpoint.pictures import Region, cells
 
 # The columns of a reading. Levels run from 0 to 255.

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats, Ints, Mask
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_models.core.times import MINUTE
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.slag_endpoint.colour import CLIPPED, FROZEN, PEAK, TIME, features
-from tuyere_models.times import MINUTE
 
 STAGES = ("early", "middle", "endpoint")
 CONSISTENT_FRAMES = 3
@@ -20,7 +20,7 @@ LONGEST_STEP = 2 * MINUTE
 # The edges of the windows that a frame is compared with, in blowing minutes before it. A blow's
 # own past cancels its exposure, its white balance and the lead in its matte.
 WINDOWS = np.array([24, 14, 9, 6, 4, 2.5, 1.5, 0.7, 0])
-LEAST_PAST = 8.0  # blowing minutes; with less, a frame is judged alone
+MIN_PAST = 8.0  # blowing minutes; with less, a frame is judged alone
 
 
 class Fault(IntEnum):
@@ -84,7 +84,7 @@ class Course:
         return np.hstack([means.reshape(len(frames), -1), self.features[frames]])
 
     def has_past(self, frames: Ints) -> Mask:
-        has: Mask = self.blown[frames] - self.blown[0] >= LEAST_PAST
+        has: Mask = self.blown[frames] - self.blown[0] >= MIN_PAST
         return has
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES
 from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE_ONCE_CALLED
-from tuyere_models.times import MINUTE
 
 MIN_PAUSE = MINUTE  # a converter is not turned down and up again in less
 MAX_ROLL_OUT = 10 * MINUTE  # for flux or a sample; skimming and charging take longer

@@ -10,20 +10,20 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
-from tuyere_models.errors import InputError, TooLargeError
+from tuyere_models.core.errors import InputError, TooLargeError
 
 Region: TypeAlias = tuple[float, float, float, float]  # left, top, right and bottom, as shares
 
 WHOLE: Region = (0.0, 0.0, 1.0, 1.0)
 # The flame's region is averaged to this many cells each way, whatever the camera's size.
 GRID = 48
-MOST_BYTES = 32 << 20
-MOST_PIXELS = 64_000_000
+MAX_BYTES = 32 << 20
+MAX_PIXELS = 64_000_000
 # A PNG or a progressive JPEG is held whole while it is decoded, at up to 8 bytes a pixel.
-MOST_PIXELS_HELD = 25_000_000
-_MOST_SCANS = 100  # each is a pass over a progressive JPEG; cameras write about ten
-_LEAST_SIDE, _MOST_OBLONG = 8, 10
-_MOST_NEEDED = 768  # pixels a side, however small the region
+MAX_PIXELS_HELD = 25_000_000
+_MAX_SCANS = 100  # each is a pass over a progressive JPEG; cameras write about ten
+_MIN_SIDE, _MAX_OBLONG = 8, 10
+_MAX_NEEDED = 768  # pixels a side, however small the region
 _SHOWN = (320, 240)
 
 _GREYSCALE = "the frame is greyscale, and the stage is judged by colour: send the camera's RGB"
@@ -47,9 +47,9 @@ def cells(picture: Image.Image, region: Region | None) -> Image.Image:
     left, top, right, bottom = region or WHOLE
     width, height = picture.size
     box = (left * width, top * height, right * width, bottom * height)
-    if min(box[2] - box[0], box[3] - box[1]) < _LEAST_SIDE:
+    if min(box[2] - box[0], box[3] - box[1]) < _MIN_SIDE:
         what = "the unit's flame_region of this frame" if region else "the frame"
-        raise InputError(f"{what} is less than {_LEAST_SIDE} pixels wide or high")
+        raise InputError(f"{what} is less than {_MIN_SIDE} pixels wide or high")
     return picture.resize((GRID, GRID), Image.Resampling.BILINEAR, box)
 
 
@@ -74,16 +74,16 @@ def _check(picture: Image.Image, content: bytes) -> None:
     """From the header alone."""
     progressive = "progressive" in picture.info
     held = progressive or picture.format == "PNG"
-    if picture.width * picture.height > (MOST_PIXELS_HELD if held else MOST_PIXELS):
+    if picture.width * picture.height > (MAX_PIXELS_HELD if held else MAX_PIXELS):
         raise TooLargeError(
             f"the frame has {picture.width} × {picture.height} pixels; the most is "
-            f"{MOST_PIXELS // 10**6} million, or {MOST_PIXELS_HELD // 10**6} million as PNG or "
+            f"{MAX_PIXELS // 10**6} million, or {MAX_PIXELS_HELD // 10**6} million as PNG or "
             "progressive JPEG"
         )
-    if max(picture.size) > _MOST_OBLONG * min(picture.size):
-        raise InputError(f"one side of the frame is over {_MOST_OBLONG} times the other")
-    if progressive and content.count(b"\xff\xda") > _MOST_SCANS:
-        raise TooLargeError(f"the frame is a progressive JPEG of more than {_MOST_SCANS} scans")
+    if max(picture.size) > _MAX_OBLONG * min(picture.size):
+        raise InputError(f"one side of the frame is over {_MAX_OBLONG} times the other")
+    if progressive and content.count(b"\xff\xda") > _MAX_SCANS:
+        raise TooLargeError(f"the frame is a progressive JPEG of more than {_MAX_SCANS} scans")
     if Image.getmodebase(picture.mode) == "L":
         raise InputError(_GREYSCALE)
 
@@ -91,7 +91,7 @@ def _check(picture: Image.Image, content: bytes) -> None:
 def _decoded(picture: Image.Image, region: Region) -> Image.Image:
     # Two pixels a cell, whichever way up the picture turns out to be.
     share = min(region[2] - region[0], region[3] - region[1])
-    side = min(math.ceil(2 * GRID / share), _MOST_NEEDED)
+    side = min(math.ceil(2 * GRID / share), _MAX_NEEDED)
     picture.draft("RGB", (side, side))  # a JPEG is decoded at up to an eighth of its size
     picture.load()
     orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.estimates import estimate
-from tuyere_models.plant import Unit
-from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.times import MINUTE, duration, iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.converter import Converter
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.estimates import estimate
+from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME, features
 from tuyere_models.tasks.slag_endpoint.evidence import (
     CONSISTENT_FRAMES,
@@ -28,7 +31,6 @@ from tuyere_models.tasks.slag_endpoint.new_blow import (
 )
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE, Region
 from tuyere_models.tasks.slag_endpoint.tint import tints
-from tuyere_models.times import MINUTE, duration, iso
 
 STALE_AFTER = 5 * MINUTE
 
@@ -82,11 +84,11 @@ class SlagEndpoint(Task):
             self._fused, self._unclocked = np.array(countdown.fused), np.array(countdown.unclocked)
 
     def objection(self, unit: Unit) -> str | None:
-        if (unit.flame_region or WHOLE) == self.settings.region:
+        if (Converter.of(unit).flame_region or WHOLE) == self.settings.region:
             return None
         return (
             f"the bundle was trained on the flame_region {list(self.settings.region)}, and the "
-            f"unit's is {list(unit.flame_region or WHOLE)}: train again"
+            f"unit's is {list(Converter.of(unit).flame_region or WHOLE)}: train again"
         )
 
     def inputs(self, question: Question) -> dict[str, float]:

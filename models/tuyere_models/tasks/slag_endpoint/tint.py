@@ -6,7 +6,7 @@ changes the hue alone, from one frame to the next, and then stays so.
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.slag_endpoint.evidence import WINDOWS, Course
 
 # In the logarithm of red or blue over green. A smaller step moves the call by about a minute.

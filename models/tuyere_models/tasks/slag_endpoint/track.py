@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.times import HOUR, MINUTE, SECOND
 from tuyere_models.tasks.slag_endpoint.colour import (
     COLUMNS,
     DEVIATION,
@@ -16,11 +17,10 @@ from tuyere_models.tasks.slag_endpoint.colour import (
     STEPS,
     TIME,
 )
-from tuyere_models.times import HOUR, MINUTE, SECOND
 
 # One frame stands for each slot, so evidence builds up at one pace whatever the frame rate.
 SLOT = 10 * SECOND
-MOST_KEPT = 4 * HOUR // SLOT
+MAX_KEPT = 4 * HOUR // SLOT
 # Plants reuse blow numbers. After so long without a frame, the number is another blow's.
 LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
 _MAX_MISSING = 5 * MINUTE  # from a blow's frames to one that is plainly a late one of its own
@@ -100,7 +100,7 @@ class Track:
         longer = np.vstack([known[:place], reading, known[place:]])
         kept = stands_for_slot(longer)
         kept[-1] = True
-        return replace(self, readings=longer[kept][-MOST_KEPT:]), reading
+        return replace(self, readings=longer[kept][-MAX_KEPT:]), reading
 
     def given(self, blow: str, reading: Floats) -> dict[str, Any]:
         """What a model is told of a frame: its reading, after those of the slots before it."""

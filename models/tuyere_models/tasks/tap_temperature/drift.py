@@ -11,9 +11,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.events import SAME_EVENT_WITHIN, Event
-from tuyere_models.times import DAY, HOUR
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.times import DAY, HOUR
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 
 REMEMBERED = 64  # heats
 NAIVE_HEATS = 20

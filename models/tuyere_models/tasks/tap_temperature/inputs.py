@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats, Mask, Times
-from tuyere_models.errors import InputError
-from tuyere_models.heats import heat_values
-from tuyere_models.history import History
-from tuyere_models.plant import Unit
-from tuyere_models.stages import stage_totals
-from tuyere_models.times import parse_time
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import parse_time
+from tuyere_models.data.heats import heat_values
+from tuyere_models.data.history import History
+from tuyere_models.data.stages import stage_totals
+from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.unit import Unit
 
 # With less than this share of what the model leans on, a heat says too little.
-LEAST_WEIGHT = 0.2
-_MOST_NAMED = 3
+MIN_WEIGHT = 0.2
+_MAX_NAMED = 3
 
 
 def heat_inputs(
@@ -44,7 +45,7 @@ def heat_inputs(
 def _start(row: Mapping[str, Any], end: int, unit: Unit) -> int:
     """Without one it is the end, which leaves the totals missing."""
     try:
-        return parse_time(str(row.get(unit.start_column)), unit.zone, "start")
+        return parse_time(str(row.get(ArcFurnace.of(unit).start_column)), unit.zone, "start")
     except InputError:
         return end
 
@@ -113,7 +114,7 @@ class InputSpace(BaseModel, frozen=True):
         return np.asarray((values < low) | (values > high))
 
     def too_empty(self, values: Floats) -> Mask:
-        return np.asarray(~np.isnan(values) @ self._each("weight") < LEAST_WEIGHT)
+        return np.asarray(~np.isnan(values) @ self._each("weight") < MIN_WEIGHT)
 
     def answerable(self, values: Floats, impossible: Mask) -> Mask:
         wrong = self.fatal(impossible) | self.unfamiliar(values)
@@ -131,7 +132,7 @@ class InputSpace(BaseModel, frozen=True):
             # How far each is from what the others would lead one to expect.
             pull = self._precision @ table[0, : len(self.precision)]
             surprise = pull**2 / self._precision.diagonal()
-            least = max(np.sort(surprise)[-_MOST_NAMED:][0], surprise.max() / 2)
+            least = max(np.sort(surprise)[-_MAX_NAMED:][0], surprise.max() / 2)
             odd[self.used] = surprise >= least
         return [name for name, is_odd in zip(self.names, odd, strict=True) if is_odd]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
 
 MIN_WEIGHT = 0.05  # an input with less of the importance hardly moves the answer

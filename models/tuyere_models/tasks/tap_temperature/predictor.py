@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.tap_temperature.drift import State
 
 DRIFT, DRIFT_TREES, SCATTER = "drift", "drift-trees", "scatter"

@@ -8,10 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.heats import heat_values
-from tuyere_models.measures import conversion
-from tuyere_models.plant import Unit
+from tuyere_models.core.arrays import Floats
+from tuyere_models.data.heats import heat_values
+from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.measures import conversion
+from tuyere_models.plant.unit import Unit
 
 PROBE, MINUTES_SINCE_PROBE = "probe_temperature", "minutes_since_probe"
 # °C a minute. Full power on a flat bath is about 10 kWh/t a minute, of which 85 % reaches steel
@@ -51,7 +52,7 @@ def timers(names: Iterable[str], unit: Unit) -> list[str]:
         or (name in since and words[name] & (_OF_TIME | _LETTERS))
         or (words[name] & _OF_TIME and not words[name] & _OF_TEMPERATURE)
     ]
-    late = [name for name in names if name in unit.at_tapping]
+    late = [name for name in names if name in ArcFurnace.of(unit).at_tapping]
     choices = (
         [name for name in times if name in since],
         [name for name in times if words[name] & _OF_PROBE],

@@ -8,16 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.contributions import parts, paths
-from tuyere_models.estimates import PARTS, Z90, estimate, rounded
-from tuyere_models.events import SAME_EVENT_WITHIN, Event, Recent
-from tuyere_models.gate import unfamiliar
-from tuyere_models.heats import HEAT, TAP_TEMPERATURE, heat_values
-from tuyere_models.history import read_history
-from tuyere_models.plant import Unit
-from tuyere_models.stages import LONGEST_GAP, LONGEST_HEAT
-from tuyere_models.task import Graph, Needs, Outcome, Question, Task, Withheld
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent
+from tuyere_models.data.gate import unfamiliar
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, heat_values
+from tuyere_models.data.history import read_history
+from tuyere_models.data.stages import LONGEST_GAP, LONGEST_HEAT
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.contributions import parts, paths
+from tuyere_models.runtime.estimates import PARTS, Z90, estimate, rounded
+from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.tap_temperature.drift import (
     REMEMBERED,
     STAGES_REMEMBERED,
@@ -31,7 +32,7 @@ from tuyere_models.tasks.tap_temperature.predictor import Predictor
 from tuyere_models.tasks.tap_temperature.probe import PROBE, Probe
 
 HIT = 10  # °C: the error within which the trade counts a prediction as right
-LEAST_SKILL = 0.15  # below it the answer says that it does not replace a probe
+MIN_SKILL = 0.15  # below it the answer says that it does not replace a probe
 MAX_REVERSAL = 5.0  # °C by which a colder probe may give a hotter answer: one probe's error
 _PROBES_TRIED = 25
 
@@ -253,7 +254,7 @@ def _objection(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) -> 
 def _warnings(skill: float, unusual: Sequence[str], informed: bool) -> list[dict[str, str]]:
     gain = f"only {100 * skill:.0f} % better" if skill >= 0.005 else "no better"
     said = {
-        "low_skill": skill < LEAST_SKILL
+        "low_skill": skill < MIN_SKILL
         and f"The model is {gain} than the heats' mean, so it does not replace a probe.",
         "unusual": bool(unusual)
         and f"The heat is unlike those trained on, in {', '.join(unusual[:10])}.",

@@ -16,12 +16,12 @@ def demo(port: Port = 8000) -> None:
     import uvicorn
 
     from tuyere.api.app import SERVER_OPTIONS, create_app
-    from tuyere.api.problems import PROBLEMS
+    from tuyere.api.middleware.problems import PROBLEMS
+    from tuyere.app import Service
     from tuyere.cli.demo.controls import Controls, routes
     from tuyere.cli.demo.plant import PLANT, DemoPlant
-    from tuyere.logs import configure_logs
-    from tuyere.service import Service
-    from tuyere.settings import Settings
+    from tuyere.core.logs import configure_logs
+    from tuyere.core.settings import Settings
 
     check_port(LOOPBACK, port)
     configure_logs(logging.WARNING)

@@ -7,11 +7,11 @@ import orjson
 
 from tuyere.cli.demo.controls import Trouble
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
-from tuyere_models.matrix import Matrix
-from tuyere_models.times import DAY, MINUTE, iso, time_of
-from tuyere_training.simulated import DEMO_SEED
-from tuyere_training.simulated.blast_furnace import furnace_tables
+from tuyere_models.core.times import DAY, MINUTE, iso, time_of
+from tuyere_models.plant.chute import Matrix
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
+from tuyere_training.simulators.histories import DEMO_SEED
+from tuyere_training.simulators.histories.blast_furnace import furnace_tables
 
 _TROUBLE_MINUTES = 60
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Request
 
 from tuyere.api.access import authenticated, with_role
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body
-from tuyere.api.replies import Reply
-from tuyere.api.requests import Body
+from tuyere.api.schemas.replies import Reply
+from tuyere.api.schemas.requests import Body
 from tuyere.storage.keys import Role
-from tuyere_models.times import DAY, MINUTE, now
+from tuyere_models.core.times import DAY, MINUTE, now
 
 Speed = Literal[1, 10, 60, 600]
 Trouble = Literal["hang", "dead_sensor", "stop"]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
-from tuyere_models.times import DAY, MINUTE, SECOND, iso
-from tuyere_training.simulated.converter import BLOW_PERIOD, FRAME_SECONDS, frame_file
+from tuyere_models.core.times import DAY, MINUTE, SECOND, iso
 from tuyere_training.simulators.converter import Blow, Camera
+from tuyere_training.simulators.histories.converter import BLOW_PERIOD, FRAME_SECONDS, frame_file
 
 _FIRST_BLOW = 1  # one whose last minutes are in clear view
 _EARLIER_BLOWS = DAY // BLOW_PERIOD - 1

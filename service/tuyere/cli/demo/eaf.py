@@ -7,11 +7,11 @@ import orjson
 import pandas as pd
 
 from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
-from tuyere_models.plant import parse_plant
-from tuyere_models.times import DAY, MINUTE, iso, time_of
-from tuyere_training.simulated import DEMO_SEED
-from tuyere_training.simulated.eaf import HEAT_PERIOD, PLANT, furnace_tables
+from tuyere_models.core.times import DAY, MINUTE, iso, time_of
+from tuyere_models.plant.file import parse_plant
 from tuyere_training.simulators.eaf import ArcFurnace
+from tuyere_training.simulators.histories import DEMO_SEED
+from tuyere_training.simulators.histories.eaf import HEAT_PERIOD, PLANT, furnace_tables
 
 _MEASURED_AFTER = 4 * MINUTE
 

@@ -7,18 +7,18 @@ from typing import Any
 import httpx
 import uvicorn
 
+from tuyere.app import Service
 from tuyere.cli.demo.blast_furnace import DemoFurnace
 from tuyere.cli.demo.controls import Controls
 from tuyere.cli.demo.converter import DemoConverter
 from tuyere.cli.demo.eaf import DemoEaf
 from tuyere.cli.demo.unit import DemoUnit
-from tuyere.recorder import GRACE, TOO_LATE
-from tuyere.service import Service
+from tuyere.jobs.recorder import GRACE, TOO_LATE
 from tuyere.storage.keys import Role
 from tuyere.storage.models import LIVE, SHADOW
+from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.tasks import tasks_of
-from tuyere_models.times import DAY, HOUR, MINUTE
-from tuyere_training.simulated import blast_furnace, converter, eaf
+from tuyere_training.simulators.histories import blast_furnace, converter, eaf
 
 PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf, converter))
 # Paper 001's own network, so that a visitor has a version to compare, promote and roll back.

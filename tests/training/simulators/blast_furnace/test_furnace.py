@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tuyere_models.matrix import violations
+from tuyere_models.plant.chute import violations
 from tuyere_training.simulators.blast_furnace import SIGNALS, Fault, Furnace, Upset, simulate
 from tuyere_training.simulators.blast_furnace.constants import Constants, draw_constants
 from tuyere_training.simulators.blast_furnace.upsets import build_up_hazard

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from tuyere_models.matrix import Matrix
+from tuyere_models.plant.chute import Matrix
 
 from .chance import Drift, generator
 from .constants import DAY, SLOW_STEP, Shaft

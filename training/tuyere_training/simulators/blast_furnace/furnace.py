@@ -7,7 +7,7 @@ overhead on each call outweighs the arithmetic, and no furnace can disturb anoth
 import math
 from collections.abc import Iterable
 
-from tuyere_models.matrix import Matrix
+from tuyere_models.plant.chute import Matrix
 
 from .burden import Burden, Supply
 from .chance import Draws, Drift, draws

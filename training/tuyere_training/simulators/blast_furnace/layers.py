@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.matrix import Bounds, Matrix, violations
+from tuyere_models.plant.chute import Bounds, Matrix, violations
 
 # One value for each of 40 annuli of equal width, from the axis to the wall.
 Profile = NDArray[np.float64]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tuyere_models.matrix import ANGLE_STEP, POSITIONS, Matrix, violations
+from tuyere_models.plant.chute import ANGLE_STEP, POSITIONS, Matrix, violations
 
 from .chance import generator
 from .constants import DAY, Constants, Shaft

@@ -6,7 +6,7 @@ descriptions, and its figures are this simulator's own: no record of a real one 
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
 
 IRON_KG_PER_KMOL = 55.85
 NM3_PER_KMOL = 22.41

@@ -6,9 +6,10 @@ import numpy as np
 from onnx import helper
 from scipy.spatial.distance import cdist
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.estimates import Z90
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.runtime.estimates import Z90
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, trailing
 from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
 from tuyere_models.tasks.charging.record import Charged
@@ -18,8 +19,7 @@ from tuyere_models.tasks.charging.response import (
     ResponseSettings,
     daily_offsets,
 )
-from tuyere_models.times import HOUR, MINUTE
-from tuyere_training.export import graph_of
+from tuyere_training.learners.export import graph_of
 from tuyere_training.tasks.charging.regression import regress
 
 MEMBERS = 40
@@ -32,8 +32,8 @@ _UNDERSTATED = 1.5
 # All levels follow from one distribution of the gas. Wall heat and gas use show it best, so their
 # effects are learned first, and offered to the noisier levels as columns.
 _LEADERS = {WALL: [], GAS_USE: [WALL], DROP: [WALL, GAS_USE], TOP: [WALL, GAS_USE]}
-LEAST_HOURS = 100  # of a level; without them it is taken not to respond
-_MOST_REMEMBERED = 500  # matrices
+MIN_HOURS = 100  # of a level; without them it is taken not to respond
+_MAX_REMEMBERED = 500  # matrices
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
     lags, residuals = [_LAGS[0]] * len(LEVELS), np.full_like(hours.levels, np.nan)
     for n, leaders in _LEADERS.items():
         level = hours.levels[:, n]
-        if (~np.isnan(level)).sum() < LEAST_HOURS:
+        if (~np.isnan(level)).sum() < MIN_HOURS:
             continue
         tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).surprise for each in flat]
         lags[n] = _LAGS[np.argmin(tried)]
@@ -164,5 +164,5 @@ def _lasting(residuals: Floats) -> Floats:
 def _longest_run(placed: Floats, hours: Ints) -> Floats:
     different, which = np.unique(placed, axis=0, return_inverse=True)
     time = np.bincount(which, hours)
-    longest: Floats = different[np.argsort(-time, kind="stable")[:_MOST_REMEMBERED]]
+    longest: Floats = different[np.argsort(-time, kind="stable")[:_MAX_REMEMBERED]]
     return longest

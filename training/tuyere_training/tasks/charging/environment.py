@@ -7,9 +7,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.arrays import Floats
-from tuyere_models.matrix import POSITIONS
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.times import MINUTE
+from tuyere_models.plant.chute import POSITIONS
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.expectation import in_plant_units
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
 from tuyere_models.tasks.charging.placement import ANGLES, RINGS, table_of
@@ -18,7 +19,6 @@ from tuyere_models.tasks.charging.record import DECISION_PERIOD
 from tuyere_models.tasks.charging.steps import FIRST_CENTRE_POSITION, legal_steps, project
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
-from tuyere_models.times import MINUTE
 from tuyere_training.tasks.charging.futures import DECISIONS, PERIOD, Futures
 
 Vector: TypeAlias = NDArray[np.float32]

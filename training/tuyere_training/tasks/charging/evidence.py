@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask, Times
-from tuyere_models.errors import InputError
-from tuyere_models.events import Event
-from tuyere_models.matrix import ANGLE_STEP, MATRIX, Matrix, as_body, violations
-from tuyere_models.plant import Unit
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, HOUR
+from tuyere_models.data.events import Event
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.data.windows import step_means
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import ANGLE_STEP, Matrix, as_body, violations
+from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
 from tuyere_models.tasks.charging.record import Charged
-from tuyere_models.times import DAY, HOUR
-from tuyere_models.windows import step_means
-from tuyere_training.evaluation import Split
-from tuyere_training.records import Records
+from tuyere_training.pipeline.evaluation import Split
+from tuyere_training.pipeline.records import Records
 
-LEAST_CHANGES, LEAST_MATRICES = 30, 15  # in the training rows
-LEAST_DAYS = 21
+MIN_CHANGES, MIN_MATRICES = 30, 15  # in the training rows
+MIN_DAYS = 21
 _AROUND = 8  # hours on each side of a change, of which half must be recorded
 
 
@@ -35,8 +37,8 @@ def teaching_hours(records: Records, charged: Charged) -> Times:
         if series is None or not len(time := series.time[~np.isnan(series.value)]):
             raise InputError(f"charging needs {name}, and the records have no good value of it")
         start, end = max(start, int(time[0])), min(end, int(time[-1]))
-        if end - start < LEAST_DAYS * DAY:
-            days = f"{max(end - start, 0) // DAY:.0f} days, and {LEAST_DAYS} are needed"
+        if end - start < MIN_DAYS * DAY:
+            days = f"{max(end - start, 0) // DAY:.0f} days, and {MIN_DAYS} are needed"
             raise InputError(f"{name} overlaps with the matrices and other signals for {days}")
     ends = HOUR * np.arange(start // HOUR + 1, int(end) // HOUR + 1)
     split = Split(len(ends))
@@ -54,17 +56,19 @@ def _require_variety(charged: Charged, ends: Times, recorded: Mask) -> None:
     before, at, after = so_far.take(hour + np.array([[-_AROUND], [0], [_AROUND]]), mode="clip")
     watched = charged.tables[1:][2 * np.minimum(at - before, after - at) >= _AROUND]
     changes, different = len(watched), len(np.unique(watched, axis=0))
-    if changes < LEAST_CHANGES or different < LEAST_MATRICES:
+    if changes < MIN_CHANGES or different < MIN_MATRICES:
         raise InputError(
             f"the matrix varied too little to learn from: {changes} changes among {different} "
             "matrices have signals around them in the first 70 % of the history, where "
-            f"{LEAST_CHANGES} changes among {LEAST_MATRICES} are needed"
+            f"{MIN_CHANGES} changes among {MIN_MATRICES} are needed"
         )
 
 
 def legal(tables: Floats, unit: Unit) -> Floats:
     """Those that lie within the unit's bounds once their angles are rounded."""
-    faults = [violations(matrix_of(each), unit.matrix_bounds) for each in on_grid(tables)]
+    faults = [
+        violations(matrix_of(each), BlastFurnace.of(unit).matrix_bounds) for each in on_grid(tables)
+    ]
     if all(faults):
         raise InputError(
             f"for a long stretch no matrix is within the unit's bounds; in the last, "

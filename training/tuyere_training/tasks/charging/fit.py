@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.errors import InputError
-from tuyere_models.graphs import OnnxGraph
-from tuyere_models.matrix import violations
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import HOUR
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import violations
+from tuyere_models.runtime.graphs import OnnxGraph
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging import setback
 from tuyere_models.tasks.charging.levels import LEVELS, TOP, UNITS, WALL, Hours, hours_until
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of
@@ -21,28 +23,27 @@ from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import HealthSettings
-from tuyere_models.times import HOUR
-from tuyere_training.evaluation import Split, spread_out
-from tuyere_training.fitted import Candidate, Fitted, Job, Table
-from tuyere_training.records import Records
-from tuyere_training.tasks.charging.carried import completed, given_models
-from tuyere_training.tasks.charging.ensemble import LEAST_HOURS, Ensemble, fit_ensemble
+from tuyere_training.pipeline.evaluation import Split, spread_out
+from tuyere_training.pipeline.fitted import Candidate, Fitted, Job, Table
+from tuyere_training.pipeline.records import Records
+from tuyere_training.tasks.charging.embedded_models import completed, given_models
+from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
 from tuyere_training.tasks.charging.evidence import event_on_grid, legal, on_grid, teaching_hours
 from tuyere_training.tasks.charging.futures import roll_forward
 from tuyere_training.tasks.charging.scoring import Effects, prospects
 
 METHODS = ("td3", "ddpg", "search", "hold")
-LEAST_JUDGED = 4  # changes in the validation rows, and in the test rows
+MIN_JUDGED = 4  # changes in the validation rows, and in the test rows
 # The actor gets this many decisions to learn from for each change of matrix in the history.
-DECISIONS_A_CHANGE, MOST_DECISIONS = 40, 8000
+DECISIONS_A_CHANGE, MAX_DECISIONS = 40, 8000
 STARTS, CHECKS = 200, 30
 _HEAVIEST = 90  # the percentile of the hours' centre loads that is not to be passed
 _RARELY = 97.5  # the percentile of chance rises of pressure drop from which to go back
 
 
 def fit(job: Job) -> Fitted:
-    records, unit = job.records, job.records.unit
-    given, charged = given_models(job), Charged.of(records.events, unit.matrix_bounds)
+    records, unit = job.records, BlastFurnace.of(job.records.unit)
+    given, charged = (given_models(job), Charged.of(records.events, unit.matrix_bounds))
     ends = teaching_hours(records, charged)
     split, charged = Split(len(ends)), charged.after(int(ends[0]))
     models = completed(given, job)
@@ -54,9 +55,9 @@ def fit(job: Job) -> Fitted:
             raise InputError(f"charging needs {name}, which its health or forecast model lacks")
     hours = hours_until(records.history, normal, int(ends[-1]), len(ends))
     good = (~np.isnan(hours.levels[split.training, :WALL])).sum(axis=0)
-    if good.min() < LEAST_HOURS:
+    if good.min() < MIN_HOURS:
         few = f"{good.min()} good hours at normal blast in the training rows"
-        raise InputError(f"{LEVELS[good.argmin()]} has {few}, and needs {LEAST_HOURS}")
+        raise InputError(f"{LEVELS[good.argmin()]} has {few}, and needs {MIN_HOURS}")
 
     def fitted_on(part: slice, stage: str) -> Ensemble:
         job.progress(f"{stage} the response", 0, 1)
@@ -68,9 +69,9 @@ def fit(job: Job) -> Fitted:
     )
     ensemble = fitted_on(split.before_test, "Fitting")
     tested = Effects.of(ensemble.response, charged, hours, split.test)
-    if min(len(judged.measured), len(tested.measured)) < LEAST_JUDGED:
+    if min(len(judged.measured), len(tested.measured)) < MIN_JUDGED:
         raise InputError(
-            f"the matrix must change {LEAST_JUDGED} times, with good data around, in each of the "
+            f"the matrix must change {MIN_JUDGED} times, with good data around, in each of the "
             "last two 15 % of the history, or what was learned cannot be checked"
         )
     error, naive = judged.errors()
@@ -99,10 +100,10 @@ def fit(job: Job) -> Fitted:
     exports = ensemble.to_onnx() | models.graphs
     if method in ("td3", "ddpg"):
         # Here, since torch takes seconds to import and the other methods do without it.
-        from tuyere_training.networks import reproducibly
+        from tuyere_training.learners.networks import reproducibly
+        from tuyere_training.learners.torch_export import as_graph, exported
         from tuyere_training.tasks.charging.agent import SHAPES, learn
         from tuyere_training.tasks.charging.environment import ChargingEnv, Starts
-        from tuyere_training.torch_export import as_graph, exported
 
         past = charged.until(int(hours.ends[learned[-1]]))
         at = hours.ends[learned[spread_out(len(learned) - 4, STARTS)]]
@@ -110,7 +111,7 @@ def fit(job: Job) -> Fitted:
         begun = offsets(np.searchsorted(hours.ends, futures.at))
         starts = Starts(futures, legal(past.tables, unit), begun)
         environment = ChargingEnv(policy, starts, normal, graphs.get("health.health"))
-        decisions = min(DECISIONS_A_CHANGE * len(past.since), MOST_DECISIONS)
+        decisions = min(DECISIONS_A_CHANGE * len(past.since), MAX_DECISIONS)
         with reproducibly(job.seed):
             progress = partial(job.progress, f"Training {method}")
             actor = learn(method, environment, decisions, job.seed, progress)

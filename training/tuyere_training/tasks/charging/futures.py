@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.errors import InputError
-from tuyere_models.history import History
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import MINUTE
+from tuyere_models.data.history import History
 from tuyere_models.tasks.charging.record import DECISION_PERIOD
 from tuyere_models.tasks.forecast.profiles import no_departures
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import SIGNALS
-from tuyere_models.times import MINUTE
 
 DECISIONS = 10  # in an episode, as in the paper
 PERIOD = DECISION_PERIOD // MINUTE
-_LEAST_STARTS = 10
+_MIN_STARTS = 10
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def roll_forward(forecast: Forecast, history: History, at: Times, seed: int) -> 
     truth = window.means(history, at + ahead * window.step, ahead)[:, :count]
     errors = truth - _forecast(forecast, means, at)
     sound = np.isnan(errors).mean(axis=-1).max(axis=-1) < 0.1
-    if sound.sum() < _LEAST_STARTS:
+    if sound.sum() < _MIN_STARTS:
         raise InputError("too little of the history runs steadily for 4 h with every signal good")
     at, means, errors = at[sound], means[sound], np.nan_to_num(errors[sound])
     held = window.prepare(means, at).last[..., None]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats, Ints
 
 _MEMORIES = np.array([1, 2, 4, 8, 24, 96])  # hours, over each of which the past is averaged
 _OUTLIER = 2.0  # sds beyond which an hour counts by its distance, not its square

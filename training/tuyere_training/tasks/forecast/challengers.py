@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import xgboost
 
-from tuyere_models.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.tasks.forecast.task import with_knots
-from tuyere_training.boosting import grow
-from tuyere_training.shallow import Network
+from tuyere_training.learners.boosting import grow
+from tuyere_training.learners.shallow import Network
 
 RIDGE_PENALTY = 0.15  # for each row, on standardised inputs
 ELM_UNITS = 200
 TREES, DEPTH, RATE = 160, 4, 0.06
-MOST_TREE_ROWS = 30_000
+MAX_TREE_ROWS = 30_000
 # In a signal's scale; beyond it a row's error counts by its size, not its square.
 _SMALL_ERROR = 0.3
 
@@ -56,7 +56,7 @@ def _solved(x: Floats, moves: Floats) -> tuple[Floats, Floats]:
 def fit_trees(table: Floats, knots: Ints, moves: Floats, seed: int) -> xgboost.Booster:
     """For one signal: `moves` is (rows, knots)."""
     known = np.argwhere(~np.isnan(moves))
-    row, knot = np.random.default_rng(seed).permutation(known)[:MOST_TREE_ROWS].T
+    row, knot = np.random.default_rng(seed).permutation(known)[:MAX_TREE_ROWS].T
     x = with_knots(table[row].astype(np.float32), knots[knot])
     growth = {
         # The median: a controlled signal mostly stays put, and a mean would always be a bit off.

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.errors import InputError
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.task import (
     TREES,
@@ -12,20 +13,19 @@ from tuyere_models.tasks.forecast.task import (
     member_moves,
     spread,
 )
-from tuyere_models.times import MINUTE
-from tuyere_training.evaluation import Split, interval, spread_out
-from tuyere_training.fitted import Candidate, Fitted, Job
+from tuyere_training.pipeline.evaluation import Split, interval, spread_out
+from tuyere_training.pipeline.fitted import Candidate, Fitted, Job
 from tuyere_training.tasks.forecast.blend import choose_blend
-from tuyere_training.tasks.forecast.members import READ_MATRICES, fit_members
+from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_members
 from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
 from tuyere_training.tasks.forecast.scoring import Tested
 
 METHODS = ("tcn-ca", "tcn", "tcn-no-matrix", "lstm", "elm", "trees", "ridge", "persistence")
-LEAST_CHANGES = 15  # of the matrix, in the training rows
-MOST_TRAINING_ROWS, MOST_JUDGED_ROWS, CHECKS = 16_000, 2000, 40
-LEAST_VALIDATION_ROWS = 24
+MIN_CHANGES = 15  # of the matrix, in the training rows
+MAX_TRAINING_ROWS, MAX_JUDGED_ROWS, CHECKS = 16_000, 2000, 40
+MIN_VALIDATION_ROWS = 24
 # A minute's forecast is 3,600 numbers, which is too much to keep for every minute.
-LEAST_LEDGER_STEP = 15 * MINUTE
+MIN_LEDGER_STEP = 15 * MINUTE
 # How far beyond the training rows a matrix may go: twice their largest change, and these degrees.
 _DEPARTURE_MARGIN, _ANGLE_MARGIN = 2.0, 7.0
 
@@ -49,12 +49,10 @@ def fit(job: Job) -> Fitted:
 
     def fitting_rows(part: slice) -> Rows:
         random = np.random.default_rng(job.seed)
-        return timeline.rows(some(part, MOST_TRAINING_ROWS), int(ends[part][-1]), random)
+        return timeline.rows(some(part, MAX_TRAINING_ROWS), int(ends[part][-1]), random)
 
-    judged = timeline.rows(
-        some(split.validation, MOST_JUDGED_ROWS), int(ends[split.validation][-1])
-    )
-    unjudged = (~np.isnan(judged.moves[:, -1])).sum(axis=0) < LEAST_VALIDATION_ROWS
+    judged = timeline.rows(some(split.validation, MAX_JUDGED_ROWS), int(ends[split.validation][-1]))
+    unjudged = (~np.isnan(judged.moves[:, -1])).sum(axis=0) < MIN_VALIDATION_ROWS
     if unjudged.all():
         raise InputError("too few validation rows are followed by four hours without a stop or gap")
     members = fit_members(job, "Trying", names, window, fitting_rows(split.training), profile_scale)
@@ -92,7 +90,7 @@ def fit(job: Job) -> Fitted:
     members = fit_members(job, "Fitting", kept, window, rows, profile_scale)
 
     task = Forecast(settings.model_dump(), members.graphs)
-    tested = Tested.of(task, timeline, some(split.test, MOST_JUDGED_ROWS))
+    tested = Tested.of(task, timeline, some(split.test, MAX_JUDGED_ROWS))
     checked = tested.at[spread_out(len(tested.at), CHECKS)]
     outcomes = task.answer_each(records.history, checked, profiles.departures(checked))
     method = "blend" if len(kept) > 1 else kept[0] if kept else "persistence"
@@ -106,7 +104,7 @@ def fit(job: Job) -> Fitted:
         notes.append(f"At 4 h persistence is served for {', '.join(settings.persisting)}.")
     return Fitted(
         method=method,
-        step=max(step, LEAST_LEDGER_STEP),
+        step=max(step, MIN_LEDGER_STEP),
         inputs={each.signal: rows.inputs.last[:, n] for n, each in enumerate(window.inputs)},
         settings=settings,
         graphs={name: export() for name, export in members.exports.items()},
@@ -126,10 +124,10 @@ def fit(job: Job) -> Fitted:
 
 def _members(method: str, changes: int, notes: list[str]) -> list[str]:
     names = ["tcn-ca", TREES, "ridge"] if method == "auto" else [method] * (method != "persistence")
-    if changes < LEAST_CHANGES and names and names[0] in READ_MATRICES:
+    if changes < MIN_CHANGES and names and names[0] in READ_MATRICES:
         names[0] = "tcn-no-matrix"
         notes.append(
-            f"The matrix changes {changes} times in the training rows, and {LEAST_CHANGES} "
+            f"The matrix changes {changes} times in the training rows, and {MIN_CHANGES} "
             "are needed to learn from. The model does without matrices, and refuses a what-if."
         )
     return names
@@ -146,6 +144,6 @@ def _intervals(misses: Floats) -> Floats:
     bounds = np.zeros((2, *misses.shape[1:]))
     for knot, signal in np.ndindex(*misses.shape[1:]):
         own = misses[:, knot, signal]
-        enough = (~np.isnan(own)).sum() >= LEAST_VALIDATION_ROWS
+        enough = (~np.isnan(own)).sum() >= MIN_VALIDATION_ROWS
         bounds[:, knot, signal] = interval(own if enough else misses[:, knot].ravel())
     return bounds

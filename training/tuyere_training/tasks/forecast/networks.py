@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import pad, smooth_l1_loss
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.times import HOUR
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME, FEATURES, MOMENTS
 from tuyere_models.tasks.forecast.window import ForecastWindow
-from tuyere_models.times import HOUR
-from tuyere_training.networks import Lstm, Tcn
+from tuyere_training.learners.networks import Lstm, Tcn
 from tuyere_training.tasks.forecast.rows import Rows
 
 KEYS, FEED_FORWARD = 64, 128  # the paper's
@@ -28,7 +28,7 @@ RATE = 0.003  # at its peak; the paper's constant 0.0004 needs many times the st
 # heart, and the attention would turn away from them for good while their effect is still noise.
 _HELD_BACK = tuple(f"attention.{part}" for part in ("layers", "query", "key", "lags", "gain"))
 _SLOWLY = 0.05
-EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 150, 1000
+EPOCHS, MIN_STEPS, MAX_STEPS = 10, 150, 1000
 
 
 class MatrixAttention(nn.Module):
@@ -115,7 +115,7 @@ def fit_network(
     usable = torch.from_numpy(np.flatnonzero(~np.isnan(rows.moves).all(axis=(1, 2))))
     given: list[NDArray[Any]] = [rows.inputs.moves, rows.inputs.state, departures, rows.moves]
     *inputs, targets = (torch.from_numpy(each.astype(np.float32, copy=False)) for each in given)
-    steps = int(np.clip(EPOCHS * len(usable) // BATCH, LEAST_STEPS, MOST_STEPS))
+    steps = int(np.clip(EPOCHS * len(usable) // BATCH, MIN_STEPS, MAX_STEPS))
     held_back = [each for name, each in network.named_parameters() if name.startswith(_HELD_BACK)]
     free = [each for name, each in network.named_parameters() if not name.startswith(_HELD_BACK)]
     optimiser = torch.optim.AdamW([{"params": free}, {"params": held_back}], weight_decay=0.1)

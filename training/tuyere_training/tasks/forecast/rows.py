@@ -6,31 +6,25 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tuyere_models.arrays import Floats, Ints, Times
-from tuyere_models.blast import BLAST_SIGNALS, OFF_BLAST
-from tuyere_models.errors import InputError
-from tuyere_models.gate import Gate
-from tuyere_models.history import History, Series, as_reported
-from tuyere_models.plant import Signal
-from tuyere_models.signals import GRADE
+from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, HOUR, MINUTE, duration
+from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST
+from tuyere_models.data.gate import Gate
+from tuyere_models.data.history import History, Series, as_reported
+from tuyere_models.data.windows import fill_from_past, step_means
+from tuyere_models.plant.signals import GRADE
+from tuyere_models.plant.unit import Signal
 from tuyere_models.tasks.forecast.profiles import Profiles
-from tuyere_models.tasks.forecast.window import (
-    HORIZON,
-    SIGNALS,
-    ForecastWindow,
-    Input,
-    Inputs,
-)
-from tuyere_models.times import DAY, HOUR, MINUTE, duration
-from tuyere_models.windows import fill_from_past, step_means
-from tuyere_training.evaluation import Split, spread_out
-from tuyere_training.gates import learn_gate
-from tuyere_training.records import Records
+from tuyere_models.tasks.forecast.window import HORIZON, SIGNALS, ForecastWindow, Input, Inputs
+from tuyere_training.pipeline.evaluation import Split, spread_out
+from tuyere_training.pipeline.gates import learn_gate
+from tuyere_training.pipeline.records import Records
 
 STEPS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)]
-LEAST_HISTORY = 3 * DAY
-LEAST_STEPS = 400
-MOST_INPUTS = 20
+MIN_HISTORY = 3 * DAY
+MIN_STEPS = 400
+MAX_INPUTS = 20
 FILL = 15 * MINUTE  # the oldest that a last value may be; on coarser records, one step
 OLDEST_ASSAY = 8 * HOUR
 # Shares of the training windows that are cut short, and that lose a signal, as live ones do.
@@ -48,7 +42,7 @@ def sampling(records: Records) -> tuple[int, Times]:
     if step is None:
         raise InputError(f"the records are {duration(usual)} apart, too far for a 4 h forecast")
     ends = np.unique(-(-np.concatenate(times) // step)) * step
-    least = max(LEAST_STEPS * step, LEAST_HISTORY)
+    least = max(MIN_STEPS * step, MIN_HISTORY)
     if len(ends) * step < least:
         have = duration(len(ends) * step)
         raise InputError(f"the records cover {have}, and a forecast needs {duration(least)}")
@@ -70,7 +64,7 @@ def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWin
     left_out = []
     for name in [*(name for name in SIGNALS if name in history), *others]:
         found = _input(records.unit.signal(name), history[name], at, step, steps)
-        if found and len(inputs) < MOST_INPUTS:
+        if found and len(inputs) < MAX_INPUTS:
             inputs.append(found)
         else:
             left_out.append(name)

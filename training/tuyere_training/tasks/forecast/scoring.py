@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.bundle import Score
-from tuyere_models.signals import KNOWN
-from tuyere_models.task import Withheld
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR, duration
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.windows import fill_from_past
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.runtime.bundle import Score
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.forecast.window import HORIZON
-from tuyere_models.times import HOUR, duration
-from tuyere_models.windows import fill_from_past
-from tuyere_training.evaluation import Predictions
-from tuyere_training.plots import MODEL, TRUTH, with_dates
+from tuyere_training.pipeline.evaluation import Predictions
+from tuyere_training.pipeline.plots import MODEL, TRUTH, with_dates
 from tuyere_training.tasks.forecast.rows import Timeline
 
 _FANS = 12  # forecasts in the plot
@@ -52,7 +52,7 @@ class Tested:
             if (rows := ~np.isnan(truth[:, n] + lasts[n])).any():
                 target = f"{name} at {duration(ahead * window.step)}"
                 columns = (truth[rows, n], lasts[n, rows], *self.said[:, rows, ahead - 1, n])
-                time, unit = self.at[rows] + ahead * window.step, KNOWN["blast_furnace"][name].unit
+                time, unit = self.at[rows] + ahead * window.step, BlastFurnace.known[name].unit
                 each.append(Predictions(target, unit, time, *columns))
         return each
 
@@ -93,7 +93,7 @@ class Tested:
                 axes.fill_between(
                     time, low, high, color=MODEL, alpha=0.15, lw=0, label="90 % interval"
                 )
-            axes.set_ylabel(f"{name}\n{KNOWN['blast_furnace'][name].unit}")
+            axes.set_ylabel(f"{name}\n{BlastFurnace.known[name].unit}")
         with_dates(panels[-1])
         handles, labels = (each[:3] for each in panels[0].get_legend_handles_labels())
         figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.errors import InputError
-from tuyere_models.gate import Gate
-from tuyere_models.spells import lasted
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.errors import InputError
+from tuyere_models.data.gate import Gate
+from tuyere_models.data.run_lengths import lasted
+from tuyere_models.data.windows import fill_from_past
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.departures import (
     TIGHTNESS,
@@ -17,10 +18,9 @@ from tuyere_models.tasks.health.departures import (
 )
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD, Normal
 from tuyere_models.tasks.health.rule import SLIP
-from tuyere_models.windows import fill_from_past
 
-LEAST_HOURS = 12  # of normal running
-_LEAST_SHARE = 0.3  # of those minutes, in which a signal must be good to be used at all
+MIN_HOURS = 12  # of normal running
+_MIN_SHARE = 0.3  # of those minutes, in which a signal must be good to be used at all
 _PEAK = 0.995
 # Shares of its level within which a signal stays even in an upset.
 _FAMILIAR = {
@@ -37,9 +37,9 @@ def calibrate(means: Floats, eligible: Mask, period: int, drifts: bool) -> tuple
     values, age = fill_from_past(means)
     values[age > period + 1] = np.nan
     calm = eligible & _running(values)
-    if calm.sum() < 60 * LEAST_HOURS:
+    if calm.sum() < 60 * MIN_HOURS:
         raise InputError(
-            f"health needs {LEAST_HOURS} h of normal running to calibrate, before the last 15 % "
+            f"health needs {MIN_HOURS} h of normal running to calibrate, before the last 15 % "
             f"of the history, and finds {calm.sum() / 60:.1f} h. Minutes count if they have a "
             "pressure_drop and, where there is a grade column, a grade of 6 or more"
         )
@@ -91,7 +91,7 @@ def _running(values: Floats) -> Mask:
 
 
 def _unusable(name: str, known: Floats, minutes: int) -> str | None:
-    if len(known) < (10 if name == "si" else _LEAST_SHARE * minutes):
+    if len(known) < (10 if name == "si" else _MIN_SHARE * minutes):
         return "it is seldom good in normal running"
     if name not in ("top_pressure", "stock_line") and np.ptp(known) == 0:
         return "it never changes"

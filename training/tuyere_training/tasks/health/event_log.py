@@ -7,15 +7,15 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from tuyere_models.errors import InputError, quoted
-from tuyere_models.plant import Unit
-from tuyere_models.reading.columns import cell_text, find_header, named
-from tuyere_models.reading.dates import AmbiguousDateError, Spelling, date_order, is_date
-from tuyere_models.reading.sheets import Row, read_sheets
-from tuyere_models.reading.source import Limits, Source
-from tuyere_models.reading.stamps import read_times
-from tuyere_models.text import fold
-from tuyere_models.times import LATEST
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.text import fold
+from tuyere_models.core.times import LATEST
+from tuyere_models.files.columns import cell_text, find_header, named
+from tuyere_models.files.dates import AmbiguousDateError, Spelling, date_order, is_date
+from tuyere_models.files.sheets import Row, read_sheets
+from tuyere_models.files.source import Limits, Source
+from tuyere_models.files.stamps import read_times
+from tuyere_models.plant.unit import Unit
 
 _COLUMNS = {
     "start": ("start", "starttime", "from", "begin", "beginn", "von", "开始时间", "开始"),

@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tuyere_models.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.tasks.health.gate import DROP
 from tuyere_models.tasks.health.grades import LABELS, MILD, UNKNOWN
-from tuyere_training.plots import MODEL, NAIVE, TRUTH
+from tuyere_training.pipeline.plots import MODEL, NAIVE, TRUTH
 from tuyere_training.tasks.health.scoring import confusion, flagged
 
 _SHOWN_MINUTES = 1440

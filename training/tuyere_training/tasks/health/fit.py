@@ -2,34 +2,34 @@
 
 import numpy as np
 
-from tuyere_models.arrays import Ints
-from tuyere_models.errors import InputError
+from tuyere_models.core.arrays import Ints
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD
 from tuyere_models.tasks.health.task import Health, HealthSettings
-from tuyere_models.times import MINUTE
-from tuyere_training.evaluation import Split, spread_out
-from tuyere_training.fitted import CHECKS, Fitted, Job
-from tuyere_training.tasks.health.calibration import LEAST_HOURS
-from tuyere_training.tasks.health.contenders import choose
+from tuyere_training.pipeline.evaluation import Split, spread_out
+from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job
+from tuyere_training.tasks.health.calibration import MIN_HOURS
+from tuyere_training.tasks.health.candidates import choose
 from tuyere_training.tasks.health.figures import grade_figures
 from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.scoring import scores
 from tuyere_training.tasks.health.timeline import Timeline
 
-MOST_TEST_MINUTES = 60_000  # the latest, and in a row, so that alarms can be counted
+MAX_TEST_MINUTES = 60_000  # the latest, and in a row, so that alarms can be counted
 
 
 def fit(job: Job) -> Fitted:
     records, timeline = job.records, Timeline.of(job.records.history)
     recorded = timeline.recorded
-    if len(recorded) * timeline.period < 60 * LEAST_HOURS:
+    if len(recorded) * timeline.period < 60 * MIN_HOURS:
         hours = len(recorded) * timeline.period / 60
-        raise InputError(f"health needs over {LEAST_HOURS} h of pressure_drop, and has {hours:.1f}")
+        raise InputError(f"health needs over {MIN_HOURS} h of pressure_drop, and has {hours:.1f}")
     split = Split(len(recorded))
     history = labelled(job, timeline, recorded[split.before_test][-1])
     chosen, candidates, notes = choose(job, history, recorded, split)
 
-    tested = _every_minute(recorded[split.test], timeline.period)[-MOST_TEST_MINUTES:]
+    tested = _every_minute(recorded[split.test], timeline.period)[-MAX_TEST_MINUTES:]
     job.progress("Grading the test minutes", 0, 1)
     labels, (grades, ruled) = history.grades[tested], history.graded(tested, [chosen.graph, None])
     job.progress("Grading the test minutes", 1, 1)

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Ints
-from tuyere_models.errors import quoted
-from tuyere_models.signals import GRADE
-from tuyere_models.task import Graph
+from tuyere_models.core.arrays import Ints
+from tuyere_models.core.errors import quoted
+from tuyere_models.plant.signals import GRADE
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.health.grades import GOOD, LABELS, OFF_BLAST, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.windows import grades_of
-from tuyere_training.fitted import Job
-from tuyere_training.tasks.health.calibration import LEAST_HOURS, calibrate
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.tasks.health.calibration import MIN_HOURS, calibrate
+from tuyere_training.tasks.health.dataset import Lessons
 from tuyere_training.tasks.health.event_log import Condition, Stretch, read_event_log
 from tuyere_training.tasks.health.labels import logged, plant_grades, rubric_grades
-from tuyere_training.tasks.health.lessons import Lessons
 from tuyere_training.tasks.health.timeline import Timeline
 
 
@@ -50,7 +50,7 @@ def labelled(job: Job, timeline: Timeline, until: int) -> Labelled:
         grades = plant_grades(column, timeline.time)
         # Fair and poor hours would pull the levels off, so they count only where good ones are few.
         good = known & (grades >= GOOD)
-        calm = good if good.sum() >= 6 * 60 * LEAST_HOURS else known & (grades > OFF_BLAST)
+        calm = good if good.sum() >= 6 * 60 * MIN_HOURS else known & (grades > OFF_BLAST)
         normal, notes = calibrate(timeline.means, calm, timeline.period, drifts=False)
         by = ", which the simulator's rule wrote" if job.records.simulated else ""
         unused = " The event log is not used beside it." if job.event_log else ""

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tuyere_models.arrays import Floats, Ints, Mask, Times
-from tuyere_models.errors import InputError
-from tuyere_models.history import Series
-from tuyere_models.spells import since
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
+from tuyere_models.data.history import Series
+from tuyere_models.data.run_lengths import since
 from tuyere_models.tasks.health import gate, rule
 from tuyere_models.tasks.health.departures import (
     BLAST,
@@ -21,7 +22,6 @@ from tuyere_models.tasks.health.departures import (
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, MILD, OFF_BLAST, POOR, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal
-from tuyere_models.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.tasks.health.event_log import Condition, Stretch
 from tuyere_training.tasks.health.timeline import Timeline
 
@@ -57,9 +57,9 @@ def rubric_grades(timeline: Timeline, normal: Normal, log: Sequence[Stretch]) ->
     """The rule's limits, applied with the hindsight that a live answer lacks."""
     screened = gate.screen(timeline.means[None], normal)
     away = _about_surroundings(departures(screened.values, normal)[0])
-    burden = rule.Burden.of(away[None], normal.temperament)
-    upset = rule.upset_grades(rule.eased(away[None], burden, normal.temperament))[0]
-    tight, hot = rule.warning_signs(away[None], normal.temperament)
+    burden = rule.Burden.of(away[None], normal.scales)
+    upset = rule.upset_grades(rule.eased(away[None], burden, normal.scales))[0]
+    tight, hot = rule.warning_signs(away[None], normal.scales)
     warned = since(tight[0] | hot[0]) < 3
     # Signs that went on to an upset were its beginning.
     until_upset, until_calm = (since(each[::-1])[::-1] for each in (upset <= MILD, ~warned))

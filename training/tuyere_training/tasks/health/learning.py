@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot
 
-from tuyere_models.arrays import Ints
+from tuyere_models.core.arrays import Ints
 from tuyere_models.tasks.health.features import Inputs
 from tuyere_models.tasks.health.grades import LABELS
-from tuyere_training.networks import reproducibly
-from tuyere_training.tasks.health.lessons import Lessons
+from tuyere_training.learners.networks import reproducibly
+from tuyere_training.tasks.health.dataset import Lessons
 from tuyere_training.tasks.health.networks import Classifier, Fitting
 from tuyere_training.tasks.health.scoring import flagged
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
 from tuyere_models.tasks.health.grades import LABELS
-from tuyere_training.networks import Lstm, Tcn
+from tuyere_training.learners.networks import Lstm, Tcn
 
 WEIGHTS = Path(str(resources.files("tuyere_training.tasks.health") / "pretrained"))
 # Eight layers see 256 minutes. The shallow ones have the most positions, so they are the narrowest.

@@ -3,9 +3,9 @@
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tuyere_models.progress import quietly
+from tuyere_models.core.progress import quietly
+from tuyere_training.tasks.health.dataset import Lessons, furnace_lessons, lived
 from tuyere_training.tasks.health.learning import pretrain
-from tuyere_training.tasks.health.lessons import Lessons, furnace_lessons, lived
 from tuyere_training.tasks.health.networks import save
 
 # Seeds from 2000 are for choosing settings, and from 3000 for the benchmark.

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tuyere_models.arrays import Ints, Mask
-from tuyere_models.bundle import Score
-from tuyere_models.spells import since
+from tuyere_models.core.arrays import Ints, Mask
+from tuyere_models.core.times import DAY, MINUTE
+from tuyere_models.data.run_lengths import since
+from tuyere_models.runtime.bundle import Score
 from tuyere_models.tasks.health.grades import FAULT, LABELS, MILD, UNKNOWN
-from tuyere_models.times import DAY, MINUTE
 
 _APART = 30  # minutes that separate one alarm from the next, or from an upset
 

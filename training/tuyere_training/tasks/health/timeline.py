@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Times
-from tuyere_models.errors import InputError
-from tuyere_models.history import History, Series
+from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import MINUTE, duration
+from tuyere_models.data.history import History, Series
 from tuyere_models.tasks.health.gate import DROP, minute_means
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
-from tuyere_models.times import MINUTE, duration
 
 SLOWEST = 5  # minutes between samples
 _CHUNK = 256  # windows at a time, which then stay in the processor's cache

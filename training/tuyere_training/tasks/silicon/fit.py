@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
+from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.tasks.silicon.task import HIT, Silicon
 from tuyere_models.tasks.silicon.window import SiliconWindow
-from tuyere_training.blending import blend_name, blend_weights, blended
-from tuyere_training.evaluation import Gain, Split, mean_error, spread_out
-from tuyere_training.fitted import CHECKS, Candidate, Fitted, Job
-from tuyere_training.plots import prediction_figures
+from tuyere_training.learners.blending import blend_name, blend_weights, blended
+from tuyere_training.pipeline.evaluation import Gain, Split, mean_error, spread_out
+from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job
+from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.silicon import scoring
-from tuyere_training.tasks.silicon.folds import Folds
-from tuyere_training.tasks.silicon.members import (
+from tuyere_training.tasks.silicon.candidates import (
     BOOSTED,
     ENSEMBLE,
     PERSISTENCE,
@@ -24,6 +23,7 @@ from tuyere_training.tasks.silicon.members import (
     fit_member,
     ridge,
 )
+from tuyere_training.tasks.silicon.folds import Folds
 from tuyere_training.tasks.silicon.rows import cast_periods, choose_window
 
 METHODS = (PUBLISHED, ENSEMBLE, RIDGE, BOOSTED, PERSISTENCE)

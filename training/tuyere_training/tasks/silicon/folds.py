@@ -5,22 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.errors import InputError
-from tuyere_models.history import History
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.data.history import History
 from tuyere_models.tasks.silicon.features import SI_COLUMNS, departures, roughness
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
 from tuyere_models.tasks.silicon.window import SiliconWindow
-from tuyere_training.evaluation import BEFORE_TEST, TRAINING, interval
-from tuyere_training.tasks.silicon.members import Blend, Examples, Penalty, ridge
+from tuyere_training.pipeline.evaluation import BEFORE_TEST, TRAINING, interval
+from tuyere_training.tasks.silicon.candidates import Blend, Examples, Penalty, ridge
 from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
 
 # The folds' bounds, as shares of the history. The last fold is the split's validation part.
 BOUNDS = (0.40, 0.55, TRAINING, BEFORE_TEST)
 PHASES = 2
 WILD = 1.0  # % of the other signals' departures, at each end, that are cut back to the rest
-LEAST_FITTED_ROWS, LEAST_JUDGED_ROWS = 30, 10
-_LEAST_WIDENING = 0.05
+MIN_FITTED_ROWS, MIN_JUDGED_ROWS = 30, 10
+_MIN_WIDENING = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,13 @@ class Folds:
         shifted = (at[:, None] + period * np.arange(PHASES) // PHASES).ravel()
         rows = rows_at(history, window, shifted).until(bounds[-1], period)
         whole = rows.at[rows.at % period == 0]
-        if (whole >= bounds[-2]).sum() < LEAST_JUDGED_ROWS:
+        if (whole >= bounds[-2]).sum() < MIN_JUDGED_ROWS:
             last = at[at >= bounds[-2]]
             reasons = window.objections(history, last, window.periods(history, last))
             why = f": {reasons[max(reasons)].message}" if reasons else ""
             raise InputError(f"too few validation rows can be answered{why}")
         # A record whose start cannot be used has fewer folds.
-        early = [each for each in bounds[:-2] if (whole < each).sum() >= LEAST_FITTED_ROWS]
+        early = [each for each in bounds[:-2] if (whole < each).sum() >= MIN_FITTED_ROWS]
         others = departures(window.sound(rows.periods))[:, SI_COLUMNS:]
         predictor = Predictor(
             limits=None if published else np.percentile(others, [WILD, 100 - WILD], 0).tolist(),
@@ -72,7 +72,7 @@ class Folds:
     def with_late(self, blend: Blend, until: int, penalty: Penalty) -> Blend:
         """With a ridge for late assays, which a blend that is fitted on timely ones misjudges."""
         examples = self.examples(until, self.late)
-        enough = (~np.isnan(examples.change)).sum(axis=0).min() >= LEAST_FITTED_ROWS
+        enough = (~np.isnan(examples.change)).sum(axis=0).min() >= MIN_FITTED_ROWS
         return replace(blend, late=ridge(examples, penalty)) if enough else blend
 
     def calibrated(self, blends: list[Blend]) -> SiliconSettings:
@@ -91,7 +91,7 @@ class Folds:
             return np.vstack(each), np.concatenate(ages)
 
         missed, lateness = misses(self.rows)
-        widening = _LEAST_WIDENING
+        widening = _MIN_WIDENING
         if any(len(fold.at) for fold in self.judged(self.late)):
             late, how_late = misses(self.late)
             ratio = np.nanmean(np.abs(late[:, 0])) / (np.nanmean(np.abs(missed[:, 0])) + 1e-9)

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_training.shallow import Network
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_training.learners.shallow import Network
 
 HIDDEN = 10
-MOST_EPOCHS = 40
+MAX_EPOCHS = 40
 PATIENCE = 6  # epochs without a better held-out error
 HUBER_SLOPE = 0.5  # in standard deviations of the output
-FIRST_DAMPING, MOST_DAMPING = 1e-3, 1e10
+FIRST_DAMPING, MAX_DAMPING = 1e-3, 1e10
 
 
 def fit_as_published(x: Floats, y: Floats, held_out: Mask, random: np.random.Generator) -> Network:
@@ -84,7 +84,7 @@ def _levenberg_marquardt(
     )
     penalty = np.append(np.full(len(weights) - 1, decay), 0.0)  # the output's bias is free
     best, least, waited, damping = weights, np.inf, 0, FIRST_DAMPING
-    for _ in range(MOST_EPOCHS):
+    for _ in range(MAX_EPOCHS):
         first, second = layers(weights)
         units = np.tanh(fitted_x @ first)
         slopes = (1 - units**2) * second[:-1]
@@ -96,7 +96,7 @@ def _levenberg_marquardt(
         curvature = jacobian.T @ jacobian
         descent = jacobian.T @ (trust * misses) - penalty * weights
         before = cost(weights)
-        while damping < MOST_DAMPING:
+        while damping < MAX_DAMPING:
             try:
                 factor = cho_factor(curvature + np.diag(penalty + damping), check_finite=False)
                 trial = weights + cho_solve(factor, descent, check_finite=False)

@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask, Times
-from tuyere_models.errors import InputError
-from tuyere_models.gate import Gate
-from tuyere_models.history import History, Series
-from tuyere_models.signals import GRADE
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, HOUR, duration
+from tuyere_models.data.gate import Gate
+from tuyere_models.data.history import History, Series
+from tuyere_models.data.windows import step_means
+from tuyere_models.plant.signals import GRADE
 from tuyere_models.tasks.silicon.task import AHEAD
 from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
-from tuyere_models.times import DAY, HOUR, duration
-from tuyere_models.windows import step_means
-from tuyere_training.gates import learn_gate
-from tuyere_training.records import Records
+from tuyere_training.pipeline.gates import learn_gate
+from tuyere_training.pipeline.records import Records
 
-LEAST_PERIODS = 150
+MIN_PERIODS = 150
 LONGEST_LABORATORY_WAIT = 7 * HOUR
 LONGEST_STOP = 3 * DAY
 # Each input can withhold an answer, so together they may cost only this share of the rows.
-MOST_ROWS_LOST = 0.03
-MOST_SIGNALS = 16  # a fit's cost grows with the square of this
+MAX_ROWS_LOST = 0.03
+MAX_SIGNALS = 16  # a fit's cost grows with the square of this
 LABORATORY = ("si", "s")
 LATE_DELAYS = 4
 
@@ -32,10 +32,10 @@ def cast_periods(records: Records) -> Times:
     period, si = records.unit.cast_period, records.history.get("si")
     times = si.time[~np.isnan(si.value)] if si else np.empty(0, np.int64)
     ends = np.unique(-(-times // period)) * period
-    if len(ends) < LEAST_PERIODS:
+    if len(ends) < MIN_PERIODS:
         raise InputError(
             f"si has a good value in {len(ends)} cast periods of {duration(period)}, and training "
-            f"needs {LEAST_PERIODS}. If its column has another name or unit, give si an entry in "
+            f"needs {MIN_PERIODS}. If its column has another name or unit, give si an entry in "
             "the plant file"
         )
     stretches = np.split(ends, np.flatnonzero(np.diff(ends) > LONGEST_STOP) + 1)
@@ -67,7 +67,7 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
 
     si = gate_for("si", training)
     running = answerable([si], training) if si else training[:0]
-    if not si or len(running) < LEAST_PERIODS // 3:
+    if not si or len(running) < MIN_PERIODS // 3:
         raise InputError(
             f"too few training rows have {DELAYS} cast periods of changing si behind them, on "
             f"blast. Is the unit's cast_period, {duration(period)}, as long as its casts?"
@@ -80,13 +80,13 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
     gates, kept, unsteady = [si], running, []
     for name in sorted(fit, key=lambda name: -len(fit[name])):
         both, gate = np.intersect1d(kept, fit[name]), learned[name]
-        if gate and len(both) >= (1 - MOST_ROWS_LOST) * len(running) and len(gates) < MOST_SIGNALS:
+        if gate and len(both) >= (1 - MAX_ROWS_LOST) * len(running) and len(gates) < MAX_SIGNALS:
             gates.append(gate)
             kept = both
         else:
             unsteady.append(name)
     left_out = {
-        f"too often missing or bad, or beyond the {MOST_SIGNALS} most complete": unsteady,
+        f"too often missing or bad, or beyond the {MAX_SIGNALS} most complete": unsteady,
         "constant or absent in the training rows": [name for name in names if name not in fit],
     }
     notes = [f"Not used, as {why}: {', '.join(each)}." for why, each in left_out.items() if each]

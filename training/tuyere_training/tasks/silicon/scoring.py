@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tuyere_models.arrays import Floats, Times
-from tuyere_models.bundle import Score
-from tuyere_models.estimates import PARTS
-from tuyere_models.task import Outcome, Withheld
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.windows import step_means
+from tuyere_models.runtime.bundle import Score
+from tuyere_models.runtime.estimates import PARTS
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.silicon.task import HIT
-from tuyere_models.windows import step_means
-from tuyere_training.evaluation import Predictions
-from tuyere_training.fitted import Table
-from tuyere_training.records import Records
+from tuyere_training.pipeline.evaluation import Predictions
+from tuyere_training.pipeline.fitted import Table
+from tuyere_training.pipeline.records import Records
 from tuyere_training.tasks.silicon.rows import truths
 
 NEAR_HIT = 0.05  # % Si

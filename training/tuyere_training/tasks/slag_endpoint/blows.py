@@ -5,19 +5,19 @@ from itertools import groupby
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.errors import InputError, quoted
-from tuyere_models.events import Event
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.times import MINUTE
+from tuyere_models.data.events import Event
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP, STAGES
-from tuyere_models.tasks.slag_endpoint.track import MOST_KEPT, SLOT, Track, stands_for_slot
-from tuyere_models.times import MINUTE
-from tuyere_training.flame_folders import natural
+from tuyere_models.tasks.slag_endpoint.track import MAX_KEPT, SLOT, Track, stands_for_slot
+from tuyere_training.pipeline.flame_folders import natural
 
-LEAST_BLOWS = 3  # one to learn from, one to choose the spread on, and one to test
-MOST_CLASSES = 20
+MIN_BLOWS = 3  # one to learn from, one to choose the spread on, and one to test
+MAX_CLASSES = 20
 # A blow can teach timing if it is this long, and its frames leave little of it unseen.
-_SHORTEST, _LEAST_SEEN = 10 * MINUTE, 0.6
+_SHORTEST, _MIN_SEEN = 10 * MINUTE, 0.6
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,20 @@ class Blows:
 
 def gather(events: list[Event]) -> Blows:
     frames = {key: list(each) for key, each in groupby(events, lambda event: event.key)}
-    if len(frames) < LEAST_BLOWS:
+    if len(frames) < MIN_BLOWS:
         raise InputError(
-            f"training holds out whole blows, so it needs {LEAST_BLOWS} or more as "
+            f"training holds out whole blows, so it needs {MIN_BLOWS} or more as "
             f"BLOW/STAGE/FRAME.jpg; the folders hold {len(frames)}"
         )
     names = {event.body["stage"] for event in events}
-    if not 2 <= len(names) <= MOST_CLASSES:
+    if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(
-            f"training needs 2 to {MOST_CLASSES} stages or classes as BLOW/STAGE/FRAME.jpg; the "
+            f"training needs 2 to {MAX_CLASSES} stages or classes as BLOW/STAGE/FRAME.jpg; the "
             f"folders have {len(names)}, such as {quoted(min(names))}"
         )
     staged = names <= set(STAGES) and STAGES[-1] in names
     whole = {key: each for key, each in frames.items() if _is_whole(each)}
-    timed = staged and len(whole) >= max(LEAST_BLOWS, len(frames) / 2)
+    timed = staged and len(whole) >= max(MIN_BLOWS, len(frames) / 2)
     classes = sorted(names, key=natural)
     notes = []
     if not staged:
@@ -83,8 +83,8 @@ def _is_whole(frames: list[Event]) -> bool:
     return bool(
         frames[0].body["dated"]
         and (frames[0].body["stage"], frames[-1].body["stage"]) == (STAGES[0], STAGES[-1])
-        and _SHORTEST <= steps.sum() < MOST_KEPT * SLOT
-        and steps[steps <= LONGEST_STEP].sum() >= _LEAST_SEEN * steps.sum()
+        and _SHORTEST <= steps.sum() < MAX_KEPT * SLOT
+        and steps[steps <= LONGEST_STEP].sum() >= _MIN_SEEN * steps.sum()
     )
 
 

@@ -6,18 +6,18 @@ import numpy as np
 from onnx import helper
 from scipy.spatial.distance import cdist
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.errors import InputError
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.slag_endpoint.colour import CLIPPED, PEAK, TIME, features
 from tuyere_models.tasks.slag_endpoint.evidence import Fault, Limits
-from tuyere_models.times import MINUTE
-from tuyere_training.export import graph_of
+from tuyere_training.learners.export import graph_of
 from tuyere_training.tasks.slag_endpoint.blows import Blows
 
 PROTOTYPES, _ROLL_OUT_PROTOTYPES = 160, 40
-_LEAST_PEAK = 20.0  # a sensor's noise and black level, whatever the camera
+_MIN_PEAK = 20.0  # a sensor's noise and black level, whatever the camera
 _MORE_CLIPPED = 0.15  # of the region, beyond the usual for the brightest class
-_MOST_CLIPPED = 0.8
+_MAX_CLIPPED = 0.8
 # Nearly all frames of a new blow are this near to the other blows'. Half as far again is allowed.
 _NEARLY_ALL, _MARGIN = 0.97, 1.5
 # Whatever shows between two dark frames this close is a roll-out's ladle, and no flame.
@@ -61,8 +61,8 @@ def learn_familiar(blows: Blows, random: np.random.Generator) -> tuple[Limits, D
     blow = np.repeat(np.arange(len(blows.each)), [len(each.labels) for each in blows.each])
     usual = np.array([np.median(readings[labels == each], axis=0) for each in np.unique(labels)])
     limits = Limits(
-        least_peak=max(usual[:, PEAK].min() / 2, _LEAST_PEAK),
-        most_clipped=min(usual[:, CLIPPED].max() + _MORE_CLIPPED, _MOST_CLIPPED),
+        least_peak=max(usual[:, PEAK].min() / 2, _MIN_PEAK),
+        most_clipped=min(usual[:, CLIPPED].max() + _MORE_CLIPPED, _MAX_CLIPPED),
         most_distance=np.inf,
     )
     faults = limits.faults(readings, np.zeros((len(readings), 2)))

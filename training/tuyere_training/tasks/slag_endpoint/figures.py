@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.times import MINUTE
-from tuyere_training.fitted import Table
-from tuyere_training.plots import MODEL, NAIVE, TRUTH
+from tuyere_training.pipeline.fitted import Table
+from tuyere_training.pipeline.plots import MODEL, NAIVE, TRUTH
 from tuyere_training.tasks.slag_endpoint.scoring import ON_TIME, WITHHELD, Tested, lateness
 
 

@@ -6,14 +6,15 @@ from itertools import count
 
 import numpy as np
 
-from tuyere_models.arrays import Mask
-from tuyere_models.task import Outcome, Question
+from tuyere_models.core.arrays import Mask
+from tuyere_models.core.times import iso
+from tuyere_models.plant.converter import Converter
+from tuyere_models.runtime.task import Outcome, Question
 from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
 from tuyere_models.tasks.slag_endpoint.evidence import Fault
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
-from tuyere_models.times import iso
-from tuyere_training.evaluation import Split, spread_out
-from tuyere_training.fitted import CHECKS, Fitted, Job
+from tuyere_training.pipeline.evaluation import Split, spread_out
+from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job
 from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, gather
 from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
 from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
@@ -36,7 +37,7 @@ def fit(job: Job) -> Fitted:
         return learn(
             replace(blows, each=_picked(blows, ~left_out)),
             methods,
-            unit.flame_region or WHOLE,
+            Converter.of(unit).flame_region or WHOLE,
             job.seed,
             lambda: job.progress("Fitting, with blows held out", next(steps), fits),
         )

@@ -7,9 +7,9 @@ from onnx import helper
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from tuyere_models.arrays import Floats
-from tuyere_training.export import graph_of
-from tuyere_training.tasks.slag_endpoint.lessons import FEATURES, Lesson, Net
+from tuyere_models.core.arrays import Floats
+from tuyere_training.learners.export import graph_of
+from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson, Net
 
 PATTERNS = 1200
 SPREADS = (0.15, 0.25, 0.4, 0.6, 0.9, 1.3, 2.0)

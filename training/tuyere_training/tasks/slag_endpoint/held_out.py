@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_training.tasks.slag_endpoint.lessons import Lesson, Method, Net
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_training.tasks.slag_endpoint.dataset import Lesson, Method, Net
 
 FOLDS = 5
 _EACH_ALONE = 10  # with no more blows than this, each is a fold

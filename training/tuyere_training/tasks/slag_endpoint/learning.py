@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.errors import InputError
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.errors import InputError
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
-from tuyere_training.evaluation import is_clear_gain
-from tuyere_training.fitted import Candidate
+from tuyere_training.pipeline.evaluation import is_clear_gain
+from tuyere_training.pipeline.fitted import Candidate
 from tuyere_training.tasks.slag_endpoint.blows import Blows
+from tuyere_training.tasks.slag_endpoint.dataset import Lesson, Net, lesson_of, timed_phases
 from tuyere_training.tasks.slag_endpoint.familiar import learn_familiar
 from tuyere_training.tasks.slag_endpoint.grnn import grnns
 from tuyere_training.tasks.slag_endpoint.held_out import Chosen, choose
-from tuyere_training.tasks.slag_endpoint.lessons import Lesson, Net, lesson_of, timed_phases
 from tuyere_training.tasks.slag_endpoint.timing import Seen, learn_countdown, learn_threshold
 
 METHODS = {"grnn": "GRNN", "bp": "BP network", "ga-elman": "GA Elman network"}

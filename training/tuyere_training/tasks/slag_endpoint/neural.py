@@ -8,10 +8,10 @@ from onnx import helper
 from scipy.special import softmax
 from torch import Tensor
 
-from tuyere_models.arrays import Floats
-from tuyere_training.export import graph_of
-from tuyere_training.networks import reproducibly
-from tuyere_training.tasks.slag_endpoint.lessons import FEATURES, Lesson, Net
+from tuyere_models.core.arrays import Floats
+from tuyere_training.learners.export import graph_of
+from tuyere_training.learners.networks import reproducibly
+from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson, Net
 
 UNITS = 24
 UPDATES, BATCH, RATE, DECAY = 1200, 128, 0.02, 0.02

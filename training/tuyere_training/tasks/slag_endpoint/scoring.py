@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.bundle import Score
-from tuyere_models.plant import Unit
-from tuyere_models.task import Outcome, Question, Withheld
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.times import MINUTE
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.bundle import Score
+from tuyere_models.runtime.task import Outcome, Question
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.track import Track
-from tuyere_models.times import MINUTE
 from tuyere_training.tasks.slag_endpoint.blows import Blow
 from tuyere_training.tasks.slag_endpoint.learning import Learned
 from tuyere_training.tasks.slag_endpoint.timing import TOO_LATE, Seen

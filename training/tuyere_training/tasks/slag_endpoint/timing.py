@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints
-from tuyere_models.estimates import COVERAGE
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.times import MINUTE
+from tuyere_models.runtime.estimates import COVERAGE
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES, Course, Fault, agreeing
 from tuyere_models.tasks.slag_endpoint.task import Countdown
 from tuyere_models.tasks.slag_endpoint.track import SLOT
-from tuyere_models.times import MINUTE
 from tuyere_training.tasks.slag_endpoint.blows import Blow
-from tuyere_training.tasks.slag_endpoint.lessons import HORIZON
+from tuyere_training.tasks.slag_endpoint.dataset import HORIZON
 
 # A minute of overblowing makes magnetite and foam. A minute too few is made up in the next blow.
 LATE_COSTS = 2.0

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.tap_temperature.drift import HALF_LIVES
 from tuyere_training.tasks.tap_temperature.linear import fit_linear
 

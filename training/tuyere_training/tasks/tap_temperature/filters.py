@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
 from tuyere_training.tasks.tap_temperature.networks import fit_auto_encoder
 
 SHARES = (5, 15, 35, 55)  # %; Hu et al., 2025, tried the last three

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.errors import InputError
-from tuyere_models.task import Outcome
-from tuyere_models.tasks.tap_temperature.task import HIT, LEAST_SKILL, TapTemperature
-from tuyere_training.blending import blend_name
-from tuyere_training.evaluation import Gain, mean_error, spread_out
-from tuyere_training.fitted import CHECKS, Candidate, Fitted, Job, Table
-from tuyere_training.plots import prediction_figures
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.errors import InputError
+from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.runtime.task import Outcome
+from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, TapTemperature
+from tuyere_training.learners.blending import blend_name
+from tuyere_training.pipeline.evaluation import Gain, mean_error, spread_out
+from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job, Table
+from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
+from tuyere_training.tasks.tap_temperature.candidates import NAMES
 from tuyere_training.tasks.tap_temperature.heats import Heats, read_heats
-from tuyere_training.tasks.tap_temperature.members import NAMES
 from tuyere_training.tasks.tap_temperature.model import Model, fit_model
 from tuyere_training.tasks.tap_temperature.naive import Naive
 from tuyere_training.tasks.tap_temperature.screening import Design, Screening, screen
@@ -50,8 +51,8 @@ def fit(job: Job) -> Fitted:
 
     members = model.members if model else {}
     settings = model_settings(heats, model, naive) if model else naive_settings(heats, naive)
-    if settings.informed.skill < LEAST_SKILL:
-        notes.append(f"Skill is below {LEAST_SKILL}: each answer says that it replaces no probe.")
+    if settings.informed.skill < MIN_SKILL:
+        notes.append(f"Skill is below {MIN_SKILL}: each answer says that it replaces no probe.")
     task = TapTemperature(settings.model_dump(), {n: each.graph for n, each in members.items()})
     rows = range(len(heats.time))[split.test]
     outcomes: list[Outcome] = []
@@ -122,7 +123,7 @@ def _best_model(
 def _variants(heats: Heats, model: Model, job: Job) -> dict[str, Floats]:
     """The test heats as they would have been predicted with less to go by."""
     variants = {"Without finished heats, and so without drift correction": model.tested(heats)[0]}
-    late = np.isin(heats.names, heats.records.unit.at_tapping)
+    late = np.isin(heats.names, ArcFurnace.of(heats.records.unit).at_tapping)
     if late.any():
         weights = np.where(late, 0, model.design.weights)
         predicted = np.full(len(heats.time), np.nan)[heats.split.test]  # with no input left, naive

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask, Times
-from tuyere_models.errors import InputError
-from tuyere_models.events import SAME_EVENT_WITHIN, Event
-from tuyere_models.heats import HEAT, TAP_TEMPERATURE
-from tuyere_models.history import held_tags
-from tuyere_models.plant import Unit
-from tuyere_models.reading.columns import SIMULATED
-from tuyere_models.samples import between
-from tuyere_models.task import Needs, Question
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.data.history import held_tags
+from tuyere_models.data.samples import between
+from tuyere_models.files.columns import SIMULATED
+from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.task import Needs, Question
 from tuyere_models.tasks.tap_temperature.drift import (
     REMEMBERED,
     STAGES_REMEMBERED,
@@ -22,12 +23,12 @@ from tuyere_models.tasks.tap_temperature.drift import (
 from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
 from tuyere_models.tasks.tap_temperature.probe import MINUTES_SINCE_PROBE, PROBE, timers
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
-from tuyere_training.evaluation import Split
-from tuyere_training.records import Records
+from tuyere_training.pipeline.evaluation import Split
+from tuyere_training.pipeline.records import Records
 from tuyere_training.tasks.tap_temperature.leaks import find_leaks
 
-LEAST_HEATS = 100
-MOST_INPUTS = 300
+MIN_HEATS = 100
+MAX_INPUTS = 300
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,10 @@ def read_heats(records: Records) -> Heats:
     unit, events = records.unit, [event for event in records.events if event.kind == HEAT]
     temperature = tap_temperatures(events, unit)
     position = np.flatnonzero(~np.isnan(temperature))
-    if len(position) < LEAST_HEATS:
+    if len(position) < MIN_HEATS:
         raise InputError(
             f"{len(position)} heats have a possible tap_temperature, and training needs "
-            f"{LEAST_HEATS}. If its column has another name or unit, give it an entry in the plant "
+            f"{MIN_HEATS}. If its column has another name or unit, give it an entry in the plant "
             "file"
         )
     measured, temperature = [events[n] for n in position], temperature[position]
@@ -148,8 +149,8 @@ def _input_names(unit: Unit, heats: list[Event]) -> list[str]:
         claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
         names = {*unit.signals, *(columns - claimed)} - {TAP_TEMPERATURE, SIMULATED, HEAT}
     names = (names - unit.staged.keys()).union(*unit.staged.values())
-    if len(names) > MOST_INPUTS:
-        raise InputError(f"there are {len(names)} inputs: list at most {MOST_INPUTS} as `inputs`")
+    if len(names) > MAX_INPUTS:
+        raise InputError(f"there are {len(names)} inputs: list at most {MAX_INPUTS} as `inputs`")
     return sorted(names)
 
 
@@ -157,7 +158,8 @@ def _require(unit: Unit, absent: list[str]) -> None:
     for name, totals in unit.staged.items():
         if set(totals) <= set(absent):
             raise InputError(
-                f"no heat has stage totals of {name}. They need the heat's `{unit.start_column}` "
+                f"no heat has stage totals of {name}. They need the heat's "
+                f"`{ArcFurnace.of(unit).start_column}` "
                 f"column, and samples of {unit.signal(name).tags[0]} at most two minutes apart "
                 "from then on: give their file as a further --data"
             )

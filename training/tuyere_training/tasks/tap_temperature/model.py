@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.tasks.tap_temperature.drift import State
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace
 from tuyere_models.tasks.tap_temperature.predictor import (
@@ -16,17 +16,17 @@ from tuyere_models.tasks.tap_temperature.predictor import (
     Predictor,
     drift_table,
 )
-from tuyere_training.blending import blend_weights, blended
-from tuyere_training.boosting import grow
-from tuyere_training.evaluation import mean_error
-from tuyere_training.fitted import Job
-from tuyere_training.shallow import robust_ridge
+from tuyere_training.learners.blending import blend_weights, blended
+from tuyere_training.learners.boosting import grow
+from tuyere_training.learners.shallow import robust_ridge
+from tuyere_training.pipeline.evaluation import mean_error
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.tasks.tap_temperature.candidates import Fitter, Member, boosted, fitter
 from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
 from tuyere_training.tasks.tap_temperature.filters import Cut, oddness
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.linear import HUBER_SLOPE
-from tuyere_training.tasks.tap_temperature.members import Fitter, Member, boosted, fitter
-from tuyere_training.tasks.tap_temperature.screening import LEAST_KEPT, Design
+from tuyere_training.tasks.tap_temperature.screening import MIN_KEPT, Design
 from tuyere_training.tasks.tap_temperature.space import learn_space
 
 FOLDS = 3
@@ -120,7 +120,7 @@ def _held_out(fit: Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
     predicted = []
     for rows in (*np.array_split(training, FOLDS), np.arange(len(target), len(table))):
         others = np.setdiff1d(training, rows)
-        others = others[kept[others]] if kept[others].sum() >= LEAST_KEPT / 2 else others
+        others = others[kept[others]] if kept[others].sum() >= MIN_KEPT / 2 else others
         predicted.append(fit(table[others], target[others])(table[rows]))
     return np.concatenate(predicted)
 

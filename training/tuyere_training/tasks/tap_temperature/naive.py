@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, Earlier
-from tuyere_training.evaluation import mean_error
+from tuyere_training.pipeline.evaluation import mean_error
 from tuyere_training.tasks.tap_temperature.heats import Heats
 
 

@@ -10,13 +10,13 @@ from onnx import helper
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from tuyere_models.arrays import Floats
-from tuyere_training.export import graph_of
+from tuyere_models.core.arrays import Floats
+from tuyere_training.learners.export import graph_of
 
 BP_HIDDEN = (14, 230)  # between however many inputs there are and one output
 BP_L2 = 0.17
 _BATCH = 128
-_MOST_EPOCHS, _MOST_STEPS = 80, 2000
+_MAX_EPOCHS, _MAX_STEPS = 80, 2000
 _RATE = 0.005
 
 
@@ -63,12 +63,12 @@ def fit_auto_encoder(table: Floats, seed: int) -> Layers:
 def _adam(x: Floats, y: Floats, hidden: Sequence[int], l2: float, seed: int) -> Layers:
     """A fixed number of epochs, and then a quarter as many at a fifth of the rate, to settle."""
     batch = min(_BATCH, math.ceil(len(x) / 4))
-    epochs = min(_MOST_EPOCHS, math.ceil(_MOST_STEPS * batch / len(x)))
+    epochs = min(_MAX_EPOCHS, math.ceil(_MAX_STEPS * batch / len(x)))
     network = MLPRegressor(
         hidden_layer_sizes=hidden,
         alpha=l2,
         batch_size=batch,
-        n_iter_no_change=2 * _MOST_EPOCHS,
+        n_iter_no_change=2 * _MAX_EPOCHS,
         warm_start=True,
         random_state=seed,
     )

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from tuyere_models.arrays import Floats, Mask
-from tuyere_models.bundle import Score
-from tuyere_models.estimates import PARTS
-from tuyere_models.task import Outcome, Withheld
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.runtime.bundle import Score
+from tuyere_models.runtime.estimates import PARTS
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.tap_temperature.task import HIT
-from tuyere_training.evaluation import Predictions, mean_error
-from tuyere_training.fitted import Table
+from tuyere_training.pipeline.evaluation import Predictions, mean_error
+from tuyere_training.pipeline.fitted import Table
 from tuyere_training.tasks.tap_temperature.filters import cuts
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model
 
 OTHER_HITS = (5.0, 15.0)  # °C
-_LEAST_RULE_SHARE = 0.05  # of the heats
+_MIN_RULE_SHARE = 0.05  # of the heats
 
 
 def predictions(heats: Heats, naive: Floats, outcomes: Sequence[Outcome]) -> Predictions:
@@ -98,7 +99,7 @@ def rules(heats: Heats, model: Model, rows: Predictions) -> Table:
     values = np.where(np.isnan(heats.values), usual, heats.values)
     known = heats.split.before_test
     errors = np.abs(heats.temperature[known] - model.held_out.corrected)
-    least = max(int(_LEAST_RULE_SHARE * len(errors)), 10)
+    least = max(int(_MIN_RULE_SHARE * len(errors)), 10)
     tree = DecisionTreeRegressor(max_leaf_nodes=4, min_samples_leaf=least, random_state=0)
     # One failed probe must not make a rule.
     tree.fit(values[known], errors.clip(max=np.percentile(errors, 99)))

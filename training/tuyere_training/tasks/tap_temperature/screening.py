@@ -6,21 +6,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from tuyere_models.arrays import Floats, Ints, Mask
-from tuyere_training.evaluation import Gain, mean_error
-from tuyere_training.fitted import Job, Table
+from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_training.pipeline.evaluation import Gain, mean_error
+from tuyere_training.pipeline.fitted import Job, Table
+from tuyere_training.tasks.tap_temperature.candidates import Member, boosted
 from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
 from tuyere_training.tasks.tap_temperature.filters import Cut, cuts
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.linear import fit_linear
-from tuyere_training.tasks.tap_temperature.members import Member, boosted
 from tuyere_training.tasks.tap_temperature.space import learn_space
 
 TOP = (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)  # up to 30, as in Hu et al., 2025
 SHUFFLES = 3
-MOST_HEATS = 20_000  # the latest, that the quick model is fitted on
-LEAST_KEPT = 30
-_LEAST_WEIGHT = 1e-3  # °C; an input that is used has a weight, whatever its importance
+MAX_HEATS = 20_000  # the latest, that the quick model is fitted on
+MIN_KEPT = 30
+_MIN_WEIGHT = 1e-3  # °C; an input that is used has a weight, whatever its importance
 _PROPOSED = (
     "The first line stands unless another gains more than its 95 % interval, here and again with "
     "the full model."
@@ -51,8 +51,8 @@ def screen(heats: Heats, job: Job) -> Screening:
     split, count = heats.split, len(heats.names)
     space = learn_space(heats, np.ones(count))
     table, owners = space.table(heats.values[split.before_test]), np.array(space.owners)
-    known = table[split.training][-MOST_HEATS:]
-    target = steadied(known, (heats.temperature - heats.mean)[split.training][-MOST_HEATS:])
+    known = table[split.training][-MAX_HEATS:]
+    target = steadied(known, (heats.temperature - heats.mean)[split.training][-MAX_HEATS:])
     truth = heats.temperature[split.validation] - heats.mean
 
     def misses(used: Mask, kept: Mask | slice = slice(None)) -> Floats:
@@ -76,7 +76,7 @@ def screen(heats: Heats, job: Job) -> Screening:
     keeping = cuts(known[:, used[owners]], target, job.seed)
     by_cut: dict[Cut | None, Floats] = {None: by_inputs[subset]}
     for done, (each, kept) in enumerate(keeping.items(), 1):
-        if kept.sum() >= LEAST_KEPT:
+        if kept.sum() >= MIN_KEPT:
             by_cut[each] = misses(used, kept)
         job.progress("Trying the outlier filters", done, len(keeping))
     cut = _reliably_best(by_cut)
@@ -92,7 +92,7 @@ def screen(heats: Heats, job: Job) -> Screening:
         ],
     )
     removed = "Each removes training heats only, and is scored on all validation heats."
-    weights = importance.clip(min=_LEAST_WEIGHT)
+    weights = importance.clip(min=_MIN_WEIGHT)
     return Screening(
         Design(weights),
         Design(weights * used, cut) if cut or not used.all() else None,

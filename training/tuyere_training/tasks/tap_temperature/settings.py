@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
+from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.tap_temperature.drift import State
 from tuyere_models.tasks.tap_temperature.task import Calibration, TapSettings
-from tuyere_training.evaluation import interval
+from tuyere_training.pipeline.evaluation import interval
 from tuyere_training.tasks.tap_temperature.drift import without_drift
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tuyere_models.arrays import Floats
-from tuyere_models.signals import KNOWN
+from tuyere_models.core.arrays import Floats
+from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
 from tuyere_training.tasks.tap_temperature.drift import steadied
 from tuyere_training.tasks.tap_temperature.heats import Heats
@@ -61,7 +61,7 @@ def _described(name: str, column: Floats, weight: float, failures: float) -> Hea
         middle=float(held.mean()),
         width=float(held.std()),
         often_missing=np.count_nonzero(~np.isnan(column)) < (1 - OFTEN_MISSING) * len(column),
-        often_fails=failures > RARE / 100 and weight < MINOR and name not in KNOWN["eaf"],
+        often_fails=failures > RARE / 100 and weight < MINOR and name not in ArcFurnace.known,
         slope=0.0,
     )
 

@@ -1,0 +1,1 @@
+"""Errors, times, arrays and messages. Every other folder may use these."""

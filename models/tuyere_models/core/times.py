@@ -1,0 +1,92 @@
+"""Times and durations. Inside Tuyere both are whole milliseconds, and times are UTC."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from tuyere_models.core.arrays import Times
+from tuyere_models.core.errors import InputError, quoted
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_WALL_EPOCH = datetime(1970, 1, 1)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def milliseconds(moment: datetime) -> int:
+    """Since 1970: in UTC if the moment has an offset, and on its own wall clock if not."""
+    return (moment - (_EPOCH if moment.tzinfo else _WALL_EPOCH)) // _MILLISECOND
+
+
+# A controller whose clock was never set stamps its samples 1970, or 1980.
+EARLIEST = milliseconds(datetime(1981, 1, 1))
+LATEST = milliseconds(datetime(2200, 1, 1))
+# How far a sender's clock may run ahead of ours.
+CLOCK_TOLERANCE = 5 * MINUTE
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def iso(at: int) -> str:
+    moment = _WALL_EPOCH + int(at) * _MILLISECOND
+    return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds") + "Z"
+
+
+def iso_each(times: Times) -> list[str]:
+    texts = np.datetime_as_string(times.astype("datetime64[ms]")).tolist()
+    return [text.removesuffix(".000") + "Z" for text in texts]
+
+
+def time_of(text: str) -> int:
+    """The inverse of `iso`, for times that Tuyere wrote itself."""
+    return milliseconds(datetime.fromisoformat(text))
+
+
+def parse_time(text: str, zone: ZoneInfo, field: str) -> int:
+    """One ISO 8601 time. Without an offset it is the unit's local time."""
+    # The + of an offset arrives as a space when a query string is not escaped.
+    mended = re.sub(r"(:\d\d(?:\.\d{1,9})?) (\d\d:?\d\d)$", r"\1+\2", text.strip())
+    try:
+        moment = datetime.fromisoformat(mended)
+    except ValueError:
+        raise InputError(
+            f"{field}: {quoted(text)} is not a time like 2026-03-01T08:00:00Z", field
+        ) from None
+    if not EARLIEST <= milliseconds(moment) < LATEST:
+        raise InputError(f"{field}: {quoted(text)} is not between 1981 and 2199", field)
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=zone)
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise InputError(
+                f"{field}: the clocks change at {quoted(text)} in {zone.key}; add the offset", field
+            )
+    return milliseconds(moment)
+
+
+_DURATION_UNITS = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": SECOND}
+
+
+def parse_duration(text: object) -> int:
+    """A duration as the plant file writes it: "2h", "90min", "1h 30min"."""
+    spelled = str(text).strip().lower()
+    part = r"(\d+(?:\.\d+)?)\s*(min|[dhms])\s*"
+    if spelled != "0" and not re.fullmatch(f"(?:{part})+", spelled):
+        raise ValueError(f'{quoted(text)} is not a duration like "2h" or "45min"')
+    return round(sum(float(n) * _DURATION_UNITS[unit] for n, unit in re.findall(part, spelled)))
+
+
+def duration(span: float) -> str:
+    """A duration for people to read."""
+    for unit, size, least in (("d", DAY, 2), ("h", HOUR, 1), ("min", MINUTE, 1)):
+        if span >= least * size:
+            return f"{round(span / size, 1):g} {unit}"
+    return f"{span / SECOND:g} s"

@@ -1,0 +1,29 @@
+"""Whether a furnace is on blast, by the signals that show it."""
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.times import duration
+from tuyere_models.core.withheld import Withheld
+
+BLAST_SIGNALS = ("blast_volume", "blast_pressure", "pressure_drop")
+OFF_BLAST = 0.35  # of the usual value
+
+
+def blast_below(shares: Floats, limit: float) -> Mask:
+    """Where two blast signals agree on it, or the only one says so: one meter may have failed.
+
+    `shares` are of each signal's usual value, and the first axis is the signal.
+    """
+    known = (~np.isnan(shares)).sum(axis=0)
+    below: Mask = (shares < limit).sum(axis=0) >= known.clip(1, 2)
+    return below
+
+
+def all_silent(signal: str, span: int) -> Withheld:
+    """Many plants record a stop as rows that are not there."""
+    return Withheld(
+        "stale",
+        f"{signal} and the other process signals have no good sample in the last "
+        f"{duration(span)}: the furnace has stopped, or the data link is down.",
+    )

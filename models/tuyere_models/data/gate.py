@@ -1,0 +1,90 @@
+"""The quality gate: whether a signal's window is fit to answer from."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.times import duration
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import Series
+from tuyere_models.data.windows import fill_from_past
+
+# A sensor counts as frozen after a stillness that is less likely than this.
+RARELY = 0.002
+
+
+def frozen(signal: str, span: int) -> Withheld:
+    return Withheld("frozen", f"{signal} has not changed for {duration(span)}.")
+
+
+def unfamiliar(signal: str, value: float) -> Withheld:
+    return Withheld(
+        "unfamiliar",
+        f"{signal} read {value:.4g}, far outside what the model was trained on: the process has "
+        "changed, or its sensor or unit is wrong.",
+    )
+
+
+def margin(width: float, usual: float) -> float:
+    """Around a range: enough for a year's drift, while a wrong unit still falls outside."""
+    return max(width, abs(usual) / 2)
+
+
+class Gate(BaseModel, frozen=True):
+    """What training saw of one signal, and so what serving accepts."""
+
+    signal: str
+    fill: int = Field(ge=0, le=1440)  # the most empty steps that are filled from the past
+    familiar: tuple[float, float]
+    # This many equal steps mean a frozen sensor. None where the signal often stands still.
+    frozen_after: int | None = Field(default=None, ge=2)
+
+    def seen(self, usual: float) -> tuple[float, float]:
+        """The range of 99 % of the training rows: `familiar` without `margin` on either side."""
+        low, high = self.familiar
+        added = margin((high - low) / 3, usual)
+        return low + added, high - added
+
+    def objections(
+        self, series: Series | None, at: Times, means: Floats, step: int, steps: int
+    ) -> Iterator[tuple[int, Withheld]]:
+        """The unfit rows of `means`, shape (at, steps + fill or more), each with its reason."""
+        filled, unfilled, strange, still = self._faults(means, steps)
+        for row in np.flatnonzero(unfilled.any(axis=1) | strange.any(axis=1) | still).tolist():
+            if unfilled[row, -1]:
+                yield row, self._silence(series, int(at[row]), (self.fill + 1) * step)
+            elif unfilled[row].any():
+                span = duration(steps * step)
+                gap = f"{self.signal} has a gap in the last {span} that is too long to fill."
+                yield row, Withheld("gap", gap)
+            elif still[row]:
+                yield row, frozen(self.signal, (self.frozen_after or 0) * step)
+            else:
+                yield row, unfamiliar(self.signal, filled[row][strange[row]][-1])
+
+    def unfit(self, means: Floats) -> Mask:
+        """The rows whose newest step `objections` would object to."""
+        _, unfilled, strange, still = self._faults(
+            means[:, -max(self.fill + 1, self.frozen_after or 0) :], 1
+        )
+        return unfilled[:, 0] | strange[:, 0] | still
+
+    def _faults(self, means: Floats, steps: int) -> tuple[Floats, Mask, Mask, Mask]:
+        filled, age = fill_from_past(means)
+        filled, age = filled[:, -steps:], age[:, -steps:]
+        still = np.zeros(len(means), bool)
+        if self.frozen_after:
+            recent = means[:, -self.frozen_after :]
+            still = np.ptp(recent, axis=1) <= 1e-12 * np.abs(recent[:, -1])
+        strange = (filled < self.familiar[0]) | (filled > self.familiar[1])
+        return filled, np.isnan(filled) | (age > self.fill), strange, still
+
+    def _silence(self, series: Series | None, at: int, allowed: int) -> Withheld:
+        span = duration(allowed)
+        if series:
+            known = series.time[series.time <= at - series.delay]
+            if len(known) and (series.held or known[-1] > at - allowed):
+                return Withheld("bad_data", f"{self.signal} has had only bad values for {span}.")
+        return Withheld("stale", f"{self.signal} has no sample in the last {span}.")

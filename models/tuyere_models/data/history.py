@@ -1,0 +1,189 @@
+"""From raw samples to signals: mapping, units, quality, possible values and derived signals."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
+from typing import TypeAlias
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.times import MINUTE
+from tuyere_models.data.samples import Readings, Samples
+from tuyere_models.plant.quality import Scheme, is_good
+from tuyere_models.plant.signals import DERIVED, SENTINELS
+from tuyere_models.plant.unit import Signal, Unit
+
+# Tags that are logged less than this far apart count as read together.
+SAME_SCAN = MINUTE
+# CO + CO₂ in top gas, in %; the rest is mostly nitrogen. Outside this the analyser is at fault.
+CARBON_OXIDES = (38.0, 52.0)
+# Below this pressure drop, in kPa, the furnace is off blast and has no permeability.
+MIN_PRESSURE_DROP = 10.0
+_MIN_SENTINEL = min(map(abs, SENTINELS))
+
+
+@dataclass(slots=True)
+class Series:
+    """One signal's values in its own unit. Both arrays have shape (samples,), and may be shared."""
+
+    time: Times
+    value: Floats  # NaN where the sample was bad or impossible
+    held: bool = False  # reported on change: a value stands until the next sample
+    delay: int = 0  # from sampling until the value is known
+    # Of a signal with several tags, whose mean `value` is: one hot uptake is a sign of channelling.
+    maximum: "Series | None" = None
+    spread: "Series | None" = None  # the greatest less the least
+
+    def at(self, times: Times) -> Floats:
+        """The value that stood at each time, from the past only."""
+        latest = np.searchsorted(self.time, times, side="right") - 1
+        stands = (latest >= 0) & (self.held | (times - self.time[latest] < SAME_SCAN))
+        return np.where(stands, self.value[latest], np.nan)
+
+
+# By signal name. A signal without samples is absent.
+History: TypeAlias = dict[str, Series]
+
+
+def as_reported(series: Series | None) -> Series | None:
+    """The series on the times at which its values became known."""
+    if series and series.delay:
+        return replace(series, time=series.time + series.delay, delay=0)
+    return series
+
+
+def without_delay(series: Series) -> Series:
+    """The series as it is known with hindsight."""
+    return replace(series, delay=0)
+
+
+def converted(raw: Floats, signal: Signal) -> Floats:
+    if (signal.scale, signal.offset) == (1, 0):
+        return raw
+    with np.errstate(over="ignore"):
+        # Rounded, so that 0.41 MPa is 410 kPa and not a hair more.
+        return np.round(raw * signal.scale + signal.offset, 9)
+
+
+def is_sentinel(raw: Floats) -> Mask:
+    large = np.abs(raw) >= _MIN_SENTINEL
+    return np.isin(raw, SENTINELS) if np.count_nonzero(large) else large
+
+
+def is_impossible(values: Floats, signal: Signal) -> Mask:
+    return (values < signal.possible[0]) | (values > signal.possible[1])
+
+
+def faults(readings: Readings, signal: Signal, unit: Unit, dropped: Times) -> dict[str, Mask]:
+    """The readings that must not be used, by cause. One reading may have several."""
+    return {
+        "not a number": np.isnan(readings.value),
+        "bad quality": ~is_good(readings.quality, unit.quality),
+        "sentinel": is_sentinel(readings.value),
+        "every tag read 0": (readings.value == 0)
+        & (len(dropped) > 0 and np.isin(readings.time, dropped)),
+        "impossible": is_impossible(converted(readings.value, signal), signal),
+    }
+
+
+def link_drops(samples: Samples, unit: Unit) -> Times:
+    """The times at which every measuring tag read 0, as they do when a link is down."""
+    measured = [
+        samples[tag]
+        for signal in unit.named_signals.values()
+        if not (signal.sampled or signal.on_change or signal.name in unit.staged)
+        for tag in signal.tags
+        if tag in samples
+    ]
+    zeros = [readings.time[readings.value == 0] for readings in measured]
+    times, tags = np.unique(np.concatenate([np.empty(0, np.int64), *zeros]), return_counts=True)
+    times = times[tags >= 3]  # oxygen and coal are really cut together
+    for readings in measured if len(times) else ():
+        times = times[~np.isin(times, readings.time[np.abs(readings.value) > 0])]
+    return times
+
+
+def held_tags(unit: Unit) -> list[str]:
+    signals = unit.named_signals.values()
+    return [tag for signal in signals if signal.on_change for tag in signal.tags]
+
+
+def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
+    """With `only`, a derived signal's parts must be among those named."""
+    history: History = {}
+    dropped = None
+    for name, signal in unit.named_signals.items():
+        parts = []
+        for tag in signal.tags if only is None or name in only else ():
+            if readings := samples.get(tag):
+                value = converted(readings.value, signal)
+                if not is_plainly_good(readings, value, signal, unit.quality):
+                    dropped = link_drops(samples, unit) if dropped is None else dropped
+                    bad = np.logical_or.reduce([*faults(readings, signal, unit, dropped).values()])
+                    value = np.where(bad, np.nan, value)
+                parts.append(Series(readings.time, value, signal.on_change, signal.delay))
+        if parts:
+            history[name] = parts[0] if len(parts) == 1 else _mean(parts)
+    for name, (first, second) in DERIVED.items():
+        wanted = name not in history and name not in unit.signals and (only is None or name in only)
+        if wanted and first in history and second in history:
+            signal = unit.signal(name)
+            history[name] = _derive(signal, history[first], history[second])
+    return history
+
+
+def is_plainly_good(
+    readings: Readings, value: Floats, signal: Signal, scheme: Scheme | None
+) -> bool:
+    """Whether its extremes alone show that it has none of the `faults`, as they mostly do."""
+    raw, codes = readings.value, readings.quality
+    least, most, code = raw.argmin(), raw.argmax(), codes.item(codes.argmin())  # NaN is both
+    low, high = signal.possible
+    return bool(
+        raw.item(least) > 0
+        and raw.item(most) < _MIN_SENTINEL
+        and low <= value.item(least)
+        and value.item(most) <= high
+        and code == codes.item(codes.argmax())
+        and _is_good_code(code, scheme)
+    )
+
+
+@lru_cache(256)
+def _is_good_code(code: int, scheme: Scheme | None) -> bool:
+    return bool(is_good(np.array([code]), scheme)[0])
+
+
+def _side_by_side(parts: list[Series]) -> tuple[Times, list[Floats]]:
+    """Every part's values at every part's times."""
+    time = parts[0].time
+    if all(part.time is time or np.array_equal(part.time, time) for part in parts):
+        return time, [part.value for part in parts]
+    time = np.unique(np.concatenate([part.time for part in parts]))
+    return time, [part.at(time) for part in parts]
+
+
+def _mean(parts: list[Series]) -> Series:
+    (time, values), held, delay = _side_by_side(parts), parts[0].held, parts[0].delay
+    mean = reduce(np.add, values) / len(values)
+    if np.count_nonzero(mean != mean):
+        with np.errstate(invalid="ignore"):
+            mean = np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
+    greatest, least = reduce(np.fmax, values), reduce(np.fmin, values)
+    extremes = Series(time, greatest, held, delay), Series(time, greatest - least, held, delay)
+    return Series(time, mean, held, delay, *extremes)
+
+
+def _derive(signal: Signal, first: Series, second: Series) -> Series:
+    time, (a, b) = _side_by_side([first, second])
+    if signal.name == "pressure_drop":
+        value = a - b
+    elif signal.name == "permeability":
+        value = a / np.where(b >= MIN_PRESSURE_DROP, b, np.nan)
+    else:
+        oxides = a + b
+        oxides[(oxides < CARBON_OXIDES[0]) | (oxides > CARBON_OXIDES[1])] = np.nan
+        value = 100 * b / oxides
+    value[is_impossible(value, signal)] = np.nan
+    return Series(time, value, first.held and second.held, max(first.delay, second.delay))

@@ -1,0 +1,69 @@
+"""Spells of minutes in which something holds. Time is the last axis.
+
+Most of what is looked for is not there, so a mask that is all false is handed straight back.
+`np.count_nonzero` tells that several times sooner than `any` does.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Ints, Mask
+
+_LONG_AGO = 10**6
+
+
+def since(happens: Mask) -> Ints:
+    """The minutes since it last happened: 0 while it does, and very many before it first has."""
+    minute = np.arange(_LONG_AGO, _LONG_AGO + happens.shape[-1])
+    return minute - np.maximum.accumulate(minute * happens, axis=-1)
+
+
+def lasted(holds: Mask) -> Ints:
+    """For how many minutes it has held without a break, counting the present one."""
+    return np.minimum(since(~holds), np.arange(1, holds.shape[-1] + 1))
+
+
+def has_lasted(holds: Mask, minutes: int) -> Mask:
+    """`lasted(holds) >= minutes`, from spells that double in length."""
+    known = 1
+    while known < minutes and np.count_nonzero(holds):
+        more, longer = min(known, minutes - known), np.zeros(holds.shape, bool)
+        np.logical_and(holds[..., more:], holds[..., :-more], out=longer[..., more:])
+        holds, known = longer, known + more
+    return holds
+
+
+def within(happens: Mask, minutes: int) -> Mask:
+    """Whether it happened less than that many minutes ago."""
+    return since(happens) < minutes if np.count_nonzero(happens) else happens
+
+
+def latched(begins: Mask, ends: Mask) -> Mask:
+    """True from each minute that `begins` until one that `ends` and does not begin again."""
+    return since(begins) < since(ends & ~begins) if np.count_nonzero(begins) else begins
+
+
+def earlier(values: Floats, minutes: int) -> Floats:
+    shifted = np.empty(values.shape, values.dtype)
+    shifted[..., :minutes], shifted[..., minutes:] = np.nan, values[..., :-minutes]
+    return shifted
+
+
+def moved(values: Floats, minutes: int) -> Floats:
+    """By how much, either way, in that many minutes."""
+    change = earlier(values, minutes)
+    change -= values
+    return np.abs(change, out=change)
+
+
+def whole_spells(holds: Mask, minutes: int) -> Mask:
+    """Every minute of the spells that last that long. Only this looks ahead."""
+    return within(has_lasted(holds, minutes)[..., ::-1], minutes)[..., ::-1]
+
+
+def spans(holds: Mask) -> Iterator[tuple[int, slice]]:
+    """Each spell's row and minutes, of a mask of shape (rows, minutes)."""
+    if np.count_nonzero(holds):
+        rows, edges = np.nonzero(np.diff(holds, prepend=False, append=False))
+        yield from zip(rows[::2].tolist(), map(slice, edges[::2], edges[1::2]), strict=True)

@@ -1,0 +1,180 @@
+"""Faults that show in single samples, and that the means of steps hide from a `Gate`."""
+
+import math
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.gate import RARELY, Gate, frozen
+from tuyere_models.data.history import History, Series
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.signals import DERIVED
+
+MIN_STILL = 30 * MINUTE
+MIN_REPEATS = 2  # of one tag by itself
+_SHUT_OFF = ("oxygen_enrichment", "coal_rate")  # these really rest at zero
+# A slipped decimal point is a factor of 10, and a real assay is seldom 3 times the ones before.
+# So it takes less to doubt a value that is not typical of any furnace.
+SLIP, SLIP_IF_UNTYPICAL = 6.0, math.sqrt(10)
+# So many assays over so long a time are believed, however sudden the change was.
+CONFIRMING_ASSAYS, CONFIRMING_TIME = 3, 3 * HOUR
+_RECENT_ASSAYS = 3
+_WORKED_OUT: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "pressure_drop": np.subtract,
+    "permeability": np.divide,
+    "eta_co": lambda co, co2: 100 * co2 / (co + co2),
+}
+
+
+@dataclass(frozen=True)
+class Screened:
+    history: History  # without the slipped assays; the very one that was given, if there are none
+    faults: dict[str, Withheld]  # the signals that cannot be used now
+    notes: dict[str, str]  # of the signals that can, but for a recent assay
+
+
+@dataclass(frozen=True)
+class Stillness:
+    """The equal readings with which a signal ends."""
+
+    repeats: int = 0
+    span: int = 0
+    chance: float = 1.0  # of so many, by how often it repeated itself before
+
+
+def screen(
+    history: History,
+    gates: Sequence[Gate],
+    assayed: Mapping[str, float],
+    at: int,
+    span: int,
+    lately: int,
+) -> Screened:
+    """From the samples of the `span` before `at`. `assayed` has each assayed signal's usual value.
+
+    An assay that is left out gets a note only if it was taken `lately`.
+    """
+    faults, notes = _frozen(history, gates, assayed, at, span), {}
+    for name, usual in assayed.items():
+        if not (series := history.get(name)):
+            continue
+        rows = _known(series, at, span)
+        time, value = series.time[rows], series.value[rows]
+        if len(value) and np.isnan(value[-1]) and time[-1] > at - lately:
+            notes[name] = f"{name} has a bad or impossible newest value, which is not used."
+        slipped, doubted = _slips(name, time, value, usual)
+        if doubted:
+            faults[name] = Withheld(
+                "doubted",
+                f"{name} read {value[doubted[-1]]:.4g}, far from the assays before it: the hearth "
+                "has changed sharply, or a decimal point has slipped. Repeat the assay.",
+            )
+        if slipped and time[slipped[-1]] > at - lately:
+            notes[name] = (
+                f"{name} read {value[slipped[-1]]:.4g}, far from the assays before and after it, "
+                "so that assay is not used."
+            )
+        if slipped:
+            value = value.copy()
+            value[slipped] = np.nan
+            history = history | {name: replace(series, time=time, value=value)}
+    return Screened(history, faults, notes)
+
+
+def _known(series: Series, at: int, span: int) -> slice:
+    return slice(*series.time.searchsorted([at - span, at - series.delay], "right").tolist())
+
+
+def _frozen(
+    history: History, gates: Sequence[Gate], assayed: Container[str], at: int, span: int
+) -> dict[str, Withheld]:
+    def stillness(names: Iterable[str]) -> dict[str, Stillness]:
+        found = {name: _stillness(name, history.get(name), at, span) for name in names}
+        return {name: each for name, each in found.items() if each}
+
+    lively = [gate.signal for gate in gates if gate.frozen_after]
+    if any(gate.signal == "eta_co" for gate in gates):
+        lively += DERIVED["eta_co"]
+    still = stillness(lively)
+    stuck = {n: s for n, s in still.items() if s.repeats >= MIN_REPEATS and s.chance < RARELY}
+    # A link that hangs repeats every tag, set points too. That shows sooner than any one does.
+    tags = [each for name, each in still.items() if name not in assayed]
+    chance = math.prod(each.chance for each in tags)
+    if len(tags) > 1 and all(each.repeats for each in tags) and chance < RARELY:
+        every = stillness(gate.signal for gate in gates if gate.signal not in assayed)
+        stuck |= {name: each for name, each in every.items() if each.repeats}
+    faults = {name: frozen(name, each.span) for name, each in stuck.items()}
+    for name, parts in DERIVED.items():
+        part = next((each for each in parts if each in faults), None)
+        if part and name not in faults and _is_worked_out(history, name, at, span):
+            faults[name] = faults[part]
+    return faults
+
+
+def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillness | None:
+    """None for a signal whose stillness says nothing of its sensor."""
+    if series is None or series.held:
+        return None
+    rows = _known(series, at, span)
+    time, value = series.time[rows], series.value[rows]
+    if len(value) > 1 and abs(value[-1] - value[-2]) > 0:
+        return Stillness()
+    good = ~np.isnan(value)
+    time, value = time[good], value[good]
+    if not len(value) or (name in _SHUT_OFF and value[-1] == 0):
+        return None
+    changes = np.flatnonzero(np.diff(value))
+    first = int(changes[-1]) + 1 if len(changes) else 0
+    repeats, lasted = len(value) - 1 - first, int(time[-1] - time[first])
+    # The halves keep a short past from making anything certain.
+    repeating = (first - len(changes) + 0.5) / (first + 1)
+    if lasted >= MIN_STILL:
+        return Stillness(repeats, lasted, repeating**repeats)
+    return Stillness() if good[-1] else None
+
+
+def _is_worked_out(history: History, name: str, at: int, span: int) -> bool:
+    """Whether the signal comes from its parts, and has no instrument of its own."""
+    if not all(each in history for each in (name, *DERIVED[name])):
+        return False
+    time = history[name].time[_known(history[name], at, span)][-3:]
+    own, first, second = (history[each].at(time) for each in (name, *DERIVED[name]))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return bool(len(time)) and np.allclose(own, _WORKED_OUT[name](first, second), rtol=1e-9)
+
+
+def _slips(name: str, time: Times, value: Floats, usual: float) -> tuple[list[int], list[int]]:
+    """The rows of assays that are about ten times off.
+
+    First those that a later assay contradicts, and then the newest, which may yet be true.
+    """
+    rows = np.flatnonzero(value > 0)
+    if usual <= 0 or np.ptp(np.log([usual, *value[rows]])) < math.log(SLIP_IF_UNTYPICAL):
+        return [], []
+    known = BlastFurnace.known.get(name)
+    low, high = known.typical if known else (0, math.inf)
+    believed = [usual]
+    slipped: list[int] = []
+    doubted: list[int] = []
+    for row, assay in zip(rows.tolist(), value[rows].tolist(), strict=True):
+        before = believed[-1], median(believed[-_RECENT_ASSAYS:])
+        factor = min(_factor(assay, each) for each in before)
+        if factor <= (SLIP if low <= assay <= high else SLIP_IF_UNTYPICAL):
+            believed.append(assay)
+            slipped += [n for n in doubted if _factor(value[n], assay) > SLIP_IF_UNTYPICAL]
+            doubted = []
+            continue
+        doubted.append(row)
+        if len(doubted) >= CONFIRMING_ASSAYS and time[row] - time[doubted[0]] >= CONFIRMING_TIME:
+            believed += value[doubted].tolist()
+            doubted = []
+    return slipped, doubted
+
+
+def _factor(one: float, other: float) -> float:
+    return max(one / other, other / one)

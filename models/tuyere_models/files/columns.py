@@ -1,0 +1,83 @@
+"""Finding a table's header, and what historians call their columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tuyere_models.core.text import fold
+from tuyere_models.files.dates import is_date
+from tuyere_models.files.numbers import is_number
+from tuyere_models.plant.unit import Unit
+
+HEADER_WITHIN = 200  # rows from the top
+# A column or tag of this name marks simulated files, so that no model of them passes for a plant's.
+SIMULATED = "simulated"
+
+# Each in order of preference, in the form that `plain` gives.
+TIME_NAMES = (
+    *("time", "sourcetimestamp", "sourcetime", "timestamp", "datetime", "timestring", "timems"),
+    *("iptrendtime", "ts", "date", "timeutc", "timestamputc", "时间", "日期", "zeit", "datum"),
+)
+TAG_NAMES = (
+    *("tag", "tagname", "varname", "itemid", "item", "nodeid", "signal", "variable", "name"),
+    *("位号", "点名", "测点"),
+)
+VALUE_NAMES = ("value", "varvalue", "iptrendvalue", "val", "值", "数值", "wert")
+QUALITY_NAMES = (
+    *("quality", "qualitycode", "validity", "statuscode", "iptrendqlevel", "iptrendqstatus"),
+    *("opcquality", "dataquality"),
+    *("质量", "质量码", "status"),
+)
+_FORMULA = re.compile(r"'*[=+@-]")
+_ROLES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+def named(names: Sequence[str], choices: Sequence[str]) -> int | None:
+    """The position of the first of the `choices` that is among the folded `names`."""
+    positions = {plain(name): column for column, name in enumerate(names)}
+    return next((positions[choice] for choice in choices if choice in positions), None)
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as its user sees it: Excel holds heat 12 as 12.0, and the text =A1 as '=A1."""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def text_cell(text: str) -> str:
+    """The cell that `cell_text` reads as this text, and that no spreadsheet takes for a formula."""
+    return f"'{text.strip()}" if _FORMULA.match(text.strip()) else text
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int  # from 0
+    written: list[str]
+    names: list[str]  # folded; empty where a column has none
+    score: tuple[int, int]  # known names, and different names
+
+
+def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
+    """The row with the most names that we know; titles, groups and units have fewer."""
+    known = {*unit.tags, *unit.time_column, *unit.event_columns}
+    best = None
+    for number, row in enumerate(rows):
+        written = [cell_text(cell) for cell in row]
+        names = [fold(text) for text in written]
+        filled = dict(zip(names, written, strict=True))
+        filled.pop("", None)
+        unknown = [
+            t for name, t in filled.items() if name not in known and plain(name) not in _ROLES
+        ]
+        if not filled or any(is_number(text) or is_date(text) for text in unknown):
+            continue
+        # A line such as "Date, Monday" above the table does not outrank a wide header.
+        score = (len(filled) - len(unknown) if len(filled) > 1 else 0, len(filled))
+        if best is None or score > best.score:
+            best = Header(number, written, names, score)
+    return best

@@ -1,0 +1,175 @@
+"""What a file holds, and what is wrong with it: the report of `import`, `train` and a POST."""
+
+import statistics
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.times import duration, iso
+from tuyere_models.data.heats import HEAT
+from tuyere_models.data.history import (
+    converted,
+    faults,
+    is_impossible,
+    is_plainly_good,
+    is_sentinel,
+    link_drops,
+)
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.files.batches import Batch
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.measures import conversion
+from tuyere_models.plant.unit import Signal, Unit
+
+# A silence of this many usual steps is a gap. Casts and heats come unevenly.
+_GAP_STEPS = 5
+_MAX_NAMES = 40
+
+
+class DataSummary:
+    """Is shown each batch in turn, and keeps only counts, times and medians."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._times: dict[str, list[Times]] = defaultdict(list)  # by table
+        self._medians: dict[tuple[str, str], list[float]] = defaultdict(list)  # by signal and tag
+        self._matrices = 0
+        self._tags: set[str] = set()
+        self.bad: dict[str, Counter[str]] = defaultdict(Counter)  # by signal, then cause
+
+    def add(self, batch: Batch) -> Batch:
+        self._add_samples(batch)
+        self._matrices += sum(event.kind == MATRIX for event in batch.events)
+        if any(event.kind == HEAT for event in batch.events):
+            self._add_heats(batch)
+        return batch
+
+    def _add_samples(self, batch: Batch) -> None:
+        self._tags |= batch.samples.keys()
+        if batch.samples and batch.table:
+            times = np.concatenate([readings.time for readings in batch.samples.values()])
+            self._times[batch.table].append(np.unique(times))
+        unit, dropped = self._unit, None
+        for signal in unit.named_signals.values():
+            for tag in signal.tags:
+                if not (readings := batch.samples.get(tag)):
+                    continue
+                if is_plainly_good(
+                    readings, converted(readings.value, signal), signal, unit.quality
+                ):
+                    self._medians[signal.name, tag].append(_median(readings.value))
+                else:
+                    dropped = link_drops(batch.samples, unit) if dropped is None else dropped
+                    self._judge(
+                        signal, tag, readings.value, faults(readings, signal, unit, dropped)
+                    )
+
+    def _add_heats(self, batch: Batch) -> None:
+        self._times[batch.table].append(np.array([event.time for event in batch.events]))
+        columns = defaultdict(list)
+        for event in batch.events:
+            for name, cell in event.body.items():
+                columns[name].append(np.nan if isinstance(cell, str) else cell)
+        self._tags |= columns.keys()
+        signals = dict(self._unit.named_signals)
+        if self._unit.inputs is None:
+            signals |= {name: self._unit.signal(name) for name in columns.keys() - self._unit.tags}
+        for signal in signals.values():
+            for tag in (tag for tag in signal.tags if tag in columns):
+                raw = np.array(columns[tag], float)
+                if tag in self._unit.tags or not np.isnan(raw).all():
+                    impossible = is_impossible(converted(raw, signal), signal)
+                    causes = {"not a number": np.isnan(raw), "sentinel": is_sentinel(raw)}
+                    self._judge(signal, tag, raw, causes | {"impossible": impossible})
+
+    def _judge(self, signal: Signal, tag: str, raw: Floats, causes: dict[str, Mask]) -> None:
+        counted = np.zeros(len(raw), bool)
+        for cause, mask in causes.items():
+            if cause == "impossible" and (running := ~counted & (raw != 0)).any():
+                self._medians[signal.name, tag].append(_median(raw[running]))
+            if new := int((mask & ~counted).sum()):
+                self.bad[signal.name][cause] += new
+            counted |= mask
+
+    def found(self) -> list[str]:
+        signals, staged = self._unit.named_signals, self._unit.staged
+        return [
+            name
+            for name, signal in signals.items()
+            if not self._tags.isdisjoint((*signal.tags, *staged.get(name, ())))
+        ]
+
+    def unmapped(self, reading: Reading) -> list[str]:
+        if isinstance(self._unit, ArcFurnace) and self._unit.inputs is None:
+            return []
+        mapped = self._unit.tags.union(self._unit.event_columns, *self._unit.staged.values())
+        return [reading.written.get(tag, tag) for tag in sorted(self._tags - mapped)]
+
+    def suspect_units(self) -> list[str]:
+        suspicions = []
+        for (name, tag), medians in sorted(self._medians.items()):
+            known = self._unit.known.get(name)
+            if not known:
+                continue
+            signal = self._unit.signal(name)
+            raw, (low, high) = statistics.median(medians), known.typical
+            if low <= (value := converted(np.array([raw]), signal).item()) <= high:
+                continue
+            text = f"{name} is about {value:.4g} {known.unit}, where {low:g} to {high:g} is usual"
+            fitting = [
+                f'unit = "{other}"'
+                for other in (known.unit, *known.mistaken_for)
+                for scale, offset in [conversion(other, known.unit)]
+                if low <= raw * scale + offset <= high
+            ]
+            suspicions.append(text + (f"; {tag} fits {' or '.join(fitting)}" if fitting else ""))
+        return suspicions
+
+    def report(self, reading: Reading) -> list[tuple[str, str]]:
+        """Lines for people to read, each with its heading."""
+        lines = [("Rows", f"{reading.rows:,}")]
+        for table, parts in self._times.items():
+            lines.append(("Table", table))
+            lines += _timing(np.unique(np.concatenate(parts)))
+        lines.append(("Signals", _listed(self.found())))
+        if self._matrices:
+            lines.append(("Matrices", f"{self._matrices:,}"))
+        expected = dict.fromkeys([*self._unit.signals, *(self._unit.inputs or ())])
+        if absent := [name for name in expected if name not in self.found()]:
+            lines.append(("Not found", _listed(absent)))
+        lines.append(("Unmapped", _listed(self.unmapped(reading))))
+        bad = [
+            f"{name}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
+            for name, causes in sorted(self.bad.items())
+        ]
+        lines += [("Bad values", text) for text in bad or ["none"]]
+        lines += [("Suspect units", text) for text in self.suspect_units() or ["none"]]
+        lines += [
+            ("Left out", f"{rows:,} rows: {cause}. The first: {reading.first_left_out[cause]}")
+            for cause, rows in reading.left_out.items()
+        ]
+        return lines + [("Note", note) for note in reading.notes]
+
+
+def _timing(times: Times) -> list[tuple[str, str]]:
+    lines = [("Span", f"{iso(times[0])} to {iso(times[-1])}")]
+    if len(times) > 1:
+        steps = np.diff(times)
+        usual, longest = float(np.median(steps)), int(steps.argmax())
+        regular = np.mean(steps == usual) > 0.8
+        gaps = int((steps > usual * (1.5 if regular else _GAP_STEPS)).sum())
+        worst = f"; the longest is {duration(steps[longest])}, after {iso(times[longest])}"
+        lines.append(("Step", duration(usual) + ("" if regular else " (median; uneven)")))
+        lines.append(("Gaps", f"{gaps:,}{worst}" if gaps else "none"))
+    return lines
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
+    return ", ".join(names[:_MAX_NAMES]) + more or "none"
+
+
+def _median(values: Floats) -> float:
+    return values.item() if len(values) == 1 else float(np.median(values))  # as in a live post

@@ -1,0 +1,202 @@
+"""Cells as times, in the spellings that spreadsheets and historians use."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from tuyere_models.core.arrays import Mask, Times
+from tuyere_models.core.times import DAY, SECOND, milliseconds
+
+UNREADABLE = np.iinfo(np.int64).min
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PART = r"(\d{1,4}|[a-z]{3,9})"
+_DAY = re.compile(rf"{_PART}([-/. 年] ?){_PART}[-/. ,月]{{1,2}}(\d{{1,4}})日?(?![\d:])[ t,_]*")
+_CLOCK = re.compile(
+    r"(上午|下午)? ?(\d\d?)[:时](\d\d?)分?(?::?(\d\d?(?:[.,]\d+)?)秒?)? ?(am|pm)?"
+    r" ?(z|utc|gmt)? ?(?:([+-]\d\d):?(\d\d)?)?"
+)
+_SELF_EVIDENT = re.compile(r"^\s*\d{4}|[A-Za-z]{3}[-/., ]+\d")  # the year first, or a month's name
+_ISO = re.compile(
+    r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d:\d\d)?", re.ASCII
+)
+_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+_EXCEL_1970 = 25_569  # Excel's number for 1970-01-01
+
+
+class AmbiguousDateError(ValueError):
+    """Raised with a cell such as 01/02/2024, when nothing says which number is the day."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    order: str | None = None  # "dmy", "mdy" or "ymd", for the cells that leave it open
+    pattern: str | None = None  # the plant file's time_format
+    numbers: bool = False  # whether a bare number is a time
+
+    @classmethod
+    @lru_cache(64)
+    def of_pattern(cls, pattern: str | None, numbers: bool = False) -> "Spelling":
+        letters = re.findall("%([dmbByY])", pattern or "")
+        return cls("".join(letters).lower().replace("b", "m") or None, pattern, numbers)
+
+
+@lru_cache(maxsize=4096)
+def _days(first: str, separator: str, second: str, third: str) -> dict[str, date]:
+    """The day that the three parts name, in each order in which they name one."""
+    if first.isalpha():
+        orders = ["mdy"]
+    elif len(first) == 4 or separator == "年":
+        orders = ["ymd"]
+    elif second.isalpha() or (separator[0] == "." and len(third) == 4):
+        orders = ["dmy"]
+    else:
+        orders = ["dmy", "mdy", "ymd"]
+    days = {}
+    for order in orders:
+        day, month, year = ((first, second, third)[order.index(part)] for part in "dmy")
+        with suppress(ValueError):
+            number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+            if len(year) in (2, 4):
+                century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+                days[order] = date(century + int(year), number, int(day))
+    return days
+
+
+def _split(cell: str) -> tuple[dict[str, date], str]:
+    """The days that the cell may name, and the text that follows."""
+    text = unicodedata.normalize("NFKC", cell[:80]).strip().lower()
+    found = _DAY.match(text)
+    return (_days(*found.groups()), text[found.end() :]) if found else ({}, text)
+
+
+def _at_clock(day: date, clock: str) -> datetime | None:
+    found = _CLOCK.fullmatch(clock or "0:00")
+    if not found:
+        return None
+    before, hour, minute, second, after, utc, hours, minutes = found.groups()
+    if int(hour) > 24 or int(minute) > 59 or abs(int(hours or 0)) > 14 or day.year > 9000:
+        return None
+    half = before or after
+    since_midnight = timedelta(
+        hours=int(hour) % 12 + 12 * (half in ("pm", "下午")) if half else int(hour),
+        minutes=int(minute),
+        seconds=float((second or "0").replace(",", ".")),
+    )
+    zone = UTC if utc else None
+    if hours:
+        zone = timezone(timedelta(hours=int(hours), minutes=int(hours[0] + (minutes or "0"))))
+    return datetime.combine(day, time(), zone) + since_midnight
+
+
+def is_date(cell: Any) -> bool:
+    if not isinstance(cell, str):
+        return isinstance(cell, date)
+    days, clock = _split(cell)
+    return any(_at_clock(day, clock) for day in days.values())
+
+
+def is_clock(cell: Any) -> bool:
+    """Whether the cell is a time of day and no more."""
+    if not isinstance(cell, str):
+        return isinstance(cell, time)
+    return bool(_CLOCK.fullmatch(cell.strip().lower()))
+
+
+def date_order(cells: Iterable[Any]) -> str | None:
+    """The one order that fits a column's cells. It reads on only until that is clear."""
+    possible, open_cell = {"dmy", "mdy", "ymd"}, None
+    for cell in cells:
+        days = _split(cell)[0] if isinstance(cell, str) else {}
+        if not possible & days.keys() or _SELF_EVIDENT.search(cell):
+            continue
+        possible &= days.keys()
+        if len(possible) == 1:
+            return possible.pop()
+        if open_cell is None and len(set(days.values())) > 1:
+            open_cell = cell
+    if open_cell is not None:
+        raise AmbiguousDateError(open_cell)
+    return None
+
+
+def read_dates(cells: Sequence[Any], spelling: Spelling) -> tuple[Times, Mask]:
+    """Each cell's time or UNREADABLE, and which of them are on the local wall clock."""
+    if not spelling.pattern and (read_at_once := _in_one_iso_form(cells)):
+        return read_at_once
+    different = {cell: _time(cell, spelling) for cell in set(cells)}
+    read = np.array([different[cell] for cell in cells], np.int64).reshape(len(cells), 2)
+    return read[:, 0], read[:, 1].astype(bool)
+
+
+def _in_one_iso_form(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
+    """Cells as a program writes them, which differ only in the digits of day and time."""
+    found = len(cells) > 1 and isinstance(cells[0], str) and _ISO.fullmatch(cells[0])
+    if not found:
+        return None
+    wall, zone, width = found[1], found[2] or "", len(cells[0]) + 1
+    try:
+        text = ("\n".join(cells) + "\n").encode()
+        is_alike = text.translate(_AS_ZEROS) == text[:width].translate(_AS_ZEROS) * len(cells)
+        if not is_alike or (len(zone) > 1 and text.count(f"{zone}\n".encode()) != len(cells)):
+            return None
+        walls = np.ndarray(len(cells), f"S{len(wall)}", text, strides=width)
+        # `astype` would crash the process on a day that does not exist, in over 500 cells.
+        times = np.fromiter(walls.tolist(), "datetime64[ms]").view(np.int64)
+        ahead = datetime.fromisoformat(cells[0]).utcoffset() or timedelta()
+    except (TypeError, ValueError):  # a cell that is no text, or a day that does not exist
+        return None
+    return times - SECOND * int(ahead.total_seconds()), np.full(len(cells), not zone)
+
+
+def _time(cell: Any, spelling: Spelling) -> tuple[int, bool]:
+    moment = _spelled(cell, spelling) if isinstance(cell, str) else cell
+    if isinstance(moment, datetime):
+        return milliseconds(moment), moment.tzinfo is None
+    if isinstance(moment, date):
+        return milliseconds(datetime.combine(moment, time())), True
+    if spelling.numbers:
+        with suppress(ValueError):
+            return _numbered(float(str(cell).replace(",", ".")))
+    return UNREADABLE, False
+
+
+def _spelled(cell: str, spelling: Spelling) -> datetime | None:
+    if spelling.pattern:
+        with suppress(ValueError, re.error):
+            return datetime.strptime(cell.strip(), spelling.pattern)
+    if cell[4:5] == "-" or cell[8:9] == "T":
+        try:
+            return datetime.fromisoformat(cell)
+        except ValueError:
+            pass
+    days, clock = _split(cell)
+    day = days.get(spelling.order or "")
+    # A cell that fits only an order other than its column's is a slip, unless it says so itself.
+    if len(set(days.values())) == 1 and (not spelling.order or _SELF_EVIDENT.search(cell)):
+        day = next(iter(days.values()))
+    return _at_clock(day, clock) if day else None
+
+
+def _numbered(number: float) -> tuple[int, bool]:
+    """The ranges do not overlap for any time from 1981 to 2100."""
+    if 2e10 < number < 8e10:  # WinCC's Time_ms
+        number /= 1e6
+    if 2e4 < number < 8e4:  # an Excel day number, which is seldom saved to more than a second
+        return round((number - _EXCEL_1970) * DAY / SECOND) * SECOND, True
+    if 3e8 < number < 5e9:  # Unix seconds
+        return round(number * SECOND), False
+    if 3e11 < number < 5e12:  # Unix milliseconds
+        return round(number), False
+    digits = f"{number:.0f}"
+    pattern = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}.get(len(digits))
+    return (
+        (milliseconds(datetime.strptime(digits, pattern)), True) if pattern else (UNREADABLE, False)
+    )

@@ -1,0 +1,117 @@
+"""Finished heats, from tables and from JSON rows."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import tzinfo
+from typing import Any
+
+import numpy as np
+
+from tuyere_models.core.arrays import Times
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.text import fold
+from tuyere_models.core.times import EARLIEST, LATEST, iso, iso_each
+from tuyere_models.data.events import Event, settle_events
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.files.columns import cell_text
+from tuyere_models.files.dates import Spelling
+from tuyere_models.files.samples import LONGEST_NAME, checked_name
+from tuyere_models.files.source import Reading
+from tuyere_models.files.stamps import read_times
+from tuyere_models.files.tables import Table
+from tuyere_models.plant.arc_furnace import ArcFurnace
+
+_NO_START = "a heat's start is not a date and time before its tapping"
+
+
+def holds_heats(table: Table, unit: ArcFurnace) -> bool:
+    marks = {unit.heat_column, *unit.signal(TAP_TEMPERATURE).tags}
+    if any(tag in table.names for name in unit.staged for tag in unit.signal(name).tags):
+        marks.remove(unit.heat_column)  # a time series often says which heat each row is of
+    return table.tag_column is None and not marks.isdisjoint(table.names)
+
+
+def table_heats(table: Table, unit: ArcFurnace, reading: Reading) -> Iterator[list[Event]]:
+    """The table's heats, a chunk at a time. Text, such as a steel grade, is kept as it is."""
+    columns: dict[str, int] = {}
+    for column in table.data_columns():
+        if columns.setdefault(name := checked_name(table.names[column]), column) != column:
+            raise InputError(f"{table.name}: two columns are called {quoted(name)}: rename one")
+    key_column = columns.pop(unit.heat_column, None)
+    start_column = columns.pop(unit.start_column, None) if unit.staged else None
+    for chunk in table.chunks():
+        bodies: list[dict[str, Any]] = [{} for _ in chunk.time]
+        if start_column is not None and table.stamps:
+            stamps, written = table.stamps, chunk.columns[start_column]
+            starts = _starts(written, chunk.time, stamps.spelling, stamps.zone)
+            for body, cell, start in zip(bodies, written, starts, strict=True):
+                if start:
+                    body[unit.start_column] = start
+                elif cell_text(cell):
+                    reading.note(f"{table.name}: {_NO_START}, so it has no stage totals")
+        for name, column in columns.items():
+            values, filled = table.numbers(chunk, column)
+            if filled.any() and np.isnan(values).all():
+                reading.note(f"{table.name}: column {quoted(name)} holds text, so it is no input")
+            cells = zip(bodies, values.tolist(), filled, chunk.columns[column], strict=True)
+            for body, value, is_filled, cell in cells:
+                if is_filled:
+                    body[name] = cell_text(cell) if math.isnan(value) else value
+        keys = [""] * len(bodies) if key_column is None else chunk.columns[key_column]
+        heats = list(map(_heat, keys, chunk.time.tolist(), bodies))
+        if len(settle_events(heats)) < len(heats):
+            reading.note(f"{table.name}: a heat is there twice; the later row corrects the earlier")
+        yield heats
+
+
+def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Reading) -> list[Event]:
+    """Heats from JSON rows, which have the columns of a heat table."""
+    heats = []
+    folded = [{checked_name(name): cell for name, cell in row.items()} for row in rows]
+    reading.written.update((fold(name), name) for name in {name for row in rows for name in row})
+    cells = [
+        next((row.pop(name) for name in (*unit.time_column, "time") if name in row), "")
+        for row in folded
+    ]
+    spelling = Spelling.of_pattern(unit.time_format)
+    times, causes = read_times(cells, spelling, unit.zone, reading.latest)
+    for number, cause in causes.items():
+        raise InputError(f"{number}.time, {quoted(cells[number])}: {cause}", f"{number}.time")
+    if unit.staged:
+        written = [row.pop(unit.start_column, None) or row.pop("start", None) for row in folded]
+        starts = _starts([cell or "" for cell in written], times, spelling, unit.zone)
+        for number, (row, cell, start) in enumerate(zip(folded, written, starts, strict=True)):
+            if cell and not start:
+                raise InputError(f"{number}.start, {quoted(cell)}: {_NO_START}", f"{number}.start")
+            row[unit.start_column] = start
+    for number, (row, time) in enumerate(zip(folded, times.tolist(), strict=True)):
+        key = row.pop(unit.heat_column if unit.heat_column in row else "heat", None)
+        body = {name: cell for name, cell in row.items() if cell is not None}
+        for name in unit.tags.intersection(body):
+            if isinstance(body[name], str):
+                field = f"{number}.{name}"
+                raise InputError(f"{field}: {quoted(body[name])} is not a number or null", field)
+        heats.append(_heat("" if key is None else key, time, body))
+    return heats
+
+
+def heat_key(cell: Any) -> str:
+    """A heat's number as text, the same from CSV, Excel and JSON."""
+    key = cell_text(cell)
+    if len(key) > LONGEST_NAME or not key.isprintable():
+        raise InputError(f"heat {quoted(key)} is too long, or has control characters", "heat")
+    return key
+
+
+def _starts(
+    cells: Sequence[Any], ends: Times, spelling: Spelling, zone: tzinfo
+) -> list[str | None]:
+    """Each heat's start as ISO text, which is never taken for an input."""
+    times, causes = read_times(cells, spelling, zone, LATEST)
+    texts = iso_each(times.clip(EARLIEST, LATEST))
+    return [None if n in causes or times[n] >= ends[n] else text for n, text in enumerate(texts)]
+
+
+def _heat(key: Any, time: int, body: dict[str, Any]) -> Event:
+    number = heat_key(key)  # a dash, like an empty cell, is no number
+    return Event(HEAT, number if any(map(str.isalnum, number)) else iso(time), time, body)

@@ -1,0 +1,47 @@
+"""Charging matrices from the 44 columns of a table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import iso
+from tuyere_models.data.events import Event
+from tuyere_models.data.matrices import charged
+from tuyere_models.files.source import Reading
+from tuyere_models.files.tables import Chunk, Table
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import COLUMNS, Matrix
+from tuyere_models.plant.unit import Unit
+
+
+def holds_matrices(table: Table, unit: Unit) -> bool:
+    absent = [name for name in COLUMNS if name not in table.names]
+    if not isinstance(unit, BlastFurnace) or len(absent) == len(COLUMNS):
+        return False
+    if absent:
+        raise InputError(
+            f"{table.name} has columns of a charging matrix, but lacks {absent[0]}. All 44 are "
+            "needed: give a position that is not used 0 rings"
+        )
+    return True
+
+
+def chunk_matrices(table: Table, chunk: Chunk, reading: Reading) -> Iterator[Event]:
+    """A row that repeats the matrix of the row before it in time adds nothing, and is dropped."""
+    read = [table.numbers(chunk, table.names.index(name)) for name in COLUMNS]
+    values, filled = (np.column_stack(each) for each in zip(*read, strict=True))
+    # Plants leave both cells of a position empty when it is not used.
+    angles, rings = filled.reshape(-1, 2, 2, len(COLUMNS) // 4).transpose(2, 0, 1, 3)
+    unused = ~rings | (values.reshape(-1, 2, 2, len(COLUMNS) // 4)[:, :, 1] == 0)
+    blank = np.stack([unused & ~angles, ~angles & ~rings], axis=2).reshape(values.shape)
+    values[blank] = 0
+    before = None
+    for row in np.argsort(chunk.time, kind="stable").tolist():
+        if filled[row].any() and (cells := values[row].tolist()) != before:
+            time = int(chunk.time[row])
+            try:
+                yield charged(time, Matrix.of_columns(cells))
+                before = cells
+            except InputError as error:
+                reading.leave_out(f"{table.name}, {iso(time)}, {error}", "it is no charging matrix")

@@ -1,0 +1,116 @@
+"""From a CSV or Excel file to sheets of cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice, starmap
+from typing import Any, TypeAlias
+
+import charset_normalizer
+
+from tuyere_models.core.errors import InputError, TooLargeError
+from tuyere_models.core.text import fold
+from tuyere_models.files.columns import HEADER_WITHIN, find_header
+from tuyere_models.files.source import Limits, Source
+from tuyere_models.files.workbooks import is_workbook, read_workbook
+from tuyere_models.plant.unit import Unit
+
+Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
+
+MAX_COLUMNS = 16_384  # as in Excel
+_CELL_LINES = 20  # the most that a quoted cell may run over
+_BLOCK = 1 << 20
+# What plant systems write. A header is too little text to tell more encodings apart.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: Callable[[], Iterator[Row]]  # from the top, each time that it is called
+    height: int
+    semicolons: bool = False  # as spreadsheets write where the comma marks decimals
+
+
+def read_sheets(source: Source, unit: Unit, limits: Limits) -> Iterator[Sheet]:
+    with source.open() as file:
+        head = file.read(_BLOCK)
+    if not head.strip():
+        raise InputError(f"{source.name} is empty")
+    if is_workbook(head):
+        yield from starmap(Sheet, read_workbook(source, head, limits))
+    else:
+        yield _text_sheet(source, head, unit, limits)
+
+
+def _text_sheet(source: Source, head: bytes, unit: Unit, limits: Limits) -> Sheet:
+    whole_lines = head if len(head) < _BLOCK else re.split(rb"[\r\n][^\r\n]{0,99999}\Z", head)[0]
+    marked = "utf_8" if head.startswith(codecs.BOM_UTF8) else None
+    encoding = marked or unit.encoding or _encoding(source, whole_lines, unit)
+
+    def rows(separator: str) -> Iterator[Row]:
+        with io.TextIOWrapper(source.open(), encoding, newline="") as text:
+            if text.read(1) != "\ufeff":
+                text.seek(0)
+            # The added lines expose a quotation mark that is still open at the end.
+            reader = csv.reader(
+                chain(text, ["\n"] * _CELL_LINES), delimiter=separator, skipinitialspace=True
+            )
+            line = 0
+            try:
+                for row in reader:
+                    if reader.line_num - line > _CELL_LINES:
+                        raise csv.Error("a quotation mark is not closed")
+                    if len(row) > MAX_COLUMNS:
+                        raise TooLargeError(f"{source.name} has more than {MAX_COLUMNS:,} columns")
+                    line = reader.line_num
+                    if row or line <= height:
+                        yield row
+            except csv.Error as error:
+                raise InputError(f"{source.name}, line {line + 1}: {error}") from None
+
+    def header_score(separator: str) -> tuple[int, int]:
+        top: list[Row] = []
+        with suppress(InputError):  # raised again on reading, if this is the separator
+            top.extend(islice(rows(separator), HEADER_WITHIN))
+        header = find_header(top, unit)
+        return header.score if header else (0, 0)
+
+    try:
+        with io.TextIOWrapper(source.open(), encoding) as text:
+            lines = [(b.count("\n"), len(b)) for b in iter(partial(text.read, _BLOCK), "")]
+    except UnicodeError:
+        raise InputError(
+            f"{source.name} is not all {encoding} text: save it as UTF-8, or give the unit an "
+            "`encoding` in the plant file"
+        ) from None
+    if (0, _BLOCK) in lines:
+        raise TooLargeError(f"{source.name} has a line of more than a million characters")
+    # Some exports have a blank line after each row. The rows themselves are counted on reading.
+    if (height := sum(count for count, _ in lines)) > 3 * limits.rows:
+        raise TooLargeError(
+            f"{source.name} has more than {limits.rows:,} rows: send it in parts, or use "
+            "`tuyere import`"
+        )
+    separator = max(",;\t|", key=header_score)
+    return Sheet(source.name, partial(rows, separator), height, separator == ";")
+
+
+def _encoding(source: Source, content: bytes, unit: Unit) -> str:
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    if not readings:
+        raise InputError(f"{source.name} is not a CSV, xlsx or xls file")
+    # "°C" in Windows-1252 is also a Chinese character: the right reading has the unit's tags.
+    texts = {each.encoding: fold(str(each)[:50_000]) for each in readings}
+
+    def fit(encoding: str) -> tuple[int, bool]:
+        # Other text is seldom sound UTF-8 by chance, whereas UTF-8 often is sound as other text.
+        text = texts[encoding]
+        return sum(tag in text for tag in unit.tags), encoding == "utf_8" and "\0" not in text
+
+    return max(texts, key=fit)

@@ -1,0 +1,79 @@
+"""What is being read, under which limits, and what was noticed on the way."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.progress import Progress, quietly
+from tuyere_models.core.times import LATEST
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
+
+
+@dataclass(frozen=True)
+class Limits:
+    rows: int = 10**12  # in all of a file's sheets
+    cells: int = 10**12
+    sheet_cells: int = 50_000_000  # an Excel sheet is held whole, at 32 bytes a cell
+    unpacked_bytes: int = 4 << 30  # of an xlsx file
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    open: Callable[[], BinaryIO]  # may be called several times
+
+    @classmethod
+    def of_bytes(cls, name: str, content: bytes) -> "Source":
+        return cls(name, lambda: BytesIO(content))
+
+    @classmethod
+    def at(cls, path: Path) -> list["Source"]:
+        """A file, or the tables in a folder."""
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        if not path.is_dir():
+            return [cls(path.name, lambda: path.open("rb"))]
+        tables = [
+            each
+            for each in sorted(path.iterdir())
+            # Excel keeps a lock file named ~$… beside an open workbook.
+            if each.suffix.lower() in TABLE_SUFFIXES and not each.name.startswith(("~$", "."))
+        ]
+        if not tables:
+            raise InputError(f"{path}: the folder holds no CSV or Excel file")
+        return [source for each in tables if each.is_file() for source in cls.at(each)]
+
+
+@dataclass
+class Reading:
+    """One pass over one or more files."""
+
+    limits: Limits = Limits()
+    latest: int = LATEST  # rows stamped later than this are left out
+    whole: bool = False  # whether a row that cannot be used refuses the file
+    # The time of the next row of a table that has no times. None refuses such tables.
+    next_undated: int | None = None
+    progress: Progress = quietly
+
+    cells: int = 0
+    rows: int = 0
+    undated_rows: int = 0
+    written: dict[str, str] = field(default_factory=dict)  # how the file spells each folded name
+    notes: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # rows, by cause
+    first_left_out: dict[str, str] = field(default_factory=dict)  # by cause
+
+    def leave_out(self, where: str, cause: str) -> None:
+        if self.whole:
+            raise InputError(f"{where}: {cause}")
+        self.left_out[cause] += 1
+        self.first_left_out.setdefault(cause, where)
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < 20 and text not in self.notes:
+            self.notes.append(text)

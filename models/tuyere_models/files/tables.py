@@ -1,0 +1,231 @@
+"""From sheets to tables: a header, and chunks of dated rows held as columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, compress, islice, zip_longest
+from typing import Any
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.errors import InputError, TooLargeError, quoted
+from tuyere_models.core.text import fold
+from tuyere_models.files.columns import (
+    HEADER_WITHIN,
+    TAG_NAMES,
+    VALUE_NAMES,
+    Header,
+    cell_text,
+    find_header,
+    named,
+)
+from tuyere_models.files.dates import is_date
+from tuyere_models.files.numbers import AmbiguousNumberError, decimal_mark, is_number, read_numbers
+from tuyere_models.files.sheets import MAX_COLUMNS, Row, Sheet, read_sheets
+from tuyere_models.files.source import Reading, Source
+from tuyere_models.files.stamps import NO_TIME, find_stamps, read_times
+from tuyere_models.plant.unit import Unit
+
+CHUNK_CELLS = 200_000
+_SAMPLE_ROWS = 200
+_SUMMARY = re.compile(
+    r"(grand_|sub)?(totals?|sum|summe|average|avg|mean|min(imum)?|max(imum)?|count|gesamt"
+    r"|[合总小]计|平均值?|最[大小]值?)\W*"
+)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    time: Times  # shape (rows,)
+    columns: list[Sequence[Any]]
+
+
+class Table:
+    def __init__(self, sheet: Sheet, header: Header, unit: Unit, reading: Reading) -> None:
+        self.name = sheet.name
+        self.names = header.names
+        reading.written.update(zip(header.names, header.written, strict=True))
+        self._sheet, self._header, self._unit, self._reading = sheet, header, unit, reading
+        first_rows = min(_SAMPLE_ROWS, CHUNK_CELLS // len(self.names))
+        filled = (row for row in self._body() if any(str(cell).strip() for cell in row))
+        self.sample = self._columns(list(islice(filled, first_rows)))
+        try:
+            self.stamps = find_stamps(self.names, self.sample, self._cells, unit)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        # A long table has a row for each value, and a column that says whose it is.
+        self.value_column = named(self.names, VALUE_NAMES)
+        self.tag_column = None if self.value_column is None else self._find_tag_column()
+        self._mark = unit.decimal or decimal_mark(chain.from_iterable(self.sample))
+        self._marks: dict[int, str | None] = {}
+
+    def data_columns(self) -> list[int]:
+        """The positions of the named columns that are not the row's time."""
+        stamps = (self.stamps.column, self.stamps.clock_column) if self.stamps else ()
+        return [n for n, name in enumerate(self.names) if name and n not in stamps]
+
+    def numbers(self, chunk: Chunk, column: int) -> tuple[Floats, Mask]:
+        cells = chunk.columns[column]
+        if not self._marks.get(column):
+            self._marks[column] = self._unit.decimal or decimal_mark(cells[:_SAMPLE_ROWS])
+        try:
+            return read_numbers(cells, self._marks[column] or self._mark, self._sheet.semicolons)
+        except AmbiguousNumberError as error:
+            if mark := decimal_mark(self._cells(column)):
+                self._marks[column] = mark
+                return read_numbers(cells, mark)
+            raise InputError(
+                f"{self.name}, column {quoted(self.names[column])}: {quoted(error)} "
+                'may have decimals or thousands: give the unit `decimal = ","` or `decimal = "."` '
+                "in the plant file"
+            ) from None
+
+    def chunks(self) -> Iterator[Chunk]:
+        body, first = self._body(), self._header.row + 2
+        while rows := list(islice(body, max(CHUNK_CELLS // len(self.names), 1))):
+            # Both passes through a repeated hour must be in one chunk to be told apart.
+            while self.stamps and self.stamps.in_repeated_hour(rows[-1]):
+                if len(rows) > 10 * CHUNK_CELLS or not (more := list(islice(body, 50))):
+                    break
+                rows += more
+            self._count(rows)
+            chunk = self._dated(rows, first) if self.stamps else self._undated(rows, first)
+            first += len(rows)
+            self._reading.rows += len(chunk.time)
+            if len(chunk.time):
+                yield chunk
+            self._reading.progress(f"Reading {self.name}", first - 1, self._sheet.height)
+
+    def _dated(self, rows: list[Row], first: int) -> Chunk:
+        assert self.stamps
+        columns = self._columns(rows)
+        cells = self.stamps.cells(columns)
+        tags = None if self.tag_column is None else columns[self.tag_column]
+        time, causes = read_times(
+            cells, self.stamps.spelling, self.stamps.zone, self._reading.latest, tags
+        )
+        keep = np.ones(len(rows), bool)
+        for n, cause in causes.items():
+            keep[n] = False
+            marker = tags and str(tags[n]).startswith("$RT_")
+            if not marker and (cause != NO_TIME or self._is_data(rows[n], first + n)):
+                self._reading.leave_out(f"{self.name}, row {first + n}, {quoted(cells[n])}", cause)
+        keep &= self._fits(rows, first, keep)
+        if not keep.all():
+            columns = [list(compress(column, keep)) for column in columns]
+        return Chunk(time[keep], columns)
+
+    def _undated(self, rows: list[Row], first: int) -> Chunk:
+        start = self._reading.next_undated
+        if start is None:
+            raise InputError(
+                f"{self.name} has no column of dates. If its rows are consecutive casts, "
+                "`tuyere import --start` dates them"
+            )
+        keep = np.array([self._is_data(row, first + n) for n, row in enumerate(rows)])
+        rows = list(compress(rows, keep & self._fits(rows, first, keep)))
+        time = start + self._unit.cast_period * np.arange(len(rows))
+        if len(rows) and time[-1] > self._reading.latest:
+            raise InputError(f"{self.name}: from that start, the casts run into the future")
+        self._reading.next_undated = start + self._unit.cast_period * len(rows)
+        self._reading.undated_rows += len(rows)
+        return Chunk(time, self._columns(rows))
+
+    def _is_data(self, row: Row, number: int) -> bool:
+        """False for a blank row, a row of units, a total and a repeated header."""
+        texts = [fold(cell_text(cell)) for cell in row]
+        if any(map(is_number, row)):
+            return not any(map(_SUMMARY.fullmatch, set(texts).difference(self.names)))
+        repeated = (set(texts) - {""}).intersection(self.names)
+        # The row of units, right below the header, may repeat the time's name.
+        retimed = self.stamps and self.names[self.stamps.column] in repeated
+        is_header = len(repeated) > 1 or (retimed and number > self._header.row + 2)
+        if is_header and any(a != b for a, b in zip_longest(texts, self.names, fillvalue="")):
+            raise _second_header(self.name, number)
+        return False
+
+    def _fits(self, rows: list[Row], first: int, among: Mask) -> Mask:
+        """False for rows with more cells than names: their values are not under the right ones."""
+        width = len(self.names)
+        fits = np.ones(len(rows), bool)
+        for n, row in enumerate(rows):
+            if len(row) > width and among[n] and any(str(cell).strip() for cell in row[width:]):
+                fits[n] = False
+                cause = "the row has more cells than the header; is a decimal comma not quoted?"
+                self._reading.leave_out(f"{self.name}, row {first + n}", cause)
+        return fits
+
+    def _count(self, rows: list[Row]) -> None:
+        self._reading.cells += len(rows) * len(self.names)
+        limits = self._reading.limits
+        if self._reading.cells > limits.cells or self._reading.rows + len(rows) > limits.rows:
+            raise TooLargeError(
+                f"{self.name} has more than {limits.rows:,} rows or {limits.cells:,} cells: send "
+                "it in parts, or use `tuyere import`"
+            )
+
+    def _find_tag_column(self) -> int | None:
+        for column, cells in enumerate(self.sample):
+            if any(isinstance(cell, str) and fold(cell) in self._unit.tags for cell in cells):
+                return column
+        return named(self.names, TAG_NAMES)
+
+    def _body(self) -> Iterator[Row]:
+        return islice(self._sheet.rows(), self._header.row + 1, None)
+
+    def _cells(self, column: int) -> Iterator[Any]:
+        return (row[column] for row in self._body() if len(row) > column)
+
+    def _columns(self, rows: list[Row]) -> list[Sequence[Any]]:
+        width = len(self.names)
+        even = (row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
+        return list(zip(*even, strict=True)) or [()] * width
+
+
+def _second_header(sheet: str, row: int) -> InputError:
+    return InputError(
+        f"{sheet}, row {row}: a second header, with other columns than the first. Give each table "
+        "its own file or sheet"
+    )
+
+
+def _is_record(row: Row) -> bool:
+    """Whether a row above the header is data, and not a title or a line of details."""
+    cells = [cell for cell in row if str(cell).strip()]
+    dated = any(map(is_date, cells[:1])) or (any(map(is_date, cells)) and is_number(cells[0]))
+    return len(cells) > 1 and (all(map(is_number, cells)) or (dated and any(map(is_number, cells))))
+
+
+def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]:
+    """The file's tables. One without dates is used only if the file has no other."""
+    undated, dated, refusal = [], False, None
+    for sheet in read_sheets(source, unit, reading.limits):
+        top = list(islice(sheet.rows(), HEADER_WITHIN))
+        if any(len(row) > MAX_COLUMNS for row in top):
+            raise TooLargeError(f"{sheet.name} has more than {MAX_COLUMNS:,} columns")
+        header = find_header(top, unit)
+        below = top[header.row + 1 :] if header else []
+        numbered = any(is_number(cell) for row in below for cell in row)
+        # Under a header that we know, the first rows may all be "No Data".
+        if not header or not (numbered or (below and header.score[0] >= 2)):
+            refusal = f"{sheet.name} has no header with rows of numbers below it"
+            reading.note(f"{refusal}, so it was not read")
+            continue
+        if sum(map(_is_record, top[: header.row])):
+            raise _second_header(sheet.name, header.row + 1)
+        table = Table(sheet, header, unit, reading)
+        if table.stamps:
+            dated = True
+            yield table
+        else:
+            undated.append(table)
+    known = [table for table in undated if unit.tags.intersection(table.names)]
+    for table in undated:
+        if dated or table not in known:
+            refusal = f"{table.name} has no column of dates"
+            reading.note(f"{refusal}, so it was not read")
+        else:
+            yield table
+    if not dated and not known:
+        raise InputError(refusal or f"{source.name} is empty")

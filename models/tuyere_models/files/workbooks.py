@@ -1,0 +1,111 @@
+"""From an Excel file to its sheets' rows, within limits."""
+
+import re
+import subprocess
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from tuyere_models.core.errors import InputError, TooLargeError, quoted
+from tuyere_models.files.source import Limits, Source
+
+MAX_SHEETS = 500
+TRIAL_BYTES = 400 << 20
+TRIAL_SECONDS = 60
+_MAX_PARTS = 20 * MAX_SHEETS
+_BLOCK = 1 << 20
+_ZIP, _ZIP_ENTRY, _COMPOUND_FILE = b"PK\x03\x04", b"PK\x01\x02", b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(head: bytes) -> bool:
+    return head.startswith((_ZIP, _COMPOUND_FILE))
+
+
+def read_workbook(
+    source: Source, head: bytes, limits: Limits
+) -> Iterator[tuple[str, Callable[[], Iterator[list[Any]]], int]]:
+    """Each sheet's name, rows and height."""
+    if head.startswith(_ZIP):
+        _check_xlsx(source, limits)
+    if limits != Limits():  # a request's; a command has a process of its own already
+        _try_apart(source, limits)
+    try:
+        with source.open() as file, calamine.load_workbook(file) as workbook:
+            if len(workbook.sheet_names) > MAX_SHEETS:
+                raise TooLargeError(f"{source.name} has more than {MAX_SHEETS} sheets")
+            for each in workbook.sheets_metadata:
+                if each.typ == calamine.SheetTypeEnum.WorkSheet:
+                    sheet = workbook.get_sheet_by_name(each.name, load_merged_cells=False)
+                    if sheet.end:
+                        name = f"{source.name}, sheet {quoted(each.name)}"
+                        yield name, partial(_rows, sheet), sheet.end[0] + 1
+    except calamine.CalamineError as error:
+        raise InputError(f"{source.name} cannot be read as Excel: {quoted(error)}") from None
+
+
+def _rows(sheet: calamine.CalamineSheet) -> Iterator[list[Any]]:
+    for row in sheet.iter_rows(preserve_errors=True):
+        yield [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+
+
+def _try_apart(source: Source, limits: Limits) -> None:
+    program = Path(__file__).with_name("workbook_trial.py")
+    # -P, or this folder's modules would hide the standard library's.
+    command = [sys.executable, "-P", str(program), str(TRIAL_BYTES), str(limits.cells)]
+    advice = "send it in parts or as CSV, or use `tuyere import`"
+    with source.open() as file:
+        try:
+            tried = subprocess.run(
+                command, input=file.read(), capture_output=True, timeout=TRIAL_SECONDS, check=True
+            )
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
+            raise TooLargeError(
+                f"{source.name} cannot be opened in {TRIAL_BYTES >> 20} MB and {TRIAL_SECONDS} s. "
+                f"If it is not damaged, {advice}"
+            ) from None
+    if int(tried.stdout) > limits.cells:
+        raise TooLargeError(f"{source.name} spans more than {limits.cells:,} cells: {advice}")
+
+
+def _check_xlsx(source: Source, limits: Limits) -> None:
+    """Refuse a small file that unpacks to a huge one, or has two cells very far apart."""
+    with source.open() as file:  # listing a million parts would take seconds
+        parts_marked = sum(b.count(_ZIP_ENTRY) for b in iter(partial(file.read, _BLOCK), b""))
+    if parts_marked > _MAX_PARTS:
+        raise TooLargeError(f"{source.name} has more than {_MAX_PARTS:,} parts")
+    try:
+        with source.open() as file, zipfile.ZipFile(file) as archive:
+            parts = archive.infolist()
+            if "xl/workbook.xml" not in archive.namelist():
+                raise InputError(f"{source.name} is a zip archive, but not an xlsx workbook")
+            if sum(part.file_size for part in parts) > limits.unpacked_bytes:
+                raise TooLargeError(
+                    f"{source.name} unpacks to more than {limits.unpacked_bytes >> 20} MB"
+                )
+            for part in parts:
+                if _extent(archive, part) > limits.sheet_cells:
+                    raise TooLargeError(
+                        f"{source.name} has a sheet that spans more than "
+                        f"{limits.sheet_cells:,} cells: split it, or save it as CSV"
+                    )
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(f"{source.name} cannot be read as Excel: {quoted(error)}") from None
+
+
+def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
+    """Rows times columns, up to the furthest cell that is not written as an empty element."""
+    letters, height, block = {b""}, 0, b""
+    with archive.open(part) as xml:
+        while more := xml.read(_BLOCK):
+            block = block[-200:] + more
+            cells = re.findall(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})[^<>]{0,99}(?<!/)>""", block)
+            letters |= {column for column, _ in cells}
+            height = max([height, *(int(row) for _, row in cells)])
+    furthest = max(letters, key=lambda column: (len(column), column))
+    return height * sum((letter - 64) * 26**n for n, letter in enumerate(reversed(furthest)))

@@ -1,0 +1,38 @@
+"""What the tables of the plant file have in common."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    model_validator,
+)
+
+from tuyere_models.core.errors import quoted
+from tuyere_models.core.times import SECOND, parse_duration
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word, list(choices), n=1)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+Duration = Annotated[
+    int, BeforeValidator(parse_duration), PlainSerializer(lambda span: f"{span / SECOND:.3f}s")
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {quoted(key)}{suggestion(key, cls.model_fields)}")
+        return given

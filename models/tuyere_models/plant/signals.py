@@ -1,0 +1,37 @@
+"""What Tuyere knows of a signal by its name. Each kind of unit lists its own signals."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class KnownSignal:
+    unit: str
+    # Outside this a reading is an instrument's fault. It admits a stop and a meter's zero drift.
+    possible: tuple[float, float]
+    # Where the median of a working unit lies, from the smallest to the largest in use.
+    typical: tuple[float, float]
+    # Units that a reading is often in by mistake.
+    mistaken_for: tuple[str, ...] = ()
+    # A laboratory or probe result: an event, which is never interpolated.
+    sampled: bool = False
+
+
+PRESSURES = ("MPa", "bar", "Pa", "psi")
+FLOWS = ("1e4 m^3/h", "m^3/h", "1e3 m^3/h")
+SHARES = ("fraction", "ppm")
+DEGREES = ("degF", "K")
+
+# The plant's own health grade, where it keeps one: a label for training, and never an input.
+GRADE = "grade"
+
+# Signals that are worked out from two others when a unit does not measure them.
+DERIVED = {
+    "pressure_drop": ("blast_pressure", "top_pressure"),
+    "permeability": ("blast_volume", "pressure_drop"),
+    "eta_co": ("co", "co2"),
+}
+
+# What instruments and historians write in place of a reading.
+SENTINELS = (-99999.0, -32768.0, -32767.0, -9999.0, 9999.0, 32767.0, 65535.0, 99999.0)
+# No plant quantity is this large, and float32 ends soon after.
+LARGEST = 1e15

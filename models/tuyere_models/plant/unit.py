@@ -1,0 +1,206 @@
+"""What every kind of unit has in the plant file: its time zone, its signals, its files' forms."""
+
+import re
+from collections.abc import Container
+from datetime import time
+from functools import cache, cached_property
+from typing import Annotated, ClassVar, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from tuyere_models.core.errors import quoted
+from tuyere_models.core.text import fold
+from tuyere_models.core.times import DAY, HOUR, MINUTE
+from tuyere_models.plant.measures import conversion
+from tuyere_models.plant.quality import Scheme
+from tuyere_models.plant.sections import Duration, Section, suggestion
+from tuyere_models.plant.signals import (
+    DERIVED,
+    LARGEST,
+    KnownSignal,
+)
+
+
+def keyword(value: object) -> object:
+    return fold(value).replace("-", "_") if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _time_of_day(value: object) -> object:
+    if isinstance(value, time):
+        return value
+    found = re.fullmatch(r"([01]?\d|2[0-3]|24(?=.00))[:.]([0-5]\d)(:00)?", fold(str(value)))
+    if not found:
+        raise ValueError(f'{quoted(value)} is not a time of day like "06:00"')
+    return time(int(found[1]) % 24, int(found[2]))
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {fold(name): name for name in available_timezones()}
+
+
+Name = Annotated[str, AfterValidator(fold), Field(min_length=1)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Shifts = Annotated[
+    tuple[Annotated[time, BeforeValidator(_time_of_day)], ...],
+    BeforeValidator(_listed),
+    Field(min_length=1, max_length=24),
+]
+
+
+class SignalEntry(Section):
+    tag: Names = ()  # the signal's own name, if none is given
+    unit: str | None = None
+    range: tuple[float, float] | None = None  # in the signal's unit, after conversion
+    on_change: bool = False
+    delay: Annotated[Duration, Field(le=DAY)] = 0
+    stages: Annotated[Literal["counter", "rate", "batches"] | None, BeforeValidator(keyword)] = None
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.range and not self.range[0] < self.range[1]:
+            raise ValueError("range must be [lowest, highest]")
+        return self
+
+
+class Signal(BaseModel, frozen=True):
+    """All that is needed to turn a signal's raw tags into values."""
+
+    name: str
+    tags: tuple[str, ...]
+    unit: str
+    scale: float
+    offset: float
+    possible: tuple[float, float]
+    on_change: bool
+    sampled: bool
+    delay: int
+
+
+class Unit(Section):
+    known: ClassVar[dict[str, KnownSignal]] = {}  # the signals that need no entry
+
+    kind: Annotated[str, BeforeValidator(keyword)]
+    timezone: str
+    time_format: str | None = None
+    time_column: Names = ()
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    quality: Annotated[Scheme | None, BeforeValidator(keyword)] = None
+    cast_period: Duration = Field(default=2 * HOUR)
+    shifts: Shifts = (time(0), time(8), time(16))  # when each begins, in local time
+    inputs: Names | None = None
+    simulated: bool = False
+    signals: dict[Name, SignalEntry] = Field(default={})
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str) -> str:
+        if fold(name) not in _zones():
+            hint = suggestion(name, _zones().values())
+            raise ValueError(f"{quoted(name)} is not a time zone like Asia/Shanghai{hint}")
+        return _zones()[fold(name)]
+
+    @field_validator("time_format")
+    @classmethod
+    def _check_time_format(cls, pattern: str | None) -> str | None:
+        if pattern and not all(re.search(part, pattern) for part in ("%d", "%[mbB]", "%[yY]")):
+            raise ValueError('it needs a day, a month and a year, as in "%d-%m-%y %H:%M"')
+        return pattern
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError(f"{quoted(name)} is not an encoding like gbk or cp1251") from None
+        return name
+
+    @field_validator("cast_period")
+    @classmethod
+    def _check_cast_period(cls, period: int) -> int:
+        if not 10 * MINUTE <= period <= DAY or period % MINUTE:
+            raise ValueError("it must be whole minutes, from 10min to 24h")
+        return period
+
+    @model_validator(mode="after")
+    def _check_signals(self) -> Self:
+        for name, entry in self.signals.items():
+            if entry.stages and name not in self.staged:
+                raise ValueError(f"signals.{name}.stages: only what an arc furnace uses has stages")
+        _ = self.named_signals  # converts each unit of measure, and so checks it
+        return self
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @cached_property
+    def named_signals(self) -> dict[str, Signal]:
+        """Every signal that is looked for: those with an entry, and those taken by their name."""
+        claimed = {tag for entry in self.signals.values() for tag in entry.tag}
+        by_name = [name for name in (*self.known, *(self.inputs or ())) if name not in claimed]
+        return {name: self._signal(name) for name in (*by_name, *self.signals)}
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        return frozenset(tag for signal in self.named_signals.values() for tag in signal.tags)
+
+    @cached_property
+    def staged(self) -> dict[str, tuple[str, ...]]:
+        """The names of the stage totals of each signal that has them."""
+        return {}
+
+    @property
+    def event_columns(self) -> tuple[str, ...]:
+        """The columns of its tables that describe an event, and are no signal."""
+        return ()
+
+    @classmethod
+    def of(cls, unit: "Unit") -> Self:
+        """The unit as this kind, for a caller that has already checked its kind."""
+        assert isinstance(unit, cls)
+        return unit
+
+    def signal(self, name: str) -> Signal:
+        return self.named_signals.get(name) or self._signal(name)
+
+    def _signal(self, name: str) -> Signal:
+        entry = self.signals.get(name, SignalEntry())
+        known = self.known.get(name)
+        try:
+            scale, offset = conversion(entry.unit, known.unit) if known and entry.unit else (1, 0)
+        except ValueError as error:
+            raise ValueError(f"signals.{name}.unit: {error}") from None
+        return Signal(
+            name=name,
+            tags=entry.tag or (name,),
+            unit=known.unit if known else entry.unit or "",
+            scale=scale,
+            offset=offset,
+            possible=entry.range or (known.possible if known else (-LARGEST, LARGEST)),
+            on_change=entry.on_change,
+            sampled=entry.delay > 0 or bool(known and known.sampled),
+            delay=entry.delay,
+        )
+
+    def provides(self, name: str, present: Container[str]) -> bool:
+        """Whether the signal has an entry, is `present` by its name, or can be derived."""
+        if name in self.signals or name in (self.inputs or ()) or name in present:
+            return True
+        if any(name in totals for totals in self.staged.values()):
+            return True
+        return name in DERIVED and all(self.provides(part, present) for part in DERIVED[name])

@@ -1,0 +1,1 @@
+"""Bundles, their ONNX graphs, and the interface that every task has."""

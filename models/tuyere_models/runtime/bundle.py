@@ -1,0 +1,220 @@
+"""The bundle: one zip file with a manifest, ONNX graphs, recorded cases and a report."""
+
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.errors import InputError, TooLargeError, invalid, quoted
+from tuyere_models.core.json_size import check_json_size
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.events import Event
+from tuyere_models.data.samples import Readings
+from tuyere_models.plant.file import AnyUnit
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.task import Outcome, Question
+
+MANIFEST, CASES, REPORT = "manifest.json", "cases.json", "report.html"
+MAX_UNPACKED_BYTES = 256 << 20
+MAX_FILES = 64
+MAX_MANIFEST_BYTES = 8 << 20
+MAX_CASE_VALUES = 12_000_000  # enough for nine days of 300 tags, read every minute
+_FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")
+_ZIP_ENTRY = b"PK\x01\x02"
+
+Word = Annotated[str, Field(pattern=r"^[\w.+-]{1,64}$")]
+Item = TypeVar("Item")
+# Without fail_fast, a million bad entries would make a million errors.
+Listed = Annotated[list[Item], Field(fail_fast=True)]
+Named = Annotated[dict[str, Item], Field(fail_fast=True)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class InputSignal(_Part):
+    name: str
+    unit: str
+    has_entry: bool  # in the plant file of training; if not, its column bore its name
+    training_range: tuple[float, float]
+    usual: tuple[float, float, float]  # training's 5th, 50th and 95th percentiles
+
+    @classmethod
+    def of(cls, name: str, values: Floats, unit: Unit) -> Self:
+        """From its values in the training rows."""
+        least, low, median, high, most = np.nanpercentile(values, [0, 5, 50, 95, 100]).tolist()
+        return cls(
+            name=name,
+            unit=unit.signal(name).unit,
+            has_entry=name in unit.signals,
+            training_range=(least, most),
+            usual=(low, median, high),
+        )
+
+
+class Score(_Part):
+    target: str
+    measure: str
+    rows: int
+    model: float
+    naive: float | None = None
+
+    @property
+    def shown(self) -> tuple[str, str]:
+        """The model's figure and the naive one, to the same number of decimals."""
+        decimals = 1 if "% of" in self.measure else 4 if abs(self.model) < 1 else 2
+        naive = "" if self.naive is None else f"{self.naive:.{decimals}f}"
+        return f"{self.model:.{decimals}f}", naive
+
+
+class Provenance(_Part):
+    unit: str
+    fingerprint: str  # of the samples and events, whatever file they came in
+    splits: dict[str, tuple[str, str]]  # the first and last time of training, validation and test
+    seed: int
+    libraries: dict[str, str]
+
+
+class Description(_Part):
+    task: Word
+    recipe: int
+    method: Word
+    trained_on: Literal["plant", "simulated"]
+    # How often the ledger asks, in ms. None for a task that answers when it is given something.
+    step: Annotated[int, Field(ge=60_000, le=86_400_000)] | None
+    inputs: Listed[InputSignal]
+    settings: dict[str, Any]  # the task's own
+    scores: Listed[Score]  # on the test rows
+    lost_to_naive: bool = False  # on the test rows, by the task's main measure
+    provenance: Provenance
+
+
+class Manifest(Description):
+    format: Literal[1]
+    files: dict[str, str]  # the SHA-256 of every other file
+
+
+class Case(_Part):
+    """Raw samples, and the answer that the trained model gave to them."""
+
+    at: int
+    samples: Named[tuple[Listed[int], Listed[float | None], Listed[int]]]  # time, value, quality
+    events: Listed[Event]
+    given: dict[str, Any]
+    answer: dict[str, Any]
+
+    @classmethod
+    def of(cls, question: Question, outcome: Outcome) -> Self:
+        samples = {
+            tag: (
+                each.time.tolist(),
+                [None if np.isnan(value) else value for value in each.value.tolist()],
+                each.quality.tolist(),
+            )
+            for tag, each in question.samples.items()
+        }
+        events, given = list(question.events), dict(question.given)
+        return cls(
+            at=question.at, samples=samples, events=events, given=given, answer=recorded(outcome)
+        )
+
+    def question(self, unit: Unit) -> Question:
+        samples = {
+            tag: Readings(np.array(time, np.int64), np.array(value, float), np.array(quality))
+            for tag, (time, value, quality) in self.samples.items()
+        }
+        return Question(unit, self.at, samples, self.events, self.given)
+
+
+class Cases(_Part):
+    unit: AnyUnit  # as it was in training, since the cases hold its raw tags
+    cases: Listed[Case] = Field(min_length=1, max_length=20)
+
+
+def recorded(outcome: Outcome) -> dict[str, Any]:
+    """An outcome without the wording of its reason, which is free to improve."""
+    return {"withheld": outcome.code} if isinstance(outcome, Withheld) else outcome
+
+
+@dataclass(frozen=True)
+class Bundle:
+    version: str
+    manifest: Manifest
+    graphs: dict[str, bytes]  # in the manifest's order
+    cases: Cases
+    report: bytes
+
+
+def pack(description: Description, graphs: dict[str, bytes], cases: Cases, report: str) -> bytes:
+    files = {f"{name}.onnx": graph for name, graph in graphs.items()}
+    files |= {CASES: cases.model_dump_json(exclude_defaults=True).encode(), REPORT: report.encode()}
+    digests = {name: _digest(content) for name, content in files.items()}
+    manifest = Manifest(format=1, files=digests, **dict(description))
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in (
+            {MANIFEST: manifest.model_dump_json(indent=1).encode()} | files
+        ).items():
+            entry = zipfile.ZipInfo(name)  # undated, so that equal bundles are equal files
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def unpack(content: bytes) -> Bundle:
+    files = _files(content)
+    for name in {MANIFEST, CASES, REPORT} - files.keys():
+        raise InputError(f"the bundle has no {name}")
+    written = files.pop(MANIFEST)
+    if len(written) > MAX_MANIFEST_BYTES:
+        raise TooLargeError(f"a bundle's {MANIFEST} may have {MAX_MANIFEST_BYTES >> 20} MB")
+    for name, text in ((MANIFEST, written), (CASES, files[CASES])):
+        check_json_size(f"the bundle's {name}", text, MAX_CASE_VALUES)
+    try:
+        manifest = Manifest.model_validate_json(written)
+        for name in files.keys() | manifest.files.keys():
+            if name not in files or manifest.files.get(name) != _digest(files[name]):
+                raise InputError(f"the bundle's {quoted(name)} is not what its manifest lists")
+        cases = Cases.model_validate_json(files[CASES])
+    except ValidationError as error:
+        raise InputError(f"the bundle is not in a known format: {invalid(error)}") from None
+    graphs = {name[:-5]: files[name] for name in manifest.files if name.endswith(".onnx")}
+    return Bundle(_digest(written)[:16], manifest, graphs, cases, files[REPORT])
+
+
+def _files(content: bytes) -> dict[str, bytes]:
+    too_large = f"a bundle may hold {MAX_FILES} files and {MAX_UNPACKED_BYTES >> 20} MB"
+    # Listing a million entries takes seconds. Packed data may hold their mark by chance.
+    if content.count(_ZIP_ENTRY) > 10 * MAX_FILES:
+        raise TooLargeError(too_large)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            entries = archive.infolist()
+            if len(entries) > MAX_FILES or sum(e.file_size for e in entries) > MAX_UNPACKED_BYTES:
+                raise TooLargeError(too_large)
+            for name in archive.namelist():
+                # Tuyere writes none of them to disk, but whoever is given the bundle may.
+                if not _FILE_NAME.fullmatch(name):
+                    raise InputError(f"the bundle's {quoted(name)} is not a plain file name")
+            return {entry.filename: _read(archive, entry) for entry in entries}
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"the bundle is not a whole zip file: {quoted(error)}") from None
+
+
+def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile("only deflate is read")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size)  # no more than it declares, whatever it holds
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,40 @@
+"""How much a worker has in hand. What it cannot take is refused at once, and not queued."""
+
+from starlette.types import Scope
+
+from tuyere.core.errors import BusyError
+
+# Parsed, a body takes up to ten times its size.
+MAX_BODY_BYTES = 80 << 20
+# So that live samples get through beside uploads, smaller bodies are only counted as requests.
+FREE_BYTES = 256 << 10
+_HELD = "held_bytes"
+
+
+class Load:
+    """For the event loop's thread alone."""
+
+    def __init__(self, most_requests: int) -> None:
+        self._most_requests = most_requests
+        self._requests = self._bytes = 0
+
+    def admit(self) -> bool:
+        admitted = self._requests < self._most_requests
+        self._requests += admitted
+        return admitted
+
+    def hold(self, scope: Scope, size: int) -> None:
+        """Make room for a request's body to be that large, which is more than FREE_BYTES."""
+        state = scope.setdefault("state", {})
+        more = size - state.get(_HELD, 0)
+        if more > 0:
+            if self._bytes + more > MAX_BODY_BYTES:
+                raise BusyError(
+                    "the service has too many large bodies in hand; send this one again"
+                )
+            self._bytes += more
+            state[_HELD] = size
+
+    def release(self, scope: Scope) -> None:
+        self._requests -= 1
+        self._bytes -= scope.get("state", {}).get(_HELD, 0)

@@ -1,0 +1,108 @@
+"""Every error in its route's form, mapped in this one place.
+
+That is RFC 9457 problem details, or under /v2 the Open Inference Protocol's {"error"}.
+"""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from sqlalchemy import exc
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from tuyere.core import errors
+from tuyere_models.core.errors import InputError, TooLargeError
+
+log = structlog.get_logger()
+
+MEDIA_TYPE = "application/problem+json"
+# Whatever else is raised is a fault, and is logged with its traceback.
+REFUSED = (
+    *(InputError, RequestValidationError, HTTPException, ClientDisconnect),
+    *(exc.OperationalError, exc.InterfaceError, exc.TimeoutError),
+)
+_STATUS = {
+    errors.UnknownKeyError: 401,
+    errors.RoleError: 403,
+    errors.NotFoundError: 404,
+    errors.SlowBodyError: 408,
+    errors.ConflictError: 409,
+    TooLargeError: 413,
+    errors.MediaTypeError: 415,
+    errors.BusyError: 429,
+    errors.NotReadyError: 503,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "5"},
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str = Field(examples=["Unprocessable Content"])
+    status: int = Field(examples=[422])
+    detail: str = Field(examples=["values.top_pressure has 2 entries for 3 times"])
+    field: str | None = Field(default=None, examples=["values.top_pressure"])
+
+
+class ProtocolError(BaseModel, extra="forbid"):
+    error: str
+
+
+def _documented(shape: type[BaseModel], media_type: str) -> dict[int | str, dict[str, Any]]:
+    said = {
+        "description": "Refused",
+        "content": {media_type: {"schema": shape.model_json_schema()}},
+    }
+    return {"4XX": said, "503": said | {"description": "Not available; send it again"}}
+
+
+PROBLEMS = _documented(Problem, MEDIA_TYPE)
+PROTOCOL_ERRORS = _documented(ProtocolError, "application/json")
+
+
+def refusal(
+    path: str,
+    status: int,
+    detail: str,
+    field: str | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    headers = headers or _HEADERS.get(status)
+    detail = detail[:2000].encode(errors="replace").decode()
+    if path == "/v2" or path.startswith("/v2/"):
+        content = ProtocolError(error=detail).model_dump_json()
+        return Response(content, 400 if status == 422 else status, headers, "application/json")
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, field=field)
+    return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+async def as_refusal(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    match error:
+        case InputError():
+            return refusal(path, _STATUS.get(type(error), 422), str(error), error.field)
+        case RequestValidationError():
+            first = error.errors()[0]
+            return refusal(path, 422, f"{first['loc'][-1]}: {first['msg']}", str(first["loc"][-1]))
+        case HTTPException():
+            return refusal(path, error.status_code, error.detail, headers=error.headers)
+        case ClientDisconnect():
+            return refusal(path, 400, "the connection closed before the body ended")
+        case exc.OperationalError() | exc.InterfaceError() | exc.TimeoutError():
+            log.error("the database failed", error=str(getattr(error, "orig", error))[:300])
+            return refusal(path, 503, "the database is not available; send the request again")
+    return refusal(path, 500, "this is a fault of Tuyere's; the service's log has the details")
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (*REFUSED, Exception):
+        app.add_exception_handler(kind, as_refusal)

@@ -1,0 +1,202 @@
+"""Routes by which engineers change models."""
+
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+from pydantic import AfterValidator, Field
+
+from tuyere.api.access import Anyone, Engineer
+from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
+from tuyere.api.schemas import examples
+from tuyere.api.schemas.replies import ModelName, Reply
+from tuyere.api.schemas.requests import Body, TaskName, Text
+from tuyere.lifecycle.deployment import in_one_sentence, objections
+from tuyere.storage.models import NO_VERSION, Action, in_place
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import iso
+from tuyere_models.runtime.bundle import Score, unpack
+
+router = APIRouter(prefix="/models/{task}", tags=["Models"])
+
+# A report is an upload, so it may run no script and fetch nothing.
+_REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+_EXPECTED = (
+    f"The version that you believe is in place, or `{NO_VERSION}`. If another is, the reply is 409."
+)
+_VERSION = r"^[\w-]{0,64}$"
+Expected = Annotated[str | None, Query(pattern=_VERSION, description=_EXPECTED)]
+Note = Annotated[
+    Text, Field(pattern=r"^[^\x00]*$"), AfterValidator(lambda text: text.strip() or None)
+]
+
+
+class _Expecting(Body):
+    expected: str | None = Field(
+        default=None, pattern=_VERSION, description=f"{_EXPECTED} Null means `{NO_VERSION}`."
+    )
+
+
+class VersionIn(_Expecting):
+    version: Annotated[str, Field(max_length=64)]
+    override: Note | None = None
+
+
+class UndoIn(_Expecting):
+    note: Note | None = None
+
+
+class RollbackIn(UndoIn):
+    version: str | None = Field(
+        default=None, pattern=_VERSION, description="The one that you believe it goes back to"
+    )
+
+
+Shape = TypeVar("Shape", bound=_Expecting)
+_EXAMPLE = {"expected": examples.VERSION["version"]}
+
+
+class VersionOut(Reply):
+    version: str
+
+
+class ModelVersion(ModelName):
+    scores: list[Score]
+    lost_to_naive: bool
+    objection: str | None = Field(description="Why promoting it needs an `override`")
+
+
+class Withdrawn(Reply):
+    version: str | None = Field(description="Null if none was in place")
+
+
+class ModelChange(Reply):
+    action: Action
+    version: str
+    who: str
+    time: str
+    note: str | None
+    overrode: str | None = Field(description="The objection that the note set aside")
+
+
+class Models(Reply):
+    live: str | None
+    shadow: str | None
+    versions: list[ModelVersion]
+    history: list[ModelChange]
+
+
+@router.post("", openapi_extra=documented(None))
+async def upload(call: Engineer, task: TaskName, request: Request) -> VersionOut:
+    """Check and store a bundle. It does not answer until it is promoted."""
+    slot, content = call.slot(task), await read_body(request, BUNDLE_BYTES)
+    version = await run_in_threadpool(call.service.deployment.upload, slot, content, call.key.name)
+    return VersionOut(version=version)
+
+
+@router.get("")
+def list_versions(call: Anyone, task: TaskName) -> Models:
+    """The uploaded versions with their scores, and who changed what when. Oldest first."""
+    changes = call.service.models.changes(slot := call.slot(task))
+    uploads = [change.version for change in changes if change.action == "upload"]
+    manifests = call.service.models.manifests(uploads)
+    shown = {"method", "trained_on", "scores", "lost_to_naive"}
+    return Models(
+        live=in_place(slot, changes),
+        shadow=in_place(slot.shadow, changes),
+        versions=[
+            ModelVersion(
+                version=v,
+                objection=in_one_sentence(objections(manifests[v], call.name, call.unit)),
+                **manifests[v].model_dump(include=shown),
+            )
+            for v in uploads
+        ],
+        history=[ModelChange(**vars(change) | {"time": iso(change.time)}) for change in changes],
+    )
+
+
+@router.put("/live", openapi_extra=documented(VersionIn, examples.VERSION))
+async def promote(
+    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+) -> VersionOut:
+    """Make an uploaded version the one that answers.
+
+    One that lost to its naive answer, was trained for another unit, or is simulated and meant for a
+    real unit, gets a 409 unless `override` gives a reason, which is recorded.
+    """
+    slot, (sent, expected) = call.slot(task), await _read(VersionIn, request, expected)
+    change = call.service.deployment.promote
+    await run_in_threadpool(change, slot, sent.version, call.key.name, sent.override, expected)
+    return VersionOut(version=sent.version)
+
+
+@router.delete("/live", openapi_extra=documented(UndoIn, _EXAMPLE, required=False))
+async def withdraw(
+    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+) -> Withdrawn:
+    """Take the live version out of service. The task answers `no_model` until one is promoted."""
+    slot, (sent, expected) = call.slot(task), await _read(UndoIn, request, expected)
+    change = call.service.deployment.withdraw
+    version = await run_in_threadpool(change, slot, call.key.name, sent.note, expected)
+    return Withdrawn(version=version)
+
+
+@router.put("/shadow", openapi_extra=documented(VersionIn, examples.VERSION))
+async def shadow(
+    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+) -> VersionOut:
+    """Let an uploaded version answer the same data, into the ledger alone."""
+    slot, (sent, expected) = call.slot(task), await _read(VersionIn, request, expected)
+    change = call.service.deployment.shadow
+    await run_in_threadpool(change, slot, sent.version, call.key.name, sent.override, expected)
+    return VersionOut(version=sent.version)
+
+
+@router.delete("/shadow", openapi_extra=documented(UndoIn, _EXAMPLE, required=False))
+async def unshadow(
+    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+) -> Withdrawn:
+    """Stop the shadow. Its entries stay in the ledger."""
+    slot, (sent, expected) = call.slot(task), await _read(UndoIn, request, expected)
+    change = call.service.deployment.withdraw
+    version = await run_in_threadpool(change, slot.shadow, call.key.name, sent.note, expected)
+    return Withdrawn(version=version)
+
+
+@router.post("/rollback", openapi_extra=documented(RollbackIn, _EXAMPLE, required=False))
+async def roll_back(
+    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+) -> VersionOut:
+    """Go back to the version that was live before. Each further call goes back one more.
+
+    `expected` is the live version, not the one to go back to.
+    """
+    slot, (sent, expected) = call.slot(task), await _read(RollbackIn, request, expected)
+    change = call.service.deployment.roll_back
+    version = await run_in_threadpool(
+        change, slot, sent.version, call.key.name, sent.note, expected
+    )
+    return VersionOut(version=version)
+
+
+async def _read(
+    shape: type[Shape], request: Request, in_query: str | None
+) -> tuple[Shape, str | None]:
+    """The body, and the version that it or the query expects. Null or empty means no version."""
+    sent = parsed(shape, await read_body(request, SMALL_BYTES) or b"{}")
+    given = [sent.expected] * ("expected" in sent.model_fields_set)
+    given += [in_query] * (in_query is not None)
+    if len(expected := {each or NO_VERSION for each in given}) > 1:
+        raise InputError("expected: the body and the query name different versions", "expected")
+    return sent, next(iter(expected), None)
+
+
+@router.get("/{version}/report", response_class=HTMLResponse)
+def report(call: Anyone, task: TaskName, version: str) -> Response:
+    """A version's training report."""
+    page = unpack(call.service.models.content(call.slot(task), version)).report
+    return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})

@@ -1,0 +1,82 @@
+"""Routes that describe the plant, its units and the caller."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request
+from pydantic import Field
+
+from tuyere.api.access import Anyone, authenticated
+from tuyere.api.schemas.replies import MatrixOut, Reply
+from tuyere.app import Service
+from tuyere.reports.freshness import freshness
+from tuyere.storage.keys import Key, Role
+from tuyere_models.core.times import iso
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.unit import Unit
+from tuyere_models.tasks import tasks_of
+
+router = APIRouter(prefix="/v1", tags=["Service"])
+
+
+class KeyOut(Reply):
+    name: str
+    role: Role
+
+
+class UnitOut(Reply):
+    name: str
+    kind: str
+    timezone: str
+    simulated: bool
+    tasks: list[str]
+
+
+class DataOut(Reply):
+    newest: str | None = Field(description="Of the unit's quickest tag, or of its heats or frames")
+    stale: bool = Field(description="Overdue by three usual intervals, and by five minutes")
+    silent: list[str] = Field(description="Signals that have stopped while the others go on")
+
+
+class BoundsOut(Reply):
+    lower: MatrixOut
+    upper: MatrixOut
+
+
+class UnitState(UnitOut):
+    now: str = Field(description="By the service's clock")
+    data: DataOut
+    bounds: BoundsOut | None = Field(description="Of a blast furnace's charging matrix")
+
+
+@router.get("/key")
+async def get_key(key: Annotated[Key, Depends(authenticated)]) -> KeyOut:
+    """The name and role of the key that asks."""
+    return KeyOut(name=key.name, role=key.role)
+
+
+@router.get("/units", dependencies=[Depends(authenticated)])
+async def list_units(request: Request) -> list[UnitOut]:
+    """The units in the plant file."""
+    service: Service = request.app.state.service
+    return [_described(name, unit) for name, unit in service.plant.units.items()]
+
+
+@router.get("/units/{unit}")
+def get_unit(call: Anyone) -> UnitState:
+    """One of them, and whether its data is still arriving."""
+    now, bounds = call.now(), None
+    fresh = freshness(call.service.past(call.name), call.service.ledger, now)
+    if isinstance(call.unit, BlastFurnace):
+        bounds = BoundsOut(**asdict(call.unit.matrix_bounds))
+    return UnitState(
+        **dict(_described(call.name, call.unit)),
+        now=iso(now),
+        data=DataOut(**vars(fresh) | {"newest": fresh.newest and iso(fresh.newest)}),
+        bounds=bounds,
+    )
+
+
+def _described(name: str, unit: Unit) -> UnitOut:
+    shown = unit.model_dump(include={"kind", "timezone", "simulated"})
+    return UnitOut(name=name, tasks=tasks_of(unit.kind), **shown)

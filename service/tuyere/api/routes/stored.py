@@ -1,0 +1,130 @@
+"""Routes by which plant data is read back."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from tuyere.api.access import Anyone
+from tuyere.api.bodies import reply
+from tuyere.api.schemas.replies import MatrixOut, Reply
+from tuyere.api.schemas.requests import At, From
+from tuyere.storage.events import Version
+from tuyere.storage.samples import MAX_READ
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.errors import InputError, TooLargeError, quoted
+from tuyere_models.core.text import fold
+from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
+from tuyere_models.data.events import Recent
+from tuyere_models.data.history import History, without_delay
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.data.windows import step_means
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import Matrix, as_body
+from tuyere_models.tasks.charging.steps import with_idle_angles
+
+router = APIRouter(tags=["Data"])
+
+MAX_STEPS, MAX_MATRIX_DAYS = 20_000, 92
+
+
+class SamplesOut(Reply):
+    time: list[str]
+    values: dict[str, list[float | None]]
+
+
+class Written(Reply):
+    who: str | None = Field(description="The key's name, or `import (USER)`; null if not known")
+    recorded: str | None = Field(description="When it arrived")
+
+
+class MatrixVersion(Written):
+    time: str
+    matrix: MatrixOut
+
+
+class ChargedSince(MatrixVersion):
+    replaced: list[MatrixVersion] = Field(description="Sent earlier for this time, oldest first")
+
+
+class MatricesOut(Reply):
+    matrices: list[ChargedSince]
+
+
+@router.get("/samples", response_model=SamplesOut)
+def get_samples(
+    call: Anyone,
+    start: From = None,
+    to: At = None,
+    signal: Annotated[list[str] | None, Query(description="By default all")] = None,
+    step: Annotated[str | None, Query(description="Such as 1min, for each step's mean")] = None,
+) -> Response:
+    """Stored samples by signal, in the signal's unit. A bad or absent value is null."""
+    first, last = call.span(start, to or iso(call.now() + CLOCK_TOLERANCE))
+    known, wanted = call.unit.named_signals, {fold(name) for name in signal or ()}
+    for name in wanted - known.keys():
+        raise InputError(f"signal: {call.name} has no {quoted(name)}", "signal")
+    # Only all of the tags together show that a link was down.
+    read = wanted if all(known[name].sampled for name in wanted) else ()
+    history = call.service.past(call.name).history(first, last, read, MAX_READ)
+    history = {name: each for name, each in history.items() if name in wanted or not wanted}
+    if step is None:
+        time, values = _as_sampled(history, first)
+    else:
+        time, values = _in_steps(history, first, min(last, call.now() + CLOCK_TOLERANCE), step)
+    return reply({"time": iso_each(time), "values": values})
+
+
+def _as_sampled(history: History, first: int) -> tuple[Times, dict[str, Floats]]:
+    history = {name: each for name, each in history.items() if each.time[-1] >= first}
+    time = np.unique(np.concatenate([np.empty(0, np.int64), *(s.time for s in history.values())]))
+    time = time[time >= first]
+    _check_cells(len(time) * len(history))
+    values = {name: np.full(len(time), np.nan) for name in history}
+    for name, series in history.items():
+        asked = series.time >= first
+        values[name][np.searchsorted(time, series.time[asked])] = series.value[asked]
+    return time, values
+
+
+def _in_steps(
+    history: History, first: int, last: int, step: str
+) -> tuple[Times, dict[str, Floats]]:
+    """The whole steps of the span, each under the time at which it ends."""
+    try:
+        length = parse_duration(step)
+    except ValueError as error:
+        raise InputError(f"step: {error}", "step") from None
+    if not SECOND <= length <= DAY:
+        raise InputError("step: it must be from 1s to 24h", "step")
+    if (last - first) // length > MAX_STEPS:
+        raise TooLargeError(f"step: a span may have {MAX_STEPS:,} of them", "step")
+    time = np.arange(-(-first // length) * length + length, last + 1, length)
+    _check_cells(len(time) * len(history))
+    means = {n: step_means(without_delay(s), time, length, 1).ravel() for n, s in history.items()}
+    return time, {name: each.round(6) for name, each in means.items()}
+
+
+def _check_cells(cells: int) -> None:
+    if cells > 4 * MAX_READ:
+        raise TooLargeError("that span holds too many times: ask for it in parts")
+
+
+@router.get("/matrices", response_model=MatricesOut)
+def get_matrices(call: Anyone, start: From = None, to: At = None) -> Response:
+    """The matrix that was in force before `from`, and those posted since. The last is in force."""
+    call.require("blast_furnace", "charging matrix")
+    first, last = call.span(start, to, most_days=MAX_MATRIX_DAYS)
+    events, bounds = call.service.events, BlastFurnace.of(call.unit).matrix_bounds
+    since = min([first, *(e.time for e in events.recent(call.name, Recent(MATRIX, 0, 1), first))])
+
+    def shown(version: Version) -> dict[str, Any]:
+        matrix = with_idle_angles(Matrix(**version.event.body), bounds)
+        return version.heading() | {"matrix": as_body(matrix)}
+
+    rows = [
+        shown(present) | {"replaced": list(map(shown, replaced))}
+        for *replaced, present in events.versions(call.name, MATRIX, since, last)
+    ]
+    return reply({"matrices": rows})

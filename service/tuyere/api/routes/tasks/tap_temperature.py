@@ -1,0 +1,96 @@
+"""An arc furnace's tap temperature."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from tuyere.api.access import Anyone
+from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.routes.stored import Written
+from tuyere.api.schemas import examples
+from tuyere.api.schemas.replies import Answer, Estimate, Reply
+from tuyere.api.schemas.requests import NAMES, At, Body, From, Whole
+from tuyere.reports.heats import heats_between
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.text import fold
+from tuyere_models.core.times import iso
+from tuyere_models.data.heats import HEAT
+from tuyere_models.files.heats import heat_key
+from tuyere_models.plant.arc_furnace import ArcFurnace
+
+router = APIRouter(tags=["Answers"])
+
+MAX_DAYS = 31
+
+
+class HeatIn(Body):
+    heat: Annotated[str, Field(min_length=1)] | Whole
+    time: str | None = Field(default=None, description="Of tapping. The default is now.")
+    start: str | None = Field(default=None, description="Of the heat, for its stage totals")
+    inputs: Annotated[dict[str, float | None], NAMES]
+    dry_run: bool = Field(default=False, description="For a what-if: nothing is recorded")
+
+
+class TapWarning(Reply):
+    code: Literal["low_skill", "unusual", "no_recent_heats", "probe_doubted"]
+    message: str
+
+
+class TapTemperatureResult(Estimate):
+    usual: float = Field(description="Of a heat with median inputs, °C")
+    drift: float = Field(description="What the heats before add to that, °C")
+    contributions: dict[str, float] = Field(description="What each input adds to both, °C")
+    missing: list[str] = Field(description="Inputs that the answer had to do without")
+    unusual: list[str] = Field(description="Inputs in which the heat is unlike those trained on")
+    skill: float = Field(description="1 − MAE / naive MAE, on heats that were held out")
+    warnings: list[TapWarning]
+
+
+@router.post(
+    "/tap-temperature",
+    response_model=Answer[TapTemperatureResult],
+    openapi_extra=documented(HeatIn, examples.HEAT),
+)
+async def post_tap_temperature(call: Anyone, request: Request) -> Response:
+    """A heat's temperature at tapping, in °C. Inputs may be null or left out.
+
+    The answer is recorded as the heat's prediction, except with `dry_run` or a viewer's key.
+    """
+    slot = call.slot("tap-temperature")
+    heat = parsed(HeatIn, await read_body(request, SMALL_BYTES))
+    at, key = call.time(heat.time, "time"), heat_key(heat.heat)
+    given = {fold(name): value for name, value in heat.inputs.items()} | {HEAT: key}
+    if heat.start is not None:
+        if (start := call.time(heat.start, "start")) >= at:
+            raise InputError("start: a heat starts before its time of tapping", "start")
+        given[ArcFurnace.of(call.unit).start_column] = iso(start)
+    answer = call.service.answering.answer
+    subject = key if call.key.role.may_write and not heat.dry_run else None
+    return reply(await run_in_threadpool(answer, slot, at, given=given, subject=subject))
+
+
+class HeatVersion(Written):
+    time: str
+    tap_temperature: float | None = Field(description="As measured, °C")
+
+
+class HeatOut(HeatVersion):
+    heat: str
+    answer: Answer[TapTemperatureResult] | None = Field(
+        description="The last before the measurement first arrived"
+    )
+    replaced: list[HeatVersion] = Field(description="Before each correction, oldest first")
+
+
+class HeatsOut(Reply):
+    heats: list[HeatOut]
+
+
+@router.get("/heats", response_model=HeatsOut)
+def get_heats(call: Anyone, start: From = None, to: At = None) -> Response:
+    """The heats that were posted or asked about, oldest first."""
+    call.require("eaf", "heats")
+    span = call.span(start, to, most_days=MAX_DAYS)
+    return reply({"heats": heats_between(call.service, call.name, *span)})

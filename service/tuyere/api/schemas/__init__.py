@@ -1,0 +1,1 @@
+"""The shapes of requests and replies that several routes share."""

@@ -1,0 +1,67 @@
+"""The shapes that several routes take. A route's own stand beside it."""
+
+from typing import Annotated, Any
+
+from fastapi import Path, Query
+from pydantic import AfterValidator, BaseModel, Field
+
+from tuyere.api.bodies import DATA_LIMITS
+from tuyere_models.data.samples import Samples
+from tuyere_models.files.samples import column_samples
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.chute import POSITIONS, Matrix
+from tuyere_models.plant.unit import Unit
+
+_ISO = "ISO 8601. Without an offset it is the unit's local time."
+At = Annotated[str | None, Query(description=f"{_ISO} The default is now.")]
+From = Annotated[
+    str | None, Query(alias="from", description=f"{_ISO} By default a day before `to`.")
+]
+
+TaskName = Annotated[str, Path(examples=["silicon", "tap-temperature"])]
+
+# Without fail_fast, a million bad entries would make a million errors.
+ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
+NAMES = Field(max_length=5000, fail_fast=True)
+Text = Annotated[str, Field(max_length=1000)]
+Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+
+
+def _eleven(row: list[float]) -> list[float]:
+    if len(row) != POSITIONS:
+        raise ValueError(f"it has {len(row)} positions, not {POSITIONS}")
+    return row
+
+
+Positions = Annotated[list[float], Field(fail_fast=True), AfterValidator(_eleven)]
+
+
+class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
+    pass
+
+
+class SamplesIn(Body):
+    time: Annotated[list[str], ROWS]
+    values: Annotated[dict[str, Annotated[list[float | None], ROWS]], NAMES]
+    quality: Annotated[dict[str, Annotated[list[Whole | Text | None], ROWS]], NAMES] | None = None
+
+    def samples(self, unit: Unit, reading: Reading) -> Samples:
+        return column_samples(self.time, self.values, self.quality or {}, unit, reading)
+
+
+class WindowIn(Body):
+    window: SamplesIn | None = None
+
+    def given(self) -> dict[str, Any]:
+        """What else the task is told."""
+        return {}
+
+
+class MatrixIn(Body):
+    ore_angles: Positions
+    ore_rings: Positions
+    coke_angles: Positions
+    coke_rings: Positions
+
+    def matrix(self) -> Matrix:
+        return Matrix(**self.model_dump())

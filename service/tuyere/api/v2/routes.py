@@ -1,0 +1,162 @@
+"""The protocol's routes. Each that names a model is there with and without a version."""
+
+from collections.abc import Callable
+from importlib.metadata import version as release
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from tuyere.api.access import authenticated
+from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.v2 import catalogue
+from tuyere.api.v2.catalogue import Served
+from tuyere.api.v2.running import run
+from tuyere.api.v2.shapes import (
+    IndexEntry,
+    IndexIn,
+    InferenceOut,
+    ModelMetadata,
+    ModelReady,
+    ServerMetadata,
+)
+from tuyere.api.v2.tensors import (
+    HEADER_LENGTH,
+    InferenceIn,
+    Layout,
+    Tensors,
+    datatype,
+    read_request,
+    write_reply,
+)
+from tuyere.storage.models import LIVE
+from tuyere_models.core.errors import InputError
+from tuyere_models.runtime.graphs import Port
+
+Route = TypeVar("Route", bound=Callable[..., Any])
+
+router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
+
+INFERENCE_BYTES = 8 << 20
+# A few rows take less time than the way to another thread and back.
+_INLINE_BYTES = 96 << 10
+_KEYED = [Depends(authenticated)]
+_BINARY: dict[str, Any] = {"application/octet-stream": {"schema": {"type": "string"}}}
+
+Name = Annotated[str, Path(examples=["bf1.health"], description="UNIT.TASK or UNIT.TASK.GRAPH")]
+
+
+def _of_a_model(method: str, ending: str, **options: Any) -> Callable[[Route], Route]:
+    def add(route: Route) -> Route:
+        own: dict[str, Any] = options | {"methods": [method], "dependencies": _KEYED}
+        router.add_api_route(f"/models/{{name}}{ending}", route, **own)
+        parameter = {
+            "name": "version",
+            "in": "path",
+            "required": True,
+            "schema": {"type": "string"},
+        }
+        own["openapi_extra"] = own.get("openapi_extra", {}) | {"parameters": [parameter]}
+        path = f"/models/{{name}}/versions/{{version}}{ending}"
+        router.add_api_route(path, route, operation_id=f"{route.__name__}_of_version", **own)
+        return route
+
+    return add
+
+
+def _served(request: Request, name: str) -> Served:
+    registry = request.app.state.service.registry
+    return catalogue.served(registry, name, request.path_params.get("version"))
+
+
+@_of_a_model(
+    "POST",
+    "/infer",
+    response_model=InferenceOut,
+    responses={200: {"content": _BINARY}},
+    openapi_extra=documented(InferenceIn),
+)
+async def infer(request: Request, name: Name) -> Response:
+    """Run a graph on prepared tensors. No quality gate applies, and nothing is recorded."""
+    model, body = _served(request, name), await read_body(request, INFERENCE_BYTES)
+    length = request.headers.get(HEADER_LENGTH)
+    if len(body) > _INLINE_BYTES or model.slot.role != LIVE:
+        return await run_in_threadpool(_inferred, name, model, body, length)
+    if not model.is_quick:
+        return _inferred(name, model, body, length)
+    asked, tensors = read_request(body, length, model.graph)
+    outputs = await request.app.state.inferring.ask(model.graph, tensors)
+    return _reply(name, model, asked, outputs or run(model.graph, tensors))
+
+
+def _inferred(name: str, model: Served, body: bytes, length: str | None) -> Response:
+    asked, tensors = read_request(body, length, model.graph)
+    return _reply(name, model, asked, run(model.graph, tensors))
+
+
+def _reply(name: str, model: Served, asked: Layout, outputs: Tensors) -> Response:
+    head = {"model_name": name, "model_version": model.version}
+    head |= {} if asked.request.id is None else {"id": asked.request.id}
+    content, json_length = write_reply(head, outputs, asked.wanted)
+    if json_length is None:
+        return Response(content, media_type="application/json")
+    return Response(content, 200, {HEADER_LENGTH: str(json_length)}, "application/octet-stream")
+
+
+@router.get("/health/live")
+async def server_live() -> dict[str, bool]:
+    """As /healthz. Needs no key."""
+    return {"live": True}
+
+
+@router.get("/health/ready")
+def server_ready(request: Request) -> dict[str, bool]:
+    """As /readyz. Needs no key."""
+    request.app.state.service.check_ready()
+    return {"ready": True}
+
+
+@router.get("", dependencies=_KEYED)
+async def server_metadata() -> ServerMetadata:
+    extensions = ["binary_tensor_data", "model_repository"]
+    return ServerMetadata(name="tuyere", version=release("tuyere"), extensions=extensions)
+
+
+@_of_a_model("GET", "", response_model=ModelMetadata)
+async def model_metadata(request: Request, name: Name) -> Response:
+    """A graph's inputs and outputs, and its loaded versions with the live one first."""
+    graph = _served(request, name).graph
+    loaded = catalogue.versions(request.app.state.service.registry, name)
+    versions = list(dict.fromkeys(each.version for each in loaded))
+    ports = {"inputs": _described(graph.inputs), "outputs": _described(graph.outputs)}
+    return reply({"name": name, "versions": versions, "platform": "onnx_onnxv1"} | ports)
+
+
+def _described(ports: dict[str, Port]) -> list[dict[str, Any]]:
+    return [{"name": n, "datatype": datatype(p.dtype), "shape": p.shape} for n, p in ports.items()]
+
+
+@_of_a_model("GET", "/ready")
+async def model_ready(request: Request, name: Name) -> ModelReady:
+    """200 if it is loaded, and 404 if not."""
+    _served(request, name)
+    return ModelReady(name=name, ready=True)
+
+
+@router.post(
+    "/repository/index",
+    response_model=list[IndexEntry],
+    dependencies=_KEYED,
+    openapi_extra=documented(IndexIn, required=False),
+)
+async def repository_index(request: Request) -> Response:
+    """Every graph of every live and shadow version."""
+    asked = parsed(IndexIn, await read_body(request, SMALL_BYTES) or b"{}")
+    entries = catalogue.index(request.app.state.service.registry)
+    return reply([each for each in entries if each["state"] == "READY" or not asked.ready])
+
+
+@router.post("/repository/models/{name}/load", dependencies=_KEYED, include_in_schema=False)
+@router.post("/repository/models/{name}/unload", dependencies=_KEYED, include_in_schema=False)
+async def control_model() -> None:
+    raise InputError("models are changed by `tuyere models`, which checks and records each change")

@@ -1,0 +1,1 @@
+"""Settings, errors, logs, metrics and translation. Every other folder may use these."""

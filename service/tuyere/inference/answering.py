@@ -1,0 +1,247 @@
+"""From a unit, a task and a time to the answer envelope, apart from any transport."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple, TypeAlias
+
+import cachetools
+import structlog
+from sqlalchemy import Connection
+
+from tuyere.core import metrics
+from tuyere.inference.registry import Registry
+from tuyere.inference.shadowing import Asked, ShadowQueue
+from tuyere.storage.database import Database
+from tuyere.storage.events import EventStore
+from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.models import Slot
+from tuyere.storage.samples import SampleStore
+from tuyere_models.core.times import SECOND, iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import held_tags
+from tuyere_models.data.samples import Samples
+from tuyere_models.plant.file import Plant
+from tuyere_models.runtime.model import Model
+from tuyere_models.runtime.task import Outcome, Question
+
+log = structlog.get_logger()
+
+Clock: TypeAlias = Callable[[str], int]  # a unit's present time
+Envelope: TypeAlias = dict[str, Any]
+# What the ledger keeps of a question, so that the answer can be judged without hindsight.
+Basis: TypeAlias = Callable[[Model, Question], dict[str, Any]]
+
+_STANDS_FOR_NOW = SECOND  # an answer of this age is still the present one, if nothing was written
+_MAX_REMEMBERED = 64
+
+
+class Posted(NamedTuple):
+    at: int
+    window: Samples | None
+    given: Mapping[str, Any]
+
+
+class _Remembered(NamedTuple):
+    version: str
+    revision: int | None  # the unit's, read before its data was
+    at: int
+    envelope: Envelope
+
+
+class Answering:
+    def __init__(
+        self,
+        plant: Plant,
+        clock: Clock,
+        registry: Registry,
+        database: Database,
+        samples: SampleStore,
+        events: EventStore,
+        ledger: Ledger,
+        basis: Basis,
+    ) -> None:
+        self._plant, self._clock, self._registry = plant, clock, registry
+        self._samples, self._events, self._ledger = samples, events, ledger
+        self._database, self._basis = database, basis
+        self._remembered = cachetools.LRUCache[tuple[Slot, int | None], _Remembered](
+            _MAX_REMEMBERED
+        )
+        self._remembering = threading.Lock()
+        self.for_shadows = ShadowQueue()
+
+    def answer(
+        self,
+        slot: Slot,
+        at: int,
+        window: Samples | None = None,
+        given: Mapping[str, Any] | None = None,
+        subject: str | None = None,
+    ) -> Envelope:
+        """From `window`, or else from stored samples. An answer about a `subject` is recorded."""
+        model, given = self._registry.loaded.get(slot), given or {}
+        question = self._question(slot.unit, model, at, window, given) if model else None
+        envelope = self._answered(slot, at, model, question)
+        if subject is not None:
+            asked = Asked(slot, at, self._clock(slot.unit), subject, window, given)
+            self._record_asked(asked, envelope, model, question)
+        _count(slot, "request", envelope)
+        return envelope
+
+    def stored(self, slot: Slot, at: int | None, askers: int = 1) -> Envelope:
+        """As of `at`, or of now. The envelope may be shared, and must not be changed.
+
+        An answer is given again while SQL shows that nothing has been written to the unit.
+        """
+        model, revision = self._registry.loaded.get(slot), self._database.revision(slot.unit)
+        time = self._clock(slot.unit) if at is None else at
+        with self._remembering:
+            known = self._remembered.get((slot, at))
+        if (
+            model
+            and known
+            and (known.version, known.revision) == (model.version, revision)
+            and 0 <= time - known.at < _STANDS_FOR_NOW
+        ):
+            envelope = known.envelope
+        else:
+            question = self._question(slot.unit, model, time, None, {}) if model else None
+            envelope = self._answered(slot, time, model, question)
+            with self._remembering:
+                version = model.version if model else ""
+                self._remembered[slot, at] = _Remembered(version, revision, time, envelope)
+        _count(slot, "request", envelope, askers)
+        return envelope
+
+    def is_quick(self, slot: Slot) -> bool:
+        """Whether `answer_all` may be asked, even by the event loop's thread."""
+        model = self._registry.loaded.get(slot)
+        return model is not None and model.task.is_quick
+
+    def answer_all(self, slot: Slot, posted: Sequence[Posted]) -> list[Envelope]:
+        """From their windows alone."""
+        model, unit = self._registry.loaded.get(slot), self._plant.units[slot.unit]
+        questions = [Question(unit, at, window or {}, (), given) for at, window, given in posted]
+        # It may have been withdrawn while the windows waited for their turn.
+        outcomes = model.answer_all(questions) if model else [self._no_model(slot)] * len(posted)
+        answers = zip(posted, outcomes, strict=True)
+        envelopes = [_envelope(slot, each.at, model, outcome) for each, outcome in answers]
+        for envelope in envelopes:
+            _count(slot, "request", envelope)
+        return envelopes
+
+    def record(
+        self,
+        slot: Slot,
+        at: int,
+        envelope: Envelope,
+        subject: str,
+        given: Mapping[str, Any],
+        connection: Connection,
+    ) -> None:
+        """As `answer` does for a subject, but in the caller's transaction.
+
+        For a task that reads nothing but `given`.
+        """
+        asked = Asked(slot, at, self._clock(slot.unit), subject, None, given)
+        question = Question(self._plant.units[slot.unit], at, given=given)
+        self._record_asked(asked, envelope, self._registry.loaded.get(slot), question, connection)
+
+    def enter(self, asked: Asked, backfill: bool = False) -> None:
+        """Answer into the ledger alone. Nobody would see an error, so a fault is an entry too."""
+        slot, model = asked.slot, self._registry.loaded.get(asked.slot)
+        if model is None:
+            return
+        question = asked.question
+        if question is None or asked.needs != model.task.needs:
+            question = self._question(slot.unit, model, asked.at, asked.window, asked.given)
+        try:
+            outcome = model.answer(question)
+        except Exception:
+            log.exception("a model failed", **slot._asdict(), version=model.version)
+            outcome = Withheld("model_fault", "The model failed on this input; see the log.")
+        envelope = _envelope(slot, asked.at, model, outcome)
+        entry = self._entry(asked, envelope, model, question, backfill)
+        if self._ledger.record(slot, entry) and not backfill:
+            _count(slot, "ledger", envelope)
+
+    def _answered(
+        self, slot: Slot, at: int, model: Model | None, question: Question | None
+    ) -> Envelope:
+        if model and question:
+            return _envelope(slot, at, model, model.answer(question))
+        return _envelope(slot, at, None, self._no_model(slot))
+
+    def _no_model(self, slot: Slot) -> Withheld:
+        why = f"A {slot.task} model for {slot.unit} has not been promoted yet."
+        if refusal := self._registry.refusal(slot):
+            why = f"A {slot.task} model for {slot.unit} could not be loaded: {refusal}."
+        elif slot in self._registry.withdrawn:
+            why = f"An engineer has withdrawn the {slot.task} model of {slot.unit}."
+        return Withheld("no_model", why)
+
+    def _record_asked(
+        self,
+        asked: Asked,
+        envelope: Envelope,
+        model: Model | None,
+        question: Question | None,
+        connection: Connection | None = None,
+    ) -> None:
+        if model and question and envelope["model"]:
+            self._ledger.record(
+                asked.slot, self._entry(asked, envelope, model, question), connection
+            )
+            asked = asked._replace(needs=model.task.needs, question=question)
+        if asked.slot.shadow in self._registry.loaded:
+            self.for_shadows.put(asked._replace(slot=asked.slot.shadow))
+
+    def _entry(
+        self,
+        asked: Asked,
+        envelope: Envelope,
+        model: Model,
+        question: Question,
+        backfill: bool = False,
+    ) -> Entry:
+        try:
+            basis = None if backfill else self._basis(model, question)
+        except Exception:  # the answer matters more than its line on the scorecard
+            log.exception("an answer's basis was not kept", **asked.slot._asdict())
+            basis = None
+        version = envelope["model"]["version"]
+        return Entry(asked.at, version, envelope, asked.when, asked.subject, backfill, basis)
+
+    def _question(
+        self, name: str, model: Model, at: int, window: Samples | None, given: Mapping[str, Any]
+    ) -> Question:
+        unit, needs = self._plant.units[name], model.task.needs
+        if window is None and needs.history:
+            window = self._samples.read(name, unit.tags, at - needs.history, at, held_tags(unit))
+        events = [event for each in needs.events for event in self._events.recent(name, each, at)]
+        return Question(unit, at, window or {}, events, given)
+
+
+def _count(slot: Slot, source: str, envelope: Envelope, times: int = 1) -> None:
+    metrics.ANSWERS(*slot, source).inc(times)
+    if envelope["reason"]:
+        metrics.WITHHELD(*slot, source, envelope["reason"]["code"]).inc(times)
+
+
+def _envelope(slot: Slot, at: int, model: Model | None, outcome: Outcome) -> Envelope:
+    # A task names the method in its result where a simpler one had to stand in.
+    said = {} if isinstance(outcome, Withheld) else outcome
+    named = model and {
+        "version": model.version,
+        "method": said.get("method", model.manifest.method),
+        "trained_on": model.manifest.trained_on,
+    }
+    return {
+        "unit": slot.unit,
+        "task": slot.task,
+        "at": iso(at),
+        "status": "withheld" if isinstance(outcome, Withheld) else "ok",
+        "reason": asdict(outcome) if isinstance(outcome, Withheld) else None,
+        "model": named,
+        "result": None if isinstance(outcome, Withheld) else outcome,
+    }

@@ -1,0 +1,163 @@
+"""A converter camera's clock, followed through its steps. Plain rules, with no I/O.
+
+A frame's stamp is believed while it can be. No frame comes from the future, so a step forwards
+shows at once. A frame from the past may only be late, so a step back shows in a run of them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import CLOCK_TOLERANCE, MINUTE, SECOND, iso
+from tuyere_models.tasks.slag_endpoint.colour import FROZEN, TIME
+from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP
+from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE, SLOT, Track
+
+_MAX_JITTER = 20 * SECOND  # in the time that a live frame takes to arrive
+# Frames, of as many slots, that show a step back; and as many where their blow had room for them.
+_MIN_STRAYS, _MIN_FITTING_STRAYS = 3, 6
+
+
+class Frame(NamedTuple):
+    blow: str
+    stamp: int  # by the camera's clock
+    arrival: int  # by the service's
+    checksum: int
+
+
+@dataclass(frozen=True)
+class Strays:
+    """Frames in a row that are older than they should be: late ones, or those after a step back."""
+
+    blow: str
+    track: Track
+    arrival: int  # of the first
+    shift: int  # what to add to their times if it was a step
+    is_own: bool  # whether they have the number of the blow that was being followed
+    crowded: bool  # whether no blow of that number had room for any
+
+    def show_step(self, now: int, after_live_frames: bool) -> bool:
+        """Late frames come in a burst or among newer ones, and a camera's own keep time.
+
+        A recording that is posted faster than it was taken keeps no time. There it is a step if
+        the frames cannot be late ones, since their blow has others for those moments.
+        """
+        span, count = self.track.last - self.track.first, len(self.track.readings)
+        fitting = self.is_own and not self.crowded
+        if count < (_MIN_FITTING_STRAYS if fitting else _MIN_STRAYS) or span < 1.5 * SLOT:
+            return False
+        if self.track.last + self.shift > now + CLOCK_TOLERANCE:
+            return False
+        keep_time = abs(now - self.arrival - span) <= span / 4
+        return keep_time or (self.is_own and self.crowded and not after_live_frames)
+
+
+@dataclass(frozen=True)
+class CameraClock:
+    # Of the newest frame:
+    blow: str
+    last: int  # its true time
+    arrival: int
+    checksum: int = 0
+    offset: int = 0  # what was added to its stamp
+    is_live: bool = False  # whether it came as long after the one before as it was taken
+
+    former_offset: int = 0  # before this blow's last step: for late frames, and a step back again
+    strays: Strays | None = None
+
+    @classmethod
+    def first(cls, frame: Frame) -> Self:
+        """A clock that is ahead from the start is a mistake of setting up, as in the time zone."""
+        _refuse_if_ahead(frame.stamp, frame)
+        return cls(frame.blow, frame.stamp, frame.arrival, frame.checksum)
+
+    @classmethod
+    def of_body(cls, body: Mapping[str, Any]) -> Self:
+        strays = body["strays"]
+        strays = strays and Strays(**strays | {"track": Track.of_body(strays["track"])})
+        return cls(**{**body, "strays": strays})
+
+    def body(self) -> dict[str, Any]:
+        strays = self.strays and vars(self.strays) | {"track": self.strays.track.body()}
+        return vars(self) | {"strays": strays}
+
+    def is_following(self, frame: Frame) -> bool:
+        return frame.blow == self.blow and frame.arrival - self.arrival <= LONGEST_PAUSE
+
+    def time_of(self, frame: Frame) -> int:
+        """When the frame was taken, as far as is known before the frames after it."""
+        due, own = self._due(frame), frame.stamp + self.offset
+        if own == self.last:
+            stopped = frame.checksum != self.checksum and frame.arrival - self.arrival >= SLOT / 2
+            return self._next(frame) if stopped and self.is_following(frame) else own
+        if 0 < own - self.last <= LONGEST_STEP and not self._is_ahead(own, frame):
+            return own
+        offsets = (self.offset, self.former_offset) if self.is_following(frame) else (self.offset,)
+        shifted = [t for each in offsets if abs((t := frame.stamp + each) - due) <= LONGEST_PAUSE]
+        possible = [t for t in (*shifted, frame.stamp) if not self._is_ahead(t, frame)]
+        time = min(possible, key=lambda t: abs(t - due), default=self._next(frame))
+        _refuse_if_ahead(time, frame)
+        return time
+
+    def after(self, frame: Frame, reading: Floats, blow: Track) -> Self:
+        """`reading` has the frame's `time_of`, and `blow` is the one that is stored for then."""
+        time = int(reading[TIME])
+        clock = self.at_newest(frame, time) if time > self.last else self
+        return replace(clock, strays=self._strays_after(frame, reading, blow))
+
+    def at_newest(self, frame: Frame, time: int) -> Self:
+        offset, step = time - frame.stamp, time - self.last
+        former = self.former_offset if offset == self.offset else self.offset
+        return type(self)(
+            frame.blow,
+            time,
+            frame.arrival,
+            frame.checksum,
+            offset,
+            is_live=abs(frame.arrival - self.arrival - step) <= step / 2,
+            former_offset=former if frame.blow == self.blow else 0,
+        )
+
+    def _strays_after(self, frame: Frame, reading: Floats, blow: Track) -> Strays | None:
+        time, run = int(reading[TIME]), self.strays
+        if time == self.last or (run and run.track.holds(reading)):
+            return run
+        if blow.holds(reading) or blow.add(reading)[1][FROZEN]:
+            return None
+        crowded = not (blow.without(run.track) if run else blow).has_room(time)
+        if run and run.blow == frame.blow and 0 <= time - run.track.last <= CLOCK_TOLERANCE:
+            is_behind = time < self.last or run.track.last == self.last
+            if is_behind and len(run.track.readings) < _MIN_FITTING_STRAYS:
+                longer, _ = run.track.add(reading)
+                return replace(run, track=longer, crowded=run.crowded and crowded)
+        # A link that has fallen behind goes on from the frame at which it was.
+        fell_back = time - self.last > LONGEST_STEP and self._expected(frame) - time > MINUTE
+        if time > self.last and not fell_back:
+            return None
+        track, shift = Track().add(reading)[0], self._next(frame) - time
+        is_own = self.is_following(frame)
+        return Strays(frame.blow, track, frame.arrival, shift, is_own, crowded and time < self.last)
+
+    def _expected(self, frame: Frame) -> int:
+        """The frame's time, if it took as long to arrive as the newest did."""
+        return self.last + frame.arrival - self.arrival
+
+    def _due(self, frame: Frame) -> int:
+        return self._expected(frame) if self.is_following(frame) else frame.arrival
+
+    def _next(self, frame: Frame) -> int:
+        """For a frame whose stamp is of no use."""
+        return max(self._due(frame), (self.last // SLOT + 1) * SLOT)
+
+    def _is_ahead(self, time: int, frame: Frame) -> bool:
+        jumped = time - self._expected(frame) > (_MAX_JITTER if self.is_live else LONGEST_STEP)
+        return time - frame.arrival > (_MAX_JITTER if jumped else CLOCK_TOLERANCE)
+
+
+def _refuse_if_ahead(time: int, frame: Frame) -> None:
+    if time > frame.arrival + CLOCK_TOLERANCE:
+        raise InputError(
+            f"at: {iso(frame.stamp)} is more than five minutes ahead of the clock", "at"
+        )

@@ -1,0 +1,1 @@
+"""Changes of model, and the scorecard that shows how each has done."""

@@ -1,0 +1,163 @@
+"""Uploading, shadowing, promoting, rolling back and withdrawing.
+
+A refusal leaves the live model serving. `expected` is the version that the caller believes is in
+place, or NO_VERSION; without it, any will do.
+"""
+
+from tuyere.core.errors import ConflictError
+from tuyere.inference.registry import Registry
+from tuyere.storage.events import EventStore
+from tuyere.storage.models import SHADOW, ModelStore, Slot, in_place, promoted
+from tuyere.storage.samples import SampleStore
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import LATEST
+from tuyere_models.data.events import Recent
+from tuyere_models.data.heats import HEAT
+from tuyere_models.plant.file import Plant
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.bundle import Manifest, unpack
+from tuyere_models.runtime.model import Model
+from tuyere_models.tasks.loading import load_model
+
+_HEATS_LOOKED_AT = 1000  # some additions are rare, and a heat without them may leave them out
+
+
+def lacking_signals(
+    bundle: Manifest, unit_name: str, unit: Unit, stored: set[str], live: Manifest | None
+) -> list[str]:
+    """The bundle's inputs that the unit has no way to supply.
+
+    A signal that needs no entry in the plant file shows only in the data. So one that training
+    found by its name is taken on trust while the unit has stored nothing, or while the bundle is
+    the unit's own and would displace no other.
+    """
+    present = stored | {each.name for each in (live.inputs if live else ())}
+    if not stored or (live is None and bundle.provenance.unit == unit_name):
+        present |= {each.name for each in bundle.inputs if not each.has_entry}
+    return [each.name for each in bundle.inputs if not unit.provides(each.name, present)]
+
+
+def objections(bundle: Manifest, unit_name: str, unit: Unit) -> list[str]:
+    """Why the bundle should not answer for this unit, unless an engineer says so."""
+    found = []
+    if bundle.lost_to_naive:
+        figures = [
+            f" ({score.measure}: {' against '.join(score.shown)})"
+            for score in bundle.scores[:1]
+            if score.naive is not None
+        ]
+        found.append(f"it lost to its naive answer on the test rows{''.join(figures)}")
+    if bundle.trained_on == "simulated" and not unit.simulated:
+        found.append("it was trained on simulated data, and the unit is real")
+    if bundle.provenance.unit != unit_name:
+        found.append(f"it was trained for the unit {bundle.provenance.unit}, not for {unit_name}")
+    return found
+
+
+def in_one_sentence(objections: list[str]) -> str | None:
+    return "; and ".join(objections) or None
+
+
+class Deployment:
+    def __init__(
+        self,
+        plant: Plant,
+        store: ModelStore,
+        samples: SampleStore,
+        events: EventStore,
+        registry: Registry,
+    ) -> None:
+        self._plant, self._store, self._samples, self._registry = plant, store, samples, registry
+        self._events = events
+
+    def upload(self, slot: Slot, content: bytes, who: str) -> str:
+        bundle = unpack(content)
+        if bundle.manifest.task != slot.task:
+            raise InputError(f"the bundle is for {bundle.manifest.task}, not {slot.task}")
+        model = load_model(bundle)
+        model.check_suits(self._plant.units[slot.unit])
+        self._check_signals(slot, model)
+        self._store.add(slot, bundle, content, who)
+        return bundle.version
+
+    def promote(
+        self, slot: Slot, version: str, who: str, reason: str | None, expected: str | None
+    ) -> None:
+        """`reason` is the engineer's for doing so in spite of any objection."""
+        model = self._registry.load(slot, version)
+        self._check_signals(slot, model)
+        if in_place(slot, self._store.changes(slot), expected) != version:
+            against = in_one_sentence(self._objections(slot, model))
+            if against and not reason:
+                raise ConflictError(
+                    f"{version} is not promoted, because {against}. Run it as a shadow to gather "
+                    "evidence, or give a reason as `override`",
+                    "override",
+                )
+            self._store.promote(slot, version, who, reason, against, expected)
+        self._registry.reconcile()  # which finds `model` still loaded
+
+    def roll_back(
+        self, slot: Slot, to: str | None, who: str, note: str | None, expected: str | None
+    ) -> str:
+        """It sets no objection aside, so each must have been set aside at a promotion.
+
+        `to` is where the caller believes it leads.
+        """
+        changes = self._store.changes(slot)
+        if not (live := in_place(slot, changes, expected)):
+            raise ConflictError(f"{slot.unit} has no live {slot.task} version: promote one")
+        if not (earlier := promoted(changes)[:-1]):
+            raise ConflictError(
+                f"{slot.unit} has no earlier {slot.task} version to go back to. To take the live "
+                "one out of service, withdraw it"
+            )
+        if to not in (None, earlier[-1]):
+            raise ConflictError(
+                f"nothing was changed: a rollback leads to {earlier[-1]}, and you expected {to}. "
+                "See the history of changes, and decide again",
+                "version",
+            )
+        model = self._registry.load(slot, earlier[-1])
+        set_aside = " ".join(each.overrode or "" for each in changes if each.version == earlier[-1])
+        standing = [each for each in self._objections(slot, model) if each not in set_aside]
+        if against := in_one_sentence(standing):
+            raise ConflictError(
+                f"there is no going back to {model.version}, because {against}. Promote it, and "
+                "give a reason as `override`"
+            )
+        self._store.roll_back(slot, model.version, who, note, live)
+        self._registry.reconcile()
+        return model.version
+
+    def shadow(
+        self, slot: Slot, version: str, who: str, note: str | None, expected: str | None
+    ) -> None:
+        """No operator sees a shadow's answers, so it meets no objection."""
+        model = self._registry.load(slot, version)
+        self._check_signals(slot, model)
+        self._store.shadow(slot, version, who, note, expected)
+        self._registry.reconcile(SHADOW)
+
+    def withdraw(self, slot: Slot, who: str, note: str | None, expected: str | None) -> str | None:
+        """Take the live version out of service, or stop the shadow. Returns which it was."""
+        version = self._store.withdraw(slot, who, note, expected)
+        self._registry.reconcile(slot.role)
+        return version
+
+    def _objections(self, slot: Slot, model: Model) -> list[str]:
+        return objections(model.manifest, slot.unit, self._plant.units[slot.unit])
+
+    def _check_signals(self, slot: Slot, model: Model) -> None:
+        if not model.task.reads_signals:
+            return
+        live = self._registry.loaded.get(slot)
+        unit, stored = self._plant.units[slot.unit], self._samples.tags(slot.unit)
+        heats = self._events.recent(slot.unit, Recent(HEAT, 0, _HEATS_LOOKED_AT), LATEST)
+        stored |= {name for heat in heats for name in heat.body}
+        live_manifest = live.manifest if live else None
+        if lacking := lacking_signals(model.manifest, slot.unit, unit, stored, live_manifest):
+            raise InputError(
+                f"the bundle needs signals that {slot.unit} lacks: {', '.join(lacking)}. Give each "
+                "an entry in the plant file, or store data under its name"
+            )

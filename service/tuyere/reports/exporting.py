@@ -1,0 +1,101 @@
+"""A unit's stored history as the CSV files that `train` and `import` read back unchanged."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import orjson
+
+from tuyere.core.new_files import drafted
+from tuyere.core.spreadsheets import ENCODING, write_rows
+from tuyere.storage.history import StoredHistory
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import iso
+from tuyere_models.data.heats import HEAT
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.files.columns import SIMULATED, TIME_NAMES, plain, text_cell
+from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.chute import COLUMNS, Matrix
+from tuyere_models.plant.quality import SAID_BAD, SAID_GOOD, UNSTATED
+from tuyere_models.plant.unit import Unit
+
+Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
+
+_CORRECTIONS = "corrections.jsonl"  # no table, so that `train` and `import` pass it by
+_NO_NUMBER = "No Data"
+_QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
+
+
+def export(stored: StoredHistory, unit: Unit, out: Path) -> dict[Path, int]:
+    """Into a folder, or into `out` if that names a CSV file. Returns each file's rows."""
+    matrix, heat = (next(stored.events(kind), None) for kind in (MATRIX, HEAT))
+    sample = next(stored.samples(), None)
+    firsts = [each.time for each in (matrix, heat) if each] + ([sample[0]] if sample else [])
+    if not firsts:
+        raise InputError(f"{stored.unit} has no sample, matrix or heat stored in that span")
+    # The files must say so themselves, for they may be trained on under another plant file.
+    unmarked = unit.simulated and not (heat and SIMULATED in heat.body)
+    mark = [(min(firsts), SIMULATED, 1.0, UNSTATED)] if unmarked else []
+    tables = {
+        **({"samples": _samples(chain(mark, stored.samples()))} if sample or mark else {}),
+        **({"matrices": _matrices(stored)} if matrix else {}),
+        **({"heats": _heats(stored, unit)} if heat else {}),
+    }
+    as_file = out.suffix.lower() == ".csv"
+    if as_file and len(tables) > 1:
+        raise InputError(f"{' and '.join(tables)} need a file each: let --out name a folder")
+    with drafted(out) as draft:
+        if as_file:
+            return {out: _write(draft, next(iter(tables.values())), unit)}
+        draft.mkdir()
+        rows = {out / f"{n}.csv": _write(draft / f"{n}.csv", t, unit) for n, t in tables.items()}
+        if corrected := _write_corrections(draft / _CORRECTIONS, stored):
+            rows[out / _CORRECTIONS] = corrected
+        return rows
+
+
+def _samples(rows: Iterable[tuple[int, str, float | None, int]]) -> Table:
+    """A long table, in which a tag may have any name and its own times."""
+    yield "time", "tag", "value", "quality"
+    stamp, name = lru_cache(1)(iso), lru_cache(None)(text_cell)
+    for time, tag, value, quality in rows:
+        number = _NO_NUMBER if value is None else value
+        yield stamp(time), name(tag), number, _QUALITY_WORDS.get(quality, quality)
+
+
+def _matrices(stored: StoredHistory) -> Table:
+    yield "time", *COLUMNS
+    for event in stored.events(MATRIX):
+        yield iso(event.time), *Matrix(**event.body).columns().values()
+
+
+def _heats(stored: StoredHistory, unit: Unit) -> Table:
+    names = list(dict.fromkeys(name for heat in stored.events(HEAT) for name in heat.body))
+    taken = set(map(plain, names))
+    time = next(name for name in (*unit.time_column, *TIME_NAMES) if plain(name) not in taken)
+    yield [text_cell(name) for name in (ArcFurnace.of(unit).heat_column, time, *names)]
+    for heat in stored.events(HEAT):
+        cells = (heat.key, iso(heat.time), *(heat.body.get(name, "") for name in names))
+        yield [text_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _write_corrections(path: Path, stored: StoredHistory) -> int:
+    """A line for each corrected matrix or heat, with all its versions. Returns how many."""
+    lines = 0
+    with path.open("wb") as file:
+        for kind in (MATRIX, HEAT):
+            for versions in (each for each in stored.versions(kind) if len(each) > 1):
+                shown = [each.heading() | {"values": each.event.body} for each in versions]
+                line = {kind: versions[-1].event.key, "versions": shown}
+                file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+                lines += 1
+    if not lines:
+        path.unlink()
+    return lines
+
+
+def _write(path: Path, table: Table, unit: Unit) -> int:
+    with path.open("w", encoding=ENCODING, newline="") as file:
+        return write_rows(file, table, unit) - 1

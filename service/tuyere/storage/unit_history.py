@@ -1,0 +1,30 @@
+"""A unit's stored data, as signals."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tuyere.storage.events import EventStore
+from tuyere.storage.samples import SampleStore
+from tuyere_models.data.history import SAME_SCAN, History, held_tags, read_history
+from tuyere_models.plant.signals import DERIVED
+from tuyere_models.plant.unit import Unit
+
+
+@dataclass(frozen=True)
+class UnitHistory:
+    name: str
+    unit: Unit
+    samples: SampleStore
+    events: EventStore
+
+    def history(
+        self, start: int, end: int, signals: Collection[str] = (), most: int | None = None
+    ) -> History:
+        """All signals, or those named and their parts. It may begin a little before `start`."""
+        tags = {tag for signal in signals for tag in self._tags(signal)} or self.unit.tags
+        first, held = start - 2 * SAME_SCAN, held_tags(self.unit)
+        return read_history(self.samples.read(self.name, tags, first, end, held, most), self.unit)
+
+    def _tags(self, signal: str) -> list[str]:
+        parts = [tag for part in DERIVED.get(signal, ()) for tag in self._tags(part)]
+        return [*self.unit.signal(signal).tags, *parts]

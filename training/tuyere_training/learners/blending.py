@@ -1,0 +1,40 @@
+"""Weighing several models' predictions of rows that they were not fitted on."""
+
+from collections.abc import Mapping
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats
+from tuyere_training.pipeline.evaluation import stretch_means
+
+_SHARES = 6  # weights are tried in steps of one such share
+_DRAWS = 200
+_MIN_WEIGHT = 0.08  # a member with less is not worth its place in the bundle
+
+
+def blend_weights(predicted: Mapping[str, Floats], truth: Floats) -> dict[str, float]:
+    """Weights that add up to 1, for the members that earn one. The rows are in time order.
+
+    The best weights on a few hundred rows are mostly luck. These are the mean of the best weights
+    on many draws of stretches of time, so a member has to lose often to be left out.
+    """
+    known, members = ~np.isnan(truth), len(predicted)
+    stacked = np.column_stack([each[known] for each in predicted.values()])
+    picks = combinations_with_replacement(range(members), _SHARES)
+    tried = np.array([np.bincount(each, minlength=members) for each in picks]) / _SHARES
+    errors = np.array([stretch_means(np.abs(stacked @ each - truth[known])) for each in tried])
+    stretches = errors.shape[1]
+    draws = np.random.default_rng(0).integers(stretches, size=(_DRAWS, stretches))
+    weights = tried[errors[:, draws].sum(axis=-1).argmin(axis=0)].mean(axis=0)
+    weights[weights < _MIN_WEIGHT] = 0
+    shares = zip(predicted, (weights / weights.sum()).tolist(), strict=True)
+    return {name: share for name, share in shares if share}
+
+
+def blended(predicted: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
+    return np.asarray(sum(weight * predicted[name] for name, weight in weights.items()))
+
+
+def blend_name(weights: Mapping[str, float]) -> str:
+    return "Blend of " + ", ".join(f"{100 * each:.0f} % {name}" for name, each in weights.items())

@@ -1,0 +1,1 @@
+"""The steps that every task shares: read, split, evaluate, report and bundle."""

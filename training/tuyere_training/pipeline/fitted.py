@@ -1,0 +1,72 @@
+"""What a task's trainer is given, and what it hands to the pipeline."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.progress import Progress, quietly
+from tuyere_models.runtime.bundle import Score
+from tuyere_models.runtime.task import Outcome, Question
+from tuyere_training.pipeline.records import Records
+
+CHECKS = 200  # test questions that the export must answer, unless a task's answers are slow
+
+
+@dataclass(frozen=True)
+class Job:
+    records: Records
+    method: str = "auto"
+    seed: int = 0
+    progress: Progress = quietly
+    event_log: Path | None = None  # the plant's record of its upsets
+    using: Sequence[Path] = ()  # bundles of other tasks to build on
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    error: float  # on the validation rows
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """A part of the report that is a task's own."""
+
+    title: str
+    text: str  # a paragraph above the rows
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()  # the first cell of each is its name; the others are figures
+
+
+@dataclass(frozen=True)
+class Fitted:
+    method: str
+    step: int | None
+    inputs: dict[str, Floats]  # each input signal's values in the training rows
+    settings: BaseModel
+    graphs: dict[str, bytes]  # ONNX
+    splits: dict[str, tuple[str, str]]
+    candidates: list[Candidate]
+    scores: list[Score]
+    naive: str  # what the naive answer is, in words
+    # Test questions in raw form, with the answers of the model as it was fitted.
+    checks: list[tuple[Question, Outcome]]
+    figures: list[tuple[str, Any]]  # a caption and a Matplotlib figure
+    notes: list[str]
+    lost_to_naive: bool = False  # on the test rows, by the task's main measure
+    tables: Sequence[Table] = ()
+    # Which rows were tested, for the report.
+    tested: str = "These are the last 15 % of the history. Nothing was fitted or chosen on them."
+
+
+@dataclass(frozen=True)
+class Trainer:
+    methods: tuple[str, ...]  # besides auto
+    fit: Callable[[Job], Fitted]
+    reads_event_log: bool = False
+    reads_bundles: bool = False

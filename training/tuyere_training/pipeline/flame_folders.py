@@ -1,0 +1,158 @@
+"""Folders of BLOW/STAGE/FRAME.jpg, read into one event a frame by the code that serves frames."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.text import fold
+from tuyere_models.data.events import Event
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.converter import Converter
+from tuyere_models.plant.unit import Unit
+from tuyere_models.tasks.slag_endpoint.colour import read_colour
+from tuyere_models.tasks.slag_endpoint.evidence import STAGES
+from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES, open_picture
+from tuyere_training.pipeline.frame_times import time_in, time_in_exif
+
+FRAME = "frame"
+SUFFIXES = (".jpg", ".jpeg", ".png")
+# More than one for each slot of the longest blow that is tracked.
+MAX_FRAMES_A_BLOW = 2000
+_DEEPEST = 5  # folders, so that a link to a parent ends
+_NOT_THE_USERS = (".", "__MACOSX", "@eaDir")
+
+
+@dataclass(frozen=True)
+class Frame:
+    stage: str
+    time: int | None
+    reading: list[float]  # its TIME is 0
+    comment: bytes
+
+
+def natural(name: object) -> list[str | int]:
+    """Sorts frame9 before frame10."""
+    parts = re.split(r"(\d+)", str(name).casefold())
+    return [int(part) if n % 2 else part for n, part in enumerate(parts)]
+
+
+def stage_named(folder: str) -> str:
+    """The folder "3 End-Point" is endpoint. Any other name is a class of the user's own."""
+    letters = re.sub(r"^\d+|[\W_]", "", fold(folder))
+    return letters if letters in STAGES else folder
+
+
+def read_blows(paths: Sequence[Path], unit: Unit, reading: Reading) -> dict[Path, list[Frame]]:
+    """By each blow's folder. Frames are in time order, or else by stage and name."""
+    files: dict[Path, list[Path]] = defaultdict(list)
+    for file in dict.fromkeys(file for path in paths for file in _pictures(path, reading)):
+        files[file.parent.parent].append(file)
+    blows = {}
+    for done, folder in enumerate(sorted(files, key=natural), 1):
+        ordered = sorted(files[folder], key=_place)
+        if len(ordered) > MAX_FRAMES_A_BLOW:
+            reading.note(f"Of a longer blow, {MAX_FRAMES_A_BLOW} evenly spaced frames are read.")
+            ordered = [ordered[int(n)] for n in np.linspace(0, len(ordered) - 1, MAX_FRAMES_A_BLOW)]
+        frames = []
+        for file in ordered:
+            try:
+                frames.append(_frame(file, unit))
+            except InputError as error:
+                reading.leave_out(str(file), str(error))
+            except OSError as error:
+                reading.leave_out(str(file), error.strerror or "it cannot be read")
+        if frames:
+            dated = all(frame.time is not None for frame in frames)
+            blows[folder] = sorted(frames, key=lambda frame: frame.time or 0) if dated else frames
+        reading.progress("Reading frames", done, len(files))
+    if not blows:
+        causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
+        raise InputError(". ".join(["no frame can be used", *causes[:3]]))
+    return blows
+
+
+def _pictures(path: Path, reading: Reading) -> list[Path]:
+    if not path.is_dir():
+        missing = "a converter is trained on a folder" if path.exists() else "no such folder"
+        raise InputError(f"{path}: {missing} of BLOW/STAGE/FRAME.jpg")
+    found, top = [], path.resolve()
+    for folder, inner, names in os.walk(top, followlinks=True):
+        deepest = len(Path(folder).parts) - len(top.parts) >= _DEEPEST
+        inner[:] = [] if deepest else [n for n in inner if not n.startswith(_NOT_THE_USERS)]
+        found += [
+            Path(folder, name)
+            for name in names
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".")
+        ]
+    if not found:
+        raise InputError(f"{path}: the folder holds no JPEG or PNG as BLOW/STAGE/FRAME.jpg")
+    [(depth, _)] = Counter(len(file.parts) for file in found).most_common(1)
+    if depth - len(top.parts) < 2:
+        raise InputError(f"{path}: sort the frames into folders, as BLOW/STAGE/FRAME.jpg")
+    for file in sorted(file for file in found if len(file.parts) != depth):
+        reading.leave_out(str(file), "it is not in a BLOW/STAGE folder")
+    return [file for file in found if len(file.parts) == depth]
+
+
+def _place(file: Path) -> tuple[int, list[str | int]]:
+    stage = stage_named(file.parent.name)
+    return STAGES.index(stage) if stage in STAGES else len(STAGES), natural(file)
+
+
+def _frame(file: Path, unit: Unit) -> Frame:
+    if file.stat().st_size > MAX_BYTES:
+        raise InputError(f"the frame is larger than {MAX_BYTES >> 20} MB")
+    picture = open_picture(file.read_bytes(), Converter.of(unit).flame_region)
+    return Frame(
+        stage_named(file.parent.name),
+        time_in(file.stem, unit.zone) or time_in_exif(picture, unit.zone),
+        read_colour(picture, Converter.of(unit).flame_region, 0).tolist(),
+        picture.info.get("comment", b""),
+    )
+
+
+def frame_events(blows: dict[Path, list[Frame]], undated_start: int, step: int) -> list[Event]:
+    """Blow after blow, in time order. Frames without times are put `step` apart."""
+    names = Counter(folder.name for folder in blows)
+    spelled: dict[str, str] = {}  # each class as it is first met, whatever its later letter case
+    courses = []
+    for number, (folder, frames) in enumerate(blows.items()):
+        # Plants reuse blow numbers, so two folders of one name are two blows.
+        key = folder.name if names[folder.name] == 1 else f"{folder.name} ({number + 1})"
+        times = [frame.time for frame in frames if frame.time is not None]
+        if not (dated := len(times) == len(frames)):
+            times = list(range(undated_start, undated_start + step * len(frames), step))
+            undated_start = times[-1] + step
+        bodies = [
+            {
+                "stage": spelled.setdefault(fold(f.stage), f.stage),
+                "reading": f.reading,
+                "dated": dated,
+            }
+            for f in frames
+        ]
+        courses.append([Event(FRAME, key, *each) for each in zip(times, bodies, strict=True)])
+    return [event for course in sorted(courses, key=lambda each: each[0].time) for event in course]
+
+
+def survey(events: Sequence[Event], reading: Reading) -> list[tuple[str, str]]:
+    counts = Counter(event.body["stage"] for event in events)
+    blows = len({event.key for event in events})
+    dated = len({event.key for event in events if event.body["dated"]})
+    if dated < blows:
+        reading.note("Frames without times count as consecutive, from the year 2000.")
+    return [
+        ("Blows", f"{blows}, of which {dated} have their frames' times"),
+        ("Frames", ", ".join(f"{count:,} in {stage}" for stage, count in counts.most_common(20))),
+        *(
+            ("Left out", f"{count:,} like {reading.first_left_out[cause]}: {cause}")
+            for cause, count in reading.left_out.most_common(10)
+        ),
+        *(("Note", note) for note in reading.notes),
+    ]

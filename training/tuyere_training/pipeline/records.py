@@ -1,0 +1,118 @@
+"""A unit's history as training reads it: from files, by the reader that serving uses."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from tuyere_models.core.arrays import Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import EARLIEST, LATEST, milliseconds
+from tuyere_models.data.events import Event
+from tuyere_models.data.history import History, held_tags, read_history
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.data.samples import Samples, between
+from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.files.columns import SIMULATED
+from tuyere_models.files.data_summary import DataSummary
+from tuyere_models.files.source import Reading, Source
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.task import Needs, Question
+from tuyere_models.tasks.slag_endpoint.track import SLOT
+from tuyere_training.pipeline import flame_folders
+
+# Where a table without times is taken to begin. Only the order of its rows matters.
+UNDATED_START = milliseconds(datetime(2000, 1, 1))
+
+
+@dataclass(frozen=True)
+class Selection:
+    start: int = EARLIEST
+    end: int = LATEST
+    excluded: Sequence[tuple[int, int]] = ()
+
+    def keeps(self, times: Times) -> Mask:
+        kept = (times >= self.start) & (times <= self.end)
+        for start, end in self.excluded:
+            kept &= (times < start) | (times > end)
+        return kept
+
+
+@dataclass(frozen=True)
+class Records:
+    unit_name: str
+    unit: Unit
+    samples: Samples
+    events: list[Event]
+    simulated: bool
+    survey: list[tuple[str, str]] = field(default_factory=list)
+
+    @cached_property
+    def history(self) -> History:
+        return read_history(self.samples, self.unit)
+
+    def question(self, at: int, needs: Needs) -> Question:
+        """What the service would give a model at that time, had it stored these records."""
+        samples = between(self.samples, at - needs.history, at, held_tags(self.unit))
+        events = [event for wanted in needs.events for event in wanted.among(self.events, at)]
+        return Question(self.unit, at, samples if needs.history else {}, events)
+
+    def fingerprint(self) -> str:
+        """The same for the files and for an export of the database that they were stored in."""
+        others = [event for event in self.events if event.kind != MATRIX]
+        matrices = (event for event in self.events if event.kind == MATRIX)
+        changes = [next(same) for _, same in groupby(matrices, lambda event: event.body)]
+        digest = hashlib.sha256(orjson.dumps(others + changes, option=orjson.OPT_SORT_KEYS))
+        for tag, readings in sorted(self.samples.items()):
+            if len(readings):
+                digest.update(tag.encode())
+                value = readings.value + 0.0  # SQLite has no -0.0
+                for part in (readings.time, value, readings.quality):
+                    digest.update(part.tobytes())
+        return digest.hexdigest()
+
+
+def read_records(
+    paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
+) -> Records:
+    if unit.kind == "converter":
+        return _flame_records(paths, unit_name, unit, selection, reading)
+    reading.next_undated = UNDATED_START
+    survey, batches, simulated = DataSummary(unit), [], unit.simulated
+    sources = [source for path in paths for source in Source.at(path)]
+    for batch in map(survey.add, read_batches(sources, unit, reading)):
+        simulated |= SIMULATED in batch.samples or any(SIMULATED in e.body for e in batch.events)
+        mapped = {tag: each for tag, each in batch.samples.items() if tag in unit.tags}
+        batches.append(Batch(mapped, batch.events))
+    if 0 < reading.undated_rows < reading.rows:
+        raise InputError("some tables have times and some have none, so they cannot be lined up")
+    if reading.undated_rows:
+        if selection != Selection():
+            raise InputError("the table has no times, so --from, --to and --exclude cannot apply")
+        reading.note("The rows have no times: they count as consecutive, from the year 2000.")
+    whole = Batch.of_all(batches)
+    samples = {tag: each[selection.keeps(each.time)] for tag, each in whole.samples.items()}
+    kept = selection.keeps(np.array([event.time for event in whole.events], np.int64))
+    events = [event for event, keep in zip(whole.events, kept, strict=True) if keep]
+    return Records(unit_name, unit, samples, events, simulated, survey.report(reading))
+
+
+def _flame_records(
+    paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
+) -> Records:
+    blows = flame_folders.read_blows(paths, unit, reading)
+    marked = any(f.comment == SIMULATED.encode() for frames in blows.values() for f in frames)
+    events = flame_folders.frame_events(blows, UNDATED_START, SLOT)
+    if selection != Selection() and not all(event.body["dated"] for event in events):
+        raise InputError("some frames have no times, so --from, --to and --exclude cannot apply")
+    kept = selection.keeps(np.array([event.time for event in events], np.int64))
+    cut = {event.key for event, keep in zip(events, kept, strict=True) if not keep}
+    events = [event for event in events if event.key not in cut]  # a blow is used whole, or not
+    survey = flame_folders.survey(events, reading)
+    return Records(unit_name, unit, {}, events, unit.simulated or marked, survey)

@@ -1,0 +1,132 @@
+"""The one way from records to a bundle: fit, evaluate, report, export, and check the export."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.times import iso
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.bundle import (
+    Cases,
+    Description,
+    InputSignal,
+    Provenance,
+    pack,
+    recorded,
+    unpack,
+)
+from tuyere_models.runtime.model import Model
+from tuyere_models.tasks import TASKS
+from tuyere_models.tasks.loading import load_model, same_answer
+from tuyere_training.pipeline.cases import recorded_cases
+from tuyere_training.pipeline.fitted import Fitted, Job
+from tuyere_training.pipeline.report import render_report
+from tuyere_training.tasks import TRAINERS
+
+_LIBRARIES = (
+    "tuyere",
+    "numpy",
+    "scipy",
+    "onnx",
+    "onnxruntime",
+    "torch",
+    "xgboost",
+    "xgboost-cpu",
+    "stable-baselines3",
+)
+
+
+class ExportError(Exception):
+    """The exported model answers otherwise than the one that was trained."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    bundle: bytes
+    report: str
+    model: Model
+    fitted: Fitted
+
+
+def check_request(
+    task: str, method: str, unit: Unit, event_log: Path | None, using: Sequence[Path] = ()
+) -> None:
+    """What can be refused before any file is read."""
+    if task not in TRAINERS:
+        raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TRAINERS)}")
+    if method not in (methods := ("auto", *TRAINERS[task].methods)):
+        raise InputError(f"{task} has no method {quoted(method)}; choose from {', '.join(methods)}")
+    if event_log and not TRAINERS[task].reads_event_log:
+        raise InputError(f"{task} has no use for --events")
+    if using and not TRAINERS[task].reads_bundles:
+        raise InputError(f"{task} has no use for --using")
+    if unit.kind != TASKS[task].kind:
+        raise InputError(f"{task} is for a unit of kind {TASKS[task].kind}, not {unit.kind}")
+
+
+def train(task: str, job: Job) -> Trained:
+    records = job.records
+    check_request(task, job.method, records.unit, job.event_log, job.using)
+    # On matrices this small more threads gain nothing, and on a busy machine they lose minutes.
+    with threadpool_limits(1, "blas"):
+        fitted = TRAINERS[task].fit(job)
+    description = Description(
+        task=task,
+        recipe=TASKS[task].recipe,
+        method=fitted.method,
+        trained_on="simulated" if records.simulated else "plant",
+        step=fitted.step,
+        inputs=[
+            InputSignal.of(name, values, records.unit) for name, values in fitted.inputs.items()
+        ],
+        settings=fitted.settings.model_dump(mode="json"),
+        scores=fitted.scores,
+        lost_to_naive=fitted.lost_to_naive,
+        provenance=Provenance(
+            unit=records.unit_name,
+            fingerprint=records.fingerprint(),
+            splits=fitted.splits,
+            seed=job.seed,
+            libraries=_library_versions(),
+        ),
+    )
+    answered = [asked for asked, outcome in fitted.checks if not isinstance(outcome, Withheld)]
+    if not answered:
+        reason = fitted.checks[-1][1]
+        assert isinstance(reason, Withheld)
+        raise InputError(f"every test answer was withheld, the last because {reason.message}")
+    cases = recorded_cases(description, fitted.graphs, answered)
+    report = render_report(description, fitted, records.survey)
+    bundle = pack(description, fitted.graphs, Cases(unit=records.unit, cases=cases), report)
+    return Trained(bundle, report, _checked(bundle, fitted, job), fitted)
+
+
+def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:
+    """The bundle as the service loads it, once it has answered as the trained model did."""
+    try:
+        model = load_model(unpack(bundle))
+    except InputError as error:
+        raise ExportError(str(error)) from None
+    for done, (question, expected) in enumerate(fitted.checks, 1):
+        served = model.answer(question)
+        if not same_answer(recorded(expected), recorded(served)):
+            raise ExportError(
+                f"at {iso(question.at)} the export gives {served}, and the trained model {expected}"
+            )
+        job.progress("Checking the export", done, len(fitted.checks))
+    return model
+
+
+def _library_versions() -> dict[str, str]:
+    versions = {}
+    for name in _LIBRARIES:
+        try:
+            versions[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return versions
