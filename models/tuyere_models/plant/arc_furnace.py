@@ -1,11 +1,7 @@
 """An electric arc furnace or ladle furnace in the plant file."""
 
 from functools import cached_property
-from typing import ClassVar, Self
-
-from pydantic import (
-    model_validator,
-)
+from typing import ClassVar
 
 from tuyere_models.plant.signals import DEGREES, KnownSignal
 from tuyere_models.plant.unit import Name, Names, Unit
@@ -20,12 +16,6 @@ class ArcFurnace(Unit):
     heat_column: Name = "heat"
     start_column: Name = "start"
     at_tapping: Names = ("minutes_since_probe",)
-
-    @model_validator(mode="after")
-    def _check_inputs(self) -> Self:
-        if "tap_temperature" in (self.inputs or ()):
-            raise ValueError("inputs: tap_temperature is what is predicted, so it is no input")
-        return self
 
     @property
     def event_columns(self) -> tuple[str, ...]:

@@ -138,6 +138,8 @@ class Unit(Section):
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:
+        if "tap_temperature" in (self.inputs or ()):
+            raise ValueError("inputs: tap_temperature is what is predicted, so it is no input")
         for name, entry in self.signals.items():
             if entry.stages and name not in self.staged:
                 raise ValueError(f"signals.{name}.stages: only what an arc furnace uses has stages")

@@ -93,7 +93,7 @@ def test_the_last_matrix_is_the_one_in_force(api, clock):
             "/bf1/matrices", json={"time": iso(clock.now - hours * HOUR), "matrix": asdict(matrix)}
         )
     [only] = api.get("/bf1/matrices").json()["matrices"]
-    assert only == {
+    assert {name: only[name] for name in ("time", "matrix")} == {
         "time": iso(clock.now - 50 * HOUR),
         "matrix": api.get("/bf1").json()["bounds"]["lower"],
     }

@@ -50,7 +50,7 @@ def read_event_log(path: Path, unit: Unit) -> list[Stretch]:
     [source] = Source.at(path)
     # The reader tells the separator, the encoding and the header by the names that it knows.
     names: dict[str, Any] = {name: {} for choices in _COLUMNS.values() for name in choices}
-    as_log = Unit.model_validate(
+    as_log = type(unit).model_validate(
         {"kind": unit.kind, "timezone": unit.timezone, "encoding": unit.encoding, "signals": names}
     )
     stretches, found = [], False
