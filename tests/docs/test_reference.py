@@ -10,8 +10,8 @@ from typer.main import get_command
 from tests.docs.pages import first_column, reference
 from tuyere.cli import app
 from tuyere.cli.demo.controls import Controls, routes
-from tuyere.settings import Settings
-from tuyere_models.plant import Plant
+from tuyere.core.settings import Settings
+from tuyere_models.plant.file import Plant
 
 
 def commands(command, name="tuyere"):

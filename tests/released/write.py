@@ -25,29 +25,29 @@ from pathlib import Path
 import orjson
 from fastapi.testclient import TestClient
 from sqlalchemy import text
+from tuyere.service import Service
+from tuyere.settings import Settings
+from tuyere_models.bundle import unpack
+from tuyere_models.matrix import Matrix
+from tuyere_models.reading.source import Reading
+from tuyere_models.times import DAY, HOUR, MINUTE, SECOND, iso, time_of
+from tuyere_training.fitted import Job
+from tuyere_training.records import Selection, read_records
+from tuyere_training.simulated import DEMO_SEED, eaf
+from tuyere_training.simulated.blast_furnace import furnace_tables
+from tuyere_training.simulated.converter import frame_file
 
 import tuyere
 from tests import servers
 from tests.bundles import reference
 from tuyere.api.app import create_app
 from tuyere.cli.demo.eaf import DemoEaf
-from tuyere.service import Service
-from tuyere.settings import Settings
 from tuyere.storage.backup import write_backup
 from tuyere.storage.keys import Role
 from tuyere.storage.models import Slot
-from tuyere_models.bundle import unpack
-from tuyere_models.matrix import Matrix
 from tuyere_models.plant import load_plant
-from tuyere_models.reading.source import Reading
 from tuyere_models.tasks import TASKS, tasks_of
-from tuyere_models.times import DAY, HOUR, MINUTE, SECOND, iso, time_of
-from tuyere_training.fitted import Job
 from tuyere_training.pipeline import train
-from tuyere_training.records import Selection, read_records
-from tuyere_training.simulated import DEMO_SEED, eaf
-from tuyere_training.simulated.blast_furnace import furnace_tables
-from tuyere_training.simulated.converter import frame_file
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.converter import Blow, Camera
 
