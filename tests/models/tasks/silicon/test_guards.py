@@ -17,7 +17,7 @@ from tests.faulty import (
     said,
     shipped,
 )
-from tests.models.tasks.test_silicon import AT, ask, width
+from tests.models.tasks.silicon.test_task import AT, ask, width
 from tests.plants import casts
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.core.withheld import Withheld
