@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from tuyere_models.core.times import HOUR
+from tuyere_models.core.times import HOUR, iso
 
 # Plants reuse heat numbers, some every day. Further apart than this, one key names two events.
 SAME_EVENT_WITHIN = 6 * HOUR
@@ -17,6 +17,18 @@ class Event:
     key: str
     time: int
     body: dict[str, Any]
+
+
+class Version(NamedTuple):
+    """An event as someone wrote it."""
+
+    event: Event
+    arrival: int
+    who: str | None
+
+    def heading(self) -> dict[str, Any]:
+        """Its time, and who wrote it when, as users read them."""
+        return {"time": iso(self.event.time), "who": self.who, "recorded": iso(self.arrival)}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from tuyere.inference.registry import Registry
 from tuyere.inference.shadowing import Asked, ShadowQueue
 from tuyere.storage.database import Database
 from tuyere.storage.events import EventStore
-from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.samples import SampleStore
 from tuyere_models.core.times import SECOND, iso
@@ -24,6 +24,7 @@ from tuyere_models.data.samples import Samples
 from tuyere_models.plant.file import Plant
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Outcome, Question
+from tuyere_models.scoring.entry import Entry
 
 log = structlog.get_logger()
 

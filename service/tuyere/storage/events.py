@@ -4,15 +4,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import orjson
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from tuyere.storage.database import Database, upsert
 from tuyere.storage.schema import events, replaced_events
-from tuyere_models.core.times import iso
-from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent, settle_events
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent, Version, settle_events
 
 Identity: TypeAlias = tuple[str, str, int]  # an event's kind, key and time
 
@@ -25,18 +24,6 @@ _NEWEST_FIRST = (
 )
 _WITHIN = _NEWEST_FIRST.where(events.c.time.between(bindparam("start"), bindparam("end")))
 _BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindparam("most"))
-
-
-class Version(NamedTuple):
-    """An event as someone wrote it."""
-
-    event: Event
-    arrival: int
-    who: str | None
-
-    def heading(self) -> dict[str, Any]:
-        """Its time, and who wrote it when, as users read them."""
-        return {"time": iso(self.event.time), "who": self.who, "recorded": iso(self.arrival)}
 
 
 def put_events(

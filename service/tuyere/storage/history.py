@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, select
 
-from tuyere.storage.events import Version, read_versions
+from tuyere.storage.events import read_versions
 from tuyere.storage.schema import hours, samples, tags
 from tuyere_models.core.times import HOUR
-from tuyere_models.data.events import Event
+from tuyere_models.data.events import Event, Version
 
 _ROWS_IN_MEMORY = 5000
 

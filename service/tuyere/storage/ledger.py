@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
@@ -13,6 +12,7 @@ from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
 from tuyere_models.data.events import SAME_EVENT_WITHIN
+from tuyere_models.scoring.entry import Entry
 
 # An answer supersedes those about its subject whose `at` is this near. A heat has one standing
 # answer, whatever time of tapping it is asked for. Elsewhere each time has its own, as frames do.
@@ -27,23 +27,6 @@ _STANDING = (
 _STEP = select(ledger.c.at).filter_by(
     digest="", **{name: bindparam(name) for name in (*Slot._fields, "at")}
 )
-
-
-@dataclass(frozen=True)
-class Entry:
-    at: int
-    version: str
-    answer: dict[str, Any]  # the whole envelope
-    recorded: int
-    subject: str | None = None  # the heat or blow; None for an entry of the timer's
-    backfill: bool = False  # made with hindsight, and so never to be scored
-    basis: dict[str, Any] | None = None  # the inputs and the naive answer, as they were known then
-    number: int = 0  # given by the ledger: it counts up as a subject's answer changes
-
-    @property
-    def order(self) -> tuple[int, int]:
-        """Of two answers about one subject, the later has the greater."""
-        return self.recorded, self.number
 
 
 class Ledger:

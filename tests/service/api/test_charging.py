@@ -11,10 +11,10 @@ from tests.bundles import deploy, reference
 from tests.plants import T0, ms
 from tuyere.api.routes.tasks.charging import ChargingResult, DecisionsOut
 from tuyere.api.schemas.replies import Answer
-from tuyere.storage.ledger import Entry
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE, iso, iso_each
 from tuyere_models.plant.chute import Matrix, violations
+from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
 from tuyere_models.tasks.health.task import Health
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset

@@ -14,13 +14,13 @@ from tuyere.api.routes.reports import ShiftReport
 from tuyere.api.routes.tasks.tap_temperature import HeatsOut
 from tuyere.reports.shifts import shift_around
 from tuyere.storage.intake import store
-from tuyere.storage.ledger import Entry
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.data.events import Event
 from tuyere_models.files.batches import Batch
 from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.scoring.entry import Entry
 
 END = T0 + 8 * HOUR  # of the shift that begins at 08:00 in Shanghai
 

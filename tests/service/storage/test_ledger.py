@@ -5,9 +5,10 @@ import pytest
 from tests.plants import T0
 from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
-from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import DAY, SECOND
+from tuyere_models.scoring.entry import Entry
 
 FRAMES, HEATS = Slot("cv1", "slag-endpoint"), Slot("eaf1", "tap-temperature")
 

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
-from tuyere_training.pipeline.evaluation import stretch_means
+from tuyere_models.scoring.chance import stretch_means
 
 _SHARES = 6  # weights are tried in steps of one such share
 _DRAWS = 200

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from tuyere_training.pipeline.evaluation import Predictions
+from tuyere_models.scoring.predictions import Predictions
 
 MODEL, NAIVE, TRUTH = "#1f5fa8", "#8a8a8a", "#111111"
 _SHOWN_ROWS = 120

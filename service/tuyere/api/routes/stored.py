@@ -10,13 +10,12 @@ from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
 from tuyere.api.schemas.replies import MatrixOut, Reply
 from tuyere.api.schemas.requests import At, From
-from tuyere.storage.events import Version
 from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.text import fold
 from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
-from tuyere_models.data.events import Recent
+from tuyere_models.data.events import Recent, Version
 from tuyere_models.data.history import History, without_delay
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.data.windows import step_means

@@ -11,11 +11,12 @@ import numpy as np
 from tuyere.lifecycle.scorecard.figures import drift, model_figures, naive_figures
 from tuyere.lifecycle.scorecard.scorer import Claim, Scorer, Target
 from tuyere.lifecycle.scorecard.scorers import scorer_of
-from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import iso
 from tuyere_models.runtime.bundle import Manifest
+from tuyere_models.scoring.entry import Entry
 
 # By due time, subject and span. A mean over an hour is easier to hit than one over a minute, so
 # versions with different steps have no row in common.

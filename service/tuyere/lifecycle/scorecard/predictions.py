@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere.storage.events import Version
-from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Mask
 from tuyere_models.core.times import LATEST
-from tuyere_models.data.events import SAME_EVENT_WITHIN
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Version
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, heat_values
 from tuyere_models.plant.unit import Unit
+from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.ledger import Ledger
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import DAY, MINUTE
 from tuyere_models.data.history import History, read_history
 from tuyere_models.data.windows import step_means
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
+from tuyere_models.scoring.entry import Entry
 
 
 @dataclass(frozen=True)

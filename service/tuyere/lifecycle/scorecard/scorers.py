@@ -8,7 +8,7 @@ import numpy as np
 
 from tuyere.lifecycle.scorecard.predictions import predicted_heats
 from tuyere.lifecycle.scorecard.scorer import Claim, Scorer, Target, histories, newest_mean, number
-from tuyere.storage.ledger import Entry, Ledger
+from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import LIVE, SHADOW
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import HOUR, duration, time_of
@@ -20,6 +20,7 @@ from tuyere_models.plant.signals import GRADE
 from tuyere_models.runtime.estimates import PARTS
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
+from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.tasks.health.task import Health
 from tuyere_models.tasks.silicon.task import HIT as SILICON_HIT

@@ -1,7 +1,7 @@
 from tuyere.lifecycle.scorecard import cards
 from tuyere.lifecycle.scorecard.scorer import Claim, Scorer, Target
-from tuyere.storage.ledger import Entry
 from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.scoring.entry import Entry
 
 
 def test_means_over_different_steps_are_not_compared():

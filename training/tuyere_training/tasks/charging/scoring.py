@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import HOUR
 from tuyere_models.runtime.bundle import Score
+from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.charging.levels import GAS_USE, LEVELS, UNITS, Hours, mean_of_known
 from tuyere_models.tasks.charging.policy import Policy
 from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.response import Response
-from tuyere_training.pipeline.evaluation import mean_error
 from tuyere_training.pipeline.plots import MODEL, TRUTH
 
 # Hours from a change, whose mean levels are compared.

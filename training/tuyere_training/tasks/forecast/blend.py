@@ -5,7 +5,7 @@ from itertools import combinations, product
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
-from tuyere_training.pipeline.evaluation import is_clear_gain
+from tuyere_models.scoring.chance import is_clear_gain
 
 # Neighbouring rows share their errors, so a gain is judged over this many stretches of time.
 STRETCHES = 12

@@ -11,9 +11,9 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.windows import fill_from_past
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.bundle import Score
+from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.forecast.window import HORIZON
-from tuyere_training.pipeline.evaluation import Predictions
 from tuyere_training.pipeline.plots import MODEL, TRUTH, with_dates
 from tuyere_training.tasks.forecast.rows import Timeline
 
@@ -28,33 +28,36 @@ class Tested:
 
     @classmethod
     def of(cls, task: Forecast, timeline: Timeline, at: Times) -> "Tested":
-        """Asked as the service asks, with no knowledge of the matrices to come."""
+        """Asks the task as the service does, without knowledge of later matrices."""
         signals = task.settings.signals
         said = np.full((3, len(at), HORIZON // task.settings.step, len(signals)), np.nan)
         for rows in np.array_split(np.arange(len(at)), len(at) // 200 + 1):
             departures = timeline.profiles.departures(at[rows])
             outcomes = task.answer_each(timeline.history, at[rows], departures)
             for row, outcome in zip(rows, outcomes, strict=True):
-                for name, trend in (
-                    {} if isinstance(outcome, Withheld) else outcome["signals"]
-                ).items():
-                    said[:, row, :, signals.index(name)] = list(trend.values())
+                if not isinstance(outcome, Withheld):
+                    for name, trend in outcome["signals"].items():
+                        said[:, row, :, signals.index(name)] = list(trend.values())
         return cls(timeline, at, said)
 
     def predictions(self, knot: int) -> list[Predictions]:
-        """For each signal that has a true value at that knot."""
+        """For each signal that has a true value at that knot (one of the times ahead)."""
         timeline, window = self.timeline, self.timeline.window
         truth, ahead = timeline.following(self.at)[:, knot], int(window.knots[knot])
         lasts = fill_from_past(timeline.means[: len(window.signals)])[0]
         lasts = lasts[:, np.searchsorted(timeline.ends, self.at)]
-        each = []
+        time, tested = self.at + ahead * window.step, []
         for n, name in enumerate(window.signals):
-            if (rows := ~np.isnan(truth[:, n] + lasts[n])).any():
-                target = f"{name} at {duration(ahead * window.step)}"
-                columns = (truth[rows, n], lasts[n, rows], *self.said[:, rows, ahead - 1, n])
-                time, unit = self.at[rows] + ahead * window.step, BlastFurnace.known[name].unit
-                each.append(Predictions(target, unit, time, *columns))
-        return each
+            target, unit = (
+                f"{name} at {duration(ahead * window.step)}",
+                BlastFurnace.known[name].unit,
+            )
+            rows = Predictions(
+                target, unit, time, truth[:, n], lasts[n], *self.said[:, :, ahead - 1, n]
+            )
+            if (known := ~np.isnan(rows.truth + rows.naive)).any():
+                tested.append(rows[known])
+        return tested
 
     def scores(self) -> list[Score]:
         window, scores = self.timeline.window, []
@@ -64,7 +67,7 @@ class Tested:
                 skill = float(np.mean([each.skill for each in tested] or [0]))
                 overall = {"target": f"All at {duration(span)}", "measure": "Mean skill"}
                 scores.append(Score(rows=len(self.at), model=skill, naive=0, **overall))
-                scores += [score for each in tested for score in each.scores(None)]
+                scores += [score for each in tested for score in each.scores()]
         return scores
 
     def figures(self) -> list[tuple[str, Figure]]:

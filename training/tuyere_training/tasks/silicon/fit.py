@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.scoring.chance import Gain
+from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.silicon.task import HIT, Silicon
 from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.learners.blending import blend_name, blend_weights, blended
-from tuyere_training.pipeline.evaluation import Gain, Split, mean_error, spread_out
+from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job
 from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.silicon import scoring

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.arrays import Times
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.windows import step_means
 from tuyere_models.runtime.bundle import Score
-from tuyere_models.runtime.estimates import PARTS
 from tuyere_models.runtime.task import Outcome
+from tuyere_models.scoring.measures import hits, percent_score
+from tuyere_models.scoring.predictions import Predictions, columns
 from tuyere_models.tasks.silicon.task import HIT
-from tuyere_training.pipeline.evaluation import Predictions
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.pipeline.records import Records
 from tuyere_training.tasks.silicon.rows import truths
@@ -24,8 +24,9 @@ PAPER_TESTS = (slice(-PAPER_CASTS, None), slice(-PAPER_CASTS - 6, -6))
 
 
 def predictions(records: Records, at: Times, outcomes: list[Outcome]) -> list[Predictions]:
+    """For each of the TARGETS, the test rows that have an assay."""
     period, si = records.unit.cast_period, records.history["si"]
-    # The period that holds the newest known assay, however long ago that was.
+    # The naive answer is the mean of the period with the newest known assay, however old.
     good = si.time[~np.isnan(si.value)]
     newest = good[np.searchsorted(good, at - si.delay, side="right") - 1]
     back = (at - newest) // period * period
@@ -34,29 +35,14 @@ def predictions(records: Records, at: Times, outcomes: list[Outcome]) -> list[Pr
         naive[row] = step_means(si, at[[row]], period, back[row] // period + 1)[0, 0]
     tested = []
     for ahead, truth in enumerate(truths(records.history, at, period).T):
-        steps: list[dict[str, float]] = [
-            {} if isinstance(each, Withheld) else each["steps"][ahead] for each in outcomes
-        ]
-        said = np.array([[s.get(key, np.nan) for s in steps] for key in PARTS])
-        rows = ~np.isnan(truth)
-        time = at[rows] + (ahead + 1) * period
-        tested.append(
-            Predictions(TARGETS[ahead], "% Si", time, truth[rows], naive[rows], *said[:, rows])
-        )
+        said = columns(None if isinstance(o, Withheld) else o["steps"][ahead] for o in outcomes)
+        rows = Predictions(TARGETS[ahead], "% Si", at + (ahead + 1) * period, truth, naive, *said)
+        tested.append(rows[~np.isnan(truth)])
     return tested
 
 
 def scores(rows: Predictions, usual: float) -> list[Score]:
-    right = _directions(rows, usual)
-    model, naive = _percent(right)
-    direction = Score(
-        target=rows.target,
-        measure="Direction right, % of moves",
-        rows=(~np.isnan(right[0])).sum(),
-        model=model,
-        naive=naive,
-    )
-    return [*rows.scores(HIT, NEAR_HIT), direction]
+    return [*rows.scores(HIT, NEAR_HIT), _direction(rows, usual)]
 
 
 def tables(tested: list[Predictions], outcomes: list[Outcome], usual: float) -> list[Table]:
@@ -67,24 +53,18 @@ def tables(tested: list[Predictions], outcomes: list[Outcome], usual: float) -> 
         ("Target", "Gain, % Si (95 % interval)", "Skill"),
         [(each.target, each.gain.shown(4), f"{each.skill:.2f}") for each in tested],
     )
-    return [gains, _movers(outcomes), _paper_tests(tested, usual)]
+    return [gains, _contributions(outcomes), _paper_tests(tested, usual)]
 
 
-def _directions(rows: Predictions, usual: float) -> Floats:
-    """Shape (model and naive, rows): 1 if right, 0 if wrong, and NaN where Si did not move.
-
-    Persistence names no direction, so the naive one is back towards the usual value.
-    """
+def _direction(rows: Predictions, usual: float) -> Score:
+    """How often a rise or fall was foreseen. The naive guess is a move towards the `usual` Si."""
+    rows = rows[~hits(rows.naive, rows.truth, 0)]
     said = np.sign([np.round(rows.scored - rows.naive, 4), usual - rows.naive])
-    moved = rows.truth - rows.naive
-    return np.where(np.abs(moved) > 1e-9, said == np.sign(moved), np.nan)
+    right = said == np.sign(rows.truth - rows.naive)
+    return percent_score(rows.target, "Direction right, % of moves", *right)
 
 
-def _percent(right: Floats) -> Floats:
-    return np.asarray(100 * np.nansum(right, axis=1) / (~np.isnan(right)).sum(axis=1).clip(min=1))
-
-
-def _movers(outcomes: list[Outcome]) -> Table:
+def _contributions(outcomes: list[Outcome]) -> Table:
     answers = [each["steps"] for each in outcomes if not isinstance(each, Withheld)]
     sizes = {
         name: np.abs([[step["contributions"][name] for step in each] for each in answers]).mean(0)
@@ -106,13 +86,10 @@ def _paper_tests(tested: list[Predictions], usual: float) -> Table:
     lines = []
     for rows, casts in zip(tested, PAPER_TESTS, strict=True):
         if len(rows.truth) >= -casts.start:
-            hits = np.abs([rows.scored, rows.naive] - rows.truth) <= HIT + 1e-9
-            stretches = 100 * sliding_window_view(hits[0], PAPER_CASTS).mean(axis=1)
-            pairs = (
-                100 * hits[:, casts].mean(axis=1),
-                _percent(_directions(rows, usual)[:, casts]),
-            )
-            shown = [f"{model:.0f} / {naive:.0f}" for model, naive in pairs]
+            right = hits(rows.scored, rows.truth, HIT)
+            stretches = 100 * sliding_window_view(right, PAPER_CASTS).mean(axis=1)
+            pairs = rows[casts].hit_rate(HIT), _direction(rows[casts], usual)
+            shown = [f"{each.model:.0f} / {each.naive:.0f}" for each in pairs]
             lines.append((rows.target, *shown, f"{stretches.min():.0f} to {stretches.max():.0f}"))
     return Table(
         f"The paper's tests on {PAPER_CASTS} casts",

@@ -7,10 +7,10 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
+from tuyere_models.scoring.chance import is_clear_gain
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
-from tuyere_training.pipeline.evaluation import is_clear_gain
 from tuyere_training.pipeline.fitted import Candidate
 from tuyere_training.tasks.slag_endpoint.blows import Blows
 from tuyere_training.tasks.slag_endpoint.dataset import Lesson, Net, lesson_of, timed_phases

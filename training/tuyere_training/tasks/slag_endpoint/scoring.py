@@ -1,4 +1,4 @@
-"""Replaying unseen blows frame by frame, as the service is given them, and scoring the answers."""
+"""The scores of the test blows, which are replayed frame by frame as the service gets them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,8 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.runtime.task import Outcome, Question
+from tuyere_models.scoring.measures import hits, percent_score
+from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.track import Track
@@ -37,22 +39,22 @@ def replay(
 
 @dataclass(frozen=True)
 class Tested:
-    """One blow. Each array has a row for each of its frames."""
+    """A test blow and the answers to it. Each array has a row for each frame."""
 
     seen: Seen
     stages: Ints  # or WITHHELD
     naive_stages: Ints
     endpoint: Floats  # its probability; like `minutes`, NaN where there was no answer
     minutes: Floats  # (frames, 3): value, low and high
-    called: float | None
+    called: float | None  # the time at which the model called the end point
     fixed_time: float  # the blowing minutes after which the naive call is made
 
 
 def tested(learned: Learned, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
-    """`commonest` is the naive class, where there is no clock to go by."""
+    """`commonest` is the naive stage of every frame if the model has no countdown."""
     settings, time = learned.settings, blow.readings[:, TIME]
     course = Course.of(blow.readings, settings.limits, learned.nets["distance"])
-    if not len(course.time):  # every frame was withheld, so the clock is the wall's
+    if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
         course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
     seen = Seen(blow, course, len(settings.classes) - 1)
     stages, numbers = np.full(len(time), WITHHELD), np.full((len(time), 4), np.nan)
@@ -78,22 +80,19 @@ def tested(learned: Learned, blow: Blow, outcomes: Sequence[Outcome], commonest:
 
 
 def lateness(blows: Sequence[Tested]) -> Floats:
-    """Shape (2, blows): the call's, and a fixed blowing time's, in minutes."""
+    """Shape (2, blows): by how many minutes the model's call, and the naive call, came late."""
     return np.array([[b.seen.lateness(b.called), b.fixed_time - b.seen.length] for b in blows]).T
 
 
 def stage_scores(blows: Sequence[Tested]) -> list[Score]:
-    labels, stages, naive = (
-        np.concatenate(column)
-        for column in zip(
-            *[(b.seen.blow.labels, b.stages, b.naive_stages) for b in blows], strict=True
-        )
+    labels, stages, naive = np.hstack(
+        [[b.seen.blow.labels, b.stages, b.naive_stages] for b in blows]
     )
     withheld = stages == WITHHELD
     right = np.stack([np.where(withheld, naive, stages), naive]) == labels
     return [
-        _score("Stage", "Right, % of frames", 100 * right),
-        _score("Stage", "Withheld, % of frames", 100 * withheld[None]),
+        percent_score("Stage", "Right, % of frames", *right),
+        percent_score("Stage", "Withheld, % of frames", withheld),
     ]
 
 
@@ -104,24 +103,13 @@ def timing_scores(blows: Sequence[Tested]) -> list[Score]:
         blown, before = blow.seen.blown_at(time), time < blow.seen.begins(blow.seen.end)
         naive = np.maximum(blow.fixed_time - blown, 0)
         said = np.where((time >= (blow.called or np.inf))[:, None], 0, blow.minutes)
-        parts.append(np.column_stack([blow.seen.length - blown, naive, said])[before])
-    truth, naive, value, low, high = np.vstack(parts).T
-    answered = ~np.isnan(value)
-    errors = np.abs(np.stack([np.where(answered, value, naive), naive]) - truth)
-    covered = ((low <= truth) & (truth <= high))[None, answered]
+        parts.append(np.column_stack([time, blow.seen.length - blown, naive, said])[before])
+    left = Predictions("Minutes left", "min", *np.vstack(parts).T)
+    model, fixed = np.abs(late).mean(axis=1)
     return [
-        _score("Call", "MAE, min", np.abs(late)),
-        _score("Call", f"Within ±{ON_TIME:g} min, % of blows", 100 * (np.abs(late) <= ON_TIME)),
-        _score("Call", f"Over {TOO_LATE:g} min late, % of blows", 100 * (late > TOO_LATE)),
-        _score("Minutes left", "MAE, min", errors),
-        _score("Minutes left", "Inside the 90 % interval, % of answers", 100 * covered),
+        Score(target="Call", measure="MAE, min", rows=len(blows), model=model, naive=fixed),
+        percent_score("Call", f"Within ±{ON_TIME:g} min, % of blows", *hits(late, 0, ON_TIME)),
+        percent_score("Call", f"Over {TOO_LATE:g} min late, % of blows", *late > TOO_LATE),
+        left.mae,
+        left.coverage,
     ]
-
-
-def _score(target: str, measure: str, values: Floats | Ints) -> Score:
-    """The means of the model's row of values and, if there is one, the naive answer's."""
-    rows = values.shape[1]
-    model, *naive = (values.sum(axis=1) / max(rows, 1)).tolist()
-    return Score(
-        target=target, measure=measure, rows=rows, model=model, naive=naive[0] if naive else None
-    )

@@ -8,9 +8,11 @@ from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.runtime.task import Outcome
+from tuyere_models.scoring.chance import Gain
+from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, TapTemperature
 from tuyere_training.learners.blending import blend_name
-from tuyere_training.pipeline.evaluation import Gain, mean_error, spread_out
+from tuyere_training.pipeline.evaluation import spread_out
 from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job, Table
 from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring

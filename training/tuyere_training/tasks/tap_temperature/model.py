@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.tap_temperature.drift import State
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace
 from tuyere_models.tasks.tap_temperature.predictor import (
@@ -19,7 +20,6 @@ from tuyere_models.tasks.tap_temperature.predictor import (
 from tuyere_training.learners.blending import blend_weights, blended
 from tuyere_training.learners.boosting import grow
 from tuyere_training.learners.shallow import robust_ridge
-from tuyere_training.pipeline.evaluation import mean_error
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.tasks.tap_temperature.candidates import Fitter, Member, boosted, fitter
 from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, Earlier
-from tuyere_training.pipeline.evaluation import mean_error
 from tuyere_training.tasks.tap_temperature.heats import Heats
 
 

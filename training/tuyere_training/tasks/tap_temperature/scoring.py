@@ -7,57 +7,37 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.runtime.bundle import Score
-from tuyere_models.runtime.estimates import PARTS
 from tuyere_models.runtime.task import Outcome
+from tuyere_models.scoring.measures import bias, percent_score
+from tuyere_models.scoring.predictions import Predictions, columns
 from tuyere_models.tasks.tap_temperature.task import HIT
-from tuyere_training.pipeline.evaluation import Predictions, mean_error
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.tasks.tap_temperature.filters import cuts
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model
 
-OTHER_HITS = (5.0, 15.0)  # °C
+TOLERANCES = (5.0, HIT, 15.0)  # °C
 _MIN_RULE_SHARE = 0.05  # of the heats
 
 
 def predictions(heats: Heats, naive: Floats, outcomes: Sequence[Outcome]) -> Predictions:
-    said = (
-        np.array([np.nan if isinstance(each, Withheld) else each[key] for each in outcomes])
-        for key in PARTS
-    )
+    said = columns(None if isinstance(each, Withheld) else each for each in outcomes)
     time, truth = heats.time[heats.split.test], heats.temperature[heats.split.test]
     return Predictions("Tap temperature", "°C", time, truth, naive, *said)
 
 
 def scores(rows: Predictions, outcomes: Sequence[Outcome]) -> list[Score]:
-    """A cold heat costs the most, and it is just where a model that hugs the mean reads high."""
-    coldest = np.argsort(rows.truth, kind="stable")[: max(len(rows.truth) // 10, 1)]
-    model, naive = (np.stack([rows.scored, rows.naive]) - rows.truth)[:, coldest].mean(axis=1)
-    answers = [each for each in outcomes if not isinstance(each, Withheld)]
-    codes = [{warning["code"] for warning in each["warnings"]} for each in answers]
-    flags = {"unusual": "Flagged as unusual", "probe_doubted": "Probe doubted"}
-    return [
-        *rows.scores(HIT, *OTHER_HITS),
-        Score(
-            target=rows.target,
-            measure="Bias on the coldest tenth, °C",
-            rows=len(coldest),
-            model=model,
-            naive=naive,
-        ),
-        *(
-            Score(
-                target=rows.target,
-                measure=f"{flag}, % of answers",
-                rows=len(codes),
-                model=100 * sum(code in each for each in codes) / max(len(codes), 1),
-            )
-            for code, flag in flags.items()
-        ),
-    ]
+    # A cold heat costs the most, and a model that stays near the mean reads too high there.
+    coldest = rows[np.argsort(rows.truth, kind="stable")[: max(len(rows.truth) // 10, 1)]]
+    scores = [*rows.scores(*TOLERANCES), coldest.score("Bias on the coldest tenth, °C", bias)]
+    warnings = [each["warnings"] for each in outcomes if not isinstance(each, Withheld)]
+    for code, name in {"unusual": "Flagged as unusual", "probe_doubted": "Probe doubted"}.items():
+        flagged = np.array([any(each["code"] == code for each in own) for own in warnings])
+        scores.append(percent_score(rows.target, f"{name}, % of answers", flagged))
+    return scores
 
 
 def gains(rows: Predictions, variants: Mapping[str, Floats]) -> Table:
@@ -68,18 +48,16 @@ def gains(rows: Predictions, variants: Mapping[str, Floats]) -> Table:
         "The naive MAE less the model's, on the same test heats. Where the 95 % interval takes in "
         "zero, the gain may be chance. Skill is 1 − MAE / naive MAE.",
         ("Model", "MAE, °C", "Gain, °C (95 % interval)", "Skill"),
-        [
-            (n, f"{mean_error(e.scored, e.truth):.2f}", e.gain.shown(2), f"{e.skill:z.2f}")
-            for n, e in every.items()
-        ],
+        [(n, f"{e.mae.model:.2f}", e.gain.shown(2), f"{e.skill:z.2f}") for n, e in every.items()],
     )
 
 
 def claims(heats: Heats, model: Model, rows: Predictions, seed: int) -> Table:
-    def line(name: str, kept: Mask) -> tuple[str, ...]:
-        errors = np.abs(np.stack([rows.scored, rows.naive]) - rows.truth)[:, kept]
-        hits = 100 * (errors <= HIT + 1e-9).mean(axis=1)
-        return name, f"{kept.sum():,}", *(f"{e:.2f}" for e in errors.mean(axis=1)), f"{hits[0]:.0f}"
+    """The scores that filtering the test heats, as the papers do, would give."""
+
+    def line(name: str, kept: Predictions) -> tuple[str, ...]:
+        errors = f"{kept.mae.model:.2f}", f"{kept.mae.naive:.2f}"
+        return name, f"{len(kept.truth):,}", *errors, f"{kept.hit_rate(HIT).model:.0f}"
 
     keeping = cuts(model.space.table(heats.values), heats.temperature, seed)
     tested = {str(cut): kept[heats.split.test] for cut, kept in keeping.items()}
@@ -90,11 +68,12 @@ def claims(heats: Heats, model: Model, rows: Predictions, seed: int) -> Table:
         "temperature too, before they test. A plant cannot: it does not know that temperature when "
         "it asks. The naive answer improves by the same trick.",
         ("Filter and share", "Test heats left", "MAE, °C", "Naive MAE", f"Within ±{HIT:g}, %"),
-        [line(name, kept) for name, kept in tested.items() if kept.any()],
+        [line(name, rows[kept]) for name, kept in tested.items() if kept.any()],
     )
 
 
 def rules(heats: Heats, model: Model, rows: Predictions) -> Table:
+    """The ranges of the inputs in which the model's errors are large or small."""
     usual = [each.usual for each in model.space.inputs]
     values = np.where(np.isnan(heats.values), usual, heats.values)
     known = heats.split.before_test

@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
-from tuyere_training.pipeline.evaluation import Gain, mean_error
+from tuyere_models.scoring.chance import Gain
+from tuyere_models.scoring.measures import mean_error
 from tuyere_training.pipeline.fitted import Job, Table
 from tuyere_training.tasks.tap_temperature.candidates import Member, boosted
 from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift

@@ -1,0 +1,1 @@
+"""Accuracy figures, the same for training, the scorecard and the benchmarks. NumPy only."""
