@@ -11,12 +11,11 @@ from functools import partial
 from itertools import chain, islice, starmap
 from typing import Any, TypeAlias
 
-import charset_normalizer
+import chardet
 
 from tuyere_models.core.errors import InputError, TooLargeError
-from tuyere_models.core.text import fold
 from tuyere_models.files.columns import HEADER_WITHIN, find_header
-from tuyere_models.files.source import Limits, Source
+from tuyere_models.files.source import Limits, Reading, Source
 from tuyere_models.files.workbooks import is_workbook, read_workbook
 from tuyere_models.plant.unit import Unit
 
@@ -26,7 +25,9 @@ MAX_COLUMNS = 16_384  # as in Excel
 _CELL_LINES = 20  # the most that a quoted cell may run over
 _BLOCK = 1 << 20
 # What plant systems write. A header is too little text to tell more encodings apart.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+# The inside of a run of ASCII, in pairs of bytes so that UTF-16 stays aligned; or padding.
+_FILLER = re.compile(rb"(?<=[\t-~])(?:[\t-~]{2})+(?=[\t-~])|\0{4,}")
 
 
 @dataclass(frozen=True)
@@ -37,22 +38,20 @@ class Sheet:
     semicolons: bool = False  # as spreadsheets write where the comma marks decimals
 
 
-def read_sheets(source: Source, unit: Unit, limits: Limits) -> Iterator[Sheet]:
+def read_sheets(source: Source, unit: Unit, reading: Reading) -> Iterator[Sheet]:
     with source.open() as file:
         head = file.read(_BLOCK)
     if not head.strip():
         raise InputError(f"{source.name} is empty")
     if is_workbook(head):
-        yield from starmap(Sheet, read_workbook(source, head, limits))
+        yield from starmap(Sheet, read_workbook(source, head, reading.limits))
     else:
-        yield _text_sheet(source, head, unit, limits)
+        # A file that says it is UTF-8, as Tuyere's exports do, is so whatever the plant file says.
+        stated = "utf-8" if head.startswith(codecs.BOM_UTF8) else unit.encoding
+        yield _csv_sheet(source, stated or _guess_encoding(source, reading), unit, reading.limits)
 
 
-def _text_sheet(source: Source, head: bytes, unit: Unit, limits: Limits) -> Sheet:
-    whole_lines = head if len(head) < _BLOCK else re.split(rb"[\r\n][^\r\n]{0,99999}\Z", head)[0]
-    marked = "utf_8" if head.startswith(codecs.BOM_UTF8) else None
-    encoding = marked or unit.encoding or _encoding(source, whole_lines, unit)
-
+def _csv_sheet(source: Source, encoding: str, unit: Unit, limits: Limits) -> Sheet:
     def rows(separator: str) -> Iterator[Row]:
         with io.TextIOWrapper(source.open(), encoding, newline="") as text:
             if text.read(1) != "\ufeff":
@@ -101,16 +100,22 @@ def _text_sheet(source: Source, head: bytes, unit: Unit, limits: Limits) -> Shee
     return Sheet(source.name, partial(rows, separator), height, separator == ";")
 
 
-def _encoding(source: Source, content: bytes, unit: Unit) -> str:
-    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
-    if not readings:
+def _guess_encoding(source: Source, reading: Reading) -> str:
+    encoding = chardet.detect(_non_ascii_sample(source), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise InputError(f"{source.name} is not a CSV, xlsx or xls file")
-    # "°C" in Windows-1252 is also a Chinese character: the right reading has the unit's tags.
-    texts = {each.encoding: fold(str(each)[:50_000]) for each in readings}
+    # The same bytes are often valid in both: "°C" in Windows-1252 is a Chinese character in GBK.
+    if not encoding.lower().startswith("utf"):
+        reading.note(
+            f"{source.name} was read as {encoding} text, which is a guess: if names look wrong, "
+            "give the unit an `encoding` in the plant file"
+        )
+    return encoding
 
-    def fit(encoding: str) -> tuple[int, bool]:
-        # Other text is seldom sound UTF-8 by chance, whereas UTF-8 often is sound as other text.
-        text = texts[encoding]
-        return sum(tag in text for tag in unit.tags), encoding == "utf_8" and "\0" not in text
 
-    return max(texts, key=fit)
+def _non_ascii_sample(source: Source) -> bytes:
+    """The first words that are not ASCII, each once. The rows around them would outweigh them."""
+    with source.open() as file:
+        blocks = iter(partial(file.read, 1 << 16), b"")
+        first = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        return b"".join(dict.fromkeys(_FILLER.split(first + next(blocks, b""))))

@@ -200,7 +200,7 @@ def _is_record(row: Row) -> bool:
 def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]:
     """The file's tables. One without dates is used only if the file has no other."""
     undated, dated, refusal = [], False, None
-    for sheet in read_sheets(source, unit, reading.limits):
+    for sheet in read_sheets(source, unit, reading):
         top = list(islice(sheet.rows(), HEADER_WITHIN))
         if any(len(row) > MAX_COLUMNS for row in top):
             raise TooLargeError(f"{sheet.name} has more than {MAX_COLUMNS:,} columns")

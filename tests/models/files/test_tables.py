@@ -54,7 +54,7 @@ def test_a_file_as_users_save_it_reads_like_a_clean_one(form):
     assert plain(read(FORMS[form], BF, Reading(whole=True)).samples) == EXPECTED
 
 
-def test_the_units_tags_tell_windows_1252_from_gbk():
+def test_windows_1252_is_not_taken_for_gbk():
     described = unit('signals.top_temperature.tag = "Düse °C"')
     content = "Zeit;Düse °C\n31.01.2024 08:00;170,5\n".encode("cp1252")
     assert plain(read(content, described).samples) == {"düse_°c": {FIRST: 170.5}}

@@ -13,7 +13,7 @@ from tuyere_models.core.times import LATEST
 from tuyere_models.files.columns import cell_text, find_header, named
 from tuyere_models.files.dates import AmbiguousDateError, Spelling, date_order, is_date
 from tuyere_models.files.sheets import Row, read_sheets
-from tuyere_models.files.source import Limits, Source
+from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.stamps import read_times
 from tuyere_models.plant.unit import Unit
 
@@ -48,13 +48,13 @@ def read_event_log(path: Path, unit: Unit) -> list[Stretch]:
     if path.is_dir():
         raise InputError(f"--events: {path} is a folder, not a file")
     [source] = Source.at(path)
-    # The reader tells the separator, the encoding and the header by the names that it knows.
+    # The reader tells the separator and the header by the names that it knows.
     names: dict[str, Any] = {name: {} for choices in _COLUMNS.values() for name in choices}
     as_log = type(unit).model_validate(
         {"kind": unit.kind, "timezone": unit.timezone, "encoding": unit.encoding, "signals": names}
     )
     stretches, found = [], False
-    for sheet in read_sheets(source, as_log, Limits()):
+    for sheet in read_sheets(source, as_log, Reading()):
         rows = list(sheet.rows())
         header = find_header(rows, as_log)
         columns = [named(header.names if header else [], each) for each in _COLUMNS.values()]
