@@ -9,6 +9,7 @@ from hypothesis import settings
 from tests import plants, servers
 from tuyere.api.app import create_app
 from tuyere.app import Service
+from tuyere.console import add_console
 from tuyere.core.settings import Settings
 from tuyere.storage.keys import Role
 from tuyere_models.core.times import DAY
@@ -96,7 +97,8 @@ def worker(tmp_path, clock):
             service = Service(chosen, lambda unit: clock.now)
             key = service.keys.create(f"engineer{len(service.keys.all())}", Role.ENGINEER)
             headers = {"Authorization": f"Bearer {key}"}
-            client = TestClient(create_app(service), "http://test/v1/units", headers=headers)
+            add_console(app := create_app(service), service.plant, is_demo=False)
+            client = TestClient(app, "http://test/v1/units", headers=headers)
             client.service = service
             return stack.enter_context(client)
 

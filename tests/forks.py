@@ -16,9 +16,10 @@ import httpx
 import uvicorn  # noqa: F401
 from prometheus_client.parser import text_string_to_metric_families
 
-import tuyere.api.app
 import tuyere.app
+import tuyere.cli.worker
 import tuyere.inference.registry
+import tuyere.jobs.leases
 import tuyere.storage.postgresql
 from tests.servers import eventually, free_port
 from tuyere.cli import main
@@ -33,7 +34,8 @@ _FORKS.set_forkserver_preload([__name__, "pytest"])
 
 
 def _command(folder, settings, arguments, log):
-    """While they are there, the file `clock` gives the time, and `hold` keeps models loading."""
+    """Files steer it: `clock` gives the time, `hold` keeps models loading, and `lease_seconds`
+    gives the lifetime of a lease."""
     os.chdir(folder)
     for name in [name for name in os.environ if name.startswith("TUYERE_")]:
         del os.environ[name]
@@ -43,6 +45,8 @@ def _command(folder, settings, arguments, log):
         os.dup2(file.fileno(), 2)
     if Path("clock").exists():
         tuyere.app.now = lambda: int(Path("clock").read_text())
+    if Path("lease_seconds").exists():
+        tuyere.jobs.leases.LIFETIME_SECONDS = float(Path("lease_seconds").read_text())
     load_model = tuyere.inference.registry.load_model
 
     def held_load(bundle):

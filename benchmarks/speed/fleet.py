@@ -22,9 +22,9 @@ from benchmarks.speed import furnace, live, sites
 from tests.servers import Installation
 from tuyere.app import Service
 from tuyere.core.logs import configure_logs
-from tuyere.jobs.recorder import TOO_LATE
 from tuyere.storage import schema
 from tuyere.storage.database import revise
+from tuyere.storage.ledger import TOO_LATE
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import DAY, MINUTE, SECOND, now
 

@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from tuyere.cli.demo.unit import OTHER_DAYS_SEED
+from tuyere.demo.unit import OTHER_DAYS_SEED
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso_each, now
 from tuyere_models.data.matrices import charged
 from tuyere_models.data.samples import Readings, between

@@ -11,8 +11,8 @@ from benchmarks.speed import machine
 from tests.bundles import reference
 from tests.servers import Installation, Postgres, eventually, new_database, redis_server
 from tuyere.core.settings import Settings
+from tuyere.storage.batches import write_batch
 from tuyere.storage.database import Database
-from tuyere.storage.intake import store
 from tuyere.storage.models import ModelStore, Slot
 from tuyere_models.core.times import now
 from tuyere_models.runtime.bundle import unpack
@@ -83,7 +83,7 @@ def fill(installation, batches, tasks):
     models = ModelStore(database)
     bundles = {task: (unpack(reference(task)), reference(task)) for task in tasks}
     for unit, batch in batches.items():
-        store(database, unit, batch, now())
+        write_batch(database, unit, batch, now())
         for task, (bundle, content) in bundles.items():
             models.add(Slot(unit, task), bundle, content, "benchmark")
             models.promote(Slot(unit, task), bundle.version, "benchmark", None, None)

@@ -14,7 +14,7 @@ from benchmarks.figures import ms, p99, print_table
 from benchmarks.speed import furnace, machine, sites
 from benchmarks.speed.windows import windows
 from tests.bundles import deploy, reference
-from tuyere.cli.demo.unit import OTHER_DAYS_SEED
+from tuyere.demo.unit import OTHER_DAYS_SEED
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso, now
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks import tasks_of

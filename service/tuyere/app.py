@@ -1,16 +1,18 @@
 """One worker's parts, put together."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 
-from tuyere.core.errors import NotReadyError
+from tuyere.core.clock import Clock
 from tuyere.core.settings import Settings
-from tuyere.inference.answering import Answering, Clock
+from tuyere.inference.answering import Answering
 from tuyere.inference.registry import Registry
+from tuyere.ingest.intake import Intake
+from tuyere.jobs.leases import Leases
 from tuyere.jobs.recorder import Recorder
 from tuyere.jobs.retention import Retention
-from tuyere.jobs.timer import Timer
+from tuyere.jobs.scheduler import Scheduler
 from tuyere.lifecycle.deployment import Deployment
 from tuyere.lifecycle.scorecard.scorers import basis
 from tuyere.storage.cache import open_cache
@@ -29,7 +31,6 @@ from tuyere_models.runtime.graphs import limit_working_memory
 _RECONCILE_SECONDS = 0.4
 _RECORD_SECONDS = 1.0
 _THIN_SECONDS = 10.0
-_STALLED_SECONDS = 30
 
 
 class Service:
@@ -42,6 +43,7 @@ class Service:
         self.keys = KeyStore(self.database)
         self.samples = SampleStore(self.database, cache)
         self.events = EventStore(self.database)
+        self.intake = Intake(self.database, clock, self.samples)
         self.models = ModelStore(self.database)
         self.ledger = Ledger(self.database)
         self.registry = Registry(self.models, self.plant)
@@ -59,42 +61,45 @@ class Service:
             basis,
         )
         self.recorder = Recorder(clock, self.registry, self.answering, self.ledger)
-        self.timers = [
-            Timer("reconciler", self.registry.reconcile, _RECONCILE_SECONDS),
-            Timer("recorder", self.recorder.record_due, _RECORD_SECONDS),
-        ]
-        # Live answers do not depend on these, and so neither does readiness.
-        self._side_timers = [
-            Timer("shadow recorder", self.recorder.record_shadows, _RECORD_SECONDS, finishes=True),
-            Timer("shadow reconciler", partial(self.registry.reconcile, SHADOW), _RECORD_SECONDS),
-        ]
         self.retention = None
         if settings.thin_after:
             self.retention = Retention(
                 self.database, self.plant, clock, settings.thin_after, settings.thin_to
             )
-            self._side_timers.append(Timer("retention", self.retention.thin, _THIN_SECONDS))
+        self.scheduler = self._schedule()
+
+    def _schedule(self) -> Scheduler:
+        jobs, recorder = Scheduler(Leases(self.database)), self.recorder
+        jobs.on_every_worker("reconciler", _RECONCILE_SECONDS, self.registry.reconcile, vital=True)
+        jobs.once_for_each_unit(
+            "recorder", _RECORD_SECONDS, recorder.record_due, recorder.units, vital=True
+        )
+        # Live answers do not depend on the other jobs, and so neither does readiness.
+        load_shadows = partial(self.registry.reconcile, SHADOW)
+        jobs.on_every_worker("shadow reconciler", _RECORD_SECONDS, load_shadows)
+        jobs.once_for_each_unit(
+            "shadow recorder",
+            _RECORD_SECONDS,
+            recorder.record_shadows,
+            partial(recorder.units, SHADOW),
+            at_stop=recorder.record_queued,
+        )
+        if self.retention:
+            units = self.plant.units.keys
+            jobs.once_for_each_unit("retention", _THIN_SECONDS, self.retention.thin, units)
+        return jobs
 
     def past(self, unit: str) -> UnitHistory:
         return UnitHistory(unit, self.plant.units[unit], self.samples, self.events)
 
     def check_ready(self) -> None:
         self.database.check_ready()
-        for timer in self.timers:
-            if not timer.is_working(_STALLED_SECONDS):
-                raise NotReadyError(f"the {timer.name} is not working")
+        self.scheduler.check_ready()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """The wanted models are loaded before the first request."""
         self.registry.reconcile()
         self.registry.reconcile(SHADOW)
-        timers = [*self.timers, *self._side_timers]
-        for timer in timers:
-            timer.start()
-        try:
+        with closing(self.database), self.scheduler.running():
             yield
-        finally:
-            for timer in timers:
-                timer.stop()
-            self.database.close()

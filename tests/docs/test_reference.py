@@ -9,8 +9,8 @@ from typer.main import get_command
 
 from tests.docs.pages import first_column, reference
 from tuyere.cli import app
-from tuyere.cli.demo.controls import Controls, routes
 from tuyere.core.settings import Settings
+from tuyere.demo.controls import Controls, routes
 from tuyere_models.plant.file import Plant
 
 

@@ -25,6 +25,7 @@ from pathlib import Path
 import orjson
 from fastapi.testclient import TestClient
 from sqlalchemy import text
+from tuyere.cli.demo.eaf import DemoEaf
 from tuyere.service import Service
 from tuyere.settings import Settings
 from tuyere_models.bundle import unpack
@@ -41,7 +42,6 @@ import tuyere
 from tests import servers
 from tests.bundles import reference
 from tuyere.api.app import create_app
-from tuyere.cli.demo.eaf import DemoEaf
 from tuyere.storage.backup import write_backup
 from tuyere.storage.keys import Role
 from tuyere.storage.models import Slot

@@ -1,4 +1,4 @@
-"""Who wrote each event, the events that were replaced, and the order of a subject's answers."""
+"""Events' authors, replaced events, the order of a subject's answers, and leases for jobs."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Integer, Text
@@ -25,4 +25,16 @@ def upgrade() -> None:
     op.create_index("replaced_events_by_time", "replaced_events", ["unit", "kind", "time"])
     op.create_index(
         "replaced_events_by_event", "replaced_events", ["unit", "kind", "key", "present_time"]
+    )
+    op.create_table(
+        "workers",
+        Column("name", Text, primary_key=True),
+        Column("renewed", BigInteger, nullable=False),
+        Column("offers", Text, nullable=False),
+    )
+    op.create_table(
+        "leases",
+        Column("job", Text, primary_key=True),
+        Column("unit", Text, primary_key=True),
+        Column("worker", Text, nullable=False),
     )

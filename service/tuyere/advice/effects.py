@@ -9,7 +9,7 @@ import numpy as np
 
 from tuyere.advice.decisions import DECISION, first_change, is_matrix, matrix_changes
 from tuyere.app import Service
-from tuyere.storage.intake import store
+from tuyere.storage.batches import write_batch
 from tuyere.storage.journal import Journal
 from tuyere.storage.models import Slot
 from tuyere_models.core.arrays import Times
@@ -73,7 +73,7 @@ def _outcome(service: Service, unit: str, origin: int, keep: bool) -> dict[str, 
     }
     whole = all(each and each["eta_co_change"] is not None for each in outcome.values())
     if keep and whole and now >= origin + max(SPANS.values()) * HOUR + _LATE_DATA:
-        store(
+        write_batch(
             service.database,
             unit,
             Batch(events=[Event(OUTCOME, iso(origin), origin, outcome)]),

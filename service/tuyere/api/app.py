@@ -1,7 +1,5 @@
 """The ASGI application."""
 
-import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -32,9 +30,6 @@ from tuyere.api.routes import (
 from tuyere.api.v2 import routes as protocol
 from tuyere.api.v2.running import run_together
 from tuyere.app import Service
-from tuyere.console import add_console
-from tuyere.core.logs import configure_logs
-from tuyere.core.settings import Settings
 from tuyere.inference.batcher import Batcher
 
 # Longer than the interval of a control system that posts every ten minutes on one connection.
@@ -53,7 +48,7 @@ Every task answers 200 in one envelope. When it does not know, `status` is `with
 `reason` says why."""
 
 
-def create_app(service: Service, is_demo: bool = False) -> FastAPI:
+def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.stopping.delay_sigterm()
@@ -80,20 +75,8 @@ def create_app(service: Service, is_demo: bool = False) -> FastAPI:
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
     for router in (plant.router, monitoring.router):
         app.include_router(router, responses=PROBLEMS)
-    add_console(app, service.plant, is_demo)
     app.add_middleware(Express)
     app.add_middleware(Translation)
     app.add_middleware(Traffic, load=app.state.load)
     handle_errors(app)
-    return app
-
-
-def worker_app() -> FastAPI:
-    """What each worker process of `tuyere serve` runs."""
-    configure_logs()
-    # A cheap request needs the interpreter dozens of times, and by default would wait 5 ms for it
-    # each time while another thread reads a large body.
-    sys.setswitchinterval(0.0002)
-    app = create_app(Service(Settings()))
-    gc.freeze()  # a full collection would go through all that was imported, for 0.1 s
     return app

@@ -17,9 +17,9 @@ from starlette.requests import ClientDisconnect
 
 from tuyere.api.middleware.load import FREE_BYTES
 from tuyere.core.errors import MediaTypeError, SlowBodyError
+from tuyere.ingest.delivery import DATA_LIMITS
 from tuyere_models.core.errors import TooLargeError, invalid
 from tuyere_models.core.json_size import check_json_size
-from tuyere_models.files.source import Limits
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -31,7 +31,6 @@ BUNDLE_BYTES = 64 << 20
 MAX_NAMES = 20_000
 _NAME_END = re.compile(rb'"\s*:')
 BODY_SECONDS = 120  # a sender that stalls would otherwise keep its place for ever
-DATA_LIMITS = Limits(rows=200_000, cells=2_000_000, sheet_cells=2_000_000, unpacked_bytes=256 << 20)
 
 
 async def read_body(request: Request, most: int) -> bytes:

@@ -1,6 +1,7 @@
 """tuyere import"""
 
 import gc
+import getpass
 from collections import deque
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +21,7 @@ def import_file(
 ) -> None:
     """Store a unit's history. Safe beside a running service, and to run again."""
     from tuyere.core.settings import Settings
-    from tuyere.ingest.importing import store_batches
+    from tuyere.ingest.intake import Intake
     from tuyere.storage.database import Database
     from tuyere_models.core.times import CLOCK_TOLERANCE, now, parse_time
     from tuyere_models.files.batches import read_batches
@@ -32,18 +33,25 @@ def import_file(
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)
     first = parse_time(start, described.zone, "--start") if start else None
-    survey = DataSummary(described)
+    summary = DataSummary(described)
     with progress_bar() as progress:
         reading = Reading(latest=now() + CLOCK_TOLERANCE, next_undated=first, progress=progress)
-        batches = map(survey.add, read_batches(Source.at(file), described, reading))
+        batches = map(summary.add, read_batches(Source.at(file), described, reading))
         if dry_run:
             deque(batches, maxlen=0)
             outcome = "nothing: this was a dry run"
         else:
             database = Database.of(settings)
-            outcome = (
-                f"{store_batches(database, unit, batches):,} new or corrected, in {database.place}"
-            )
+            stored = Intake(database, lambda _: now()).store_in_parts(unit, batches, _author())
+            outcome = f"{stored:,} new or corrected, in {database.place}"
     if start and not reading.undated_rows:
         reading.note("the file has its own times, so --start was not used")
-    print_table([*survey.report(reading), ("Stored", outcome)])
+    print_table([*summary.report(reading), ("Stored", outcome)])
+
+
+def _author() -> str:
+    """It has brackets, which no key's name may have, so the two cannot be confused."""
+    try:
+        return f"import ({getpass.getuser()})"
+    except (KeyError, OSError):  # a container may run under a user that has no name
+        return "import (unknown user)"

@@ -58,7 +58,7 @@ def serve(
             folder = tempfile.TemporaryDirectory(prefix="tuyere-metrics-", dir=memory)
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(folder)
         uvicorn.run(
-            "tuyere.api.app:worker_app",
+            "tuyere.cli.worker:worker_app",
             factory=True,
             host=host,
             port=port,

@@ -10,6 +10,7 @@ import structlog
 from sqlalchemy import Connection
 
 from tuyere.core import metrics
+from tuyere.core.clock import Clock
 from tuyere.inference.registry import Registry
 from tuyere.inference.shadowing import Asked, ShadowQueue
 from tuyere.storage.database import Database
@@ -28,7 +29,6 @@ from tuyere_models.scoring.entry import Entry
 
 log = structlog.get_logger()
 
-Clock: TypeAlias = Callable[[str], int]  # a unit's present time
 Envelope: TypeAlias = dict[str, Any]
 # What the ledger keeps of a question, so that the answer can be judged without hindsight.
 Basis: TypeAlias = Callable[[Model, Question], dict[str, Any]]

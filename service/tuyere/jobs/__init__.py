@@ -1,1 +1,1 @@
-"""Work that is repeated in the background."""
+"""Periodic work. What must run once for a unit, however many workers there are, takes a lease."""

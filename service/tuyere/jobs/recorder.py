@@ -1,68 +1,70 @@
 """Writes each model's answer into the ledger once a step, whether or not anyone asks."""
 
-import random
 import time
 
-from tuyere.inference.answering import Answering, Clock
+from tuyere.core.clock import Clock
+from tuyere.inference.answering import Answering
 from tuyere.inference.registry import Registry
 from tuyere.inference.shadowing import Asked
-from tuyere.storage.ledger import Ledger
+from tuyere.jobs.scheduler import IsMine
+from tuyere.storage.ledger import TOO_LATE, Ledger
 from tuyere.storage.models import LIVE, SHADOW, Slot
-from tuyere_models.core.times import MINUTE, SECOND
+from tuyere_models.core.times import SECOND
 
 GRACE = 15 * SECOND  # for the step's last samples to arrive
-# Later than this, the answer would be made from data that nobody had then.
-TOO_LATE = 5 * MINUTE
-_TURN_SECONDS = 10  # so that a fleet's hourly entries do not cost it the next minute's
+_TURN_SECONDS = 10  # so that many units' hourly entries do not delay the next minute's entries
 
 
 def due_step(now: int, step: int) -> int | None:
+    """The time of the step that should be recorded now, if there is one."""
     at = (now - GRACE) // step * step
     return at if now - at <= TOO_LATE else None
 
 
 class Recorder:
-    """Every worker runs one. The ledger keeps whichever entry for a step comes first.
-
-    Each role is recorded by a thread of its own, so that a shadow holds up no live entry.
-    """
+    """Live and shadow models are recorded by separate jobs, so a shadow delays no live entry."""
 
     def __init__(
         self, clock: Clock, registry: Registry, answering: Answering, ledger: Ledger
     ) -> None:
         self._clock, self._registry, self._answering = clock, registry, answering
         self._ledger = ledger
-        self._done: dict[Slot, int] = {}
+        self._done: dict[Slot, int] = {}  # the last step that is known to be in the ledger
 
-    def record_due(self, role: str = LIVE) -> None:
-        """What a turn has no time for is left to the next."""
+    def units(self, role: str = LIVE) -> set[str]:
+        """The units that have a model with a step in that role."""
+        return {slot.unit for _, slot in self._steps(role)}
+
+    def record_due(self, is_mine: IsMine = lambda unit: True, role: str = LIVE) -> None:
+        """The shortest steps come first. What this turn has no time for is left to the next."""
         failures, ends = [], time.monotonic() + _TURN_SECONDS
-        for slot, at in self._due(role):
+        for step, slot in sorted(self._steps(role)):
+            at = due_step(self._clock(slot.unit), step)
+            if at is None or self._done.get(slot) == at or not is_mine(slot.unit):
+                continue
             try:
-                if not self._ledger.has_step(slot, at):
+                if not self._ledger.has_step(slot, at):  # the lease's last holder may have done it
                     self.record(slot, at)
                 self._done[slot] = at
-            except Exception as error:  # one unit's trouble must not cost the others theirs
+            except Exception as error:  # one unit's fault must not stop the others' entries
                 failures.append(error)
             if time.monotonic() > ends:
                 break
         if failures:
             raise ExceptionGroup("answers were not recorded", failures)
 
-    def _due(self, role: str) -> list[tuple[Slot, int]]:
-        """The shortest steps come first, and in an order of chance, so workers share the work."""
-        due = []
-        for slot, model in self._registry.loaded.items():
-            if (step := model.manifest.step) and slot.role == role:
-                at = due_step(self._clock(slot.unit), step)
-                if at is not None and self._done.get(slot) != at:
-                    due.append((step, random.random(), slot, at))
-        return [(slot, at) for _, _, slot, at in sorted(due)]
+    def record_shadows(self, is_mine: IsMine = lambda unit: True) -> None:
+        self.record_queued()
+        self.record_due(is_mine, SHADOW)
 
-    def record_shadows(self) -> None:
+    def record_queued(self) -> None:
+        """Let the shadows answer the requests that this worker got. That needs no lease."""
         for asked in self._answering.for_shadows.taken():
             self._answering.enter(asked)
-        self.record_due(SHADOW)
 
     def record(self, slot: Slot, at: int, backfill: bool = False) -> None:
         self._answering.enter(Asked(slot, at, self._clock(slot.unit)), backfill)
+
+    def _steps(self, role: str) -> list[tuple[int, Slot]]:
+        steps = ((model.manifest.step, slot) for slot, model in self._registry.loaded.items())
+        return [(step, slot) for step, slot in steps if step and slot.role == role]

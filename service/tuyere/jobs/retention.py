@@ -1,10 +1,12 @@
 """Thinning old samples, where the plant has asked for it. Nothing else is ever deleted."""
 
 import time
+from functools import partial
 
 import numpy as np
 
-from tuyere.inference.answering import Clock
+from tuyere.core.clock import Clock
+from tuyere.jobs.scheduler import IsMine
 from tuyere.storage.database import Database
 from tuyere.storage.thinning import thin_hour, unthinned_hours
 from tuyere_models.core.arrays import Mask
@@ -18,8 +20,8 @@ _HOURS_A_TURN = 24  # of each unit
 _PAUSE_SECONDS = 0.05  # between two hours, for live data to get its turn
 
 
-def kept(unit: Unit, tag: str, readings: Readings, step: int) -> Mask:
-    """Each step's last good reading, or else its last. An assay or a set point loses none."""
+def kept(unit: Unit, step: int, tag: str, readings: Readings) -> Mask:
+    """Marks each step's last good reading, or else its last. Assays and set points keep all."""
     signals = [each for each in unit.named_signals.values() if tag in each.tags]
     if any(each.sampled or each.on_change for each in signals):
         return np.ones(len(readings), bool)
@@ -33,7 +35,7 @@ def kept(unit: Unit, tag: str, readings: Readings, step: int) -> Mask:
 
 
 class Retention:
-    """Every worker runs one. An hour that is written to again is thinned again."""
+    """Thins samples older than `after` to one a `step`. An hour that is rewritten is done again."""
 
     def __init__(
         self, database: Database, plant: Plant, clock: Clock, after: int, step: int
@@ -41,14 +43,11 @@ class Retention:
         self._database, self._plant, self._clock = database, plant, clock
         self._after, self._step = after, step
 
-    def thin(self) -> None:
-        for name, unit in self._plant.units.items():
-            self._thin_unit(name, unit)
-
-    def _thin_unit(self, name: str, unit: Unit) -> None:
-        step, before = self._step, (self._clock(name) - self._after) // HOUR
-        for hour in unthinned_hours(self._database, name, before, step, _HOURS_A_TURN):
-            thin_hour(
-                self._database, name, hour, step, lambda tag, each: kept(unit, tag, each, step)
-            )
-            time.sleep(_PAUSE_SECONDS)
+    def thin(self, is_mine: IsMine = lambda unit: True) -> None:
+        for name in filter(is_mine, self._plant.units):
+            keep = partial(kept, self._plant.units[name], self._step)
+            before = (self._clock(name) - self._after) // HOUR
+            for hour in unthinned_hours(self._database, name, before, self._step, _HOURS_A_TURN):
+                if is_mine(name):
+                    thin_hour(self._database, name, hour, self._step, keep)
+                    time.sleep(_PAUSE_SECONDS)

@@ -1,4 +1,4 @@
-"""Work that a worker repeats in the background."""
+"""A thread that repeats one piece of work."""
 
 import threading
 import time
@@ -8,15 +8,18 @@ import structlog
 
 log = structlog.get_logger()
 
-_LAST_TURN_SECONDS = 5  # at shutdown; work that is stuck must not keep the process alive
+_STOP_SECONDS = 5  # work that is stuck must not keep the process alive
 
 
 class Timer:
     def __init__(
-        self, name: str, work: Callable[[], object], seconds: float, finishes: bool = False
+        self,
+        name: str,
+        seconds: float,
+        work: Callable[[], object],
+        at_stop: Callable[[], object] | None = None,
     ) -> None:
-        """One that `finishes` does its work once more when it is stopped."""
-        self.name, self._work, self._seconds, self._finishes = name, work, seconds, finishes
+        self.name, self._seconds, self._work, self._at_stop = name, seconds, work, at_stop
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._repeat, name=name, daemon=True)
         self._succeeded, self._failing = time.monotonic(), False
@@ -27,20 +30,20 @@ class Timer:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(_LAST_TURN_SECONDS)
+        self._thread.join(_STOP_SECONDS)
 
-    def is_working(self, within_seconds: float) -> bool:
+    def has_succeeded(self, within_seconds: float) -> bool:
         return self._thread.is_alive() and time.monotonic() - self._succeeded < within_seconds
 
     def _repeat(self) -> None:
         while not self._stopping.wait(self._seconds):
-            self._turn()
-        if self._finishes:
-            self._turn()
+            self._run(self._work)
+        if self._at_stop:
+            self._run(self._at_stop)
 
-    def _turn(self) -> None:
+    def _run(self, work: Callable[[], object]) -> None:
         try:
-            self._work()
+            work()
         except Exception:
             if not self._failing:  # one line for an outage, not two a second
                 log.exception("background work failed, and is being retried", work=self.name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tuyere.app import Service
-from tuyere.jobs.recorder import TOO_LATE
+from tuyere.storage.ledger import TOO_LATE
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE
 

@@ -154,8 +154,7 @@ class Database:
             raise InputError(f"the database {self.place} was written by a later Tuyere")
         if current != known[0]:
             with self.writing(unlimited=True) as connection:
-                if not self.is_sqlite:
-                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+                take_lock(connection, _MIGRATION_LOCK)
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
 
@@ -179,6 +178,12 @@ def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, An
     """Insert the rows whose keys are not there yet. Returns whether there was one."""
     insert = _insert(connection.dialect.name, table, replacing=False)
     return bool(rows and connection.execute(insert, rows).rowcount)
+
+
+def take_lock(connection: Connection, number: int) -> None:
+    """Hold that lock until the transaction ends. In SQLite a writer is alone in any case."""
+    if connection.dialect.name != "sqlite":
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({number})")
 
 
 def revise(connection: Connection, unit: str) -> int:

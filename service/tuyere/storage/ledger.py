@@ -11,9 +11,12 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select
 from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
+from tuyere_models.core.times import MINUTE
 from tuyere_models.data.events import SAME_EVENT_WITHIN
 from tuyere_models.scoring.entry import Entry
 
+# A step is recorded within this time or never. Later, the answer would use data from after it.
+TOO_LATE = 5 * MINUTE
 # An answer supersedes those about its subject whose `at` is this near. A heat has one standing
 # answer, whatever time of tapping it is asked for. Elsewhere each time has its own, as frames do.
 _SUPERSEDES_WITHIN = {"tap-temperature": SAME_EVENT_WITHIN - 1}

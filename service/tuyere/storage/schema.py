@@ -141,6 +141,18 @@ model_changes = Table(
     Index("model_changes_by_task", "unit", "task"),
 )
 
+# The workers that offer to do leased jobs. A row that is not renewed soon counts as dead.
+workers = Table(
+    "workers",
+    metadata,
+    _key("name", Text),
+    _required("renewed", BigInteger),  # by the database's clock
+    _required("offers", Text),  # a JSON list of [job, unit]
+)
+
+# Which worker does a job for a unit.
+leases = Table("leases", metadata, _key("job", Text), _key("unit", Text), _required("worker", Text))
+
 ledger = Table(
     "ledger",
     metadata,

@@ -67,7 +67,7 @@ def test_a_nul_in_the_address_never_reaches_the_database(api, path):
 
 def test_readiness_fails_when_the_reconciler_has_stopped(api):
     assert api.get("http://test/readyz").status_code == 200
-    api.service.timers[0].stop()
+    api.service.scheduler.timers["reconciler"].stop()
     assert api.get("http://test/readyz").json()["detail"] == "the reconciler is not working"
     assert api.get("http://test/v2/health/ready").status_code == 503
     assert api.get("http://test/healthz").status_code == 200

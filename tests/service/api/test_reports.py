@@ -13,7 +13,7 @@ from tests.plants import T0, ms
 from tuyere.api.routes.reports import ShiftReport
 from tuyere.api.routes.tasks.tap_temperature import HeatsOut
 from tuyere.reports.shifts import shift_around
-from tuyere.storage.intake import store
+from tuyere.storage.batches import write_batch
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
@@ -157,7 +157,7 @@ def decided(api, note):
     advice["reasons"] = ["Go back."]
     body = {"who": "-Li", "decision": "rejected", "note": note, "advice": advice}
     events = [Event("decision", "a", T0 + MINUTE, body)]
-    store(api.service.database, "bf1", Batch(events=events), T0)
+    write_batch(api.service.database, "bf1", Batch(events=events), T0)
 
 
 def test_the_sheet_is_in_local_time_and_no_note_is_a_formula(api):

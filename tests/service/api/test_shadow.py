@@ -6,7 +6,7 @@ from tests.bundles import MODELS, altered, deploy, reference, serving
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
 from tests.servers import eventually
-from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.inference import shadowing
 from tuyere.jobs.recorder import GRACE
 from tuyere.storage.models import SHADOW, Slot

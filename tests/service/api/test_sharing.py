@@ -32,7 +32,7 @@ INFER = "http://test/v2/models/bf1.health/infer"
 def graded(worker):
     api = worker(PLANT)
     deploy(api, "/bf1/models/health", reference("health"))
-    api.service.timers[1].stop()  # the recorder, which would ask the model too
+    api.service.scheduler.timers["recorder"].stop()  # it would ask the model too
     return api
 
 
@@ -261,7 +261,7 @@ def test_the_recorder_takes_short_steps_first_and_leaves_what_another_has_entere
 ):
     api, other = worker(PLANT), worker(PLANT)
     for each in (api, other):
-        each.service.timers[1].stop()
+        each.service.scheduler.timers["recorder"].stop()
     for task in ("silicon", "health"):
         deploy(api, f"/bf1/models/{task}", reference(task))
     other.service.registry.reconcile()

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from tests.bundles import altered, deploy, reference
 from tests.flames import frame
 from tuyere.api import express
-from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.storage.keys import Role
 from tuyere.storage.schema import metadata
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso, time_of
@@ -28,7 +28,7 @@ def works(worker, clock):
         for task in tasks_of(unit.kind)
     ]
     deploy(api, "/eaf1/models/tap-temperature", altered(reference("tap-temperature")), "shadow")
-    for timer in api.service.timers:  # they write whether or not anyone asks
+    for timer in api.service.scheduler.timers.values():  # they write whether or not anyone asks
         timer.stop()
 
     def send(method, path, **body):

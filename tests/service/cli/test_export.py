@@ -8,8 +8,8 @@ import pytest
 from tests.forks import Site
 from tests.plants import PLANT, T0, UNITS, casts, heats, read, readings
 from tuyere.reports.exporting import export
+from tuyere.storage.batches import write_batch
 from tuyere.storage.history import StoredHistory
-from tuyere.storage.intake import store
 from tuyere_models.core.times import EARLIEST, LATEST, MINUTE, iso
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.source import Reading, Source
@@ -118,7 +118,7 @@ def test_memory_does_not_grow_with_the_history(tmp_path):
     with Site(tmp_path, PLANT).database() as database:
         for unit, minutes in (("bf1", 600), ("bf2", 6000)):
             each = readings(T0 + MINUTE * np.arange(minutes), np.arange(minutes))
-            store(database, unit, Batch(dict.fromkeys("abcde", each)), T0)
+            write_batch(database, unit, Batch(dict.fromkeys("abcde", each)), T0)
             with database.reading() as connection:
                 tracemalloc.start()
                 export(

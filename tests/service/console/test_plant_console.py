@@ -7,7 +7,7 @@ from tests import plants
 from tests.bundles import altered, deploy, reference
 from tests.forks import Site
 from tests.servers import free_port
-from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.storage.keys import KeyStore, Role
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.simulators.converter import Blow, Camera

@@ -5,7 +5,7 @@ import time
 
 from tests.bundles import deploy, reference
 from tests.forks import Site, processor_seconds
-from tuyere.cli.demo.plant import PLANT
+from tuyere.demo.plant import PLANT
 
 REST_SECONDS = 7
 

@@ -15,9 +15,9 @@ from tests.plants import T0, plain, readings
 from tuyere.core.settings import Settings
 from tuyere.storage import sample_writing, schema
 from tuyere.storage import samples as module
+from tuyere.storage.batches import write_batch
 from tuyere.storage.cache import LocalCache, open_cache
 from tuyere.storage.database import Database
-from tuyere.storage.intake import store as store_batch
 from tuyere.storage.redis_cache import RedisCache
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.samples import between, merge, settle
@@ -29,7 +29,7 @@ NAMES = count()
 
 class SampleStore(module.SampleStore):
     def write(self, unit, samples, arrival):
-        return store_batch(self._database, unit, Batch(samples), arrival)
+        return write_batch(self._database, unit, Batch(samples), arrival)
 
 
 @pytest.fixture

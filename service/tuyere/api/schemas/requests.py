@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, Field
 
-from tuyere.api.bodies import DATA_LIMITS
+from tuyere.ingest.delivery import DATA_LIMITS
 from tuyere_models.data.samples import Samples
 from tuyere_models.files.samples import column_samples
 from tuyere_models.files.source import Reading

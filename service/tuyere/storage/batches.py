@@ -1,4 +1,4 @@
-"""The one way by which plant data is written."""
+"""Writes a batch of samples and events in one transaction. Only the intake calls this."""
 
 from tuyere.storage.database import Database, revise
 from tuyere.storage.events import put_events
@@ -7,11 +7,10 @@ from tuyere_models.data.samples import count
 from tuyere_models.files.batches import Batch
 
 
-def store(database: Database, unit: str, batch: Batch, arrival: int, who: str | None = None) -> int:
-    """Store all of the batch or none. Returns how many values and events were new or corrected.
-
-    `who` is kept as the author of its events.
-    """
+def write_batch(
+    database: Database, unit: str, batch: Batch, arrival: int, who: str | None = None
+) -> int:
+    """Returns how many values and events were new or corrected. `who` is the events' author."""
     if not (count(batch.samples) or batch.events):
         return 0
     with database.writing() as connection:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
+from tuyere.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.core.times import DAY, MINUTE, SECOND, iso
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.histories.converter import BLOW_PERIOD, FRAME_SECONDS, frame_file

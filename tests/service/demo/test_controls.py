@@ -1,8 +1,8 @@
 import pytest
 
 from tests.bundles import deploy, reference
-from tuyere.cli.demo import controls
-from tuyere.cli.demo.blast_furnace import DemoFurnace
+from tuyere.demo import controls
+from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from tuyere_training.simulators.histories.blast_furnace import PLANT
 

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import orjson
 
-from tuyere.cli.demo.controls import Trouble
-from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
+from tuyere.demo.controls import Trouble
+from tuyere.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.core.times import DAY, MINUTE, iso, time_of
 from tuyere_models.plant.chute import Matrix
 from tuyere_training.simulators.blast_furnace import Furnace, Upset

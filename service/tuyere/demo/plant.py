@@ -8,13 +8,14 @@ import httpx
 import uvicorn
 
 from tuyere.app import Service
-from tuyere.cli.demo.blast_furnace import DemoFurnace
-from tuyere.cli.demo.controls import Controls
-from tuyere.cli.demo.converter import DemoConverter
-from tuyere.cli.demo.eaf import DemoEaf
-from tuyere.cli.demo.unit import DemoUnit
-from tuyere.jobs.recorder import GRACE, TOO_LATE
+from tuyere.demo.blast_furnace import DemoFurnace
+from tuyere.demo.controls import Controls
+from tuyere.demo.converter import DemoConverter
+from tuyere.demo.eaf import DemoEaf
+from tuyere.demo.unit import DemoUnit
+from tuyere.jobs.recorder import GRACE
 from tuyere.storage.keys import Role
+from tuyere.storage.ledger import TOO_LATE
 from tuyere.storage.models import LIVE, SHADOW
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.tasks import tasks_of
@@ -88,7 +89,7 @@ class DemoPlant:
         controls.now = after
         if controls.speed > 1:
             for role in (LIVE, SHADOW):
-                self._service.recorder.record_due(role)
+                self._service.recorder.record_due(role=role)
         return after - before
 
     def _backfill_ledger(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 import pandas as pd
 
-from tuyere.cli.demo.unit import OTHER_DAYS_SEED, Send
+from tuyere.demo.unit import OTHER_DAYS_SEED, Send
 from tuyere_models.core.times import DAY, MINUTE, iso, time_of
 from tuyere_models.plant.file import parse_plant
 from tuyere_training.simulators.eaf import ArcFurnace

@@ -1,0 +1,92 @@
+"""Runs a worker's periodic jobs, each in a thread of its own."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+from tuyere.core.errors import NotReadyError
+from tuyere.jobs.leases import Leases
+from tuyere.jobs.timer import Timer
+from tuyere.storage.leases import Lease
+
+IsMine: TypeAlias = Callable[[str], bool]  # whether this worker holds the job's lease for a unit
+
+_LEASE_CHECK_SECONDS = 1.0
+_STALLED_SECONDS = 30
+
+
+class Scheduler:
+    """A worker is ready only while its `vital` jobs succeed."""
+
+    def __init__(self, leases: Leases) -> None:
+        self.timers: dict[str, Timer] = {}
+        self._leases = leases
+        self._vital: list[Timer] = []
+        self._offers: list[Callable[[], set[Lease]]] = []  # one for each leased job
+        self.on_every_worker(
+            "lease keeper",
+            _LEASE_CHECK_SECONDS,
+            lambda: leases.update({lease for offer in self._offers for lease in offer()}),
+            vital=True,
+            at_stop=lambda: leases.update(set()),
+        )
+
+    def on_every_worker(
+        self,
+        name: str,
+        seconds: float,
+        work: Callable[[], object],
+        vital: bool = False,
+        at_stop: Callable[[], object] | None = None,
+    ) -> None:
+        self.timers[name] = Timer(name, seconds, work, at_stop)
+        if vital:
+            self._vital.append(self.timers[name])
+
+    def once_for_each_unit(
+        self,
+        name: str,
+        seconds: float,
+        work: Callable[[IsMine], object],
+        units: Callable[[], Iterable[str]],
+        vital: bool = False,
+        at_stop: Callable[[], object] | None = None,
+    ) -> None:
+        """`units` are those that this worker could serve. `work` asks before each piece of work.
+
+        A job that is stuck gives up its leases, so that the other workers do its work.
+        """
+        active = time.monotonic()
+
+        def is_mine(unit: str) -> bool:
+            nonlocal active
+            active = time.monotonic()
+            return self._leases.holds(Lease(name, unit))
+
+        def run() -> None:
+            nonlocal active
+            active = time.monotonic()
+            work(is_mine)
+
+        def offer() -> set[Lease]:
+            is_stuck = time.monotonic() - active > seconds + _STALLED_SECONDS
+            return set() if is_stuck else {Lease(name, unit) for unit in units()}
+
+        self._offers.append(offer)
+        self.on_every_worker(name, seconds, run, vital, at_stop)
+
+    def check_ready(self) -> None:
+        for timer in self._vital:
+            if not timer.has_succeeded(_STALLED_SECONDS):
+                raise NotReadyError(f"the {timer.name} is not working")
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        for timer in self.timers.values():
+            timer.start()
+        try:
+            yield
+        finally:
+            for timer in reversed(self.timers.values()):  # the leases are handed over last
+                timer.stop()
