@@ -38,7 +38,9 @@ def rests_on_meter(away: Floats, burden: rule.Burden, normal: Normal) -> Mask:
     found = tightness >= WARNING * normal.tight_limit
     if np.count_nonzero(found):
         found &= (tightness - drop >= 0.07) & ~np.isnan(away[:, BLAST])
-        other = has_lasted(drop >= 0.8 * normal.tight_limit, 5) | (burden.stall >= rule.STALL)
+        # From its normal, or from the window's start if it was lower then.
+        rise = drop - np.fmin(np.fmax.reduce(drop[:, :30], axis=-1, keepdims=True), 0)
+        other = has_lasted(rise >= 0.8 * normal.tight_limit, 5) | (burden.stall >= rule.STALL)
         other |= has_lasted(away[:, TOP_HEAT] >= normal.hot_limit, rule.HANG)
         # An operator who takes blast off lowers the top pressure with it.
         at_first = np.fmin.reduce(top[:, :30], axis=-1, keepdims=True)
@@ -63,18 +65,25 @@ def blast_cut(away: Floats) -> Mask:
     blast, drop, top = (lately < earlier(lately, _FALL_MINUTES) - _FALLS).swapaxes(0, 1)
     no_meter, _, no_top = np.isnan(lately).swapaxes(0, 1)
     falling = (top | no_top) & (blast | no_meter) & (drop | ~(no_top | no_meter))
-    cut: Mask = falling.any(axis=-1) | ((lately[..., -1] < -0.3).sum(axis=-1) >= 2)
+    # Some plants hold the top pressure in a cut, which then has to be deeper than a stove change.
+    low = ((lately[..., -3:] < -0.2).sum(axis=1) >= 2).all(axis=-1)
+    cut: Mask = falling.any(axis=-1) | low | ((lately[..., -1] < -0.3).sum(axis=-1) >= 2)
     return cut
 
 
-def calmest(away: Floats, levels: Floats, ruled: Ints, cut: Mask, normal: Normal) -> Ints:
+def kept_tightness(levels: Floats) -> Floats:
+    """Shape (rows,): the tightness that two of the last three blocks in a row have reached."""
+    blocks = levels[:, TIGHTNESS]
+    kept: Floats = np.fmin(blocks[:, -2], np.fmax(blocks[:, -3], blocks[:, -1]))
+    return kept
+
+
+def calmest(away: Floats, levels: Floats, ruled: Ints, poor: Mask, normal: Normal) -> Ints:
     """Shape (rows,). Grades 1 to 3 are the rule's. Milder limits bind once plainly passed."""
-    # In limits: the level that the pressure drop has lately kept, and its rise within the window.
-    blocks = levels[:, TIGHTNESS] / normal.tight_limit
-    kept = np.fmin(blocks[:, -2], np.fmax(blocks[:, -3], blocks[:, -1]))
-    rise = kept - blocks[:, :4].sum(axis=-1) / 4
+    kept = kept_tightness(levels) / normal.tight_limit
+    rise = kept - levels[:, TIGHTNESS, :4].sum(axis=-1) / 4 / normal.tight_limit
     crept = np.minimum(kept, rise)
-    poor, fair = cut | (kept >= 0.75) | (crept >= 0.65), crept >= 0.5
+    poor, fair = poor | (kept >= 0.75) | (crept >= 0.65), crept >= 0.5
     floor = np.where(ruled <= MODERATE, ruled, np.select([poor, fair], [POOR, FAIR], EXCELLENT))
     if len(rows := np.flatnonzero(ruled == MILD)):
         own = away[rows]

@@ -71,8 +71,8 @@ def recentred(window: Floats) -> Floats:
     return np.asarray(window - _within_drift(_older_median(window, running, 2)))
 
 
-def recentred_before_faults(window: Floats, normal: Normal) -> Floats:
-    """As `recentred`, but the normal does not follow a fault.
+def drift_before_faults(window: Floats, normal: Normal) -> Floats:
+    """Shape (rows, 10, 1): what `recentred` takes off, except that it does not follow a fault.
 
     A signal that rose within the older half is counted from the window's first minutes. One that
     was past its limit even then, with all drift allowed for, is counted from the trained normal.
@@ -86,7 +86,7 @@ def recentred_before_faults(window: Floats, normal: Normal) -> Floats:
     level = np.where(median - first >= WARNING * limit, first, median)
     is_fault = level >= DRIFT[DANGERS, None] + limit
     offset[:, DANGERS] = np.where(is_fault, 0, _within_drift(level, DANGERS))
-    return np.asarray(window - offset)
+    return offset
 
 
 def _older_median(window: Floats, running: Mask, parts: int) -> Floats:

@@ -186,6 +186,7 @@ def _cross_check_pressures(means: Floats, values: Floats, share: Floats, flaws: 
             _flag(flaws[:, signal], contradicted, Flaw.CONTRADICTED)
     # Many plants work the pressure drop out from the other two, so it shares their flaws.
     if np.count_nonzero(inherited := np.maximum(flaws[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE])):
+        inherited[flaws[:, BLAST_PRESSURE] == Flaw.TOO_HIGH] = 0  # both are, by the same amount
         np.copyto(flaws[:, DROP], inherited, where=is_worked_out(values) & (flaws[:, DROP] == 0))
 
 

@@ -94,6 +94,12 @@ class Reasons:
         signs = dict(self._signs(window, lately))
         if self._windows.blast_cut[window] and (_CUT not in signs or self._ago[window][_CUT]):
             signs[_CUT] = "Blast is being cut, or has just been."
+        over = self._windows.over_trained[window]
+        if grade == POOR and over >= self._normal.tight_limit and self._normal.drifts:
+            signs[_TIGHT] = (
+                f"Pressure drop {100 * over:.0f} % above its level in training, at this blast. "
+                "If the furnace is now meant to run so, train the model again."
+            )
         found = list(signs.values())
         indicators = {name: each[window] for name, each in self._wavering.items()}
         told = ("pressure level", "blast") if found else ()
@@ -135,7 +141,7 @@ class Reasons:
         """The sensors that are believed, though the others do not bear them out."""
         levels, lately = self._normal.levels, self._lately[window]
         sources = {names for sign, names in _READ_FROM.items() if sign in signs}
-        if self._on_meter[window] >= 3:
+        if self._on_meter[window] >= 3 and grade >= MILD:
             yield (
                 "blast_volume is down while the pressures are steady: either the flow meter reads "
                 "low, or the burden is tightening."

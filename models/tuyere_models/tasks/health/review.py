@@ -26,6 +26,7 @@ from tuyere_models.tasks.health.gate import (
 from tuyere_models.tasks.health.normal import Normal
 
 _STILL = 1e-9
+_SLIP_SURGE = 40  # kPa by which a slip raises the top pressure
 _LOOSE_MINUTES = 10  # longer than a stove change, which lowers the pressure drop
 # Minutes before and after a stock line comes to rest within which a hang shows in other signals.
 _HANG_SHOWS = 30
@@ -66,10 +67,19 @@ def _judge_top_pressure(values: Floats, flaws: Flaws, normal: Normal) -> None:
         before = np.fmax.reduce(blast[window, max(spell.start - 30, 0) : spell.start + 1])
         cut = has_lasted(blast[window, spell] < before - 0.15 * normal.usual[BLAST_PRESSURE], 2)
         own[window, spell] = np.where(cut, Flaw.FROZEN, Flaw.NONE)
-    # A slip sends it up by 40 kPa, but only for a minute or two.
-    above = top - normal.top_pressure > np.clip(0.3 * normal.top_pressure, 25, 70)
-    if np.count_nonzero(above):
-        own[whole_spells(above, 3) & (own == 0)] = Flaw.TOO_HIGH
+    excess = top - normal.top_pressure
+    above = excess > np.clip(0.3 * normal.top_pressure, 25, 70)
+    if not np.count_nonzero(above):
+        return
+    # A slip sends it up too, but by less and only for a minute or two.
+    above = (whole_spells(above, 3) | (excess > 2 * _SLIP_SURGE)) & (own == 0)
+    own[above] = Flaw.TOO_HIGH
+    # If the blast pressure rose with it, their difference still is the pressure drop.
+    for window, spell in spans(above):
+        followed = blast[window, spell] - normal.usual[BLAST_PRESSURE] > 0.6 * excess[window, spell]
+        if followed[:30].mean() > 0.5:
+            both = flaws[window, BLAST_PRESSURE, spell]
+            both[(both == 0) | (both == Flaw.UNFAMILIAR)] = Flaw.TOO_HIGH
 
 
 def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
@@ -77,7 +87,8 @@ def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
     three = slice(BLAST_PRESSURE, DROP + 1)
     (blast, top, drop), usual = values[:, three].swapaxes(0, 1), normal.usual[:, 0]
     share = drop / usual[DROP]
-    unequal = np.abs((blast - top) / (usual[BLAST_PRESSURE] - usual[TOP_PRESSURE]) - share) > 0.12
+    difference = (blast - top) / (usual[BLAST_PRESSURE] - usual[TOP_PRESSURE])
+    unequal = np.abs(difference - share) > 0.12
     loose = share < 0.6
     if not np.count_nonzero(unequal | loose):
         return
@@ -87,10 +98,13 @@ def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
     distance = np.abs(values[:, three] - normal.usual[three])
     distance[:, -1][is_worked_out(values)] = 0
     furthest = BLAST_PRESSURE + np.nan_to_num(distance).argmax(axis=1)
+    # A pressure drop that is up is a danger, and its own gauge is the one made to show it.
+    wrong &= (furthest != DROP) | (share <= 1)
+    # But if the other two show a greater rise still, that gauge is at the end of its range.
+    pegged = (share >= 1 + row.WARNING * normal.tight_limit) & (difference > share)
+    furthest[pegged] = DROP
     for signal in (BLAST_PRESSURE, TOP_PRESSURE, DROP):
-        # A pressure drop that is up is a danger, and its own gauge is the one made to show it.
-        excused = share > 1 if signal == DROP else False
-        flaws[:, signal][wrong & (furthest == signal) & ~np.asarray(excused)] = Flaw.CONTRADICTED
+        flaws[:, signal][wrong & (furthest == signal)] = Flaw.CONTRADICTED
 
 
 def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
@@ -102,7 +116,7 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     if not np.count_nonzero(unchanged | slow):
         return
     away = row.departures(np.where(flaws, np.nan, values), normal)
-    away = row.recentred_before_faults(away, normal) if normal.drifts else away
+    away = away - row.drift_before_faults(away, normal) if normal.drifts else away
     unchanged = unchanged & ~(rule.blast_of(away) < rule.STOPPED)
     tight, hot = rule.warning_signs(away, normal.scales)
     very_tight = away[:, row.TIGHTNESS] >= normal.tight_limit

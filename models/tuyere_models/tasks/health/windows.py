@@ -9,12 +9,13 @@ from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.health import bounds, gate, rule
 from tuyere_models.tasks.health.departures import (
+    TIGHTNESS,
     WINDOW,
     Trends,
     block_levels,
     departures,
+    drift_before_faults,
     recentred,
-    recentred_before_faults,
     trends,
 )
 from tuyere_models.tasks.health.features import Inputs, graph_inputs
@@ -48,14 +49,18 @@ class Windows:
     ruled: Ints  # the rule's grade, or UNKNOWN where the answer is withheld
     off_blast: Mask
     blast_cut: Mask
+    over_trained: Floats  # the tightness lately, against the normal of training and without drift
 
     @classmethod
     def of(cls, means: Floats, normal: Normal, guarded: bool = True) -> Self:
         """From minute means of shape (rows, SIGNALS, SPAN)."""
         screened = gate.screen(means[..., _LEAD:], normal, review if guarded else None)
         away = departures(screened.values, normal)
-        if normal.drifts:
-            away = recentred_before_faults(away, normal) if guarded else recentred(away)
+        drift = np.zeros((*away.shape[:2], 1))
+        if normal.drifts and guarded:
+            away -= (drift := drift_before_faults(away, normal))
+        elif normal.drifts:
+            away = recentred(away)
         burden = rule.Burden.of(away, normal.scales)
         metered = screened.values[:, gate.METER] / normal.levels.get("blast_volume", np.nan)
         stopped = screened.pressures_down & (metered < 3 * gate.DOWN)
@@ -82,7 +87,8 @@ class Windows:
         ruled = np.where(answered, np.where(off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
         whole = (first < _LEAD + normal.period) & (good >= WINDOW / 2)
         found = away, on_meter, burden, levels, lately, eased[..., -1].T
-        return cls(normal, guarded, screened, *found, whole, ruled, off_blast, cut)
+        over_trained = bounds.kept_tightness(levels) + drift[:, TIGHTNESS, 0]
+        return cls(normal, guarded, screened, *found, whole, ruled, off_blast, cut, over_trained)
 
     @property
     def for_network(self) -> Mask:
@@ -104,7 +110,8 @@ class Windows:
 
     def _bounded(self, probabilities: Floats) -> Floats:
         grades, away, normal = grades_of(probabilities), self.departures, self.normal
-        calmest = bounds.calmest(away, self.levels, self.ruled, self.blast_cut, normal)
+        poor = self.blast_cut | (self.over_trained >= normal.tight_limit)
+        calmest = bounds.calmest(away, self.levels, self.ruled, poor, normal)
         worst = np.full(len(grades), FAULT)
         if len(rows := np.flatnonzero(grades < np.minimum(self.ruled, MILD + 1))):
             burden = rule.Burden(self.burden.fall[rows], self.burden.stall[rows])

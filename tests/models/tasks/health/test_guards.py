@@ -54,6 +54,14 @@ def test_a_pressure_drop_that_creeps_up_is_not_taken_for_drift(task, rise, grade
     assert (answer["grade"], answer["conditions"]) == (grade, ["tight"])
 
 
+@pytest.mark.parametrize("says", [None, SAYS_GOOD])
+def test_a_pressure_drop_that_stays_past_its_limit_is_poor_however_old_the_rise(says):
+    signals = running()
+    signals["blast_pressure"] += 160 * 0.18
+    answer = ask(signals, model(says, drifts=True))
+    assert answer["grade"] == 6 and "18 % above its level in training" in said(answer)
+
+
 def test_a_network_cannot_call_a_rise_short_of_an_upset_good():
     signals = running()
     signals["blast_pressure"] += 160 * 0.12 * ramp(180)
@@ -85,6 +93,14 @@ def test_a_low_flow_is_believed_beside_other_evidence(name, rise):
     signals = running()
     signals["blast_volume"] *= 1 - 0.25 * ramp(180)
     signals[name][-30:] += rise
+    answer = ask(signals, model(SAYS_GOOD))
+    assert answer["grade"] == 2 and "flow meter" not in said(answer)
+
+
+def test_a_low_flow_is_believed_beside_a_pressure_drop_that_rose_from_below_its_normal():
+    signals = running()
+    signals["blast_volume"] *= 1 - 0.25 * ramp(180)
+    signals["blast_pressure"] += 160 * (0.16 * (ramp(60) > 0) - 0.08)
     answer = ask(signals, model(SAYS_GOOD))
     assert answer["grade"] == 2 and "flow meter" not in said(answer)
 
@@ -143,7 +159,7 @@ def test_a_stuck_uptake_does_not_hide_that_the_others_are_hot():
     assert model().answer(Question(described, T0, samples))["grade"] <= 3
 
 
-@pytest.mark.parametrize("minutes", [30, 240])
+@pytest.mark.parametrize("minutes", [1, 30, 240])
 def test_absolute_top_pressure_is_named_and_gives_no_alarm(minutes):
     signals, task = running(), model(SAYS_FAULT)
     measured = with_gauge(signals)
@@ -151,6 +167,28 @@ def test_absolute_top_pressure_is_named_and_gives_no_alarm(minutes):
     answer = ask(signals, task)
     assert answer.code == "unfamiliar" and answer.message.startswith("top_pressure is far above")
     assert (ask(measured)["grade"], ask(measured)["ignored"]) == (9, ["top_pressure"])
+
+
+@pytest.mark.parametrize("measured", [dict, with_gauge])
+@pytest.mark.parametrize("rise", [65, 101.3])
+@pytest.mark.parametrize(
+    ("name", "change", "grade"),
+    [("top_temperature", 0, 9), ("top_temperature", 480, 2), ("blast_pressure", 60, 2)],
+)
+def test_two_pressures_that_are_both_too_high_hide_no_upset(measured, rise, name, change, grade):
+    signals = running()
+    signals["top_pressure"][-90:] += rise
+    signals["blast_pressure"][-90:] += rise
+    signals[name][-30:] += change
+    answer = ask(measured(signals))
+    assert (answer["grade"], answer["ignored"]) == (grade, ["blast_pressure", "top_pressure"])
+
+
+def test_a_gauge_at_the_end_of_its_range_does_not_outvote_a_higher_blast_pressure():
+    signals = with_gauge(running())
+    signals["blast_pressure"][-40:] += 90
+    signals["pressure_drop"][-40:] = 190
+    assert (ask(signals)["grade"], ask(signals)["ignored"]) == (2, ["pressure_drop"])
 
 
 @pytest.mark.parametrize(
@@ -197,6 +235,16 @@ def test_blast_that_is_coming_down_shows_at_once(task):
     blow(signals, slice(-2, None), 0.87)
     answer = ask(signals, task)
     assert (answer["grade"], answer["blast_cut"]) == (6, True) and "Blast" in said(answer)
+
+
+@EVERY_MODEL
+@pytest.mark.parametrize("minutes", [3, 60])
+def test_a_cut_shows_though_the_top_pressure_is_held(task, minutes):
+    signals = running()
+    signals["blast_volume"][-minutes:] *= 0.75
+    signals["blast_pressure"][-minutes:] -= 53
+    answer = ask(signals, task)
+    assert (answer["grade"], answer["blast_cut"]) == (6, True)
 
 
 @EVERY_MODEL
