@@ -18,7 +18,7 @@ from tuyere_models.plant.file import parse_plant
 from tuyere_models.plant.quality import UNSTATED
 from tuyere_models.plant.signals import GRADE
 from tuyere_models.tasks.health.grades import LABELS
-from tuyere_training.learners.networks import reproducibly
+from tuyere_training.learners.torch_training import reproducibly
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.pipeline.records import Records
 from tuyere_training.simulators.blast_furnace import Furnace

@@ -16,7 +16,7 @@ from torch.nn.functional import conv1d, pad
 from benchmarks.figures import print_table, spread, times
 from benchmarks.speed.windows import GRAPH, windows
 from tuyere_models.runtime.graphs import OnnxGraph
-from tuyere_training.learners.torch_export import exported
+from tuyere_training.learners.torch_export import TorchModel
 from tuyere_training.tasks.health.networks import Fitting, pretrained
 
 
@@ -45,8 +45,8 @@ def measure(options):
     plain = copy.deepcopy(pruned)
     plain.classifier.encoder = Dilated(plain.classifier.encoder)
     graphs = {
-        "A plain export": OnnxGraph(exported(plain, shapes)),
-        "Tuyere's export of the same weights": OnnxGraph(exported(pruned, shapes)),
+        "A plain export": OnnxGraph(TorchModel(plain, shapes).to_onnx()),
+        "Tuyere's export of the same weights": OnnxGraph(TorchModel(pruned, shapes).to_onnx()),
         "The shipped graph": OnnxGraph(GRAPH),
     }
     spent, outputs = {title: [] for title in graphs}, {}

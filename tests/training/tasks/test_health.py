@@ -15,8 +15,7 @@ from tuyere_models.data.samples import between
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.runtime.task import Question
-from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
-from tuyere_training.learners.torch_export import as_graph, exported
+from tuyere_training.learners.torch_export import TorchModel
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.run import train
@@ -28,7 +27,7 @@ from tuyere_training.tasks.health.dataset import furnace_lessons, lived, samples
 from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.labels import plant_grades
 from tuyere_training.tasks.health.learning import pretrain
-from tuyere_training.tasks.health.networks import Fitting, pretrained
+from tuyere_training.tasks.health.networks import SHAPES, Fitting, pretrained
 from tuyere_training.tasks.health.timeline import Timeline
 
 SEED, DAYS = 7, 3
@@ -205,14 +204,14 @@ def accuracy(graph, lessons):
 
 @pytest.mark.parametrize("method", ["cnn", "lstm", "elm"])
 def test_each_challenger_is_pretrained_and_exports_for_any_number_of_rows(method, lessons):
-    fitting = Fitting(pretrained(method))
-    graph = OnnxGraph(exported(fitting, {"minutes": (CHANNELS, 240), "summary": (SUMMARIES,)}))
+    fitting = TorchModel(Fitting(pretrained(method)), SHAPES)
+    graph = OnnxGraph(fitting.to_onnx())
     assert accuracy(graph, lessons) > 0.5
     for rows in (1, 7):
         inputs = lessons.batch(1000 + 500 * np.arange(rows))
-        assert graph(*inputs) == pytest.approx(as_graph(fitting)(*inputs), abs=1e-5)
+        assert graph(*inputs) == pytest.approx(fitting(*inputs), abs=1e-5)
 
 
 @pytest.mark.parametrize("method", ["tcn", "elm"])
 def test_pretraining_learns_its_lessons(method, lessons):
-    assert accuracy(as_graph(pretrain(method, lessons, 60, quietly)), lessons) > 0.6
+    assert accuracy(TorchModel(pretrain(method, lessons, 60, quietly), SHAPES), lessons) > 0.6

@@ -5,7 +5,7 @@ import pytest
 from tests.plants import casts, scores, trained_without_plots, unit
 from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.graphs import OnnxGraph
-from tuyere_training.learners.shallow import averaged, robust_ridge
+from tuyere_training.learners.shallow import averaged
 from tuyere_training.tasks.silicon.narx import HIDDEN, fit_as_published
 
 
@@ -78,13 +78,6 @@ def test_a_blend_is_served_where_no_one_method_has_it_all(tmp_path):
     *singles, blend = result.fitted.candidates
     assert result.model.manifest.method == "blend" and blend.chosen
     assert blend.error < min(each.error for each in singles) and "XGBoost" in blend.name
-
-
-def test_ridge_is_not_led_astray_by_a_few_wild_casts():
-    x = np.random.default_rng(0).normal(size=(300, 2)) * [1, 100]
-    y = x @ [2, -0.03] + 5 + 80 * (np.arange(300) % 20 == 0)
-    network = robust_ridge(np.column_stack([x, np.ones(300)]), y, 0.1, 0.5)
-    assert [*network.direct[:, 0], *network.bias] == pytest.approx([2, -0.03, 0, 5], abs=0.05)
 
 
 def test_the_papers_twenty_casts_are_scored_beside_persistence(silicon):

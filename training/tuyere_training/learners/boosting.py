@@ -1,5 +1,6 @@
-"""XGBoost models as graphs."""
+"""Gradient-boosted trees, by XGBoost."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,37 +10,38 @@ from numpy.typing import NDArray
 from onnxmltools.convert.common.data_types import FloatTensorType
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.runtime.task import Graph
-from tuyere_training.learners.export import OPSET, serialised
+from tuyere_training.learners.export import INPUT, OPSET, serialised
 
 
-def grow(
-    x: NDArray[Any], y: Floats, trees: int, slope: float | None, seed: int, **growth: Any
-) -> xgboost.Booster:
-    """Trees for a `y` that lies about zero. The loss is the squared error up to any `slope`."""
-    usual: dict[str, Any] = {
+@dataclass(frozen=True)
+class Trees:
+    """For one target, and with all of the trees: in other cases the export is silently wrong."""
+
+    booster: xgboost.Booster
+
+    def __call__(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(self.booster.inplace_predict(rows))
+
+    def to_onnx(self) -> bytes:
+        types = [(INPUT, FloatTensorType([None, self.booster.num_features()]))]
+        model = onnxmltools.convert_xgboost(self.booster, initial_types=types, target_opset=OPSET)
+        return serialised(model)
+
+
+def fit_trees(
+    x: NDArray[Any], y: Floats, trees: int, seed: int, huber_slope: float = 0, **options: Any
+) -> Trees:
+    """For a `y` that is centred on zero. The loss is squared error, or Huber if given a slope."""
+    defaults: dict[str, Any] = {
         "base_score": 0.0,
         "max_bin": 64,
         "seed": seed,
-        "nthread": 1,  # so that a seed gives one model on any machine
+        "nthread": 1,  # so that a seed gives the same model on any machine
     }
-    if slope:
-        # This loss has no curvature far out, where an unbounded step would be huge.
-        usual |= {"objective": "reg:pseudohubererror", "huber_slope": slope}
-        usual |= {"max_delta_step": 5 * slope}
+    if huber_slope:
+        # This loss has no curvature for large errors, where an unbounded step would be huge.
+        defaults |= {"objective": "reg:pseudohubererror", "huber_slope": huber_slope}
+        defaults |= {"max_delta_step": 5 * huber_slope}
     # Trees split on float32, so training rounds to it exactly as serving does.
     rows = xgboost.DMatrix(x.astype(np.float32), y, nthread=1)
-    return xgboost.train(usual | growth, rows, trees)
-
-
-def booster_graph(booster: xgboost.Booster) -> Graph:
-    def predict(rows: NDArray[np.float32]) -> NDArray[Any]:
-        return np.asarray(booster.inplace_predict(rows))
-
-    return predict
-
-
-def booster_onnx(booster: xgboost.Booster) -> bytes:
-    """For one target and all of the trees: the converter is silently wrong for anything else."""
-    types = [("input", FloatTensorType([None, booster.num_features()]))]
-    return serialised(onnxmltools.convert_xgboost(booster, initial_types=types, target_opset=OPSET))
+    return Trees(xgboost.train(defaults | options, rows, trees))

@@ -1,7 +1,6 @@
-"""Network blocks that several tasks share. Importing this imports torch."""
+"""Torch layers that several tasks share."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
@@ -9,24 +8,11 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 
-@contextmanager
-def reproducibly(seed: int) -> Iterator[None]:
-    """On one thread, since sums depend on how they are split, and these networks gain little."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 class Tcn(nn.Module):
     """Causal residual convolutions of kernel 2, with the dilation doubling from layer to layer.
 
     It takes shape (rows, steps, channels), and gives every layer's output at the last step, side
-    by side: the shallow layers know the latest minutes exactly, and the deep ones the whole window.
+    by side: the first layers see the latest minutes in detail, and the last ones the whole window.
     """
 
     def __init__(self, channels: int, widths: Sequence[int]) -> None:
@@ -35,28 +21,20 @@ class Tcn(nn.Module):
         self.outputs = sum(widths)
 
     def forward(self, x: Tensor) -> Tensor:
-        """The last step needs only every second position of each layer, so no more are made."""
+        """The last step needs only every second position of each layer, so only those are made."""
         lasts = []
         for depth, layer in enumerate(self.layers):
             if x.shape[1] % 2:
                 x = pad(x, (0, 0, 1, 0))
             steps, width = x.shape[1:]
             pairs = x.reshape(-1, steps // 2, 2 * width)
-            x = _residual(pairs[..., width:], layer(pairs), depth)
-            lasts.append(x[:, -1])
-        return torch.cat(lasts, dim=1)
-
-    def unpruned(self, x: Tensor) -> Tensor:
-        """The same output from the textbook form, which works out every position."""
-        lasts = []
-        for depth, layer in enumerate(self.layers):
-            before = pad(x, (0, 0, 2**depth, 0))[:, : x.shape[1]]
-            x = _residual(x, layer(torch.cat([before, x], dim=2)), depth)
+            x = residual(pairs[..., width:], layer(pairs), depth)
             lasts.append(x[:, -1])
         return torch.cat(lasts, dim=1)
 
 
-def _residual(x: Tensor, convolved: Tensor, depth: int) -> Tensor:
+def residual(x: Tensor, convolved: Tensor, depth: int) -> Tensor:
+    """A TCN layer's output, from its input `x` and its convolution."""
     if not depth:  # the first layer may have fewer channels than the input
         return convolved.relu()
     wider = convolved.shape[-1] - x.shape[-1]
@@ -64,9 +42,9 @@ def _residual(x: Tensor, convolved: Tensor, depth: int) -> Tensor:
 
 
 class Lstm(nn.Module):
-    """From shape (rows, steps, channels) to its last state.
+    """An LSTM from shape (rows, steps, channels) to its last state.
 
-    It reads `group` steps at a time: with six, a window of minutes trains as quickly as by a TCN.
+    It reads `group` steps at a time. With six, it trains on minutes as quickly as a TCN does.
     """
 
     def __init__(self, channels: int, outputs: int, group: int) -> None:

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import helper
 from scipy.spatial.distance import cdist
 
 from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.runtime.estimates import Z90
-from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, trailing
 from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
 from tuyere_models.tasks.charging.record import Charged
@@ -19,7 +17,7 @@ from tuyere_models.tasks.charging.response import (
     ResponseSettings,
     daily_offsets,
 )
-from tuyere_training.learners.export import graph_of
+from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
 from tuyere_training.tasks.charging.regression import regress
 
 MEMBERS = 40
@@ -37,50 +35,50 @@ _MAX_REMEMBERED = 500  # matrices
 
 
 @dataclass(frozen=True)
+class Quadratic:
+    """From a matrix's placement, shape (rows, FEATURES), to the levels by each draw."""
+
+    # Each is the weights and the bias of a linear function.
+    left: tuple[Floats, Floats]
+    right: tuple[Floats, Floats]
+    linear: tuple[Floats, Floats]
+    curved: Floats  # the weights of the products of left and right
+
+    def __call__(self, x: Floats) -> Floats:
+        left, right, linear = (x @ w + bias for w, bias in (self.left, self.right, self.linear))
+        return linear + (left * right) @ self.curved
+
+    def to_onnx(self) -> bytes:
+        graph, functions = GraphBuilder(), (self.left, self.right, self.linear)
+        left, right, linear = (graph.add("Gemm", INPUT, *each) for each in functions)
+        graph.add("Gemm", graph.add("Mul", left, right), self.curved, linear)
+        return graph.finish(FEATURES, self.curved.shape[1])
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """From a matrix's placement to its squared distance from the nearest one seen in training."""
+
+    seen: Floats  # shape (matrices, FEATURES)
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.asarray(cdist(x, self.seen, "sqeuclidean").min(axis=1, keepdims=True))
+
+    def to_onnx(self) -> bytes:
+        graph = GraphBuilder()
+        graph.add_nearest(INPUT, self.seen)
+        return graph.finish(FEATURES, 1)
+
+
+@dataclass(frozen=True)
 class Ensemble:
     settings: ResponseSettings
-    weights: dict[str, Floats]
-    seen: Floats  # shape (matrices, FEATURES)
-    top_scatter: float  # K: the sd of an hour about what its matrix gives, on the cold side
-
-    @property
-    def graphs(self) -> dict[str, Graph]:
-        return {"response": self._levels, "nearest": self._nearest}
+    models: dict[str, Exportable]
+    top_scatter: float  # K: the sd of hourly top temperature about the expected, on the cold side
 
     @property
     def response(self) -> Response:
-        return Response(self.settings, self.graphs)
-
-    def _levels(self, x: Floats) -> Floats:
-        w = self.weights
-        products = (x @ w["left"] + w["left_bias"]) * (x @ w["right"] + w["right_bias"])
-        levels: Floats = x @ w["linear"] + w["bias"] + products @ w["curved"]
-        return levels
-
-    def _nearest(self, x: Floats) -> Floats:
-        squares: Floats = cdist(x, self.seen, "sqeuclidean").min(axis=1, keepdims=True)
-        return squares
-
-    def to_onnx(self) -> dict[str, bytes]:
-        node = helper.make_node
-        levels = [
-            node("Gemm", ["input", "left", "left_bias"], ["lefts"]),
-            node("Gemm", ["input", "right", "right_bias"], ["rights"]),
-            node("Mul", ["lefts", "rights"], ["products"]),
-            node("Gemm", ["input", "linear", "bias"], ["flat"]),
-            node("Gemm", ["products", "curved", "flat"], ["output"]),
-        ]
-        nearest = [
-            node("Gemm", ["input", "twice", "squares"], ["parts"]),
-            node("ReduceMin", ["parts"], ["least"], axes=[1]),
-            node("ReduceSumSquare", ["input"], ["own"], axes=[1]),
-            node("Add", ["least", "own"], ["output"]),
-        ]
-        seen = {"twice": -2 * self.seen.T, "squares": (self.seen**2).sum(axis=1)}
-        return {
-            "response": graph_of(levels, self.weights, FEATURES, MEMBERS * len(LEVELS)),
-            "nearest": graph_of(nearest, seen, FEATURES, 1),
-        }
+        return Response(self.settings, self.models)
 
 
 def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
@@ -133,10 +131,10 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
         residuals[:, n] -= usual
 
     linear, curved, bias = np.split(draws.reshape(len(draws), -1), [FEATURES, -1])
-    weights = {"curved": curved}
-    for name, each, offset in (("left", left, 0), ("right", right, 0), ("linear", linear, bias[0])):
-        own_bias = "bias" if name == "linear" else f"{name}_bias"
-        weights |= {name: each / radius, own_bias: offset - middle @ each / radius}
+    functions = [
+        (weights / radius, offset - middle @ weights / radius)
+        for weights, offset in ((left, 0), (right, 0), (linear, bias[0]))
+    ]
     settings = ResponseSettings.model_validate(
         {
             "reach": reach,
@@ -146,9 +144,9 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
         }
     )
     scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / Z90, 1.0)
-    return Ensemble(
-        settings, weights, _longest_run(placed[watched > 0], watched[watched > 0]), scatter
-    )
+    quadratic = Quadratic(functions[0], functions[1], functions[2], curved)
+    nearest = Nearest(_longest_run(placed[watched > 0], watched[watched > 0]))
+    return Ensemble(settings, {"response": quadratic, "nearest": nearest}, scatter)
 
 
 def _lasting(residuals: Floats) -> Floats:

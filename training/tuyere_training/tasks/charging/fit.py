@@ -97,11 +97,11 @@ def fit(job: Job) -> Fitted:
         days = (unexplained[max(n + 1 - REMEMBERED_HOURS, 0) : n + 1] for n in rows)
         return np.array([policy.response.offsets(day) for day in days])
 
-    exports = ensemble.to_onnx() | models.graphs
+    exports = {name: each.to_onnx() for name, each in ensemble.models.items()} | models.graphs
     if method in ("td3", "ddpg"):
         # Here, since torch takes seconds to import and the other methods do without it.
-        from tuyere_training.learners.networks import reproducibly
-        from tuyere_training.learners.torch_export import as_graph, exported
+        from tuyere_training.learners.torch_export import TorchModel
+        from tuyere_training.learners.torch_training import reproducibly
         from tuyere_training.tasks.charging.agent import SHAPES, learn
         from tuyere_training.tasks.charging.environment import ChargingEnv, Starts
 
@@ -115,7 +115,8 @@ def fit(job: Job) -> Fitted:
         with reproducibly(job.seed):
             progress = partial(job.progress, f"Training {method}")
             actor = learn(method, environment, decisions, job.seed, progress)
-        graphs["actor"], exports = as_graph(actor), {"actor": exported(actor, SHAPES)} | exports
+        graphs["actor"] = model = TorchModel(actor, SHAPES)
+        exports = {"actor": model.to_onnx()} | exports
 
     rises = [setback.drop_rise(hours, at, at + 12 * HOUR) for at in hours.ends[learned[::4]]]
     settings = ChargingSettings.model_validate(
@@ -127,7 +128,7 @@ def fit(job: Job) -> Fitted:
             **models.settings,
         }
     )
-    task = Charging(settings.model_dump(), graphs | ensemble.graphs)
+    task = Charging(settings.model_dump(), graphs | ensemble.models)
     rows = unseen[spread_out(len(unseen), CHECKS)]
     questions = [records.question(at, task.needs) for at in hours.ends[rows].tolist()]
     questions = [replace(q, events=list(map(event_on_grid, q.events))) for q in questions]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints
+from tuyere_training.learners.linear import huber_weights
 
 _MEMORIES = np.array([1, 2, 4, 8, 24, 96])  # hours, over each of which the past is averaged
 _OUTLIER = 2.0  # sds beyond which an hour counts by its distance, not its square
@@ -43,7 +44,7 @@ def regress(columns: Floats, groups: Ints, level: Floats) -> Posterior:
         surprises = table - np.tensordot(carried, pasts, 1)
         left = surprises @ leaving
         usual = 1.48 * np.median(np.abs(left)) + 1e-9
-        trust = 1 / np.maximum(np.abs(left) / (_OUTLIER * usual), 1)
+        trust = huber_weights(left, _OUTLIER * usual)
         gram = (surprises.T * trust) @ surprises / (np.mean(trust * left**2) + 1e-12)
         for _ in range(8):  # MacKay's updates, with one pseudo-observation to steady them
             covariance = np.linalg.inv(gram[:-1, :-1] + np.diag(1 / priors[groups]))

@@ -16,7 +16,7 @@ from tuyere_models.tasks.forecast.task import (
 from tuyere_training.pipeline.evaluation import Split, interval, spread_out
 from tuyere_training.pipeline.fitted import Candidate, Fitted, Job
 from tuyere_training.tasks.forecast.blend import choose_blend
-from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_members
+from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_candidates, learned_effect
 from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
 from tuyere_training.tasks.forecast.scoring import Tested
 
@@ -55,9 +55,11 @@ def fit(job: Job) -> Fitted:
     unjudged = (~np.isnan(judged.moves[:, -1])).sum(axis=0) < MIN_VALIDATION_ROWS
     if unjudged.all():
         raise InputError("too few validation rows are followed by four hours without a stop or gap")
-    members = fit_members(job, "Trying", names, window, fitting_rows(split.training), profile_scale)
-    expected = {name: member_moves(window, members.graphs, name, judged.inputs) for name in names}
-    effect = members.effect(judged, profile_scale)
+    models = fit_candidates(
+        job, "Trying", names, window, fitting_rows(split.training), profile_scale
+    )
+    expected = {name: member_moves(window, models, name, judged.inputs) for name in names}
+    effect = learned_effect(models, judged, profile_scale)
     if job.method == "auto":
         weights, dead_band = choose_blend(expected, judged.moves, effect)
     else:
@@ -81,15 +83,15 @@ def fit(job: Job) -> Fitted:
     )
 
     # The interval must also hold the changes of matrix that nobody announced.
-    tried = Forecast(settings.model_dump(), members.graphs)
+    tried = Forecast(settings.model_dump(), models)
     blended = tried.moves(judged.inputs, profiles.departures(judged.at))
     bounds = _intervals((judged.moves - blended) / spread(window, judged.inputs))
     settings = settings.model_copy(update={"interval": tuple(bounds.tolist())})
     kept = [name for name in names if name in weights or name == matrix_member]
     rows = fitting_rows(split.before_test)
-    members = fit_members(job, "Fitting", kept, window, rows, profile_scale)
+    models = fit_candidates(job, "Fitting", kept, window, rows, profile_scale)
 
-    task = Forecast(settings.model_dump(), members.graphs)
+    task = Forecast(settings.model_dump(), models)
     tested = Tested.of(task, timeline, some(split.test, MAX_JUDGED_ROWS))
     checked = tested.at[spread_out(len(tested.at), CHECKS)]
     outcomes = task.answer_each(records.history, checked, profiles.departures(checked))
@@ -107,7 +109,7 @@ def fit(job: Job) -> Fitted:
         step=max(step, MIN_LEDGER_STEP),
         inputs={each.signal: rows.inputs.last[:, n] for n, each in enumerate(window.inputs)},
         settings=settings,
-        graphs={name: export() for name, export in members.exports.items()},
+        graphs={name: each.to_onnx() for name, each in models.items()},
         splits=split.spans(ends),
         candidates=candidates,
         scores=scores,

@@ -18,6 +18,8 @@ from tuyere_models.core.times import HOUR
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME, FEATURES, MOMENTS
 from tuyere_models.tasks.forecast.window import ForecastWindow
 from tuyere_training.learners.networks import Lstm, Tcn
+from tuyere_training.learners.torch_export import TorchModel
+from tuyere_training.learners.torch_training import minimise, reproducibly
 from tuyere_training.tasks.forecast.rows import Rows
 
 KEYS, FEED_FORWARD = 64, 128  # the paper's
@@ -26,8 +28,9 @@ BATCH = 128
 RATE = 0.003  # at its peak; the paper's constant 0.0004 needs many times the steps
 # A year has only a few hundred changes of matrix. At full speed the matrix TCN would learn them by
 # heart, and the attention would turn away from them for good while their effect is still noise.
-_HELD_BACK = tuple(f"attention.{part}" for part in ("layers", "query", "key", "lags", "gain"))
-_SLOWLY = 0.05
+_SLOW = tuple(f"attention.{part}" for part in ("layers", "query", "key", "lags", "gain"))
+_SLOW_SHARE = 0.05  # of the learning rate
+_INPUTS = ("moves", "state", "departures")
 EPOCHS, MIN_STEPS, MAX_STEPS = 10, 150, 1000
 
 
@@ -108,27 +111,26 @@ def fit_network(
     window: ForecastWindow,
     rows: Rows,
     departures: Floats,
+    seed: int,
     progress: Callable[[int, int], None],
-) -> Forecaster:
-    """Seed torch first. `departures` are the rows', scaled."""
-    network = Forecaster(method, window)
+) -> TorchModel:
+    """`departures` are those of the rows, already scaled."""
     usable = torch.from_numpy(np.flatnonzero(~np.isnan(rows.moves).all(axis=(1, 2))))
     given: list[NDArray[Any]] = [rows.inputs.moves, rows.inputs.state, departures, rows.moves]
     *inputs, targets = (torch.from_numpy(each.astype(np.float32, copy=False)) for each in given)
     steps = int(np.clip(EPOCHS * len(usable) // BATCH, MIN_STEPS, MAX_STEPS))
-    held_back = [each for name, each in network.named_parameters() if name.startswith(_HELD_BACK)]
-    free = [each for name, each in network.named_parameters() if not name.startswith(_HELD_BACK)]
-    optimiser = torch.optim.AdamW([{"params": free}, {"params": held_back}], weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [RATE, RATE * _SLOWLY], total_steps=steps, pct_start=0.1
-    )
-    for step in range(steps):
+
+    def loss() -> Tensor:
         batch = usable[torch.randint(len(usable), (BATCH,))]
         expected, truth = network(*(each[batch] for each in inputs)), targets[batch]
         known = ~truth.isnan()
-        optimiser.zero_grad()
-        smooth_l1_loss(expected[known], truth[known], beta=0.2).backward()  # type: ignore[no-untyped-call]
-        optimiser.step()
-        schedule.step()
-        progress(step + 1, steps)
-    return network.eval()
+        return smooth_l1_loss(expected[known], truth[known], beta=0.2)
+
+    with reproducibly(seed):
+        network = Forecaster(method, window)
+        slow = [each for name, each in network.named_parameters() if name.startswith(_SLOW)]
+        fast = [each for name, each in network.named_parameters() if not name.startswith(_SLOW)]
+        groups = [(fast, RATE), (slow, RATE * _SLOW_SHARE)]
+        minimise(loss, groups, steps, weight_decay=0.1, warm_up=0.1, progress=progress)
+    shapes = {name: tuple(each.shape[1:]) for name, each in zip(_INPUTS, inputs, strict=True)}
+    return TorchModel(network.eval(), shapes)

@@ -1,14 +1,11 @@
 """The methods that may be served, and the choice among them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from tuyere_models.core.arrays import Ints
-from tuyere_models.runtime.task import Graph
-from tuyere_models.tasks.health.departures import WINDOW
-from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
 from tuyere_models.tasks.health.task import RULE
+from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Candidate, Job
 from tuyere_training.tasks.health.dataset import Lessons, furnace_lessons, lived
@@ -28,8 +25,7 @@ MAX_VALIDATION_MINUTES = 10_000
 class Contender:
     name: str
     method: str
-    graph: Graph | None = None
-    export: Callable[[], dict[str, bytes]] = dict
+    graph: Exportable | None = None
 
 
 def choose(
@@ -70,9 +66,9 @@ def choose(
 
 def networks(job: Job, own: Lessons) -> list[Contender]:
     # Imported here, so that the other tasks and the rule do not wait for torch.
-    from tuyere_training.learners.torch_export import as_graph, exported
+    from tuyere_training.learners.torch_export import TorchModel
     from tuyere_training.tasks.health.learning import tune
-    from tuyere_training.tasks.health.networks import Fitting, pretrained
+    from tuyere_training.tasks.health.networks import SHAPES, Fitting, pretrained
 
     method, drifts = "tcn" if job.method == "auto" else job.method, bool(own.drifts[0])
     start = pretrained(method)
@@ -84,12 +80,8 @@ def networks(job: Job, own: Lessons) -> list[Contender]:
         steps, progress = RUBRIC_STEPS if drifts else STEPS, partial(job.progress, "Tuning")
         fittings["tuned"] = tune(start, own, rehearsal, steps, job.seed, progress)
 
-    def export(fitting: Fitting) -> dict[str, bytes]:
-        shapes = {"minutes": (CHANNELS, WINDOW), "summary": (SUMMARIES,)}
-        return {"health": exported(fitting, shapes)}
-
     return [
-        Contender(f"{method.upper()}, {name}", method, as_graph(each), partial(export, each))
+        Contender(f"{method.upper()}, {name}", method, TorchModel(each, SHAPES))
         for name, each in fittings.items()
     ]
 

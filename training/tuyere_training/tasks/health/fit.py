@@ -47,7 +47,7 @@ def fit(job: Job) -> Fitted:
             if name in history.normal.levels and name != UPTAKE_SPREAD
         },
         settings=settings,
-        graphs=chosen.export(),
+        graphs={"health": chosen.graph.to_onnx()} if chosen.graph else {},
         splits=split.spans(timeline.time[recorded]),
         candidates=candidates,
         scores=scored,

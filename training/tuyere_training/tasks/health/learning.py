@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from tuyere_models.core.arrays import Ints
 from tuyere_models.tasks.health.features import Inputs
 from tuyere_models.tasks.health.grades import LABELS
-from tuyere_training.learners.networks import reproducibly
+from tuyere_training.learners.torch_training import minimise, reproducibly
 from tuyere_training.tasks.health.dataset import Lessons
 from tuyere_training.tasks.health.networks import Classifier, Fitting
 from tuyere_training.tasks.health.scoring import flagged
@@ -25,6 +26,7 @@ _RIDGE = 1e-4  # of the ELM's least squares, for each row
 # A plant's own limits may lie far from the calibrated ones, but the weights should stay close.
 _LIMITS_RATE, _WEIGHTS_RATE = 0.008, 0.00005
 _REHEARSED = 32  # simulated windows in each step of tuning
+_descend = partial(minimise, weight_decay=0.05, warm_up=0.05, linear=True, fused=True)
 
 
 def pretrain(method: str, lessons: Lessons, steps: int, progress: StepsDone) -> Classifier:
@@ -43,7 +45,7 @@ def pretrain(method: str, lessons: Lessons, steps: int, progress: StepsDone) -> 
         if method == "elm":
             _solve_output(classifier, (batch() for _ in range(steps)))
         else:
-            _descend([{"params": classifier.parameters(), "lr": 2 * RATE}], loss, steps, progress)
+            _descend(loss, [(classifier.parameters(), 2 * RATE)], steps, progress=progress)
     return classifier
 
 
@@ -67,11 +69,11 @@ def tune(
     # Only a plant's own grades can say where its limits are. The rubric's come from the normal.
     limits_rate = 0.0 if own.drifts[0] else _LIMITS_RATE
     groups = [
-        {"params": [fitting.minutes, fitting.summary], "lr": limits_rate},
-        {"params": fitting.classifier.parameters(), "lr": _WEIGHTS_RATE},
+        ([fitting.minutes, fitting.summary], limits_rate),
+        (list(fitting.classifier.parameters()), _WEIGHTS_RATE),
     ]
     with reproducibly(seed):
-        _descend(groups, loss, steps, progress)
+        _descend(loss, groups, steps, progress=progress)
     return fitting
 
 
@@ -81,21 +83,6 @@ def _tensors(inputs: Inputs, grades: Ints) -> tuple[Tensor, Tensor, Tensor]:
         torch.from_numpy(inputs.summary),
         torch.tensor(grades - 1),
     )
-
-
-def _descend(
-    groups: list[dict[str, Any]], loss: Callable[[], Tensor], steps: int, progress: StepsDone
-) -> None:
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
-    rates = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min(20 * (step + 1) / steps, 1 - step / steps)
-    )
-    for step in range(steps):
-        optimiser.zero_grad()
-        torch.autograd.backward(loss())
-        optimiser.step()
-        rates.step()
-        progress(step + 1, steps)
 
 
 @torch.no_grad()

@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tuyere_models.tasks.health.departures import WINDOW
 from tuyere_models.tasks.health.features import CHANNELS, SUMMARIES
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_training.learners.networks import Lstm, Tcn
 
 WEIGHTS = Path(str(resources.files("tuyere_training.tasks.health") / "pretrained"))
+SHAPES = {"minutes": (CHANNELS, WINDOW), "summary": (SUMMARIES,)}  # of one row of each input
 # Eight layers see 256 minutes. The shallow ones have the most positions, so they are the narrowest.
 _TCN_WIDTHS = (24, 32, 48, 48, 48, 48, 48, 48)
 _HIDDEN = 128

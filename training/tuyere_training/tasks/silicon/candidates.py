@@ -6,16 +6,16 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import xgboost
 from scipy.linalg import block_diag
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
-from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.silicon.features import SI_COLUMNS, SIGNAL_COLUMNS
 from tuyere_models.tasks.silicon.task import AHEAD, LATE, NETWORK, TREES
 from tuyere_models.tasks.silicon.window import DELAYS
-from tuyere_training.learners.boosting import booster_graph, booster_onnx, grow
-from tuyere_training.learners.shallow import Network, averaged, robust_ridge, side_by_side
+from tuyere_training.learners.boosting import Trees, fit_trees
+from tuyere_training.learners.export import Exportable
+from tuyere_training.learners.linear import robust_ridge
+from tuyere_training.learners.shallow import Network, averaged, side_by_side
 from tuyere_training.tasks.silicon.narx import fit_as_published, fit_steadied
 
 PERSISTENCE, PUBLISHED = "persistence", "narx"
@@ -56,12 +56,12 @@ class Examples:
 @dataclass(frozen=True)
 class Blend:
     network: Network
-    boosters: tuple[xgboost.Booster, ...] = ()
+    boosters: tuple[Trees, ...] = ()
     trees: float = 0.0  # the boosters' weight
     late: Network | None = None
 
     def __call__(self, table: Floats) -> Floats:
-        each = [booster.inplace_predict(table.astype(np.float32)) for booster in self.boosters]
+        each = [booster(table.astype(np.float32)) for booster in self.boosters]
         return self.network(table) + (self.trees * np.column_stack(each) if each else 0)
 
     @classmethod
@@ -70,16 +70,11 @@ class Blend:
         boosters = members[BOOSTED].boosters if BOOSTED in weights else ()
         return cls(network, boosters, weights.get(BOOSTED, 0.0))
 
-    def graphs(self) -> dict[str, Graph]:
-        trees = dict(zip(TREES, map(booster_graph, self.boosters), strict=False))
-        return {**self._networks(), **trees}
-
-    def exported(self) -> dict[str, bytes]:
-        trees = dict(zip(TREES, map(booster_onnx, self.boosters), strict=False))
-        return {name: each.to_onnx() for name, each in self._networks().items()} | trees
-
-    def _networks(self) -> dict[str, Network]:
-        return {NETWORK: self.network} | ({LATE: self.late} if self.late else {})
+    @property
+    def models(self) -> dict[str, Exportable]:
+        """By the name of each one's graph."""
+        networks = {NETWORK: self.network} | ({LATE: self.late} if self.late else {})
+        return {**networks, **dict(zip(TREES, self.boosters, strict=False))}
 
 
 def fit_member(name: str, examples: Examples, penalty: Penalty, networks: int, seed: int) -> Blend:
@@ -107,9 +102,11 @@ def _slope(change: Floats) -> float:
     return HUBER_SLOPE * max(float(np.abs(change).mean()), 1e-4)
 
 
-def _boosters(examples: Examples, seed: int) -> tuple[xgboost.Booster, ...]:
+def _boosters(examples: Examples, seed: int) -> tuple[Trees, ...]:
     growth = BOOSTING | {"min_child_weight": 8 * examples.phases, "max_bin": 32}
-    return tuple(grow(x, y, ROUNDS, 2 * _slope(y), seed, **growth) for x, y, _ in examples.steps())
+    return tuple(
+        fit_trees(x, y, ROUNDS, seed, 2 * _slope(y), **growth) for x, y, _ in examples.steps()
+    )
 
 
 def _published(examples: Examples, random: np.random.Generator) -> Network:
@@ -143,5 +140,5 @@ def _ensemble(
             rows = np.flatnonzero(own)[-MAX_NETWORK_ROWS:]
             held_out = np.arange(len(rows)) * networks // len(rows) == member
             members.append(steadied(x[rows] @ projection, y[rows], held_out))
-        steps.append(averaged(members).after(projection))
+        steps.append(averaged(members).with_projection(projection))
     return side_by_side(steps)

@@ -75,7 +75,7 @@ def fit(job: Job) -> Fitted:
         notes.insert(0, "This model did not beat persistence in cross-validation.")
 
     settings, blend = folds.calibrated(choice.blends), _final(job, folds, choice)
-    task = Silicon(settings.model_dump(), blend.graphs())
+    task = Silicon(settings.model_dump(), blend.models)
     at = every[(every >= ends[split.test][0]) & (every < ends[-1])]
     outcomes = task.answer_each(records.history, at)
     tested = scoring.predictions(records, at, outcomes)
@@ -86,7 +86,7 @@ def fit(job: Job) -> Fitted:
         step=window.period,
         inputs={gate.signal: trained[:, n] for n, gate in enumerate(settings.gates)},
         settings=settings,
-        graphs=blend.exported(),
+        graphs={name: each.to_onnx() for name, each in blend.models.items()},
         splits=split.spans(ends),
         candidates=candidates,
         scores=[score for each in tested for score in scoring.scores(each, usual)],

@@ -85,7 +85,7 @@ class Folds:
             each, ages = [], []
             for blend, fold in zip(blends, self.judged(rows), strict=True):
                 if len(fold.at):
-                    missed = fold.change - predictor.changes(fold.periods, blend.graphs())
+                    missed = fold.change - predictor.changes(fold.periods, blend.models)
                     each.append(missed / roughness(fold.periods, usual)[:, None])
                     ages.append(np.sqrt((fold.periods.age - predictor.usual_age).clip(min=0)))
             return np.vstack(each), np.concatenate(ages)

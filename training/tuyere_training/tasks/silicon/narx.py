@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_training.learners.linear import huber_weights
 from tuyere_training.learners.shallow import Network
 
 HIDDEN = 10
@@ -43,14 +44,9 @@ def _fit(
     scaled = (np.column_stack([x, y]) - middle) / width
     inputs = np.column_stack([scaled[:, :-1], np.ones(len(x))])
     first, second = _levenberg_marquardt(inputs, scaled[:, -1], held_out, decay, slope, random)
-    hidden = first[:-1] / width[:-1, None]
-    return Network(
-        hidden=hidden,
-        hidden_bias=first[-1] - middle[:-1] @ hidden,
-        out=second[:-1, None] * width[-1],
-        direct=np.zeros((x.shape[1], 1)),
-        bias=second[-1:] * width[-1] + middle[-1],
-    )
+    out, bias = second[:-1, None] * width[-1], second[-1:] * width[-1] + middle[-1]
+    network = Network(first[:-1], first[-1], out, np.zeros((x.shape[1], 1)), bias)
+    return network.with_scaling(middle[:-1], width[:-1])
 
 
 def _levenberg_marquardt(
@@ -91,7 +87,7 @@ def _levenberg_marquardt(
         through_first = (fitted_x[:, :, None] * slopes[:, None, :]).reshape(len(units), -1)
         jacobian = np.column_stack([through_first, units, np.ones(len(units))])
         misses = errors(weights, fitted_x, fitted_y)
-        trust = np.sqrt(1 / np.maximum(np.abs(misses) / slope, 1))
+        trust = np.sqrt(huber_weights(misses, slope))
         jacobian *= trust[:, None]
         curvature = jacobian.T @ jacobian
         descent = jacobian.T @ (trust * misses) - penalty * weights

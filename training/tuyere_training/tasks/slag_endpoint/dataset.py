@@ -6,12 +6,13 @@ stages' edges. A network that tells phases apart thereby gives both the stage an
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.tasks.slag_endpoint.colour import NAMES
+from tuyere_training.learners.export import Exportable
 
 FEATURES = len(NAMES)
 HORIZON = 15.0  # minutes; further from the end than this, the flame is not asked how far
@@ -38,15 +39,9 @@ class Lesson:
         return replace(self, weight=weight)[random.random(len(weight)) < 1 / weight]
 
 
-class Net(Protocol):
-    def __call__(self, x: Floats) -> Floats:
-        """The mean of the phases' meanings, by their probabilities."""
-
-    def to_onnx(self) -> bytes: ...
-
-
-# Fits a network for each of the method's settings, by name.
-Method: TypeAlias = Callable[[Lesson, int], dict[str, Net]]
+# Fits a network for each of the method's settings, by name. A network's output is the mean of the
+# phases' targets, weighted by their probabilities.
+Method: TypeAlias = Callable[[Lesson, int], dict[str, Exportable]]
 
 
 def timed_phases(labels: Ints, blown: Floats, end: int) -> tuple[Ints, Floats]:

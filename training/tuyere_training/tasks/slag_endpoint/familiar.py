@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import helper
 from scipy.spatial.distance import cdist
 
 from tuyere_models.core.arrays import Floats, Mask
@@ -11,7 +10,7 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.slag_endpoint.colour import CLIPPED, PEAK, TIME, features
 from tuyere_models.tasks.slag_endpoint.evidence import Fault, Limits
-from tuyere_training.learners.export import graph_of
+from tuyere_training.learners.export import INPUT, GraphBuilder
 from tuyere_training.tasks.slag_endpoint.blows import Blows
 
 PROTOTYPES, _ROLL_OUT_PROTOTYPES = 160, 40
@@ -37,22 +36,12 @@ class Distance:
         return np.column_stack([cdist(x @ self.whitening, each).min(axis=1) for each in kinds])
 
     def to_onnx(self) -> bytes:
-        weights = {"whitening": self.whitening}
-        nodes = [helper.make_node("MatMul", ["input", "whitening"], ["x"])]
-        for n, prototypes in enumerate((self.flames, self.roll_outs)):
-            weights |= {f"towards{n}": -2 * prototypes.T, f"lengths{n}": (prototypes**2).sum(1)}
-            nodes += [
-                helper.make_node("Gemm", ["x", f"towards{n}", f"lengths{n}"], [f"apart{n}"]),
-                helper.make_node("ReduceMin", [f"apart{n}"], [f"nearest{n}"], axes=[1]),
-            ]
-        nodes += [
-            helper.make_node("Concat", ["nearest0", "nearest1"], ["nearest"], axis=1),
-            helper.make_node("ReduceSumSquare", ["x"], ["length"], axes=[1]),
-            helper.make_node("Add", ["nearest", "length"], ["square"]),
-            helper.make_node("Abs", ["square"], ["positive"]),  # rounding may take 0 below itself
-            helper.make_node("Sqrt", ["positive"], ["output"]),
-        ]
-        return graph_of(nodes, weights, len(self.whitening), 2)
+        graph = GraphBuilder()
+        x = graph.add("MatMul", INPUT, self.whitening)
+        squares = [graph.add_nearest(x, each) for each in (self.flames, self.roll_outs)]
+        # Rounding can make a square of 0 slightly negative.
+        graph.add("Sqrt", graph.add("Abs", graph.add("Concat", *squares, axis=1)))
+        return graph.finish(len(self.whitening), 2)
 
 
 def learn_familiar(blows: Blows, random: np.random.Generator) -> tuple[Limits, Distance]:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import helper
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
 from tuyere_models.core.arrays import Floats
-from tuyere_training.learners.export import graph_of
-from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson, Net
+from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
+from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson
 
 PATTERNS = 1200
 SPREADS = (0.15, 0.25, 0.4, 0.6, 0.9, 1.3, 2.0)
@@ -27,44 +26,38 @@ class Grnn:
     targets: Floats  # (patterns, outputs): their mean
     spread: float
 
-    def _weights(self) -> dict[str, Floats]:
-        """|x − p|² is |p|² − 2 x·p, but for a term that the summation layer divides out."""
+    def _pattern_layer(self) -> tuple[Floats, Floats]:
+        """Its weights and bias. |x − p|² is |p|² − 2 x·p + |x|², and softmax cancels the last."""
         sharpness = (_HALF_AT_THE_SPREAD / self.spread) ** 2
-        return {
-            "projection": self.projection,
-            "towards": 2 * sharpness * self.patterns.T,
-            "bias": np.log(self.counts) - sharpness * (self.patterns**2).sum(axis=1),
-            "targets": self.targets,
-        }
+        bias = np.log(self.counts) - sharpness * (self.patterns**2).sum(axis=1)
+        return 2 * sharpness * self.patterns.T, bias
 
     def __call__(self, x: Floats) -> Floats:
-        weights, outputs = self._weights(), [self.targets[:0]]
+        (weights, bias), outputs = self._pattern_layer(), [self.targets[:0]]
         for first in range(0, len(x), _ROWS_AT_ONCE):
-            units = x[first : first + _ROWS_AT_ONCE] @ self.projection @ weights["towards"]
-            units += weights["bias"]
+            units = x[first : first + _ROWS_AT_ONCE] @ self.projection @ weights
+            units += bias
             units -= units.max(axis=1, keepdims=True)
             np.exp(np.maximum(units, -50, out=units), out=units)  # underflow is slow
             outputs.append(units @ self.targets / units.sum(axis=1, keepdims=True))
         return np.vstack(outputs)
 
     def to_onnx(self) -> bytes:
-        nodes = [
-            helper.make_node("MatMul", ["input", "projection"], ["x"]),
-            helper.make_node("Gemm", ["x", "towards", "bias"], ["nearness"]),
-            helper.make_node("Softmax", ["nearness"], ["units"]),
-            helper.make_node("MatMul", ["units", "targets"], ["output"]),
-        ]
-        return graph_of(nodes, self._weights(), len(self.projection), self.targets.shape[1])
+        graph = GraphBuilder()
+        x = graph.add("MatMul", INPUT, self.projection)
+        units = graph.add("Softmax", graph.add("Gemm", x, *self._pattern_layer()))
+        graph.add("MatMul", units, self.targets)
+        return graph.finish(len(self.projection), self.targets.shape[1])
 
 
-def grnns(lesson: Lesson, seed: int) -> dict[str, Net]:
+def grnns(lesson: Lesson, seed: int) -> dict[str, Exportable]:
     """At each spread, with the published distance and with a learned one."""
     standardising = np.diag(1 / (lesson.x.std(axis=0) + 1e-6))
     # Inputs that say the same thing would otherwise make every distance longer.
     plain = standardising * np.sqrt(min(FEATURES / len(standardising), 1))
     learned = standardising @ _discriminants(lesson.x @ standardising, lesson)
     drawn = np.random.default_rng(seed).permutation(len(lesson.x))[:PATTERNS]
-    nets: dict[str, Net] = {}
+    nets: dict[str, Exportable] = {}
     for name, projection in (("standardised", plain), ("discriminant", learned)):
         x = lesson.x @ projection
         _, cluster = np.unique(cdist(x, x[drawn], "sqeuclidean").argmin(1), return_inverse=True)

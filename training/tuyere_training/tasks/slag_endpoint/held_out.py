@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints
-from tuyere_training.tasks.slag_endpoint.dataset import Lesson, Method, Net
+from tuyere_training.learners.export import Exportable
+from tuyere_training.tasks.slag_endpoint.dataset import Lesson, Method
 
 FOLDS = 5
 _EACH_ALONE = 10  # with no more blows than this, each is a fold
@@ -15,7 +16,7 @@ _EACH_ALONE = 10  # with no more blows than this, each is a fold
 @dataclass(frozen=True)
 class Chosen:
     setting: str
-    net: Net  # fitted to every blow
+    net: Exportable  # fitted to every blow
     outputs: Floats  # for each row of the lesson, from a network that had not seen its blow
     errors: dict[str, Floats]  # each setting's Brier score on each blow
 

@@ -11,9 +11,10 @@ from tuyere_models.scoring.chance import is_clear_gain
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
+from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.fitted import Candidate
 from tuyere_training.tasks.slag_endpoint.blows import Blows
-from tuyere_training.tasks.slag_endpoint.dataset import Lesson, Net, lesson_of, timed_phases
+from tuyere_training.tasks.slag_endpoint.dataset import Lesson, lesson_of, timed_phases
 from tuyere_training.tasks.slag_endpoint.familiar import learn_familiar
 from tuyere_training.tasks.slag_endpoint.grnn import grnns
 from tuyere_training.tasks.slag_endpoint.held_out import Chosen, choose
@@ -27,7 +28,7 @@ _CLEARLY = 2  # standard errors of the blows' paired errors
 class Learned:
     method: str
     settings: SlagSettings
-    nets: dict[str, Net]
+    nets: dict[str, Exportable]
     candidates: list[Candidate]
     seen: list[Seen]
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from onnx import helper
 from scipy.special import softmax
 from torch import Tensor
 
 from tuyere_models.core.arrays import Floats
-from tuyere_training.learners.export import graph_of
-from tuyere_training.learners.networks import reproducibly
-from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson, Net
+from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
+from tuyere_training.learners.torch_training import minimise, reproducibly
+from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson
 
 UNITS = 24
 UPDATES, BATCH, RATE, DECAY = 1200, 128, 0.02, 0.02
@@ -40,32 +39,24 @@ class Elman:
         return outputs
 
     def to_onnx(self) -> bytes:
-        weights = {"out": self.out, "out_bias": self.out_bias, "meaning": self.meaning}
-        nodes, state = [], ""
-        for step, (into, bias) in enumerate(zip(self.into, self.bias, strict=True)):
-            weights |= {f"into{step}": into, f"bias{step}": bias}
-            sums = f"taken{step}"
-            nodes.append(helper.make_node("Gemm", ["input", f"into{step}", f"bias{step}"], [sums]))
+        graph, state = GraphBuilder(), ""
+        for into, bias in zip(self.into, self.bias, strict=True):
+            sums = graph.add("Gemm", INPUT, into, bias)
             if state:
-                weights["context"] = self.context
-                nodes.append(helper.make_node("Gemm", [state, "context", sums], [f"sums{step}"]))
-                sums = f"sums{step}"
-            nodes.append(helper.make_node("Tanh", [sums], [state := f"state{step}"]))
-        nodes += [
-            helper.make_node("Gemm", [state, "out", "out_bias"], ["scores"]),
-            helper.make_node("Softmax", ["scores"], ["phases"]),
-            helper.make_node("MatMul", ["phases", "meaning"], ["output"]),
-        ]
-        return graph_of(nodes, weights, self.into.shape[1], self.meaning.shape[1])
+                sums = graph.add("Gemm", state, self.context, sums)
+            state = graph.add("Tanh", sums)
+        phases = graph.add("Softmax", graph.add("Gemm", state, self.out, self.out_bias))
+        graph.add("MatMul", phases, self.meaning)
+        return graph.finish(self.into.shape[1], self.meaning.shape[1])
 
 
-def bp(lesson: Lesson, seed: int) -> dict[str, Net]:
+def bp(lesson: Lesson, seed: int) -> dict[str, Exportable]:
     with reproducibly(seed):
         learner = _Learner(lesson, lesson.x.shape[1])
         return {f"{UNITS} units": learner.descend(learner.population(1)[0])}
 
 
-def ga_elman(lesson: Lesson, seed: int) -> dict[str, Net]:
+def ga_elman(lesson: Lesson, seed: int) -> dict[str, Exportable]:
     with reproducibly(seed):
         learner = _Learner(lesson, FEATURES)
         return {f"{UNITS} units": learner.descend(learner.evolve())}
@@ -127,14 +118,12 @@ class _Learner:
     def descend(self, start: Tensor) -> Elman:
         genes = start.clone().requires_grad_()
         updates = min(UPDATES, 100 + len(self._x) // 4)  # a few frames are soon learned by heart
-        optimiser = torch.optim.AdamW([genes], weight_decay=DECAY)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=updates)
-        for rows in torch.randint(len(self._x), (updates, BATCH)):
-            optimiser.zero_grad()
-            torch.autograd.backward(self._loss(genes, rows))
-            torch.nn.utils.clip_grad_norm_(genes, 1.0)
-            optimiser.step()
-            schedule.step()
+
+        def loss() -> Tensor:
+            return self._loss(genes, torch.randint(len(self._x), (BATCH,)))
+
+        groups = [([genes], RATE)]
+        minimise(loss, groups, updates, weight_decay=DECAY, warm_up=0.3, max_gradient_norm=1.0)
         into, bias, context, out, out_bias = (
             layer.double().numpy() for layer in self._layers(genes.detach())
         )

@@ -10,13 +10,10 @@ from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
-import xgboost
-from onnx import TensorProto, helper
 
 from tuyere_models.core.arrays import Floats, Ints
-from tuyere_models.runtime.task import Graph
-from tuyere_training.learners.boosting import booster_graph, booster_onnx, grow
-from tuyere_training.learners.export import graph_of
+from tuyere_training.learners.boosting import Trees, fit_trees
+from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.tasks.tap_temperature.linear import HUBER_SLOPE, fit_linear
 from tuyere_training.tasks.tap_temperature.networks import fit_bp
@@ -37,45 +34,35 @@ GRID_FOLDS = 5
 NEIGHBOURS = 10
 TREE = {"max_depth": 5, "min_child_weight": 9}
 
+_UNBOOSTED = {"eta": 1, "lambda": 0, "max_bin": 256}  # these make XGBoost's one tree a plain one
 MAX_NEIGHBOURS = 3000  # the latest heats; all of them are in the bundle, and read by each answer
 
 
-@dataclass(frozen=True)
-class Member:
-    graph: Graph
-    export: Callable[[], bytes]
-
-    @classmethod
-    def of(cls, model: Any) -> "Member":
-        if isinstance(model, xgboost.Booster):
-            return cls(booster_graph(model), partial(booster_onnx, model))
-        return cls(model, model.to_onnx)
-
-    def __call__(self, table: Floats) -> Floats:
-        return self.graph(table).ravel().astype(float)
+Fitter: TypeAlias = Callable[[Floats, Floats], Exportable]
 
 
-Fitter: TypeAlias = Callable[[Floats, Floats], Member]
+def predict(model: Exportable, table: Floats) -> Floats:
+    """Shape (heats,), whichever method fitted the model."""
+    return model(table).ravel().astype(float)
 
 
 def fitter(name: str, importance: Floats, table: Floats, target: Floats, job: Job) -> Fitter:
     """How to fit the method. `importance` is each column's; the heats are for the grid search."""
     if name == "xgboost-grid":
         rate, depth, trees = search_grid(table, target, job)
-        return lambda x, y: Member.of(_as_published(x, y, rate, depth, trees, job.seed))
-    one_tree = TREE | {"eta": 1, "lambda": 0, "max_bin": 256}
-    fitters: dict[str, Callable[[Floats, Floats], Any]] = {
+        return partial(fit_trees, trees=trees, seed=job.seed, eta=rate, max_depth=depth)
+    fitters: dict[str, Fitter] = {
         "bp": partial(fit_bp, seed=job.seed),
         "xgboost": partial(boosted, seed=job.seed),
         "linear": fit_linear,
         "knn": partial(Neighbours.of, importance=importance, seed=job.seed),
-        "tree": lambda x, y: grow(x, y, 1, None, job.seed, **one_tree),
+        "tree": partial(fit_trees, trees=1, seed=job.seed, **TREE, **_UNBOOSTED),
     }
-    return lambda x, y: Member.of(fitters[name](x, y))
+    return fitters[name]
 
 
-def boosted(x: Floats, y: Floats, seed: int, trees: int = ROUNDS, **growth: Any) -> xgboost.Booster:
-    return grow(x, y, trees, HUBER_SLOPE, seed, **BOOSTING | {"min_child_weight": 4} | growth)
+def boosted(x: Floats, y: Floats, seed: int, trees: int = ROUNDS, **growth: Any) -> Trees:
+    return fit_trees(x, y, trees, seed, HUBER_SLOPE, **BOOSTING | {"min_child_weight": 4} | growth)
 
 
 def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, int]:
@@ -85,10 +72,10 @@ def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, in
 
     def squared_errors(rate: float, depth: int, held: Ints) -> dict[tuple[float, int, int], float]:
         x, y = np.delete(table, held, axis=0), np.delete(target, held)
-        booster = _as_published(x, y, rate, depth, max(GRID_TREES), job.seed)
-        # Fewer trees are the first of the most.
-        predict = partial(booster.inplace_predict, table[held])
-        each = {n: predict(iteration_range=(0, n)) - target[held] for n in GRID_TREES}
+        booster = fit_trees(x, y, max(GRID_TREES), job.seed, eta=rate, max_depth=depth).booster
+        # A model of fewer trees is the start of the largest one.
+        first_trees = partial(booster.inplace_predict, table[held])
+        each = {n: first_trees(iteration_range=(0, n)) - target[held] for n in GRID_TREES}
         return {(rate, depth, trees): float(misses @ misses) for trees, misses in each.items()}
 
     squares: dict[tuple[float, int, int], float] = defaultdict(float)
@@ -101,12 +88,6 @@ def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, in
     finally:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole grid
     return min(squares, key=squares.__getitem__)
-
-
-def _as_published(
-    x: Floats, y: Floats, rate: float, depth: int, trees: int, seed: int
-) -> xgboost.Booster:
-    return grow(x, y, trees, None, seed, eta=rate, max_depth=depth)
 
 
 @dataclass(frozen=True)
@@ -138,12 +119,8 @@ class Neighbours:
         return min(NEIGHBOURS, len(self.targets))
 
     def to_onnx(self) -> bytes:
-        count = helper.make_tensor("count", TensorProto.INT64, [1], [self._count])
-        nodes = [
-            helper.make_node("Gemm", ["input", "towards", "offsets"], ["nearness"]),
-            helper.make_node("Constant", [], ["count"], value=count),
-            helper.make_node("TopK", ["nearness", "count"], ["greatest", "nearest"]),
-            helper.make_node("Gather", ["targets", "nearest"], ["theirs"]),
-            helper.make_node("ReduceMean", ["theirs"], ["output"], axes=[1]),
-        ]
-        return graph_of(nodes, vars(self), len(self.towards), 1)
+        graph = GraphBuilder()
+        nearness = graph.add("Gemm", INPUT, self.towards, self.offsets)
+        nearest = graph.add("TopK", nearness, np.array([self._count], np.int64))
+        graph.add("ReduceMean", graph.add("Gather", self.targets, nearest), axes=[1])
+        return graph.finish(len(self.towards), 1)

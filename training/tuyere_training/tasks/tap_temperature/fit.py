@@ -55,7 +55,7 @@ def fit(job: Job) -> Fitted:
     settings = model_settings(heats, model, naive) if model else naive_settings(heats, naive)
     if settings.informed.skill < MIN_SKILL:
         notes.append(f"Skill is below {MIN_SKILL}: each answer says that it replaces no probe.")
-    task = TapTemperature(settings.model_dump(), {n: each.graph for n, each in members.items()})
+    task = TapTemperature(settings.model_dump(), members)
     rows = range(len(heats.time))[split.test]
     outcomes: list[Outcome] = []
     for row in rows:
@@ -78,7 +78,7 @@ def fit(job: Job) -> Fitted:
         if model
         else {},
         settings=settings,
-        graphs={name: each.export() for name, each in members.items()},
+        graphs={name: each.to_onnx() for name, each in members.items()},
         splits=split.spans(heats.time),
         candidates=candidates,
         scores=scoring.scores(tested, outcomes),

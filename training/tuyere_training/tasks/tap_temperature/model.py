@@ -1,6 +1,6 @@
 """Fitting a blend of methods, its drift correction and its intervals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,10 +18,11 @@ from tuyere_models.tasks.tap_temperature.predictor import (
     drift_table,
 )
 from tuyere_training.learners.blending import blend_weights, blended
-from tuyere_training.learners.boosting import grow
-from tuyere_training.learners.shallow import robust_ridge
+from tuyere_training.learners.boosting import Trees, fit_trees
+from tuyere_training.learners.export import Exportable
+from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.tasks.tap_temperature.candidates import Fitter, Member, boosted, fitter
+from tuyere_training.tasks.tap_temperature.candidates import Fitter, boosted, fitter, predict
 from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
 from tuyere_training.tasks.tap_temperature.filters import Cut, oddness
 from tuyere_training.tasks.tap_temperature.heats import Heats
@@ -50,14 +51,14 @@ class Model:
     design: Design
     space: InputSpace
     weights: dict[str, float]
-    members: dict[str, Member]  # every graph
+    members: dict[str, Exportable]  # every graph
     held_out: HeldOut
     each: dict[str, HeldOut]  # of each method that was tried, by itself
     mean: float
 
     @property
     def predictor(self) -> Predictor:
-        return _predictor(self.mean, self.members, self.weights)
+        return Predictor(self.mean, self.weights, self.members)
 
     def tested(self, heats: Heats) -> tuple[Floats, Floats]:
         """The test heats without and with the drift correction; NaN where they are withheld."""
@@ -98,12 +99,12 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
     return Model(design, space, weights, members, mixed, each, heats.mean)
 
 
-def _scatter(known: Floats, heats: Heats, held_out: HeldOut, job: Job) -> Member:
+def _scatter(known: Floats, heats: Heats, held_out: HeldOut, job: Job) -> Trees:
     """From the training heats alone, so that the validation heats can calibrate it."""
     rows = heats.split.training
     errors = np.abs(heats.temperature[rows] - held_out.corrected[rows])
     sizes = np.log((errors + HUBER_SLOPE / 2) / held_out.state.roughness[rows])
-    return Member.of(grow(known, sizes - sizes.mean(), 60, None, job.seed, **_SCATTER_TREES))
+    return fit_trees(known, sizes - sizes.mean(), 60, job.seed, **_SCATTER_TREES)
 
 
 def _lessons(table: Floats, heats: Heats, cut: Cut | None, job: Job) -> tuple[Floats, Mask]:
@@ -121,7 +122,7 @@ def _held_out(fit: Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
     for rows in (*np.array_split(training, FOLDS), np.arange(len(target), len(table))):
         others = np.setdiff1d(training, rows)
         others = others[kept[others]] if kept[others].sum() >= MIN_KEPT / 2 else others
-        predicted.append(fit(table[others], target[others])(table[rows]))
+        predicted.append(predict(fit(table[others], target[others]), table[rows]))
     return np.concatenate(predicted)
 
 
@@ -137,7 +138,7 @@ def _corrected(
     taught = np.where(np.arange(len(truth)) < split.training.stop, truth, np.nan)
     with_trees = _correctors(table, alone, state, taught, True, job)
     linear, full = (
-        _predictor(heats.mean, members).corrected(table, alone, state)
+        Predictor(heats.mean, {}, members).corrected(table, alone, state)
         for members in ({DRIFT: with_trees[DRIFT]}, with_trees)
     )
     errors = [
@@ -151,20 +152,15 @@ def _corrected(
 
 def _correctors(
     table: Floats, alone: Floats, state: State, truth: Floats, trees: bool, job: Job
-) -> dict[str, Member]:
+) -> dict[str, Exportable]:
     """What to add to the slow drift, from the heats whose truth is not NaN."""
     rows = ~np.isnan(truth)
     contrasts, left = state.contrasts(alone)[rows], (truth - alone - state.drift)[rows]
     linear = robust_ridge(contrasts, left, _DRIFT_PENALTY, HUBER_SLOPE)
-    members = {DRIFT: Member.of(linear)}
-    if trees:
-        x, y = drift_table(table, alone, state)[rows], left - linear(contrasts)[:, 0]
-        grown = boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15)
-        members[DRIFT_TREES] = Member.of(grown)
-    return members
-
-
-def _predictor(
-    mean: float, members: Mapping[str, Member], weights: Mapping[str, float] = {}
-) -> Predictor:
-    return Predictor(mean, weights, {name: each.graph for name, each in members.items()})
+    if not trees:
+        return {DRIFT: linear}
+    x, y = drift_table(table, alone, state)[rows], left - linear(contrasts)[:, 0]
+    return {
+        DRIFT: linear,
+        DRIFT_TREES: boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15),
+    }

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import helper
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from tuyere_models.core.arrays import Floats
-from tuyere_training.learners.export import graph_of
+from tuyere_training.learners.export import INPUT, GraphBuilder
 
 BP_HIDDEN = (14, 230)  # between however many inputs there are and one output
 BP_L2 = 0.17
@@ -33,15 +32,10 @@ class Layers:
         return x
 
     def to_onnx(self) -> bytes:
-        arrays: dict[str, Floats] = {}
-        nodes, source = [], "input"
-        for n, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True), 1):
-            arrays |= {f"weight{n}": weight, f"bias{n}": bias}
-            sums = "output" if n == len(self.weights) else f"sums{n}"
-            nodes.append(helper.make_node("Gemm", [source, f"weight{n}", f"bias{n}"], [sums]))
-            if sums != "output":
-                nodes.append(helper.make_node("Relu", [sums], [source := f"units{n}"]))
-        return graph_of(nodes, arrays, len(self.weights[0]), len(self.biases[-1]))
+        graph, x = GraphBuilder(), INPUT
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            x = graph.add("Gemm", graph.add("Relu", x) if layer else x, weight, bias)
+        return graph.finish(len(self.weights[0]), len(self.biases[-1]))
 
 
 def fit_bp(table: Floats, target: Floats, seed: int) -> Layers:

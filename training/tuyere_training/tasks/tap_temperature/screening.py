@@ -10,7 +10,7 @@ from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.scoring.chance import Gain
 from tuyere_models.scoring.measures import mean_error
 from tuyere_training.pipeline.fitted import Job, Table
-from tuyere_training.tasks.tap_temperature.candidates import Member, boosted
+from tuyere_training.tasks.tap_temperature.candidates import boosted, predict
 from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
 from tuyere_training.tasks.tap_temperature.filters import Cut, cuts
 from tuyere_training.tasks.tap_temperature.heats import Heats
@@ -107,9 +107,9 @@ def screen(heats: Heats, job: Job) -> Screening:
 
 def _quick(table: Floats, target: Floats, seed: int) -> Callable[[Floats], Floats]:
     """The mean of a linear model and a few trees, which ranks choices much as a blend would."""
-    trees = Member.of(boosted(table, target, seed, 50, eta=0.18, colsample_bytree=1))
-    linear = Member.of(fit_linear(table, target))
-    return lambda rows: (trees(rows) + linear(rows)) / 2
+    trees = boosted(table, target, seed, 50, eta=0.18, colsample_bytree=1)
+    linear = fit_linear(table, target)
+    return lambda rows: (predict(trees, rows) + predict(linear, rows)) / 2
 
 
 def _permutation_importance(table: Floats, target: Floats, owners: Ints, seed: int) -> Floats:
