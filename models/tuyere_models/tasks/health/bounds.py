@@ -1,4 +1,4 @@
-"""Guards that hold a grade to what the window shows, whatever the method.
+"""Guards that set the calmest and the worst grade that any method may give.
 
 Departures have shape (rows, 10, minutes). A lower grade is the more alarming.
 """
@@ -18,16 +18,16 @@ from tuyere_models.tasks.health.departures import (
     TIGHTNESS,
     TOP_HEAT,
     TOP_PRESSURE,
+    UNSTEADY,
     VERY_HOT_WALL,
     WALL_HEAT,
     WARNING,
-    WAVERING,
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, FAULT, MILD, MODERATE, POOR
 from tuyere_models.tasks.health.normal import Normal
 
 _VERY_COLD = -0.7  # share by which silicon is down
-_LATELY = 30  # minutes for which a sign that has passed may still bear out a network's grade
+_LATELY = 30  # minutes for which a sign that has passed may still support a network's grade
 # Shares by which blast, pressure drop and top pressure fall in that time in a cut. A trim is less.
 _FALLS, _FALL_MINUTES = np.array([[0.06], [0.1], [0.11]]), 10
 
@@ -49,7 +49,7 @@ def rests_on_meter(away: Floats, burden: rule.Burden, normal: Normal) -> Mask:
 
 
 def held_to_mild(away: Floats, minutes: Mask, normal: Normal) -> Floats:
-    """With the tightness of those minutes cut to that of a mild upset."""
+    """The departures, with the tightness of those minutes capped at that of a mild upset."""
     if np.count_nonzero(minutes):
         away, most = away.copy(), normal.tight_limit + rule.MODERATELY_OVER / 2
         np.minimum(away[:, TIGHTNESS], most, out=away[:, TIGHTNESS], where=minutes)
@@ -79,7 +79,7 @@ def kept_tightness(levels: Floats) -> Floats:
 
 
 def calmest(away: Floats, levels: Floats, ruled: Ints, poor: Mask, normal: Normal) -> Ints:
-    """Shape (rows,). Grades 1 to 3 are the rule's. Milder limits bind once plainly passed."""
+    """Shape (rows,): the rule's grade if that is 1 to 3, or a milder one that is clearly due."""
     kept = kept_tightness(levels) / normal.tight_limit
     rise = kept - levels[:, TIGHTNESS, :4].sum(axis=-1) / 4 / normal.tight_limit
     crept = np.minimum(kept, rise)
@@ -96,13 +96,13 @@ def calmest(away: Floats, levels: Floats, ruled: Ints, poor: Mask, normal: Norma
 
 
 def stalls_again(burden: rule.Burden, since_fault: Ints) -> Mask:
-    """Shape (rows,): a stall that was under way when a fault would have eased keeps it a fault."""
+    """Shape (rows,): whether a new stall began before grade 1 ended, so that the grade stays."""
     stall = burden.stall[:, -1]
     return (stall >= 3) & (since_fault - stall <= rule.DWELL - 3)
 
 
 def worst(away: Floats, ruled: Ints, burden: rule.Burden, on_meter: Mask, normal: Normal) -> Ints:
-    """Shape (rows,): the rule's grade if each sign had to go only WARNING of the way."""
+    """Shape (rows,): the grade that the rule would give with each limit lowered to WARNING."""
     stronger = away.copy()
     stronger[:, DANGERS] /= WARNING
     stronger = held_to_mild(stronger, on_meter, normal)
@@ -111,12 +111,12 @@ def worst(away: Floats, ruled: Ints, burden: rule.Burden, on_meter: Mask, normal
     lately = away[..., -_LATELY:]
     stock = (burden.stall >= rule.STALL) | (burden.fall >= rule.SLIP)
     cold = rule.chilled(away[:, SILICON])
-    # An upset may be seen sooner still, but not in a window that has no sign of one.
-    stirring = lately[:, TIGHTNESS] >= WAVERING * normal.tight_limit
-    stirring |= (lately[:, TOP_HEAT] >= WAVERING * normal.hot_limit) | (lately[:, SPREAD] >= 1)
+    # A network may see an upset sooner still, but only if the window has some sign of one.
+    early_sign = lately[:, TIGHTNESS] >= UNSTEADY * normal.tight_limit
+    early_sign |= (lately[:, TOP_HEAT] >= UNSTEADY * normal.hot_limit) | (lately[:, SPREAD] >= 1)
     had_one = eased[MILD - 1, :, 0] < away.shape[-1]
-    stirring |= had_one[:, None] & (rule.blast_of(lately) <= WARNING * rule.CUT)
-    shown = [each[:, -_LATELY:].any(axis=-1) for each in (stock, cold, stirring)]
+    early_sign |= had_one[:, None] & (rule.blast_of(lately) <= WARNING * rule.CUT)
+    shown = [each[:, -_LATELY:].any(axis=-1) for each in (stock, cold, early_sign)]
     allowed = np.minimum(foreseen, np.select(shown, [FAULT, MODERATE, MILD], POOR))
     doubtful = on_meter[:, -rule.HANG :].any(axis=-1) & ~shown[0]
     return np.where(doubtful, np.minimum(ruled, MILD), allowed)

@@ -1,4 +1,4 @@
-"""The trade's names for what a window shows."""
+"""Names a window's conditions: hanging, slip, channelling, tight and chill."""
 
 from typing import Literal, get_args
 
@@ -16,7 +16,7 @@ CONDITIONS = get_args(Condition)
 
 
 def conditions(away: Floats, burden: rule.Burden, grades: Ints, normal: Normal) -> list[list[str]]:
-    """Of each window. Like an upset's grade, one stands until its sign has been gone a while."""
+    """The conditions of each window. One is listed until its sign has been gone for DWELL."""
     found: list[list[str]] = [[] for _ in grades]
     cold = away[:, SILICON] <= rule.CHILL
     cold = rule.twice_below(away[:, SILICON], rule.CHILL) if np.count_nonzero(cold) else cold[:, 0]

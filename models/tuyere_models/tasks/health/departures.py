@@ -32,12 +32,12 @@ _SOURCES = np.array(
 )
 _AS_SHARE = np.isin(range(10), [BLAST, DROP, TOP_PRESSURE, WALL_HEAT, SILICON])[:, None]
 # How far an operating point moves over months without anything being wrong, in the same units.
-# Gas use and silicon have no allowance: when they stay low, that is news.
+# Gas use and silicon have no allowance: when they stay low, something is wrong.
 DRIFT = np.array([0.10, 0.08, 0.12, 0.12, 60.0, 0.5, 0.0, 0.5, 0.25, 0.0])
 DANGERS = [TIGHTNESS, TOP_HEAT, WALL_HEAT]  # those whose rise is an upset
 HOT_WALL, VERY_HOT_WALL = 0.55, 0.9  # shares above the normal load on the cooling water
 WARNING = 0.6  # share of a limit at which a sign counts together with another
-WAVERING = 0.35  # share of its limit from which a departure is worth noticing
+UNSTEADY = 0.35  # share of its limit from which a departure is worth noticing
 # Below this share of normal blast, the meter's error and the snort valve swamp the resistance.
 _MIN_BLAST = 0.3
 _BLOCK = 12  # minutes: longer than a stove change, and than the time between two charges
@@ -90,7 +90,7 @@ def drift_before_faults(window: Floats, normal: Normal) -> Floats:
 
 
 def _older_median(window: Floats, running: Mask, parts: int) -> Floats:
-    """Shape (rows, departures, 1): of the oldest of that many parts of the running minutes."""
+    """Shape (rows, departures, 1): the median of the oldest 1/`parts` of the running minutes."""
     count = running.cumsum(axis=-1)
     older = running & (parts * count <= count[:, -1:] + 1)
     end = older.shape[-1] - older.any(axis=0)[::-1].argmax()
@@ -105,7 +105,7 @@ def _within_drift(level: Floats, rows: list[int] | slice = slice(None)) -> Float
 
 
 class Trends(NamedTuple):
-    """Of each departure over a window. Each array has shape (rows, 10), and is 0 if unknown."""
+    """Levels and swings of the departures. Each array has shape (rows, 10); 0 if unknown."""
 
     hour: Floats  # the last hour's mean
     mean: Floats
@@ -131,7 +131,7 @@ def trends(levels: Floats) -> Trends:
 
 
 def earlier_trends(levels: Floats, blocks_ago: tuple[int, ...]) -> Trends:
-    """As they stood that many blocks ago, along a last axis."""
+    """The trends as they were that many blocks ago, which make a last axis."""
     known, spans = levels == levels, _spans(levels.shape[-1], blocks_ago)
     values = np.where(known, levels, 0).astype(float)
     counts, sums, squares = np.array([known, values, values * values]) @ spans

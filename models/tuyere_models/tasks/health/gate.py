@@ -1,7 +1,7 @@
-"""Minute means, and which of them are fit to grade a furnace by.
+"""Minute means of the signals, and the quality gate that flags the unusable ones.
 
 An upset takes signals far from anything that training saw, so a signal is judged against the
-others and by its own liveliness, and not by a familiar range alone.
+others and by whether it moves, and not by a familiar range alone.
 """
 
 from collections.abc import Callable
@@ -53,7 +53,7 @@ class Screened:
 
 
 def series_of(history: History, name: str) -> Series | None:
-    """A signal on the times at which its values became known."""
+    """A signal, stamped with the times at which its values became known."""
     series = history.get("top_temperature" if name == UPTAKE_SPREAD else name)
     if series and name == UPTAKE_SPREAD:
         series = series.spread
@@ -83,7 +83,7 @@ def _with_hottest(history: History) -> list[Series | None]:
 
 
 def _unstuck(means: Floats, hot: float = np.inf) -> Floats:
-    """One thermocouple that sticks high looks like a channel, while the mean goes on moving."""
+    """Drops the top temperature while one uptake is stuck high, which would look like a channel."""
     hottest = means[:, -1]
     high = hottest > 1.5 * means[:, TOP_TEMPERATURE]
     for row in np.flatnonzero(high.any(axis=-1)) if np.count_nonzero(high) else ():
@@ -95,7 +95,7 @@ def _unstuck(means: Floats, hot: float = np.inf) -> Floats:
 
 
 def drive(drop: Amount, top: Amount) -> Amount:
-    """Gas is compressible, so what a bed resists is the difference of squared pressures."""
+    """Difference of squared absolute pressures, which drives a compressible gas through a bed"""
     return drop * (drop + 2 * (top + ATMOSPHERE))
 
 
@@ -207,14 +207,14 @@ def _blips(values: Floats, steps: Floats, size: float) -> Mask:
 
 
 def _meter_failed(metered: Floats, implied: Floats, hung: Mask) -> Mask:
-    """Both are shares of normal blast; `implied` is what the pressures push through a usual bed."""
+    """Where the metered flow contradicts the flow that the pressures imply (shares of normal)."""
     ratio = metered / implied
     # No furnace takes a third more blast for nothing, and no hang triples the bed's resistance.
     failed = (ratio > 1.25) & (metered > 1.3)
     if not np.count_nonzero(ratio < 0.85):
         return failed
     failed |= (ratio < 0.55) & (implied > 0.3)
-    # A hang can halve the permeability, but it does not do so at a stroke with steady pressures.
+    # A hang can halve the permeability, but it does not do so at once with steady pressures.
     before = earlier(metered, 2)
     dropped = (metered < 0.8 * before) & (implied > 0.95 * earlier(implied, 2)) & (ratio < 0.85)
     low_from_the_start = np.isnan(before) & (ratio < 0.72) & (np.abs(implied - 1) < 0.1)

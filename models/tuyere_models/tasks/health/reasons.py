@@ -1,4 +1,4 @@
-"""What an operator is told with a grade. The sentences describe the window, whoever graded it."""
+"""The reasons that go with a grade. They describe the signals, and not how the method decided."""
 
 from collections.abc import Container, Iterator
 
@@ -42,7 +42,7 @@ _READ_FROM = {
 }
 # Departures that are no sign of an upset, but which a sound sensor hardly gives on full blast:
 # the signal, the departure, and its bound as a share of the level. Such a sensor may hide an upset.
-_STRAYS = (
+_SUSPECT = (
     ("blast_volume", row.BLAST, 0.15),
     ("top_pressure", row.TOP_PRESSURE, 0.12),
     ("top_pressure", row.TOP_PRESSURE, -0.12),
@@ -63,7 +63,7 @@ def ignored(flaws: list[int], normal: Normal) -> dict[str, str]:
 
 
 class Reasons:
-    """Of several windows. The signs are found in all at once, and worded for one at a time."""
+    """Finds the signs in a batch of windows, and words them for one window at a time."""
 
     def __init__(self, windows: Windows) -> None:
         away, burden, normal = windows.departures, windows.burden, windows.normal
@@ -80,8 +80,8 @@ class Reasons:
         self._holds = np.array(holds).swapaxes(0, 1)  # shape (rows, signs, minutes)
         latest = self._holds[..., ::-1].argmax(axis=-1)
         self._ago = np.where(self._holds.any(axis=-1), latest, np.inf).tolist()
-        self._wavering = {
-            name: each.tolist() for name, each in rule.wavering(windows.trends, normal).items()
+        self._unsteadiness = {
+            name: each.tolist() for name, each in rule.unsteadiness(windows.trends, normal).items()
         }
         self._lately = windows.levels[..., -2:].tolist()
         self._on_meter = windows.on_meter[:, -rule.DWELL :].sum(axis=-1).tolist()
@@ -101,17 +101,17 @@ class Reasons:
                 "If the furnace is now meant to run so, train the model again."
             )
         found = list(signs.values())
-        indicators = {name: each[window] for name, each in self._wavering.items()}
+        indicators = {name: each[window] for name, each in self._unsteadiness.items()}
         told = ("pressure level", "blast") if found else ()
         raised = [name for name, share in indicators.items() if share >= 1 and name not in told]
         if grade > MILD or not found:
-            found += [self._wavers(window, name) for name in raised]
+            found += [self._describe(window, name) for name in raised]
         doubts = list(self._doubts(window, grade, signs))
         if found or doubts:
             return found + doubts
         if grade > GOOD:
             return ["Every indicator is steady, and within its normal range."]
-        nearest = self._wavers(window, max(indicators, key=indicators.__getitem__))
+        nearest = self._describe(window, max(indicators, key=indicators.__getitem__))
         return ["No indicator is past its limit by itself.", nearest]
 
     def _signs(self, window: int, lately: int) -> Iterator[tuple[int, str]]:
@@ -138,7 +138,7 @@ class Reasons:
                 yield _CHILL, f"Silicon {-100 * assay:.0f} % below normal: the hearth is cold."
 
     def _doubts(self, window: int, grade: int, signs: Container[int]) -> Iterator[str]:
-        """The sensors that are believed, though the others do not bear them out."""
+        """Sentences on the sensors that are believed, though no other signal confirms them."""
         levels, lately = self._normal.levels, self._lately[window]
         sources = {names for sign, names in _READ_FROM.items() if sign in signs}
         if self._on_meter[window] >= 3 and grade >= MILD:
@@ -150,7 +150,7 @@ class Reasons:
             names = ", ".join(name for name in sources.pop() if name in levels)
             yield f"No other signal shows this, so check the sensors too: {names}."
         if not self._windows.blast_cut[window] and not lately[row.BLAST][0] < rule.CUT / 2:
-            for name, departure, bound in _STRAYS:
+            for name, departure, bound in _SUSPECT:
                 scale = levels.get(name, 1) if departure in (row.TOP_HEAT, row.GAS_USE) else 1
                 if all(level / scale / bound >= 1 for level in lately[departure]):
                     yield (
@@ -159,7 +159,7 @@ class Reasons:
                         else f"{name} reads far below its normal; check its sensor."
                     )
 
-    def _wavers(self, window: int, indicator: str) -> str:
+    def _describe(self, window: int, indicator: str) -> str:
         (hour, mean, swing), normal = (each[window] for each in self._trends), self._normal
         match indicator:
             case "pressure level":

@@ -1,7 +1,7 @@
-"""A guard that corrects the gate, by judging each suspect reading against the other signals.
+"""A guard that corrects the gate's flaws, by comparing each suspect reading with other signals.
 
-A reading that may be a danger is believed unless others contradict it. The arrays have shape
-(rows, SIGNALS, minutes), and a spell is judged as a whole, so a minute may be judged by later ones.
+A reading that may be a danger is believed unless others contradict it. Arrays have shape
+(rows, SIGNALS, minutes). A run of minutes is judged as a whole, so later minutes count too.
 """
 
 import numpy as np
@@ -42,7 +42,7 @@ def review(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
 
 
 def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
-    """A sensor that stands still past an upset's limit may be at the end of its range."""
+    """Unfreezes a sensor that stands still beyond an upset's limit: it may be at full scale."""
     usual, tight = normal.usual[:, 0], normal.tight_limit * normal.levels["pressure_drop"]
     limits = {
         BLAST_PRESSURE: usual[BLAST_PRESSURE] + tight,
@@ -50,10 +50,10 @@ def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal
         TOP_TEMPERATURE: usual[TOP_TEMPERATURE] + normal.hot_limit,
         WATER: usual[WATER] * (1 + row.HOT_WALL),
     }
-    linked = (steps > _STILL).any(axis=1)  # when all stand still, it is the link that has stuck
+    link_works = (steps > _STILL).any(axis=1)  # when all stand still, it is the link that has stuck
     for signal, limit in limits.items():
         flaws[:, signal][
-            (values[:, signal] >= limit) & (flaws[:, signal] == Flaw.FROZEN) & linked
+            (values[:, signal] >= limit) & (flaws[:, signal] == Flaw.FROZEN) & link_works
         ] = 0
     # No blower gives a pressure beyond the familiar range, but a cooler can burn through.
     flaws[:, WATER][(values[:, WATER] >= limits[WATER]) & (flaws[:, WATER] == Flaw.UNFAMILIAR)] = 0
@@ -61,7 +61,7 @@ def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal
 
 
 def _judge_top_pressure(values: Floats, flaws: Flaws, normal: Normal) -> None:
-    """Its controller may hold it quite still, but not while the blast is taken off."""
+    """Flags a top pressure that is far too high, or that stands still through a blast cut."""
     top, blast, own = values[:, TOP_PRESSURE], values[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE]
     for window, spell in spans(own == Flaw.FROZEN):
         before = np.fmax.reduce(blast[window, max(spell.start - 30, 0) : spell.start + 1])
@@ -83,7 +83,7 @@ def _judge_top_pressure(values: Floats, flaws: Flaws, normal: Normal) -> None:
 
 
 def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
-    """Where they do not add up, or the bed resists far too little, the furthest off is wrong."""
+    """Flags the pressure furthest from normal, if the three disagree or the drop is far too low."""
     three = slice(BLAST_PRESSURE, DROP + 1)
     (blast, top, drop), usual = values[:, three].swapaxes(0, 1), normal.usual[:, 0]
     share = drop / usual[DROP]
@@ -108,7 +108,7 @@ def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
 
 
 def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Normal) -> None:
-    """At rest on blast, it shows a hang only if the burden is tight or the top grows hot."""
+    """Flags a resting stock line as frozen, unless a tight burden or a hot top confirms a hang."""
     own = flaws[:, STOCK]
     own[own == Flaw.FROZEN] = Flaw.NONE
     unchanged = whole_spells(steps[:, STOCK] <= _STILL, rule.STALL - 1)
@@ -122,16 +122,16 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     very_tight = away[:, row.TIGHTNESS] >= normal.tight_limit
     very_hot = away[:, row.TOP_HEAT] >= normal.hot_limit
     # A live rod trembles even on a hung burden, so one that does not needs stronger signs.
-    _freeze(own, unchanged, has_lasted(very_tight, 3) | has_lasted(very_hot, rule.HANG))
+    _freeze_unless(own, unchanged, has_lasted(very_tight, 3) | has_lasted(very_hot, rule.HANG))
     stalled = rule.Burden.of(away, normal.scales).stall >= rule.STALL
     stalled &= ~(rule.blast_of(away) < rule.SLOW_BLAST)
     for window, spell in spans(whole_spells(stalled, _HANG_SHOWS)):
         stalled[window, max(spell.start - rule.STALL, 0) : spell.start] = True
     signs = has_lasted(tight, 3) | has_lasted(hot, rule.HANG)
-    _freeze(own, whole_spells(stalled, _HANG_SHOWS + rule.STALL), signs)
+    _freeze_unless(own, whole_spells(stalled, _HANG_SHOWS + rule.STALL), signs)
 
 
-def _freeze(flaws: Flaws, resting: Mask, signs: Mask) -> None:
+def _freeze_unless(flaws: Flaws, resting: Mask, signs: Mask) -> None:
     for window, spell in spans(resting):
         near = slice(max(spell.start - _HANG_SHOWS, 0), min(spell.start + _HANG_SHOWS, spell.stop))
         if not signs[window, near].any():

@@ -19,10 +19,10 @@ from tuyere_models.tasks.health.departures import (
     TIGHTNESS,
     TOP_HEAT,
     TOP_PRESSURE,
+    UNSTEADY,
     VERY_HOT_WALL,
     WALL_HEAT,
     WARNING,
-    WAVERING,
     Trends,
 )
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, MILD, POOR
@@ -41,7 +41,7 @@ _POOR_AFTER = 30  # minutes after an upset or a stop
 
 
 class Burden(NamedTuple):
-    """How it descends. Each array has shape (rows, minutes)."""
+    """How the burden descends. Each array has shape (rows, minutes)."""
 
     fall: Floats  # m by which the stock line went down in the minute, beyond its usual descent
     stall: Ints  # minutes, up to a little over HANG, in which it has not made one minute's descent
@@ -65,13 +65,13 @@ def warning_signs(departures: Floats, furnace: Scales) -> tuple[Mask, Mask]:
 
 
 def blast_of(departures: Floats) -> Floats:
-    """Without a flow meter the top pressure, which is lowered with the blast, stands in."""
+    """The blast's departure. Without a flow meter, that of the top pressure, which follows it."""
     blast = departures[:, BLAST]
     return np.where(blast != blast, departures[:, TOP_PRESSURE], blast)
 
 
 def eased(departures: Floats, burden: Burden, furnace: Scales) -> Ints:
-    """Shape (4, rows, minutes): for how long it has been better than each of grades 1 to 4."""
+    """Shape (4, rows, minutes): the minutes since the signs of each of grades 1 to 4 last held."""
     over = departures[:, TIGHTNESS] - furnace.tight_limit
     heat, wall, (fall, stall) = departures[:, TOP_HEAT], departures[:, WALL_HEAT], burden
     blast, top = blast_of(departures), departures[:, TOP_PRESSURE]
@@ -124,10 +124,10 @@ def upset_grades(eased_for: Ints) -> Ints:
     return np.where(stands[-1], MILD + 1 - stands.sum(axis=0), EXCELLENT)
 
 
-def wavering(trends: Trends, normal: Normal) -> dict[str, Floats]:
-    """Each indicator of steady running, shape (rows,), where 1 is the point at which it wavers."""
+def unsteadiness(trends: Trends, normal: Normal) -> dict[str, Floats]:
+    """Each indicator of steady running, shape (rows,), as a share of its limit."""
     return {
-        "pressure level": trends.hour[:, TIGHTNESS] / (WAVERING * normal.tight_limit),
+        "pressure level": trends.hour[:, TIGHTNESS] / (UNSTEADY * normal.tight_limit),
         "pressure swing": trends.swing[:, TIGHTNESS] / (1.4 * normal.pressure_swing),
         "top swing": trends.swing[:, TOP_HEAT] / (1.4 * normal.top_swing),
         "wall swing": trends.swing[:, WALL_HEAT] / 0.06,
@@ -138,10 +138,10 @@ def wavering(trends: Trends, normal: Normal) -> dict[str, Floats]:
 
 def steady_grades(trends: Trends, normal: Normal) -> Ints:
     """Grades 6 to 9, shape (rows,)."""
-    each = wavering(trends, normal)
+    each = unsteadiness(trends, normal)
     pressure = np.maximum(each["pressure level"], each["pressure swing"])
-    wavers = np.array([pressure, each["top swing"], each["wall swing"], each["gas use"]]) >= 1
-    raised = wavers.sum(axis=0)
+    unsteady = np.array([pressure, each["top swing"], each["wall swing"], each["gas use"]]) >= 1
+    raised = unsteady.sum(axis=0)
     swinging = np.maximum(each["pressure swing"], each["top swing"]) >= 2.1
     poor = swinging | (each["pressure level"] >= 1.7) | (each["blast"] >= 3)
     fair = (raised >= 2) | (each["gas use"] >= 2) | (each["blast"] >= 1)
@@ -149,6 +149,6 @@ def steady_grades(trends: Trends, normal: Normal) -> Ints:
 
 
 def combined(upset: Ints, off_blast: Mask, steady: Ints) -> Ints:
-    """Each minute's grade but for off blast itself, which an upset's grade outranks."""
+    """Each minute's grade: an upset's, "poor" soon after an upset or stop, or the steady one."""
     recovering = within((upset <= MILD) | off_blast, _POOR_AFTER + 1)
     return np.where(upset <= MILD, upset, np.where(recovering, POOR, steady))

@@ -1,4 +1,4 @@
-"""From minute means to what every method is given, and from a method's output to a grade."""
+"""A batch of windows, prepared for the rule and the networks, and their guarded grades."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -92,11 +92,11 @@ class Windows:
 
     @property
     def for_network(self) -> Mask:
-        """Off blast is for blast and pressures to decide, whatever the method."""
+        """The rows that a network grades. Blast and pressures alone decide "off blast"."""
         return self.whole & (self.ruled > UNKNOWN) & ~self.off_blast
 
     def inputs(self) -> Inputs:
-        """Of the rows `for_network`."""
+        """The graph's inputs, for the rows that are `for_network`."""
         given = self.departures, self.burden, self.levels, self.eased.T, self.normal.scales
         every, rows = graph_inputs(*given), self.for_network
         return every if np.count_nonzero(~rows) == 0 else Inputs(*(each[rows] for each in every))
@@ -124,14 +124,14 @@ class Windows:
 
 
 def on_blast(probabilities: Floats) -> Floats:
-    """A furnace that only looks stopped to a network is running poorly."""
+    """Moves a network's "off blast" to "poor", since the furnace is known to be on blast."""
     probabilities[:, POOR - 1] += probabilities[:, OFF_BLAST - 1]
     probabilities[:, OFF_BLAST - 1] = 0
     return probabilities
 
 
 def grades_of(probabilities: Floats) -> Ints:
-    """First whether there is an upset, then which grade: doubt over its severity cannot hide it."""
+    """Decides upset or not before the grade, so that doubt about severity hides no upset."""
     upsets, others = probabilities[:, :MILD], probabilities[:, MILD:]
     grades = np.where(upsets.sum(axis=1) > 0.5, upsets.argmax(axis=1), MILD + others.argmax(axis=1))
     return np.where(probabilities.any(axis=1), grades + 1, UNKNOWN)
