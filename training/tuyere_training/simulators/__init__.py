@@ -1,1 +1,1 @@
-"""Seeded simulators of the units. They need numpy alone, so the demo runs without torch."""
+"""Seeded simulators of the units. They need no training library, so the demo runs without any."""

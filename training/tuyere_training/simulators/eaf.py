@@ -28,7 +28,7 @@ _MEMORY = 0.985  # of the hidden state, from one heat to the next
 
 @dataclass(frozen=True)
 class Constants:
-    """What differs between furnaces."""
+    """The constants in which one simulated furnace differs from another."""
 
     charge: float  # t
     hot_metal_share: float
@@ -75,7 +75,7 @@ class ArcFurnace:
     def run(self, count: int) -> Run:
         """The next heats."""
         normal, uniform = self._random.normal, self._random.uniform
-        wear, scrap_quality, slag = self._unseen(count)
+        wear, scrap_quality, slag = self._hidden_state(count)
         charged = self._charge(count)
         tapped = YIELD * (charged["scrap"] + charged["hot_metal"])
 
@@ -93,7 +93,7 @@ class ArcFurnace:
         late_oxygen = uniform(0, 0.38, count) * tapped * minutes
         late_lime = self._random.choice([0.0, 200.0, 400.0], count)
         helped = (OXYGEN_HEAT * late_oxygen - LIME_HEAT * late_lime) / capacity  # K
-        # The melter reckons with a usual loss and a foaming slag, and can see neither.
+        # The melter assumes the usual loss and a foaming slag, and cannot measure either.
         aim = self._random.choice(AIMS, count) + normal(0, 8, count)
         wanted = aim - probe + 3 * minutes - helped
         late_energy = (wanted * capacity / 0.8).clip(0, self.constants.power * minutes)
@@ -121,7 +121,7 @@ class ArcFurnace:
         heats = charged | {name: each.round() for name, each in totals.items()}
         return Run(heats, melted + minutes, energy, oxygen, lime)
 
-    def _unseen(self, count: int) -> tuple[Floats, Floats, Floats]:
+    def _hidden_state(self, count: int) -> tuple[Floats, Floats, Floats]:
         """The lining's wear from 0 to 1, and the slow swings of the scrap and of the slag."""
         swings = self._random.normal(0, np.sqrt(1 - _MEMORY**2), (count, 2))
         for swing in swings:
@@ -158,7 +158,7 @@ class ArcFurnace:
         }
 
     def _melt(self, energy: Floats, oxygen: Floats, lime: Floats) -> tuple[Floats, Floats, Floats]:
-        """Those totals, spread over the minutes until the bath is flat."""
+        """The totals of energy, oxygen and lime, spread over the minutes until the bath is flat."""
         count, minute = len(energy), np.arange(MINUTES)
         opened = minute - self._random.integers(11, 16, (count, 1))
         running = ((opened < 0) | (opened >= _BASKET_PAUSE)) & (minute < _LONGEST_MELT)

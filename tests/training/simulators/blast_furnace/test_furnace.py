@@ -22,7 +22,7 @@ def season():
 @pytest.fixture
 def furnace():
     """The reference furnace, which has no upset but those that a test brings on."""
-    furnace = Furnace(1, trials=False, constants=Constants(proneness=0, fault_rate=0))
+    furnace = Furnace(1, trials=False, constants=Constants(upset_tendency=0, fault_rate=0))
     furnace.advance(240)
     return furnace
 

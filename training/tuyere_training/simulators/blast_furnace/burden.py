@@ -4,18 +4,18 @@ from collections import deque
 
 from tuyere_models.plant.chute import Matrix
 
-from .chance import Drift, generator
 from .constants import DAY, SLOW_STEP, Shaft
 from .gas import GasPattern, Materials, gas_pattern
+from .randomness import Drift, generator
 
-# Dead time and lag in minutes of normal descent, for each field of a gas pattern. The top feels
-# the next charge; the flows are those of the cohesive zone, hours further down.
+# Dead time and lag in minutes of normal descent, for each field of a gas pattern. The top responds
+# to the next charge. The flows are those of the cohesive zone, which it reaches hours later.
 _TOP, _SHAFT, _COHESIVE = (0, 30), (25, 120), (200, 270)
 _DELAYS = (_SHAFT, _TOP, _COHESIVE, _COHESIVE, _SHAFT, _COHESIVE)
 
 
-class Supply:
-    """Raw materials and weather. Nothing that the furnace does changes them."""
+class RawMaterials:
+    """The drifting quality of raw materials, and the weather. The furnace has no effect on them."""
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
@@ -30,13 +30,15 @@ class Supply:
         self.segregation = drift(0.2, 6)
         self.burden_moisture = drift(0.7, 1)  # points
         self.blast_moisture = drift(2.5, 1)  # g/m³
-        self.heat = drift(5.0, 0.5)  # kg of coke per tonne; ash, slag and all that goes unmeasured
-        self.unrest = drift(0.3, 0.4)  # logarithm of how much the gas flow wanders
+        self.heat = drift(
+            5.0, 0.5
+        )  # kg of coke per tonne; from ash, slag and other unmeasured causes
+        self.variability = drift(0.3, 0.4)  # logarithm of a factor on the gas flow's wander
 
     def step(self, minute: int) -> None:
         drifts = (
             *(self.fines, self.reducibility, self.rolling, self.segregation),
-            *(self.burden_moisture, self.blast_moisture, self.heat, self.unrest),
+            *(self.burden_moisture, self.blast_moisture, self.heat, self.variability),
         )
         kicks = generator(self._seed, "supply", minute).standard_normal(len(drifts)).tolist()
         for drift, kick in zip(drifts, kicks, strict=True):
@@ -53,7 +55,7 @@ class Supply:
 
 
 class Burden:
-    """The gas pattern in force, which trails that of the matrix being charged."""
+    """The present gas pattern, which follows that of the charged matrix with a delay."""
 
     def __init__(self, shaft: Shaft, matrix: Matrix, materials: Materials) -> None:
         self._shaft = shaft
@@ -71,7 +73,7 @@ class Burden:
         while self._descended >= 1:
             self._descended -= 1
             self._stale += 1
-            # The gas split is the dearest sum of all, and raw materials move little in an hour.
+            # The gas split is slow to compute, and raw materials change little in an hour.
             if matrix != self._charged or self._stale >= 60 // SLOW_STEP:
                 self._charged, self._stale = matrix, 0
                 self._stack.appendleft(gas_pattern(matrix, self._shaft, materials))
@@ -91,7 +93,7 @@ class Burden:
         self.inactivity += (clogging - self.inactivity) * days / 1.5
 
     def resistance(self, extra_si: float, liquid: float) -> float:
-        """A hot furnace is a tight one, and so is one whose hearth is full (`liquid`, 0-1)."""
+        """To the gas. It is higher in a hot furnace, and with a full hearth (`liquid`, 0-1)."""
         return self.pattern.resistance(
             cohesive=(1 + 0.15 * self.accretion) * (1 + 0.3 * extra_si),
             lower=(1 + 0.4 * self.inactivity) * (1 + 0.25 * liquid),

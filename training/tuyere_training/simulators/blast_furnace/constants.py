@@ -1,4 +1,4 @@
-"""What makes one furnace differ from another.
+"""The constants in which one simulated furnace differs from another.
 
 The defaults describe a 2,500 m³ reference furnace, in typical textbook values. Ranges of noise,
 stove changes and the operator's habits are spread widely around one real furnace's records.
@@ -7,7 +7,7 @@ stove changes and the operator's habits are spread widely around one real furnac
 from dataclasses import dataclass
 from functools import partial
 
-from .chance import generator, log_uniform
+from .randomness import generator, log_uniform
 
 SLOW_STEP = 10  # minutes between updates of everything that takes hours to move
 DAY = 1440  # minutes
@@ -54,7 +54,7 @@ class Constants:
     stove_cooling: float = 60.0  # K that the blast cools over one stove's turn
     blower_droop: float = 0.15  # share of flow lost per unit of extra resistance
 
-    # Restlessness in normal running, as standard deviations.
+    # Random variation in normal running, as standard deviations.
     resistance_wander: float = 0.025  # share
     top_temperature_wander: float = 16.0  # K
     uptake_wander: float = 0.04  # share of an uptake's temperature
@@ -62,22 +62,22 @@ class Constants:
     top_pressure_noise: float = 0.3  # kPa
     cast_noise: float = 0.055  # % Si
 
-    # The marks that each charge leaves.
+    # The effects of each charge on the top gas.
     surface_heating: float = 10.0  # K/min that the top gas warms between charges
     charging_dip: float = 1.0  # kPa of top pressure, as a hopper is pressurised
     uptake_gains: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
 
-    proneness: float = 1.0  # multiplies the hazard of hanging and channelling
+    upset_tendency: float = 1.0  # multiplies the hazard of hanging and channelling
 
     # The operator.
-    reaction: float = 12.0  # min from a plain sign of trouble to the cut
-    tolerance: float = 0.12  # excess of pressure drop that is let pass
+    reaction: float = 12.0  # min from a clear sign of an upset to the blast cut
+    tolerance: float = 0.12  # excess of pressure drop that the operator accepts
     recovery: float = 8.0  # min between steps of blast on the way back up
     trial_period: float = 1000.0  # min between matrix trials
 
     # The instruments.
     meter_gain: float = 1.0  # blast meters tend to read high
-    snort_share: float = 0.0  # share of a deep cut that is vented after the meter, unseen by it
+    snort_share: float = 0.0  # share of a deep cut that the snort valve vents after the meter
     meter_noise: float = 0.005  # share of the normal blast
     sensor_noise: float = 1.0  # multiplies the noise of the other instruments
     purge_period: int = 480  # min between purges of the gas analyser
@@ -126,7 +126,7 @@ def draw_constants(seed: int) -> Constants:
         surface_heating=spread(7, 30),
         charging_dip=spread(0.35, 2.5),
         uptake_gains=tuple((1 + 0.08 * rng.standard_normal(4).clip(-2, 2)).tolist()),
-        proneness=spread(0.65, 1.6),
+        upset_tendency=spread(0.65, 1.6),
         reaction=spread(6, 25),
         tolerance=between(0.11, 0.19),
         recovery=spread(4, 16),

@@ -1,7 +1,7 @@
 """The furnace as a whole, stepped minute by minute.
 
 The loop works on plain floats. For one furnace that is several times faster than numpy, whose
-overhead on each call outweighs the arithmetic, and no furnace can disturb another.
+overhead on each call is more than the arithmetic. Furnaces share no state.
 """
 
 import math
@@ -9,8 +9,7 @@ from collections.abc import Iterable
 
 from tuyere_models.plant.chute import Matrix
 
-from .burden import Burden, Supply
-from .chance import Draws, Drift, draws
+from .burden import Burden, RawMaterials
 from .constants import DAY, OFF_BLAST, SLOW_STEP, Constants, draw_constants
 from .gas import GasPattern, blast_pressure, gas_pattern, normal_drive
 from .grade import CHILL, Condition, Grader
@@ -18,6 +17,7 @@ from .hearth import Hearth, Heat, blast_per_tonne
 from .history import History, Recorder, Truth
 from .layers import chargeable
 from .operator import Operator, Reason
+from .randomness import Draws, Drift, draws
 from .sensors import SIGNALS, Fault, Sensors
 from .stoves import Stoves
 from .top import Top
@@ -45,7 +45,7 @@ class Furnace:
         self.trials = trials  # whether the operator tries matrices; may be changed at any time
         self.minute = 0  # the next one to be simulated
         self.house_matrix = house or house_matrix(seed, constants.shaft)
-        self.normal = gas_pattern(self.house_matrix, constants.shaft)  # the grade's yardstick
+        self.normal = gas_pattern(self.house_matrix, constants.shaft)  # grades are relative to it
         self._matrix = chargeable(matrix or self.house_matrix)
         self._recorded: Matrix | None = None
 
@@ -56,8 +56,8 @@ class Furnace:
         )
         self._iron_rate = 60 * constants.blast_volume / self._normal_blast_per_tonne  # t/h
 
-        self._supply = Supply(seed)
-        self._burden = Burden(constants.shaft, self._matrix, self._supply.materials(0.0))
+        self._raw = RawMaterials(seed)
+        self._burden = Burden(constants.shaft, self._matrix, self._raw.materials(0.0))
         self._hearth = Hearth(seed, constants)
         self._stoves = Stoves(seed, constants)
         self._top = Top(seed, constants, self._burden.pattern.top_temperature)
@@ -77,8 +77,8 @@ class Furnace:
 
         # Each slow step sets these.
         self._yield = 1.0  # iron for each m³ of blast, as a share of normal
-        self._lasting = self._lasting_wall_heat = 1.0  # resistance and wall heat, upsets aside
-        self._unrest = 1.0  # multiplies every wander
+        self._base_resistance = self._base_wall_heat = 1.0  # without upsets and wander
+        self._variability = 1.0  # multiplies every wander
         self._burden_hazard = self._wall_hazard = 0.0  # an hour
 
     @property
@@ -86,7 +86,7 @@ class Furnace:
         return self._matrix
 
     def on_other_days(self, seed: int, matrix: Matrix | None = None) -> "Furnace":
-        """The same furnace under that seed's disturbances, with an operator who tries nothing."""
+        """The same furnace under that seed's disturbances, without trials of the matrix."""
         return Furnace(
             seed, matrix=matrix, trials=False, constants=self.constants, house=self.house_matrix
         )
@@ -98,7 +98,7 @@ class Furnace:
 
     def steady_state(self, matrix: Matrix) -> GasPattern:
         """Where `matrix` would settle under today's raw materials. This is hidden truth."""
-        materials = self._supply.materials(self._operator.extra_coke / self.constants.coke)
+        materials = self._raw.materials(self._operator.extra_coke / self.constants.coke)
         return gas_pattern(chargeable(matrix), self.constants.shaft, materials)
 
     def bring_on(self, upset: Upset, build_up: int | None = None) -> None:
@@ -106,7 +106,7 @@ class Furnace:
         self._upsets.bring_on(upset, self.minute, build_up)
 
     def fail_sensor(self, *signals: str, minutes: int, fault: Fault = Fault.MISSING) -> None:
-        """Spoil the named signals, or all of them if none is named."""
+        """Make the named signals' sensors fail, or all sensors if none is named."""
         self._sensors.fail(fault, signals or tuple(SIGNALS), self.minute, minutes)
 
     def stop(self, minutes: int) -> None:
@@ -129,22 +129,24 @@ class Furnace:
         return recorder.history()
 
     def _slow_step(self) -> None:
-        constants, supply, burden = self.constants, self._supply, self._burden
+        constants, raw, burden = self.constants, self._raw, self._burden
         operator, upsets, hearth = self._operator, self._upsets, self._hearth
         running = self._blast > 0.5
         if running:
             self._shift_eta_co += (self._eta_co - self._shift_eta_co) * SLOW_STEP / 240
             self._shift_excess += (self._excess - self._shift_excess) * SLOW_STEP / 240
         if self.trials:
-            # Probes above the burden and stave temperatures tell an operator this much.
-            lopsided = burden.pattern.centre_flow < 0.72 or abs(burden.pattern.wall_flow - 1) > 0.13
-            uneasy = lopsided or self._shift_excess > 0.06
+            # Probes above the burden and stave temperatures show this to an operator.
+            unbalanced = (
+                burden.pattern.centre_flow < 0.72 or abs(burden.pattern.wall_flow - 1) > 0.13
+            )
+            uneasy = unbalanced or self._shift_excess > 0.06
             calm = operator.reason is Reason.NONE and not uneasy
             self._matrix = self._trials.step(
                 self.minute, self._matrix, self._shift_eta_co, uneasy, calm
             )
 
-        supply.step(self.minute)
+        raw.step(self.minute)
         coal = 1000 * operator.coal_rate / self._iron_rate  # kg per tonne of normal production
         self._yield = self._normal_blast_per_tonne / blast_per_tonne(
             constants.coke + operator.extra_coke,
@@ -157,7 +159,7 @@ class Furnace:
             self._chilled_since = -1
         elif self._chilled_since < 0:
             self._chilled_since = self.minute
-        materials = supply.materials(operator.extra_coke / constants.coke)
+        materials = raw.materials(operator.extra_coke / constants.coke)
         burden.step(self._matrix, materials, production * upsets.descent, self._chilled_since >= 0)
 
         heat = Heat(coke=operator.extra_coke, other=-10.0)  # an idle hearth only loses heat
@@ -167,62 +169,62 @@ class Furnace:
                 coal=coal - constants.coal * production,
                 eta_co=self._eta_co - self.normal.eta_co,
                 blast_temperature=self._stoves.temperature - constants.blast_temperature,
-                blast_moisture=supply.blast_moisture.value,
+                blast_moisture=raw.blast_moisture.value,
                 wall_load=self._wall_heat - 1 - 0.6 * upsets.wall_heat,
-                other=supply.heat.value - upsets.heat_loss - 38 * upsets.leak,
+                other=raw.heat.value - upsets.heat_loss - 38 * upsets.leak,
             )
         hearth.warm(heat, (operator.top_pressure - constants.top_pressure) * running)
 
         centre, wall = burden.pattern.centre_flow, burden.pattern.wall_flow
-        self._lasting = burden.resistance(hearth.si - constants.si, hearth.liquid)
-        self._lasting /= self._normal_resistance
-        excess = self._excess_for(self._lasting)
-        self._burden_hazard = constants.proneness * build_up_hazard(excess, centre, wall)
+        self._base_resistance = burden.resistance(hearth.si - constants.si, hearth.liquid)
+        self._base_resistance /= self._normal_resistance
+        excess = self._excess_for(self._base_resistance)
+        self._burden_hazard = constants.upset_tendency * build_up_hazard(excess, centre, wall)
         self._wall_hazard = wall_overheat_hazard(wall, burden.accretion)
-        self._unrest = math.exp(supply.unrest.value + 1.5 * max(0.0, 0.8 - centre))
-        self._lasting_wall_heat = burden.wall_heat() / self.normal.wall_flow**1.5
+        self._variability = math.exp(raw.variability.value + 1.5 * max(0.0, 0.8 - centre))
+        self._base_wall_heat = burden.wall_heat() / self.normal.wall_flow**1.5
 
     def _step(self, recorder: Recorder) -> None:
         minute, constants = self.minute, self.constants
         operator, upsets, stoves, top = self._operator, self._upsets, self._stoves, self._top
-        chance = draws(self.seed, minute)
+        drawn = draws(self.seed, minute)
 
-        upsets.step(minute, chance, self._blast, self._burden_hazard, self._wall_hazard)
+        upsets.step(minute, drawn, self._blast, self._burden_hazard, self._wall_hazard)
         operator.read_stock_line(top.stock_line)
-        operator.step(minute, chance, self._excess, upsets, self._chilled_since >= 0)
+        operator.step(minute, drawn, self._excess, upsets, self._chilled_since >= 0)
         stoves.step(minute)
         for assay in self._hearth.step(minute, self._blast > 0.3):
             operator.read_assay(assay.cast, assay.si)
             recorder.assays.append(assay)
 
-        unrest = self._unrest * (1 + 0.7 * upsets.roughness)
-        self._swing += (self._wander.step(chance.resistance * unrest) - self._swing) * 0.4
-        flutter = self._flutter.step(chance.flutter * (unrest + 2 * upsets.roughness))
-        resistance = self._lasting * math.exp(self._swing + flutter)
+        variability = self._variability * (1 + 0.7 * upsets.roughness)
+        self._swing += (self._wander.step(drawn.resistance * variability) - self._swing) * 0.4
+        flutter = self._flutter.step(drawn.flutter * (variability + 2 * upsets.roughness))
+        resistance = self._base_resistance * math.exp(self._swing + flutter)
         resistance *= (1 + upsets.tightness) * (1 - 0.35 * upsets.channel)
         self._excess += (self._excess_for(resistance) - self._excess) / 3
         self._blast = blast = operator.blast * resistance**-constants.blower_droop
 
-        ripple = constants.top_pressure_noise * chance.top_pressure * (1 + 2 * upsets.roughness)
+        ripple = constants.top_pressure_noise * drawn.top_pressure * (1 + 2 * upsets.roughness)
         ripple += upsets.pressure_spike - top.pressure_dip
         held = operator.top_pressure
         # The shaft's volume keeps most of the top's ripple from the tuyeres.
         tuyeres = blast_pressure(
             held + 0.3 * ripple * blast, self._drive, resistance, blast * (1 - stoves.dip)
         )
-        self._heat_top(chance, unrest)
+        self._heat_top(drawn, variability)
         metered = blast * (1 + stoves.surge)
         if operator.reason is Reason.UPSET:
             metered += constants.snort_share * max(0.0, 0.75 - blast)
 
         readings, faulty = self._sensors.read(
             minute,
-            chance,
+            drawn,
             [
                 constants.blast_volume * constants.meter_gain * metered,
                 tuyeres,
                 max(0.0, held + ripple * blast),
-                *self._top_gas(chance, unrest),
+                *self._top_gas(drawn, variability),
                 stoves.temperature - 300 * max(0.0, 1 - blast / 0.3),
                 operator.oxygen_enrichment / (1 + stoves.surge),
                 operator.coal_rate,
@@ -239,24 +241,24 @@ class Furnace:
         drop = blast_pressure(top, self._drive, resistance, 1.0) - top
         return drop / self.constants.pressure_drop - 1
 
-    def _heat_top(self, chance: Draws, unrest: float) -> None:
+    def _heat_top(self, drawn: Draws, variability: float) -> None:
         top, upsets, blast = self._top, self._upsets, self._blast
-        top.descend(self.minute, chance, blast * self._yield * upsets.descent, upsets)
+        top.descend(self.minute, drawn, blast * self._yield * upsets.descent, upsets)
         steady = (
             self._burden.pattern.top_temperature
-            - 10 * self._supply.burden_moisture.value
+            - 10 * self._raw.burden_moisture.value
             - 300 * (self._yield - 1)  # more iron for the same gas takes more of its heat
             - 110 * (1 - blast)
         )
-        top.heat(chance, steady, blast, unrest, upsets)
-        wall = self._lasting_wall_heat * (1 + upsets.wall_heat + 0.4 * upsets.channel)
+        top.heat(drawn, steady, blast, variability, upsets)
+        wall = self._base_wall_heat * (1 + upsets.wall_heat + 0.4 * upsets.channel)
         wall *= (0.35 + 0.65 * blast) * (1 + 0.002 * top.wander.value)
         self._wall_heat += (wall - self._wall_heat) / 15
 
-    def _top_gas(self, chance: Draws, unrest: float) -> tuple[float, float, float]:
-        """CO, CO2 and H2 in % at the analyser, which trails the furnace by a few minutes."""
+    def _top_gas(self, drawn: Draws, variability: float) -> tuple[float, float, float]:
+        """CO, CO2 and H2 in % at the analyser, which lags the furnace by a few minutes."""
         operator, upsets = self._operator, self._upsets
-        wander = self._eta_co_wander.step(chance.eta_co * unrest)
+        wander = self._eta_co_wander.step(drawn.eta_co * variability)
         if self._blast < OFF_BLAST:
             return math.nan, math.nan, math.nan
         self._analysed += (self._eta_co - self._analysed) * 0.4
@@ -271,7 +273,7 @@ class Furnace:
         oxides = 42.0 + 1.1 * operator.oxygen_enrichment + 0.15 * self._top.pressure_dip
         co2 = oxides * self._analysed / 100
         coal = 1000 * operator.coal_rate / self._iron_rate
-        h2 = 1.0 + 0.013 * coal + 0.06 * self._supply.blast_moisture.value + 1.8 * upsets.leak
+        h2 = 1.0 + 0.013 * coal + 0.06 * self._raw.blast_moisture.value + 1.8 * upsets.leak
         return oxides - co2, co2, h2 - 0.15 * wander
 
     def _truth(self) -> Truth:
@@ -318,5 +320,5 @@ class Furnace:
 
 
 def simulate(seeds: Iterable[int], days: float) -> list[History]:
-    """The history of each seed's furnace, left to its operator."""
+    """The history of each seed's furnace, run by its simulated operator."""
     return [Furnace(seed).advance(round(days * DAY)) for seed in seeds]

@@ -56,7 +56,7 @@ class GasPattern(NamedTuple):
     cohesive_resistance: float
 
     def resistance(self, cohesive: float = 1.0, lower: float = 1.0) -> float:
-        """Shaft, cohesive zone and lower furnace in series, the last two with their troubles."""
+        """Shaft, cohesive zone and lower furnace in series, with factors on the last two."""
         return (
             0.25 * self.shaft_resistance + 0.45 * self.cohesive_resistance * cohesive + 0.30 * lower
         )
@@ -83,7 +83,7 @@ def gas_pattern(matrix: Matrix, shaft: Shaft, materials: Materials | None = None
         wall_flow=wall,
         shaft_resistance=split.drag / reference.drag,
         # Parallel annuli alone would make a closed centre lower the pressure drop, against all
-        # plant experience. The two tuned exponents put that right.
+        # plant experience. The two tuned exponents correct that.
         cohesive_resistance=(1 + materials.fines) * centre**-0.25 * wall**-0.75 / slits,
     )
 
@@ -99,6 +99,7 @@ def blast_pressure(top_pressure: float, drive: float, resistance: float, blast: 
 
 
 def normal_drive(top_pressure: float, pressure_drop: float) -> float:
+    """The `drive` of `blast_pressure` that gives this pressure drop."""
     return pressure_drop * (2 * (top_pressure + ATMOSPHERE) + pressure_drop)
 
 
@@ -144,6 +145,7 @@ def _calibration(shaft: Shaft) -> tuple[_Split, float, float]:
 
 
 def _root(rising: Callable[[float], float]) -> float:
+    """Where the function crosses zero, by bisection."""
     low, high = 0.3, 4.0
     for _ in range(30):
         middle = (low + high) / 2

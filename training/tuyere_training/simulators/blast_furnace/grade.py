@@ -12,10 +12,10 @@ from .constants import OFF_BLAST, SLOW_STEP
 
 NO_UPSET = 9
 CHILL = 0.45  # share of its normal silicon under which a hearth is chilled
-_STALL = 10  # min without descent, about one charge's time, that make a pause a hang
+_STALL = 10  # min without descent, about one charge's time, after which a pause is a hang
 _BIG_SLIP = 1.2  # m
 _UPSET_DWELL = 15  # min for which an upset must have eased before its grade does
-_STEADY_DWELL = 30  # min that one of grades 6 to 9 stands at least
+_STEADY_DWELL = 30  # min for which one of grades 6 to 9 is kept at least
 _WINDOW = 240 // SLOW_STEP
 
 
@@ -53,7 +53,7 @@ def upset_grade(now: Condition, limit: float, tight_for: int) -> int:
 
 class Grader:
     def __init__(self, resistance_wander: float) -> None:
-        # A furnace that is restless at the best of times needs a larger excess to be upset.
+        # A furnace that varies much in normal running needs a larger excess to count as upset.
         self._limit = 0.08 + 2 * resistance_wander
         self._upset = self._steady = NO_UPSET
         self._eased_for = self._steady_for = self._tight_for = 0
@@ -68,7 +68,7 @@ class Grader:
         if self._off_blast:
             self._off_blast, self._steady, self._steady_for = False, 6, 0
         # An excess counts sooner when the burden also moves unevenly. It ends two points below
-        # where it starts, so that it does not come and go.
+        # where it starts, so that the grade does not flicker.
         tight = now.excess >= self._limit * (1 - 0.4 * now.roughness) - 0.02 * (self._tight_for > 0)
         self._tight_for = self._tight_for + 1 if tight else 0
         self._follow_upset(now)
@@ -90,7 +90,7 @@ class Grader:
         self._eased_for = self._eased_for + 1 if grade > self._upset else 0
         if grade < self._upset or self._eased_for >= _UPSET_DWELL:
             self._upset, self._eased_for = grade, 0
-            self._steady, self._steady_for = 6, 0  # a furnace fresh from an upset is poor
+            self._steady, self._steady_for = 6, 0  # just after an upset a furnace is poor
 
     def _steady_grade(self) -> int:
         window = list(self._recent)

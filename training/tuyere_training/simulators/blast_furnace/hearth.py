@@ -4,8 +4,8 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from .chance import generator
 from .constants import SLOW_STEP, Constants
+from .randomness import generator
 
 
 class Assay(NamedTuple):
@@ -29,8 +29,8 @@ class Heat(NamedTuple):
     other: float = 0.0  # kg of coke per tonne
 
 
-# For each field of Heat: its worth in kg of coke per tonne, and its dead time in minutes.
-_WORTH = Heat(1.0, 0.85, 4.0, 0.09, -0.7, -40.0, 1.0)
+# For each field of Heat: its effect in kg of coke per tonne, and its dead time in minutes.
+_COKE_EQUIVALENT = Heat(1.0, 0.85, 4.0, 0.09, -0.7, -40.0, 1.0)
 _DEAD_TIME = (360, 150, 60, 40, 40, 60, 120)
 _SI_PER_KG = 0.015  # % Si for each kg of coke per tonne
 _SI_LAG = 240  # min
@@ -62,8 +62,10 @@ class Hearth:
         """One slow step of the thermal state."""
         self._heat.appendleft(heat)
         surplus = sum(
-            worth * self._heat[dead // SLOW_STEP][field]
-            for field, (worth, dead) in enumerate(zip(_WORTH, _DEAD_TIME, strict=True))
+            equivalent * self._heat[dead // SLOW_STEP][field]
+            for field, (equivalent, dead) in enumerate(
+                zip(_COKE_EQUIVALENT, _DEAD_TIME, strict=True)
+            )
         )
         target = self._constants.si + _SI_PER_KG * surplus - 0.0005 * extra_top_pressure
         self.si = min(1.5, max(0.1, self.si + (target - self.si) * SLOW_STEP / _SI_LAG))
@@ -91,7 +93,7 @@ class Hearth:
         cast_si = self.si + rng.normal(0, self._constants.cast_noise)
         for ladle in range(rng.integers(2, 4)):
             sampled = minute + 10 + 25 * ladle + int(rng.integers(10))
-            # Most results take under an hour; now and then a sample is mislaid for hours.
+            # Most results take under an hour; sometimes a sample is lost for hours.
             delay = rng.uniform(20, 60) + rng.exponential(120) * (rng.random() < 0.06)
             si = max(0.05, cast_si + rng.normal(0, 0.025))
             warmth = si - self._constants.si

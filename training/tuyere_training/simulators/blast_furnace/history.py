@@ -1,4 +1,4 @@
-"""What a run leaves behind: the plant's records, and apart from them the truth."""
+"""The output of a run: what a plant would record, and separately the true state."""
 
 from array import array
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Columns = dict[str, NDArray[Any]]
 
 
 class Truth(NamedTuple):
-    """What no instrument shows, for one minute."""
+    """The true state in one minute, which no instrument shows."""
 
     grade: int
     upset: int  # an Upset

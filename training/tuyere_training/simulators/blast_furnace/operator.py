@@ -1,13 +1,13 @@
-"""The operator, who sets blast, top pressure, oxygen and fuel, and is a little late to trouble."""
+"""The operator, who sets blast, top pressure, oxygen and fuel, and reacts to upsets late."""
 
 from enum import Enum, auto
 
-from .chance import Draws, generator, log_uniform
 from .constants import DAY, MONTH, Constants
+from .randomness import Draws, generator, log_uniform
 from .upsets import Upset, Upsets
 
 _STOPS_A_MONTH = 1.2
-_SLOWDOWNS_A_MONTH = 3.0  # for want of ladles, coke or power: the furnace itself is well
+_SLOWDOWNS_A_MONTH = 3.0  # for lack of ladles, coke or power, while the furnace is healthy
 _SET_POINT_CHANGES_A_DAY = 5.0
 _LOW_STOCK = 0.8  # m below its set point at which the stock line calls for less blast
 
@@ -38,12 +38,12 @@ class Operator:
         self._allowed = 1.0  # share of the blast set point
         self._pace = 0.4  # share of the gap to the wanted blast that closes in a minute
         self._top_pace = 0.4  # likewise for top pressure
-        self._caution = 1.0  # stretches the way back from an upset
+        self._caution = 1.0  # multiplies the waits while the blast is raised after an upset
         self._top_follows = 1.0  # how steeply top pressure is lowered with the blast
         self._next_cut = self._next_raise = 0
         self._stop_until = 0
-        self._alarmed = self._worried = 0.0  # min for which trouble has been showing
-        self._patience = constants.reaction
+        self._upset_for = self._warned_for = 0.0  # min for which an upset, or its signs, have shown
+        self._reaction = constants.reaction
         self._stock_low = False
         self._last_cast, self._last_error = 0, 0.0
 
@@ -87,27 +87,29 @@ class Operator:
         self, minute: int, draws: Draws, excess: float, upsets: Upsets, chilled: bool
     ) -> None:
         constants = self._constants
-        # A channel shows at once in the uptakes; a hang only as the stock rod stays put.
+        # A channel shows at once in the uptakes; a hang only when the stock rod stops moving.
         if upsets.phase is Upset.HANGING:
-            self._alarmed += 1
+            self._upset_for += 1
         elif upsets.phase is Upset.CHANNELLING or (
             upsets.phase is Upset.SLIP and upsets.slip > 1.2
         ):
-            self._alarmed += 2.5
+            self._upset_for += 2.5
         else:
-            self._alarmed = 0
-        # Less blast is no cure for a burden that is always tight, so trimming has a floor.
+            self._upset_for = 0
+        # Less blast does not cure a burden that is always tight, so trimming has a limit.
         tight = excess > constants.tolerance + 0.8 * (1 - self._allowed)
-        ailing = (upsets.wall_heat > 0.6 or chilled) and self._allowed > 0.88
-        self._worried = self._worried + 1 if tight or ailing else max(0.0, self._worried - 2)
+        hot_or_chilled = (upsets.wall_heat > 0.6 or chilled) and self._allowed > 0.88
+        self._warned_for = (
+            self._warned_for + 1 if tight or hot_or_chilled else max(0.0, self._warned_for - 2)
+        )
 
-        if self._alarmed or self._worried:
+        if self._upset_for or self._warned_for:
             self._next_raise = max(self._next_raise, minute + 3)
         if minute < self._next_cut:
             return
-        if self._alarmed >= self._patience:
+        if self._upset_for >= self._reaction:
             self._cut(minute, upsets.phase)
-        elif self._worried >= 1.5 * self._patience:
+        elif self._warned_for >= 1.5 * self._reaction:
             rng = generator(self._seed, "trim", minute)
             self._trim(minute, rng.uniform(0.04, 0.11), round(rng.uniform(15, 60)))
         elif self.reason is Reason.NONE and upsets.phase is Upset.NONE:
@@ -124,7 +126,7 @@ class Operator:
 
     def _trim(self, minute: int, cut: float, minutes: int) -> None:
         self._allowed *= 1 - cut
-        self._pace, self._worried = 0.3, 0
+        self._pace, self._warned_for = 0.3, 0
         self._next_raise = max(self._next_raise, minute + minutes)
         if self.reason is Reason.NONE:
             self.reason, self._top_follows = Reason.TRIM, 0.6
@@ -164,7 +166,7 @@ class Operator:
 
     def _change_set_points(self, minute: int) -> None:
         rng, constants = generator(self._seed, "set points", minute), self._constants
-        self._patience = constants.reaction * log_uniform(rng, 0.6, 1.6)
+        self._reaction = constants.reaction * log_uniform(rng, 0.6, 1.6)
         self._blast_set = 1 + 0.6 * (self._blast_set - 1) + rng.normal(0, 0.013)
         if rng.random() < 0.25:
             self._top_set = constants.top_pressure + round(rng.normal(0, 2))

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 
-from .chance import Draws, generator, log_uniform
 from .constants import MONTH, Constants
+from .randomness import Draws, generator, log_uniform
 
 # Each measured column's unit, the sd of its noise in a minute's mean, and its decimals.
 _INSTRUMENTS = {
@@ -34,7 +34,7 @@ class Fault(Enum):
     ZERO = "zero"
     FRACTION = "fraction"  # a blocked impulse line, or a wrong range
     HIGH = "high"  # a transmitter that reads far above the truth
-    AIR = "air"  # the analyser draws air or purge gas, with a whiff of top gas now and then
+    AIR = "air"  # the analyser draws air or purge gas, sometimes with a little top gas
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Sensors:
         self._noise = [sd * constants.sensor_noise for _, sd, _ in _INSTRUMENTS.values()]
         self._noise[_COLUMN["blast_volume"]] = constants.meter_noise * constants.blast_volume
         self._failures: list[_Failure] = []
-        self._whiff = 0.0
+        self._top_gas_share = 0.0
         self._purge_at = int(generator(seed, "purge").integers(constants.purge_period))
 
     def fail(self, fault: Fault, signals: tuple[str, ...], minute: int, minutes: int) -> None:
@@ -66,7 +66,7 @@ class Sensors:
     def read(self, minute: int, draws: Draws, true: list[float]) -> tuple[list[float], int]:
         """The readings in the order of SIGNALS, and a mask with a bit set for each faulty one."""
         if draws.sensor_fault < self._constants.fault_rate / MONTH:
-            self._fail_by_chance(minute)
+            self._fail_at_random(minute)
         if minute % self._constants.purge_period == self._purge_at:
             self.fail(Fault.AIR, _ANALYSER, minute, 4)
         readings = [
@@ -76,15 +76,17 @@ class Sensors:
         faulty = 0
         if self._failures:
             self._failures = [failure for failure in self._failures if minute < failure.until]
-            self._whiff = 0.8 * self._whiff + 0.3 * (draws.sensor_fault > 0.985)
+            self._top_gas_share = 0.8 * self._top_gas_share + 0.3 * (draws.sensor_fault > 0.985)
             for failure in self._failures:
                 failure.held = failure.held or list(readings)
                 for column in failure.columns:
-                    readings[column] = self._spoil(failure, readings[column], failure.held[column])
+                    readings[column] = self._faulty_reading(
+                        failure, readings[column], failure.held[column]
+                    )
                     faulty |= 1 << column
         return readings, faulty
 
-    def _spoil(self, failure: _Failure, reading: float, held: float) -> float:
+    def _faulty_reading(self, failure: _Failure, reading: float, held: float) -> float:
         match failure.fault:
             case Fault.MISSING:
                 return math.nan
@@ -98,14 +100,14 @@ class Sensors:
                 return reading * (1.2 + failure.fraction)
             case Fault.AIR:
                 # With no gas to measure, the error of the zero shows, and it may be negative.
-                return reading * (0.02 + self._whiff) + 3 * (0.3 - failure.fraction)
+                return reading * (0.02 + self._top_gas_share) + 3 * (0.3 - failure.fraction)
 
-    def _fail_by_chance(self, minute: int) -> None:
+    def _fail_at_random(self, minute: int) -> None:
         rng = generator(self._seed, "fault", minute)
         every = tuple(SIGNALS)
         one = (every[rng.integers(len(every))],)
         # Share of all faults, what fails, and the shortest and longest outage in minutes.
-        share, fault, signals, shortest, longest = zip(
+        faults = [
             (0.16, Fault.MISSING, one, 2, 360),
             (0.20, Fault.MISSING, every, 2, 90),
             (0.18, Fault.FROZEN, one, 20, 600),
@@ -115,8 +117,7 @@ class Sensors:
             (0.12, Fault.FRACTION, ("blast_volume",), 1, 240),
             (0.04, Fault.HIGH, ("blast_volume",), 1, 30),
             (0.10, Fault.AIR, _ANALYSER, 60, 4000),
-            strict=True,
-        )
-        pick = int(rng.choice(len(share), p=share))
-        minutes = round(log_uniform(rng, shortest[pick], longest[pick]))
-        self.fail(fault[pick], signals[pick], minute, minutes)
+        ]
+        pick = rng.choice(len(faults), p=[share for share, *_ in faults])
+        _, fault, signals, shortest, longest = faults[pick]
+        self.fail(fault, signals, minute, round(log_uniform(rng, shortest, longest)))

@@ -1,7 +1,7 @@
-"""The hot stoves: each cools while it is on blast, and filling the next one robs the furnace."""
+"""The hot stoves: each cools while it is on blast, and filling the next takes some blast."""
 
-from .chance import generator
 from .constants import Constants
+from .randomness import generator
 
 
 class Stoves:

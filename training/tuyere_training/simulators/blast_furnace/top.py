@@ -1,9 +1,9 @@
-"""The furnace top: the stock sinks, a charge follows, and each leaves its mark on the top gas."""
+"""The furnace top: the stock sinks, a charge follows, and each charge cools the top gas."""
 
 import math
 
-from .chance import Draws, Drift, generator
 from .constants import DAY, OFF_BLAST, Constants
+from .randomness import Draws, Drift, generator
 from .upsets import Upsets
 
 _DESCENT = 0.12  # m/min at the throat in normal running
@@ -12,7 +12,7 @@ _HOTTEST_SURFACE = 650.0  # K above a freshly charged one
 _SPRAYS_ON = 430.0  # °C of top gas
 _SPRAY_COOLING = 0.5  # share of the gas's heat above 100 °C that they take
 _HOTTEST_GAS = 1200.0  # °C; no gas leaves hotter than the cohesive zone that it came through
-_DELAYS_A_DAY = 1.5  # hold-ups of belts and hoppers, which are no fault of the furnace
+_DELAYS_A_DAY = 1.5  # of belts and hoppers, which the furnace does not cause
 
 
 class Top:
@@ -51,14 +51,14 @@ class Top:
         self.pressure_dip = constants.charging_dip * pressurising
 
     def heat(
-        self, draws: Draws, steady: float, blast: float, unrest: float, upsets: Upsets
+        self, draws: Draws, steady: float, blast: float, variability: float, upsets: Upsets
     ) -> None:
         """Move the uptakes towards the `steady` top temperature plus the minute's departures."""
         headroom = 1 - self._surface / _HOTTEST_SURFACE
         self._surface += self._constants.surface_heating * blast * headroom
         self._surface *= 1 - 0.03 * max(0.0, 1 - blast / 0.5)  # without gas the surface cools
         gas = steady + self._surface - self._usual_surface + upsets.top_heat * math.sqrt(blast)
-        gas += self.wander.step(draws.top_temperature * unrest)
+        gas += self.wander.step(draws.top_temperature * variability)
         gas = max(gas, 95 + 0.2 * (gas - 95))  # evaporating water holds a cold top up
         self._spray += ((self._gas > _SPRAYS_ON) - self._spray) / 7
         gas -= self._spray * _SPRAY_COOLING * (gas - 100)
@@ -67,7 +67,9 @@ class Top:
         else:
             self._gas += (gas - self._gas) * 0.55
         for side, gain in enumerate(self._constants.uptake_gains):
-            lean = self._sides[side].step(draws.uptakes[side] * unrest * (1 + upsets.roughness))
+            lean = self._sides[side].step(
+                draws.uptakes[side] * variability * (1 + upsets.roughness)
+            )
             target = self._gas * (gain + lean) + upsets.hot_side * (side == upsets.side)
             # The thermocouple's sheath takes a minute or two to follow.
             self.uptakes[side] += (min(target, _HOTTEST_GAS) - self.uptakes[side]) * 0.5

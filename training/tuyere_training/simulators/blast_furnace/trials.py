@@ -1,4 +1,4 @@
-"""The matrix that a furnace is used to, and the small changes that its operator tries."""
+"""A furnace's usual (house) matrix, and the small changes that its operator tries."""
 
 from dataclasses import replace
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from tuyere_models.plant.chute import ANGLE_STEP, POSITIONS, Matrix, violations
 
-from .chance import generator
 from .constants import DAY, Constants, Shaft
 from .gas import REFERENCE_MATRIX, gas_pattern
+from .randomness import generator
 
 
 def small_change(matrix: Matrix, rng: np.random.Generator) -> Matrix:
@@ -32,11 +32,11 @@ def small_change(matrix: Matrix, rng: np.random.Generator) -> Matrix:
             changed = replace(matrix, coke_angles=tuple(angles), coke_rings=tuple(rings))
         if not violations(changed):
             return changed
-    return matrix  # it lies outside the bounds, further than one change can mend
+    return matrix  # it lies outside the bounds, further than one change can correct
 
 
 def house_matrix(seed: int, shaft: Shaft) -> Matrix:
-    """A matrix that experience might have settled on: safe on this furnace, but not the best."""
+    """The furnace's usual matrix: safe on this furnace, but not the best one."""
     shift = ANGLE_STEP * round(shaft.ore_throw / ANGLE_STEP)
     matrix = replace(
         REFERENCE_MATRIX, ore_angles=tuple(angle - shift for angle in REFERENCE_MATRIX.ore_angles)
@@ -51,31 +51,31 @@ def house_matrix(seed: int, shaft: Shaft) -> Matrix:
 
 
 class Trials:
-    """Tries a change, watches it for a shift or more, and then builds on it or takes it back."""
+    """Tries a change, watches it for a shift or more, and then keeps it or undoes it."""
 
     def __init__(self, seed: int, constants: Constants) -> None:
         self._seed, self._period = seed, constants.trial_period
         self._due = round(self._period / 2)
-        self._trail: list[Matrix] = []  # the way back, latest last
+        self._earlier: list[Matrix] = []  # the matrices to go back to, latest last
         self._eta_co_before = 0.0
 
     def forget(self) -> None:
         """Someone else has set the matrix, so it is the new starting point."""
-        self._trail.clear()
+        self._earlier.clear()
 
     def step(self, minute: int, matrix: Matrix, eta_co: float, uneasy: bool, calm: bool) -> Matrix:
         if minute < self._due:
             return matrix
         rng = generator(self._seed, "trial", minute)
         self._due = minute + DAY // 3 + round(rng.exponential(self._period - DAY // 3))
-        regret = 0.09 * len(self._trail) + 0.2 * (eta_co < self._eta_co_before)
+        undo_chance = 0.09 * len(self._earlier) + 0.2 * (eta_co < self._eta_co_before)
         self._eta_co_before = eta_co
-        if self._trail and rng.random() < 0.06:  # a new shift goes back to the standard
-            del self._trail[1:]
-            return self._trail.pop()
-        if self._trail and (uneasy or rng.random() < regret):
-            return self._trail.pop()
+        if self._earlier and rng.random() < 0.06:  # a new shift goes back to the standard
+            del self._earlier[1:]
+            return self._earlier.pop()
+        if self._earlier and (uneasy or rng.random() < undo_chance):
+            return self._earlier.pop()
         if not calm:
             return matrix
-        self._trail.append(matrix)
+        self._earlier.append(matrix)
         return small_change(matrix, rng)

@@ -1,4 +1,4 @@
-"""Hanging, slips, channelling, wall overheating and water leaks: their causes and their course.
+"""Hanging, slips, channelling, wall overheating and water leaks: their causes and their effects.
 
 A hang or a channel grows out of a build-up, in which the burden tightens and sinks unevenly. Some
 build-ups ease off again, more often if the operator takes blast off in time.
@@ -8,8 +8,8 @@ import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from .chance import Draws, Drift, generator, log_uniform
 from .constants import MONTH
+from .randomness import Draws, Drift, generator, log_uniform
 
 
 class Upset(IntEnum):
@@ -23,27 +23,27 @@ class Upset(IntEnum):
 
 
 @dataclass(frozen=True)
-class Course:
-    """The shape of one episode, drawn as it starts."""
+class Episode:
+    """How one build-up and its upset will run. It is drawn as the build-up starts."""
 
     outcome: Upset  # NONE if it eases off
     build_up: int  # min
     tightening: float  # share of extra resistance at the end of the build-up
     warming: float  # K of extra top temperature by then
-    averted_below: float  # share of normal blast under which the build-up comes to nothing
+    averted_below: float  # share of normal blast under which the build-up ends in no upset
     size: float  # 0-1, of the hang or channel
     lasts: int  # min, if nobody acts
     yields_below: float  # share of normal blast under which the hang drops or the channel closes
     side: int  # the uptake above the channel
-    lean: float  # K by which that uptake outruns the others over a wide-open channel
+    lean: float  # K by which that uptake is hotter than the others over a fully open channel
     settling: float  # min in which what is left of the tightening falls to 1/e
 
 
-def draw_course(seed: int, minute: int) -> Course:
+def draw_episode(seed: int, minute: int) -> Episode:
     rng = generator(seed, "course", minute)
     outcome = Upset(rng.choice([Upset.HANGING, Upset.CHANNELLING, Upset.NONE], p=[0.4, 0.35, 0.25]))
     hangs = outcome is Upset.HANGING
-    return Course(
+    return Episode(
         outcome=outcome,
         build_up=round(log_uniform(rng, 15, 150)),
         tightening=log_uniform(rng, 0.09, 0.5 if outcome else 0.3),
@@ -59,9 +59,9 @@ def draw_course(seed: int, minute: int) -> Course:
 
 
 def build_up_hazard(excess: float, centre_flow: float, wall_flow: float) -> float:
-    """Build-ups an hour, from the lasting `excess` of pressure drop and from lopsided gas flow."""
-    lopsided = max(0.0, 0.75 - centre_flow) / 0.2 + max(0.0, abs(wall_flow - 1) - 0.12) / 0.1
-    return min(0.06, 0.005 * math.exp(min(10.0, excess / 0.03 + lopsided)))
+    """Build-ups an hour, from a lasting `excess` of pressure drop and from unbalanced gas flow."""
+    unbalanced = max(0.0, 0.75 - centre_flow) / 0.2 + max(0.0, abs(wall_flow - 1) - 0.12) / 0.1
+    return min(0.06, 0.005 * math.exp(min(10.0, excess / 0.03 + unbalanced)))
 
 
 def wall_overheat_hazard(wall_flow: float, accretion: float) -> float:
@@ -75,7 +75,7 @@ class Upsets:
         self.phase = Upset.NONE  # of the burden; the wall and leaks run beside it
         self.since = 0  # minute at which the phase began
         self.onset = 0  # minute at which its build-up began
-        self._course = draw_course(seed, 0)
+        self._episode = draw_episode(seed, 0)
         self._yielding = 0
         self._gusts = Drift(1.0, 4)
 
@@ -102,13 +102,13 @@ class Upsets:
 
     def bring_on(self, outcome: Upset, minute: int, build_up: int | None = None) -> None:
         if outcome in (Upset.HANGING, Upset.CHANNELLING):
-            course = draw_course(self._seed, minute)
-            self._course = replace(
-                course,
+            episode = draw_episode(self._seed, minute)
+            self._episode = replace(
+                episode,
                 outcome=outcome,
                 averted_below=0.0,
-                lasts=max(course.lasts, 30),
-                build_up=course.build_up if build_up is None else max(1, build_up),
+                lasts=max(episode.lasts, 30),
+                build_up=episode.build_up if build_up is None else max(1, build_up),
             )
             self.onset = minute
             self._enter(Upset.BUILD_UP, minute)
@@ -131,14 +131,14 @@ class Upsets:
         """One minute at `blast` times the normal blast. Hazards are per hour."""
         self.fall = 0.0
         if blast > 0.7:
-            self._start_by_chance(minute, draws, burden_hazard, wall_hazard)
-        opening = self._run_course(minute, blast)
+            self._start_at_random(minute, draws, burden_hazard, wall_hazard)
+        opening = self._run_episode(minute, blast)
 
         gust = self._gusts.step(draws.channel)
         self.channel += (opening - self.channel) * (0.35 if opening else 0.2)
         blowing = self.channel * max(0.3, 1 + 0.35 * gust)
         self.top_heat = self.warming * (1 + 0.5 * gust) + 850 * blowing**1.2
-        self.hot_side = self._course.lean * blowing + 0.2 * self.warming
+        self.hot_side = self._episode.lean * blowing + 0.2 * self.warming
         self._shock *= 0.96
         self.eta_co_loss = 8 * blowing + self._shock + 0.015 * self.warming
         self.pressure_spike = 0.45 * self.pressure_spike + 13 * self.fall
@@ -149,13 +149,13 @@ class Upsets:
         self.wall_heat += (wall - self.wall_heat) / 45
         self.leak += ((minute < self._leak_until) - self.leak) / 40
 
-    def _start_by_chance(
+    def _start_at_random(
         self, minute: int, draws: Draws, burden_hazard: float, wall_hazard: float
     ) -> None:
         if self.phase is Upset.NONE:
-            # A burden that has not yet settled is apt to relapse.
+            # A burden that has not yet settled is more likely to be upset again.
             if draws.build_up < (burden_hazard + 0.15 * self.roughness) / 60:
-                self._course, self.onset = draw_course(self._seed, minute), minute
+                self._episode, self.onset = draw_episode(self._seed, minute), minute
                 self._enter(Upset.BUILD_UP, minute)
             elif draws.slip < (0.3 * burden_hazard + 0.2 * self.roughness) / 60:
                 self.onset = minute
@@ -165,28 +165,30 @@ class Upsets:
         if draws.water_leak < 0.3 / MONTH and self.leak < 0.05:
             self.bring_on(Upset.CHILL, minute)
 
-    def _run_course(self, minute: int, blast: float) -> float:
+    def _run_episode(self, minute: int, blast: float) -> float:
         """Advance the burden's phase, and return how far a channel is being blown open."""
-        course, age = self._course, minute - self.since
+        episode, age = self._episode, minute - self.since
         if self.phase is Upset.BUILD_UP:
-            self.tightness += course.tightening / course.build_up * max(0.0, 1 - self.tightness)
-            self.warming += (course.warming - self.warming) * min(1.0, 1.5 / course.build_up)
-            self.roughness += (1 - self.roughness) * min(1.0, 1.5 / course.build_up)
-            self.descent = 1 - 0.35 * age / course.build_up
-            self.side = course.side
-            if age >= course.build_up:
-                self._enter(Upset.NONE if blast < course.averted_below else course.outcome, minute)
+            self.tightness += episode.tightening / episode.build_up * max(0.0, 1 - self.tightness)
+            self.warming += (episode.warming - self.warming) * min(1.0, 1.5 / episode.build_up)
+            self.roughness += (1 - self.roughness) * min(1.0, 1.5 / episode.build_up)
+            self.descent = 1 - 0.35 * age / episode.build_up
+            self.side = episode.side
+            if age >= episode.build_up:
+                self._enter(
+                    Upset.NONE if blast < episode.averted_below else episode.outcome, minute
+                )
             return 0.0
 
-        self._yielding += blast < course.yields_below
+        self._yielding += blast < episode.yields_below
         self.warming *= 0.93
         if self.phase is Upset.HANGING:
             self.descent = 0.0
-            self.warming += 14 * course.size  # gas forces its way through the cracks of the arch
-            locked = course.tightening + 0.08 + 0.3 * course.size
+            self.warming += 14 * episode.size  # gas forces its way through the cracks of the arch
+            locked = episode.tightening + 0.08 + 0.3 * episode.size
             self.tightness += (locked - self.tightness) / 12
-            if age >= course.lasts or (self._yielding >= 2 and age >= 15):
-                self._drop(minute, min(3.0, 0.5 + 0.04 * age + 0.8 * course.size))
+            if age >= episode.lasts or (self._yielding >= 2 and age >= 15):
+                self._drop(minute, min(3.0, 0.5 + 0.04 * age + 0.8 * episode.size))
                 self.tightness *= 0.4
             return 0.0
 
@@ -194,16 +196,16 @@ class Upsets:
         if self.phase is Upset.CHANNELLING:
             self.descent = 0.6
             self.tightness *= 0.97
-            if age >= course.lasts or (self._yielding >= 5 and age >= 10):
+            if age >= episode.lasts or (self._yielding >= 5 and age >= 10):
                 self._enter(Upset.NONE, minute)
-            return 0.25 + 0.75 * course.size
+            return 0.25 + 0.75 * episode.size
 
         if self.phase is Upset.SLIP:
             self.fall = self.slip if age == 1 else 0.0
             if age >= 10:
                 self._enter(Upset.NONE, minute)
-        self.tightness *= 1 - 1 / course.settling
-        self.roughness *= 1 - 1 / course.settling
+        self.tightness *= 1 - 1 / episode.settling
+        self.roughness *= 1 - 1 / episode.settling
         return 0.0
 
     def _drop(self, minute: int, metres: float) -> None:

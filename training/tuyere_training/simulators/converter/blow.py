@@ -1,6 +1,6 @@
 """One slag blow: the iron left in the matte, the roll-outs, and the flame that follows from them.
 
-2 FeS + 3 O₂ + SiO₂ → Fe₂SiO₄ + 2 SO₂. The clock is that reaction's. The flame follows operators'
+2 FeS + 3 O₂ + SiO₂ → Fe₂SiO₄ + 2 SO₂. That reaction sets the timing. The flame follows operators'
 descriptions, and its figures are this simulator's own: no record of a real one is public.
 """
 
@@ -21,25 +21,23 @@ def blowing_minutes(iron: float, blast: float, oxygen: float, efficiency: float)
 
 
 def wander(random: np.random.Generator, seconds: int, period: float) -> Floats:
-    """A smooth random course with a standard deviation near 1, shape (seconds,)."""
+    """A smooth random series with a standard deviation near 1, shape (seconds,)."""
     knots = np.arange(-random.uniform(0, period), seconds + period, period)
-    course: Floats = 1.22 * np.interp(np.arange(seconds), knots, random.normal(size=len(knots)))
-    return course
+    return np.asarray(1.22 * np.interp(np.arange(seconds), knots, random.normal(size=len(knots))))
 
 
-def spells(
+def random_periods(
     random: np.random.Generator, seconds: int, hourly: float, shortest: int, longest: int
 ) -> Mask:
-    """Which seconds fall in something that happens about that often, and lasts so many seconds."""
+    """The seconds of periods that start about `hourly` times an hour. Lengths are in seconds."""
     during = np.zeros(seconds, bool)
     for start in random.integers(0, seconds, random.poisson(hourly * seconds / 3600)):
         during[start : start + random.integers(shortest, longest)] = True
     return during
 
 
-def _rise(x: Floats) -> Floats:
-    rise: Floats = 1 / (1 + np.exp(-x))
-    return rise
+def _sigmoid(x: Floats) -> Floats:
+    return 1 / (1 + np.exp(-x))
 
 
 class Blow:
@@ -68,13 +66,13 @@ class Blow:
         # Of the iron that this blow is to remove. Below 0 the matte is being overblown.
         self.iron_left = 1 - burnt / burnt[self.endpoint]
 
-        # The flame comes to life when the bath is hot enough to take up the flux.
+        # The flame grows strong when the bath is hot enough to take up the flux.
         hot = random.uniform(0.65, 0.8)
         self.middle = int(np.argmax(self.iron_left <= hot))
-        self.vigour = _rise((hot - self.iron_left) / about(0.02, 0.2))
+        self.vigour = _sigmoid((hot - self.iron_left) / about(0.02, 0.2))
         # Lead leaves as PbS while FeS remains, and as PbO after. Nine tenths of that shift come
         # in the last 12 % of the blow, earlier or later with the bath's mixing and temperature.
-        self.shift = _rise((random.normal(0.04, 0.008) - self.iron_left) / about(0.035, 0.1))
+        self.shift = _sigmoid((random.normal(0.04, 0.008) - self.iron_left) / about(0.035, 0.1))
         self.lead = about(1, 0.25)  # in the matte, against the usual
 
         early, late = 1 - self.vigour, about(1, 0.12) * self.shift
@@ -83,18 +81,14 @@ class Blow:
         self.size = about(1, 0.07) * (1 - 0.25 * early) * (1 - 0.3 * late) * np.sqrt(blast)
         self.flicker = 1 - 0.3 * early - 0.55 * self.shift
         # Optical depth. A gust now and then drives the hood's fume across the view.
-        gusts = np.convolve(spells(random, seconds, 5, 10, 60), np.ones(9) / 9, "same")
+        gusts = np.convolve(random_periods(random, seconds, 5, 10, 60), np.ones(9) / 9, "same")
         haze = about(0.15, 0.4) * (1 + 1.5 * early) * np.exp(0.4 * wander(random, seconds, 45))
         self.smoke = haze + gusts * about(1.0, 0.4)
 
     def stage(self, second: int) -> str:
-        return (
-            "endpoint"
-            if second >= self.endpoint
-            else "middle"
-            if second >= self.middle
-            else "early"
-        )
+        if second >= self.endpoint:
+            return "endpoint"
+        return "middle" if second >= self.middle else "early"
 
 
 def _roll_outs(random: np.random.Generator, needed: float, overblow: float) -> tuple[Floats, Mask]:

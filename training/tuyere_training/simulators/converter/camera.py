@@ -1,4 +1,4 @@
-"""What the camera makes of a blow: the flame, through smoke and a dirty window, on its sensor."""
+"""The camera's pictures of a blow: the flame, seen through smoke and a dirty window."""
 
 from functools import cache
 from typing import TypeAlias
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from tuyere_training.simulators.converter.blow import Blow, spells
+from tuyere_training.simulators.converter.blow import Blow, random_periods
 
 WIDTH, HEIGHT = 128, 96
 
@@ -32,6 +32,7 @@ _UP = np.linspace(1, -0.15, HEIGHT, dtype=np.float32)[:, None]  # the mouth is a
 
 @cache
 def _stretch(knots: int, pixels: int) -> Field:
+    """Weights that interpolate smoothly from the knots to the pixels."""
     apart = np.linspace(0, knots - 1, pixels)[:, None] - np.arange(knots)
     weights = np.exp(-(apart**2) / 0.7)
     stretch: Field = (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
@@ -44,7 +45,7 @@ def _clouds(random: np.random.Generator, down: int, across: int) -> Field:
     return _stretch(down, HEIGHT) @ knots @ _stretch(across, WIDTH).T
 
 
-# Every seed has the same hood and camera, as a model is only ever for one.
+# Every seed has the same hood and camera, since a model is trained for one camera.
 _HOOD = np.exp(0.3 * _clouds(np.random.default_rng(0), 4, 24)) * np.where(_UP < 0, 0.4, 1)
 _HOOD = _HOOD.astype(np.float32)
 
@@ -60,9 +61,9 @@ class Camera:
         self._aim = float(random.normal(0, 0.04))
         blotches = np.exp(0.8 * _clouds(random, 9, 12))
         self._dirt = float(random.uniform(0.02, 0.25)) * blotches * _DIRT_ABSORBS
-        # The iris hunts now and then, and the video link sticks.
-        self.dazzled = spells(random, blow.seconds, 0.4, 10, 40)
-        self.stuck = spells(random, blow.seconds, 0.3, 30, 120)
+        # Sometimes the iris opens too far, and sometimes the video link freezes.
+        self.dazzled = random_periods(random, blow.seconds, 0.4, 10, 40)
+        self.stuck = random_periods(random, blow.seconds, 0.3, 30, 120)
 
     def picture(self, second: int) -> Image.Image:
         """The same second always gives the same picture."""

@@ -23,13 +23,13 @@ def write_tables(tables: dict[str, pd.DataFrame], plant: str, out: Path) -> list
     folder.mkdir(parents=True, exist_ok=True)
     for path, table in files.items():
         table.assign(**{SIMULATED: 1}).to_csv(path, index=False)
-    # A plant file that is there already is somebody's work.
+    # An existing plant file may have been edited, so it is kept.
     if folder == out and not (out / "plant.toml").exists():
         (out / "plant.toml").write_text(plant, encoding="utf-8")
         return [*files, out / "plant.toml"]
     return list(files)
 
 
-def timed(time: Times, table: pd.DataFrame) -> pd.DataFrame:
+def with_time(time: Times, table: pd.DataFrame) -> pd.DataFrame:
     table.insert(0, "time", iso_each(time))
     return table.sort_values("time", kind="stable")

@@ -10,7 +10,7 @@ from tuyere_models.core.times import DAY, MINUTE
 from tuyere_models.plant.chute import COLUMNS
 from tuyere_models.plant.signals import GRADE
 from tuyere_training.simulators.blast_furnace import Furnace, History
-from tuyere_training.simulators.histories import START, timed, write_tables
+from tuyere_training.simulators.histories import START, with_time, write_tables
 
 REFERENCE_LENGTH = 180  # days that the demo's models learn from
 
@@ -31,7 +31,7 @@ centre_rings = true
 
 
 def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
-    """What the plant's systems would have logged. `start` is the time of the furnace's minute 0."""
+    """The signals, casts and matrices. `start` is the time of the furnace's minute 0."""
     uptakes = pd.DataFrame({n: v for n, v in history.signals.items() if "top_temperature" in n})
     # The mean serves a plant file that has no entry for the uptakes.
     signals = history.signals | {"top_temperature": uptakes.mean(axis=1).round(2).to_numpy()}
@@ -42,9 +42,9 @@ def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
     )
     changed = np.array([minute for minute, _ in history.matrices], np.int64)
     return {
-        "signals": timed(start + history.minutes * MINUTE, pd.DataFrame(signals)),
-        "casts": timed(start + history.casts["sampled"] * MINUTE, pd.DataFrame(assays)),
-        "matrices": timed(start + changed * MINUTE, matrices),
+        "signals": with_time(start + history.minutes * MINUTE, pd.DataFrame(signals)),
+        "casts": with_time(start + history.casts["sampled"] * MINUTE, pd.DataFrame(assays)),
+        "matrices": with_time(start + changed * MINUTE, matrices),
     }
 
 

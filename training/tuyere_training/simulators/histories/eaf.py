@@ -11,7 +11,7 @@ from tuyere_models.data.history import Series
 from tuyere_models.data.stages import stage_totals
 from tuyere_models.plant.file import parse_plant
 from tuyere_training.simulators.eaf import MINUTES, ArcFurnace, Run
-from tuyere_training.simulators.histories import START, timed, write_tables
+from tuyere_training.simulators.histories import START, with_time, write_tables
 
 HEAT_PERIOD = MINUTES * MINUTE
 REFERENCE_LENGTH = 3000  # heats that the demo's model learns from
@@ -40,12 +40,12 @@ lime = { stages = "batches" }    # kg
 def furnace_tables(run: Run, start: int) -> dict[str, pd.DataFrame]:
     """The heats, and the series by the minute. `start` is when the first heat began."""
     starts = start + HEAT_PERIOD * np.arange(len(run.minutes))
-    heats = timed(starts + run.minutes * MINUTE, pd.DataFrame(run.heats))
+    heats = with_time(starts + run.minutes * MINUTE, pd.DataFrame(run.heats))
     heats.insert(0, "heat", [f"S{number}" for number in starts // HEAT_PERIOD])
     heats.insert(2, "start", iso_each(starts))
     logged = {name: each.value for name, each in _series(run, start).items()}
     minutes = start + MINUTE * np.arange(run.energy.size)
-    return {"heats": heats, "series": timed(minutes, pd.DataFrame(logged))}
+    return {"heats": heats, "series": with_time(minutes, pd.DataFrame(logged))}
 
 
 def write_history(out: Path, seed: int, heats: int, progress: Progress = quietly) -> list[Path]:

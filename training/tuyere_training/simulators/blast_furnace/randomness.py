@@ -1,6 +1,6 @@
 """Random numbers that depend on the seed and the minute alone.
 
-No generator is carried from step to step. Two copies of a furnace therefore meet the same
+No generator is kept from step to step. Two copies of a furnace therefore meet the same
 disturbances however they are run, and cutting a run into pieces changes nothing.
 """
 
@@ -15,7 +15,7 @@ _BLOCK = 120  # minutes drawn in one call, to spread numpy's overhead
 
 
 class Draws(NamedTuple):
-    """What chance holds for one minute."""
+    """The random numbers of one minute."""
 
     # Uniform on 0-1. The event happens if its draw is below its probability in that minute.
     build_up: float
@@ -40,7 +40,7 @@ class Draws(NamedTuple):
 
 
 def generator(seed: int, purpose: str, minute: int = 0) -> np.random.Generator:
-    """The numbers for one purpose at one minute, such as the size of an upset that starts then."""
+    """For one purpose at one minute. `purpose` is part of the seed, so it must not be reworded."""
     return np.random.default_rng((seed, zlib.crc32(purpose.encode()), minute))
 
 
