@@ -11,9 +11,8 @@ from benchmarks.figures import print_table
 from benchmarks.serving import EXAMPLES
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.file import load_plant
-from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.fitted import Job, trainer_of
 from tuyere_training.pipeline.records import Selection, read_records
-from tuyere_training.tasks import TRAINERS
 
 NARX_SEEDS = range(5)
 # The filter with which each paper's method was tested there.
@@ -26,7 +25,7 @@ def records_of(path):
 
 
 def fitted(task, records, method, seed=0):
-    return TRAINERS[task].fit(Job(records, method, seed))
+    return trainer_of(task).fit(Job(records, method, seed))
 
 
 def rows_of(fit, title):

@@ -14,7 +14,7 @@ from tuyere.jobs.recorder import Recorder
 from tuyere.jobs.retention import Retention
 from tuyere.jobs.scheduler import Scheduler
 from tuyere.lifecycle.deployment import Deployment
-from tuyere.lifecycle.scorecard.scorers import basis
+from tuyere.lifecycle.scorecard import basis
 from tuyere.storage.cache import open_cache
 from tuyere.storage.database import Database
 from tuyere.storage.events import EventStore

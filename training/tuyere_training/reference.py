@@ -12,11 +12,10 @@ from pathlib import Path
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks import TASKS, tasks_of
-from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.fitted import Job, trainer_of
 from tuyere_training.pipeline.records import Selection, read_records
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.histories import DEMO_SEED, blast_furnace, converter, eaf
-from tuyere_training.tasks import TRAINERS
 from tuyere_training.tasks.health.networks import WEIGHTS
 from tuyere_training.tasks.health.pretraining import rebuild_weights
 
@@ -38,7 +37,7 @@ def rebuild(folder: Path, wanted: Collection[str]) -> None:
             for name in names:
                 task, method = BUNDLES[name]
                 bundles = [folder / f"{each}.zip" for each in ("health", "forecast")]
-                using = bundles if TRAINERS[task].reads_bundles else []
+                using = bundles if trainer_of(task).reads_bundles else []
                 trained = train(task, Job(records, method, using=using))
                 (folder / f"{name}.zip").write_bytes(trained.bundle)
                 score = trained.model.manifest.scores[0]

@@ -1,4 +1,4 @@
-"""What every task is asked, and what it answers."""
+"""The base class of the tasks, and the question that a task answers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +18,7 @@ Graph: TypeAlias = Callable[..., NDArray[Any]]
 
 @dataclass(frozen=True)
 class Needs:
-    """What a model must be given from the unit's past."""
+    """The samples and events that a model must be given with a question."""
 
     history: int = 0  # how far back samples are read
     events: Sequence[Recent] = ()
@@ -30,7 +30,7 @@ class Question:
     at: int
     samples: Samples = field(default_factory=dict)
     events: Sequence[Event] = ()  # none later than `at`; each kind's oldest first
-    given: Mapping[str, Any] = field(default_factory=dict)  # what the request itself brought
+    given: Mapping[str, Any] = field(default_factory=dict)  # what was sent in the request
 
 
 Outcome: TypeAlias = dict[str, Any] | Withheld
@@ -40,15 +40,16 @@ class Task(ABC):
     """A trained model of one task. It keeps no state, so threads and units may share it."""
 
     name: ClassVar[str]
-    kind: ClassVar[str]
-    # Numbers the way from raw samples to the `unguarded` answer. Once released it never changes:
-    # another way is another class, with the next number, listed beside this one.
+    kind: ClassVar[str]  # of the units that it serves
+    # The version of the calculation from raw samples to the `unguarded` answer. A released one
+    # never changes: a new calculation is a new class in the same module, with the next number.
     recipe: ClassVar[int]
+    position: ClassVar[int] = 100  # lists of tasks are sorted by this
 
-    # False where the manifest's inputs are worked out from a request, and are no unit's signals.
+    # False if the manifest's inputs are calculated from a request, and are not the unit's signals.
     reads_signals: ClassVar[bool] = True
-    # True where it reads only a window, answers in about a millisecond, and has graphs that answer
-    # each row by itself. Requests that come together are then answered together.
+    # True if it reads only a window, answers in about a millisecond, and has graphs that treat each
+    # row separately. Requests that arrive together are then answered as one batch.
     is_quick: ClassVar[bool] = False
 
     needs: Needs
@@ -63,16 +64,16 @@ class Task(ABC):
     def unguarded(self, question: Question) -> Outcome:
         """The recipe's own answer. A bundle records it, and must give it again to be loaded.
 
-        Guards are no part of it, so they can change, and hold for bundles that are already stored.
+        It leaves out the guards, so that they can be improved for bundles that are already stored.
         """
         return self.answer(question)
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
-        """Of one unit. A task may work out several in little more time than one."""
+        """Answers a batch of one unit's questions. A task may override it with a faster way."""
         return [self.answer(question) for question in questions]
 
     def inputs(self, question: Question) -> dict[str, float]:
-        """Those of the manifest's inputs that the task works out itself, for watching drift."""
+        """The values of the inputs that the task calculates itself, for watching their drift."""
         return {}
 
     def objection(self, unit: Unit) -> str | None:

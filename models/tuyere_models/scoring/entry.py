@@ -1,7 +1,8 @@
 """An entry of the ledger: one answer, as a model gave it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,7 @@ class Entry:
     def order(self) -> tuple[int, int]:
         """Of two answers about one subject, the later has the greater."""
         return self.recorded, self.number
+
+
+# Gives one task's entries in one role, from a start to an end, oldest first.
+ReadEntries: TypeAlias = Callable[[int, int], Iterable[Entry]]

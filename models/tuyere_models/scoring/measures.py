@@ -46,3 +46,7 @@ def percent(rows: Mask) -> float:
 def percent_score(target: str, measure: str, model: Mask, naive: Mask | None = None) -> Score:
     rival = None if naive is None else percent(naive)
     return Score(target=target, measure=measure, rows=len(model), model=percent(model), naive=rival)
+
+
+def six_digits(figure: float) -> float:
+    return float(f"{figure:.6g}")

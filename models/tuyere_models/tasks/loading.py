@@ -12,9 +12,9 @@ from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks import RECIPES
 
-# Sentences for people may be improved without making older bundles wrong.
+# These keys are not compared, so that rewording a sentence does not make older bundles fail.
 _WORDING = {"reasons", "message", "label"}
-REPLAY_SECONDS = 20  # a graph may hold a loop without end
+REPLAY_SECONDS = 20  # a graph may contain an endless loop
 
 
 def load_model(bundle: Bundle) -> Model:
@@ -56,7 +56,7 @@ def _replayed(model: Model, bundle: Bundle) -> list[Outcome]:
 
 
 def same_answer(expected: Any, got: Any) -> bool:
-    """Equal but for the last digit that an answer shows, which differs between processors."""
+    """Whether they are equal apart from the last digit, which differs between processors."""
     if isinstance(expected, dict) and isinstance(got, dict):
         compared = got.keys() - _WORDING
         return expected.keys() == got.keys() and all(

@@ -7,18 +7,14 @@ import typer
 
 from tuyere.cli.terminal import UnitName, print_table, progress_bar, span_of
 from tuyere_models.core.errors import InputError, quoted
+from tuyere_training.tasks import TASK_NAMES
 
 if TYPE_CHECKING:
     from tuyere_training.pipeline.run import Trained
 
 
 def train(
-    task: Annotated[
-        str,
-        typer.Argument(
-            help="health, forecast, charging, silicon, tap-temperature or slag-endpoint."
-        ),
-    ],
+    task: Annotated[str, typer.Argument(help=f"One of {', '.join(TASK_NAMES)}.")],
     unit: UnitName,
     data: Annotated[list[Path], typer.Option(help="A file or a folder. May be repeated.")],
     out: Annotated[Path, typer.Option(help="The bundle. Its report is written beside it.")],
@@ -28,11 +24,11 @@ def train(
     end: Annotated[str | None, typer.Option("--to", help="Use nothing later.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(help="START/END. May be repeated.")] = None,
     events: Annotated[
-        Path | None, typer.Option(help="A log of upsets, for health or charging.")
+        Path | None, typer.Option(help="A log of upsets, for a task that learns from one.")
     ] = None,
     using: Annotated[
         list[Path] | None,
-        typer.Option(help="For charging: the unit's health or forecast bundle. May be repeated."),
+        typer.Option(help="Another task's bundle, for a task that builds on it. May be repeated."),
     ] = None,
 ) -> None:
     """Train a model from exported files, and write a bundle. Needs no running service."""
@@ -45,14 +41,14 @@ def train(
         from tuyere_training.pipeline import run
         from tuyere_training.pipeline.fitted import Job
         from tuyere_training.pipeline.records import Selection, read_records
+
+        described = load_plant(Settings().plant).unit(unit)
+        task, method = task.lower(), method.lower()
+        run.check_request(task, method, described, events, using or ())  # imports the trainer
     except ModuleNotFoundError as error:
         raise InputError(
             f"training needs {error.name}: install Tuyere with its `train` extra"
         ) from None
-
-    described = load_plant(Settings().plant).unit(unit)
-    task, method = task.lower(), method.lower()
-    run.check_request(task, method, described, events, using or ())
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise InputError(f"--out must name a .zip file, not {quoted(out)}")
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -1,20 +1,22 @@
 """An arc furnace's heats, each with what was predicted for it and what was measured."""
 
 import math
+from functools import partial
 from typing import Any
 
 from tuyere.app import Service
-from tuyere.lifecycle.scorecard.predictions import Heat, predicted_heats
-from tuyere.storage.models import LIVE
+from tuyere.storage.models import Slot
 from tuyere_models.core.times import iso
 from tuyere_models.data.heats import TAP_TEMPERATURE
+from tuyere_models.tasks.tap_temperature.predictions import Heat, predicted_heats
 
 _NOT_POSTED = {TAP_TEMPERATURE: None, "who": None, "recorded": None}
 
 
 def heats_between(service: Service, name: str, start: int, end: int) -> list[dict[str, Any]]:
     """Oldest first, by their present times."""
-    heats = predicted_heats(service.past(name), service.ledger, LIVE, start, end)
+    entries = partial(service.ledger.each, Slot(name, "tap-temperature"))
+    heats = predicted_heats(service.past(name), entries, start, end)
     return [_row(heat) for heat in heats if start <= heat.times[-1] <= end]
 
 

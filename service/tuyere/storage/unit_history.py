@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tuyere.storage.events import EventStore
 from tuyere.storage.samples import SampleStore
+from tuyere_models.data.events import Version
 from tuyere_models.data.history import SAME_SCAN, History, held_tags, read_history
 from tuyere_models.plant.signals import DERIVED
 from tuyere_models.plant.unit import Unit
@@ -24,6 +25,9 @@ class UnitHistory:
         tags = {tag for signal in signals for tag in self._tags(signal)} or self.unit.tags
         first, held = start - 2 * SAME_SCAN, held_tags(self.unit)
         return read_history(self.samples.read(self.name, tags, first, end, held, most), self.unit)
+
+    def event_versions(self, kind: str, start: int, end: int) -> list[list[Version]]:
+        return self.events.versions(self.name, kind, start, end)
 
     def _tags(self, signal: str) -> list[str]:
         parts = [tag for part in DERIVED.get(signal, ()) for tag in self._tags(part)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ CHECKS = 200  # test questions that the export must answer, unless a task's answ
 
 @dataclass(frozen=True)
 class Job:
+    """The data and the options of one training."""
+
     records: Records
     method: str = "auto"
     seed: int = 0
@@ -28,6 +31,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A model that was tried."""
+
     name: str
     error: float  # on the validation rows
     chosen: bool = False
@@ -35,7 +40,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Table:
-    """A part of the report that is a task's own."""
+    """A table that a task adds to the report."""
 
     title: str
     text: str  # a paragraph above the rows
@@ -45,6 +50,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Fitted:
+    """A trained model, with all that its bundle and its report need."""
+
     method: str
     step: int | None
     inputs: dict[str, Floats]  # each input signal's values in the training rows
@@ -66,7 +73,15 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Trainer:
+    """How a task is trained, and which options of `tuyere train` it takes."""
+
     methods: tuple[str, ...]  # besides auto
     fit: Callable[[Job], Fitted]
     reads_event_log: bool = False
     reads_bundles: bool = False
+
+
+def trainer_of(task: str) -> Trainer:
+    """Imports that task's package only, since the libraries of each take seconds to load."""
+    trainer: Trainer = import_module(f"tuyere_training.tasks.{task.replace('-', '_')}.fit").TRAINER
+    return trainer

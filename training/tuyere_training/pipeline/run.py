@@ -24,9 +24,8 @@ from tuyere_models.runtime.model import Model
 from tuyere_models.tasks import TASKS
 from tuyere_models.tasks.loading import load_model, same_answer
 from tuyere_training.pipeline.cases import recorded_cases
-from tuyere_training.pipeline.fitted import Fitted, Job
+from tuyere_training.pipeline.fitted import Fitted, Job, trainer_of
 from tuyere_training.pipeline.report import render_report
-from tuyere_training.tasks import TRAINERS
 
 _LIBRARIES = (
     "tuyere",
@@ -57,13 +56,13 @@ def check_request(
     task: str, method: str, unit: Unit, event_log: Path | None, using: Sequence[Path] = ()
 ) -> None:
     """What can be refused before any file is read."""
-    if task not in TRAINERS:
-        raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TRAINERS)}")
-    if method not in (methods := ("auto", *TRAINERS[task].methods)):
+    if task not in TASKS:
+        raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TASKS)}")
+    if method not in (methods := ("auto", *trainer_of(task).methods)):
         raise InputError(f"{task} has no method {quoted(method)}; choose from {', '.join(methods)}")
-    if event_log and not TRAINERS[task].reads_event_log:
+    if event_log and not trainer_of(task).reads_event_log:
         raise InputError(f"{task} has no use for --events")
-    if using and not TRAINERS[task].reads_bundles:
+    if using and not trainer_of(task).reads_bundles:
         raise InputError(f"{task} has no use for --using")
     if unit.kind != TASKS[task].kind:
         raise InputError(f"{task} is for a unit of kind {TASKS[task].kind}, not {unit.kind}")
@@ -74,7 +73,7 @@ def train(task: str, job: Job) -> Trained:
     check_request(task, job.method, records.unit, job.event_log, job.using)
     # On matrices this small more threads gain nothing, and on a busy machine they lose minutes.
     with threadpool_limits(1, "blas"):
-        fitted = TRAINERS[task].fit(job)
+        fitted = trainer_of(task).fit(job)
     description = Description(
         task=task,
         recipe=TASKS[task].recipe,

@@ -80,6 +80,7 @@ class Charging(Task):
     name = "charging"
     kind = "blast_furnace"
     recipe = 1
+    position = 3
 
     def __init__(
         self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True

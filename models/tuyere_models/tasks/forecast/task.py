@@ -107,6 +107,7 @@ class Forecast(Task):
     name = "forecast"
     kind = "blast_furnace"
     recipe = 1
+    position = 2
 
     def __init__(
         self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True

@@ -43,6 +43,7 @@ class Health(Task):
     name = "health"
     kind = "blast_furnace"
     recipe = 1
+    position = 1
     is_quick = True
 
     def __init__(

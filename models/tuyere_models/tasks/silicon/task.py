@@ -97,6 +97,7 @@ class Silicon(Task):
     name = "silicon"
     kind = "blast_furnace"
     recipe = 1
+    position = 4
 
     def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
         self.settings = SiliconSettings.model_validate(settings)

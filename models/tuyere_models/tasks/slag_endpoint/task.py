@@ -74,6 +74,7 @@ class SlagEndpoint(Task):
     name = "slag-endpoint"
     kind = "converter"
     recipe = 1
+    position = 6
     reads_signals = False
     needs = Needs()
 

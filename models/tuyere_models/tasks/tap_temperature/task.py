@@ -77,6 +77,7 @@ class TapTemperature(Task):
     name = "tap-temperature"
     kind = "eaf"
     recipe = 1
+    position = 5
 
     def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
         self.settings = TapSettings.model_validate(settings)

@@ -9,7 +9,7 @@ from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
 from tuyere.api.schemas.replies import ModelName, Reply
 from tuyere.api.schemas.requests import At
-from tuyere.lifecycle.scorecard.cards import task_scorecard
+from tuyere.lifecycle.scorecard import task_scorecard
 from tuyere_models.core.times import DAY, iso
 from tuyere_models.tasks import tasks_of
 

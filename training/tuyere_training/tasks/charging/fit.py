@@ -24,7 +24,7 @@ from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import HealthSettings
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import Candidate, Fitted, Job, Table
+from tuyere_training.pipeline.fitted import Candidate, Fitted, Job, Table, Trainer
 from tuyere_training.pipeline.records import Records
 from tuyere_training.tasks.charging.embedded_models import completed, given_models
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
@@ -177,3 +177,6 @@ def _prospects(policies: dict[str, Policy], matrices: Floats, offsets: Floats) -
         ["Policy", "Gain, points", *(f"{n}, {u}" for n, u in zip(LEVELS, UNITS, strict=True))],
         [[name, *(f"{each:+.2f}" for each in row)] for name, row in rows],
     )
+
+
+TRAINER = Trainer(METHODS, fit, reads_event_log=True, reads_bundles=True)

@@ -14,7 +14,7 @@ from tuyere_models.tasks.forecast.task import (
     spread,
 )
 from tuyere_training.pipeline.evaluation import Split, interval, spread_out
-from tuyere_training.pipeline.fitted import Candidate, Fitted, Job
+from tuyere_training.pipeline.fitted import Candidate, Fitted, Job, Trainer
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_candidates, learned_effect
 from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
@@ -149,3 +149,6 @@ def _intervals(misses: Floats) -> Floats:
         enough = (~np.isnan(own)).sum() >= MIN_VALIDATION_ROWS
         bounds[:, knot, signal] = interval(own if enough else misses[:, knot].ravel())
     return bounds
+
+
+TRAINER = Trainer(METHODS, fit)

@@ -8,9 +8,9 @@ from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD
 from tuyere_models.tasks.health.task import Health, HealthSettings
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job
+from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
 from tuyere_training.tasks.health.calibration import MIN_HOURS
-from tuyere_training.tasks.health.candidates import choose
+from tuyere_training.tasks.health.candidates import METHODS, choose
 from tuyere_training.tasks.health.figures import grade_figures
 from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.scoring import scores
@@ -67,3 +67,6 @@ def fit(job: Job) -> Fitted:
 
 def _every_minute(recorded: Ints, period: int) -> Ints:
     return np.unique(recorded[:, None] - np.arange(period))
+
+
+TRAINER = Trainer(METHODS, fit, reads_event_log=True)

@@ -11,7 +11,7 @@ from tuyere_models.tasks.silicon.task import HIT, Silicon
 from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.learners.blending import blend_name, blend_weights, blended
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job
+from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job, Trainer
 from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.silicon import scoring
 from tuyere_training.tasks.silicon.candidates import (
@@ -163,3 +163,6 @@ def _whole(
     blend = Blend.of(members, weights)
     as_it_is = PERSISTENCE in weights or PUBLISHED in weights
     return blend if as_it_is else folds.with_late(blend, until, penalty)
+
+
+TRAINER = Trainer(METHODS, fit)

@@ -14,7 +14,7 @@ from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
 from tuyere_models.tasks.slag_endpoint.evidence import Fault
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job
+from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
 from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, gather
 from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
 from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
@@ -120,3 +120,6 @@ def _checks(final: Learned, job: Job, blows: list[Blow]) -> list[tuple[Question,
                 given = {**question.given, "readings": question.given["readings"].tolist()}
                 checks.append((replace(question, given=given), outcome))
     return checks
+
+
+TRAINER = Trainer(tuple(METHODS), fit)

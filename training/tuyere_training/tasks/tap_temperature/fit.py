@@ -13,7 +13,7 @@ from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, TapTemperature
 from tuyere_training.learners.blending import blend_name
 from tuyere_training.pipeline.evaluation import spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job, Table
+from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job, Table, Trainer
 from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
 from tuyere_training.tasks.tap_temperature.candidates import NAMES
@@ -135,3 +135,6 @@ def _variants(heats: Heats, model: Model, job: Job) -> dict[str, Floats]:
         names = ", ".join(np.array(heats.names)[late])
         variants[f"Fitted without what is known only at tapping: {names}"] = predicted
     return variants
+
+
+TRAINER = Trainer(METHODS, fit)

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere.storage.ledger import Ledger
-from tuyere.storage.models import Slot
-from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Mask
 from tuyere_models.core.times import LATEST
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Version
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, heat_values
 from tuyere_models.plant.unit import Unit
-from tuyere_models.scoring.entry import Entry
+from tuyere_models.scoring.entry import Entry, ReadEntries
+from tuyere_models.scoring.scorer import StoredData
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 
 
@@ -46,9 +44,7 @@ class Heat:
                 self.times = [entry.at]
 
 
-def predicted_heats(
-    past: UnitHistory, ledger: Ledger, role: str, start: int, end: int
-) -> list[Heat]:
+def predicted_heats(past: StoredData, entries: ReadEntries, start: int, end: int) -> list[Heat]:
     """The heats that are in the span, or were before a correction moved them. Oldest first."""
 
     def in_span(heat: Heat) -> bool:
@@ -60,8 +56,7 @@ def predicted_heats(
     by_key: dict[str, list[Heat]] = defaultdict(list)
     for heat in posted:
         by_key[heat.key].append(heat)
-    slot = Slot(past.name, "tap-temperature", role)
-    for entry in ledger.each(slot, min(times) - SAME_EVENT_WITHIN, max(times) + SAME_EVENT_WITHIN):
+    for entry in entries(min(times) - SAME_EVENT_WITHIN, max(times) + SAME_EVENT_WITHIN):
         key = entry.subject or ""
         near = [heat for heat in by_key[key] if heat.distance(entry.at) < SAME_EVENT_WITHIN]
         if not near:
@@ -72,8 +67,8 @@ def predicted_heats(
     return sorted(filter(in_span, heats), key=lambda heat: heat.times[-1])
 
 
-def _posted(past: UnitHistory, start: int, end: int) -> Iterator[Heat]:
-    heats = past.events.versions(past.name, HEAT, start, end)
+def _posted(past: StoredData, start: int, end: int) -> Iterator[Heat]:
+    heats = past.event_versions(HEAT, start, end)
     every = [version for versions in heats for version in versions]
     temperatures = tap_temperatures([version.event for version in every], past.unit).tolist()
     is_measured, first = _has_measurement(every, past.unit), 0
@@ -85,7 +80,7 @@ def _posted(past: UnitHistory, start: int, end: int) -> Iterator[Heat]:
 
 
 def _has_measurement(versions: Sequence[Version], unit: Unit) -> Mask:
-    """A mistyped temperature shows that it was known. A 0 only keeps a place for it."""
+    """A mistyped temperature counts, since someone had measured it. A 0 is only a placeholder."""
     rows = [{name: cell for name, cell in each.event.body.items() if cell} for each in versions]
     values, impossible = heat_values(rows, [TAP_TEMPERATURE], unit)
     return (~np.isnan(values) | impossible)[:, 0]

@@ -1,0 +1,96 @@
+"""The scorer: how a task's recorded answers are checked against what happened later.
+
+When an answer is recorded, the scorer notes the inputs and the naive answer of that moment. Later
+it turns the entry into claims, and settles each claim by finding its truth in the stored data.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.times import DAY, MINUTE
+from tuyere_models.data.events import Version
+from tuyere_models.data.history import History, Series, read_history, without_delay
+from tuyere_models.data.windows import step_means
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.model import Model
+from tuyere_models.runtime.task import Question
+from tuyere_models.scoring.claims import Claim, Target
+from tuyere_models.scoring.entry import Entry, ReadEntries
+from tuyere_models.scoring.measures import six_digits
+
+
+class StoredData(Protocol):
+    """What a scorer reads of a unit's past."""
+
+    @property
+    def unit(self) -> Unit: ...
+
+    def history(self, start: int, end: int, signals: Collection[str]) -> History: ...
+
+    def event_versions(self, kind: str, start: int, end: int) -> list[list[Version]]: ...
+
+
+class Scorer:
+    """A task subclasses this in its `scorer` module. Without one, only its drift is watched."""
+
+    naive: str | None = None  # what the naive answer is, in words
+
+    def basis(self, model: Model, question: Question) -> dict[str, Any]:
+        """What the ledger keeps beside an answer: each input's newest value, and the naive one."""
+        history = read_history(question.samples, question.unit) if question.samples else {}
+        step = model.manifest.step or MINUTE
+        inputs = {
+            name: newest_mean(history[name], question.at, step, 1 + history[name].delay // step)
+            for each in model.manifest.inputs
+            if (name := each.name) in history
+        } | model.task.inputs(question)
+        return {
+            "inputs": {name: six_digits(v) for name, v in inputs.items() if math.isfinite(v)},
+            "naive": self.naive_answer(model, question, history),
+        }
+
+    def naive_answer(self, model: Model, question: Question, history: History) -> Any:
+        """Any JSON value. `claims` gets it back."""
+        return None
+
+    def claims(self, entry: Entry, naive: Any) -> Iterable[Claim]:
+        """The claims of an answer that was not withheld."""
+        return ()
+
+    def truths(self, target: Target, series: Series, due: Times, span: int) -> Floats:
+        """The true value at each due time, from the stored values of the target's signal."""
+        return step_means(without_delay(series), due, span, 1)[:, 0]
+
+    def settle(
+        self, claims: Sequence[Claim], past: StoredData, roles: Sequence[ReadEntries]
+    ) -> None:
+        """Give each claim its truth, if one is stored. `roles` read the live and shadow entries."""
+        days = defaultdict(list)  # one day of samples is in memory at a time
+        for claim in claims:
+            days[claim.due // DAY].append(claim)
+        signals = {claim.target.signal for claim in claims}
+        delay = max((each.delay for each in past.unit.named_signals.values()), default=0)
+        for day in days.values():
+            start = min(claim.due - claim.span for claim in day) - delay
+            history = past.history(start, max(claim.due for claim in day), signals)
+            alike = defaultdict(list)
+            for claim in day:
+                if claim.target.signal in history:
+                    alike[claim.target, claim.span].append(claim)
+            for (target, span), own in alike.items():
+                due = np.array([claim.due for claim in own])
+                truths = self.truths(target, history[target.signal], due, span)
+                for claim, truth in zip(own, truths.tolist(), strict=True):
+                    claim.truth = truth
+
+
+def newest_mean(series: Series | None, at: int, step: int, steps: int = 12) -> float:
+    """The mean of the newest step that has a value, among so many steps before `at`."""
+    means = step_means(series, np.array([at]), step, steps)[0]
+    known = means[~np.isnan(means)]
+    return float(known[-1]) if len(known) else math.nan

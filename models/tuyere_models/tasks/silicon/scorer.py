@@ -1,0 +1,28 @@
+"""Scores each predicted period against the mean of its assays."""
+
+from collections.abc import Iterator
+
+from tuyere_models.core.times import time_of
+from tuyere_models.data.history import History
+from tuyere_models.runtime.model import Model
+from tuyere_models.runtime.task import Question
+from tuyere_models.scoring.claims import Claim, Target
+from tuyere_models.scoring.entry import Entry
+from tuyere_models.scoring.scorer import Scorer, newest_mean
+from tuyere_models.tasks.silicon.task import HIT
+
+_TARGETS = Target("si, next period", "si", HIT), Target("si, second period", "si", HIT)
+
+
+class SiliconScorer(Scorer):
+    naive = "the mean of the newest period that had an assay"
+
+    def naive_answer(self, model: Model, question: Question, history: History) -> float:
+        return newest_mean(history.get("si"), question.at, question.unit.cast_period)
+
+    def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
+        steps = entry.answer["result"]["steps"]
+        period = time_of(steps[0]["time"]) - entry.at
+        for target, step in zip(_TARGETS, steps, strict=True):
+            said = step["value"], step["low"], step["high"], naive
+            yield Claim(target, entry.at, time_of(step["time"]), *said, span=period)

@@ -1,0 +1,97 @@
+"""A task's scorecard: how each version that answered did, and the shadow against the live one."""
+
+from array import array
+from collections import Counter, defaultdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tuyere.storage.ledger import Ledger
+from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
+from tuyere.storage.unit_history import UnitHistory
+from tuyere_models.core.times import iso
+from tuyere_models.runtime.bundle import Manifest
+from tuyere_models.runtime.model import Model
+from tuyere_models.runtime.task import Question
+from tuyere_models.scoring.claims import Claim, compare, settled
+from tuyere_models.scoring.drift import drift
+from tuyere_models.scoring.entry import Entry
+from tuyere_models.scoring.scorer import Scorer
+from tuyere_models.tasks import scorer_of
+
+_MAX_INPUT_ROWS = 20_000  # enough for a median; a camera gives many more
+
+
+class Tally:
+    """The counts, input values and claims of one version's entries in one role."""
+
+    def __init__(self, first: int) -> None:
+        self.first = self.last = first
+        self.answers = 0
+        self.withheld: Counter[str] = Counter()
+        self.inputs: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self.claims: list[Claim] = []
+        self._every = 1  # the inputs of every nth entry are kept
+
+    def add(self, entry: Entry, scorer: Scorer) -> None:
+        self.answers, self.last, noted = self.answers + 1, entry.at, entry.basis or {}
+        if self.answers % self._every == 0:
+            for name, value in noted.get("inputs", {}).items():
+                self.inputs[name].append(value)
+        if self.answers == self._every * _MAX_INPUT_ROWS:
+            self._every *= 2
+            for values in self.inputs.values():
+                del values[::2]
+        if reason := entry.answer["reason"]:
+            self.withheld[reason["code"]] += 1
+        else:
+            self.claims += scorer.claims(entry, noted.get("naive"))
+
+    def card(self, manifest: Manifest) -> dict[str, Any]:
+        return {
+            "method": manifest.method,
+            "trained_on": manifest.trained_on,
+            "first": iso(self.first),
+            "last": iso(self.last),
+            "answers": self.answers,
+            "withheld": round(100 * self.withheld.total() / self.answers, 1),
+            "reasons": dict(self.withheld.most_common()),
+            "drift": [
+                drift(each, np.array(self.inputs[each.name]))
+                for each in manifest.inputs
+                if each.name in self.inputs
+            ],
+        }
+
+
+def task_scorecard(
+    task: str, start: int, end: int, now: int, past: UnitHistory, ledger: Ledger, models: ModelStore
+) -> dict[str, Any]:
+    scorer = scorer_of(task)
+    tallies: dict[tuple[str, str], Tally] = {}
+    roles = {role: partial(ledger.each, Slot(past.name, task, role)) for role in (LIVE, SHADOW)}
+    for role, entries in roles.items():
+        for entry in entries(start, end):
+            if not entry.backfill:
+                if (role, entry.version) not in tallies:
+                    tallies[role, entry.version] = Tally(entry.at)
+                tallies[role, entry.version].add(entry, scorer)
+    if due := [claim for each in tallies.values() for claim in each.claims if claim.due <= now]:
+        scorer.settle(due, past, list(roles.values()))
+    manifests = models.manifests([version for _, version in tallies])
+    live = settled(c for (role, _), each in tallies.items() if role == LIVE for c in each.claims)
+    cards: dict[str, list[dict[str, Any]]] = {LIVE: [], SHADOW: []}
+    for (role, version), tally in sorted(tallies.items(), key=lambda item: -item[1].last):
+        own = settled(tally.claims)
+        card = {"version": version, **tally.card(manifests[version])}
+        card["scores"] = list(compare(model=own))
+        if role == SHADOW:
+            card["against_live"] = list(compare(shadow=own, live=live))
+        cards[role].append(card)
+    return {"naive": scorer.naive, **cards}
+
+
+def basis(model: Model, question: Question) -> dict[str, Any]:
+    """What the ledger keeps beside an answer, so that it can be scored later."""
+    return scorer_of(model.manifest.task).basis(model, question)
