@@ -12,6 +12,7 @@ from tuyere.cli import app
 from tuyere.core.settings import Settings
 from tuyere.demo.controls import Controls, routes
 from tuyere_models.plant.file import Plant
+from tuyere_models.plant.kinds import kinds
 
 
 def commands(command, name="tuyere"):
@@ -102,14 +103,14 @@ def test_the_plant_file_has_only_the_documented_top_level_table():
 
 def test_unit_keys_match_the_plant_file():
     actual = set()
-    for key, models in keys(keys([Plant])["units"]).items():
+    for key, models in keys(kinds().values()).items():
         is_table = models and key != "signals"  # a signal's keys have a section of their own
         actual |= {f"{key}.{inner}" for inner in keys(models)} if is_table else {key}
     assert set(first_column(reference("plant-file.md", "Keys of a unit"))) == actual
 
 
 def test_signal_keys_match_the_plant_file():
-    actual = keys(keys(keys([Plant])["units"])["signals"])
+    actual = keys(keys(kinds().values())["signals"])
     assert set(first_column(reference("plant-file.md", "Keys of a signal"))) == set(actual)
 
 

@@ -11,7 +11,6 @@ from tuyere_models.files.matrices import chunk_matrices, holds_matrices
 from tuyere_models.files.samples import chunk_samples
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.tables import Table, read_tables
-from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import Unit
 
 
@@ -40,7 +39,7 @@ def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Ite
 
 
 def _table_batches(table: Table, unit: Unit, reading: Reading) -> Iterator[Batch]:
-    if isinstance(unit, ArcFurnace) and holds_heats(table, unit):
+    if holds_heats(table, unit):
         yield from (Batch({}, heats, table.name) for heats in table_heats(table, unit, reading))
         return
     for chunk in table.chunks():

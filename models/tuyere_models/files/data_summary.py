@@ -19,7 +19,6 @@ from tuyere_models.data.history import (
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.batches import Batch
 from tuyere_models.files.source import Reading
-from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.measures import conversion
 from tuyere_models.plant.unit import Signal, Unit
 
@@ -102,7 +101,7 @@ class DataSummary:
         ]
 
     def unmapped(self, reading: Reading) -> list[str]:
-        if isinstance(self._unit, ArcFurnace) and self._unit.inputs is None:
+        if self._unit.has_heats and self._unit.inputs is None:
             return []
         mapped = self._unit.tags.union(self._unit.event_columns, *self._unit.staged.values())
         return [reading.written.get(tag, tag) for tag in sorted(self._tags - mapped)]

@@ -20,19 +20,24 @@ from tuyere_models.files.source import Reading
 from tuyere_models.files.stamps import read_times
 from tuyere_models.files.tables import Table
 from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.unit import Unit
 
 _NO_START = "a heat's start is not a date and time before its tapping"
 
 
-def holds_heats(table: Table, unit: ArcFurnace) -> bool:
+def holds_heats(table: Table, unit: Unit) -> bool:
+    if not unit.has_heats:
+        return False
+    unit = ArcFurnace.of(unit)
     marks = {unit.heat_column, *unit.signal(TAP_TEMPERATURE).tags}
     if any(tag in table.names for name in unit.staged for tag in unit.signal(name).tags):
         marks.remove(unit.heat_column)  # a time series often says which heat each row is of
     return table.tag_column is None and not marks.isdisjoint(table.names)
 
 
-def table_heats(table: Table, unit: ArcFurnace, reading: Reading) -> Iterator[list[Event]]:
+def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Event]]:
     """The table's heats, a chunk at a time. Text, such as a steel grade, is kept as it is."""
+    unit = ArcFurnace.of(unit)
     columns: dict[str, int] = {}
     for column in table.data_columns():
         if columns.setdefault(name := checked_name(table.names[column]), column) != column:

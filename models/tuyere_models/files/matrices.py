@@ -10,14 +10,13 @@ from tuyere_models.data.events import Event
 from tuyere_models.data.matrices import charged
 from tuyere_models.files.source import Reading
 from tuyere_models.files.tables import Chunk, Table
-from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import COLUMNS, Matrix
 from tuyere_models.plant.unit import Unit
 
 
 def holds_matrices(table: Table, unit: Unit) -> bool:
     absent = [name for name in COLUMNS if name not in table.names]
-    if not isinstance(unit, BlastFurnace) or len(absent) == len(COLUMNS):
+    if not unit.has_matrices or len(absent) == len(COLUMNS):
         return False
     if absent:
         raise InputError(

@@ -8,6 +8,8 @@ from tuyere_models.plant.unit import Name, Names, Unit
 
 
 class ArcFurnace(Unit):
+    kind_name = "eaf"
+    has_heats = True
     known: ClassVar[dict[str, KnownSignal]] = {
         "tap_temperature": KnownSignal("°C", (1350, 1900), (1500, 1750), DEGREES, sampled=True),
         "probe_temperature": KnownSignal("°C", (1350, 1900), (1480, 1750), DEGREES, sampled=True),

@@ -10,6 +10,8 @@ from tuyere_models.plant.unit import Unit
 
 
 class BlastFurnace(Unit):
+    kind_name = "blast_furnace"
+    has_matrices = True
     known: ClassVar[dict[str, KnownSignal]] = {
         "blast_volume": KnownSignal("m³/min", (-50, 15_000), (400, 10_000), FLOWS),
         "blast_pressure": KnownSignal("kPa", (-10, 700), (80, 550), PRESSURES),

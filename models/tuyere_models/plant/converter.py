@@ -1,13 +1,14 @@
 """A copper converter in the plant file."""
 
-from pydantic import (
-    field_validator,
-)
+from pydantic import field_validator
 
 from tuyere_models.plant.unit import Unit
 
 
 class Converter(Unit):
+    kind_name = "converter"
+    has_frames = True
+
     # The left, top, right and bottom of the flame, as shares of the upright picture's size.
     flame_region: tuple[float, float, float, float] | None = None
 

@@ -1,51 +1,15 @@
-"""The plant file: the plant's units, each of one of the `KINDS`."""
+"""Reads the plant file."""
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    SerializeAsAny,
-    ValidationError,
-    field_validator,
-)
+from pydantic import Field, ValidationError
 
 from tuyere_models.core.errors import InputError, invalid, quoted
-from tuyere_models.plant.arc_furnace import ArcFurnace
-from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.converter import Converter
+from tuyere_models.plant.kinds import AnyUnit
 from tuyere_models.plant.sections import Section
-from tuyere_models.plant.unit import Unit, keyword
-
-KINDS: dict[str, type[Unit]] = {
-    "blast_furnace": BlastFurnace,
-    "eaf": ArcFurnace,
-    "converter": Converter,
-}
-_KEYS = {key for kind in KINDS.values() for key in kind.model_fields}
-
-
-class _OfNoKind(Unit):
-    """Validates the table of a unit whose kind is missing or unknown, and so names the fault."""
-
-    @field_validator("kind")
-    @classmethod
-    def _refuse(cls, kind: str) -> str:
-        raise ValueError(f"{quoted(kind)} is not one of {', '.join(KINDS)}")
-
-
-def _of_its_kind(table: Any) -> Any:
-    """The keys of another kind of unit are allowed, and have no effect."""
-    if not isinstance(table, dict):
-        return table
-    kind = KINDS.get(str(keyword(table.get("kind"))), _OfNoKind)
-    others = _KEYS - kind.model_fields.keys()
-    return kind.model_validate({key: value for key, value in table.items() if key not in others})
-
-
-AnyUnit = Annotated[SerializeAsAny[Unit], BeforeValidator(_of_its_kind)]
+from tuyere_models.plant.unit import Unit
 
 
 class Plant(Section):

@@ -90,7 +90,14 @@ class Signal(BaseModel, frozen=True):
 
 
 class Unit(Section):
+    """The base of each kind of unit. Other code asks a unit what it has, never which kind it is."""
+
+    kind_name: ClassVar[str]  # the value of `kind` that selects the class
     known: ClassVar[dict[str, KnownSignal]] = {}  # the signals that need no entry
+    # What it records beside samples. To have one, derive from the class that has its keys.
+    has_heats: ClassVar[bool] = False  # ArcFurnace
+    has_matrices: ClassVar[bool] = False  # BlastFurnace
+    has_frames: ClassVar[bool] = False  # Converter
 
     kind: Annotated[str, BeforeValidator(keyword)]
     timezone: str

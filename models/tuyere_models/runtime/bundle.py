@@ -17,7 +17,7 @@ from tuyere_models.core.json_size import check_json_size
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event
 from tuyere_models.data.samples import Readings
-from tuyere_models.plant.file import AnyUnit
+from tuyere_models.plant.kinds import AnyUnit
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Outcome, Question
 

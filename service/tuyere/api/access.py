@@ -73,8 +73,8 @@ class Call:
             raise TooLargeError(f"from: the span may be {most_days} days", "from")
         return first, last
 
-    def require(self, kind: str, having: str) -> None:
-        if self.unit.kind != kind:
+    def require(self, has_it: bool, having: str) -> None:
+        if not has_it:
             lacking = f"is of kind {self.unit.kind}, and has no {having}"
             raise NotFoundError(f"{self.name} {lacking}", "unit")
 

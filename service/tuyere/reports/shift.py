@@ -23,6 +23,7 @@ from tuyere.storage.models import Slot
 from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.times import MINUTE, iso, time_of
 from tuyere_models.data.events import Recent
+from tuyere_models.tasks import tasks_of
 from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.tasks.slag_endpoint.colour import TIME
@@ -43,18 +44,17 @@ def shift_report(service: Service, name: str, start: int, planned_end: int) -> d
         "signals": list(levels(history, unit, start, end)),
         "gaps": signal_gaps(history, unit, latest_times(past), start, end),
     }
-    match unit.kind:
-        case "blast_furnace":
-            return report | {
-                "grades": _grades(service, name, start, end),
-                "casts": assays(history, start, end),
-                "advice": _advice(service, name, start, end),
-                "matrices": _matrices(service, name, start, end),
-            }
-        case "eaf":
-            return report | {"heats": heats_between(service, name, start, end - 1)}
-        case "converter":
-            return report | _blows(service, name, start, end)
+    if "health" in tasks_of(unit.kind):
+        report["grades"] = _grades(service, name, start, end)
+    if "si" in unit.known:
+        report["casts"] = assays(history, start, end)
+    if unit.has_matrices:
+        report["advice"] = _advice(service, name, start, end)
+        report["matrices"] = _matrices(service, name, start, end)
+    if unit.has_heats:
+        report["heats"] = heats_between(service, name, start, end - 1)
+    if unit.has_frames:
+        report |= _blows(service, name, start, end)
     return report
 
 

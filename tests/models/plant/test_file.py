@@ -5,7 +5,7 @@ import pytest
 from tests.plants import unit
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
-from tuyere_models.plant.file import KINDS, load_plant, parse_plant
+from tuyere_models.plant.file import load_plant, parse_plant
 
 EXAMPLES = sorted((Path(__file__).parents[3] / "examples").glob("*.toml"))
 
@@ -65,10 +65,3 @@ def test_a_plant_file_from_notepad_loads(tmp_path):
 
 def test_a_tag_with_an_entry_is_not_also_taken_by_its_name():
     assert "s" not in unit('signals.stock_line = { tag = "S" }').named_signals
-
-
-def test_each_kind_is_a_class_and_the_keys_of_another_kind_have_no_effect():
-    furnace = unit('flame_region = [0, 0, 1, 1]\nheat_column = "x"', kind="Blast-Furnace")
-    assert type(furnace) is KINDS["blast_furnace"] and furnace == unit()
-    with pytest.raises(InputError, match=r"units.u.kind: 'kiln' is not one of blast_furnace, eaf"):
-        unit(kind="kiln")

@@ -81,7 +81,7 @@ class Records:
 def read_records(
     paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
 ) -> Records:
-    if unit.kind == "converter":
+    if unit.has_frames:
         return _flame_records(paths, unit_name, unit, selection, reading)
     reading.next_undated = UNDATED_START
     survey, batches, simulated = DataSummary(unit), [], unit.simulated

@@ -71,7 +71,7 @@ async def post_samples(call: Ingest, request: Request) -> Response:
 )
 async def post_heats(call: Ingest, request: Request) -> Response:
     """Store finished heats with their measured temperature, all or none."""
-    call.require("eaf", "heats")
+    call.require(call.unit.has_heats, "heats")
     body = await read_body(request, DATA_BYTES)
 
     def deliver() -> dict[str, Any]:
@@ -91,7 +91,7 @@ async def post_matrix(call: Writer, request: Request) -> Response:
 
     Another matrix for the same time corrects the first, which stays on record.
     """
-    call.require("blast_furnace", "charging matrix")
+    call.require(call.unit.has_matrices, "charging matrix")
     sent = parsed(ChargedIn, await read_body(request, SMALL_BYTES))
     time, delivery = call.time(sent.time, "time"), _delivery(call, call.service.intake)
     return reply(await run_in_threadpool(delivery.matrix, time, sent.matrix.matrix()))

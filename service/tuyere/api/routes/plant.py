@@ -67,8 +67,8 @@ def get_unit(call: Anyone) -> UnitState:
     """One of them, and whether its data is still arriving."""
     now, bounds = call.now(), None
     fresh = freshness(call.service.past(call.name), call.service.ledger, now)
-    if isinstance(call.unit, BlastFurnace):
-        bounds = BoundsOut(**asdict(call.unit.matrix_bounds))
+    if call.unit.has_matrices:
+        bounds = BoundsOut(**asdict(BlastFurnace.of(call.unit).matrix_bounds))
     return UnitState(
         **dict(_described(call.name, call.unit)),
         now=iso(now),

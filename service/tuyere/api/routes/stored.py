@@ -113,7 +113,7 @@ def _check_cells(cells: int) -> None:
 @router.get("/matrices", response_model=MatricesOut)
 def get_matrices(call: Anyone, start: From = None, to: At = None) -> Response:
     """The matrix that was in force before `from`, and those posted since. The last is in force."""
-    call.require("blast_furnace", "charging matrix")
+    call.require(call.unit.has_matrices, "charging matrix")
     first, last = call.span(start, to, most_days=MAX_MATRIX_DAYS)
     events, bounds = call.service.events, BlastFurnace.of(call.unit).matrix_bounds
     since = min([first, *(e.time for e in events.recent(call.name, Recent(MATRIX, 0, 1), first))])

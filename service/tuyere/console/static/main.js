@@ -4,7 +4,6 @@ import { Outage, Refusal, call, key, present } from "./api.js";
 import { demoBar } from "./demo.js";
 import { show } from "./dom.js";
 import { showAlerts, showSimulated, showTop } from "./frame.js";
-import { KINDS } from "./kinds.js";
 import { modelsPage } from "./pages/models.js";
 import { plantPage } from "./pages/plant.js";
 import { shiftPage } from "./pages/shift.js";
@@ -48,6 +47,8 @@ const decoded = (part) => new URLSearchParams(`=${part.replaceAll("+", "%2B")}`)
 
 async function begin(own) {
   const [me, units] = await Promise.all([call("GET", "key"), call("GET", "units")]);
+  // A module named for each kind exports its `page`, and its `glance` for the plant page.
+  const views = await Promise.all(units.map(({ kind }) => import(`./pages/${kind}.js`)));
   if (own !== visit) return;
   const [, section, name, detail] = location.hash.split("/").map(decoded);
   const asked = units.find((each) => each.name === name);
@@ -55,12 +56,12 @@ async function begin(own) {
   const pages = new Map([
     ["models", modelsPage],
     ["shift", shiftPage],
-    ["unit", asked && KINDS[unit.kind].page],
+    ["unit", views[units.indexOf(asked)]?.page],
   ]);
   const make = pages.get(section) ?? plantPage;
   const changeModels = me.role === "engineer";
   const may = { decide: changeModels || me.role === "operator", changeModels };
-  const context = { units, unit, detail, may, refresh: () => refresh(own) };
+  const context = { units, views, unit, detail, may, refresh: () => refresh(own) };
   own.place = { section: make === plantPage ? "" : section, me, units, signOut: () => signOut() };
   own.unit = make === plantPage ? null : unit;
   own.page = make(context);

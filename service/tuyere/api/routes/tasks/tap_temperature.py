@@ -91,6 +91,6 @@ class HeatsOut(Reply):
 @router.get("/heats", response_model=HeatsOut)
 def get_heats(call: Anyone, start: From = None, to: At = None) -> Response:
     """The heats that were posted or asked about, oldest first."""
-    call.require("eaf", "heats")
+    call.require(call.unit.has_heats, "heats")
     span = call.span(start, to, most_days=MAX_DAYS)
     return reply({"heats": heats_between(call.service, call.name, *span)})

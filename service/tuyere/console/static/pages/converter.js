@@ -67,7 +67,7 @@ function figuresOf({ answer: { result, reason }, blowing, quiet }, kind) {
 const warningsOf = ({ answer }) =>
   (answer.result?.warnings ?? []).map(({ message }) => ["warning", message]);
 
-export async function converterGlance(unit) {
+export async function glance(unit) {
   const now = await situation(unit);
   const { reason } = now.answer;
   const attention = [
@@ -100,7 +100,7 @@ function drawBlows(place, unit, blows) {
   });
 }
 
-export function converterPage() {
+export function page() {
   const [verdict, figures, remarks, list] = [h("div"), h("div.figures"), h("div"), h("div.list")];
   const flame = h("img.flame", { alt: t("The latest frame"), hidden: true });
   const [stages, countdown] = [

@@ -50,7 +50,7 @@ const upToLast = (heats, unit) => heats.length > 0 && t("up to {}", when(heats.a
 const levelOfWarning = ({ code }) =>
   ["probe_doubted", "unusual"].includes(code) ? "warning" : "notice";
 
-export async function eafGlance(unit) {
+export async function glance(unit) {
   const heats = await recentHeats(unit);
   const heat = heats.at(-1);
   const { result, reason } = (heat && !isPast(heat, unit) && heat.answer) || {};
@@ -67,7 +67,7 @@ export async function eafGlance(unit) {
   };
 }
 
-export function eafPage() {
+export function page() {
   const [figures, remarks, sum, errors] = [
     h("div.figures"),
     h("div"),

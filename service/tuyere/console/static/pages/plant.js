@@ -5,7 +5,6 @@ import { chart } from "../charts.js";
 import { h, link, show } from "../dom.js";
 import { age, hourMinute } from "../format.js";
 import { dataFaults } from "../frame.js";
-import { KINDS } from "../kinds.js";
 import { SIGNS, card, flag } from "../parts.js";
 import { named, t } from "../words.js";
 
@@ -13,8 +12,8 @@ const AT_ONCE = 2; // units; a browser queues what is more, and the queue counts
 const MOST_WITH_TRENDS = 6;
 const LEVELS = Object.keys(SIGNS);
 
-export function plantPage({ units }) {
-  const tiles = units.map((unit) => tile(unit, units.length <= MOST_WITH_TRENDS));
+export function plantPage({ units, views }) {
+  const tiles = units.map((unit, n) => tile(unit, views[n], units.length <= MOST_WITH_TRENDS));
   const summary = h("p.summary");
   return {
     element: h(
@@ -42,7 +41,7 @@ export function plantPage({ units }) {
   };
 }
 
-function tile(listed, hasTrend) {
+function tile(listed, view, hasTrend) {
   const [state, attention, footer] = [h("div.state"), h("div.attention"), h("p.quiet.footer")];
   const [title, plot] = [h("h3"), chart(t("The last 24 h"))];
   const own = card(listed.name, "tile", state, attention, hasTrend && [title, plot], footer);
@@ -56,7 +55,7 @@ function tile(listed, hasTrend) {
     refresh: () =>
       own.update(async () => {
         const unit = await present(listed);
-        const glance = await KINDS[unit.kind].glance(unit);
+        const glance = await view.glance(unit);
         const flags = [...dataFaults(unit), ...glance.attention].filter(([level]) => level);
         flags.sort(([a], [b]) => LEVELS.indexOf(a) - LEVELS.indexOf(b));
         element.className = flags[0]?.[0] ?? "";

@@ -9,7 +9,7 @@ import { trendsCard } from "../furnace/trends.js";
 import { levelOfReason, withheld } from "../parts.js";
 import { listed, t } from "../words.js";
 
-export function furnacePage(context) {
+export function page(context) {
   const cards = [healthCard(), trendsCard(), siliconCard(), adviceCard(context)];
   return {
     element: h(
@@ -20,7 +20,7 @@ export function furnacePage(context) {
   };
 }
 
-export async function furnaceGlance(unit) {
+export async function glance(unit) {
   const answers = await Promise.all(
     ["health", "silicon", "recommendation"].map((path) => ask(unit, path)),
   );

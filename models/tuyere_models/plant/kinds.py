@@ -1,0 +1,46 @@
+"""Finds the kinds of unit. To add one, put a module with a subclass of `Unit` in this folder."""
+
+import importlib
+import inspect
+import pkgutil
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, SerializeAsAny, field_validator
+
+from tuyere_models import plant
+from tuyere_models.core.errors import quoted
+from tuyere_models.plant.unit import Unit, keyword
+
+
+@cache
+def kinds() -> dict[str, type[Unit]]:
+    """Each kind's class, by its name in the plant file."""
+    return {
+        found.kind_name: found
+        for module in pkgutil.iter_modules(plant.__path__, f"{plant.__name__}.")
+        for _, found in inspect.getmembers(importlib.import_module(module.name), inspect.isclass)
+        if issubclass(found, Unit) and "kind_name" in vars(found)
+    }
+
+
+class _UnknownKind(Unit):
+    """Validates a unit whose kind is missing or unknown, so that the error names the key."""
+
+    @field_validator("kind")
+    @classmethod
+    def _refuse(cls, kind: str) -> str:
+        raise ValueError(f"{quoted(kind)} is not one of {', '.join(sorted(kinds()))}")
+
+
+def _validate_as_its_kind(table: Any) -> Any:
+    """The keys of another kind of unit are allowed, and have no effect."""
+    if not isinstance(table, dict):
+        return table
+    kind = kinds().get(str(keyword(table.get("kind"))), _UnknownKind)
+    ignored = {key for other in kinds().values() for key in other.model_fields}
+    ignored -= kind.model_fields.keys()
+    return kind.model_validate({key: value for key, value in table.items() if key not in ignored})
+
+
+AnyUnit = Annotated[SerializeAsAny[Unit], BeforeValidator(_validate_as_its_kind)]
