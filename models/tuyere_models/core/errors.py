@@ -1,4 +1,4 @@
-"""The errors that a user can mend. Anything else that is raised is a fault of Tuyere's."""
+"""Errors that a user can correct. Any other exception is a bug in Tuyere."""
 
 import textwrap
 
@@ -6,25 +6,28 @@ from pydantic import ValidationError
 
 
 class InputError(Exception):
-    """A file, request or setting is wrong. The message says where, and what to do."""
+    """A file, request or setting is wrong. The message says where, and what to do.
+
+    Make it a `Message` if the console can show it, so that it is translated.
+    """
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
-        self.field = field
+        self.message, self.field = message, field
 
 
 class TooLargeError(InputError):
-    """The input is past one of the stated limits."""
+    """The input exceeds one of the stated limits."""
 
 
 def quoted(value: object) -> str:
-    """A user's text, short and escaped enough to stand in a message."""
+    """A user's text, shortened and escaped for use in a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def invalid(error: ValidationError) -> InputError:
-    """The first few of pydantic's complaints, each with its key, and without the input."""
+    """Pydantic's first few errors as one, each with its key and without the rejected value."""
     found = error.errors(include_url=False, include_input=False)[:5]
     fields = [".".join(str(part)[:60] for part in each["loc"][:8]) for each in found]
     lines = [

@@ -9,6 +9,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.messages import Message
 
 SECOND = 1000
 MINUTE = 60 * SECOND
@@ -84,9 +85,12 @@ def parse_duration(text: object) -> int:
     return round(sum(float(n) * _DURATION_UNITS[unit] for n, unit in re.findall(part, spelled)))
 
 
-def duration(span: float) -> str:
+def duration(span: float) -> Message:
     """A duration for people to read."""
-    for unit, size, least in (("d", DAY, 2), ("h", HOUR, 1), ("min", MINUTE, 1)):
-        if span >= least * size:
-            return f"{round(span / size, 1):g} {unit}"
-    return f"{span / SECOND:g} s"
+    if span >= 2 * DAY:
+        return Message("{} d", f"{round(span / DAY, 1):g}")
+    if span >= HOUR:
+        return Message("{} h", f"{round(span / HOUR, 1):g}")
+    if span >= MINUTE:
+        return Message("{} min", f"{round(span / MINUTE, 1):g}")
+    return Message("{} s", f"{span / SECOND:g}")

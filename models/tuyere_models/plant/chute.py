@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Message, Name
 
 POSITIONS = 11
 ANGLE_STEP = 0.5  # degrees; the finest tilt that a chute is set to
@@ -91,21 +92,28 @@ DEFAULT_BOUNDS = Bounds(
 )
 
 
-def violations(matrix: Matrix, bounds: Bounds = DEFAULT_BOUNDS) -> list[str]:
+def violations(matrix: Matrix, bounds: Bounds = DEFAULT_BOUNDS) -> list[Message]:
     """Why the matrix may not be charged. A legal matrix gives an empty list."""
     found = []
     lower, upper = bounds.lower.columns(), bounds.upper.columns()
     for column, value in matrix.columns().items():
         if not lower[column] <= value <= upper[column]:
-            found.append(
-                f"{column} is {value:.12g}, outside {lower[column]:g} to {upper[column]:g}"
-            )
+            fault = Message("outside {} to {}", f"{lower[column]:g}", f"{upper[column]:g}")
         elif "rings" in column and value % 1:
-            found.append(f"{column} is {value:.12g}, not a whole number")
+            fault = Message("not a whole number")
         elif value % ANGLE_STEP:
-            found.append(f"{column} is {value:.12g}, not a multiple of {ANGLE_STEP}°")
+            fault = Message("not a multiple of {}°", ANGLE_STEP)
+        else:
+            continue
+        found.append(Message("{} is {}, {}", _column_name(column), f"{value:.12g}", fault))
     for material, angles in (("ore", matrix.ore_angles), ("coke", matrix.coke_angles)):
         for position, (outer, inner) in enumerate(pairwise(angles), start=2):
             if inner >= outer:
-                found.append(f"{material}_angle_{position} is not below the angle before it")
+                name = _column_name(f"{material}_angle_{position}")
+                found.append(Message("{} is not below the angle before it", name))
     return found
+
+
+def _column_name(column: str) -> Message:
+    material, setting, position = column.split("_")
+    return Message("{}_{}_{}", Name(material), Name(setting), position)

@@ -10,11 +10,11 @@ import re
 from itertools import islice
 from typing import Any, TypeVar
 
-import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, RootModel, ValidationError
 from starlette.requests import ClientDisconnect
 
+from tuyere.api.language import JsonReply
 from tuyere.api.middleware.load import FREE_BYTES
 from tuyere.core.errors import MediaTypeError, SlowBodyError
 from tuyere.ingest.delivery import DATA_LIMITS
@@ -83,9 +83,7 @@ def parsed(shape: type[Shape], body: bytes) -> Shape:
 
 
 def reply(content: Any) -> Response:
-    return Response(
-        orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json"
-    )
+    return JsonReply(content)
 
 
 def documented(

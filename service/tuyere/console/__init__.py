@@ -39,7 +39,7 @@ def add_console(app: FastAPI, plant: Plant, is_demo: bool) -> None:
 
     @router.get("/console/zh.json")
     async def console_words() -> Response:
-        words = reply(catalogue()["words"] | catalogue()["console"])
+        words = reply(catalogue())
         words.headers.update(_HEADERS)
         return words
 

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple, TypeAlias
 
 import cachetools
@@ -18,6 +17,7 @@ from tuyere.storage.events import EventStore
 from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.samples import SampleStore
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import SECOND, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import held_tags
@@ -160,7 +160,9 @@ class Answering:
             outcome = model.answer(question)
         except Exception:
             log.exception("a model failed", **slot._asdict(), version=model.version)
-            outcome = Withheld("model_fault", "The model failed on this input; see the log.")
+            outcome = Withheld(
+                "model_fault", Message("The model failed on this input; see the log.")
+            )
         envelope = _envelope(slot, asked.at, model, outcome)
         entry = self._entry(asked, envelope, model, question, backfill)
         if self._ledger.record(slot, entry) and not backfill:
@@ -174,11 +176,12 @@ class Answering:
         return _envelope(slot, at, None, self._no_model(slot))
 
     def _no_model(self, slot: Slot) -> Withheld:
-        why = f"A {slot.task} model for {slot.unit} has not been promoted yet."
+        task, unit = Name(slot.task), slot.unit
+        why = Message("A {} model for {} has not been promoted yet.", task, unit)
         if refusal := self._registry.refusal(slot):
-            why = f"A {slot.task} model for {slot.unit} could not be loaded: {refusal}."
+            why = Message("A {} model for {} could not be loaded: {}.", task, unit, refusal)
         elif slot in self._registry.withdrawn:
-            why = f"An engineer has withdrawn the {slot.task} model of {slot.unit}."
+            why = Message("An engineer has withdrawn the {} model of {}.", task, unit)
         return Withheld("no_model", why)
 
     def _record_asked(
@@ -242,7 +245,7 @@ def _envelope(slot: Slot, at: int, model: Model | None, outcome: Outcome) -> Env
         "task": slot.task,
         "at": iso(at),
         "status": "withheld" if isinstance(outcome, Withheld) else "ok",
-        "reason": asdict(outcome) if isinstance(outcome, Withheld) else None,
+        "reason": dict(vars(outcome)) if isinstance(outcome, Withheld) else None,
         "model": named,
         "result": None if isinstance(outcome, Withheld) else outcome,
     }

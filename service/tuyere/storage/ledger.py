@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, Select, bindparam, func, select
 from tuyere.storage.database import Database, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
+from tuyere_models.core.messages import from_stored, to_stored
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.events import SAME_EVENT_WITHIN
 from tuyere_models.scoring.entry import Entry
@@ -38,7 +39,7 @@ class Ledger:
 
     def record(self, slot: Slot, entry: Entry, connection: Connection | None = None) -> bool:
         """Whether it is new. A step keeps its first entry; a subject, each change of its answer."""
-        answer = orjson.dumps(entry.answer).decode()
+        answer = to_stored(entry.answer)
         basis = orjson.dumps(entry.basis).decode() if entry.basis else None
         row = slot._asdict() | vars(entry) | {"digest": "", "answer": answer, "basis": basis}
         with nullcontext(connection) if connection else self._database.writing() as writing:
@@ -89,7 +90,7 @@ def _between(slot: Slot, start: int, end: int) -> Select[*tuple[Any, ...]]:
 
 
 def _entry(row: Row[*tuple[Any, ...]]) -> Entry:
-    answer, basis = orjson.loads(row.answer), row.basis and orjson.loads(row.basis)
+    answer, basis = from_stored(row.answer), row.basis and orjson.loads(row.basis)
     return Entry(
         row.at, row.version, answer, row.recorded, row.subject, row.backfill, basis, row.number
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from babel.messages.extract import extract_from_file
 
 from tests.bundles import deploy, reference
 from tests.plants import PLANT_FOR_REFERENCE
@@ -35,6 +36,27 @@ SPEAKERS = [
 ]
 
 
+def calls_in_python():
+    """Each call that makes a message, with its place."""
+    for path in [*ROOT.glob("models/**/*.py"), *ROOT.glob("service/**/*.py")]:
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("Message", "Joined"):
+                yield f"{path.name}:{node.lineno}", node
+
+
+def used_ids():
+    scripts = ROOT.glob("service/**/*.js")
+    return {
+        *(call.args[0].value for _, call in calls_in_python()),
+        *(
+            each[1]
+            for path in scripts
+            for each in extract_from_file("javascript", path, {"t": None})
+        ),
+        *(heading for row in HEADINGS.values() for heading in row),
+    }
+
+
 def is_english(text):
     return bool(re.search("[a-z]{2}", text))
 
@@ -60,13 +82,8 @@ def test_every_sentence_that_a_task_can_say_has_its_chinese():
     assert [s for s in filled if is_english(in_chinese(s.replace("{}", "7")))] == []
 
 
-def test_every_text_of_the_console_and_the_report_has_its_chinese():
-    scripts = "".join(p.read_text("utf-8") for p in ROOT.glob("service/tuyere/console/**/*.js"))
-    shown = set(re.findall(r'\bt\(\s*"([^"]+)"', scripts))
-    known = catalogue()["words"] | catalogue()["console"]
-    assert len(shown) > 200 and shown - known.keys() == set()
-    assert {word for row in HEADINGS.values() for word in row} <= catalogue()["words"].keys()
-    assert [text for text in catalogue()["console"].keys() - shown if " " in text] == []
+def test_the_catalogue_has_just_the_ids_that_the_source_uses():
+    assert {id_ for id_, chinese in catalogue()["messages"].items() if chinese} == used_ids()
 
 
 def test_a_translation_fills_the_same_blanks():
@@ -124,7 +141,7 @@ def test_every_step_and_every_violation_is_described_in_chinese():
             "这将使中心气流减弱，边缘气流增强。",
         ),
         (
-            "The heat lacks too much: scrap, lime_stage_2, 我的.",
+            "Too many inputs are missing: scrap, lime_stage_2, 我的.",
             "该炉次缺少的输入过多：废钢、第 2 阶段石灰、我的。",
         ),
         (

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.signals import DERIVED
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Outcome
-from tuyere_models.tasks.charging.levels import DROP, LEVELS, UNITS, Hours
+from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, UNITS, Hours
 from tuyere_models.tasks.charging.response import MAX_OFFSETS, REMEMBERED_HOURS
 
 _MIN_DEPARTURE = 0.25  # share of MAX_OFFSETS; raw materials alone often give less
@@ -28,7 +29,9 @@ def worked_out(said: str, unit: Unit) -> list[str]:
     sentences, named = [], set(re.findall(r"\w+", said))
     for signal in DERIVED:
         if signal in named and not named >= set(measured := sources(signal, unit)):
-            sentences.append(f"The value of {signal} is worked out from {', '.join(measured)}.")
+            sentences.append(
+                Message("The value of {} is calculated from {}.", Name(signal), name_list(measured))
+            )
             named |= set(measured)
     return sentences
 
@@ -47,7 +50,7 @@ def lacking(ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit:
     names = dict.fromkeys(source for signal in signals for source in sources(signal, unit))
     if not names:
         return []
-    return [f"The advice was worked out without good values of {', '.join(names)}."]
+    return [Message("The advice was calculated without good values of {}.", name_list(names))]
 
 
 def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[str]:
@@ -58,15 +61,18 @@ def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Ite
     shares = np.abs(daily) / MAX_OFFSETS
     for level in np.flatnonzero(shares >= _MIN_DEPARTURE).tolist():
         if shares[level] >= 1 or decides(level):
-            name, size = LEVELS[level], f"{abs(daily[level]):.3g} {UNITS[level]}"
+            name, size = Name(LEVELS[level]), f"{abs(daily[level]):.3g}"
+            size = Message("{} points", size) if level == GAS_USE else f"{size} {UNITS[level]}"
             if daily[level] > 0:
-                yield f"Over the last day {name} was {size} higher than expected."
+                yield Message("Over the last day {} was {} higher than expected.", name, size)
             else:
-                yield f"Over the last day {name} was {size} lower than expected."
+                yield Message("Over the last day {} was {} lower than expected.", name, size)
             yield trusted(level, unit)
 
 
 def trusted(level: int, unit: Unit) -> str:
     # Pressure drop is taken at the normal blast, so the flow meter has a part in it.
     measured = sources(LEVELS[level], unit) + ["blast_volume"] * (level == DROP)
-    return f"The advice takes that as true: if you doubt it, check {', '.join(measured)}."
+    return Message(
+        "The advice relies on this reading: if you doubt it, check {}.", name_list(measured)
+    )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Joined, Message, Name
 from tuyere_models.runtime.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
 from tuyere_models.tasks.charging.placement import MATERIALS, RINGS, centre_load
@@ -18,11 +19,13 @@ _COKE_A_POINT, _COKE_RANGE = 4.0, (3.0, 7.0)
 _CO2_A_COKE = 3.15
 _NOTICED = 0.05  # points of worth, from which a cost is given as a reason
 _RELIEFS = {
-    "pressure_drop": "A lower pressure drop makes hanging and channelling less likely.",
-    "wall": "The heat load on the wall comes back towards its usual level.",
-    "cold_top": f"The top is likely to fall below {COLD_TOP:g} °C, and this warms it.",
-    "centre": "The centre carries more ore than this furnace usually ran with, and this opens it.",
-    "novelty": "It leads back towards the matrices that this furnace is known to run on.",
+    "pressure_drop": Message("A lower pressure drop makes hanging and channelling less likely."),
+    "wall": Message("The heat load on the wall comes back towards its usual level."),
+    "cold_top": Message(
+        "The top is likely to fall below {} °C, and this warms it.", f"{COLD_TOP:g}"
+    ),
+    "centre": Message("The centre has more ore than is usual for this furnace, and this opens it."),
+    "novelty": Message("It moves back towards matrices that this furnace has run on before."),
 }
 
 
@@ -53,63 +56,76 @@ def expected(options: Options, step: int, normal: Normal) -> dict[str, Any]:
     }
 
 
-def described(present: Floats, step: Floats) -> str:
+def described(present: Floats, step: Floats) -> Message:
     material, row, _ = np.argwhere(step != present)[0]
-    moves = (step - present)[material, row]
-    name = MATERIALS[material]
+    before, after = present[material, row], step[material, row]
+    name, moves = Name(MATERIALS[material]), after - before
     if row == RINGS:
         parts = [
-            f"{step[material, row, n]:g} instead of {present[material, row, n]:g} at "
-            f"position {n + 1}"
+            Message("{} instead of {} at position {}", f"{after[n]:g}", f"{before[n]:g}", n + 1)
             for n in np.flatnonzero(moves)
         ]
-        return f"Rings of {name}: {' and '.join(parts)}."
+        return Message("Rings of {}: {}.", name, Joined("{} and {}", *parts))
     parts = [
-        f"{abs(move):g}° {'towards the wall' if move > 0 else 'towards the centre'} at "
-        + _positions(np.flatnonzero(moves == move).tolist())
+        Message(
+            "{}° {} at {}",
+            f"{abs(move):g}",
+            Message("towards the wall") if move > 0 else Message("towards the centre"),
+            _positions((np.flatnonzero(moves == move) + 1).tolist()),
+        )
         for move in np.unique(moves[moves != 0])
     ]
-    return f"Move the {name} {' and '.join(parts)}."
+    return Message("Move the {} {}.", name, Joined("{} and {}", *parts))
 
 
-def why_step(options: Options, step: int, normal: Normal) -> list[str]:
+def why_step(options: Options, step: int, normal: Normal) -> list[Message]:
     effect = (options.levels[step] - options.levels[0]).mean(axis=0)
     saved = (options.costs[0] - options.costs[step]).mean(axis=0)
     eta_co, drop, top, _ = in_plant_units(effect, normal)
     loading = float(np.diff(centre_load(options.steps[[0, step]]))[0])
-    flows = []
+    flows, more, less = [], Message("more"), Message("less")
     if abs(loading) >= 0.1:
-        flows.append(f"{'less' if loading > 0 else 'more'} gas up the centre")
+        flows.append(Message("{} gas up the centre", less if loading > 0 else more))
     if abs(effect[WALL]) >= 1.5:
-        flows.append(f"{'more' if effect[WALL] > 0 else 'less'} gas along the wall")
-    said = [f"That sends {' and '.join(flows)}."] if flows else []
+        flows.append(Message("{} gas along the wall", more if effect[WALL] > 0 else less))
+    said = [Message("That sends {}.", Joined("{} and {}", *flows))] if flows else []
     if eta_co >= _NOTICED:
-        said.append("The gas meets the ore more evenly, and does more work on its way up.")
+        said.append(Message("The gas meets the ore more evenly, so gas use improves."))
     elif eta_co <= -_NOTICED:
-        said.append("It gives up some gas use for steadier running.")
+        said.append(Message("It gives up some gas use for steadier running."))
     said += [_RELIEFS[COSTS[n]] for n in np.argsort(-saved) if saved[n] >= _NOTICED]
-    figures = f"η_CO {eta_co:+.2f} points, pressure drop {drop:+.1f} kPa, top {top:+.0f} °C"
-    return [*said, f"Expected once the burden has descended: {figures}."]
+    figures = Message(
+        "Expected once the burden has descended: η_CO {} points, pressure drop {} kPa, top {} °C.",
+        f"{eta_co:+.2f}",
+        f"{drop:+.1f}",
+        f"{top:+.0f}",
+    )
+    return [*said, figures]
 
 
-def why_hold(options: Options) -> str:
+def why_hold(options: Options) -> Message:
     if len(options.steps) == 1:
-        return "The unit's limits allow no step from this matrix."
-    best = 1 + int(options.gains[1:].mean(axis=1).argmax())
-    gain, doubt = options.gains[best].mean(), options.gains[best].std()
-    if gain <= 0:
-        return "No step gains more gas use than it costs in pressure drop, wall heat or top heat."
+        return Message("The unit's limits allow no step from this matrix.")
+    best = options.gains[1 + options.gains[1:].mean(axis=1).argmax()]
+    if best.mean() <= 0:
+        return Message(
+            "No step gains more gas use than it costs in pressure drop, wall heat or top heat."
+        )
     if (options.assured > 0).any():
-        return "No step that the policy favours gains more than its uncertainty."
-    return f"The best step gains about {gain:.2f} points, less than its uncertainty of {doubt:.2f}."
+        return Message("No step that the model prefers gains more than its uncertainty.")
+    return Message(
+        "The best step gains about {} points, less than its uncertainty of {}.",
+        f"{best.mean():.2f}",
+        f"{best.std():.2f}",
+    )
 
 
-def _positions(numbers: list[int]) -> str:
+def _positions(numbers: list[int]) -> Message:
     if len(numbers) == 1:
-        return f"position {numbers[0] + 1}"
+        return Message("position {}", numbers[0])
     if numbers[-1] - numbers[0] == len(numbers) - 1:
-        return f"positions {numbers[0] + 1}–{numbers[-1] + 1}"
-    return f"positions {', '.join(str(number + 1) for number in numbers)}"
+        return Message("positions {}", f"{numbers[0]}–{numbers[-1]}")
+    return Message("positions {}", Joined("{}, {}", *numbers))
 
 
 def _estimate(three: Floats) -> dict[str, float]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Message
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.chute import violations
@@ -55,16 +56,16 @@ def _is_poor(health: Outcome) -> bool:
 def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, int] | str:
     """To the last but one of the matrices, or a step towards it; or why there is no way back."""
     if len(tables) < 2:
-        return "The matrix before it is not known."
+        return Message("The previous matrix is not known.")
     earlier, (before, present) = tables[:-2], tables[-2:]
     if (np.abs(present - earlier) <= np.abs(before - earlier)).all(axis=(1, 2, 3)).any():
-        return "That change was itself a way back, so let it settle."
+        return Message("That change already went back to an earlier matrix, so let it settle.")
     whole = policy.weighed(np.stack([present, before]), offsets)
     if np.diff(whole.costs.mean(axis=1).sum(axis=-1))[0] > _WORSE_BEFORE:
-        return "The matrix before it was less safe, so let this one settle."
+        return Message("The previous matrix was less safe, so let this one settle.")
     legal = not violations(matrix_of(before), policy.bounds)
     if legal and is_one_step(present, before, policy.limits):
         return whole, 1
     options = policy.options(present, offsets)
     step = project(before, options.steps, np.ones(len(options.steps), bool))
-    return (options, step) if step else "The unit's limits allow no step back."
+    return (options, step) if step else Message("The unit's limits allow no step back.")

@@ -6,14 +6,15 @@ furnace as it is then, and as it has been since the advice fell due.
 """
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Joined, Message, Name, sentences
 from tuyere_models.core.times import DAY, HOUR, MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Recent
@@ -68,7 +69,7 @@ class ChargingSettings(BaseModel, frozen=True):
 class _Advice:
     options: Options
     step: int
-    reasons: list[str]
+    reasons: Sequence[str]
     going_back: bool = False
 
 
@@ -113,7 +114,7 @@ class Charging(Task):
     def answer(self, question: Question) -> Outcome:
         outcome, unit = self._outcome(question), question.unit
         if isinstance(outcome, Withheld):
-            return _with(outcome, *caveats.worked_out(outcome.message, unit))
+            return outcome.adding(*caveats.worked_out(outcome.message, unit))
         reasons = outcome["reasons"]
         return outcome | {"reasons": reasons + caveats.worked_out(" ".join(reasons), unit)}
 
@@ -189,8 +190,11 @@ class Charging(Task):
         if hours_until(history, self._normal, at, _RESTART_HOURS).stopped.any():
             return Withheld(
                 watch.RESTART,
-                f"pressure_drop shows a stop or an hour's gap within the last {_RESTART_HOURS} h, "
-                "and the furnace may not have settled.",
+                Message(
+                    "pressure_drop shows a stop or an hour's gap within the last {} h, "
+                    "and the furnace may not have settled.",
+                    _RESTART_HOURS,
+                ),
             )
         return _lacking(self._forecast_at(history, at))
 
@@ -212,12 +216,18 @@ class Charging(Task):
 
     def _unfit_matrix(self, charged: Charged, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
-            return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
+            return Withheld(
+                "matrix_unknown", Message("The present matrix is not known: post it first.")
+            )
         if faults := violations(matrix_of(charged.tables[-1]), unit.matrix_bounds):
-            listed = "; ".join(faults[:3])
-            return Withheld("out_of_bounds", f"The present matrix is outside the bounds: {listed}.")
+            listed = Joined("{}; {}", *faults[:3])
+            return Withheld(
+                "out_of_bounds", Message("The present matrix is outside the bounds: {}.", listed)
+            )
         if self.response.novelty(self.response.placed(charged.tables[-1:]))[0] > _UNFAMILIAR:
-            return Withheld("unfamiliar", "The present matrix is far from all seen in training.")
+            return Withheld(
+                "unfamiliar", Message("The present matrix is unlike any seen in training.")
+            )
         return None
 
     def _advice(
@@ -232,15 +242,19 @@ class Charging(Task):
         policy, changed = self.policy(unit), int(charged.since[-1])
         options = policy.options(charged.tables[-1], offsets)
         if self.settings.method == "hold":
-            return _Advice(options, 0, ["This model only holds: it is the naive answer."])
+            return _Advice(
+                options,
+                0,
+                [Message("This model is the naive one: it always advises to hold the matrix.")],
+            )
         age, interval = at - changed, unit.step_limits.interval
         worse: list[str] = []
         if DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval:
             worse = self._setback(unit, history, hours, changed)
         if age < interval:
-            waiting = (
-                f"The matrix was set less than {duration(interval)} ago, and has not yet had its "
-                "full effect."
+            waiting = Message(
+                "The matrix was set less than {} ago, and has not yet had its full effect.",
+                duration(interval),
             )
             return _Advice(options, 0, [waiting, *worse])
         if worse:
@@ -249,7 +263,7 @@ class Charging(Task):
                 return _Advice(options, 0, [worse[0], way, *worse[1:]])
             options, step = way
             what = described(options.steps[0], options.steps[step])
-            reasons = [f"{worse[0]} Go back.", what, *worse[1:]]
+            reasons = [sentences(worse[0], Message("Go back.")), what, *worse[1:]]
             return _Advice(options, step, reasons, going_back=True)
         if step := policy.choose(options, charged.tables[:-1]):
             what = described(options.steps[0], options.steps[step])
@@ -263,14 +277,17 @@ class Charging(Task):
         known = int(hours.ends[-1])
         if (rise := setback.drop_rise(hours, changed, known)) > self.settings.rare_rise:
             return [
-                f"Pressure drop is {rise:.0f} % higher than before the last change of matrix.",
+                Message(
+                    "Pressure drop is {} % higher than before the last change of matrix.",
+                    f"{rise:.0f}",
+                ),
                 caveats.trusted(DROP, unit),
             ]
         # Without its guards, which also call poor a furnace whose blast is cut for other causes.
         graded = self._recipe.health.answer_each(history, setback.graded_times(changed, known))
         if setback.grade_worsened(graded):
             signs = setback.latest_signs(graded)
-            return ["The furnace has run poorly since the last change of matrix.", *signs]
+            return [Message("The furnace has run poorly since the last change of matrix."), *signs]
         return []
 
     def _with_and_without(
@@ -305,17 +322,24 @@ def _unfit_hours(hours: Hours) -> Withheld | None:
         return None
     short = Withheld(
         "short_history",
-        f"{LEVELS[good.argmin()]} has {good.min()} good hours at normal blast in the last "
-        f"{_RESTART_HOURS}, and needs {_MIN_HOURS}.",
+        Message(
+            "{} has {} good hours at normal blast in the last {} h, and advice needs {}.",
+            Name(LEVELS[good.argmin()]),
+            good.min(),
+            _RESTART_HOURS,
+            _MIN_HOURS,
+        ),
     )
     if good.max() >= _MIN_HOURS:
         return short
-    return _with(short, "An hour does not count if blast_volume or pressure_drop is far too low.")
+    return short.adding(
+        Message("An hour does not count if blast_volume or pressure_drop is far too low.")
+    )
 
 
 def _when_due(refusal: Withheld, expires: int) -> Withheld:
-    return _with(refusal, f"That was when this advice fell due; the next is due at {iso(expires)}.")
-
-
-def _with(refusal: Withheld, *sentences: str) -> Withheld:
-    return replace(refusal, message=" ".join([refusal.message, *sentences]))
+    return refusal.adding(
+        Message(
+            "That was the state when this advice was due. New advice is due at {}.", iso(expires)
+        )
+    )

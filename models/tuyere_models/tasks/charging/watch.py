@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from tuyere_models.core.arrays import Times
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import History
@@ -56,11 +57,15 @@ def is_disturbed(health: Outcome) -> bool:
 
 def disturbed_now(grade: int, signs: Sequence[str]) -> Withheld:
     if grade == OFF_BLAST:
-        return Withheld(STOPPED, "The furnace is off blast.")
+        return Withheld(STOPPED, Message("The furnace is off blast."))
     if grade > OFF_BLAST:
-        return Withheld(STOPPED, " ".join(["Blast has been cut, so a stop may follow.", *signs]))
-    state = f"The furnace is at grade {grade}, {LABELS[grade]}."
-    return Withheld(UPSET, " ".join([state, *signs, "Deal with that before changing the matrix."]))
+        return Withheld(STOPPED, Message("Blast has been cut, so a stop may follow.")).adding(
+            *signs
+        )
+    state = Message("The furnace is at grade {}, {}.", grade, Name(LABELS[grade]))
+    return Withheld(UPSET, state).adding(
+        *signs, Message("Deal with that before changing the matrix.")
+    )
 
 
 def first_disturbance(grades: Grades) -> Disturbance | None:
@@ -73,10 +78,10 @@ def first_disturbance(grades: Grades) -> Disturbance | None:
 def voided(disturbance: Disturbance, expires: int) -> Withheld:
     time, is_stop, signs = disturbance
     if is_stop:
-        cause = f"The stop or cut of blast at {iso(time)} made the advice void."
+        cause = Message("The stop or cut of blast at {} made the advice void.", iso(time))
     else:
-        cause = f"The upset at {iso(time)} made the advice void."
-    return Withheld(VOIDED, " ".join([cause, *signs, _next(expires)]))
+        cause = Message("The upset at {} made the advice void.", iso(time))
+    return Withheld(VOIDED, cause).adding(*signs, _next(expires))
 
 
 def first_blind_spell(grades: Grades, expires: int) -> Withheld | None:
@@ -88,8 +93,8 @@ def first_blind_spell(grades: Grades, expires: int) -> Withheld | None:
             continue
         began = began or time
         if health.code in _UNEXPLAINED or time - began >= _MAX_UNGRADED:
-            unseen = f"That was at {iso(time)}, and an upset may have gone unseen."
-            return Withheld("ungraded", f"{health.message} {unseen} {_next(expires)}")
+            unseen = Message("That was at {}, so an upset may have been missed.", iso(time))
+            return Withheld("ungraded", health.message).adding(unseen, _next(expires))
     return None
 
 
@@ -101,4 +106,4 @@ def _is_suspect(health: Outcome) -> bool:
 
 
 def _next(expires: int) -> str:
-    return f"New advice is due at {iso(expires)}."
+    return Message("New advice is due at {}.", iso(expires))

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.messages import Message
 from tuyere_models.core.times import MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.converter import Converter
@@ -35,12 +36,20 @@ from tuyere_models.tasks.slag_endpoint.tint import tints
 STALE_AFTER = 5 * MINUTE
 
 _WHY = {
-    Fault.DARK: "The frame shows no flame: the converter is rolled out, or the view is blocked.",
-    Fault.SATURATED: "The frame is saturated, so the flame's colour is lost. Lower the exposure.",
-    Fault.FROZEN: "The frame repeats an earlier one of this blow: the camera or its link is stuck.",
-    Fault.UNFAMILIAR: "The frame's colours are unlike those of every frame in training.",
+    Fault.DARK: Message(
+        "The frame shows no flame: the converter is rolled out, or the view is blocked."
+    ),
+    Fault.SATURATED: Message(
+        "The frame is saturated, so the flame's colour is lost. Lower the exposure."
+    ),
+    Fault.FROZEN: Message(
+        "The frame repeats an earlier one of this blow: the camera or its link is stuck."
+    ),
+    Fault.UNFAMILIAR: Message("The frame's colours are unlike those of every frame in training."),
 }
-_GONE_BACK = "The flame is far from the end point: a new blow has begun, or smoke hides it."
+_GONE_BACK = Message(
+    "The flame is far from the end point: a new blow has begun, or smoke hides it."
+)
 # A call may come a few minutes early, and its own flame is then not yet the end point's.
 _MAX_FAR_PROBABILITY, _MIN_FAR_MINUTES = 0.01, 6.0
 _LOOKED_AT = 80  # good frames; a new blow is known well within so many
@@ -106,7 +115,7 @@ class SlagEndpoint(Task):
         if isinstance(course, Withheld):
             return course
         if question.given["called"] and self._has_gone_back(course, question.given):
-            return Withheld("unfamiliar", _GONE_BACK + _call_stands(question))
+            return _withheld("unfamiliar", _GONE_BACK, question)
         added = tints(course)
         outputs, says = self._judged(replace(course, features=course.features - added))
         warnings = []
@@ -147,13 +156,13 @@ class SlagEndpoint(Task):
 
     def _course(self, question: Question) -> Course | Withheld:
         if not question.given:
-            return Withheld("stale", "No frame has been posted.")
-        readings, stands = np.asarray(question.given["readings"], float), _call_stands(question)
+            return Withheld("stale", Message("No frame has been posted."))
+        readings = np.asarray(question.given["readings"], float)
         if (age := question.at - readings[-1, TIME]) > STALE_AFTER:
-            return Withheld("stale", f"The last frame is {duration(age)} old.{stands}")
+            return _withheld("stale", Message("The last frame is {} old.", duration(age)), question)
         course = Course.of(readings, self.settings.limits, self.graphs["distance"])
         if fault := Fault(course.faults[-1]):
-            return Withheld(fault.name.lower(), _WHY[fault] + stands)
+            return _withheld(fault.name.lower(), _WHY[fault], question)
         return course
 
     def _has_gone_back(self, course: Course, given: Mapping[str, Any]) -> bool:
@@ -217,19 +226,29 @@ class SlagEndpoint(Task):
         return estimate(_between(table, countdown.sighted, sighted).round(2).tolist())
 
 
-def _call_stands(question: Question) -> str:
-    blow, called = question.given["blow"], question.given["called"]
-    return f" The end point of blow {blow} was called at {iso(called)}." if called else ""
+def _withheld(code: str, message: Message, question: Question) -> Withheld:
+    """A withheld frame has no result, so its reason repeats a call that was already made."""
+    reason, blow, called = Withheld(code, message), question.given["blow"], question.given["called"]
+    if not called:
+        return reason
+    return reason.adding(Message("The end point of blow {} was called at {}.", blow, iso(called)))
 
 
 def _camera_changed(time: float) -> dict[str, str]:
-    jumped = f"The picture's colours jumped at {iso(int(time))}, faster than a flame turns."
-    return {"code": "camera_changed", "message": f"{jumped} Check the camera's white balance."}
+    message = Message(
+        "The picture's colours jumped at {}, faster than a flame can change. Check the camera's "
+        "white balance.",
+        iso(int(time)),
+    )
+    return {"code": "camera_changed", "message": message}
 
 
 def _frames_missed(unseen: float) -> dict[str, str]:
-    silent = f"The camera was silent for {duration(unseen)} that the countdown leaves out."
-    return {"code": "frames_missed", "message": f"{silent} The end point may come sooner."}
+    message = Message(
+        "The countdown leaves out {} in which no frame came. The end point may come sooner.",
+        duration(unseen),
+    )
+    return {"code": "frames_missed", "message": message}
 
 
 def _between(table: Floats, knots: list[float], x: float) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
 
 MIN_WEIGHT = 0.05  # an input with less of the importance hardly moves the answer
@@ -27,18 +28,26 @@ def meter_faults(
 
 
 def _fault(meter: HeatInput, values: Floats, residuals: Floats) -> str | None:
-    name, off = meter.name, (values[~np.isnan(values)] - meter.usual) / meter.width
+    name, off = Name(meter.name), (values[~np.isnan(values)] - meter.usual) / meter.width
     if values[-1] == meter.usual == 0:  # an addition that is seldom made
         return None
     if len(off) >= STUCK_HEATS and np.ptp(off[-STUCK_HEATS:]) < _MAX_STUCK_RANGE:
-        return f"{name} has hardly changed in {STUCK_HEATS} heats. Check its meter and its unit."
+        return Message(
+            "{} has hardly changed in {} heats. Check its meter and its unit.", name, STUCK_HEATS
+        )
     if len(off) >= SHIFTED_HEATS and (off[-SHIFTED_HEATS:] * np.sign(off[-1]) > _MIN_SHIFT).all():
-        return f"{name} has been far from usual for {SHIFTED_HEATS} heats. Check its meter."
+        return Message(
+            "{} has been far from usual for {} heats. Check its meter.", name, SHIFTED_HEATS
+        )
     (low, high), recent = meter.ordinary, values[-RECENT_HEATS:]
     if (odd := np.sum((recent < low) | (recent > high))) >= _MIN_ODD:
-        return f"{name} was unusual in {odd} of the last heats. Check its meter and its unit."
+        return Message(
+            "{} was unusual in {} of the last heats. Check its meter and its unit.", name, odd
+        )
     if _follows(residuals[-RECENT_HEATS:], values[:-1][-RECENT_HEATS:]):
-        return f"The last heats' errors rise or fall with {name}. Check its meter and its unit."
+        return Message(
+            "The last heats' errors rise or fall with {}. Check its meter and its unit.", name
+        )
     return None
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Message, sentences
 from tuyere_models.data.heats import heat_values
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.measures import conversion
@@ -20,7 +21,7 @@ PROBE, MINUTES_SINCE_PROBE = "probe_temperature", "minutes_since_probe"
 MAX_HEATING = 35.0
 MAX_COOLING = 10.0  # 2 to 4 with the power off, and the rest for additions
 MAX_PROBE_ERROR = 15.0  # °C: two standard deviations between two readings that each err by 5
-_ANOTHER = "Take another probe before tapping."
+_ANOTHER = Message("Take another probe before tapping.")
 
 # The words by which plants name the time since the probe.
 _MINUTES_IN = {
@@ -117,17 +118,17 @@ class Probe:
     def doubt(self, tap: float) -> str | None:
         """Why the probe and that tap temperature cannot both be right, if they cannot."""
         if self.impossible:
-            return " ".join(["The probe's reading is impossible.", _ANOTHER])
+            return sentences(Message("The probe's reading is impossible."), _ANOTHER)
         rise = tap - self.temperature
         rate = MAX_HEATING if rise > 0 else MAX_COOLING
         if not abs(rise) > MAX_PROBE_ERROR + rate * self.minutes:
             return None
-        change, time = f"{abs(rise):.0f}", f"{round(self.minutes, 1):g} min"
+        change, time = f"{abs(rise):.0f}", Message("{} min", f"{round(self.minutes, 1):g}")
         if rise > 0:
-            limit = f"No furnace heats by {change} °C in {time}."
-            cause = "The probe is wrong, or the heat is too cold."
+            limit = Message("No furnace heats by {} °C in {}.", change, time)
+            cause = Message("The probe is wrong, or the heat is too cold.")
         else:
-            limit = f"No bath cools by {change} °C in {time}."
-            cause = "The probe is wrong, or the heat is too hot."
-        doubted = f"This answer doubts the probe of {self.temperature:.0f} °C."
-        return f"{doubted} {limit} {cause} {_ANOTHER}"
+            limit = Message("No bath cools by {} °C in {}.", change, time)
+            cause = Message("The probe is wrong, or the heat is too hot.")
+        doubted = Message("The probe reading of {} °C is in doubt.", f"{self.temperature:.0f}")
+        return sentences(doubted, limit, cause, _ANOTHER)

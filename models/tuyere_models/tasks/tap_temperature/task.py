@@ -1,7 +1,7 @@
 """The tap-temperature answer: the value, its interval, its parts, and what to beware of."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent
 from tuyere_models.data.gate import unfamiliar
@@ -89,7 +90,9 @@ class TapTemperature(Task):
     def objection(self, unit: Unit) -> str | None:
         listed = {*(unit.inputs or self._names)}.union(*unit.staged.values())
         if unlisted := [name for name in self._names if name not in listed]:
-            return f"the bundle needs inputs that the unit does not list: {', '.join(unlisted)}"
+            return Message(
+                "the bundle needs inputs that the unit does not list: {}", name_list(unlisted)
+            )
         return None
 
     def inputs(self, question: Question) -> dict[str, float]:
@@ -208,7 +211,7 @@ class TapTemperature(Task):
             "missing": list(missing),
             "unusual": list(unusual),
             "skill": calibration.skill,
-            "warnings": _warnings(calibration.skill, unusual, informed),
+            "warnings": list(_warnings(calibration.skill, unusual, informed)),
         }
 
 
@@ -242,27 +245,46 @@ def _objection(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) -> 
     for column in np.flatnonzero(space.fatal(impossible)):
         name = space.names[column]
         low, high = unit.signal(name).possible
-        return Withheld("bad_data", f"{name} is impossible: it is not in {low:g} to {high:g}.")
+        return Withheld(
+            "bad_data",
+            Message(
+                "{} is impossible: it is outside {} to {}.", Name(name), f"{low:g}", f"{high:g}"
+            ),
+        )
     for column in np.flatnonzero(space.unfamiliar(row)):
         return unfamiliar(space.names[column], row[column])
     if space.too_empty(row):
         absent = [each for each, value in zip(space.inputs, row, strict=True) if np.isnan(value)]
         names = [each.name for each in sorted(absent, key=lambda each: -each.weight)]
-        return Withheld("missing", f"The heat lacks too much: {', '.join(names[:10])}.")
+        return Withheld(
+            "missing", Message("Too many inputs are missing: {}.", name_list(names[:10]))
+        )
     return None
 
 
-def _warnings(skill: float, unusual: Sequence[str], informed: bool) -> list[dict[str, str]]:
-    gain = f"only {100 * skill:.0f} % better" if skill >= 0.005 else "no better"
-    said = {
-        "low_skill": skill < MIN_SKILL
-        and f"The model is {gain} than the heats' mean, so it does not replace a probe.",
-        "unusual": bool(unusual)
-        and f"The heat is unlike those trained on, in {', '.join(unusual[:10])}.",
-        "no_recent_heats": not informed
-        and "Too few recent heats were posted with their inputs and temperature to know the drift.",
-    }
-    return [_warning(code, message) for code, message in said.items() if message]
+def _warnings(skill: float, unusual: Sequence[str], informed: bool) -> Iterator[dict[str, str]]:
+    if skill < MIN_SKILL:
+        gain = (
+            Message("only {} % better", f"{100 * skill:.0f}")
+            if skill >= 0.005
+            else Message("no better")
+        )
+        yield _warning(
+            "low_skill",
+            Message("The model is {} than the heats' mean, so it does not replace a probe.", gain),
+        )
+    if unusual:
+        yield _warning(
+            "unusual",
+            Message("This heat differs from the training heats in {}.", name_list(unusual[:10])),
+        )
+    if not informed:
+        yield _warning(
+            "no_recent_heats",
+            Message(
+                "Too few recent heats have inputs and a temperature, so the drift is not known."
+            ),
+        )
 
 
 def _warning(code: str, message: str) -> dict[str, str]:

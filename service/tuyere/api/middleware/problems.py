@@ -14,9 +14,13 @@ from pydantic import BaseModel, Field
 from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import Scope
 
+from tuyere.api.language import wants_chinese
 from tuyere.core import errors
+from tuyere.core.language import in_chinese
 from tuyere_models.core.errors import InputError, TooLargeError
+from tuyere_models.core.messages import Message
 
 log = structlog.get_logger()
 
@@ -70,15 +74,18 @@ PROTOCOL_ERRORS = _documented(ProtocolError, "application/json")
 
 
 def refusal(
-    path: str,
+    scope: Scope,
     status: int,
     detail: str,
     field: str | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
     headers = headers or _HEADERS.get(status)
+    is_protocol = scope["path"] == "/v2" or scope["path"].startswith("/v2/")
+    if wants_chinese(scope) and not is_protocol:
+        detail = in_chinese(detail)
     detail = detail[:2000].encode(errors="replace").decode()
-    if path == "/v2" or path.startswith("/v2/"):
+    if is_protocol:
         content = ProtocolError(error=detail).model_dump_json()
         return Response(content, 400 if status == 422 else status, headers, "application/json")
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, field=field)
@@ -86,21 +93,22 @@ def refusal(
 
 
 async def as_refusal(request: Request, error: Exception) -> Response:
-    path = request.scope["path"]
+    scope = request.scope
     match error:
         case InputError():
-            return refusal(path, _STATUS.get(type(error), 422), str(error), error.field)
+            return refusal(scope, _STATUS.get(type(error), 422), error.message, error.field)
         case RequestValidationError():
             first = error.errors()[0]
-            return refusal(path, 422, f"{first['loc'][-1]}: {first['msg']}", str(first["loc"][-1]))
+            return refusal(scope, 422, f"{first['loc'][-1]}: {first['msg']}", str(first["loc"][-1]))
         case HTTPException():
-            return refusal(path, error.status_code, error.detail, headers=error.headers)
+            return refusal(scope, error.status_code, error.detail, headers=error.headers)
         case ClientDisconnect():
-            return refusal(path, 400, "the connection closed before the body ended")
+            return refusal(scope, 400, "the connection closed before the body ended")
         case exc.OperationalError() | exc.InterfaceError() | exc.TimeoutError():
             log.error("the database failed", error=str(getattr(error, "orig", error))[:300])
-            return refusal(path, 503, "the database is not available; send the request again")
-    return refusal(path, 500, "this is a fault of Tuyere's; the service's log has the details")
+            detail = Message("the database is not available; send the request again")
+            return refusal(scope, 503, detail)
+    return refusal(scope, 500, "this is a fault of Tuyere's; the service's log has the details")
 
 
 def handle_errors(app: FastAPI) -> None:

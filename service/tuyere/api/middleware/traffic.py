@@ -42,7 +42,7 @@ class Traffic:
                 await self._app(scope, receive, watched)
             else:
                 busy = "the service has too many requests in hand; send this one again"
-                await refusal(scope["path"], 429, busy)(scope, receive, watched)
+                await refusal(scope, 429, busy)(scope, receive, watched)
         finally:
             if admitted:
                 self._load.release(scope)

@@ -6,16 +6,13 @@ import orjson
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tuyere.api.language import wants_chinese
 from tuyere.core.language import in_chinese
 
 # The fields that hold words for people. No code, signal's name or user's note is among them.
 _SENTENCES = frozenset(
     {"message", "reasons", "detail", "objection", "overrode", "naive", "target", "measure"}
 )
-
-
-def wants_chinese(scope: Scope) -> bool:
-    return any(n == b"accept-language" and v[:2].lower() == b"zh" for n, v in scope["headers"])
 
 
 class Translation:

@@ -21,9 +21,12 @@ const ENGLISH = {
   "slag-endpoint": "Slag end point",
   "tap-temperature": "Tap temperature",
 };
-const known = new Map(
-  Object.entries(language === "en" ? ENGLISH : await (await fetch("console/zh.json")).json()),
-);
+const catalogue =
+  language === "en"
+    ? { messages: {}, names: ENGLISH }
+    : await (await fetch("console/zh.json")).json();
+const messages = new Map(Object.entries(catalogue.messages));
+const names = new Map(Object.entries(catalogue.names));
 
 export function chooseLanguage(other) {
   localStorage.setItem(CHOSEN, other);
@@ -33,7 +36,7 @@ export function chooseLanguage(other) {
 /** The blanks are `{}` in English, and `{0}`, `{1}` in Chinese, whose order may differ. */
 export function t(english, ...blanks) {
   let next = 0;
-  return (known.get(english) ?? english).replace(/\{(\d?)\}/g, (_, n) => blanks[n || next++]);
+  return (messages.get(english) ?? english).replace(/\{(\d?)\}/g, (_, n) => blanks[n || next++]);
 }
 
 /** A name from the API, such as a signal's or a stage's. A plant's own keeps its spelling. */
@@ -41,12 +44,12 @@ export function named(name) {
   const [, signal, stage] = name.match(/^(.+)_stage_(\d)$/) ?? [];
   if (stage) return t("{} in stage {}", named(signal), stage);
   return (
-    known.get(name) ?? name.replaceAll("_", " ").replace(/^[a-z]/, (first) => first.toUpperCase())
+    names.get(name) ?? name.replaceAll("_", " ").replace(/^[a-z]/, (first) => first.toUpperCase())
   );
 }
 
 export const joined = (items) => items.join(language === "en" ? ", " : "、");
-export const listed = (names) => joined(names.map(named));
+export const listed = (some) => joined(some.map(named));
 
 const SIGNAL =
   /\b(?:si|eta_co|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe)_[a-z_]+)\b/g;

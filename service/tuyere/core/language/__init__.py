@@ -1,58 +1,44 @@
-"""Simplified Chinese for Tuyere's English.
+"""Messages in Simplified Chinese, from the gettext catalogue `zh.po`.
 
-The ledger keeps an answer's sentences in English, as they were said. So a sentence is recognised
-by its pattern when it is shown, and the words in its blanks are translated in turn. What has no
-pattern stays English.
+Entries with the context `name` translate a `Name`. The others translate a `Message`, a `Joined`
+list, or a text of the console.
 """
 
-import re
-import tomllib
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
 
-_IN_A_SENTENCE = "(.{0,300}?)"
-# A phrase may be one of a list, and must not swallow the others.
-_IN_A_PHRASE, _OPENING_A_PHRASE = "((?:(?! and |; ).){0,300}?)", r"([^\s,]{1,200})"
-_PROSE = re.compile("[a-z] [a-z]")
-_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Za-z])")  # one may open with a signal's name
-_JOINTS = {"; and ": "；且", "; ": "；", " and ": "，", ", ": "、"}
-_DEEPEST = 5  # blanks within blanks
+from babel.messages.pofile import read_po
+
+from tuyere.core.language.patterns import by_pattern
+from tuyere_models.core.messages import Message, Name
 
 
 @cache
 def catalogue() -> dict[str, dict[str, str]]:
-    """By section and then by the English, whose blanks are `{}`."""
-    return tomllib.loads((resources.files(__name__) / "zh.toml").read_text(encoding="utf-8"))
+    """The Chinese of the `messages` and of the `names`, by their ids.
+
+    Obsolete entries (`#~`) count too, because stored answers keep the id that they were given.
+    """
+    with (resources.files(__name__) / "zh.po").open("rb") as file:
+        entries = read_po(file, abort_invalid=True)
+    found: dict[str, dict[str, str]] = {"messages": {}, "names": {}}
+    for entry in (*entries.obsolete.values(), *entries):
+        if entry.id:  # the header has none
+            found["names" if entry.context else "messages"][str(entry.id)] = str(entry.string)
+    return found
 
 
-@cache
-def _patterns() -> list[tuple[re.Pattern[str], str]]:
-    """The more a pattern spells out, the sooner it is tried."""
-    found = []
-    for section, blank in (("sentences", _IN_A_SENTENCE), ("phrases", _IN_A_PHRASE)):
-        for english, chinese in catalogue()[section].items():
-            pattern = blank.join(map(re.escape, english.split("{}")))
-            if section == "phrases" and english.startswith("{}"):
-                pattern = _OPENING_A_PHRASE + pattern.removeprefix(blank)
-            found.append((-len(english.replace("{}", "")), pattern, chinese))
-    return [(re.compile(pattern), chinese) for _, pattern, chinese in sorted(found)]
+def in_chinese(text: object) -> str:
+    """Plain text, and a message that the catalogue lacks, stay as they are."""
+    if isinstance(text, Name):
+        return _name_in_chinese(text.id)
+    if isinstance(text, Message) and (template := catalogue()["messages"].get(text.id)):
+        return text.fill(template, map(in_chinese, text.arguments))
+    return by_pattern(str(text))
 
 
-@lru_cache(4096)
-def in_chinese(text: str) -> str:
-    return re.sub("(?<=。) ", "", " ".join(map(_translated, _BETWEEN_SENTENCES.split(text))))
-
-
-def _translated(text: str, depth: int = 0) -> str:
-    if word := catalogue()["words"].get(text):
-        return word
-    if depth > _DEEPEST:
-        return text
-    for pattern, chinese in _patterns():
-        if found := pattern.fullmatch(text):
-            return chinese.format(*(_translated(each, depth + 1) for each in found.groups()))
-    joint = next((each for each in _JOINTS if each in text), None)
-    listed = (
-        _JOINTS[joint].join(_translated(e, depth + 1) for e in text.split(joint)) if joint else text
-    )
-    return text if _PROSE.search(listed) else listed
+def _name_in_chinese(name: str) -> str:
+    signal, _, stage = name.rpartition("_stage_")
+    if signal and stage.isdigit():  # an arc furnace's total for one stage of a heat
+        return in_chinese(Message("{} in stage {}", Name(signal), stage))
+    return catalogue()["names"].get(name, name)

@@ -118,7 +118,7 @@ def test_there_is_no_way_back_to_a_choked_centre_or_from_a_way_back(policy):
 
     options, step = way(ore(-1.5), ore(-0.5))
     assert (options.steps[step] == ore(-1)).all()
-    assert "itself a way back" in way(ore(-1.5), ore(-0.5), ore(-1))
+    assert "already went back" in way(ore(-1.5), ore(-0.5), ore(-1))
     choked = ore(-1.5)
     choked[:, 1, 10] = 1, 0
     assert "less safe" in way(choked, ore(-1.5))
