@@ -72,7 +72,7 @@ def brief_training():
         patch.setattr(health_fit, "CHECKS", 5)
         patch.setattr(health_fit, "MAX_TEST_MINUTES", 500)
         patch.setattr(forecast_fit, "MAX_TRAINING_ROWS", 500)
-        patch.setattr(forecast_fit, "MAX_JUDGED_ROWS", 100)
+        patch.setattr(forecast_fit, "MAX_SCORED_ROWS", 100)
         yield
 
 

@@ -65,7 +65,7 @@ def test_a_set_point_that_stands_for_days_is_not_frozen(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["narx-ensemble", "xgboost"])
-def test_each_challenger_can_be_asked_for(tmp_path, method):
+def test_each_candidate_can_be_asked_for(tmp_path, method):
     result = trained_without_plots(tmp_path, "silicon", casts(), method)
     assert result.model.manifest.method == method
     assert scores(result)["MAE"].model < 0.75 * scores(result)["MAE"].naive

@@ -7,7 +7,7 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.task import Question
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.tasks.tap_temperature import candidates
-from tuyere_training.tasks.tap_temperature.filters import FILTERS, Cut, oddness
+from tuyere_training.tasks.tap_temperature.filters import FILTERS, OutlierFilter, outlier_scores
 from tuyere_training.tasks.tap_temperature.leaks import find_leaks
 
 UNLISTED = unit(kind="eaf")
@@ -159,7 +159,7 @@ def test_each_filter_finds_the_heats_that_are_wrong(name):
     x = np.random.default_rng(0).normal(size=(500, 2)) @ [[1, 0.5, 0], [0, 0.5, 1]]
     y = x.sum(axis=1)
     y[:15] += 14 * (-1) ** np.arange(15)
-    kept = Cut(name, 5).keeps(oddness(name, x, y, 0))
+    kept = OutlierFilter(name, 5).keeps(outlier_scores(name, x, y, 0))
     assert kept.sum() == 475 and kept[:15].sum() <= 2
 
 

@@ -15,19 +15,19 @@ from tuyere_models.tasks import TASKS
 from tuyere_training.pipeline.evaluation import spread_out
 
 _CASES = 3
-_ENOUGH_SAMPLES = 300_000  # in a case; three days of sixteen tags at one second are four million
+_MAX_SAMPLES = 300_000  # in a case; three days of sixteen tags at one second are four million
 _THINNING_SECONDS = (2, 5, 10, 20, 30, 60)  # no model has a finer step than the last
 
 
 def recorded_cases(
     description: Description, graphs: Mapping[str, bytes], questions: Sequence[Question]
 ) -> list[Case]:
-    """The export's unguarded answers to a few of the questions, spread over them."""
+    """The exported model's unguarded answers to a few evenly spaced questions."""
     loaded = {name: OnnxGraph(content) for name, content in graphs.items()}
     task = TASKS[description.task](description.settings, loaded)
     cases = []
     for first in spread_out(len(questions), _CASES):
-        # A guard may answer where the recipe does not, and a refusal shows nothing of the graphs.
+        # A guard may answer where the model does not, and a withheld answer tests no graph.
         for question in questions[first:]:
             question = replace(question, samples=_thinned(question.samples))
             if not isinstance(outcome := task.unguarded(question), Withheld):
@@ -37,10 +37,10 @@ def recorded_cases(
 
 
 def _thinned(samples: Samples) -> Samples:
-    """No more than is needed, to each tag's last sample in every few seconds."""
+    """If there are too many samples, keeps only each tag's last one in every few seconds."""
     fewer = samples
     for seconds in _THINNING_SECONDS:
-        if count(fewer) > _ENOUGH_SAMPLES:
+        if count(fewer) > _MAX_SAMPLES:
             fewer = {
                 tag: each[np.diff((each.time - 1) // (seconds * SECOND), append=np.inf) > 0]
                 for tag, each in samples.items()

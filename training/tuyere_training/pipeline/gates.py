@@ -10,7 +10,7 @@ _MIN_FROZEN_STEPS = 3
 
 
 def learn_gate(signal: Signal, means: Floats, fill: int) -> Gate | None:
-    """From step means of shape (rows, steps). None for a signal that has nothing to tell."""
+    """From step means of shape (rows, steps). None if the signal is absent or constant."""
     values = means[:, -1][~np.isnan(means[:, -1])]
     if not len(values):
         return None
@@ -18,15 +18,15 @@ def learn_gate(signal: Signal, means: Floats, fill: int) -> Gate | None:
     if high - low <= 1e-9 * abs(middle):
         return None
     added = margin(high - low, middle)
-    stillnesses = (
+    rare_run_lengths = (
         steps
         for steps in range(_MIN_FROZEN_STEPS, means.shape[1] + 1)
-        # One step fewer is rare already, which leaves room for a quieter month.
+        # An unchanged run that is one step shorter is rare already, which leaves a margin.
         if np.mean(np.ptp(means[:, 1 - steps :], axis=1) <= 1e-12 * abs(middle)) < RARELY
     )
     return Gate(
         signal=signal.name,
         fill=fill,
         familiar=(low - added, high + added),
-        frozen_after=None if signal.on_change else next(stillnesses, None),
+        frozen_after=None if signal.on_change else next(rare_run_lengths, None),
     )

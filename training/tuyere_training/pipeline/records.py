@@ -23,16 +23,18 @@ from tuyere_models.files.columns import SIMULATED
 from tuyere_models.files.data_summary import DataSummary
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.plant.unit import Unit
-from tuyere_models.runtime.task import Needs, Question
+from tuyere_models.runtime.task import Needs, Outcome, Question
 from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_training.pipeline import flame_folders
 
-# Where a table without times is taken to begin. Only the order of its rows matters.
+# The start time that a table without times is given. Only the order of its rows matters.
 UNDATED_START = milliseconds(datetime(2000, 1, 1))
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The times that --from, --to and --exclude leave in."""
+
     start: int = EARLIEST
     end: int = LATEST
     excluded: Sequence[tuple[int, int]] = ()
@@ -58,13 +60,19 @@ class Records:
         return read_history(self.samples, self.unit)
 
     def question(self, at: int, needs: Needs) -> Question:
-        """What the service would give a model at that time, had it stored these records."""
+        """What the service would give a model at that time, if it had stored these records."""
         samples = between(self.samples, at - needs.history, at, held_tags(self.unit))
         events = [event for wanted in needs.events for event in wanted.among(self.events, at)]
         return Question(self.unit, at, samples if needs.history else {}, events)
 
+    def checks(
+        self, at: Times, needs: Needs, outcomes: Sequence[Outcome]
+    ) -> list[tuple[Question, Outcome]]:
+        """The question at each time, paired with the fitted model's answer."""
+        return [(self.question(t, needs), o) for t, o in zip(at.tolist(), outcomes, strict=True)]
+
     def fingerprint(self) -> str:
-        """The same for the files and for an export of the database that they were stored in."""
+        """A hash of the data. An export from the database has the same as the imported files."""
         others = [event for event in self.events if event.kind != MATRIX]
         matrices = (event for event in self.events if event.kind == MATRIX)
         changes = [next(same) for _, same in groupby(matrices, lambda event: event.body)]

@@ -1,4 +1,4 @@
-"""Choosing among the members, for each signal and knot, on the validation rows."""
+"""Choosing among the candidates, for each signal and knot, on the validation rows."""
 
 from itertools import combinations, product
 
@@ -9,7 +9,7 @@ from tuyere_models.scoring.chance import is_clear_gain
 
 # Neighbouring rows share their errors, so a gain is judged over this many stretches of time.
 STRETCHES = 12
-DEAD_BANDS = (0.0, 0.4)  # in a signal's scale
+DEAD_BANDS = (0.0, 0.4)  # in units of a signal's scale; a smaller move is forecast as none
 RELIABLY = 1.4  # standard errors: a one-sided 90 % bound
 
 
@@ -25,10 +25,10 @@ def is_reliably_less(errors: Floats, than: Floats) -> bool:
 def choose_blend(
     expected: dict[str, Floats], moves: Floats, effect: Floats
 ) -> tuple[dict[str, Floats], Floats]:
-    """Each member's weights, and the dead band, all of shape (knots, signals).
+    """Each candidate's weights, and the dead band, all of shape (knots, signals).
 
-    The arguments have shape (rows, knots, signals). The plain mean of all members stands unless
-    another choice is reliably better, and persistence stands unless the winner is reliably better.
+    The arguments have shape (rows, knots, signals). The mean of all candidates is kept unless
+    another choice is reliably better. Persistence is kept unless the winner is reliably better.
     """
     names = list(expected)
     groups = [group for size in range(len(names), 0, -1) for group in combinations(names, size)]

@@ -5,6 +5,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
+from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.task import (
     TREES,
@@ -13,8 +14,9 @@ from tuyere_models.tasks.forecast.task import (
     member_moves,
     spread,
 )
+from tuyere_training.pipeline.candidates import listed, served_method
 from tuyere_training.pipeline.evaluation import Split, interval, spread_out
-from tuyere_training.pipeline.fitted import Candidate, Fitted, Job, Trainer
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_candidates, learned_effect
 from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
@@ -22,7 +24,7 @@ from tuyere_training.tasks.forecast.scoring import Tested
 
 METHODS = ("tcn-ca", "tcn", "tcn-no-matrix", "lstm", "elm", "trees", "ridge", "persistence")
 MIN_CHANGES = 15  # of the matrix, in the training rows
-MAX_TRAINING_ROWS, MAX_JUDGED_ROWS, CHECKS = 16_000, 2000, 40
+MAX_TRAINING_ROWS, MAX_SCORED_ROWS, CHECKS = 16_000, 2000, 40
 MIN_VALIDATION_ROWS = 24
 # A minute's forecast is 3,600 numbers, which is too much to keep for every minute.
 MIN_LEDGER_STEP = 15 * MINUTE
@@ -37,9 +39,9 @@ def fit(job: Job) -> Fitted:
     window, notes = choose_window(records, step, ends)
     timeline = Timeline(window, records.history, profiles, ends)
     changes = _changes(profiles, ends[split.training], step)
-    names = _members(job.method, len(changes), notes)
+    names = _candidate_names(job.method, len(changes), notes)
     sizes = np.sqrt((profiles.departures(changes)[:, -1] ** 2).sum(axis=0) / max(len(changes), 1))
-    # It makes a usual change about 1 in all, without blowing up a zone that hardly ever changes.
+    # This scales a usual change to a length of about 1, without inflating a rarely changed zone.
     profile_scale = 1 / (sizes + sizes.mean()) if sizes.any() else sizes
     seen = np.linalg.norm(profiles.departures(changes) * profile_scale, axis=-1)
     angles = Profiles([e for e in records.events if e.time <= ends[split.before_test][-1]]).angles
@@ -51,56 +53,54 @@ def fit(job: Job) -> Fitted:
         random = np.random.default_rng(job.seed)
         return timeline.rows(some(part, MAX_TRAINING_ROWS), int(ends[part][-1]), random)
 
-    judged = timeline.rows(some(split.validation, MAX_JUDGED_ROWS), int(ends[split.validation][-1]))
-    unjudged = (~np.isnan(judged.moves[:, -1])).sum(axis=0) < MIN_VALIDATION_ROWS
-    if unjudged.all():
+    validation = timeline.rows(
+        some(split.validation, MAX_SCORED_ROWS), int(ends[split.validation][-1])
+    )
+    too_few = (~np.isnan(validation.moves[:, -1])).sum(axis=0) < MIN_VALIDATION_ROWS
+    if too_few.all():
         raise InputError("too few validation rows are followed by four hours without a stop or gap")
     models = fit_candidates(
         job, "Trying", names, window, fitting_rows(split.training), profile_scale
     )
-    expected = {name: member_moves(window, models, name, judged.inputs) for name in names}
-    effect = learned_effect(models, judged, profile_scale)
+    expected = {name: member_moves(window, models, name, validation.inputs) for name in names}
+    effect = learned_effect(models, validation, profile_scale)
     if job.method == "auto":
-        weights, dead_band = choose_blend(expected, judged.moves, effect)
+        weights, dead_band = choose_blend(expected, validation.moves, effect)
     else:
-        weights = {name: np.ones(judged.moves.shape[1:]) for name in names}
-        dead_band = np.zeros(judged.moves.shape[1:])
-    matrix_member = (
-        next((name for name in names if name in READ_MATRICES), None) if weights else None
-    )
+        weights = {name: np.ones(validation.moves.shape[1:]) for name in names}
+        dead_band = np.zeros(validation.moves.shape[1:])
+    reader = next((name for name in names if weights and name in READ_MATRICES), None)
     settings = ForecastSettings(
         weights={name: each.tolist() for name, each in weights.items()},
         dead_band=dead_band.tolist(),
-        matrix_member=matrix_member,
+        matrix_member=reader,
         profile_scale=profile_scale.tolist(),
         largest_departure=_DEPARTURE_MARGIN * seen.max(initial=0),
         angle_range=(
             min(angles, default=0) - _ANGLE_MARGIN,
             max(angles, default=0) + _ANGLE_MARGIN,
         ),
-        interval=np.zeros((2, *judged.moves.shape[1:])).tolist(),
+        interval=np.zeros((2, *validation.moves.shape[1:])).tolist(),
         **dict(window),
     )
 
-    # The interval must also hold the changes of matrix that nobody announced.
+    # The interval must also cover changes of matrix that are not yet known at the time of asking.
     tried = Forecast(settings.model_dump(), models)
-    blended = tried.moves(judged.inputs, profiles.departures(judged.at))
-    bounds = _intervals((judged.moves - blended) / spread(window, judged.inputs))
+    blended = tried.moves(validation.inputs, profiles.departures(validation.at))
+    bounds = _intervals((validation.moves - blended) / spread(window, validation.inputs))
     settings = settings.model_copy(update={"interval": tuple(bounds.tolist())})
-    kept = [name for name in names if name in weights or name == matrix_member]
+    kept = [name for name in names if name in weights or name == reader]
     rows = fitting_rows(split.before_test)
     models = fit_candidates(job, "Fitting", kept, window, rows, profile_scale)
 
     task = Forecast(settings.model_dump(), models)
-    tested = Tested.of(task, timeline, some(split.test, MAX_JUDGED_ROWS))
+    tested = Tested.of(task, timeline, some(split.test, MAX_SCORED_ROWS))
     checked = tested.at[spread_out(len(tested.at), CHECKS)]
     outcomes = task.answer_each(records.history, checked, profiles.departures(checked))
-    method = "blend" if len(kept) > 1 else kept[0] if kept else "persistence"
+    method = served_method(kept, "persistence")
     tries = {"persistence": 0 * effect} | {name: each + effect for name, each in expected.items()}
-    candidates = [
-        Candidate(name, float(np.nanmean(np.abs(each - judged.moves))), name == method)
-        for name, each in (tries | {"blend": blended} if method == "blend" else tries).items()
-    ]
+    tries |= {"blend": blended} if method == "blend" else {}
+    errors = {name: mean_error(each, validation.moves) for name, each in tries.items()}
     scores = tested.scores()
     if settings.persisting:
         notes.append(f"At 4 h persistence is served for {', '.join(settings.persisting)}.")
@@ -111,20 +111,17 @@ def fit(job: Job) -> Fitted:
         settings=settings,
         graphs={name: each.to_onnx() for name, each in models.items()},
         splits=split.spans(ends),
-        candidates=candidates,
+        candidates=listed(errors, method),
         scores=scores,
         lost_to_naive=scores[0].model < 0,
         naive="the signal's last value",
-        checks=[
-            (records.question(int(at), task.needs), o)
-            for at, o in zip(checked, outcomes, strict=True)
-        ],
+        checks=records.checks(checked, task.needs, outcomes),
         figures=tested.figures(),
         notes=notes,
     )
 
 
-def _members(method: str, changes: int, notes: list[str]) -> list[str]:
+def _candidate_names(method: str, changes: int, notes: list[str]) -> list[str]:
     names = ["tcn-ca", TREES, "ridge"] if method == "auto" else [method] * (method != "persistence")
     if changes < MIN_CHANGES and names and names[0] in READ_MATRICES:
         names[0] = "tcn-no-matrix"
@@ -142,7 +139,7 @@ def _changes(profiles: Profiles, ends: Times, step: int) -> Times:
 
 
 def _intervals(misses: Floats) -> Floats:
-    """Shape (low and high, knots, signals). A signal with too few rows borrows the others'."""
+    """Shape (low and high, knots, signals). A signal with few rows uses all signals' errors."""
     bounds = np.zeros((2, *misses.shape[1:]))
     for knot, signal in np.ndindex(*misses.shape[1:]):
         own = misses[:, knot, signal]

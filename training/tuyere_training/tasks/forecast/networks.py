@@ -26,8 +26,8 @@ KEYS, FEED_FORWARD = 64, 128  # the paper's
 WIDTH = 24
 BATCH = 128
 RATE = 0.003  # at its peak; the paper's constant 0.0004 needs many times the steps
-# A year has only a few hundred changes of matrix. At full speed the matrix TCN would learn them by
-# heart, and the attention would turn away from them for good while their effect is still noise.
+# A year has only a few hundred changes of matrix. At the full rate the matrix TCN would overfit
+# them, and the attention would learn to ignore them while their effect is still mostly noise.
 _SLOW = tuple(f"attention.{part}" for part in ("layers", "query", "key", "lags", "gain"))
 _SLOW_SHARE = 0.05  # of the learning rate
 _INPUTS = ("moves", "state", "departures")
@@ -37,7 +37,8 @@ EPOCHS, MIN_STEPS, MAX_STEPS = 10, 150, 1000
 class MatrixAttention(nn.Module):
     """The matrix TCN, and the cross-attention by which each knot's query reads it.
 
-    It has no biases and is odd, so no change has no effect, and undoing a change has the opposite.
+    It is an odd function without biases. So an unchanged matrix has no effect, and undoing a
+    change has the opposite effect.
     """
 
     def __init__(self, age: Tensor, signals: int) -> None:
@@ -47,9 +48,8 @@ class MatrixAttention(nn.Module):
         self.query, self.key = nn.Linear(FEED_FORWARD, KEYS), nn.Linear(WIDTH, KEYS, bias=False)
         self.out = nn.Linear(WIDTH, signals, bias=False)
         self.gain = nn.Parameter(torch.ones(len(age), signals))
-        age = torch.cat(
-            [torch.tensor(-MOMENTS[None], dtype=torch.float32), age]
-        )  # now, and the knots
+        now = torch.tensor(-MOMENTS[None], dtype=torch.float32)
+        age = torch.cat([now, age])
         # Attention starts on the last hours before a knot, and learns the true lags from there.
         self.lags = nn.Parameter(-age / (2 * HOUR))
         # The shifted causal mask: a knot sees only the matrices of more than a dead time before.

@@ -20,15 +20,16 @@ from tuyere_models.tasks.forecast.window import HORIZON, SIGNALS, ForecastWindow
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
 
 STEPS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)]
 MIN_HISTORY = 3 * DAY
 MIN_STEPS = 400
 MAX_INPUTS = 20
 FILL = 15 * MINUTE  # the oldest that a last value may be; on coarser records, one step
-OLDEST_ASSAY = 8 * HOUR
-# Shares of the training windows that are cut short, and that lose a signal, as live ones do.
-_SHORTENED, _BLINDED = 0.05, 0.1
+MAX_ASSAY_AGE = 8 * HOUR
+# Shares of the training windows that are cut short, and that lose some signals.
+_SHORTENED, _SIGNALS_LOST = 0.05, 0.1
 
 
 def sampling(records: Records) -> tuple[int, Times]:
@@ -41,23 +42,23 @@ def sampling(records: Records) -> tuple[int, Times]:
     step = next((step for step in STEPS if step >= 0.95 * usual), None)
     if step is None:
         raise InputError(f"the records are {duration(usual)} apart, too far for a 4 h forecast")
-    ends = np.unique(-(-np.concatenate(times) // step)) * step
-    least = max(MIN_STEPS * step, MIN_HISTORY)
-    if len(ends) * step < least:
+    ends = step_ends(np.concatenate(times), step)
+    needed = max(MIN_STEPS * step, MIN_HISTORY)
+    if len(ends) * step < needed:
         have = duration(len(ends) * step)
-        raise InputError(f"the records cover {have}, and a forecast needs {duration(least)}")
+        raise InputError(f"the records cover {have}, and a forecast needs {duration(needed)}")
     return step, ends
 
 
 def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWindow, list[str]]:
-    """From the training rows alone."""
+    """The inputs, chosen on the training rows alone, and notes on the signals left out."""
     history, training = records.history, ends[Split(len(ends)).training]
     at = training[spread_out(len(training), 5000)]
     for name in (name for name in BLAST_SIGNALS if name in history):
         level = step_means(history[name], at, step, 1)[:, 0]
         if not np.isnan(level).all():
             at = at[~(level < OFF_BLAST * np.nanmedian(level))]
-    # η_CO stands for the two gases, and unlike them it is checked against their sum.
+    # η_CO replaces the two gases, and unlike them it is checked against their sum.
     others = [name for name in history if name not in (*SIGNALS, "co", "co2", GRADE)]
     steps = 240 if step == MINUTE else int(np.clip(DAY // step, 48, 120))
     inputs: list[Input] = []
@@ -76,7 +77,7 @@ def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWin
 
 
 def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> Input | None:
-    fill = min(max((OLDEST_ASSAY if signal.sampled else FILL) // step, 1), steps - 1)
+    fill = min(max((MAX_ASSAY_AGE if signal.sampled else FILL) // step, 1), steps - 1)
     means = step_means(as_reported(series), at, step, steps)
     filled, age = fill_from_past(means)
     known = np.where(age > fill, np.nan, filled)
@@ -89,9 +90,9 @@ def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> 
         gate = Gate(signal=signal.name, fill=fill, familiar=(usual / 2, 1.5 * usual))
     if gate is None:
         return None
-    stillness = gate.frozen_after and not signal.sampled and max(gate.frozen_after, FILL // step)
+    frozen_after = gate.frozen_after and not signal.sampled and max(gate.frozen_after, FILL // step)
     return Input(
-        **dict(gate) | {"frozen_after": stillness or None},
+        **dict(gate) | {"frozen_after": frozen_after or None},
         usual=usual,
         regular=not (signal.sampled or series.held),
         scale=max(
@@ -121,11 +122,7 @@ class Timeline:
     def ends(self) -> Times:
         """Each stretch of the records, with room for a window before it and a horizon after."""
         step, before = self.window.step, self.window.steps * self.window.step
-        holes = np.flatnonzero(np.diff(self.sampled) > before + HORIZON + step)
-        stretches = np.split(self.sampled, holes + 1)
-        return np.concatenate(
-            [np.arange(s[0] - before, s[-1] + HORIZON + 1, step) for s in stretches]
-        )
+        return fill_gaps(self.sampled, step, before + HORIZON + step, before, HORIZON)
 
     @cached_property
     def means(self) -> Floats:
@@ -144,13 +141,13 @@ class Timeline:
         return np.where(stopped[..., None], np.nan, values)
 
     def rows(self, at: Times, until: int, random: np.random.Generator | None = None) -> Rows:
-        """Nothing after `until` is used. With `random`, some windows are damaged."""
+        """Nothing after `until` is used. With `random`, some windows lose data, as live ones do."""
         window = self.window
         position: Ints = np.searchsorted(self.ends, at)
         views, parts = sliding_window_view(self.means, window.steps, axis=1), []
         for part in np.array_split(np.arange(len(at)), len(at) // 2000 + 1):
             means = views[:, position[part] - window.steps + 1].transpose(1, 0, 2)
-            parts.append(window.prepare(_damaged(means, random) if random else means, at[part]))
+            parts.append(window.prepare(_with_gaps(means, random) if random else means, at[part]))
         inputs = Inputs(
             *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Inputs))
         )
@@ -163,9 +160,9 @@ class Timeline:
         return Rows(at, inputs, self.profiles.departures(at, hindsight=True), moves)
 
 
-def _damaged(means: Floats, random: np.random.Generator) -> Floats:
+def _with_gaps(means: Floats, random: np.random.Generator) -> Floats:
     rows, inputs, steps = means.shape
     each = (rows, 1, 1)
     first = random.integers(steps, size=each) * (random.random(each) < _SHORTENED)
-    lost = (random.random(each) < _BLINDED) & (random.random((rows, inputs, 1)) < 0.25)
+    lost = (random.random(each) < _SIGNALS_LOST) & (random.random((rows, inputs, 1)) < 0.25)
     return np.where(lost | (np.arange(steps) < first), np.nan, means)

@@ -1,8 +1,7 @@
-"""The models of silicon's change: the published NARX, a NARX ensemble, ridge and boosted trees."""
+"""The candidates for the change of Si: the published NARX, a NARX ensemble, ridge and trees."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.learners.shallow import Network, averaged, side_by_side
-from tuyere_training.tasks.silicon.narx import fit_as_published, fit_steadied
+from tuyere_training.tasks.silicon.narx import fit_as_published, fit_robust
 
 PERSISTENCE, PUBLISHED = "persistence", "narx"
 ENSEMBLE, RIDGE, BOOSTED = "narx-ensemble", "ridge", "xgboost"
@@ -28,7 +27,7 @@ ROUNDS = 250
 
 
 class Penalty(NamedTuple):
-    """Ridge's, on the squared weights of standardised columns."""
+    """Ridge's penalties, on the squared weights of standardised columns."""
 
     si: float
     departures: float  # of the other signals
@@ -36,7 +35,7 @@ class Penalty(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Examples:
+class Dataset:
     table: Floats  # (rows, inputs), in time order
     change: Floats  # (rows, AHEAD); NaN where unknown
     # A question may come at any time, so models learn from periods that start at several times of
@@ -55,19 +54,21 @@ class Examples:
 
 @dataclass(frozen=True)
 class Blend:
+    """A weighted sum of candidates, or one alone. All networks in it are merged into one."""
+
     network: Network
     boosters: tuple[Trees, ...] = ()
     trees: float = 0.0  # the boosters' weight
-    late: Network | None = None
+    late: Network | None = None  # used instead when the newest assay is late
 
     def __call__(self, table: Floats) -> Floats:
         each = [booster(table.astype(np.float32)) for booster in self.boosters]
         return self.network(table) + (self.trees * np.column_stack(each) if each else 0)
 
     @classmethod
-    def of(cls, members: Mapping[str, "Blend"], weights: Mapping[str, float]) -> "Blend":
-        network = averaged([members[name].network for name in weights], list(weights.values()))
-        boosters = members[BOOSTED].boosters if BOOSTED in weights else ()
+    def of(cls, parts: Mapping[str, "Blend"], weights: Mapping[str, float]) -> "Blend":
+        network = averaged([parts[name].network for name in weights], list(weights.values()))
+        boosters = parts[BOOSTED].boosters if BOOSTED in weights else ()
         return cls(network, boosters, weights.get(BOOSTED, 0.0))
 
     @property
@@ -77,44 +78,44 @@ class Blend:
         return {**networks, **dict(zip(TREES, self.boosters, strict=False))}
 
 
-def fit_member(name: str, examples: Examples, penalty: Penalty, networks: int, seed: int) -> Blend:
+def fit_candidate(name: str, dataset: Dataset, penalty: Penalty, networks: int, seed: int) -> Blend:
     """`networks` is the size of the ensemble."""
     random = np.random.default_rng(seed)
-    no_change = Network.linear(np.zeros((examples.table.shape[1], AHEAD)))
+    no_change = Network.linear(np.zeros((dataset.table.shape[1], AHEAD)))
     fitters: dict[str, Callable[[], Blend]] = {
         PERSISTENCE: lambda: Blend(no_change),
-        PUBLISHED: lambda: Blend(_published(examples, random)),
-        ENSEMBLE: lambda: Blend(_ensemble(examples, penalty, networks, random)),
-        RIDGE: lambda: Blend(ridge(examples, penalty)),
-        BOOSTED: lambda: Blend(no_change, _boosters(examples, seed), 1.0),
+        PUBLISHED: lambda: Blend(_published(dataset, random)),
+        ENSEMBLE: lambda: Blend(_ensemble(dataset, penalty, networks, random)),
+        RIDGE: lambda: Blend(ridge(dataset, penalty)),
+        BOOSTED: lambda: Blend(no_change, _boosters(dataset, seed), 1.0),
     }
     return fitters[name]()
 
 
-def ridge(examples: Examples, penalty: Penalty) -> Network:
-    others = (examples.table.shape[1] - SI_COLUMNS) // SIGNAL_COLUMNS
+def ridge(dataset: Dataset, penalty: Penalty) -> Network:
+    others = (dataset.table.shape[1] - SI_COLUMNS) // SIGNAL_COLUMNS
     each = [penalty.departures] * (SIGNAL_COLUMNS - 1) + [penalty.levels]
-    penalties = examples.phases * np.array([penalty.si] * SI_COLUMNS + each * others)
-    return side_by_side([robust_ridge(x, y, penalties, _slope(y)) for x, y, _ in examples.steps()])
+    penalties = dataset.phases * np.array([penalty.si] * SI_COLUMNS + each * others)
+    return side_by_side([robust_ridge(x, y, penalties, _slope(y)) for x, y, _ in dataset.steps()])
 
 
 def _slope(change: Floats) -> float:
     return HUBER_SLOPE * max(float(np.abs(change).mean()), 1e-4)
 
 
-def _boosters(examples: Examples, seed: int) -> tuple[Trees, ...]:
-    growth = BOOSTING | {"min_child_weight": 8 * examples.phases, "max_bin": 32}
+def _boosters(dataset: Dataset, seed: int) -> tuple[Trees, ...]:
+    growth = BOOSTING | {"min_child_weight": 8 * dataset.phases, "max_bin": 32}
     return tuple(
-        fit_trees(x, y, ROUNDS, seed, 2 * _slope(y), **growth) for x, y, _ in examples.steps()
+        fit_trees(x, y, ROUNDS, seed, 2 * _slope(y), **growth) for x, y, _ in dataset.steps()
     )
 
 
-def _published(examples: Examples, random: np.random.Generator) -> Network:
-    """It learns Si itself, and the last Si is then taken off."""
-    last = np.eye(examples.table.shape[1])[:, [DELAYS - 1]]
+def _published(dataset: Dataset, random: np.random.Generator) -> Network:
+    """The paper's network learns Si itself, so the last Si is subtracted to give the change."""
+    last = np.eye(dataset.table.shape[1])[:, [DELAYS - 1]]
     networks = []
-    for x, y, known in examples.steps():
-        rows = examples.phase[known] == 0
+    for x, y, known in dataset.steps():
+        rows = dataset.phase[known] == 0
         held_out = np.arange(rows.sum()) >= 0.85 * rows.sum()
         network = fit_as_published(x[rows], (y + x[:, DELAYS - 1])[rows], held_out, random)
         networks.append(replace(network, direct=-last))
@@ -122,23 +123,23 @@ def _published(examples: Examples, random: np.random.Generator) -> Network:
 
 
 def _ensemble(
-    examples: Examples, penalty: Penalty, networks: int, random: np.random.Generator
+    dataset: Dataset, penalty: Penalty, networks: int, random: np.random.Generator
 ) -> Network:
-    """Each member stops on another stretch of time, as in the paper's cross-validation.
+    """Each network stops early on another stretch of time, as in the paper's cross-validation.
 
-    It reads each other signal as one input: that signal's delays, weighed as ridge weighs them.
+    It reads each other signal as one input: the sum of that signal's delays, with ridge's weights.
     With all the delays there would be more weights than a year has casts.
     """
-    steps, phases = [], np.unique(examples.phase)
-    steadied = partial(fit_steadied, decay=DECAY, random=random)
-    linear = ridge(examples, penalty).direct[SI_COLUMNS:].T
-    for (x, y, known), weights in zip(examples.steps(), linear, strict=True):
+    steps, phases = [], np.unique(dataset.phase)
+    linear = ridge(dataset, penalty).direct[SI_COLUMNS:].T
+    for (x, y, known), weights in zip(dataset.steps(), linear, strict=True):
         projection = block_diag(np.eye(SI_COLUMNS), *weights.reshape(-1, SIGNAL_COLUMNS, 1))
-        members = []
-        for member in range(networks):
-            own = examples.phase[known] == phases[member % len(phases)]
-            rows = np.flatnonzero(own)[-MAX_NETWORK_ROWS:]
-            held_out = np.arange(len(rows)) * networks // len(rows) == member
-            members.append(steadied(x[rows] @ projection, y[rows], held_out))
-        steps.append(averaged(members).with_projection(projection))
+        fitted = []
+        for n in range(networks):
+            rows = np.flatnonzero(dataset.phase[known] == phases[n % len(phases)])[
+                -MAX_NETWORK_ROWS:
+            ]
+            held_out = np.arange(len(rows)) * networks // len(rows) == n
+            fitted.append(fit_robust(x[rows] @ projection, y[rows], held_out, DECAY, random))
+        steps.append(averaged(fitted).with_projection(projection))
     return side_by_side(steps)

@@ -12,14 +12,14 @@ from tuyere_models.tasks.silicon.features import SI_COLUMNS, departures, roughne
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
 from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.pipeline.evaluation import BEFORE_TEST, TRAINING, interval
-from tuyere_training.tasks.silicon.candidates import Blend, Examples, Penalty, ridge
+from tuyere_training.tasks.silicon.candidates import Blend, Dataset, Penalty, ridge
 from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
 
 # The folds' bounds, as shares of the history. The last fold is the split's validation part.
 BOUNDS = (0.40, 0.55, TRAINING, BEFORE_TEST)
 PHASES = 2
-WILD = 1.0  # % of the other signals' departures, at each end, that are cut back to the rest
-MIN_FITTED_ROWS, MIN_JUDGED_ROWS = 30, 10
+CLIPPED = 1.0  # % of the other signals' departures, at each end, that count as outliers
+MIN_FITTED_ROWS, MIN_VALIDATION_ROWS = 30, 10
 _MIN_WIDENING = 0.05
 
 
@@ -34,14 +34,14 @@ class Folds:
     def of(
         cls, history: History, window: SiliconWindow, at: Times, ends: Times, published: bool
     ) -> "Folds":
-        """`at` are the times of asking, and `ends` the cast periods that the history spans."""
+        """`at` are the times of the questions, and `ends` those of the history's cast periods."""
         period = window.period
         bounds = [int(ends[int(share * len(ends)) - 1]) for share in BOUNDS]
         at = at[at < bounds[-1]]
         shifted = (at[:, None] + period * np.arange(PHASES) // PHASES).ravel()
         rows = rows_at(history, window, shifted).until(bounds[-1], period)
         whole = rows.at[rows.at % period == 0]
-        if (whole >= bounds[-2]).sum() < MIN_JUDGED_ROWS:
+        if (whole >= bounds[-2]).sum() < MIN_VALIDATION_ROWS:
             last = at[at >= bounds[-2]]
             reasons = window.objections(history, last, window.periods(history, last))
             why = f": {reasons[max(reasons)].message}" if reasons else ""
@@ -50,30 +50,32 @@ class Folds:
         early = [each for each in bounds[:-2] if (whole < each).sum() >= MIN_FITTED_ROWS]
         others = departures(window.sound(rows.periods))[:, SI_COLUMNS:]
         predictor = Predictor(
-            limits=None if published else np.percentile(others, [WILD, 100 - WILD], 0).tolist(),
+            limits=None
+            if published
+            else np.percentile(others, [CLIPPED, 100 - CLIPPED], 0).tolist(),
             usual_age=int(np.percentile(rows.periods.age, 90)),
             **dict(window),
         )
         late = late_rows(history, window, at, predictor.usual_age).until(bounds[-1], period)
         return cls(predictor, rows, late, [*early, *bounds[-2:]])
 
-    def examples(self, until: int, rows: Rows | None = None) -> Examples:
+    def dataset(self, until: int, rows: Rows | None = None) -> Dataset:
         period = self.predictor.period
         known = (rows or self.rows).until(until, period)
         phase = known.at % period * PHASES // period
-        return Examples(self.predictor.table(known.periods), known.change, phase)
+        return Dataset(self.predictor.table(known.periods), known.change, phase)
 
-    def judged(self, rows: Rows | None = None) -> list[Rows]:
+    def validation(self, rows: Rows | None = None) -> list[Rows]:
         """Each fold's rows, at the starts of whole periods."""
         rows = rows or self.rows
         whole = rows.at % self.predictor.period == 0
         return [rows[whole & (rows.at >= a) & (rows.at < b)] for a, b in pairwise(self.bounds)]
 
     def with_late(self, blend: Blend, until: int, penalty: Penalty) -> Blend:
-        """With a ridge for late assays, which a blend that is fitted on timely ones misjudges."""
-        examples = self.examples(until, self.late)
-        enough = (~np.isnan(examples.change)).sum(axis=0).min() >= MIN_FITTED_ROWS
-        return replace(blend, late=ridge(examples, penalty)) if enough else blend
+        """Adds a ridge model for late assays, for which a blend fitted on timely ones is poor."""
+        dataset = self.dataset(until, self.late)
+        enough = (~np.isnan(dataset.change)).sum(axis=0).min() >= MIN_FITTED_ROWS
+        return replace(blend, late=ridge(dataset, penalty)) if enough else blend
 
     def calibrated(self, blends: list[Blend]) -> SiliconSettings:
         """Settings whose intervals hold the errors that each fold's blend made on its fold."""
@@ -81,9 +83,9 @@ class Folds:
         usual = max(float(np.nanmean(np.abs(self.rows.change[:, 0]))), 1e-4)
 
         def misses(rows: Rows) -> tuple[Floats, Floats]:
-            """In roughnesses; and the square root of how late each row's newest assay was."""
+            """The errors in units of roughness, and the square root of each row's lateness."""
             each, ages = [], []
-            for blend, fold in zip(blends, self.judged(rows), strict=True):
+            for blend, fold in zip(blends, self.validation(rows), strict=True):
                 if len(fold.at):
                     missed = fold.change - predictor.changes(fold.periods, blend.models)
                     each.append(missed / roughness(fold.periods, usual)[:, None])
@@ -92,7 +94,7 @@ class Folds:
 
         missed, lateness = misses(self.rows)
         widening = _MIN_WIDENING
-        if any(len(fold.at) for fold in self.judged(self.late)):
+        if any(len(fold.at) for fold in self.validation(self.late)):
             late, how_late = misses(self.late)
             ratio = np.nanmean(np.abs(late[:, 0])) / (np.nanmean(np.abs(missed[:, 0])) + 1e-9)
             widening = max(float((ratio - 1) / how_late.mean()), widening)

@@ -21,10 +21,10 @@ def fit_as_published(x: Floats, y: Floats, held_out: Mask, random: np.random.Gen
     return _fit(x, y, held_out, known.min(axis=0) + half_width, half_width, 0.0, np.inf, random)
 
 
-def fit_steadied(
+def fit_robust(
     x: Floats, y: Floats, held_out: Mask, decay: float, random: np.random.Generator
 ) -> Network:
-    """With weight decay, and with a scaling and a loss that an upset's few casts cannot rule."""
+    """With weight decay, z-scores and a Huber loss, so that the casts of an upset count less."""
     known = np.column_stack([x, y])[~held_out]
     return _fit(x, y, held_out, known.mean(axis=0), known.std(axis=0), decay, HUBER_SLOPE, random)
 
@@ -79,7 +79,7 @@ def _levenberg_marquardt(
         random.normal(0, 0.5 / np.sqrt(inputs), inputs * HIDDEN), random.normal(0, 0.3, HIDDEN + 1)
     )
     penalty = np.append(np.full(len(weights) - 1, decay), 0.0)  # the output's bias is free
-    best, least, waited, damping = weights, np.inf, 0, FIRST_DAMPING
+    best, best_error, waited, damping = weights, np.inf, 0, FIRST_DAMPING
     for _ in range(MAX_EPOCHS):
         first, second = layers(weights)
         units = np.tanh(fitted_x @ first)
@@ -87,10 +87,10 @@ def _levenberg_marquardt(
         through_first = (fitted_x[:, :, None] * slopes[:, None, :]).reshape(len(units), -1)
         jacobian = np.column_stack([through_first, units, np.ones(len(units))])
         misses = errors(weights, fitted_x, fitted_y)
-        trust = np.sqrt(huber_weights(misses, slope))
-        jacobian *= trust[:, None]
+        row_weights = np.sqrt(huber_weights(misses, slope))
+        jacobian *= row_weights[:, None]
         curvature = jacobian.T @ jacobian
-        descent = jacobian.T @ (trust * misses) - penalty * weights
+        descent = jacobian.T @ (row_weights * misses) - penalty * weights
         before = cost(weights)
         while damping < MAX_DAMPING:
             try:
@@ -103,7 +103,9 @@ def _levenberg_marquardt(
                 pass
             damping *= 10
         error = loss(errors(weights, x[held_out], y[held_out]))
-        best, least, waited = (weights, error, 0) if error < least else (best, least, waited + 1)
+        best, best_error, waited = (
+            (weights, error, 0) if error < best_error else (best, best_error, waited + 1)
+        )
         if waited == PATIENCE or before - cost(weights) < 1e-3 * before:
             break
     return layers(best)

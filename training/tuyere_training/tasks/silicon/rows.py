@@ -16,11 +16,12 @@ from tuyere_models.tasks.silicon.task import AHEAD
 from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
 
 MIN_PERIODS = 150
-LONGEST_LABORATORY_WAIT = 7 * HOUR
-LONGEST_STOP = 3 * DAY
-# Each input can withhold an answer, so together they may cost only this share of the rows.
+MAX_LABORATORY_WAIT = 7 * HOUR
+MAX_GAP = 3 * DAY
+# Any bad input withholds the answer, so together the inputs may cost only this share of the rows.
 MAX_ROWS_LOST = 0.03
 MAX_SIGNALS = 16  # a fit's cost grows with the square of this
 LABORATORY = ("si", "s")
@@ -28,18 +29,17 @@ LATE_DELAYS = 4
 
 
 def cast_periods(records: Records) -> Times:
-    """The ends of the cast periods that the assays span, but for long holes in the record."""
+    """The ends of the cast periods that the assays span, except in long gaps of the record."""
     period, si = records.unit.cast_period, records.history.get("si")
     times = si.time[~np.isnan(si.value)] if si else np.empty(0, np.int64)
-    ends = np.unique(-(-times // period)) * period
+    ends = step_ends(times, period)
     if len(ends) < MIN_PERIODS:
         raise InputError(
             f"si has a good value in {len(ends)} cast periods of {duration(period)}, and training "
             f"needs {MIN_PERIODS}. If its column has another name or unit, give si an entry in "
             "the plant file"
         )
-    stretches = np.split(ends, np.flatnonzero(np.diff(ends) > LONGEST_STOP) + 1)
-    return np.concatenate([np.arange(each[0], each[-1] + 1, period) for each in stretches])
+    return fill_gaps(ends, period, MAX_GAP)
 
 
 def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, list[str]]:
@@ -50,7 +50,7 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
 
     def gate_for(name: str, at: Times) -> Gate | None:
         signal = records.unit.signal(name)
-        late = max(LONGEST_LABORATORY_WAIT, signal.delay + period)
+        late = max(MAX_LABORATORY_WAIT, signal.delay + period)
         fill = max(math.ceil(late / period), 2) if signal.sampled else 1
         # With a delay of a period or more, the newest period would always be empty.
         timely = replace(history[name], delay=0)
@@ -72,21 +72,21 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
             f"too few training rows have {DELAYS} cast periods of changing si behind them, on "
             f"blast. Is the unit's cast_period, {duration(period)}, as long as its casts?"
         )
-    # η_CO stands for the two gases, and unlike them it is checked against their sum.
+    # η_CO replaces the two gases, and unlike them it is checked against their sum.
     unused = {"si", GRADE, *(("co", "co2") if "eta_co" in history else ())}
     names = [name for name in history if name not in unused]
     learned = {name: gate_for(name, running) for name in names}
     fit = {name: answerable([gate], running) for name, gate in learned.items() if gate}
-    gates, kept, unsteady = [si], running, []
+    gates, kept, unreliable = [si], running, []
     for name in sorted(fit, key=lambda name: -len(fit[name])):
         both, gate = np.intersect1d(kept, fit[name]), learned[name]
         if gate and len(both) >= (1 - MAX_ROWS_LOST) * len(running) and len(gates) < MAX_SIGNALS:
             gates.append(gate)
             kept = both
         else:
-            unsteady.append(name)
+            unreliable.append(name)
     left_out = {
-        f"too often missing or bad, or beyond the {MAX_SIGNALS} most complete": unsteady,
+        f"too often missing or bad, or beyond the {MAX_SIGNALS} most complete": unreliable,
         "constant or absent in the training rows": [name for name in names if name not in fit],
     }
     notes = [f"Not used, as {why}: {', '.join(each)}." for why, each in left_out.items() if each]
@@ -95,7 +95,7 @@ def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, lis
 
 @dataclass(frozen=True)
 class Rows:
-    """Times at which the gate lets an answer through, with what followed."""
+    """Times at which the gate allows an answer, with the inputs and the Si that followed."""
 
     at: Times
     periods: Periods

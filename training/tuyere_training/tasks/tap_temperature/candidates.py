@@ -1,4 +1,4 @@
-"""The papers' methods, each from a table of heats to their temperature less the mean."""
+"""The papers' methods. Each predicts, from a table of heats, their temperature minus the mean."""
 
 import os
 from collections import defaultdict
@@ -14,11 +14,11 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints
 from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
+from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.tasks.tap_temperature.linear import HUBER_SLOPE, fit_linear
 from tuyere_training.tasks.tap_temperature.networks import fit_bp
 
-NAMES = {
+TITLES = {
     "bp": "BP network",
     "xgboost": "XGBoost",
     "xgboost-grid": "XGBoost by the paper's grid",
@@ -26,6 +26,8 @@ NAMES = {
     "knn": "kNN",
     "tree": "Decision tree",
 }
+HUBER_SLOPE = 5.0  # °C, a probe's scatter
+fit_linear = partial(robust_ridge, penalty=3.0, slope=HUBER_SLOPE)
 BOOSTING = {"max_depth": 4, "eta": 0.05, "subsample": 0.7, "colsample_bytree": 0.7}
 ROUNDS = 250
 # These are from Hu et al., 2025, table 2.
@@ -61,8 +63,8 @@ def fitter(name: str, importance: Floats, table: Floats, target: Floats, job: Jo
     return fitters[name]
 
 
-def boosted(x: Floats, y: Floats, seed: int, trees: int = ROUNDS, **growth: Any) -> Trees:
-    return fit_trees(x, y, trees, seed, HUBER_SLOPE, **BOOSTING | {"min_child_weight": 4} | growth)
+def boosted(x: Floats, y: Floats, seed: int, trees: int = ROUNDS, **options: Any) -> Trees:
+    return fit_trees(x, y, trees, seed, HUBER_SLOPE, **BOOSTING | {"min_child_weight": 4} | options)
 
 
 def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, int]:
@@ -100,9 +102,9 @@ class Neighbours:
 
     @classmethod
     def of(cls, x: Floats, y: Floats, importance: Floats, seed: int) -> "Neighbours":
-        """Columns count by their importance, or thirty idle ones would drown three that matter."""
+        """Columns are weighted by importance, or thirty useless ones would outweigh three good."""
         x, y = x[-MAX_NEIGHBOURS:], y[-MAX_NEIGHBOURS:]
-        # A trace of noise parts equal heats, which two runtimes could otherwise rank differently.
+        # A little noise separates equal heats, which two runtimes could otherwise rank differently.
         ties = np.random.default_rng(seed).uniform(0, 1e-6, len(x))
         return cls((2 * x * importance).T, ties - x**2 @ importance, y)
 

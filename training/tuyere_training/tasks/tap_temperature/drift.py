@@ -1,19 +1,19 @@
-"""Taking the furnace's slow drift out of temperatures, and out of errors."""
+"""Removing the furnace's slow drift from temperatures, and from errors."""
 
 import numpy as np
 import pandas as pd
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.tasks.tap_temperature.drift import HALF_LIVES
-from tuyere_training.tasks.tap_temperature.linear import fit_linear
+from tuyere_training.tasks.tap_temperature.candidates import fit_linear
 
 DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
 
 
-def steadied(table: Floats, target: Floats) -> Floats:
+def detrended(table: Floats, target: Floats) -> Floats:
     """The target without its slow drift.
 
-    A model of the raw temperatures would put the drift down to whichever input also drifted.
+    A model of the raw temperatures would attribute the drift to any input that also drifted.
     """
     drift = np.zeros(len(target))
     for _ in range(3):
@@ -24,6 +24,6 @@ def steadied(table: Floats, target: Floats) -> Floats:
 
 
 def without_drift(misses: Floats) -> Floats:
-    """Each less the mean of those before it, much as the drift correction will leave them."""
+    """Each error minus the mean of the earlier ones: about what the drift correction leaves."""
     slow = pd.Series(misses).ewm(halflife=HALF_LIVES[-1]).mean().shift().fillna(0)
     return misses - slow.to_numpy()

@@ -16,7 +16,7 @@ PCA_VARIANCE = 0.85  # that the kept components explain
 def _box_plot(table: Floats, seed: int) -> Floats:
     """How many interquartile ranges the farthest value lies outside its box."""
     first, third = np.percentile(table, [25, 75], axis=0)
-    # An addition that most heats go without has no box, and is no fault when it is made.
+    # An addition that most heats lack has no box, and a heat that has it is no outlier.
     box = np.where(third > first, third - first, np.inf)
     return np.asarray((np.maximum(first - table, table - third) / box).max(axis=1))
 
@@ -40,27 +40,30 @@ FILTERS: dict[str, Callable[[Floats, int], Floats]] = {
 }
 
 
-def oddness(name: str, table: Floats, target: Floats, seed: int) -> Floats:
-    """Of each heat, by that filter."""
+def outlier_scores(name: str, table: Floats, target: Floats, seed: int) -> Floats:
+    """Each heat's score by that method. The higher it is, the more the heat is an outlier."""
     whole = np.column_stack([table, target])
     whole -= whole.mean(axis=0)
     return FILTERS[name](whole / whole.std(axis=0).clip(min=1e-6), seed)
 
 
 @dataclass(frozen=True)
-class Cut:
-    filter: str
+class OutlierFilter:
+    method: str
     share: int | None  # % removed; None for all that lie beyond the box plot's whiskers
 
     def __str__(self) -> str:
-        return f"{self.filter}, " + (f"{self.share} %" if self.share else f"{FENCE} IQR")
+        return f"{self.method}, " + (f"{self.share} %" if self.share else f"{FENCE} IQR")
 
-    def keeps(self, odd: Floats) -> Mask:
-        return odd <= (np.percentile(odd, 100 - self.share) if self.share else FENCE)
+    def keeps(self, scores: Floats) -> Mask:
+        return scores <= (np.percentile(scores, 100 - self.share) if self.share else FENCE)
 
 
-def cuts(table: Floats, target: Floats, seed: int) -> dict[Cut, Mask]:
+def kept_heats(table: Floats, target: Floats, seed: int) -> dict[OutlierFilter, Mask]:
     """Which heats each filter keeps at each share."""
-    odd = {name: oddness(name, table, target, seed) for name in FILTERS}
-    every = [Cut(BOX_PLOT, None), *(Cut(name, share) for name in FILTERS for share in SHARES)]
-    return {cut: cut.keeps(odd[cut.filter]) for cut in every}
+    scores = {name: outlier_scores(name, table, target, seed) for name in FILTERS}
+    every = [
+        OutlierFilter(BOX_PLOT, None),
+        *(OutlierFilter(name, share) for name in FILTERS for share in SHARES),
+    ]
+    return {each: each.keeps(scores[each.method]) for each in every}

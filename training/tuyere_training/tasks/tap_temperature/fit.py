@@ -1,29 +1,27 @@
 """Choosing, fitting and scoring the tap-temperature model."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.runtime.task import Outcome
-from tuyere_models.scoring.chance import Gain
 from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, TapTemperature
 from tuyere_training.learners.blending import blend_name
+from tuyere_training.pipeline.candidates import first_unless_beaten, listed, served_method
 from tuyere_training.pipeline.evaluation import spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Candidate, Fitted, Job, Table, Trainer
+from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Table, Trainer
 from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
-from tuyere_training.tasks.tap_temperature.candidates import NAMES
+from tuyere_training.tasks.tap_temperature.candidates import TITLES
 from tuyere_training.tasks.tap_temperature.heats import Heats, read_heats
 from tuyere_training.tasks.tap_temperature.model import Model, fit_model
 from tuyere_training.tasks.tap_temperature.naive import Naive
 from tuyere_training.tasks.tap_temperature.screening import Design, Screening, screen
 from tuyere_training.tasks.tap_temperature.settings import model_settings, naive_settings
 
-METHODS = (*NAMES, "mean")
+METHODS = (*TITLES, "mean")
 BLENDED = ("bp", "xgboost", "linear", "knn", "tree")
 _ROUNDING = 0.01  # of an answer, °C
 
@@ -31,11 +29,7 @@ _ROUNDING = 0.01  # of an answer, °C
 def fit(job: Job) -> Fitted:
     heats = read_heats(job.records)
     split, naive, notes = heats.split, Naive.of(heats), list(heats.notes)
-    fallback = naive.best(split.validation)
-    candidates = [
-        Candidate(f"Naive: {name}", naive.error(name, split.validation), name == fallback)
-        for name in naive.answers
-    ]
+    errors = {f"Naive: {name}": naive.error(name, split.validation) for name in naive.answers}
     model, screening = None, None
     if job.method != "mean":
         if not heats.names:
@@ -44,18 +38,18 @@ def fit(job: Job) -> Fitted:
         screening = screen(heats, job)
         methods = BLENDED if job.method == "auto" else (job.method,)
         model, tried = _best_model(heats, screening, methods, job)
+        errors |= tried
         if naive.skill(model.held_out.corrected[split.validation], split.validation) <= 0:
             model = None if job.method == "auto" else model
             served = "" if model else ", so that is served"
             notes.insert(0, f"The model lost to the naive mean on the validation heats{served}.")
-        passed_over = [replace(each, chosen=False) for each in (candidates if model else tried)]
-        candidates = passed_over + tried if model else candidates + passed_over
 
-    members = model.members if model else {}
+    models = model.models if model else {}
+    chosen = _title(model) if model else f"Naive: {naive.best(split.validation)}"
     settings = model_settings(heats, model, naive) if model else naive_settings(heats, naive)
     if settings.informed.skill < MIN_SKILL:
         notes.append(f"Skill is below {MIN_SKILL}: each answer says that it replaces no probe.")
-    task = TapTemperature(settings.model_dump(), members)
+    task = TapTemperature(settings.model_dump(), models)
     rows = range(len(heats.time))[split.test]
     outcomes: list[Outcome] = []
     for row in rows:
@@ -70,17 +64,16 @@ def fit(job: Job) -> Fitted:
             scoring.rules(heats, model, tested),
             scoring.claims(heats, model, tested, job.seed),
         ]
-    weights = settings.members
     return Fitted(
-        method="blend" if len(weights) > 1 else next(iter(weights), "mean"),
+        method=served_method(settings.members, "mean"),
         step=None,
         inputs=dict(zip(heats.names, heats.values[split.before_test].T, strict=True))
         if model
         else {},
         settings=settings,
-        graphs={name: each.to_onnx() for name, each in members.items()},
+        graphs={name: each.to_onnx() for name, each in models.items()},
         splits=split.spans(heats.time),
-        candidates=candidates,
+        candidates=listed(errors, chosen),
         scores=scoring.scores(tested, outcomes),
         naive=rival,
         checks=[
@@ -97,40 +90,38 @@ def fit(job: Job) -> Fitted:
 
 def _best_model(
     heats: Heats, screening: Screening, methods: tuple[str, ...], job: Job
-) -> tuple[Model, list[Candidate]]:
+) -> tuple[Model, dict[str, float]]:
+    """The better model of the two designs, and the validation error of everything tried."""
     rows = heats.split.validation
     truth = heats.temperature[rows]
-    models = [fit_model(heats, screening.plain, methods, job)]
-    if screening.proposed:
-        models.append(fit_model(heats, screening.proposed, methods, job))
-        plain, proposed = (each.held_out.corrected[rows] for each in models)
-        gain = Gain.of(proposed, plain, truth)
-        models = models[::-1] if gain.mean > gain.margin else models
-    model, *others = models
+    designs = filter(None, (screening.plain, screening.proposed))
+    others = [fit_model(heats, design, methods, job) for design in designs]
+    misses = {n: each.held_out.corrected[rows] - truth for n, each in enumerate(others)}
+    model = others.pop(first_unless_beaten(misses))
+    predicted = {
+        **{TITLES[n]: each.corrected for n, each in model.each.items() if [n] != [*model.weights]},
+        _title(model): model.held_out.corrected,
+        "That without the drift correction": model.held_out.alone,
+        **{f"That with {each.design}": each.held_out.corrected for each in others},
+    }
+    return model, {name: mean_error(each[rows], truth) for name, each in predicted.items()}
 
-    def candidate(name: str, predicted: Floats, chosen: bool = False) -> Candidate:
-        return Candidate(name, mean_error(predicted[rows], truth), chosen)
 
-    weights = {NAMES[name]: weight for name, weight in model.weights.items()}
-    named = blend_name(weights) if len(weights) > 1 else next(iter(weights))
-    singles = {n: each for n, each in model.each.items() if [n] != list(model.weights)}
-    return model, [
-        *(candidate(NAMES[name], each.corrected) for name, each in singles.items()),
-        candidate(f"{named}, with {model.design}", model.held_out.corrected, True),
-        candidate("That without the drift correction", model.held_out.alone),
-        *(candidate(f"That with {each.design}", each.held_out.corrected) for each in others),
-    ]
+def _title(model: Model) -> str:
+    return f"{blend_name(model.weights, TITLES)}, with {model.design}"
 
 
 def _variants(heats: Heats, model: Model, job: Job) -> dict[str, Floats]:
-    """The test heats as they would have been predicted with less to go by."""
+    """Predictions of the test heats with less information, by what they lack."""
     variants = {"Without finished heats, and so without drift correction": model.tested(heats)[0]}
     late = np.isin(heats.names, ArcFurnace.of(heats.records.unit).at_tapping)
     if late.any():
         weights = np.where(late, 0, model.design.weights)
         predicted = np.full(len(heats.time), np.nan)[heats.split.test]  # with no input left, naive
         if weights.any():
-            refitted = fit_model(heats, Design(weights, model.design.cut), list(model.weights), job)
+            refitted = fit_model(
+                heats, Design(weights, model.design.outliers), list(model.weights), job
+            )
             predicted = refitted.tested(heats)[1]
         names = ", ".join(np.array(heats.names)[late])
         variants[f"Fitted without what is known only at tapping: {names}"] = predicted

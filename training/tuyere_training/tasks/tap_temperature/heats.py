@@ -33,18 +33,18 @@ MAX_INPUTS = 300
 
 @dataclass(frozen=True)
 class Heats:
-    """In time order. Arrays have a row for each measured heat."""
+    """The heats, in time order. Arrays have a row for each measured heat."""
 
     records: Records
     events: list[Event]  # every heat, measured or not
-    position: Ints  # among those
+    position: Ints  # of each measured heat in `events`
     time: Times
     temperature: Floats
     before: Ints  # (heats, REMEMBERED): rows of the earlier heats, newest last; −1 for none
     names: list[str]
     values: Floats  # (heats, inputs)
     impossible: Mask
-    idle: list[str]  # inputs that are constant or absent in training
+    unused: list[str]  # inputs that are constant or absent in training
     notes: list[str]
 
     @property
@@ -61,7 +61,7 @@ class Heats:
         return any(name in each for name in self.names for each in totals)
 
     def earlier(self, expected: Floats, rows: slice, staged: bool = False) -> Earlier:
-        """For those rows. `expected` is what each heat's inputs predict, up to the last of them."""
+        """The heats before each of those rows. `expected` is what each heat's inputs predict."""
         before = self.before[rows]
         there = before >= 0
         measured = np.where(there, self.temperature[before], np.nan)
@@ -72,7 +72,7 @@ class Heats:
         )
 
     def question(self, row: int, needs: Needs) -> Question:
-        """As the service would ask it once the heat, and its temperature, had been posted."""
+        """The service's question about the heat, once it and its temperature have been posted."""
         unit, last = self.records.unit, self.position[row]
         heat = self.events[last]
         first = last
@@ -111,23 +111,27 @@ def read_heats(records: Records) -> Heats:
     bodies, training = [heat.body for heat in measured], Split(len(time)).training
     values, impossible = heat_inputs(bodies, time, names, unit, records.history)
     _require(unit, [n for n, each in zip(names, values.T, strict=True) if np.isnan(each).all()])
-    idle = [n for n, each in zip(names, values[training].T, strict=True) if not _varies(each)]
-    notes = [f"Not used, as constant or absent in training: {', '.join(idle)}."] if idle else []
+    unused = [n for n, each in zip(names, values[training].T, strict=True) if not _varies(each)]
+    notes = [f"Not used, as constant or absent in training: {', '.join(unused)}."] if unused else []
     leaks = find_leaks(names, values[training], temperature[training])
-    # An input that the plant file lists is known before tapping, on its author's word.
+    # An input that the plant file lists is trusted to be known before tapping.
     listed = unit.inputs is not None
-    fate = "If it is known only after tapping, take it out of `inputs`: it flatters every score"
-    fate = fate if listed else "It is left out; to use it, list it among the unit's `inputs`"
-    notes = [f"{name} gives the target away: {how}. {fate}." for name, how in leaks.items()] + notes
+    advice = "If it is known only after tapping, take it out of `inputs`: it flatters every score"
+    advice = advice if listed else "It is left out; to use it, list it among the unit's `inputs`"
+    notes = [
+        f"{name} gives the target away: {how}. {advice}." for name, how in leaks.items()
+    ] + notes
     if not listed:
         notes.append(
             "The plant file lists no `inputs`, so every numeric column is one. A column that is "
             "known only after tapping would flatter these scores."
         )
     notes.append(_probe_check(names, unit))
-    kept = [n for n, name in enumerate(names) if name not in idle and (listed or name not in leaks)]
+    kept = [
+        n for n, name in enumerate(names) if name not in unused and (listed or name not in leaks)
+    ]
     inputs = [names[n] for n in kept], values[:, kept], impossible[:, kept]
-    return Heats(records, events, position, time, temperature, before, *inputs, idle, notes)
+    return Heats(records, events, position, time, temperature, before, *inputs, unused, notes)
 
 
 def _probe_check(names: list[str], unit: Unit) -> str:
@@ -163,8 +167,8 @@ def _require(unit: Unit, absent: list[str]) -> None:
                 f"column, and samples of {unit.signal(name).tags[0]} at most two minutes apart "
                 "from then on: give their file as a further --data"
             )
-    if listed := [name for name in absent if name in (unit.inputs or ())]:
-        raise InputError(f"no heat has a good value for the unit's inputs {', '.join(listed)}")
+    if empty := [name for name in absent if name in (unit.inputs or ())]:
+        raise InputError(f"no heat has a good value for the unit's inputs {', '.join(empty)}")
 
 
 def _varies(column: Floats) -> bool:

@@ -1,7 +1,7 @@
 """Fitting a blend of methods, its drift correction and its intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,11 +22,16 @@ from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.tasks.tap_temperature.candidates import Fitter, boosted, fitter, predict
-from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
-from tuyere_training.tasks.tap_temperature.filters import Cut, oddness
+from tuyere_training.tasks.tap_temperature.candidates import (
+    HUBER_SLOPE,
+    Fitter,
+    boosted,
+    fitter,
+    predict,
+)
+from tuyere_training.tasks.tap_temperature.drift import detrended, without_drift
+from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, outlier_scores
 from tuyere_training.tasks.tap_temperature.heats import Heats
-from tuyere_training.tasks.tap_temperature.linear import HUBER_SLOPE
 from tuyere_training.tasks.tap_temperature.screening import MIN_KEPT, Design
 from tuyere_training.tasks.tap_temperature.space import learn_space
 
@@ -39,7 +44,7 @@ _SCATTER_TREES = {"max_depth": 3, "eta": 0.05, "subsample": 0.7, "min_child_weig
 class HeldOut:
     """Predictions of the heats before the test ones, by models that did not see them."""
 
-    alone: Floats
+    alone: Floats  # from each heat's own inputs
     corrected: Floats  # the correction has seen the training heats, and not the validation ones
     state: State
     usual_roughness: float
@@ -51,14 +56,14 @@ class Model:
     design: Design
     space: InputSpace
     weights: dict[str, float]
-    members: dict[str, Exportable]  # every graph
+    models: dict[str, Exportable]  # by the name of each one's graph
     held_out: HeldOut
     each: dict[str, HeldOut]  # of each method that was tried, by itself
     mean: float
 
     @property
     def predictor(self) -> Predictor:
-        return Predictor(self.mean, self.weights, self.members)
+        return Predictor(self.mean, self.weights, self.models)
 
     def tested(self, heats: Heats) -> tuple[Floats, Floats]:
         """The test heats without and with the drift correction; NaN where they are withheld."""
@@ -76,7 +81,7 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
     split, space = heats.split, learn_space(heats, design.weights)
     table = space.table(heats.values[split.before_test])
     known = table[split.training]
-    target, kept = _lessons(known, heats, design.cut, job)
+    target, kept = _dataset(known, heats, design.outliers, job)
     importance = np.array([each.weight for each in space.inputs if each.weight])[space.owners]
     fitters = {name: fitter(name, importance, known[kept], target[kept], job) for name in methods}
     predicted = {}
@@ -85,38 +90,40 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
         job.progress("Fitting each method", len(predicted), len(fitters))
 
     truth = heats.temperature[split.before_test].copy()
-    truth[np.flatnonzero(~kept)] = np.nan  # what the filter removed teaches nothing further on
+    truth[np.flatnonzero(~kept)] = np.nan  # the later steps do not learn from outliers either
     misses = {name: without_drift(truth - each) for name, each in predicted.items()}
     weights = blend_weights(misses, 0 * truth)
     corrected = partial(_corrected, heats, space, table, truth, job)
     each = {name: corrected(alone) for name, alone in predicted.items()}
     mixed = corrected(blended(predicted, weights))
 
-    target, kept = _lessons(table, heats, design.cut, job)
-    members = {name: fitters[name](table[kept], target[kept]) for name in weights}
-    members |= _correctors(table, mixed.alone, mixed.state, truth, mixed.drift_trees, job)
-    members[SCATTER] = _scatter(known, heats, mixed, job)
-    return Model(design, space, weights, members, mixed, each, heats.mean)
+    target, kept = _dataset(table, heats, design.outliers, job)
+    models = {name: fitters[name](table[kept], target[kept]) for name in weights}
+    models |= _correctors(table, mixed.alone, mixed.state, truth, mixed.drift_trees, job)
+    models[SCATTER] = _scatter(known, heats, mixed, job)
+    return Model(design, space, weights, models, mixed, each, heats.mean)
 
 
 def _scatter(known: Floats, heats: Heats, held_out: HeldOut, job: Job) -> Trees:
-    """From the training heats alone, so that the validation heats can calibrate it."""
+    """A model of the error's size, from the training heats. The validation heats calibrate it."""
     rows = heats.split.training
     errors = np.abs(heats.temperature[rows] - held_out.corrected[rows])
     sizes = np.log((errors + HUBER_SLOPE / 2) / held_out.state.roughness[rows])
     return fit_trees(known, sizes - sizes.mean(), 60, job.seed, **_SCATTER_TREES)
 
 
-def _lessons(table: Floats, heats: Heats, cut: Cut | None, job: Job) -> tuple[Floats, Mask]:
-    """What the first heats, those of the table, teach; and which of them the filter keeps."""
-    target = steadied(table, heats.temperature[: len(table)] - heats.mean)
-    if cut is None:
+def _dataset(
+    table: Floats, heats: Heats, outliers: OutlierFilter | None, job: Job
+) -> tuple[Floats, Mask]:
+    """The target for the table's heats, which are the first ones, and which the filter keeps."""
+    target = detrended(table, heats.temperature[: len(table)] - heats.mean)
+    if outliers is None:
         return target, np.ones(len(table), bool)
-    return target, cut.keeps(oddness(cut.filter, table, target, job.seed))
+    return target, outliers.keeps(outlier_scores(outliers.method, table, target, job.seed))
 
 
 def _held_out(fit: Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
-    """Each stretch of the training heats from the others, and the validation heats from all."""
+    """Predicts each fold of the training heats from the others, and validation heats from all."""
     training = np.arange(len(target))
     predicted = []
     for rows in (*np.array_split(training, FOLDS), np.arange(len(target), len(table))):
@@ -129,31 +136,29 @@ def _held_out(fit: Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
 def _corrected(
     heats: Heats, space: InputSpace, table: Floats, truth: Floats, job: Job, alone: Floats
 ) -> HeldOut:
-    """With or without trees in the correction, whichever is better on the validation heats."""
+    """Adds the drift correction: with or without trees, whichever is better on validation."""
     split, rows = heats.split, heats.split.before_test
     usable = space.answerable(heats.values[rows], heats.impossible[rows]) & ~np.isnan(truth)
     usual = max(float(np.nanmean(np.abs(without_drift(truth - alone)))), 0.1)
     earlier = heats.earlier(np.where(usable, alone, np.nan), rows, heats.staged)
     state = earlier.state(heats.mean, usual)
-    taught = np.where(np.arange(len(truth)) < split.training.stop, truth, np.nan)
-    with_trees = _correctors(table, alone, state, taught, True, job)
+    training_truth = np.where(np.arange(len(truth)) < split.training.stop, truth, np.nan)
+    with_trees = _correctors(table, alone, state, training_truth, True, job)
     linear, full = (
-        Predictor(heats.mean, {}, members).corrected(table, alone, state)
-        for members in ({DRIFT: with_trees[DRIFT]}, with_trees)
+        Predictor(heats.mean, {}, models).corrected(table, alone, state)
+        for models in ({DRIFT: with_trees[DRIFT]}, with_trees)
     )
     errors = [
         mean_error(each[split.validation], truth[split.validation]) for each in (linear, full)
     ]
-    held_out = HeldOut(alone, linear, state, usual, False)
-    return (
-        replace(held_out, corrected=full, drift_trees=True) if errors[1] < errors[0] else held_out
-    )
+    trees = errors[1] < errors[0]
+    return HeldOut(alone, full if trees else linear, state, usual, trees)
 
 
 def _correctors(
     table: Floats, alone: Floats, state: State, truth: Floats, trees: bool, job: Job
 ) -> dict[str, Exportable]:
-    """What to add to the slow drift, from the heats whose truth is not NaN."""
+    """Models of the error that the slow drift leaves, from the heats whose truth is not NaN."""
     rows = ~np.isnan(truth)
     contrasts, left = state.contrasts(alone)[rows], (truth - alone - state.drift)[rows]
     linear = robust_ridge(contrasts, left, _DRIFT_PENALTY, HUBER_SLOPE)

@@ -32,7 +32,7 @@ class Naive:
         return mean_error(self.answers[name][rows], self.heats.temperature[rows])
 
     def best(self, rows: slice) -> str:
-        """The harder one to beat on those very rows, so that a model is never flattered."""
+        """The one with the smaller error on those rows, so that no skill is overstated."""
         return min(self.answers, key=lambda name: self.error(name, rows))
 
     def skill(self, predicted: Floats, rows: slice) -> float:

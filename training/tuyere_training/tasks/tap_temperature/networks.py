@@ -39,7 +39,7 @@ class Layers:
 
 
 def fit_bp(table: Floats, target: Floats, seed: int) -> Layers:
-    """On z-scores. Those of the target are cut off at 4, as the loss is the squared error."""
+    """Fitted on z-scores. The target's are clipped at 4, since the loss is the squared error."""
     middle, width = float(np.median(target)), float(target.std()) or 1.0
     fitted = _adam(table, ((target - middle) / width).clip(-4, 4), BP_HIDDEN, BP_L2, seed)
     return Layers(

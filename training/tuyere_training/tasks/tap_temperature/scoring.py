@@ -15,7 +15,7 @@ from tuyere_models.scoring.measures import bias, percent_score
 from tuyere_models.scoring.predictions import Predictions, columns
 from tuyere_models.tasks.tap_temperature.task import HIT
 from tuyere_training.pipeline.fitted import Table
-from tuyere_training.tasks.tap_temperature.filters import cuts
+from tuyere_training.tasks.tap_temperature.filters import kept_heats
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model
 
@@ -59,7 +59,7 @@ def claims(heats: Heats, model: Model, rows: Predictions, seed: int) -> Table:
         errors = f"{kept.mae.model:.2f}", f"{kept.mae.naive:.2f}"
         return name, f"{len(kept.truth):,}", *errors, f"{kept.hit_rate(HIT).model:.0f}"
 
-    keeping = cuts(model.space.table(heats.values), heats.temperature, seed)
+    keeping = kept_heats(model.space.table(heats.values), heats.temperature, seed)
     tested = {str(cut): kept[heats.split.test] for cut, kept in keeping.items()}
     tested = {"Nothing removed: the true score": np.ones(len(rows.truth), bool)} | tested
     return Table(

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
-from tuyere_models.scoring.chance import Gain
 from tuyere_models.scoring.measures import mean_error
+from tuyere_training.pipeline.candidates import Key, first_unless_beaten
 from tuyere_training.pipeline.fitted import Job, Table
-from tuyere_training.tasks.tap_temperature.candidates import boosted, predict
-from tuyere_training.tasks.tap_temperature.drift import steadied, without_drift
-from tuyere_training.tasks.tap_temperature.filters import Cut, cuts
+from tuyere_training.tasks.tap_temperature.candidates import boosted, fit_linear, predict
+from tuyere_training.tasks.tap_temperature.drift import detrended, without_drift
+from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, kept_heats
 from tuyere_training.tasks.tap_temperature.heats import Heats
-from tuyere_training.tasks.tap_temperature.linear import fit_linear
 from tuyere_training.tasks.tap_temperature.space import learn_space
 
 TOP = (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)  # up to 30, as in Hu et al., 2025
@@ -27,24 +25,24 @@ _PROPOSED = (
     "the full model."
 )
 
-Option = TypeVar("Option")
-
 
 @dataclass(frozen=True)
 class Design:
+    """Which inputs a model uses, and which outlier filter its training heats pass through."""
+
     weights: Floats  # each input's importance; 0 for one that is not to be used
-    cut: Cut | None = None
+    outliers: OutlierFilter | None = None
 
     def __str__(self) -> str:
         used, count = np.count_nonzero(self.weights), len(self.weights)
         inputs = "all inputs" if used == count else f"the top {used} of {count} inputs"
-        return inputs + (f", filtered by {self.cut}" if self.cut else " and no filter")
+        return inputs + (f", filtered by {self.outliers}" if self.outliers else " and no filter")
 
 
 @dataclass(frozen=True)
 class Screening:
     plain: Design  # every input and every heat
-    proposed: Design | None  # where another did better
+    proposed: Design | None  # another design, if one did better
     tables: list[Table]
 
 
@@ -53,7 +51,7 @@ def screen(heats: Heats, job: Job) -> Screening:
     space = learn_space(heats, np.ones(count))
     table, owners = space.table(heats.values[split.before_test]), np.array(space.owners)
     known = table[split.training][-MAX_HEATS:]
-    target = steadied(known, (heats.temperature - heats.mean)[split.training][-MAX_HEATS:])
+    target = detrended(known, (heats.temperature - heats.mean)[split.training][-MAX_HEATS:])
     truth = heats.temperature[split.validation] - heats.mean
 
     def misses(used: Mask, kept: Mask | slice = slice(None)) -> Floats:
@@ -71,16 +69,16 @@ def screen(heats: Heats, job: Job) -> Screening:
     for name, used in subsets.items():
         by_inputs[name] = misses(used)
         job.progress("Choosing the inputs", len(by_inputs), len(subsets))
-    subset = _reliably_best(by_inputs)
+    subset = first_unless_beaten(by_inputs)
 
     used = subsets[subset]
-    keeping = cuts(known[:, used[owners]], target, job.seed)
-    by_cut: dict[Cut | None, Floats] = {None: by_inputs[subset]}
+    keeping = kept_heats(known[:, used[owners]], target, job.seed)
+    by_filter: dict[OutlierFilter | None, Floats] = {None: by_inputs[subset]}
     for done, (each, kept) in enumerate(keeping.items(), 1):
         if kept.sum() >= MIN_KEPT:
-            by_cut[each] = misses(used, kept)
+            by_filter[each] = misses(used, kept)
         job.progress("Trying the outlier filters", done, len(keeping))
-    cut = _reliably_best(by_cut)
+    outliers = first_unless_beaten(by_filter)
 
     ranked = Table(
         "The inputs, ranked",
@@ -96,11 +94,11 @@ def screen(heats: Heats, job: Job) -> Screening:
     weights = importance.clip(min=_MIN_WEIGHT)
     return Screening(
         Design(weights),
-        Design(weights * used, cut) if cut or not used.all() else None,
+        Design(weights * used, outliers) if outliers or not used.all() else None,
         [
             ranked,
             _choices("How many inputs", "Inputs", "A quick model on each set.", by_inputs, subset),
-            _choices("Outlier filters", "Filter and share", removed, by_cut, cut),
+            _choices("Outlier filters", "Filter and share", removed, by_filter, outliers),
         ],
     )
 
@@ -128,17 +126,8 @@ def _correlation(column: Floats, target: Floats) -> float:
     return float(np.corrcoef(column, target)[0, 1]) if np.ptp(column) and np.ptp(target) else 0.0
 
 
-def _reliably_best(misses: Mapping[Option, Floats]) -> Option:
-    """The first, unless others reliably beat it: among so many, one is always ahead by chance."""
-    first = next(iter(misses))
-    zeros = np.zeros_like(misses[first])
-    gains = {option: Gain.of(each, misses[first], zeros) for option, each in misses.items()}
-    reliable = [option for option, gain in gains.items() if gain.mean > gain.margin]
-    return max(reliable, key=lambda option: gains[option].mean, default=first)
-
-
 def _choices(
-    title: str, heading: str, text: str, misses: Mapping[Option, Floats], chosen: Option
+    title: str, heading: str, text: str, misses: Mapping[Key, Floats], chosen: Key
 ) -> Table:
     rows = [
         (str(option or "None"), f"{np.abs(each).mean():.2f}", "proposed" * (option == chosen))

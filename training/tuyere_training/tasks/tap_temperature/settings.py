@@ -29,13 +29,13 @@ def model_settings(heats: Heats, model: Model, naive: Naive) -> TapSettings:
     return TapSettings(
         space=model.space,
         members=model.weights,
-        idle=heats.idle,
+        idle=heats.unused,
         staged=heats.staged,
         mean=model.mean,
         follows_recent=False,
         usual_roughness=held.usual_roughness,
         informed=calibration(held.corrected, corrected, held.state, rows),
-        # This interval has to hold the drift too, and only the whole history shows how far it goes.
+        # This interval has to cover the drift too, and only the whole history shows its size.
         alone=calibration(held.alone, alone, uninformed, split.before_test),
     )
 

@@ -1,19 +1,19 @@
-"""Learning what the heats' inputs are like."""
+"""Learning the usual ranges and the covariance of the heats' inputs."""
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
-from tuyere_training.tasks.tap_temperature.drift import steadied
+from tuyere_training.tasks.tap_temperature.candidates import fit_linear
+from tuyere_training.tasks.tap_temperature.drift import detrended
 from tuyere_training.tasks.tap_temperature.heats import Heats
-from tuyere_training.tasks.tap_temperature.linear import fit_linear
 
 RARE = 0.5  # % of the heats
 OFTEN_MISSING = 0.02  # of the heats
-SELDOM = 0.75  # of the heats go without such an addition
-WILD = 20  # times the span of the middle nine tenths, from the median
-MINOR = 0.5  # an input with less of the importance can be done without
+SELDOM = 0.75  # an addition counts as seldom made if this share of the heats has none
+OVERFLOW = 20  # times the span of the middle nine tenths, from the median
+MINOR = 0.5  # an answer can do without an input that has a smaller share of the importance
 _SHRINKAGE = 0.02  # keeps the covariance invertible where one input is the sum of others
 
 
@@ -28,7 +28,7 @@ def learn_space(heats: Heats, weights: Floats) -> InputSpace:
     precision = np.linalg.inv(covariance).tolist()
     space = InputSpace(inputs=inputs, precision=precision, farthest=0)
     table, slopes = space.table(values), np.zeros(len(inputs))
-    linear = fit_linear(table, steadied(table, heats.temperature[rows] - heats.mean))
+    linear = fit_linear(table, detrended(table, heats.temperature[rows] - heats.mean))
     slopes[space.used] = linear.direct[: scaled.shape[1], 0]
     return InputSpace(
         # The errors of heats that lack an often missing input are in the interval already.
@@ -37,7 +37,7 @@ def learn_space(heats: Heats, weights: Floats) -> InputSpace:
             for each, slope in zip(inputs, slopes.tolist(), strict=True)
         ],
         precision=precision,
-        # With a margin, as new heats lie further out than those that the shape was taken from.
+        # With a margin, as new heats lie further out than those that the covariance came from.
         farthest=1.25 * float(np.percentile(space.distances(table), 100 - RARE)),
     )
 
@@ -67,9 +67,9 @@ def _described(name: str, column: Floats, weight: float, failures: float) -> Hea
 
 
 def _without_overflows(known: Floats) -> Floats:
-    """Without wild values, where there are enough of them to pass for ordinary ones."""
+    """Removes extreme values if they are so many that the percentiles would include them."""
     low, first, median, last, high = np.percentile(known, [RARE, 5, 50, 95, 100 - RARE])
-    reach = WILD * (last - first)
+    reach = OVERFLOW * (last - first)
     if np.mean(known == median) > SELDOM or max(median - low, high - median) <= reach:
         return known
     return np.asarray(known[np.abs(known - median) <= reach])
