@@ -8,7 +8,6 @@ The true values are taken from the files by pandas alone, not by Tuyere's reader
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,8 @@ from benchmarks.serving import (
     trained,
 )
 from tests.servers import Installation, redis_server
+from tuyere_models.scoring.measures import mean_error, percent
+from tuyere_models.scoring.predictions import Predictions, columns
 
 SETS = {
     "bf-casts.xls": "silicon",
@@ -34,33 +35,24 @@ SETS = {
     "eaf-heats.csv": "tap-temperature",
 }
 UNITS = {"silicon": "bf1", "tap-temperature": "eaf1"}
-
-
-@dataclass
-class Served:
-    """One target's test rows. A withheld row has no estimate."""
-
-    target: str
-    hit: float
-    truth: list
-    naive: list
-    estimates: list
+HITS = {"silicon": 0.1, "tap-temperature": 10}
 
 
 def replay_silicon(client, path, first):
     sheets = sheets_by_time(path)
     assays = sheets[0].rename(columns=str.lower)["si"]
     si = assays.resample(PERIOD, closed="right", label="right").mean()
-    served = [Served(f"Si, {which} period", 0.1, [], [], []) for which in ("next", "second")]
-    for at in posted_until(client, sheets, si.index[si.index >= first]):
+    times, results = si.index[si.index >= first], []
+    for at in posted_until(client, sheets, times):
         asked = client.get("/v1/units/bf1/silicon", params={"at": at.isoformat()})
-        result = asked.raise_for_status().json()["result"]
-        for ahead, rows in enumerate(served):
-            if not np.isnan(truth := si.get(at + (ahead + 1) * PERIOD, np.nan)):
-                rows.truth.append(truth)
-                rows.naive.append(si[:at].dropna().iloc[-1])
-                rows.estimates.append(result and result["steps"][ahead])
-    return served
+        results.append(asked.raise_for_status().json()["result"])
+    naive = si.ffill()[times].to_numpy()
+    for ahead, which in enumerate(("next", "second")):
+        truth = si.reindex(times + (ahead + 1) * PERIOD).to_numpy()
+        said = columns(each and each["steps"][ahead] for each in results)
+        yield Predictions(f"Si, {which} period", "% Si", None, truth, naive, *said)[
+            ~np.isnan(truth)
+        ]
 
 
 def replay_heats(client, path, first):
@@ -76,32 +68,24 @@ def replay_heats(client, path, first):
     measured = heats["tap_temperature"]
     fixed = np.full(len(estimates), measured[: int(0.7 * len(heats))].mean())
     recent = measured.rolling(20).mean().shift()[start:].to_numpy()
-    naive = min(fixed, recent, key=lambda each: np.abs(each - measured[start:]).mean())
-    return [Served("Tap temperature", 10, list(measured[start:]), list(naive), estimates)]
+    truth = measured[start:].to_numpy()
+    naive = min(fixed, recent, key=lambda each: mean_error(each, truth))
+    yield Predictions("Tap temperature", "°C", None, truth, naive, *columns(estimates))
 
 
 def table_row(name, manifest, seconds, served):
-    truth, naive = np.array(served.truth), np.array(served.naive)
-    answered = np.array([each is not None for each in served.estimates])
-    value, low, high = (
-        np.array([each[key] if each else np.nan for each in served.estimates])
-        for key in ("value", "low", "high")
-    )
-    errors = np.abs(np.stack([np.where(answered, value, naive), naive]) - truth)
-    mae, hits = errors.mean(axis=1), 100 * (errors <= served.hit + 1e-9).mean(axis=1)
+    mae, hits = served.mae, served.hit_rate(HITS[manifest.task])
     reported = next(score for score in manifest.scores if score.target == served.target)
     # The naive figure is worked out here in the file's order, which differs where times are equal.
-    agree = np.isclose([reported.model, reported.naive], mae, rtol=[1e-6, 1e-4]).all()
-    if reported.rows != len(truth) or not agree:
-        sys.exit(f"{name}: served {mae} on {len(truth)} rows, but the report says {reported}")
-    digits = 4 if mae[1] < 1 else 2
-    covered = 100 * ((low <= truth) & (truth <= high))[answered].mean()
+    agree = np.isclose([reported.model, reported.naive], [mae.model, mae.naive], rtol=[1e-6, 1e-4])
+    if reported.rows != mae.rows or not agree.all():
+        sys.exit(f"{name}: served {mae}, but the report says {reported}")
     return [
-        *(f"`{name}`", served.target, f"`{manifest.method}`", f"{len(truth):,}"),
-        *(f"{each:.{digits}f}" for each in mae),
-        f"{hits[0]:.0f} / {hits[1]:.0f} %",
-        f"{covered:.0f} %",
-        f"{100 * (1 - answered.mean()):.1f} %",
+        *(f"`{name}`", served.target, f"`{manifest.method}`", f"{mae.rows:,}"),
+        *mae.shown,
+        f"{hits.model:.0f} / {hits.naive:.0f} %",
+        f"{served.coverage.model:.0f} %",
+        f"{percent(served.withheld):.1f} %",
         f"{seconds:.0f} s",
     ]
 
@@ -116,7 +100,7 @@ def measure(path, task, redis_url):
         with promoted(site, unit) as client:
             replay = replay_silicon if task == "silicon" else replay_heats
             served = replay(client, path, pd.Timestamp(manifest.provenance.splits["test"][0]))
-    return [table_row(path.stem, manifest, seconds, each) for each in served]
+            return [table_row(path.stem, manifest, seconds, each) for each in served]
 
 
 def main(folder):

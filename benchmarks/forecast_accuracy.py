@@ -10,6 +10,8 @@ import pandas as pd
 from benchmarks.figures import print_table
 from benchmarks.serving import EXAMPLES, posted_until, promoted, sheets_by_time, trained
 from tests.servers import Installation, redis_server
+from tuyere_models.scoring.measures import percent
+from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.forecast.window import SIGNALS
 
 # The file has no matrices, and without them tcn-ca and tcn are tcn-no-matrix.
@@ -30,7 +32,7 @@ def true_signals(process):
 
 
 def replay(client, path, first):
-    """For each signal, rows of the true value, the last one, and the served value, low and high."""
+    """Each signal's forecasts at 4 h, as they were served."""
     sheets = sheets_by_time(path)
     truth = true_signals(sheets[1])
     last, served = truth.ffill(), {name: [] for name in SIGNALS}
@@ -39,31 +41,24 @@ def replay(client, path, first):
         signals = (asked.raise_for_status().json()["result"] or {"signals": {}})["signals"]
         for name, rows in served.items():
             if not np.isnan(true := truth[name].get(at + AHEAD, np.nan)):
-                said = (
-                    [each[-1] for each in signals[name].values()]
-                    if name in signals
-                    else [np.nan] * 3
-                )
+                said = [each[-1] for each in signals.get(name, {}).values()] or [np.nan] * 3
                 rows.append([true, last[name][at], *said])
-    return {name: np.array(rows).T for name, rows in served.items()}
+    return [Predictions(name, "", None, *np.array(rows).T) for name, rows in served.items()]
 
 
 def print_served(served, manifest):
-    rows, skills = [], []
-    for name, (true, last, value, low, high) in served.items():
-        answered = ~np.isnan(value)
-        mae, naive = np.abs(np.stack([np.where(answered, value, last), last]) - true).mean(axis=1)
+    rows = []
+    for each in served:
+        name, mae = each.target, each.mae
         reported = next(score for score in manifest.scores if score.target == f"{name} at 4 h")
-        if reported.rows != len(true) or not np.isclose(reported.model, mae, rtol=1e-3):
-            sys.exit(f"{name}: served {mae} on {len(true)} rows, but the report says {reported}")
-        skills.append(round(1 - mae / naive, 6) + 0.0)
-        covered = 100 * ((low <= true) & (true <= high))[answered].mean()
-        errors = (f"{each:.3f}" for each in (mae, naive, skills[-1]))
-        withheld = f"{100 * (1 - answered.mean()):.1f} %"
-        rows.append([f"`{name}`", f"{len(true):,}", *errors, f"{covered:.0f} %", withheld])
+        if reported.rows != mae.rows or not np.isclose(reported.model, mae.model, rtol=1e-3):
+            sys.exit(f"{name}: served {mae}, but the report says {reported}")
+        errors = (f"{figure:z.3f}" for figure in (mae.model, mae.naive, each.skill))
+        shares = f"{each.coverage.model:.0f} %", f"{percent(each.withheld):.1f} %"
+        rows.append([f"`{name}`", f"{mae.rows:,}", *errors, *shares])
     print_table(
         ["At 4 h", "Test rows", "MAE", "Naive MAE", "Skill", "In 90 % interval", "Withheld"],
-        [*rows, ["Mean", "", "", "", f"{np.mean(skills):.3f}", "", ""]],
+        [*rows, ["Mean", "", "", "", f"{np.mean([each.skill for each in served]):z.3f}", "", ""]],
     )
 
 

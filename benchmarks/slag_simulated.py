@@ -17,6 +17,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.runtime.bundle import unpack
+from tuyere_models.scoring.measures import covered, hits, mean_error, percent
 from tuyere_models.tasks.loading import load_model
 from tuyere_models.tasks.slag_endpoint.colour import features, read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
@@ -77,15 +78,15 @@ def call_cells(late):
     made = late[np.isfinite(late)]
     missed = f", {len(late) - len(made)} of them never" * (len(made) < len(late))
     return [
-        f"{100 * np.mean(np.abs(late) <= 2):.0f}",
+        f"{percent(hits(late, 0, 2)):.0f}",
         f"{np.sum(late > 3)}{missed}",
         f"{np.abs(made).mean():.2f}",
         f"{made.min():+.1f}, {made.max():+.1f}",
     ]
 
 
-def percent(mask):
-    return f"{100 * np.mean(mask):.1f}"
+def share(mask):
+    return f"{percent(mask):.1f}"
 
 
 def main():
@@ -115,9 +116,9 @@ def main():
         parts = np.array_split(colour[answered], 50)
         alone = np.vstack([model.task.graphs["frame"](part) for part in parts])[:, :3].argmax(1)
         right = (stage[answered] == labels[answered], np.where(answered, stage, by_clock) == labels)
-        shares = map(percent, (*right, alone == labels[answered], ~answered))
+        shares = map(share, (*right, alone == labels[answered], ~answered))
         rows.append([name, *shares, *call_cells(lateness(films, said[name]))])
-    naive = percent(by_clock == labels)
+    naive = share(by_clock == labels)
     rows.append(["A fixed blowing time", naive, naive, "", "", *call_cells(edges[1] - lengths)])
     frames = ["Right, % of answers", "Of all frames", "Frame alone", "Withheld, %"]
     print_table([f"{len(labels):,} frames", *frames, *CALL], rows)
@@ -127,10 +128,9 @@ def main():
     rows = []
     for least, most in ((20, np.inf), (10, 20), (5, 10), (0, 5), (0, np.inf)):
         own = (left > least) & (left <= most) & ~np.isnan(value)
-        errors = [np.abs(each - left)[own].mean() for each in (value, (edges[1] - blown).clip(0))]
-        inside = ((low <= left) & (left <= high))[own]
+        errors = [mean_error(each[own], left[own]) for each in (value, (edges[1] - blown).clip(0))]
         cells = (f"{each:.1f}" for each in (*errors, (high - low)[own].mean()))
-        rows.append([f"{least} to {most}", *cells, percent(inside)])
+        rows.append([f"{least} to {most}", *cells, share(covered(low[own], high[own], left[own]))])
     print_table(["Minutes left", "GRNN's error", "The clock's", "Width", "Inside, %"], rows)
 
     first = list(dict.fromkeys(event.key for event in records.events))[:FEW_BLOWS]

@@ -1,8 +1,7 @@
 """The runs as Markdown tables. Each ± is a 95 % interval over the runs."""
 
-from scipy import stats
-
 from benchmarks.figures import print_table
+from tuyere_models.scoring.chance import margin
 
 COMPARED = {
     "eta_co": ("η_CO, points", 2),
@@ -23,8 +22,7 @@ def _print(title, headings, rows):
 
 
 def _cell(values, decimals, sign="+"):
-    half = stats.t.ppf(0.975, len(values) - 1) * values.sem()
-    return f"{round(values.mean(), decimals) + 0.0:{sign}.{decimals}f} ± {half:.{decimals}f}"
+    return f"{values.mean():{sign}z.{decimals}f} ± {margin(values):.{decimals}f}"
 
 
 def _cells(runs, sign="+"):

@@ -1,4 +1,4 @@
-"""How well the response foretold the effect of real changes of matrix, and what policies expect."""
+"""How well the effects of real changes of matrix were predicted, and what a policy expects."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,13 +16,13 @@ from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.response import Response
 from tuyere_training.pipeline.plots import MODEL, TRUTH
 
-# Hours from a change, whose mean levels are compared.
+# The effect of a change is the difference between the mean levels in these hours around it.
 _BEFORE, _AFTER = (-8, 0), (4, 12)
 
 
 @dataclass(frozen=True)
 class Effects:
-    """What followed each change of matrix. Both have shape (changes, LEVELS)."""
+    """The effect of each change of matrix. Both arrays have shape (changes, LEVELS)."""
 
     measured: Floats
     expected: Floats
@@ -46,6 +46,7 @@ class Effects:
 
     @property
     def known(self) -> list[int]:
+        """The levels that were measured around at least one change."""
         return np.flatnonzero(~np.isnan(self.measured).all(axis=0)).tolist()
 
     def errors(self, level: int = GAS_USE) -> tuple[float, float]:
@@ -67,24 +68,18 @@ class Effects:
 
     def figure(self) -> tuple[str, Figure]:
         figure = Figure(figsize=(10, 3.0), layout="constrained")
-        for n, axes in zip(
-            self.known, figure.subplots(1, len(self.known), squeeze=False)[0], strict=True
-        ):
-            axes.scatter(
-                self.expected[:, n], self.measured[:, n], s=12, color=MODEL, alpha=0.6, lw=0
-            )
+        panels = figure.subplots(1, len(self.known), squeeze=False)[0]
+        for n, axes in zip(self.known, panels, strict=True):
+            expected, measured, unit = self.expected[:, n], self.measured[:, n], UNITS[n]
+            axes.scatter(expected, measured, s=12, color=MODEL, alpha=0.6, lw=0)
             axes.axline((0, 0), slope=1, color=TRUTH, linewidth=0.8)
-            axes.set(
-                title=LEVELS[n], xlabel=f"expected, {UNITS[n]}", ylabel=f"measured, {UNITS[n]}"
-            )
-        return (
-            "Each change of matrix in the test rows: hours 4 to 12 after it, less the 8 before",
-            figure,
-        )
+            axes.set(title=LEVELS[n], xlabel=f"expected, {unit}", ylabel=f"measured, {unit}")
+        text = "Each change of matrix in the test rows: hours 4 to 12 after it, less the 8 before"
+        return text, figure
 
 
 def prospects(policy: Policy, matrices: Floats, offsets: Floats) -> Floats:
-    """Shape (1 + LEVELS,): the mean gain, and moves of the levels, once the policy is at rest."""
+    """Shape (1 + LEVELS,): the mean gain and change of each level, where the policy stops."""
     rows = []
     for present, offset in zip(matrices, offsets, strict=True):
         way = policy.weighed(np.stack([present, policy.heading(present, offset)]), offset)

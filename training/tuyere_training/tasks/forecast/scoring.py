@@ -1,4 +1,4 @@
-"""A forecast's answers to the test rows, beside what happened: its scores and plots."""
+"""The forecast's scores and plots on the test rows."""
 
 from dataclasses import dataclass
 
@@ -17,11 +17,13 @@ from tuyere_models.tasks.forecast.window import HORIZON
 from tuyere_training.pipeline.plots import MODEL, TRUTH, with_dates
 from tuyere_training.tasks.forecast.rows import Timeline
 
-_FANS = 12  # forecasts in the plot
+_SHOWN_FORECASTS = 12
 
 
 @dataclass(frozen=True)
 class Tested:
+    """The forecasts that were made at the test times."""
+
     timeline: Timeline
     at: Times
     said: Floats  # (value, low and high; at; steps ahead; signals); NaN where withheld
@@ -40,30 +42,25 @@ class Tested:
                         said[:, row, :, signals.index(name)] = list(trend.values())
         return cls(timeline, at, said)
 
-    def predictions(self, knot: int) -> list[Predictions]:
+    def predictions(self, knot: int) -> dict[str, Predictions]:
         """For each signal that has a true value at that knot (one of the times ahead)."""
         timeline, window = self.timeline, self.timeline.window
         truth, ahead = timeline.following(self.at)[:, knot], int(window.knots[knot])
         lasts = fill_from_past(timeline.means[: len(window.signals)])[0]
         lasts = lasts[:, np.searchsorted(timeline.ends, self.at)]
-        time, tested = self.at + ahead * window.step, []
+        lead, tested = ahead * window.step, {}
         for n, name in enumerate(window.signals):
-            target, unit = (
-                f"{name} at {duration(ahead * window.step)}",
-                BlastFurnace.known[name].unit,
-            )
-            rows = Predictions(
-                target, unit, time, truth[:, n], lasts[n], *self.said[:, :, ahead - 1, n]
-            )
+            about = f"{name} at {duration(lead)}", BlastFurnace.known[name].unit, self.at + lead
+            rows = Predictions(*about, truth[:, n], lasts[n], *self.said[:, :, ahead - 1, n])
             if (known := ~np.isnan(rows.truth + rows.naive)).any():
-                tested.append(rows[known])
+                tested[name] = rows[known]
         return tested
 
     def scores(self) -> list[Score]:
         window, scores = self.timeline.window, []
         for span in (HORIZON, HOUR):
             for knot in np.flatnonzero(window.knots * window.step == span).tolist():
-                tested = self.predictions(knot)
+                tested = self.predictions(knot).values()
                 skill = float(np.mean([each.skill for each in tested] or [0]))
                 overall = {"target": f"All at {duration(span)}", "measure": "Mean skill"}
                 scores.append(Score(rows=len(self.at), model=skill, naive=0, **overall))
@@ -72,15 +69,15 @@ class Tested:
 
     def figures(self) -> list[tuple[str, Figure]]:
         return [
-            ("The last forecasts of the test rows, four hours apart", self._fans()),
+            ("The last forecasts of the test rows, four hours apart", self._last_forecasts()),
             ("Skill, 1 − MAE / naive MAE, by horizon", self._skills()),
         ]
 
-    def _fans(self) -> Figure:
+    def _last_forecasts(self) -> Figure:
         timeline, window = self.timeline, self.timeline.window
         figure = Figure(figsize=(10, 1.9 * len(window.signals) + 0.6), layout="constrained")
         panels = figure.subplots(len(window.signals), sharex=True, squeeze=False)[:, 0]
-        wanted = self.at[-1] - HORIZON * np.arange(1, _FANS + 1)
+        wanted = self.at[-1] - HORIZON * np.arange(1, _SHOWN_FORECASTS + 1)
         rows = np.unique(np.searchsorted(self.at, wanted))
         shown = (timeline.ends >= self.at[rows[0]]) & (timeline.ends <= self.at[-1])
         ahead = window.step * np.arange(1, self.said.shape[2] + 1)
@@ -88,10 +85,8 @@ class Tested:
             time = timeline.ends[shown].astype("datetime64[ms]")
             axes.plot(time, timeline.means[n, shown], color=TRUTH, linewidth=0.6, label="measured")
             for row in rows:
-                time, (value, low, high) = (
-                    (self.at[row] + ahead).astype("datetime64[ms]"),
-                    self.said[:, row, :, n],
-                )
+                time = (self.at[row] + ahead).astype("datetime64[ms]")
+                value, low, high = self.said[:, row, :, n]
                 axes.plot(time, value, color=MODEL, linewidth=2, label="forecast")
                 axes.fill_between(
                     time, low, high, color=MODEL, alpha=0.15, lw=0, label="90 % interval"
@@ -108,10 +103,7 @@ class Tested:
         axes = figure.subplots()
         by_knot = [self.predictions(knot) for knot in range(len(window.knots))]
         for name, marker in zip(window.signals, "osD^v", strict=False):
-            skills = [
-                next((each.skill for each in tested if each.target.split()[0] == name), np.nan)
-                for tested in by_knot
-            ]
+            skills = [each[name].skill if name in each else np.nan for each in by_knot]
             axes.plot(window.knots * window.step / HOUR, skills, marker=marker, label=name)
         axes.axhline(0, color=TRUTH, linewidth=0.8)
         axes.set(xlabel="hours ahead", ylabel="skill")

@@ -16,18 +16,15 @@ _SHOWN_MINUTES = 1440
 def grade_figures(
     source: str, means: Floats, labels: Ints, grades: Ints, ruled: Ints
 ) -> list[tuple[str, Figure]]:
-    """All are of the test minutes, and `means` has shape (SIGNALS, minutes)."""
+    """The arrays cover the test minutes. `means` has shape (SIGNALS, minutes)."""
     figure = Figure(figsize=(10, 4.4), layout="constrained")
-    for axes, name, said in zip(
-        figure.subplots(1, 2), ("model", "rule"), (grades, ruled), strict=True
-    ):
-        _confusion(axes, confusion(labels, said), name)
+    left, right = figure.subplots(1, 2)
+    _confusion(left, confusion(labels, grades), "model")
+    _confusion(right, confusion(labels, ruled), "rule")
+    day = _day(means, labels, grades, ruled)
     return [
         (f"Test minutes by grade, against {source}", figure),
-        (
-            "The test minutes, or the day of them with most upsets",
-            _day(means, labels, grades, ruled),
-        ),
+        ("The test minutes, or the day of them with most upsets", day),
     ]
 
 

@@ -1,7 +1,5 @@
 """How well grades match their labels. Both are arrays of shape (minutes,), in time order."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from tuyere_models.core.arrays import Ints, Mask
@@ -18,13 +16,13 @@ def flagged(grades: Ints) -> Mask:
 
 
 def confusion(labels: Ints, grades: Ints) -> Ints:
-    """Shape (label, grade), of the minutes that have both."""
+    """Shape (label, grade): the number of minutes with each pair."""
     size = len(LABELS) + 1
     return np.bincount(labels * size + grades, minlength=size**2).reshape(size, size)[1:, 1:]
 
 
 def false_alarms(labels: Ints, grades: Ints) -> int:
-    """Spells of flagged minutes that come nowhere near a labelled upset, or an unlabelled time."""
+    """The number of alarms that are not near a labelled upset and have no unlabelled minute."""
     upset = flagged(labels)
     near = (since(upset) <= _APART) | (since(upset[::-1])[::-1] <= _APART) | (labels == UNKNOWN)
     minutes = np.flatnonzero(flagged(grades))
@@ -33,7 +31,7 @@ def false_alarms(labels: Ints, grades: Ints) -> int:
 
 
 def warning(grades: Ints, cut: int) -> int:
-    """For how many minutes before the one of the blast's `cut` the latest alarm had stood."""
+    """For how many minutes an alarm had been on when the blast was cut, in minute `cut`."""
     minutes = np.flatnonzero(flagged(grades[:cut]))
     if not len(minutes) or minutes[-1] < cut - 1:
         return 0
@@ -41,7 +39,7 @@ def warning(grades: Ints, cut: int) -> int:
 
 
 def measures(labels: Ints, grades: Ints) -> dict[str, tuple[float, int]]:
-    """Each figure and the minutes behind it. A figure that has none is left out."""
+    """Each figure, and the number of minutes that it is of. One with no minutes is left out."""
     counts = confusion(labels, grades)
     right, labelled, said = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
     minutes, present = counts.sum(), labelled > 0
@@ -60,14 +58,9 @@ def measures(labels: Ints, grades: Ints) -> dict[str, tuple[float, int]]:
 
 
 def scores(target: str, labels: Ints, grades: Ints, ruled: Ints) -> list[Score]:
-    naive: Mapping[str, tuple[float, int]] = measures(labels, ruled)
+    """`ruled` are the grades of the rule, which is the naive answer."""
+    naive = {name: value for name, (value, _) in measures(labels, ruled).items()}
     return [
-        Score(
-            target=target,
-            measure=name,
-            rows=rows,
-            model=value,
-            naive=naive[name][0] if name in naive else None,
-        )
+        Score(target=target, measure=name, rows=rows, model=value, naive=naive.get(name))
         for name, (value, rows) in measures(labels, grades).items()
     ]

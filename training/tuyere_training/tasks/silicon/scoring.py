@@ -1,4 +1,4 @@
-"""The silicon model's scores on the test rows, and its own parts of the report."""
+"""The silicon model's scores on the test rows, and its tables in the report."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

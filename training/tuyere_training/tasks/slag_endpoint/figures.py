@@ -1,4 +1,4 @@
-"""The report's view of the test blows."""
+"""The report's table and plots of the test blows."""
 
 from collections.abc import Sequence
 

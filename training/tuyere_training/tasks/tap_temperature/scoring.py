@@ -1,4 +1,4 @@
-"""The tap-temperature model's scores on the test heats, and its own parts of the report."""
+"""The tap-temperature model's scores on the test heats, and its tables in the report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
