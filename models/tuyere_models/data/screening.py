@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
-from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.gate import RARELY, Gate, frozen
 from tuyere_models.data.history import History, Series
@@ -36,6 +36,7 @@ class Screened:
     history: History  # without the slipped assays; the very one that was given, if there are none
     faults: dict[str, Withheld]  # the signals that cannot be used now
     notes: dict[str, str]  # of the signals that can, but for a recent assay
+    frozen_link: Withheld | None  # if all process signals stand still
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,16 @@ def screen(
     gates: Sequence[Gate],
     assayed: Mapping[str, float],
     at: int,
-    span: int,
+    step: int,
+    steps: int,
     lately: int,
 ) -> Screened:
-    """From the samples of the `span` before `at`. `assayed` has each assayed signal's usual value.
+    """From the samples of the `steps` before `at`. `assayed` has each assayed signal's usual value.
 
     An assay that is left out gets a note only if it was taken `lately`.
     """
-    faults, notes = _frozen(history, gates, assayed, at, span), {}
+    span, notes = step * steps, {}
+    faults, frozen_link = _frozen(history, gates, assayed, at, step, span)
     for name, usual in assayed.items():
         if not (series := history.get(name)):
             continue
@@ -83,7 +86,7 @@ def screen(
             value = value.copy()
             value[slipped] = np.nan
             history = history | {name: replace(series, time=time, value=value)}
-    return Screened(history, faults, notes)
+    return Screened(history, faults, notes, frozen_link)
 
 
 def _known(series: Series, at: int, span: int) -> slice:
@@ -91,8 +94,10 @@ def _known(series: Series, at: int, span: int) -> slice:
 
 
 def _frozen(
-    history: History, gates: Sequence[Gate], assayed: Container[str], at: int, span: int
-) -> dict[str, Withheld]:
+    history: History, gates: Sequence[Gate], assayed: Container[str], at: int, step: int, span: int
+) -> tuple[dict[str, Withheld], Withheld | None]:
+    """The frozen signals, and the reason if they are all of the process signals."""
+
     def stillness(names: Iterable[str]) -> dict[str, Stillness]:
         found = {name: _stillness(name, history.get(name), at, span) for name in names}
         return {name: each for name, each in found.items() if each}
@@ -101,19 +106,31 @@ def _frozen(
     if any(gate.signal == "eta_co" for gate in gates):
         lively += DERIVED["eta_co"]
     still = stillness(lively)
-    stuck = {n: s for n, s in still.items() if s.repeats >= MIN_REPEATS and s.chance < RARELY}
-    # A link that hangs repeats every tag, set points too. That shows sooner than any one does.
-    tags = [each for name, each in still.items() if name not in assayed]
-    chance = math.prod(each.chance for each in tags)
-    if len(tags) > 1 and all(each.repeats for each in tags) and chance < RARELY:
+    faults = {
+        name: frozen(name, each.span)
+        for name, each in still.items()
+        if each.repeats >= MIN_REPEATS and each.span >= MIN_STILL and each.chance < RARELY
+    }
+    # A frozen link repeats every tag, set points too. That shows sooner than any one tag does, and
+    # has to show before a gate blames one.
+    soonest = min([MIN_STILL, *((g.frozen_after - 1) * step for g in gates if g.frozen_after)])
+    tags, link = [each for name, each in still.items() if name not in assayed], None
+    lasted = min((each.span for each in tags), default=0)
+    if len(tags) > 1 and lasted >= soonest and math.prod(each.chance for each in tags) < RARELY:
         every = stillness(gate.signal for gate in gates if gate.signal not in assayed)
-        stuck |= {name: each for name, each in every.items() if each.repeats}
-    faults = {name: frozen(name, each.span) for name, each in stuck.items()}
+        stuck = [name for name, each in every.items() if each.span >= soonest]
+        if len(stuck) == len(every):
+            age = duration(min(each.span for each in every.values()))
+            link = Withheld(
+                "frozen", f"All process signals have stood still for {age}: check the data link."
+            )
+        some = f"Several signals have stood still for {duration(lasted)}: {', '.join(stuck)}."
+        faults |= dict.fromkeys(stuck, link or Withheld("frozen", some))
     for name, parts in DERIVED.items():
         part = next((each for each in parts if each in faults), None)
         if part and name not in faults and _is_worked_out(history, name, at, span):
             faults[name] = faults[part]
-    return faults
+    return faults, link
 
 
 def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillness | None:
@@ -133,9 +150,8 @@ def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillnes
     repeats, lasted = len(value) - 1 - first, int(time[-1] - time[first])
     # The halves keep a short past from making anything certain.
     repeating = (first - len(changes) + 0.5) / (first + 1)
-    if lasted >= MIN_STILL:
-        return Stillness(repeats, lasted, repeating**repeats)
-    return Stillness() if good[-1] else None
+    is_judged = good[-1] or lasted >= MIN_STILL
+    return Stillness(repeats, lasted, repeating**repeats) if is_judged else None
 
 
 def _is_worked_out(history: History, name: str, at: int, span: int) -> bool:

@@ -30,7 +30,14 @@ SPEAKERS = [
     *ROOT.glob("models/tuyere_models/tasks/**/*.py"),
     *(
         ROOT / "models/tuyere_models" / f"{name}.py"
-        for name in ("data/gate", "runtime/model", "data/blast", "data/dangers", "data/screening")
+        for name in (
+            "data/gate",
+            "runtime/model",
+            "data/blast",
+            "data/dangers",
+            "data/doubts",
+            "data/screening",
+        )
     ),
     ROOT / "service/tuyere/inference/answering.py",
 ]

@@ -1,36 +1,28 @@
 """The forecast's guards: which inputs are left out or doubted, and how calm an answer may be."""
 
-from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.core.arrays import Floats, Times
-from tuyere_models.core.times import HOUR
+from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.blast import all_silent
-from tuyere_models.data.dangers import RISING, rising_upset, unusual, way_back, with_others
+from tuyere_models.data.blast import all_silent, blast_below
+from tuyere_models.data.dangers import RISING, dangerously_high, max_recovery, upset
+from tuyere_models.data.doubts import Findings, deviation
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import Screened, screen
 from tuyere_models.data.windows import fill_from_past
-from tuyere_models.tasks.forecast.window import HORIZON, ForecastWindow, Inputs
+from tuyere_models.tasks.forecast.window import HORIZON, MIN_RUNNING, ForecastWindow, Inputs
 
-
-@dataclass(frozen=True)
-class Findings:
-    """Of one window, by signal."""
-
-    unfit: dict[str, Withheld]
-    notes: dict[str, str] = field(default_factory=dict)  # of single assays that are left out
-    unusual: dict[str, str] = field(default_factory=dict)  # used, though they may be wrong
-    refusal: Withheld | None = None  # of the whole answer
-
-    def fields(self, forecast: Container[str], unfelt: Container[str]) -> dict[str, list[str]]:
-        """What the result gains. A signal that is `forecast` has its fault under `withheld`."""
-        ignored = {name: why.message for name, why in self.unfit.items() if name not in forecast}
-        felt = [note for name, note in self.unusual.items() if name not in unfelt]
-        reasons = dict.fromkeys([*ignored.values(), *self.notes.values(), *felt])
-        return {"ignored": list(ignored), "reasons": list(reasons)}
+# An operator who cuts the blast lowers all three, and each has a sensor of its own.
+_CUT_SIGNALS = ("blast_volume", "blast_pressure", "top_pressure")
+DEEP_CUT = 0.8  # of the usual value; a routine trim or a stove change takes off less
+HANG = 10 * MINUTE  # without descent, as in the health grade: about the time of one charge
+_STALLED = 0.2  # of the distance that the stock line usually covers in that time
+_TIGHT = 1.1  # of the usual pressure drop for the flow: about where an upset begins
+_MIN_HANG_STEPS = 5  # longer steps average the stock line's movement away
 
 
 def screened_inputs(
@@ -42,8 +34,8 @@ def screened_inputs(
         for each in window.inputs
         if not each.regular and each.signal in history and not history[each.signal].held
     }
-    means, span = window.means(history, at), window.steps * window.step
-    screened = [screen(history, window.inputs, assayed, t, span, HORIZON) for t in at.tolist()]
+    means, shape = window.means(history, at), (window.step, window.steps)
+    screened = [screen(history, window.inputs, assayed, t, *shape, HORIZON) for t in at.tolist()]
     for row, own in enumerate(screened):
         if own.history is not history:
             means[row] = window.means(own.history, at[[row]])[0]
@@ -51,41 +43,86 @@ def screened_inputs(
     return means, screened, window.prepare(means, at, without)
 
 
-def findings(
+def check(
     window: ForecastWindow,
     screened: Screened,
     unfit: dict[str, Withheld],
     means: Floats,
     running: int,
-) -> Findings:
-    """`means` are of one window, and `unfit` has a reason for each input that it lacks."""
+) -> tuple[Findings, Withheld | None]:
+    """The findings of one window's `means`, and any reason to withhold the whole answer.
+
+    `unfit` has a reason for each input that the window lacks.
+    """
     since_stop = means[:, window.steps - running :]
-    # Only a stop that the window shows: a window may also just be short.
-    restarted = not np.isnan(means[0, : window.steps - running]).all()
     filled, age = fill_from_past(means)
-    lasting = _lasting(window)
-    newest, reasons, odd = {}, {}, {}
+    newest, faults, far = {}, {}, {}
     for n, each in enumerate(window.inputs):
         name = each.signal
         newest[name] = filled[n, -1] if age[n, -1] <= each.fill else np.nan
         if name in screened.faults and not np.isnan(newest[name]):
-            reasons[name] = screened.faults[name]
+            faults[name] = screened.faults[name]
         elif name in unfit:
-            reasons[name] = unfit[name]
-        elif note := unusual(each, each.usual, each.scale, since_stop[n], newest[name], lasting):
-            odd[name] = _unsettled(name).message if restarted else note
-        if restarted and name in unfit and unfit[name].code == "unfamiliar":
-            reasons[name] = _unsettled(name)
-    if refusal := rising_upset(window.inputs, newest):
-        refusal = with_others(refusal, list(reasons | odd))
-    elif not running and sum(each.regular for each in window.inputs) > 1:
-        refusal = all_silent(window.signals[0], (window.inputs[0].fill + 1) * window.step)
-    return Findings(reasons, screened.notes, odd, refusal)
+            faults[name] = unfit[name]
+        far[name] = deviation(
+            each, each.usual, each.scale, since_stop[n], newest[name], window.step
+        )
+    found = Findings.of(screened, faults, far)
+    # Only a stop that the window shows: a window may also just be short.
+    if not np.isnan(means[0, : window.steps - running]).all():
+        far_out = {n: _unsettled(n) for n, fault in faults.items() if fault.code == "unfamiliar"}
+        unusual = {name: _unsettled(name).message for name in found.unusual}
+        found = replace(found, faults=faults | far_out, unusual=unusual, together=far)
+    if high := dangerously_high(window.inputs, newest):
+        return found, found.with_suspects(high, upset(high, newest[high]))
+    if not running and sum(each.regular for each in window.inputs) > 1:
+        return found, all_silent(window.signals[0], (window.inputs[0].fill + 1) * window.step)
+    return found, screened.frozen_link or _hang(window, filled) or _cut(window, means, newest)
 
 
-def _lasting(window: ForecastWindow) -> int:
-    """The steps for which a move must have stood to be no spike."""
-    return max(HOUR // window.step, 2)
+def _hang(window: ForecastWindow, filled: Floats) -> Withheld | None:
+    """The stock line has lately stalled under a tight burden. A stall alone may be its sensor."""
+    rows = {each.signal: row for each, row in zip(window.inputs, filled, strict=True)}
+    steps, lately = HANG // window.step, MIN_RUNNING // window.step
+    if steps < _MIN_HANG_STEPS or not {"stock_line", "pressure_drop"} <= rows.keys():
+        return None
+    travel = np.ptp(sliding_window_view(rows["stock_line"], steps), axis=-1)
+    # Quartiles still show normal running when a hang fills most of the window.
+    stalled = travel[-lately:] < _STALLED * _quantile(travel, 0.75)
+    if not stalled.any():
+        return None
+    flow = rows.get("blast_volume", np.nan)
+    resistance = rows["pressure_drop"] / (1 if np.isnan(flow).all() else np.maximum(flow, 1))
+    if not _quantile(resistance[-lately:][stalled], 0.5) > _TIGHT * _quantile(resistance, 0.25):
+        return None
+    return Withheld(
+        "upset",
+        f"stock_line and pressure_drop show a hang within the last {duration(MIN_RUNNING)}, and "
+        "its course cannot be forecast.",
+    )
+
+
+def _cut(window: ForecastWindow, means: Floats, newest: dict[str, float]) -> Withheld | None:
+    """Blast is far under its level in training or in the window. People decide when that ends."""
+    shares = {
+        each.signal: newest[each.signal] / max(each.usual, _quantile(row, 0.5))
+        for each, row in zip(window.inputs, means, strict=True)
+        if each.signal in _CUT_SIGNALS and not np.isnan(newest[each.signal])
+    }
+    if not blast_below(np.array([*shares.values()]), DEEP_CUT):
+        return None
+    name = next(name for name in _CUT_SIGNALS if shares.get(name, 1) < DEEP_CUT)
+    return Withheld(
+        "off_blast",
+        f"{name} is at {100 * shares[name]:.0f} % of its usual value, and the end of a blast cut "
+        "cannot be forecast.",
+    )
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """Of the values that are known, or else NaN. `np.nanquantile` is many times slower."""
+    known = np.sort(values[~np.isnan(values)])
+    return float(known[int(share * len(known))]) if len(known) else np.nan
 
 
 def _unsettled(signal: str) -> Withheld:
@@ -94,12 +131,13 @@ def _unsettled(signal: str) -> Withheld:
 
 def keep_dangers(window: ForecastWindow, paths: Floats, means: Floats, found: Findings) -> None:
     """Lifts `paths`, shape (value, low and high; steps ahead; signals), where they are too calm."""
+    lasting = max(HOUR // window.step, 2)  # a rise that has stood for these steps is no spike
     for n, each in enumerate(window.inputs):
-        if each.signal in RISING and each.signal not in found.unfit:
-            lately = fill_from_past(means[n])[0][-_lasting(window) :]
+        if each.signal in RISING and each.signal not in found.faults:
+            lately = fill_from_past(means[n])[0][-lasting:]
             value, _, high = paths[..., n]
             if (level := float(lately.min())) > each.usual:
-                floor = level - way_back(level, each.usual, each.scale)
+                floor = level - max_recovery(level, each.usual, each.scale)
                 paths[..., n] += (floor - value).clip(min=0)
             if each.signal in found.unusual:  # nothing says that so rare a rise will pass
                 np.maximum(high, lately[-1], out=high)

@@ -10,6 +10,7 @@ from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.times import duration, iso_each
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import BLAST_SIGNALS
+from tuyere_models.data.doubts import Findings
 from tuyere_models.data.events import Recent
 from tuyere_models.data.history import SAME_SCAN, History, read_history
 from tuyere_models.data.matrices import MATRIX
@@ -172,12 +173,14 @@ class Forecast(Task):
         outcomes: list[Outcome] = []
         for row in range(len(at)):
             unfit = self._unfit(history, at[[row]], means[[row]], inputs.last[row])
-            found = guards.Findings(unfit)
+            found, refusal = Findings(unfit), None
             if guarded:
                 running = int(inputs.running[row])
-                found = guards.findings(settings, screened[row], unfit, means[row], running)
+                found, refusal = guards.check(settings, screened[row], unfit, means[row], running)
                 guards.keep_dangers(settings, paths[:, row], means[row], found)
-            reasons = {name: found.unfit[name] for name in settings.signals if name in found.unfit}
+            reasons = {
+                name: found.faults[name] for name in settings.signals if name in found.faults
+            }
             if stopped[row]:
                 outcomes.append(Withheld("off_blast", "Blast and pressures show a stop."))
             elif not any(
@@ -186,8 +189,8 @@ class Forecast(Task):
             ):
                 silent = f"{settings.signals[0]} and all other signals have no recent sample."
                 outcomes.append(Withheld("stale", silent))
-            elif found.refusal:
-                outcomes.append(found.refusal)
+            elif refusal:
+                outcomes.append(refusal)
             elif settings.matrix_member and sizes[row] > settings.largest_departure:
                 large = "The matrix changes by far more than it ever did in training."
                 outcomes.append(Withheld("unfamiliar", large))
@@ -206,19 +209,19 @@ class Forecast(Task):
                     unfelt = self._unfelt(
                         found, means[[row]], at[[row]], departures[[row]], moves[row]
                     )
-                    result |= found.fields(settings.signals, unfelt)
+                    result |= found.fields(settings.signals, found.unusual.keys() - unfelt)
                 outcomes.append(result)
         return outcomes
 
     def _unfelt(
-        self, found: guards.Findings, means: Floats, at: Times, departures: Floats, moves: Floats
+        self, found: Findings, means: Floats, at: Times, departures: Floats, moves: Floats
     ) -> set[str]:
         """The unusual side inputs, if the one row's `moves` are about the same without them."""
         settings = self.settings
         side = found.unusual.keys() - {*settings.signals, *BLAST_SIGNALS}
         if not side:
             return side
-        left_out = side | found.unfit.keys()
+        left_out = side | found.faults.keys()
         without = np.array([[each.signal in left_out for each in settings.inputs]])
         others = self.moves(settings.prepare(means, at, without), departures)[0]
         return side if np.abs(others - moves).max() < MIN_FELT_MOVE else set()

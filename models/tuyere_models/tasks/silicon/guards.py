@@ -1,16 +1,15 @@
 """The silicon answer's guards: stops, lost and doubted inputs, and how calm an answer may be."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
-from statistics import median
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST, all_silent, blast_below
-from tuyere_models.data.dangers import rising_upset, unusual, upset, way_back, with_others
+from tuyere_models.data.dangers import dangerously_high, max_recovery, upset
+from tuyere_models.data.doubts import Findings, deviation
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import screen
 from tuyere_models.data.windows import fill_from_past, step_means_each
@@ -26,26 +25,23 @@ from tuyere_models.tasks.silicon.window import (
 )
 
 LASTING = 3  # periods: Si that has been cold or hot for so long is no odd cast
-_MEAN_PER_MEDIAN = 1.5  # of the sizes of moves, which have long tails
 
 
 @dataclass(frozen=True)
-class Findings:
-    periods: Periods  # one row, in which each lost input stands still at its own level
-    lost: dict[str, Withheld]
-    notes: dict[str, str]  # by signal: what is not used, be it the whole signal or one assay
-    unusual: dict[str, str]  # the readings that are used, though they may be wrong
-    earlier_stop: Withheld | None  # before the judged periods, if it is why inputs are lost
+class Checked:
+    periods: Periods  # one row, in which each faulty input stands still at its own level
+    found: Findings
+    earlier_stop: Withheld | None  # before the judged periods, if it is why inputs are missing
 
 
-def findings(
+def check(
     window: SiliconWindow, usual: Sequence[float], history: History, at: int
-) -> Findings | Withheld:
+) -> Checked | Withheld:
     """What the model may read, or why it must not answer whatever it makes of its inputs."""
     gates, times, judged = window.gates, np.array([at]), DELAYS * window.period
     levels = {gate.signal: level for gate, level in zip(gates, usual, strict=True)}
     assayed = {name: level for name, level in levels.items() if name in window.assayed}
-    screened = screen(history, gates, assayed, at, window.steps * window.period, judged)
+    screened = screen(history, gates, assayed, at, window.period, window.steps, judged)
     periods = window.periods(screened.history, times)
     if window.least_blast is not None:
         levels.setdefault("blast_volume", window.least_blast / MIN_BLAST)
@@ -54,8 +50,7 @@ def findings(
     if hole := _hole(window, history, periods, DELAYS):
         return hole
 
-    lost: dict[str, Withheld] = {}
-    odd: dict[str, str] = {}
+    faults, far = {}, {}
     newest = np.where(np.isnan(periods.newest), periods.last, periods.newest)[0].tolist()
     for n, gate in enumerate(gates):
         name, means = gate.signal, periods.means[:, n]
@@ -63,28 +58,28 @@ def findings(
         if not fault or fault.code in ("frozen", "unfamiliar"):
             fault = screened.faults.get(name, fault)
         if fault:
-            lost[name] = fault
-        elif note := unusual(gate, usual[n], _move(means[0]), means[0], newest[n]):
-            odd[name] = note
-    notes = screened.notes | {name: fault.message for name, fault in lost.items()}
-    if not (lost or odd):
-        return Findings(periods, lost, notes, odd, None)
+            faults[name] = fault
+        far[name] = deviation(gate, usual[n], 0, means[0], newest[n], window.period)
+    found = Findings.of(screened, faults, far)
+    if not (faults or found.unusual):
+        return Checked(periods, found, None)
 
     # A short stop hardly shows in its period's mean, but it throws the other signals out.
     if brief := _stop(window, levels, history, at, DELAYS, JUST_NOW):
-        if any(fault.code in ("unfamiliar", "gap") for fault in lost.values()):
+        if any(fault.code in ("unfamiliar", "gap") for fault in faults.values()):
             return brief
-        odd = {name: note if name == "si" else brief.message for name, note in odd.items()}
+        stopped_too = dict.fromkeys(found.unusual.keys() - {"si"}, brief.message)
+        found = replace(found, unusual=found.unusual | stopped_too, together=far)
     # The first cast comes hours after the blast does.
     earlier_stop = None
-    if lost and all(fault.code == "gap" for fault in lost.values()):
+    if faults and all(fault.code == "gap" for fault in faults.values()):
         reach = DELAYS + max(gate.fill for gate in gates)
-        found = _stop(window, levels, history, at, reach, window.period)
-        found = found or _hole(window, history, periods, reach)
-        earlier_stop = found if found and found.code == "off_blast" else None
-    if refusal := _refusal(window, periods, newest, lost):
-        return earlier_stop or with_others(refusal, [*notes, *odd])
-    return Findings(_without(window, usual, periods, lost), lost, notes, odd, earlier_stop)
+        cause = _stop(window, levels, history, at, reach, window.period)
+        cause = cause or _hole(window, history, periods, reach)
+        earlier_stop = cause if cause and cause.code == "off_blast" else None
+    if refusal := _refusal(window, periods, newest, found) or found.frozen_link:
+        return earlier_stop or refusal
+    return Checked(_without(window, usual, periods, faults), found, earlier_stop)
 
 
 def si_bounds(periods: Periods, usual: float, move: float) -> tuple[float, float]:
@@ -92,8 +87,8 @@ def si_bounds(periods: Periods, usual: float, move: float) -> tuple[float, float
     lately = fill_from_past(periods.means[0, 0])[0][-LASTING:]
     coldest, hottest = float(lately.min()), float(lately.max())
     return (
-        coldest - way_back(max(coldest, usual), usual, move),
-        hottest + way_back(min(hottest, usual), usual, move),
+        coldest - max_recovery(max(coldest, usual), usual, move),
+        hottest + max_recovery(min(hottest, usual), usual, move),
     )
 
 
@@ -140,25 +135,22 @@ def _hole(window: SiliconWindow, history: History, periods: Periods, last: int) 
 
 
 def _refusal(
-    window: SiliconWindow, periods: Periods, newest: list[float], lost: dict[str, Withheld]
+    window: SiliconWindow, periods: Periods, newest: list[float], found: Findings
 ) -> Withheld | None:
-    if fault := lost.get("si"):
+    if fault := found.faults.get("si"):
         hottest = float(np.fmax.reduce(fill_from_past(periods.means[0, 0])[0][-DELAYS:]))
         is_hot = fault.code == "unfamiliar" and hottest > window.gates[0].familiar[1]
-        return upset("si", hottest) if is_hot else fault
+        return found.with_suspects("si", upset("si", hottest) if is_hot else fault)
     # The newest half period shows a rise sooner, and the whole period for longer.
-    highest = zip(window.gates, np.fmax(newest, periods.last[0]).tolist(), strict=True)
-    if rise := rising_upset(window.gates, {gate.signal: value for gate, value in highest}):
-        return rise
+    values = zip(window.gates, np.fmax(newest, periods.last[0]).tolist(), strict=True)
+    highest = {gate.signal: value for gate, value in values}
+    if high := dangerously_high(window.gates, highest):
+        return found.with_suspects(high, upset(high, highest[high]))
     tags = [gate.signal for gate in window.gates if gate.signal not in window.assayed]
-    faults = [lost[name] for name in tags if name in lost]
-    return faults[0] if len(faults) > max(len(tags) / 2, 1) else None
-
-
-def _move(means: Floats) -> float:
-    """The signal's usual move over two periods. A median, so that one jump does not raise it."""
-    known = means[~np.isnan(means)]
-    return _MEAN_PER_MEDIAN * float(median(np.abs(known[2:] - known[:-2]).tolist() or [0]))
+    lost = [name for name in tags if name in found.faults]
+    if len(lost) > max(len(tags) / 2, 1):
+        return found.with_suspects(lost[0], found.faults[lost[0]])
+    return None
 
 
 def _without(

@@ -9,7 +9,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.times import duration, iso
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.dangers import RISING, with_others
+from tuyere_models.data.dangers import RISING
 from tuyere_models.data.history import SAME_SCAN, History, read_history
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
@@ -128,32 +128,32 @@ class Silicon(Task):
 
     def _guarded(self, history: History, at: int) -> Outcome:
         settings = self.settings
-        found = guards.findings(settings, settings.usual, history, at)
-        if isinstance(found, Withheld):
-            return found
+        checked = guards.check(settings, settings.usual, history, at)
+        if isinstance(checked, Withheld):
+            return checked
+        periods, found = checked.periods, checked.found
         sways = {
-            name: settings.sway(found.periods, self._signals.index(name), self._graphs)
-            for name in found.lost
+            name: settings.sway(periods, self._signals.index(name), self._graphs)
+            for name in found.faults
         }
         sway = np.linalg.norm([np.zeros(AHEAD), *sways.values()], axis=0)
         if sway.max() > MAX_SWAY * settings.usual_roughness:
-            missed = found.lost[max(sways, key=lambda name: sways[name].max())]
-            return found.earlier_stop or with_others(missed, [*found.notes, *found.unusual])
-        bounds = guards.si_bounds(found.periods, settings.usual[0], settings.usual_roughness)
-        result = self._result(at, found.periods, bounds, sway.tolist())
+            missed = max(sways, key=lambda name: sways[name].max())
+            return checked.earlier_stop or found.with_suspects(missed, found.faults[missed])
+        bounds = guards.si_bounds(periods, settings.usual[0], settings.usual_roughness)
+        result = self._result(at, periods, bounds, sway.tolist())
         if isinstance(result, Withheld):
             return result
         least = MIN_CONTRIBUTION * settings.usual_roughness
-        is_high = dict(zip(self._signals, found.periods.last[0] > settings.usual, strict=True))
+        is_high = dict(zip(self._signals, periods.last[0] > settings.usual, strict=True))
         felt = [
-            note
-            for name, note in found.unusual.items()
+            name
+            for name in found.unusual
             if name == "si"
             or (name in RISING and is_high[name])
             or any(abs(step["contributions"][name]) > least for step in result["steps"])
         ]
-        reasons = dict.fromkeys([*found.notes.values(), *felt])
-        return result | {"ignored": list(found.lost), "reasons": list(reasons)}
+        return result | found.fields((), felt)
 
     def _result(
         self,

@@ -8,11 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.faulty import (
+    BLAST,
     CALM_HOURS,
     STOP_HOUR,
     STOP_HOURS,
     changed,
     freeze,
+    hang,
     names,
     question,
     said,
@@ -70,11 +72,69 @@ def test_what_is_worked_out_from_a_frozen_tag_is_not_forecast(part, signal):
     assert reason == {"code": "frozen", "message": f"{part} has not changed for 59 min."}
 
 
-def test_a_hung_link_freezes_the_set_points_too():
-    model, asked = shipped("forecast"), changed(question(52), f"{TAGS} co co2", freeze, 1)
+@pytest.mark.parametrize("minutes", [16, 60, 600])
+def test_a_frozen_link_is_blamed_and_not_the_top_pressure_that_is_held_steady(minutes):
+    model, asked = shipped("forecast"), changed(question(52), "top_pressure", freeze, 20)
+    asked = changed(asked, f"{TAGS} co co2", freeze, minutes / 60)
     top_pressure, *others = model.manifest.settings["inputs"]
     held = {"inputs": [top_pressure | {"frozen_after": None}, *others]}
-    assert Forecast(model.manifest.settings | held, model.graphs).answer(asked).code == "frozen"
+    withheld = Forecast(model.manifest.settings | held, model.graphs).answer(asked)
+    assert withheld.code == "frozen" and withheld.message.startswith("All process signals")
+
+
+def test_signals_that_freeze_while_others_move_are_listed_together():
+    result = answer(
+        changed(question(52), f"{TAGS} co co2".replace("blast_temp", "top_temp"), freeze, 1)
+    )
+    assert said(result).startswith("Several signals have stood still for 59 min: top_pressure, ")
+
+
+def test_a_frozen_link_does_not_hide_an_upset():
+    hot = changed(question(52), "top_temperature", lambda v: v + 450, 2)
+    withheld = answer(changed(hot, f"{TAGS} co co2", freeze, 1))
+    assert withheld.code == "upset" and withheld.message.endswith("check the data link.")
+
+
+def test_a_hang_withholds_the_forecast_until_it_is_over():
+    during = [answer(asked) for asked, grade in hang() if grade == 1]
+    assert len(during) > 3 and all(isinstance(each, Withheld) for each in during)
+    assert during[0].code == "upset" and "a hang" in during[0].message
+    assert len(answer(hang()[-1][0])["signals"]) == 5
+
+
+@pytest.mark.parametrize("hours", CALM_HOURS)
+def test_a_stock_line_that_stands_still_under_a_calm_burden_is_no_hang(hours):
+    assert answer(changed(question(hours), "stock_line", freeze, 1))["ignored"] == ["stock_line"]
+
+
+@pytest.mark.parametrize("hours", [0.1, 1, 9])
+def test_a_deep_blast_cut_withholds_the_forecast_and_a_trim_does_not(hours):
+    cut, trim = (changed(question(52), BLAST, lambda v, k=k: k * v, hours) for k in (0.65, 0.9))
+    assert answer(cut).code == "off_blast" and "blast cut" in answer(cut).message
+    assert len(answer(trim)["signals"]) == 5
+
+
+@pytest.mark.parametrize("signal", BLAST.split())
+def test_one_sensor_that_reads_low_is_no_blast_cut(signal):
+    outcome = answer(changed(question(52), signal, lambda v: 0.75 * v, 1))
+    assert "blast cut" not in said(outcome) and said(outcome).count("reading is wrong") == 1
+
+
+def test_signals_that_move_together_get_one_sentence_that_doubts_no_sensor():
+    [reason] = answer(changed(question(52), BLAST, lambda v: 0.84 * v, 1))["reasons"]
+    assert reason.startswith("Several signals have moved together") and "blast_volume" in reason
+
+
+def test_an_upset_puts_no_healthy_signal_in_doubt():
+    cut = changed(question(52), BLAST, lambda v: 0.7 * v, 1)
+    hot = changed(cut, "top_temperature", lambda v: v + 450, 1)
+    assert answer(hot).code == "upset" and "doubt" not in said(answer(hot))
+    assert said(answer(changed(hot, "h2", None, 1))).endswith(" Also in doubt: h2.")
+
+
+def test_an_upset_that_rests_on_one_sensor_names_it():
+    withheld = answer(changed(question(52), "blast_pressure", lambda v: v + 140, 1))
+    assert withheld.code == "upset" and withheld.message.endswith(" Also in doubt: blast_pressure.")
 
 
 def test_an_assay_with_a_slipped_point_is_named_and_not_used():

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.faulty import (
+    BLAST,
     CALM_HOURS,
     STOP_HOUR,
     STOP_HOURS,
@@ -54,7 +55,17 @@ def test_sound_input_gets_the_models_own_answer(hours):
 
 @pytest.mark.parametrize("hours", [0.6, 4])
 def test_tags_that_all_stand_still_are_withheld(hours):
-    assert answer(changed(question(52), TAGS, freeze, hours)).code == "frozen"
+    withheld = answer(changed(question(52), TAGS, freeze, hours))
+    assert withheld.code == "frozen" and withheld.message.startswith("All process signals")
+    assert "doubt" not in withheld.message
+
+
+def test_a_blast_cut_puts_no_sensor_in_doubt():
+    cut = changed(question(52), f"{BLAST} coal_rate", lambda v: 0.7 * v, 3)
+    [reason] = answer(cut)["reasons"]
+    assert reason.startswith("Several signals have moved together")
+    hot = answer(changed(cut, "top_temperature", lambda v: v + 450, 3))
+    assert hot.code == "upset" and "doubt" not in hot.message
 
 
 def test_one_repeated_row_of_every_tag_is_a_hung_link(silicon):
