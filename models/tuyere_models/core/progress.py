@@ -1,10 +1,10 @@
-"""How a long job says where it is."""
+"""The callback by which a long job reports its progress."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, int, int], None]  # a stage, and how many of how many are done
+Progress: TypeAlias = Callable[[str, int, int], None]  # stage, items done, items in all
 
 
 def quietly(*_: object) -> None:
-    """For a job that nobody watches."""
+    """A `Progress` that shows nothing."""

@@ -1,4 +1,4 @@
-"""Names as users type them."""
+"""Makes names comparable, whatever their letter case and spaces."""
 
 import unicodedata
 

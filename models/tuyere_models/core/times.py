@@ -22,7 +22,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 
 def milliseconds(moment: datetime) -> int:
-    """Since 1970: in UTC if the moment has an offset, and on its own wall clock if not."""
+    """Milliseconds since 1970: in UTC if the moment has an offset, and in local time if not."""
     return (moment - (_EPOCH if moment.tzinfo else _WALL_EPOCH)) // _MILLISECOND
 
 

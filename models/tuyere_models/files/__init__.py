@@ -1,4 +1,4 @@
-"""The one reader of plant files, for import, HTTP and training.
+"""Reads a plant's CSV and Excel files, in the same way for import, HTTP and training.
 
-bytes -> sheets (rows of cells) -> tables (a header, times, chunks of columns) -> samples or heats
+bytes -> sheets (rows of cells) -> tables (a header, times, chunks of columns) -> batches
 """

@@ -1,4 +1,4 @@
-"""A file's samples and events, in batches."""
+"""The reader's entry point: turns files into batches of samples and events."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,10 +18,11 @@ from tuyere_models.plant.unit import Unit
 class Batch:
     samples: Samples = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
-    table: str = ""  # where it is from
+    table: str = ""  # the name of its file and sheet, for reports
 
     @classmethod
     def of_all(cls, batches: Iterable["Batch"]) -> "Batch":
+        """The batches merged into one."""
         held = list(batches)
         events = settle_events(event for batch in held for event in batch.events)
         return cls(merge(batch.samples for batch in held), events)
@@ -32,16 +33,16 @@ def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Ite
     for source in sources:
         rows_before = reading.rows
         for table in read_tables(source, unit, reading):
-            yield from _table_batches(table, unit, reading)
+            yield from _table_batches(table)
         if reading.rows == rows_before:
             causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
             raise InputError(". ".join([f"{source.name} has no row that can be used", *causes]))
 
 
-def _table_batches(table: Table, unit: Unit, reading: Reading) -> Iterator[Batch]:
-    if holds_heats(table, unit):
-        yield from (Batch({}, heats, table.name) for heats in table_heats(table, unit, reading))
+def _table_batches(table: Table) -> Iterator[Batch]:
+    if holds_heats(table):
+        yield from (Batch({}, heats, table.name) for heats in table_heats(table))
         return
     for chunk in table.chunks():
-        matrices = chunk_matrices(table, chunk, reading) if holds_matrices(table, unit) else ()
-        yield Batch(chunk_samples(table, chunk, unit, reading), list(matrices), table.name)
+        matrices = chunk_matrices(table, chunk) if holds_matrices(table) else ()
+        yield Batch(chunk_samples(table, chunk), list(matrices), table.name)

@@ -1,4 +1,4 @@
-"""Finding a table's header, and what historians call their columns."""
+"""Finds a table's header, and lists the names that historians give their columns."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from tuyere_models.files.numbers import is_number
 from tuyere_models.plant.unit import Unit
 
 HEADER_WITHIN = 200  # rows from the top
-# A column or tag of this name marks simulated files, so that no model of them passes for a plant's.
+# A column or tag of this name marks a file as simulated, and so also every model trained on it.
 SIMULATED = "simulated"
 
 # Each in order of preference, in the form that `plain` gives.
@@ -30,10 +30,11 @@ QUALITY_NAMES = (
     *("质量", "质量码", "status"),
 )
 _FORMULA = re.compile(r"'*[=+@-]")
-_ROLES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}
+_STANDARD_NAMES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}
 
 
 def plain(name: str) -> str:
+    """The name's letters and digits only."""
     return re.sub(r"[\W_]", "", name)
 
 
@@ -50,7 +51,7 @@ def cell_text(cell: Any) -> str:
 
 
 def text_cell(text: str) -> str:
-    """The cell that `cell_text` reads as this text, and that no spreadsheet takes for a formula."""
+    """The inverse of `cell_text`: escapes text that a spreadsheet would take for a formula."""
     return f"'{text.strip()}" if _FORMULA.match(text.strip()) else text
 
 
@@ -59,11 +60,11 @@ class Header:
     row: int  # from 0
     written: list[str]
     names: list[str]  # folded; empty where a column has none
-    score: tuple[int, int]  # known names, and different names
+    score: tuple[int, int]  # how many of its names are known, and how many it has
 
 
 def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
-    """The row with the most names that we know; titles, groups and units have fewer."""
+    """The row with the most known names. Rows of titles or units of measure have fewer."""
     known = {*unit.tags, *unit.time_column, *unit.event_columns}
     best = None
     for number, row in enumerate(rows):
@@ -72,7 +73,9 @@ def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
         filled = dict(zip(names, written, strict=True))
         filled.pop("", None)
         unknown = [
-            t for name, t in filled.items() if name not in known and plain(name) not in _ROLES
+            t
+            for name, t in filled.items()
+            if name not in known and plain(name) not in _STANDARD_NAMES
         ]
         if not filled or any(is_number(text) or is_date(text) for text in unknown):
             continue

@@ -22,13 +22,13 @@ from tuyere_models.files.source import Reading
 from tuyere_models.plant.measures import conversion
 from tuyere_models.plant.unit import Signal, Unit
 
-# A silence of this many usual steps is a gap. Casts and heats come unevenly.
+# Where rows come unevenly, as casts and heats do, a pause of this many usual steps is a gap.
 _GAP_STEPS = 5
 _MAX_NAMES = 40
 
 
 class DataSummary:
-    """Is shown each batch in turn, and keeps only counts, times and medians."""
+    """Takes one batch at a time, and keeps only counts, times and medians."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
@@ -61,9 +61,8 @@ class DataSummary:
                     self._medians[signal.name, tag].append(_median(readings.value))
                 else:
                     dropped = link_drops(batch.samples, unit) if dropped is None else dropped
-                    self._judge(
-                        signal, tag, readings.value, faults(readings, signal, unit, dropped)
-                    )
+                    causes = faults(readings, signal, unit, dropped)
+                    self._count_bad(signal, tag, readings.value, causes)
 
     def _add_heats(self, batch: Batch) -> None:
         self._times[batch.table].append(np.array([event.time for event in batch.events]))
@@ -81,9 +80,9 @@ class DataSummary:
                 if tag in self._unit.tags or not np.isnan(raw).all():
                     impossible = is_impossible(converted(raw, signal), signal)
                     causes = {"not a number": np.isnan(raw), "sentinel": is_sentinel(raw)}
-                    self._judge(signal, tag, raw, causes | {"impossible": impossible})
+                    self._count_bad(signal, tag, raw, causes | {"impossible": impossible})
 
-    def _judge(self, signal: Signal, tag: str, raw: Floats, causes: dict[str, Mask]) -> None:
+    def _count_bad(self, signal: Signal, tag: str, raw: Floats, causes: dict[str, Mask]) -> None:
         counted = np.zeros(len(raw), bool)
         for cause, mask in causes.items():
             if cause == "impossible" and (running := ~counted & (raw != 0)).any():
@@ -132,13 +131,13 @@ class DataSummary:
         for table, parts in self._times.items():
             lines.append(("Table", table))
             lines += _timing(np.unique(np.concatenate(parts)))
-        lines.append(("Signals", _listed(self.found())))
+        lines.append(("Signals", _name_list(self.found())))
         if self._matrices:
             lines.append(("Matrices", f"{self._matrices:,}"))
         expected = dict.fromkeys([*self._unit.signals, *(self._unit.inputs or ())])
         if absent := [name for name in expected if name not in self.found()]:
-            lines.append(("Not found", _listed(absent)))
-        lines.append(("Unmapped", _listed(self.unmapped(reading))))
+            lines.append(("Not found", _name_list(absent)))
+        lines.append(("Unmapped", _name_list(self.unmapped(reading))))
         bad = [
             f"{name}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
             for name, causes in sorted(self.bad.items())
@@ -165,10 +164,10 @@ def _timing(times: Times) -> list[tuple[str, str]]:
     return lines
 
 
-def _listed(names: list[str]) -> str:
+def _name_list(names: list[str]) -> str:
     more = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
     return ", ".join(names[:_MAX_NAMES]) + more or "none"
 
 
 def _median(values: Floats) -> float:
-    return values.item() if len(values) == 1 else float(np.median(values))  # as in a live post
+    return values.item() if len(values) == 1 else float(np.median(values))  # a live post has one

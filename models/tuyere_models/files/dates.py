@@ -1,4 +1,4 @@
-"""Cells as times, in the spellings that spreadsheets and historians use."""
+"""Reads cells as times, in the formats that spreadsheets and historians use."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ _CLOCK = re.compile(
     r"(上午|下午)? ?(\d\d?)[:时](\d\d?)分?(?::?(\d\d?(?:[.,]\d+)?)秒?)? ?(am|pm)?"
     r" ?(z|utc|gmt)? ?(?:([+-]\d\d):?(\d\d)?)?"
 )
-_SELF_EVIDENT = re.compile(r"^\s*\d{4}|[A-Za-z]{3}[-/., ]+\d")  # the year first, or a month's name
+_CLEAR_ORDER = re.compile(r"^\s*\d{4}|[A-Za-z]{3}[-/., ]+\d")  # the year first, or a month's name
 _ISO = re.compile(
     r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d:\d\d)?", re.ASCII
 )
@@ -36,14 +36,14 @@ class AmbiguousDateError(ValueError):
 
 
 @dataclass(frozen=True)
-class Spelling:
-    order: str | None = None  # "dmy", "mdy" or "ymd", for the cells that leave it open
+class DateFormat:
+    order: str | None = None  # "dmy", "mdy" or "ymd", for cells that fit more than one order
     pattern: str | None = None  # the plant file's time_format
     numbers: bool = False  # whether a bare number is a time
 
     @classmethod
     @lru_cache(64)
-    def of_pattern(cls, pattern: str | None, numbers: bool = False) -> "Spelling":
+    def of_pattern(cls, pattern: str | None, numbers: bool = False) -> "DateFormat":
         letters = re.findall("%([dmbByY])", pattern or "")
         return cls("".join(letters).lower().replace("b", "m") or None, pattern, numbers)
 
@@ -111,33 +111,33 @@ def is_clock(cell: Any) -> bool:
 
 
 def date_order(cells: Iterable[Any]) -> str | None:
-    """The one order that fits a column's cells. It reads on only until that is clear."""
-    possible, open_cell = {"dmy", "mdy", "ymd"}, None
+    """The one order that fits a column's cells. It stops reading as soon as that is clear."""
+    possible, ambiguous = {"dmy", "mdy", "ymd"}, None
     for cell in cells:
         days = _split(cell)[0] if isinstance(cell, str) else {}
-        if not possible & days.keys() or _SELF_EVIDENT.search(cell):
+        if not possible & days.keys() or _CLEAR_ORDER.search(cell):
             continue
         possible &= days.keys()
         if len(possible) == 1:
             return possible.pop()
-        if open_cell is None and len(set(days.values())) > 1:
-            open_cell = cell
-    if open_cell is not None:
-        raise AmbiguousDateError(open_cell)
+        if ambiguous is None and len(set(days.values())) > 1:
+            ambiguous = cell
+    if ambiguous is not None:
+        raise AmbiguousDateError(ambiguous)
     return None
 
 
-def read_dates(cells: Sequence[Any], spelling: Spelling) -> tuple[Times, Mask]:
+def read_dates(cells: Sequence[Any], form: DateFormat) -> tuple[Times, Mask]:
     """Each cell's time or UNREADABLE, and which of them are on the local wall clock."""
-    if not spelling.pattern and (read_at_once := _in_one_iso_form(cells)):
+    if not form.pattern and (read_at_once := _read_uniform_iso(cells)):
         return read_at_once
-    different = {cell: _time(cell, spelling) for cell in set(cells)}
-    read = np.array([different[cell] for cell in cells], np.int64).reshape(len(cells), 2)
+    distinct = {cell: _time(cell, form) for cell in set(cells)}
+    read = np.array([distinct[cell] for cell in cells], np.int64).reshape(len(cells), 2)
     return read[:, 0], read[:, 1].astype(bool)
 
 
-def _in_one_iso_form(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
-    """Cells as a program writes them, which differ only in the digits of day and time."""
+def _read_uniform_iso(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
+    """A fast path for ISO times that differ only in their digits. None for other cells."""
     found = len(cells) > 1 and isinstance(cells[0], str) and _ISO.fullmatch(cells[0])
     if not found:
         return None
@@ -156,37 +156,38 @@ def _in_one_iso_form(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
     return times - SECOND * int(ahead.total_seconds()), np.full(len(cells), not zone)
 
 
-def _time(cell: Any, spelling: Spelling) -> tuple[int, bool]:
-    moment = _spelled(cell, spelling) if isinstance(cell, str) else cell
+def _time(cell: Any, form: DateFormat) -> tuple[int, bool]:
+    moment = _from_text(cell, form) if isinstance(cell, str) else cell
     if isinstance(moment, datetime):
         return milliseconds(moment), moment.tzinfo is None
     if isinstance(moment, date):
         return milliseconds(datetime.combine(moment, time())), True
-    if spelling.numbers:
+    if form.numbers:
         with suppress(ValueError):
-            return _numbered(float(str(cell).replace(",", ".")))
+            return _from_number(float(str(cell).replace(",", ".")))
     return UNREADABLE, False
 
 
-def _spelled(cell: str, spelling: Spelling) -> datetime | None:
-    if spelling.pattern:
+def _from_text(cell: str, form: DateFormat) -> datetime | None:
+    if form.pattern:
         with suppress(ValueError, re.error):
-            return datetime.strptime(cell.strip(), spelling.pattern)
+            return datetime.strptime(cell.strip(), form.pattern)
     if cell[4:5] == "-" or cell[8:9] == "T":
         try:
             return datetime.fromisoformat(cell)
         except ValueError:
             pass
     days, clock = _split(cell)
-    day = days.get(spelling.order or "")
-    # A cell that fits only an order other than its column's is a slip, unless it says so itself.
-    if len(set(days.values())) == 1 and (not spelling.order or _SELF_EVIDENT.search(cell)):
+    day = days.get(form.order or "")
+    # A cell that fits only an order other than its column's is a typing error.
+    # The exception is a cell whose own order is clear.
+    if len(set(days.values())) == 1 and (not form.order or _CLEAR_ORDER.search(cell)):
         day = next(iter(days.values()))
     return _at_clock(day, clock) if day else None
 
 
-def _numbered(number: float) -> tuple[int, bool]:
-    """The ranges do not overlap for any time from 1981 to 2100."""
+def _from_number(number: float) -> tuple[int, bool]:
+    """The number's size says what it counts: the ranges do not overlap from 1981 to 2100."""
     if 2e10 < number < 8e10:  # WinCC's Time_ms
         number /= 1e6
     if 2e4 < number < 8e4:  # an Excel day number, which is seldom saved to more than a second

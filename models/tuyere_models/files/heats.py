@@ -1,4 +1,4 @@
-"""Finished heats, from tables and from JSON rows."""
+"""Reads finished heats from tables and from JSON rows."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,30 +14,29 @@ from tuyere_models.core.times import EARLIEST, LATEST, iso, iso_each
 from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.files.columns import cell_text
-from tuyere_models.files.dates import Spelling
-from tuyere_models.files.samples import LONGEST_NAME, checked_name
+from tuyere_models.files.dates import DateFormat
+from tuyere_models.files.samples import MAX_NAME, checked_name
 from tuyere_models.files.source import Reading
-from tuyere_models.files.stamps import read_times
 from tuyere_models.files.tables import Table
+from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.arc_furnace import ArcFurnace
-from tuyere_models.plant.unit import Unit
 
 _NO_START = "a heat's start is not a date and time before its tapping"
 
 
-def holds_heats(table: Table, unit: Unit) -> bool:
-    if not unit.has_heats:
+def holds_heats(table: Table) -> bool:
+    if not table.unit.has_heats:
         return False
-    unit = ArcFurnace.of(unit)
-    marks = {unit.heat_column, *unit.signal(TAP_TEMPERATURE).tags}
+    unit = ArcFurnace.of(table.unit)
+    heat_columns = {unit.heat_column, *unit.signal(TAP_TEMPERATURE).tags}
     if any(tag in table.names for name in unit.staged for tag in unit.signal(name).tags):
-        marks.remove(unit.heat_column)  # a time series often says which heat each row is of
-    return table.tag_column is None and not marks.isdisjoint(table.names)
+        heat_columns.remove(unit.heat_column)  # a time series often says which heat each row is of
+    return table.tag_column is None and not heat_columns.isdisjoint(table.names)
 
 
-def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Event]]:
+def table_heats(table: Table) -> Iterator[list[Event]]:
     """The table's heats, a chunk at a time. Text, such as a steel grade, is kept as it is."""
-    unit = ArcFurnace.of(unit)
+    unit = ArcFurnace.of(table.unit)
     columns: dict[str, int] = {}
     for column in table.data_columns():
         if columns.setdefault(name := checked_name(table.names[column]), column) != column:
@@ -46,18 +45,18 @@ def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Eve
     start_column = columns.pop(unit.start_column, None) if unit.staged else None
     for chunk in table.chunks():
         bodies: list[dict[str, Any]] = [{} for _ in chunk.time]
-        if start_column is not None and table.stamps:
-            stamps, written = table.stamps, chunk.columns[start_column]
-            starts = _starts(written, chunk.time, stamps.spelling, stamps.zone)
+        if start_column is not None and (dated := table.time_columns):
+            written = chunk.columns[start_column]
+            starts = _starts(written, chunk.time, dated.form, dated.zone)
             for body, cell, start in zip(bodies, written, starts, strict=True):
                 if start:
                     body[unit.start_column] = start
                 elif cell_text(cell):
-                    reading.note(f"{table.name}: {_NO_START}, so it has no stage totals")
+                    table.note(f"{_NO_START}, so it has no stage totals")
         for name, column in columns.items():
             values, filled = table.numbers(chunk, column)
             if filled.any() and np.isnan(values).all():
-                reading.note(f"{table.name}: column {quoted(name)} holds text, so it is no input")
+                table.note(f"column {quoted(name)} holds text, so it is no input")
             cells = zip(bodies, values.tolist(), filled, chunk.columns[column], strict=True)
             for body, value, is_filled, cell in cells:
                 if is_filled:
@@ -65,7 +64,7 @@ def table_heats(table: Table, unit: Unit, reading: Reading) -> Iterator[list[Eve
         keys = [""] * len(bodies) if key_column is None else chunk.columns[key_column]
         heats = list(map(_heat, keys, chunk.time.tolist(), bodies))
         if len(settle_events(heats)) < len(heats):
-            reading.note(f"{table.name}: a heat is there twice; the later row corrects the earlier")
+            table.note("a heat is there twice; the later row corrects the earlier")
         yield heats
 
 
@@ -78,13 +77,13 @@ def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Read
         next((row.pop(name) for name in (*unit.time_column, "time") if name in row), "")
         for row in folded
     ]
-    spelling = Spelling.of_pattern(unit.time_format)
-    times, causes = read_times(cells, spelling, unit.zone, reading.latest)
+    form = DateFormat.of_pattern(unit.time_format)
+    times, causes = read_times(cells, form, unit.zone, reading.latest)
     for number, cause in causes.items():
         raise InputError(f"{number}.time, {quoted(cells[number])}: {cause}", f"{number}.time")
     if unit.staged:
         written = [row.pop(unit.start_column, None) or row.pop("start", None) for row in folded]
-        starts = _starts([cell or "" for cell in written], times, spelling, unit.zone)
+        starts = _starts([cell or "" for cell in written], times, form, unit.zone)
         for number, (row, cell, start) in enumerate(zip(folded, written, starts, strict=True)):
             if cell and not start:
                 raise InputError(f"{number}.start, {quoted(cell)}: {_NO_START}", f"{number}.start")
@@ -103,16 +102,14 @@ def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Read
 def heat_key(cell: Any) -> str:
     """A heat's number as text, the same from CSV, Excel and JSON."""
     key = cell_text(cell)
-    if len(key) > LONGEST_NAME or not key.isprintable():
+    if len(key) > MAX_NAME or not key.isprintable():
         raise InputError(f"heat {quoted(key)} is too long, or has control characters", "heat")
     return key
 
 
-def _starts(
-    cells: Sequence[Any], ends: Times, spelling: Spelling, zone: tzinfo
-) -> list[str | None]:
-    """Each heat's start as ISO text, which is never taken for an input."""
-    times, causes = read_times(cells, spelling, zone, LATEST)
+def _starts(cells: Sequence[Any], ends: Times, form: DateFormat, zone: tzinfo) -> list[str | None]:
+    """Each heat's start as ISO text, or None. As text, it cannot be mistaken for an input."""
+    times, causes = read_times(cells, form, zone, LATEST)
     texts = iso_each(times.clip(EARLIEST, LATEST))
     return [None if n in causes or times[n] >= ends[n] else text for n, text in enumerate(texts)]
 

@@ -1,4 +1,4 @@
-"""Charging matrices from the 44 columns of a table."""
+"""Reads charging matrices from the 44 columns of a table."""
 
 from collections.abc import Iterator
 
@@ -8,15 +8,13 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
 from tuyere_models.data.events import Event
 from tuyere_models.data.matrices import charged
-from tuyere_models.files.source import Reading
 from tuyere_models.files.tables import Chunk, Table
 from tuyere_models.plant.chute import COLUMNS, Matrix
-from tuyere_models.plant.unit import Unit
 
 
-def holds_matrices(table: Table, unit: Unit) -> bool:
+def holds_matrices(table: Table) -> bool:
     absent = [name for name in COLUMNS if name not in table.names]
-    if not unit.has_matrices or len(absent) == len(COLUMNS):
+    if not table.unit.has_matrices or len(absent) == len(COLUMNS):
         return False
     if absent:
         raise InputError(
@@ -26,8 +24,8 @@ def holds_matrices(table: Table, unit: Unit) -> bool:
     return True
 
 
-def chunk_matrices(table: Table, chunk: Chunk, reading: Reading) -> Iterator[Event]:
-    """A row that repeats the matrix of the row before it in time adds nothing, and is dropped."""
+def chunk_matrices(table: Table, chunk: Chunk) -> Iterator[Event]:
+    """An event for each row whose matrix differs from the one before it in time."""
     read = [table.numbers(chunk, table.names.index(name)) for name in COLUMNS]
     values, filled = (np.column_stack(each) for each in zip(*read, strict=True))
     # Plants leave both cells of a position empty when it is not used.
@@ -43,4 +41,5 @@ def chunk_matrices(table: Table, chunk: Chunk, reading: Reading) -> Iterator[Eve
                 yield charged(time, Matrix.of_columns(cells))
                 before = cells
             except InputError as error:
-                reading.leave_out(f"{table.name}, {iso(time)}, {error}", "it is no charging matrix")
+                where = f"{table.name}, {iso(time)}, {error}"
+                table.reading.leave_out(where, "it is no charging matrix")

@@ -1,4 +1,4 @@
-"""Raw samples from wide and long tables, and from the columns of a JSON body."""
+"""Reads raw samples from wide and long tables, and from the columns of a JSON body."""
 
 import re
 import struct
@@ -14,80 +14,76 @@ from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.text import fold
 from tuyere_models.data.samples import Readings, Samples, settle
 from tuyere_models.files.columns import QUALITY_NAMES, cell_text, named, plain
-from tuyere_models.files.dates import Spelling
+from tuyere_models.files.dates import DateFormat
 from tuyere_models.files.matrices import holds_matrices
 from tuyere_models.files.numbers import is_number
 from tuyere_models.files.source import Reading
-from tuyere_models.files.stamps import read_times
 from tuyere_models.files.tables import Chunk, Table
+from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.chute import COLUMNS
 from tuyere_models.plant.quality import UNSTATED, quality_code
 from tuyere_models.plant.unit import Unit
 
-LONGEST_NAME = 200
+MAX_NAME = 200
 _OWN_QUALITY = re.compile(r"(.+?)[_.:/(\[-]*(?:quality|status|validity|质量码?)[)\]]?|(.+)[_.]q")
 
 
 def checked_name(name: str) -> str:
-    return _checked(name[: 2 * LONGEST_NAME])
+    return _checked(name[: 2 * MAX_NAME])  # cut first, so that the cache stays small
 
 
 @lru_cache(4096)
 def _checked(name: str) -> str:
     folded = fold(name)
-    if not 0 < len(folded) <= LONGEST_NAME or not folded.isprintable():
-        raise InputError(f"{quoted(name)} is not a name of 1 to {LONGEST_NAME} printing characters")
+    if not 0 < len(folded) <= MAX_NAME or not folded.isprintable():
+        raise InputError(f"{quoted(name)} is not a name of 1 to {MAX_NAME} printing characters")
     return folded
 
 
-def chunk_samples(table: Table, chunk: Chunk, unit: Unit, reading: Reading) -> Samples:
-    read = _wide if table.tag_column is None else _long
+def chunk_samples(table: Table, chunk: Chunk) -> Samples:
+    read = _read_wide if table.tag_column is None else _read_long
     samples = {}
-    for tag, sent in read(table, chunk, unit, reading):
+    for tag, sent in read(table, chunk):
         if len(sent):
             samples[tag] = kept = settle(sent)
-            winners = kept.value[np.searchsorted(kept.time, sent.time)]
-            if tag in unit.tags and (np.abs(winners - sent.value) > 0).any():
-                if table.stamps and table.stamps.days_only:
+            kept_values = kept.value[np.searchsorted(kept.time, sent.time)]
+            if tag in table.unit.tags and (np.abs(kept_values - sent.value) > 0).any():
+                if table.time_columns and table.time_columns.days_only:
                     raise InputError(
                         f"{table.name} has several values of {quoted(tag)} a day, and no time of "
                         "day like 14:30. Add it or, for consecutive casts, remove the dates"
                     )
-                reading.note(
-                    f"{table.name}: {quoted(tag)} has two values for one time; the later row counts"
-                )
+                table.note(f"{quoted(tag)} has two values for one time; the later row counts")
     return samples
 
 
-def _wide(
-    table: Table, chunk: Chunk, unit: Unit, reading: Reading
-) -> Iterator[tuple[str, Readings]]:
+def _read_wide(table: Table, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
     columns = table.data_columns()
-    qualities = _quality_columns(table, columns, unit)
+    qualities = _quality_columns(table, columns)
     for column, name in enumerate(table.names):
-        stamp = table.stamps and column == table.stamps.column
-        if not name and not stamp and any(map(is_number, table.sample[column])):
-            reading.note(f"{table.name}: column {column + 1} has no name, so it was not read")
-    seen, matrices = set(), holds_matrices(table, unit)
+        is_time = table.time_columns and column == table.time_columns.column
+        if not name and not is_time and any(map(is_number, table.sample[column])):
+            table.note(f"column {column + 1} has no name, so it was not read")
+    seen, matrices = set(), holds_matrices(table)
     for column in columns:
         if column in qualities.values() or (matrices and table.names[column] in COLUMNS):
             continue
         tag = checked_name(table.names[column])
         value, filled = table.numbers(chunk, column)
-        if tag not in unit.tags and np.isnan(value).all():
+        if tag not in table.unit.tags and np.isnan(value).all():
             if filled.any() and not any(map(is_number, table.sample[column])):
-                reading.note(f"{table.name}: column {quoted(tag)} holds text, so it was not read")
+                table.note(f"column {quoted(tag)} holds text, so it was not read")
             continue
         if tag in seen:
             raise InputError(f"{table.name}: two columns are called {quoted(tag)}: rename one")
         seen.add(tag)
         cells = chunk.columns[qualities[column]] if column in qualities else None
-        yield tag, Readings(chunk.time, value, _codes(cells, len(value), unit))[filled]
+        yield tag, Readings(chunk.time, value, _codes(cells, len(value), table.unit))[filled]
 
 
-def _quality_columns(table: Table, columns: list[int], unit: Unit) -> dict[int, int]:
+def _quality_columns(table: Table, columns: list[int]) -> dict[int, int]:
     """For each column of values, the column of its quality: "TAG quality", or one for the row."""
-    free = [column for column in columns if table.names[column] not in unit.tags]
+    free = [column for column in columns if table.names[column] not in table.unit.tags]
     # In a wide table, a column that is only called "status" may be the furnace's.
     shared = [column for column in free if named([table.names[column]], QUALITY_NAMES[:-1]) == 0]
     if len(shared) == 1:
@@ -96,46 +92,44 @@ def _quality_columns(table: Table, columns: list[int], unit: Unit) -> dict[int, 
         qualities = {column - 1: column for column in shared}
     positions = {table.names[column]: column for column in columns}
     for column in free:
-        found = _OWN_QUALITY.fullmatch(table.names[column][:LONGEST_NAME])
+        found = _OWN_QUALITY.fullmatch(table.names[column][:MAX_NAME])
         if found and (owner := positions.get(found[1] or found[2])) is not None:
             qualities[owner] = column
     return qualities
 
 
-def _long(
-    table: Table, chunk: Chunk, unit: Unit, reading: Reading
-) -> Iterator[tuple[str, Readings]]:
+def _read_long(table: Table, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
     assert table.tag_column is not None and table.value_column is not None
     value, filled = table.numbers(chunk, table.value_column)
     others = [n for n in table.data_columns() if n not in (table.tag_column, table.value_column)]
     quality_column = _long_quality_column(table, others)
     for column in others:
         if column != quality_column:
-            reading.note(f"{table.name}: column {quoted(table.names[column])} was not read")
+            table.note(f"column {quoted(table.names[column])} was not read")
     cells = None if quality_column is None else chunk.columns[quality_column]
-    readings = Readings(chunk.time, value, _codes(cells, len(value), unit))
+    readings = Readings(chunk.time, value, _codes(cells, len(value), table.unit))
     written = chunk.columns[table.tag_column]
     tags = {cell: cell_text(cell) and checked_name(cell_text(cell)) for cell in set(written)}
-    reading.written.update((tag, cell_text(cell)) for cell, tag in tags.items())
+    table.reading.written.update((tag, cell_text(cell)) for cell, tag in tags.items())
     rows = defaultdict(list)
     for row in np.flatnonzero(filled | (readings.quality != UNSTATED)).tolist():
         rows[tags[written[row]]].append(row)
     for tag, own in rows.items():
         if not tag:
             for _ in own:
-                reading.leave_out(table.name, "the row has no tag")
+                table.reading.leave_out(table.name, "the row has no tag")
         elif not tag.startswith("$rt_"):  # WinCC's markers of its own stops
             yield tag, readings[np.array(own)]
 
 
 def _long_quality_column(table: Table, columns: list[int]) -> int | None:
-    def says_quality(column: int) -> bool:
+    def looks_like_quality(column: int) -> bool:
         name, words = table.names[column], (str(cell).lower() for cell in table.sample[column])
-        judges = any(word.startswith(("good", "bad", "uncertain")) for word in words)
-        return judges or "qual" in name or plain(name) in ("q", "good", "isgood", "valid")
+        has_words = any(word.startswith(("good", "bad", "uncertain")) for word in words)
+        return has_words or "qual" in name or plain(name) in ("q", "good", "isgood", "valid")
 
     known = named(table.names, QUALITY_NAMES)
-    return next(filter(says_quality, columns), None) if known is None else known
+    return next(filter(looks_like_quality, columns), None) if known is None else known
 
 
 def _codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:
@@ -154,7 +148,7 @@ def column_samples(
 ) -> Samples:
     """Samples from lists of equal length. A null is no sample, unless it has a quality."""
     times, causes = read_times(
-        time, Spelling.of_pattern(unit.time_format), unit.zone, reading.latest
+        time, DateFormat.of_pattern(unit.time_format), unit.zone, reading.latest
     )
     for row, cause in causes.items():
         raise InputError(f"time.{row}, {quoted(time[row])}: {cause}", f"time.{row}")
@@ -165,7 +159,7 @@ def column_samples(
                 raise InputError(f"{field} has {len(cells)} entries for {len(time)} times", field)
     qualities = {fold(tag): cells for tag, cells in quality.items()}
     samples, unstated = {}, np.full(len(time), UNSTATED)
-    ascends = not np.count_nonzero(times[1:] <= times[:-1])
+    is_sorted = not np.count_nonzero(times[1:] <= times[:-1])
     for name, cells in values.items():
         tag = checked_name(name)
         reading.written[tag] = name
@@ -180,12 +174,12 @@ def column_samples(
                 rows = np.union1d(rows, np.flatnonzero(codes != UNSTATED))
             value = _floats([np.nan if cells[row] is None else cells[row] for row in rows.tolist()])
             readings = Readings(times[rows], value, codes[rows])
-        samples[tag] = readings if ascends else settle(readings)
+        samples[tag] = readings if is_sorted else settle(readings)
     for tag in qualities:
         raise InputError(f"quality has {quoted(tag)}, which is not in values", "quality")
     return {tag: readings for tag, readings in samples.items() if len(readings.time)}
 
 
 def _floats(cells: Sequence[Any]) -> Floats:
-    """Several times sooner than `np.array`, and text raises `struct.error` as None does."""
+    """Several times faster than `np.array`. Raises `struct.error` for None and for text."""
     return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells))

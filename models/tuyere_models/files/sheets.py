@@ -1,4 +1,4 @@
-"""From a CSV or Excel file to sheets of cells."""
+"""Reads a CSV or Excel file as sheets of cells."""
 
 import codecs
 import csv
@@ -22,9 +22,9 @@ from tuyere_models.plant.unit import Unit
 Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 
 MAX_COLUMNS = 16_384  # as in Excel
-_CELL_LINES = 20  # the most that a quoted cell may run over
+_MAX_CELL_LINES = 20  # of a quoted cell
 _BLOCK = 1 << 20
-# What plant systems write. A header is too little text to tell more encodings apart.
+# The encodings that plant systems write. A header is too little text to tell more of them apart.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 # The inside of a run of ASCII, in pairs of bytes so that UTF-16 stays aligned; or padding.
 _FILLER = re.compile(rb"(?<=[\t-~])(?:[\t-~]{2})+(?=[\t-~])|\0{4,}")
@@ -33,9 +33,9 @@ _FILLER = re.compile(rb"(?<=[\t-~])(?:[\t-~]{2})+(?=[\t-~])|\0{4,}")
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    rows: Callable[[], Iterator[Row]]  # from the top, each time that it is called
+    rows: Callable[[], Iterator[Row]]  # each call starts at the first row
     height: int
-    semicolons: bool = False  # as spreadsheets write where the comma marks decimals
+    semicolons: bool = False  # as the separator, which hints at decimal commas
 
 
 def read_sheets(source: Source, unit: Unit, reading: Reading) -> Iterator[Sheet]:
@@ -46,7 +46,7 @@ def read_sheets(source: Source, unit: Unit, reading: Reading) -> Iterator[Sheet]
     if is_workbook(head):
         yield from starmap(Sheet, read_workbook(source, head, reading.limits))
     else:
-        # A file that says it is UTF-8, as Tuyere's exports do, is so whatever the plant file says.
+        # The byte-order mark outranks the plant file, so that Tuyere's own exports read back.
         stated = "utf-8" if head.startswith(codecs.BOM_UTF8) else unit.encoding
         yield _csv_sheet(source, stated or _guess_encoding(source, reading), unit, reading.limits)
 
@@ -58,12 +58,12 @@ def _csv_sheet(source: Source, encoding: str, unit: Unit, limits: Limits) -> She
                 text.seek(0)
             # The added lines expose a quotation mark that is still open at the end.
             reader = csv.reader(
-                chain(text, ["\n"] * _CELL_LINES), delimiter=separator, skipinitialspace=True
+                chain(text, ["\n"] * _MAX_CELL_LINES), delimiter=separator, skipinitialspace=True
             )
             line = 0
             try:
                 for row in reader:
-                    if reader.line_num - line > _CELL_LINES:
+                    if reader.line_num - line > _MAX_CELL_LINES:
                         raise csv.Error("a quotation mark is not closed")
                     if len(row) > MAX_COLUMNS:
                         raise TooLargeError(f"{source.name} has more than {MAX_COLUMNS:,} columns")

@@ -1,4 +1,4 @@
-"""What is being read, under which limits, and what was noticed on the way."""
+"""Input files, size limits, and the warnings collected while reading."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -24,6 +24,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Source:
+    """A file on disk or in a request."""
+
     name: str
     open: Callable[[], BinaryIO]  # may be called several times
 
@@ -33,7 +35,7 @@ class Source:
 
     @classmethod
     def at(cls, path: Path) -> list["Source"]:
-        """A file, or the tables in a folder."""
+        """The file itself, or the CSV and Excel files in a folder."""
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         if not path.is_dir():
@@ -51,12 +53,12 @@ class Source:
 
 @dataclass
 class Reading:
-    """One pass over one or more files."""
+    """The options, counts and warnings of one pass over one or more files."""
 
     limits: Limits = Limits()
     latest: int = LATEST  # rows stamped later than this are left out
-    whole: bool = False  # whether a row that cannot be used refuses the file
-    # The time of the next row of a table that has no times. None refuses such tables.
+    whole: bool = False  # if true, one row that cannot be used is an error
+    # The time to give the next row of a table without times. With None, such a table is an error.
     next_undated: int | None = None
     progress: Progress = quietly
 

@@ -1,4 +1,4 @@
-"""From sheets to tables: a header, and chunks of dated rows held as columns."""
+"""Finds the table in a sheet, and reads its rows in chunks, with each row's time."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,12 +24,12 @@ from tuyere_models.files.dates import is_date
 from tuyere_models.files.numbers import AmbiguousNumberError, decimal_mark, is_number, read_numbers
 from tuyere_models.files.sheets import MAX_COLUMNS, Row, Sheet, read_sheets
 from tuyere_models.files.source import Reading, Source
-from tuyere_models.files.stamps import NO_TIME, find_stamps, read_times
+from tuyere_models.files.time_columns import NO_TIME, find_time_columns, read_times
 from tuyere_models.plant.unit import Unit
 
 CHUNK_CELLS = 200_000
 _SAMPLE_ROWS = 200
-_SUMMARY = re.compile(
+_SUMMARY_WORD = re.compile(
     r"(grand_|sub)?(totals?|sum|summe|average|avg|mean|min(imum)?|max(imum)?|count|gesamt"
     r"|[合总小]计|平均值?|最[大小]值?)\W*"
 )
@@ -42,33 +42,39 @@ class Chunk:
 
 
 class Table:
+    """The part of a sheet below its header."""
+
     def __init__(self, sheet: Sheet, header: Header, unit: Unit, reading: Reading) -> None:
-        self.name = sheet.name
-        self.names = header.names
+        self.name, self.names = sheet.name, header.names
         reading.written.update(zip(header.names, header.written, strict=True))
-        self._sheet, self._header, self._unit, self._reading = sheet, header, unit, reading
+        self._sheet, self._header, self.unit, self.reading = sheet, header, unit, reading
         first_rows = min(_SAMPLE_ROWS, CHUNK_CELLS // len(self.names))
         filled = (row for row in self._body() if any(str(cell).strip() for cell in row))
         self.sample = self._columns(list(islice(filled, first_rows)))
         try:
-            self.stamps = find_stamps(self.names, self.sample, self._cells, unit)
+            self.time_columns = find_time_columns(self.names, self.sample, self._cells, unit)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        # A long table has a row for each value, and a column that says whose it is.
+        # A long table has a row for each value, and a column that names its tag.
         self.value_column = named(self.names, VALUE_NAMES)
         self.tag_column = None if self.value_column is None else self._find_tag_column()
         self._mark = unit.decimal or decimal_mark(chain.from_iterable(self.sample))
         self._marks: dict[int, str | None] = {}
 
+    def note(self, text: str) -> None:
+        self.reading.note(f"{self.name}: {text}")
+
     def data_columns(self) -> list[int]:
         """The positions of the named columns that are not the row's time."""
-        stamps = (self.stamps.column, self.stamps.clock_column) if self.stamps else ()
-        return [n for n, name in enumerate(self.names) if name and n not in stamps]
+        dated = self.time_columns
+        times = (dated.column, dated.clock_column) if dated else ()
+        return [n for n, name in enumerate(self.names) if name and n not in times]
 
     def numbers(self, chunk: Chunk, column: int) -> tuple[Floats, Mask]:
+        """The column's values, and which of its cells were filled."""
         cells = chunk.columns[column]
         if not self._marks.get(column):
-            self._marks[column] = self._unit.decimal or decimal_mark(cells[:_SAMPLE_ROWS])
+            self._marks[column] = self.unit.decimal or decimal_mark(cells[:_SAMPLE_ROWS])
         try:
             return read_numbers(cells, self._marks[column] or self._mark, self._sheet.semicolons)
         except AmbiguousNumberError as error:
@@ -84,82 +90,81 @@ class Table:
     def chunks(self) -> Iterator[Chunk]:
         body, first = self._body(), self._header.row + 2
         while rows := list(islice(body, max(CHUNK_CELLS // len(self.names), 1))):
-            # Both passes through a repeated hour must be in one chunk to be told apart.
-            while self.stamps and self.stamps.in_repeated_hour(rows[-1]):
+            # When the clocks go back, an hour comes twice. Only one chunk can tell the two apart.
+            while self.time_columns and self.time_columns.in_repeated_hour(rows[-1]):
                 if len(rows) > 10 * CHUNK_CELLS or not (more := list(islice(body, 50))):
                     break
                 rows += more
-            self._count(rows)
-            chunk = self._dated(rows, first) if self.stamps else self._undated(rows, first)
+            self._check_size(rows)
+            chunk = self._dated(rows, first) if self.time_columns else self._undated(rows, first)
             first += len(rows)
-            self._reading.rows += len(chunk.time)
+            self.reading.rows += len(chunk.time)
             if len(chunk.time):
                 yield chunk
-            self._reading.progress(f"Reading {self.name}", first - 1, self._sheet.height)
+            self.reading.progress(f"Reading {self.name}", first - 1, self._sheet.height)
 
     def _dated(self, rows: list[Row], first: int) -> Chunk:
-        assert self.stamps
+        dated = self.time_columns
+        assert dated
         columns = self._columns(rows)
-        cells = self.stamps.cells(columns)
+        cells = dated.cells(columns)
         tags = None if self.tag_column is None else columns[self.tag_column]
-        time, causes = read_times(
-            cells, self.stamps.spelling, self.stamps.zone, self._reading.latest, tags
-        )
+        time, causes = read_times(cells, dated.form, dated.zone, self.reading.latest, tags)
         keep = np.ones(len(rows), bool)
         for n, cause in causes.items():
             keep[n] = False
-            marker = tags and str(tags[n]).startswith("$RT_")
+            marker = tags and str(tags[n]).startswith("$RT_")  # WinCC notes its own stops so
             if not marker and (cause != NO_TIME or self._is_data(rows[n], first + n)):
-                self._reading.leave_out(f"{self.name}, row {first + n}, {quoted(cells[n])}", cause)
-        keep &= self._fits(rows, first, keep)
+                self.reading.leave_out(f"{self.name}, row {first + n}, {quoted(cells[n])}", cause)
+        keep &= self._fit_header(rows, first, keep)
         if not keep.all():
             columns = [list(compress(column, keep)) for column in columns]
         return Chunk(time[keep], columns)
 
     def _undated(self, rows: list[Row], first: int) -> Chunk:
-        start = self._reading.next_undated
+        start = self.reading.next_undated
         if start is None:
             raise InputError(
                 f"{self.name} has no column of dates. If its rows are consecutive casts, "
                 "`tuyere import --start` dates them"
             )
         keep = np.array([self._is_data(row, first + n) for n, row in enumerate(rows)])
-        rows = list(compress(rows, keep & self._fits(rows, first, keep)))
-        time = start + self._unit.cast_period * np.arange(len(rows))
-        if len(rows) and time[-1] > self._reading.latest:
+        rows = list(compress(rows, keep & self._fit_header(rows, first, keep)))
+        time = start + self.unit.cast_period * np.arange(len(rows))
+        if len(rows) and time[-1] > self.reading.latest:
             raise InputError(f"{self.name}: from that start, the casts run into the future")
-        self._reading.next_undated = start + self._unit.cast_period * len(rows)
-        self._reading.undated_rows += len(rows)
+        self.reading.next_undated = start + self.unit.cast_period * len(rows)
+        self.reading.undated_rows += len(rows)
         return Chunk(time, self._columns(rows))
 
     def _is_data(self, row: Row, number: int) -> bool:
         """False for a blank row, a row of units, a total and a repeated header."""
         texts = [fold(cell_text(cell)) for cell in row]
         if any(map(is_number, row)):
-            return not any(map(_SUMMARY.fullmatch, set(texts).difference(self.names)))
+            return not any(map(_SUMMARY_WORD.fullmatch, set(texts).difference(self.names)))
         repeated = (set(texts) - {""}).intersection(self.names)
         # The row of units, right below the header, may repeat the time's name.
-        retimed = self.stamps and self.names[self.stamps.column] in repeated
-        is_header = len(repeated) > 1 or (retimed and number > self._header.row + 2)
+        repeats_time = self.time_columns and self.names[self.time_columns.column] in repeated
+        is_header = len(repeated) > 1 or (repeats_time and number > self._header.row + 2)
         if is_header and any(a != b for a, b in zip_longest(texts, self.names, fillvalue="")):
             raise _second_header(self.name, number)
         return False
 
-    def _fits(self, rows: list[Row], first: int, among: Mask) -> Mask:
-        """False for rows with more cells than names: their values are not under the right ones."""
+    def _fit_header(self, rows: list[Row], first: int, among: Mask) -> Mask:
+        """False for rows that are longer than the header, whose values may have shifted."""
         width = len(self.names)
         fits = np.ones(len(rows), bool)
         for n, row in enumerate(rows):
             if len(row) > width and among[n] and any(str(cell).strip() for cell in row[width:]):
                 fits[n] = False
                 cause = "the row has more cells than the header; is a decimal comma not quoted?"
-                self._reading.leave_out(f"{self.name}, row {first + n}", cause)
+                self.reading.leave_out(f"{self.name}, row {first + n}", cause)
         return fits
 
-    def _count(self, rows: list[Row]) -> None:
-        self._reading.cells += len(rows) * len(self.names)
-        limits = self._reading.limits
-        if self._reading.cells > limits.cells or self._reading.rows + len(rows) > limits.rows:
+    def _check_size(self, rows: list[Row]) -> None:
+        self.reading.cells += len(rows) * len(self.names)
+        limits = self.reading.limits
+        if self.reading.cells > limits.cells or self.reading.rows + len(rows) > limits.rows:
             raise TooLargeError(
                 f"{self.name} has more than {limits.rows:,} rows or {limits.cells:,} cells: send "
                 "it in parts, or use `tuyere import`"
@@ -167,7 +172,7 @@ class Table:
 
     def _find_tag_column(self) -> int | None:
         for column, cells in enumerate(self.sample):
-            if any(isinstance(cell, str) and fold(cell) in self._unit.tags for cell in cells):
+            if any(isinstance(cell, str) and fold(cell) in self.unit.tags for cell in cells):
                 return column
         return named(self.names, TAG_NAMES)
 
@@ -190,7 +195,7 @@ def _second_header(sheet: str, row: int) -> InputError:
     )
 
 
-def _is_record(row: Row) -> bool:
+def _looks_like_data(row: Row) -> bool:
     """Whether a row above the header is data, and not a title or a line of details."""
     cells = [cell for cell in row if str(cell).strip()]
     dated = any(map(is_date, cells[:1])) or (any(map(is_date, cells)) and is_number(cells[0]))
@@ -198,7 +203,7 @@ def _is_record(row: Row) -> bool:
 
 
 def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]:
-    """The file's tables. One without dates is used only if the file has no other."""
+    """The file's tables. Those without dates are used only if no table has dates."""
     undated, dated, refusal = [], False, None
     for sheet in read_sheets(source, unit, reading):
         top = list(islice(sheet.rows(), HEADER_WITHIN))
@@ -212,10 +217,10 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
             refusal = f"{sheet.name} has no header with rows of numbers below it"
             reading.note(f"{refusal}, so it was not read")
             continue
-        if sum(map(_is_record, top[: header.row])):
+        if sum(map(_looks_like_data, top[: header.row])):
             raise _second_header(sheet.name, header.row + 1)
         table = Table(sheet, header, unit, reading)
-        if table.stamps:
+        if table.time_columns:
             dated = True
             yield table
         else:

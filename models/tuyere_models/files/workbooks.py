@@ -1,4 +1,4 @@
-"""From an Excel file to its sheets' rows, within limits."""
+"""Reads the sheets of an Excel file, and refuses one that would take too much memory."""
 
 import re
 import subprocess
@@ -33,8 +33,8 @@ def read_workbook(
     """Each sheet's name, rows and height."""
     if head.startswith(_ZIP):
         _check_xlsx(source, limits)
-    if limits != Limits():  # a request's; a command has a process of its own already
-        _try_apart(source, limits)
+    if limits != Limits():  # in a request, where a crash would stop the whole service
+        _try_in_subprocess(source, limits)
     try:
         with source.open() as file, calamine.load_workbook(file) as workbook:
             if len(workbook.sheet_names) > MAX_SHEETS:
@@ -54,7 +54,7 @@ def _rows(sheet: calamine.CalamineSheet) -> Iterator[list[Any]]:
         yield [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
 
 
-def _try_apart(source: Source, limits: Limits) -> None:
+def _try_in_subprocess(source: Source, limits: Limits) -> None:
     program = Path(__file__).with_name("workbook_trial.py")
     # -P, or this folder's modules would hide the standard library's.
     command = [sys.executable, "-P", str(program), str(TRIAL_BYTES), str(limits.cells)]
@@ -76,8 +76,8 @@ def _try_apart(source: Source, limits: Limits) -> None:
 def _check_xlsx(source: Source, limits: Limits) -> None:
     """Refuse a small file that unpacks to a huge one, or has two cells very far apart."""
     with source.open() as file:  # listing a million parts would take seconds
-        parts_marked = sum(b.count(_ZIP_ENTRY) for b in iter(partial(file.read, _BLOCK), b""))
-    if parts_marked > _MAX_PARTS:
+        entries = sum(b.count(_ZIP_ENTRY) for b in iter(partial(file.read, _BLOCK), b""))
+    if entries > _MAX_PARTS:
         raise TooLargeError(f"{source.name} has more than {_MAX_PARTS:,} parts")
     try:
         with source.open() as file, zipfile.ZipFile(file) as archive:

@@ -1,4 +1,4 @@
-"""Units of measure, as plants spell them."""
+"""Converts between units of measure, in the spellings that plants use."""
 
 import re
 from functools import cache

@@ -1,5 +1,6 @@
 """Quality codes. They are stored as sent, and judged by the scheme that the plant file declares."""
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -8,10 +9,16 @@ from tuyere_models.core.arrays import Ints, Mask
 from tuyere_models.core.errors import InputError, quoted
 
 Scheme: TypeAlias = Literal["opc_da", "opc_ua", "wincc", "aspen"]
+_IS_GOOD: dict[Scheme, Callable[[Ints], Mask]] = {
+    "opc_da": lambda codes: (codes & 0xC0) == 0xC0,  # the high byte is the vendor's own
+    "opc_ua": lambda codes: (codes >> 30) == 0,
+    "wincc": lambda codes: codes == 1,
+    "aspen": lambda codes: codes == 0,
+}
 
 # Every scheme's codes fit in 32 unsigned bits, which leaves the negative numbers for these.
-UNSTATED = -1
-SAID_GOOD = -2
+UNSTATED = -1  # no quality was sent
+SAID_GOOD = -2  # a word was sent, and not a number
 SAID_BAD = -3
 
 
@@ -34,16 +41,5 @@ def quality_code(cell: object, scheme: Scheme | None) -> int:
 
 
 def is_good(codes: Ints, scheme: Scheme | None) -> Mask:
-    match scheme:
-        case "opc_da":
-            good = (codes & 0xC0) == 0xC0  # the high byte is the vendor's own
-        case "opc_ua":
-            good = (codes >> 30) == 0
-        case "wincc":
-            good = codes == 1
-        case "aspen":
-            good = codes == 0
-        case None:
-            good = np.zeros(len(codes), bool)
-    judged: Mask = np.where(codes < 0, codes != SAID_BAD, good)
-    return judged
+    good = _IS_GOOD[scheme](codes) if scheme else False
+    return np.where(codes < 0, codes != SAID_BAD, good)

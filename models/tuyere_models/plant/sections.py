@@ -1,16 +1,10 @@
-"""What the tables of the plant file have in common."""
+"""The base class of the plant file's tables, which refuses unknown keys."""
 
 import difflib
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    PlainSerializer,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, model_validator
 
 from tuyere_models.core.errors import quoted
 from tuyere_models.core.times import SECOND, parse_duration

@@ -1,4 +1,4 @@
-"""What Tuyere knows of a signal by its name. Each kind of unit lists its own signals."""
+"""The unit of measure and ranges of a built-in signal. Each kind of unit lists its own."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class KnownSignal:
     unit: str
-    # Outside this a reading is an instrument's fault. It admits a stop and a meter's zero drift.
+    # A reading outside this range is an instrument fault. It allows for stops and zero drift.
     possible: tuple[float, float]
-    # Where the median of a working unit lies, from the smallest to the largest in use.
+    # The range of the median in normal operation, from the smallest furnaces to the largest.
     typical: tuple[float, float]
-    # Units that a reading is often in by mistake.
+    # Units of measure that are often sent by mistake.
     mistaken_for: tuple[str, ...] = ()
-    # A laboratory or probe result: an event, which is never interpolated.
+    # True for a laboratory or probe result, which is never interpolated.
     sampled: bool = False
 
 
@@ -34,4 +34,4 @@ DERIVED = {
 # What instruments and historians write in place of a reading.
 SENTINELS = (-99999.0, -32768.0, -32767.0, -9999.0, 9999.0, 32767.0, 65535.0, 99999.0)
 # No plant quantity is this large, and float32 ends soon after.
-LARGEST = 1e15
+MAX_VALUE = 1e15

@@ -1,4 +1,4 @@
-"""What every kind of unit has in the plant file: its time zone, its signals, its files' forms."""
+"""The plant-file keys that all kinds of unit have: time zone, signals and file formats."""
 
 import re
 from collections.abc import Container
@@ -22,18 +22,15 @@ from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.plant.measures import conversion
 from tuyere_models.plant.quality import Scheme
 from tuyere_models.plant.sections import Duration, Section, suggestion
-from tuyere_models.plant.signals import (
-    DERIVED,
-    LARGEST,
-    KnownSignal,
-)
+from tuyere_models.plant.signals import DERIVED, MAX_VALUE, KnownSignal
 
 
 def keyword(value: object) -> object:
+    """Lets a user write "OPC UA" or "opc-ua" for opc_ua."""
     return fold(value).replace("-", "_") if isinstance(value, str) else value
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
@@ -52,10 +49,10 @@ def _zones() -> dict[str, str]:
 
 
 Name = Annotated[str, AfterValidator(fold), Field(min_length=1)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Shifts = Annotated[
     tuple[Annotated[time, BeforeValidator(_time_of_day)], ...],
-    BeforeValidator(_listed),
+    BeforeValidator(_as_list),
     Field(min_length=1, max_length=24),
 ]
 
@@ -76,7 +73,7 @@ class SignalEntry(Section):
 
 
 class Signal(BaseModel, frozen=True):
-    """All that is needed to turn a signal's raw tags into values."""
+    """A signal's entry merged with its built-in defaults: how its raw tags become values."""
 
     name: str
     tags: tuple[str, ...]
@@ -159,7 +156,7 @@ class Unit(Section):
 
     @cached_property
     def named_signals(self) -> dict[str, Signal]:
-        """Every signal that is looked for: those with an entry, and those taken by their name."""
+        """All signals: those with an entry, and those that match a tag of the same name."""
         claimed = {tag for entry in self.signals.values() for tag in entry.tag}
         by_name = [name for name in (*self.known, *(self.inputs or ())) if name not in claimed]
         return {name: self._signal(name) for name in (*by_name, *self.signals)}
@@ -170,12 +167,12 @@ class Unit(Section):
 
     @cached_property
     def staged(self) -> dict[str, tuple[str, ...]]:
-        """The names of the stage totals of each signal that has them."""
+        """For each signal that is summed by stage of a heat, the names of its totals."""
         return {}
 
     @property
     def event_columns(self) -> tuple[str, ...]:
-        """The columns of its tables that describe an event, and are no signal."""
+        """The columns that identify an event, such as a heat's number, and are not signals."""
         return ()
 
     @classmethod
@@ -200,7 +197,7 @@ class Unit(Section):
             unit=known.unit if known else entry.unit or "",
             scale=scale,
             offset=offset,
-            possible=entry.range or (known.possible if known else (-LARGEST, LARGEST)),
+            possible=entry.range or (known.possible if known else (-MAX_VALUE, MAX_VALUE)),
             on_change=entry.on_change,
             sampled=entry.delay > 0 or bool(known and known.sampled),
             delay=entry.delay,

@@ -29,38 +29,38 @@ MAX_CASE_VALUES = 12_000_000  # enough for nine days of 300 tags, read every min
 _FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")
 _ZIP_ENTRY = b"PK\x01\x02"
 
-Word = Annotated[str, Field(pattern=r"^[\w.+-]{1,64}$")]
+Identifier = Annotated[str, Field(pattern=r"^[\w.+-]{1,64}$")]
 Item = TypeVar("Item")
 # Without fail_fast, a million bad entries would make a million errors.
-Listed = Annotated[list[Item], Field(fail_fast=True)]
-Named = Annotated[dict[str, Item], Field(fail_fast=True)]
+FailFastList = Annotated[list[Item], Field(fail_fast=True)]
+FailFastDict = Annotated[dict[str, Item], Field(fail_fast=True)]
 
 
-class _Part(BaseModel):
+class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class InputSignal(_Part):
+class InputSignal(_Record):
     name: str
     unit: str
-    has_entry: bool  # in the plant file of training; if not, its column bore its name
+    has_entry: bool  # in training's plant file; if not, a column had the signal's name
     training_range: tuple[float, float]
     usual: tuple[float, float, float]  # training's 5th, 50th and 95th percentiles
 
     @classmethod
     def of(cls, name: str, values: Floats, unit: Unit) -> Self:
-        """From its values in the training rows."""
-        least, low, median, high, most = np.nanpercentile(values, [0, 5, 50, 95, 100]).tolist()
+        """Describes a signal by its values in the training rows."""
+        lowest, low, median, high, highest = np.nanpercentile(values, [0, 5, 50, 95, 100]).tolist()
         return cls(
             name=name,
             unit=unit.signal(name).unit,
             has_entry=name in unit.signals,
-            training_range=(least, most),
+            training_range=(lowest, highest),
             usual=(low, median, high),
         )
 
 
-class Score(_Part):
+class Score(_Record):
     target: str
     measure: str
     rows: int
@@ -75,7 +75,7 @@ class Score(_Part):
         return f"{self.model:.{decimals}f}", naive
 
 
-class Provenance(_Part):
+class Provenance(_Record):
     unit: str
     fingerprint: str  # of the samples and events, whatever file they came in
     splits: dict[str, tuple[str, str]]  # the first and last time of training, validation and test
@@ -83,16 +83,18 @@ class Provenance(_Part):
     libraries: dict[str, str]
 
 
-class Description(_Part):
-    task: Word
+class Description(_Record):
+    """The part of the manifest that training writes. `pack` adds the rest."""
+
+    task: Identifier
     recipe: int
-    method: Word
+    method: Identifier
     trained_on: Literal["plant", "simulated"]
-    # How often the ledger asks, in ms. None for a task that answers when it is given something.
+    # The time between answers in the ledger, in ms. None for a task that answers only on request.
     step: Annotated[int, Field(ge=60_000, le=86_400_000)] | None
-    inputs: Listed[InputSignal]
+    inputs: FailFastList[InputSignal]
     settings: dict[str, Any]  # the task's own
-    scores: Listed[Score]  # on the test rows
+    scores: FailFastList[Score]  # on the test rows
     lost_to_naive: bool = False  # on the test rows, by the task's main measure
     provenance: Provenance
 
@@ -102,12 +104,14 @@ class Manifest(Description):
     files: dict[str, str]  # the SHA-256 of every other file
 
 
-class Case(_Part):
+class Case(_Record):
     """Raw samples, and the answer that the trained model gave to them."""
 
     at: int
-    samples: Named[tuple[Listed[int], Listed[float | None], Listed[int]]]  # time, value, quality
-    events: Listed[Event]
+    samples: FailFastDict[
+        tuple[FailFastList[int], FailFastList[float | None], FailFastList[int]]
+    ]  # time, value, quality
+    events: FailFastList[Event]
     given: dict[str, Any]
     answer: dict[str, Any]
 
@@ -134,13 +138,13 @@ class Case(_Part):
         return Question(unit, self.at, samples, self.events, self.given)
 
 
-class Cases(_Part):
+class Cases(_Record):
     unit: AnyUnit  # as it was in training, since the cases hold its raw tags
-    cases: Listed[Case] = Field(min_length=1, max_length=20)
+    cases: FailFastList[Case] = Field(min_length=1, max_length=20)
 
 
 def recorded(outcome: Outcome) -> dict[str, Any]:
-    """An outcome without the wording of its reason, which is free to improve."""
+    """An outcome as a bundle stores it: without a reason's wording, which may change."""
     return {"withheld": outcome.code} if isinstance(outcome, Withheld) else outcome
 
 
@@ -158,11 +162,10 @@ def pack(description: Description, graphs: dict[str, bytes], cases: Cases, repor
     files |= {CASES: cases.model_dump_json(exclude_defaults=True).encode(), REPORT: report.encode()}
     digests = {name: _digest(content) for name, content in files.items()}
     manifest = Manifest(format=1, files=digests, **dict(description))
+    files = {MANIFEST: manifest.model_dump_json(indent=1).encode()} | files
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in (
-            {MANIFEST: manifest.model_dump_json(indent=1).encode()} | files
-        ).items():
+        for name, content in files.items():
             entry = zipfile.ZipInfo(name)  # undated, so that equal bundles are equal files
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
@@ -192,7 +195,7 @@ def unpack(content: bytes) -> Bundle:
 
 def _files(content: bytes) -> dict[str, bytes]:
     too_large = f"a bundle may hold {MAX_FILES} files and {MAX_UNPACKED_BYTES >> 20} MB"
-    # Listing a million entries takes seconds. Packed data may hold their mark by chance.
+    # Listing a million entries takes seconds. Packed data may hold the entry mark by chance.
     if content.count(_ZIP_ENTRY) > 10 * MAX_FILES:
         raise TooLargeError(too_large)
     try:

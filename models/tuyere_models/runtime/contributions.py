@@ -1,4 +1,4 @@
-"""Sharing a prediction's difference from a usual one among the inputs.
+"""Each input's contribution to the difference between a prediction and the usual prediction.
 
 The inputs are changed from usual to actual one by one, first to last and last to first, and each
 one's two effects are averaged. The parts add up to the whole difference, for any model.

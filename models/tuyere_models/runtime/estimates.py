@@ -1,4 +1,4 @@
-"""A figure with its 90 % interval, as every task states one."""
+"""The form in which every task gives a value with its 90 % interval."""
 
 from collections.abc import Iterable
 from typing import TypeVar

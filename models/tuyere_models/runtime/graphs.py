@@ -1,4 +1,4 @@
-"""ONNX graphs in ONNX Runtime, which are uploads and so are held to limits."""
+"""Runs ONNX graphs. Users upload them, so their memory is limited and a run can be aborted."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ _NUMPY_NAMES = {"float": "float32", "double": "float64"}
 
 
 class Port(NamedTuple):
-    """An input or an output."""
+    """The type and shape of a graph's input or output."""
 
     dtype: np.dtype[Any]
     shape: tuple[int, ...]  # -1 where any length will do
@@ -27,7 +27,7 @@ class Port(NamedTuple):
 
 @cache
 def limit_working_memory() -> None:
-    """Graphs that this process loads from now on share one pool of memory, with a ceiling."""
+    """Graphs that this process loads from now on share one pool of memory, of limited size."""
     arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
     memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
     ceiling = onnxruntime.OrtArenaCfg({"max_mem": MAX_WORKING_BYTES})
@@ -67,7 +67,7 @@ class OnnxGraph:
         return bool(self._running.terminate)
 
     def abort(self) -> None:
-        """From another thread: this run fails, and so does every later one."""
+        """Makes the current run and all later ones fail. Call it from another thread."""
         self._running.terminate = True
 
 

@@ -27,7 +27,7 @@ class Model:
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         try:
             return self.task.answer_all(questions)
-        except FloatingPointError:  # which must cost only its own question the answer
+        except FloatingPointError:  # one bad question must not withhold the other answers
             return [self.answer(question) for question in questions]
 
     def check_suits(self, unit: Unit) -> None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.plants import ms
 from tuyere_models.core.times import milliseconds
-from tuyere_models.files.dates import UNREADABLE, Spelling, read_dates
+from tuyere_models.files.dates import UNREADABLE, DateFormat, read_dates
 from tuyere_models.files.numbers import read_numbers
 
 SPELLINGS = {
@@ -28,7 +28,7 @@ SPELLINGS = {
 def test_a_time_is_read_back_from_each_spelling(moment):
     moment = moment.replace(microsecond=0)
     for pattern, order in SPELLINGS.items():
-        times, local = read_dates([moment.strftime(pattern)], Spelling(order, numbers=True))
+        times, local = read_dates([moment.strftime(pattern)], DateFormat(order, numbers=True))
         assert (times[0], local[0]) == (milliseconds(moment), True), pattern
 
 
@@ -45,13 +45,13 @@ def test_a_time_is_read_back_from_each_spelling(moment):
     ],
 )
 def test_offsets_and_numbered_times(cell, expected, is_local):
-    times, local = read_dates([cell], Spelling(numbers=True))
+    times, local = read_dates([cell], DateFormat(numbers=True))
     assert (times[0], local[0]) == (ms(expected), is_local)
 
 
 @pytest.mark.parametrize("cell", ["01/13/2024", "2024-02-30", "2024-01-31 25:00", "12", "nan"])
 def test_a_cell_that_does_not_fit_its_column_is_not_a_time(cell):
-    assert read_dates([cell], Spelling("dmy", numbers=True))[0][0] == UNREADABLE
+    assert read_dates([cell], DateFormat("dmy", numbers=True))[0][0] == UNREADABLE
 
 
 @given(st.integers(-(10**10), 10**10), st.integers(0, 4))

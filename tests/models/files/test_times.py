@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.plants import T0
 from tuyere_models.core.times import DAY, MINUTE, iso, iso_each
 from tuyere_models.files import dates
-from tuyere_models.files.clock_changes import meanings
+from tuyere_models.files.clock_changes import possible_utc_times
 
 
 @given(
@@ -26,9 +26,11 @@ from tuyere_models.files.clock_changes import meanings
 def test_a_column_of_iso_times_is_read_as_each_cell_is(moments, unit, joint, zone, odd, endings):
     cells = [each.isoformat(joint, unit) + zone for each in moments]
     cells += [each + zone for each in odd] + [cells[0].removesuffix(zone) + e for e in endings]
-    times, local = dates.read_dates(cells, dates.Spelling())
-    assert list(zip(times, local, strict=True)) == [dates._time(c, dates.Spelling()) for c in cells]
-    assert odd or endings or dates._in_one_iso_form(cells)
+    times, local = dates.read_dates(cells, dates.DateFormat())
+    assert list(zip(times, local, strict=True)) == [
+        dates._time(c, dates.DateFormat()) for c in cells
+    ]
+    assert odd or endings or dates._read_uniform_iso(cells)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,7 @@ def test_wall_times_mean_what_pandas_takes_them_for(zone):
         index.tz_localize(zone, ambiguous=np.full(len(wall), summer), nonexistent="NaT").asi8
         for summer in (True, False)
     ]
-    np.testing.assert_array_equal(meanings(wall, ZoneInfo(zone)), np.sort(both, axis=0))
+    np.testing.assert_array_equal(possible_utc_times(wall, ZoneInfo(zone)), np.sort(both, axis=0))
 
 
 @given(st.timedeltas(timedelta(), timedelta(80_000)), st.sampled_from([1, 1000]))
@@ -52,5 +54,5 @@ def test_one_time_is_written_as_many_are(span, step):
 
 @pytest.mark.parametrize("odd", ["2024-02-30 10:00", "2024-02-01 24:00", "2024-02-01 10:61"])
 def test_an_odd_time_at_the_end_of_a_long_column_is_read_as_it_is_alone(odd):
-    times, _ = dates.read_dates(["2024-02-01 10:00"] * 5000 + [odd], dates.Spelling())
-    assert times[-1] == dates._time(odd, dates.Spelling())[0]
+    times, _ = dates.read_dates(["2024-02-01 10:00"] * 5000 + [odd], dates.DateFormat())
+    assert times[-1] == dates._time(odd, dates.DateFormat())[0]

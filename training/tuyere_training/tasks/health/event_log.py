@@ -11,10 +11,10 @@ from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.text import fold
 from tuyere_models.core.times import LATEST
 from tuyere_models.files.columns import cell_text, find_header, named
-from tuyere_models.files.dates import AmbiguousDateError, Spelling, date_order, is_date
+from tuyere_models.files.dates import AmbiguousDateError, DateFormat, date_order, is_date
 from tuyere_models.files.sheets import Row, read_sheets
 from tuyere_models.files.source import Reading, Source
-from tuyere_models.files.stamps import read_times
+from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.unit import Unit
 
 _COLUMNS = {
@@ -78,10 +78,10 @@ def _entries(rows: Sequence[Row], header: int, columns: list[int]) -> Iterator[t
 
 def _stretches(where: str, entries: dict[int, Row], unit: Unit) -> list[Stretch]:
     cells: list[Any] = [cell for entry in entries.values() for cell in entry[:2]]
-    spelling = Spelling.of_pattern(unit.time_format, numbers=True)
+    form = DateFormat.of_pattern(unit.time_format, numbers=True)
     if not unit.time_format:
         try:
-            spelling = Spelling(date_order(cells), numbers=True)
+            form = DateFormat(date_order(cells), numbers=True)
         except AmbiguousDateError as error:
             raise InputError(
                 f"{where}: the date {quoted(error)} can be read in more than one way: write the "
@@ -90,7 +90,7 @@ def _stretches(where: str, entries: dict[int, Row], unit: Unit) -> list[Stretch]
     stretches = []
     for number, (*ends, condition) in entries.items():
         # Each by itself: a log is not in time order, so a repeated hour cannot be told by it.
-        read = [read_times([cell], spelling, unit.zone, LATEST) for cell in ends]
+        read = [read_times([cell], form, unit.zone, LATEST) for cell in ends]
         for cell, (_, causes) in zip(ends, read, strict=True):
             if causes:
                 raise InputError(f"{where}, row {number}, {quoted(cell)}: {causes[0]}")
