@@ -1,9 +1,11 @@
-"""One worker's parts, put together."""
+"""Puts one worker's parts together, and hands each only what it uses."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
+from tuyere.advice.decisions import Decisions
+from tuyere.advice.effects import Effects
 from tuyere.core.clock import Clock
 from tuyere.core.settings import Settings
 from tuyere.inference.answering import Answering
@@ -15,6 +17,7 @@ from tuyere.jobs.retention import Retention
 from tuyere.jobs.scheduler import Scheduler
 from tuyere.lifecycle.deployment import Deployment
 from tuyere.lifecycle.scorecard import basis
+from tuyere.reports.gauges import Gauges
 from tuyere.storage.cache import open_cache
 from tuyere.storage.database import Database
 from tuyere.storage.events import EventStore
@@ -60,6 +63,11 @@ class Service:
             self.ledger,
             basis,
         )
+        self.decisions = Decisions(self.answering, self.events, clock)
+        self.effects = Effects(self.events, clock)
+        self.gauges = Gauges(
+            self.plant, clock, self.samples, self.events, self.database.write_health, self.registry
+        )
         self.recorder = Recorder(clock, self.registry, self.answering, self.ledger)
         self.retention = None
         if settings.thin_after:
@@ -89,7 +97,7 @@ class Service:
             jobs.once_for_each_unit("retention", _THIN_SECONDS, self.retention.thin, units)
         return jobs
 
-    def past(self, unit: str) -> UnitHistory:
+    def history(self, unit: str) -> UnitHistory:
         return UnitHistory(unit, self.plant.units[unit], self.samples, self.events)
 
     def check_ready(self) -> None:

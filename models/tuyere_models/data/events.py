@@ -9,6 +9,7 @@ from tuyere_models.core.times import HOUR, iso
 
 # Plants reuse heat numbers, some every day. Further apart than this, one key names two events.
 SAME_EVENT_WITHIN = 6 * HOUR
+BLOW = "blow"  # the kind of event that holds the frames of one blow of a converter
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,9 @@ class Task(ABC):
     # True if it reads only a window, answers in about a millisecond, and has graphs that treat each
     # row separately. Requests that arrive together are then answered as one batch.
     is_quick: ClassVar[bool] = False
+    # For a task that is asked again and again about one subject, such as a heat: a new answer
+    # takes the place of an earlier one whose time is at most this far from its own.
+    supersedes_within: ClassVar[int] = 0
 
     needs: Needs
 

@@ -1,1 +1,1 @@
-"""Charging advice once it has been given: what operators decided, and what came of it."""
+"""Advice after it is given: decisions on it, and their effects. For any task that advises."""

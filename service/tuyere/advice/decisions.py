@@ -1,185 +1,126 @@
 """The advice that was shown, and the decisions on it. Neither is ever rewritten."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from tuyere.advice import voiding
-from tuyere.app import Service
+from tuyere.advice.rules import DECISION, RECOMMENDATION, Advice, AdviceRules, Setting
+from tuyere.advice.voiding import record_if_void, why_void
+from tuyere.core.clock import Clock
 from tuyere.core.errors import ConflictError, NotFoundError
-from tuyere.inference.answering import Envelope
-from tuyere.storage.database import revise
-from tuyere.storage.journal import Journal
-from tuyere.storage.models import Slot
-from tuyere_models.core.arrays import Floats
+from tuyere.inference.answering import Answering, Envelope
+from tuyere.storage.events import EventStore
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.core.times import EARLIEST, HOUR, iso, time_of
-from tuyere_models.data.events import Event, Recent
-from tuyere_models.data.matrices import MATRIX
-from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import Bounds, Matrix, as_body, violations
-from tuyere_models.tasks.charging.placement import charges_alike, table_of
-from tuyere_models.tasks.charging.record import Charged
-from tuyere_models.tasks.charging.steps import with_idle_angles
-from tuyere_models.tasks.charging.watch import RESTART, STOPPED, UPSET, VOIDED
+from tuyere_models.core.times import EARLIEST, iso, time_of
+from tuyere_models.data.events import Event
 
-RECOMMENDATION, DECISION = "recommendation", "decision"  # kinds of event
 MAX_DECISIONS = 20  # on one recommendation
-# The matrix that an operator chose may be charged this long after the advice expired.
-_SEQUEL_WITHIN = 4 * HOUR
-_MAX_FAULTS_TOLD = 5
-_DISTURBED = (UPSET, STOPPED, VOIDED, RESTART)
-_KEPT = (
-    "id",
-    "action",
-    "going_back",
-    "present",
-    "matrix",
-    "changes",
-    "reasons",
-    "issued",
-    "expires",
-)
 
 Decision = Literal["accepted", "modified", "rejected"]
 
 
-def recommend(service: Service, slot: Slot, at: int | None) -> Envelope:
-    """Advice that is still open is kept, as a decision may come when it is no longer given."""
-    envelope, now = voiding.standing(service, slot, at), service.clock(slot.unit)
-    result = envelope["result"]
-    if not result and time_of(envelope["at"]) <= now:
-        _keep_void(service, slot.unit, envelope)
-    if not result or not time_of(result["issued"]) <= now < time_of(result["expires"]):
+class Decisions:
+    def __init__(self, answering: Answering, events: EventStore, clock: Clock) -> None:
+        self._answering, self._events, self._clock = answering, events, clock
+
+    def standing(self, rules: AdviceRules, at: int | None) -> Envelope:
+        """The model's answer as of `at`, or of now. It is withheld if its advice is void."""
+        envelope = self._answering.stored(rules.slot, at)
+        advice, time = envelope["result"], time_of(envelope["at"])
+        if advice and (reason := why_void(self._events, rules, advice, time)):
+            return envelope | {"status": "withheld", "reason": dict(vars(reason)), "result": None}
         return envelope
-    if _shown(service, slot.unit, result["id"]) is None:
-        body = {name: result[name] for name in _KEPT} | {"version": envelope["model"]["version"]}
-        body["expected_eta_co"] = result["expected"]["settled"]["eta_co"]["value"]
-        with service.database.writing() as connection:
-            revise(connection, slot.unit)
-            journal = Journal(connection, slot.unit, RECOMMENDATION)
-            if not journal.since(EARLIEST, 1, result["id"]):
-                journal.write(Event(RECOMMENDATION, result["id"], now, body), now, None)
-    return envelope
+
+    def recommend(self, rules: AdviceRules, at: int | None) -> Envelope:
+        """As `standing`. Open advice is also stored, since a decision on it may come later."""
+        envelope, now = self.standing(rules, at), self._clock(rules.slot.unit)
+        result = envelope["result"]
+        if not result and time_of(envelope["at"]) <= now:
+            record_if_void(self._events, rules, envelope, now)
+        if result and time_of(result["issued"]) <= now < time_of(result["expires"]):
+            advice = rules.summary(result) | {"version": envelope["model"]["version"]}
+            shown = self._events.log(rules.slot.unit, rules.kind(RECOMMENDATION))
+            shown.add_once(result["id"], now, advice, now)
+        return envelope
+
+    def decide(
+        self,
+        rules: AdviceRules,
+        id_: str,
+        who: str,
+        decision: Decision,
+        setting: Setting,
+        note: str | None,
+    ) -> Event:
+        """The same decision sent again adds nothing. A different one is added after the first."""
+        unit, kind, now = rules.slot.unit, rules.kind(DECISION), self._clock(rules.slot.unit)
+        advice = self._shown(rules, id_, now)
+        chosen = _chosen(rules, advice, decision, setting)
+        if decision != "rejected":
+            self._check_open(rules, advice, chosen, now)
+        body = {"who": who, "decision": decision, rules.setting: chosen, "note": note}
+        body["advice"] = advice
+        with self._events.locked(unit) as transaction:
+            log = self._events.log(unit, kind, transaction)
+            earlier = log.since(EARLIEST, MAX_DECISIONS, id_)
+            if earlier and earlier[-1].body == body:
+                return earlier[-1]
+            if len(earlier) == MAX_DECISIONS:
+                raise ConflictError(f"a recommendation takes {MAX_DECISIONS} decisions at most")
+            event = Event(kind, id_, max(now, earlier[-1].time + 1 if earlier else 0), body)
+            log.write(event, now)
+        return event
+
+    def _shown(self, rules: AdviceRules, id_: str, now: int) -> Advice:
+        unit = rules.slot.unit
+        shown = self._events.log(unit, rules.kind(RECOMMENDATION))
+        if not shown.first(id_):
+            self.recommend(rules, now)  # its id may have been read from the ledger
+        if not (event := shown.first(id_)):
+            why = "it is not known, or had expired when it was asked for"
+            raise NotFoundError(f"{unit} has no open recommendation {quoted(id_)}: {why}", "id")
+        return event.body
+
+    def _check_open(self, rules: AdviceRules, advice: Advice, chosen: Setting, now: int) -> None:
+        """Advice can be taken only while it is on offer.
+
+        An operator may apply a setting first and say so later, unless the advice was void by then.
+        """
+        name, expires = rules.setting, time_of(advice["expires"])
+        change = rules.first_change(advice)
+        if change and rules.is_same(change.setting, chosen):
+            before = max(min(change.time - 1, now), time_of(advice["issued"]))
+            # A late change also falls in the time of the advice that followed.
+            for at in sorted({min(before, expires - 1), before}):
+                reason = self.recommend(rules, at)["reason"]
+                if reason and reason["code"] in rules.disturbed:
+                    raise ConflictError(
+                        f"The {name} was {rules.applied} at {iso(change.time)}, when the advice no "
+                        f"longer stood. {reason['message']}"
+                    )
+            return
+        if change and change.time <= now:
+            raise ConflictError(f"the {name} was changed at {iso(change.time)}: ask for new advice")
+        if now >= expires:
+            raise ConflictError(
+                f"the recommendation expired at {advice['expires']}: ask for new advice"
+            )
+        answer = self.recommend(rules, now)
+        if reason := answer["reason"]:
+            raise ConflictError(f"The advice cannot be taken now. {reason['message']}")
+        if not rules.is_same(answer["result"]["present"], advice["present"]):
+            raise ConflictError(
+                f"the advice was for a {name} that is not in force: ask for new advice"
+            )
 
 
-def decide(
-    service: Service,
-    slot: Slot,
-    id_: str,
-    who: str,
-    decision: Decision,
-    matrix: Matrix | None,
-    note: str | None,
-) -> Event:
-    """The same decision sent again adds nothing. Another one is added after the first."""
-    now = service.clock(slot.unit)
-    if _shown(service, slot.unit, id_) is None:
-        recommend(service, slot, now)  # its id may have been read from the ledger
-    if (advice := _shown(service, slot.unit, id_)) is None:
-        why = "it is not known, or had expired when it was asked for"
-        raise NotFoundError(f"{slot.unit} has no open recommendation {quoted(id_)}: {why}", "id")
-    bounds = BlastFurnace.of(service.plant.units[slot.unit]).matrix_bounds
-    chosen = _chosen(advice, decision, _legal(matrix, bounds) if matrix else None)
-    if decision == "accepted":  # the bounds may have been narrowed since it was shown
-        _legal(Matrix(**advice["matrix"]), bounds)
-    if decision != "rejected":
-        _check_open(service, slot, advice, chosen, now)
-    body = {"who": who, "decision": decision, "matrix": chosen, "note": note, "advice": advice}
-    with service.database.writing() as connection:
-        revise(connection, slot.unit)
-        journal = Journal(connection, slot.unit, DECISION)
-        earlier = journal.since(EARLIEST, MAX_DECISIONS, id_)
-        if earlier and earlier[-1].body == body:
-            return earlier[-1]
-        if len(earlier) == MAX_DECISIONS:
-            raise ConflictError(f"a recommendation takes {MAX_DECISIONS} decisions at most")
-        event = Event(DECISION, id_, max(now, earlier[-1].time + 1 if earlier else 0), body)
-        journal.write(event, now, None)
-    return event
-
-
-def matrix_changes(service: Service, unit: str, start: int, end: int) -> Charged:
-    """The matrix that was in force before `start`, if one is known, and those up to `end`."""
-    events = service.events.recent(unit, Recent(MATRIX, end - start, 1), end)
-    return Charged.of(events, BlastFurnace.of(service.plant.units[unit]).matrix_bounds)
-
-
-def first_change(service: Service, unit: str, advice: dict[str, Any]) -> tuple[int, Floats] | None:
-    """The time and the matrix of the first change after the advice fell due, if one came soon."""
-    start, end = time_of(advice["issued"]), time_of(advice["expires"]) + _SEQUEL_WITHIN
-    charged = matrix_changes(service, unit, start, end)
-    for since, table in zip(charged.since.tolist(), charged.tables, strict=True):
-        if since >= start and not is_matrix(table, advice["present"]):
-            return since, table
-    return None
-
-
-def is_matrix(table: Floats, body: dict[str, Any] | None) -> bool:
-    return body is not None and bool(charges_alike(table, table_of(Matrix(**body))))
-
-
-def _shown(service: Service, unit: str, id_: str) -> dict[str, Any] | None:
-    with service.database.reading() as connection:
-        found = Journal(connection, unit, RECOMMENDATION).since(EARLIEST, 1, id_)
-    return found[0].body if found else None
-
-
-def _keep_void(service: Service, unit: str, refusal: Envelope) -> None:
-    with service.database.reading() as connection:
-        last = Journal(connection, unit, RECOMMENDATION).newest()
-    if last:
-        voiding.keep(service, last.body, refusal)
-
-
-def _legal(matrix: Matrix, bounds: Bounds) -> dict[str, Any]:
-    if faults := violations(with_idle_angles(matrix, bounds), bounds):
-        listed = "; ".join(faults[:_MAX_FAULTS_TOLD])
-        raise InputError(f"The unit's bounds do not allow this matrix: {listed}.", "matrix")
-    return as_body(matrix)
-
-
-def _chosen(
-    advice: dict[str, Any], decision: Decision, matrix: dict[str, Any] | None
-) -> dict[str, Any] | None:
-    if decision == "modified" and matrix is None:
-        raise InputError("matrix: a modified decision needs the matrix that was chosen", "matrix")
-    if (
-        decision == "accepted"
-        and matrix
-        and not is_matrix(table_of(Matrix(**matrix)), advice["matrix"])
-    ):
-        raise InputError(
-            "matrix: it is not the advised one, so the decision is `modified`", "matrix"
-        )
-    return advice["matrix"] if decision == "accepted" else matrix
-
-
-def _check_open(
-    service: Service, slot: Slot, advice: dict[str, Any], matrix: dict[str, Any] | None, now: int
-) -> None:
-    """Advice can be taken only while it is on offer.
-
-    An operator may charge a matrix first and say so later, unless the advice was void by then.
-    """
-    charged, expires = first_change(service, slot.unit, advice), time_of(advice["expires"])
-    if charged and is_matrix(charged[1], matrix):
-        before = max(min(charged[0] - 1, now), time_of(advice["issued"]))
-        # A late change also falls in the time of the advice that followed.
-        for at in sorted({min(before, expires - 1), before}):
-            reason = recommend(service, slot, at)["reason"]
-            if reason and reason["code"] in _DISTURBED:
-                raise ConflictError(
-                    f"The matrix was charged at {iso(charged[0])}, when the advice no longer "
-                    f"stood. {reason['message']}"
-                )
-        return
-    if charged and charged[0] <= now:
-        raise ConflictError(f"the matrix was changed at {iso(charged[0])}: ask for new advice")
-    if now >= expires:
-        raise ConflictError(
-            f"the recommendation expired at {advice['expires']}: ask for new advice"
-        )
-    answer = recommend(service, slot, now)
-    if reason := answer["reason"]:
-        raise ConflictError(f"The advice cannot be taken now. {reason['message']}")
-    if not is_matrix(table_of(Matrix(**answer["result"]["present"])), advice["present"]):
-        raise ConflictError("the advice was for a matrix that is not in force: ask for new advice")
+def _chosen(rules: AdviceRules, advice: Advice, decision: Decision, sent: Setting) -> Setting:
+    name = rules.setting
+    if sent is not None:
+        sent = rules.checked(sent)
+    elif decision == "modified":
+        raise InputError(f"{name}: a modified decision needs the {name} that was chosen", name)
+    if decision != "accepted":
+        return sent
+    if sent is not None and not rules.is_same(sent, advice[name]):
+        raise InputError(f"{name}: it is not the advised one, so the decision is `modified`", name)
+    rules.checked(advice[name])  # the unit's limits may have been narrowed since it was shown
+    return advice[name]

@@ -1,126 +1,89 @@
-"""What followed each decision, and the pooled effect, which alone stands out from plant noise."""
+"""What followed each decision. Only the pooled effect of many stands out from the plant's noise."""
 
 import statistics
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from tuyere.advice.decisions import DECISION, first_change, is_matrix, matrix_changes
-from tuyere.app import Service
-from tuyere.storage.batches import write_batch
-from tuyere.storage.journal import Journal
-from tuyere.storage.models import Slot
-from tuyere_models.core.arrays import Times
+from tuyere.advice.rules import DECISION, OUTCOME, AdviceRules
+from tuyere.core.clock import Clock
+from tuyere.storage.events import EventStore
 from tuyere_models.core.times import EARLIEST, HOUR, iso, time_of
 from tuyere_models.data.events import Event, Recent
-from tuyere_models.data.windows import step_means
-from tuyere_models.files.batches import Batch
-from tuyere_models.plant.chute import as_body
 from tuyere_models.runtime.estimates import estimate, rounded
-from tuyere_models.tasks.charging.levels import mean_of_known
-from tuyere_models.tasks.charging.placement import matrix_of
-from tuyere_models.tasks.health.grades import MILD
 
-OUTCOME = "outcome"  # the kind of event that spares a finished day from being read again
-SPANS = {"after_8h": 8, "after_24h": 24}
-_BEFORE = 8  # hours
-_LATE_DATA = 6 * HOUR
+Row: TypeAlias = dict[str, Any]  # a decision, the change that followed it, and its effects
+
 MIN_POOLED = 5
+_LATE_DATA = 6 * HOUR  # an effect is stored only this long after its span has ended
 
 
-def decision_log(
-    service: Service, unit: str, start: int, end: int, most: int, keep: bool
-) -> dict[str, Any]:
-    """The last that many of the span, oldest first. With `keep`, finished outcomes are stored."""
-    events = service.events.recent(unit, Recent(DECISION, end - start, 0), end)[-most:]
-    entries = [logged(service, unit, event, keep) for event in events]
-    last = {entry["advice"]["id"]: entry for entry in entries}
-    steps = [entry for entry in last.values() if entry["advice"]["action"] == "adjust"]
-    followed = [each for each in steps if each["charged"] and each["charged"]["as_advised"]]
-    held = [each for each in steps if not each["charged"]]
-    changes = matrix_changes(service, unit, start, end + max(SPANS.values()) * HOUR).since
-    pooled = {"followed": _pooled(followed, changes[:0]), "held": _pooled(held, changes)}
-    return {"decisions": entries, "pooled": pooled}
+class Effects:
+    """With `keep`, finished effects are stored, so that their samples need not be read again."""
 
+    def __init__(self, events: EventStore, clock: Clock) -> None:
+        self._events, self._clock = events, clock
 
-def logged(service: Service, unit: str, decision: Event, keep: bool = True) -> dict[str, Any]:
-    advice, charged = decision.body["advice"], None
-    if change := first_change(service, unit, advice):
-        since, table = change
-        # After the advice expired, a change belongs to this decision only if it chose that matrix.
-        if since < time_of(advice["expires"]) or is_matrix(table, decision.body["matrix"]):
-            matrix, as_advised = as_body(matrix_of(table)), is_matrix(table, advice["matrix"])
-            charged = {"time": iso(since), "matrix": matrix, "as_advised": as_advised}
-    said = {"time": iso(decision.time), **decision.body, "charged": charged}
-    return said | _outcome(service, unit, _origin(said), keep)
+    def log(
+        self, rules: AdviceRules, start: int, end: int, limit: int, keep: bool
+    ) -> dict[str, Any]:
+        """The span's last `limit` decisions, oldest first, and their pooled effects."""
+        wanted, applied = Recent(rules.kind(DECISION), end - start, 0), rules.applied
+        decisions = self._events.recent(rules.slot.unit, wanted, end)[-limit:]
+        rows = [self.row(rules, each, keep) for each in decisions]
+        last = {row["advice"]["id"]: row for row in rows}
+        steps = [row for row in last.values() if row["advice"]["action"] == "adjust"]
+        followed = [row for row in steps if row[applied] and row[applied]["as_advised"]]
+        held = [row for row in steps if not row[applied]]
+        changes = [c.time for c in rules.changes(start, end + max(rules.spans.values()) * HOUR)]
+        pooled = {"followed": _pooled(rules, followed, []), "held": _pooled(rules, held, changes)}
+        return {"decisions": rows, "pooled": pooled}
 
+    def row(self, rules: AdviceRules, decision: Event, keep: bool = True) -> Row:
+        name, advice, applied = rules.setting, decision.body["advice"], None
+        if change := rules.first_change(advice):
+            chosen = decision.body[name]
+            is_chosen = chosen is not None and rules.is_same(change.setting, chosen)
+            # After the advice expired, a change belongs to this decision only if it was chosen.
+            if change.time < time_of(advice["expires"]) or is_chosen:
+                as_advised = rules.is_same(change.setting, advice[name])
+                applied = {"time": iso(change.time), name: change.setting, "as_advised": as_advised}
+        row = {"time": iso(decision.time), **decision.body, rules.applied: applied}
+        return row | self._effects(rules, _origin(rules, row), keep)
 
-def _origin(entry: dict[str, Any]) -> int:
-    """Effects are counted from the change of matrix, or from the decision if there was none."""
-    return time_of((entry["charged"] or entry)["time"])
-
-
-def _outcome(service: Service, unit: str, origin: int, keep: bool) -> dict[str, Any]:
-    now = service.clock(unit)
-    with service.database.reading() as connection:
-        if kept := Journal(connection, unit, OUTCOME).since(EARLIEST, 1, iso(origin)):
-            return kept[0].body
-    outcome = {
-        name: _after(service, unit, origin, hours) if now >= origin + hours * HOUR else None
-        for name, hours in SPANS.items()
-    }
-    whole = all(each and each["eta_co_change"] is not None for each in outcome.values())
-    if keep and whole and now >= origin + max(SPANS.values()) * HOUR + _LATE_DATA:
-        write_batch(
-            service.database,
-            unit,
-            Batch(events=[Event(OUTCOME, iso(origin), origin, outcome)]),
-            now,
-        )
-    return outcome
-
-
-def _after(service: Service, name: str, origin: int, hours: int) -> dict[str, Any]:
-    end = origin + hours * HOUR
-    eta_co = service.past(name).history(origin - _BEFORE * HOUR, end).get("eta_co")
-    [means] = step_means(eta_co, np.array([end]), HOUR, _BEFORE + hours)
-    change = float(mean_of_known(means[_BEFORE:]) - mean_of_known(means[:_BEFORE]))
-    said = service.ledger.each(Slot(name, "health"), origin + 1, end)
-    minutes = Counter(
-        e.answer["result"]["grade"] for e in said if e.answer["result"] and not e.backfill
-    )
-    upset = sum(count for grade, count in minutes.items() if grade <= MILD)
-    return {
-        "eta_co_change": None if np.isnan(change) else rounded(change),
-        "hours_by_grade": {str(grade): round(n / 60, 2) for grade, n in sorted(minutes.items())},
-        "upset_percent": round(100 * upset / minutes.total(), 1) if minutes else None,
-    }
-
-
-def _pooled(entries: Sequence[dict[str, Any]], spoiling: Times) -> dict[str, Any]:
-    """No hour counts twice, and no span counts that has one of the `spoiling` times in it."""
-    by_origin = {_origin(entry): entry for entry in entries}
-    expected = [entry["advice"]["expected_eta_co"] for entry in by_origin.values()]
-    pooled = {"recommendations": len(by_origin), "expected_eta_co": mean_with_interval(expected)}
-    spans = {}
-    for span, hours in SPANS.items():
-        counted, free = [], EARLIEST
-        for origin, entry in sorted(by_origin.items()):
-            end = origin + hours * HOUR
-            if (
-                entry[span]
-                and origin >= free
-                and not ((spoiling > origin) & (spoiling < end)).any()
-            ):
-                counted.append(entry[span])
-                free = end
-        figures = ("eta_co_change", "upset_percent")
-        spans[span] = {
-            name: mean_with_interval([each[name] for each in counted]) for name in figures
+    def _effects(self, rules: AdviceRules, origin: int, keep: bool) -> dict[str, Any]:
+        stored = self._events.log(rules.slot.unit, rules.kind(OUTCOME))
+        if known := stored.first(iso(origin)):
+            return known.body
+        now = self._clock(rules.slot.unit)
+        effects = {
+            name: rules.effect(origin, hours) if now >= origin + hours * HOUR else None
+            for name, hours in rules.spans.items()
         }
-    return pooled | spans
+        is_whole = all(each and each[rules.figures[0]] is not None for each in effects.values())
+        if keep and is_whole and now >= origin + max(rules.spans.values()) * HOUR + _LATE_DATA:
+            stored.add_once(iso(origin), origin, effects, now)
+        return effects
+
+
+def _origin(rules: AdviceRules, row: Row) -> int:
+    """Effects are counted from the change of setting, or from the decision if there was none."""
+    return time_of((row[rules.applied] or row)["time"])
+
+
+def _pooled(rules: AdviceRules, rows: Sequence[Row], changes: Sequence[int]) -> dict[str, Any]:
+    """No hour counts twice, and a span does not count if one of the `changes` falls in it."""
+    by_origin = {_origin(rules, row): row for row in rows}
+    expected = mean_with_interval([row["advice"][rules.expected] for row in by_origin.values()])
+    pooled: dict[str, Any] = {"recommendations": len(by_origin), rules.expected: expected}
+    for span, hours in rules.spans.items():
+        counted, free = [], EARLIEST
+        for origin, row in sorted(by_origin.items()):
+            end = origin + hours * HOUR
+            if row[span] and origin >= free and not any(origin < time < end for time in changes):
+                counted.append(row[span])
+                free = end
+        pooled[span] = {f: mean_with_interval([each[f] for each in counted]) for f in rules.figures}
+    return pooled
 
 
 def mean_with_interval(values: Sequence[float | None]) -> dict[str, float] | None:

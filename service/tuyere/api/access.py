@@ -1,76 +1,55 @@
-"""Who is asking, whether they may, and about which unit."""
+"""Checks a request's key and role, and finds the unit that it is about."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 import cachetools
 from fastapi import Depends, Path, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.security import HTTPBearer
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
 from fastapi.security.utils import get_authorization_scheme_param
 
-from tuyere.app import Service
+from tuyere.core.clock import Clock
 from tuyere.core.errors import NotFoundError, RoleError, UnknownKeyError
-from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, Role, digest
+from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, KeyStore, Role, digest
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.times import DAY, parse_time
+from tuyere_models.plant.file import Plant
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import tasks_of
 
-# For the OpenAPI document. `authenticated` reads the header itself, for those who call it directly.
-Documented = Annotated[object, Depends(HTTPBearer(auto_error=False))]
 UnitName = Annotated[str, Path(examples=["bf1", "eaf1"], description="As in the plant file")]
-
-
-def recent_keys() -> cachetools.TTLCache[str, Key]:
-    """For the event loop's thread alone. A revoked key works for at most this long."""
-    return cachetools.TTLCache(maxsize=1024, ttl=1.0)
-
-
-async def authenticated(request: Request, _: Documented = None) -> Key:
-    scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
-    if scheme.lower() != "bearer" or not secret:
-        how = f"Make a key with `{HOW_TO_MAKE_ONE}`"
-        raise UnknownKeyError(
-            f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
-        )
-    state = request.app.state
-    key: Key | None = state.recent_keys.get(secret)
-    if key is None:
-        key = await run_in_threadpool(state.service.keys.in_use, digest(secret))
-        if key is None:
-            raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
-        state.recent_keys[secret] = key
-    request.scope["key_name"] = key.name
-    return key
 
 
 @dataclass(slots=True)
 class Call:
     """A permitted request about one unit."""
 
-    service: Service
+    clock: Clock
     key: Key
     name: str
     unit: Unit
 
     def now(self) -> int:
-        return self.service.clock(self.name)
+        return self.clock(self.name)
 
     def time(self, text: str | None, field: str) -> int:
         return self.now() if text is None else parse_time(text, self.unit.zone, field)
 
+    def time_if_given(self, text: str | None, field: str) -> int | None:
+        return None if text is None else self.time(text, field)
+
     def span(
-        self, start: str | None, end: str | None, usual: int = DAY, most_days: int | None = None
+        self, start: str | None, end: str | None, usual: int = DAY, max_days: int | None = None
     ) -> tuple[int, int]:
         last = self.time(end, "to")
         first = last - usual if start is None else self.time(start, "from")
         if first > last:
             raise InputError("`from` is later than `to`", "from")
-        if most_days and last - first > most_days * DAY:
-            raise TooLargeError(f"from: the span may be {most_days} days", "from")
+        if max_days and last - first > max_days * DAY:
+            raise TooLargeError(f"from: the span may be {max_days} days", "from")
         return first, last
 
     def require(self, has_it: bool, having: str) -> None:
@@ -86,35 +65,67 @@ class Call:
         return Slot(self.name, task)
 
 
-def with_role(*roles: Role) -> Callable[..., Awaitable[Key]]:
-    async def permitted(request: Request, _: Documented = None) -> Key:
-        key = await authenticated(request)
+class Access:
+    """One for each application. Only the event loop's thread may use it."""
+
+    def __init__(self, keys: KeyStore, plant: Plant, clock: Clock) -> None:
+        self._keys, self._plant, self._clock = keys, plant, clock
+        # A revoked key goes on working for at most `ttl` seconds.
+        self._recent = cachetools.TTLCache[str, Key](maxsize=1024, ttl=1.0)
+
+    async def key(self, request: Request, roles: tuple[Role, ...]) -> Key:
+        scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
+        if scheme.lower() != "bearer" or not secret:
+            how = f"Make a key with `{HOW_TO_MAKE_ONE}`"
+            raise UnknownKeyError(
+                f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
+            )
+        key = self._recent.get(secret)
+        if key is None:
+            key = await run_in_threadpool(self._keys.in_use, digest(secret))
+            if key is None:
+                raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
+            self._recent[secret] = key
+        request.scope["key_name"] = key.name
         if key.role not in roles:
             raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
         return key
 
-    return permitted
-
-
-def _allowing(*roles: Role) -> Callable[..., Awaitable[Call]]:
-    permitted = with_role(*roles)
-
-    async def call(request: Request, unit: UnitName, _: Documented = None) -> Call:
-        key = await permitted(request)
+    async def call(self, request: Request, roles: tuple[Role, ...], unit: str) -> Call:
+        key = await self.key(request, roles)
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
-            raise InputError("the address holds a NUL character")  # as no text in PostgreSQL may
-        service: Service = request.app.state.service
-        if unit not in service.plant.units:
+            raise InputError("the address holds a NUL character")  # PostgreSQL's text cannot
+        if unit not in self._plant.units:
             raise NotFoundError(f"the plant file has no unit {quoted(unit)}", "unit")
-        return Call(service, key, unit, service.plant.units[unit])
-
-    return call
+        return Call(self._clock, key, unit, self._plant.units[unit])
 
 
-anyone, ingest = _allowing(*Role), _allowing(Role.INGEST, Role.ENGINEER)
+class _RoleCheck(SecurityBase):
+    """A route's dependency. As a `SecurityBase`, it shows in the API docs that a key is needed."""
 
-Anyone = Annotated[Call, Depends(anyone)]
-Writer = Annotated[Call, Depends(_allowing(*(role for role in Role if role.may_write)))]
-Ingest = Annotated[Call, Depends(ingest)]
-Operator = Annotated[Call, Depends(_allowing(Role.OPERATOR, Role.ENGINEER))]
-Engineer = Annotated[Call, Depends(_allowing(Role.ENGINEER))]
+    model, scheme_name = HTTPBearer(), "HTTPBearer"
+
+    def __init__(self, *roles: Role) -> None:
+        self._roles = roles
+
+
+class KeyWithRole(_RoleCheck):
+    async def __call__(self, request: Request) -> Key:
+        access: Access = request.app.state.access
+        return await access.key(request, self._roles)
+
+
+class _CallWithRole(_RoleCheck):
+    async def __call__(self, request: Request, unit: UnitName) -> Call:
+        access: Access = request.app.state.access
+        return await access.call(request, self._roles, unit)
+
+
+ANY_KEY = Depends(KeyWithRole(*Role))
+
+# A route about a unit takes one of these first, so the key is checked before anything else.
+Anyone = Annotated[Call, Depends(_CallWithRole(*Role))]
+Writer = Annotated[Call, Depends(_CallWithRole(*(role for role in Role if role.may_write)))]
+Ingest = Annotated[Call, Depends(_CallWithRole(Role.INGEST, Role.ENGINEER))]
+Operator = Annotated[Call, Depends(_CallWithRole(Role.OPERATOR, Role.ENGINEER))]
+Engineer = Annotated[Call, Depends(_CallWithRole(Role.ENGINEER))]

@@ -8,11 +8,10 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from tuyere.api.access import recent_keys
-from tuyere.api.asking import Asking
-from tuyere.api.express import Express
-from tuyere.api.middleware.load import Load
+from tuyere.api.access import Access
+from tuyere.api.middleware.capacity import Capacity
 from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
+from tuyere.api.middleware.shortcut import Shortcut
 from tuyere.api.middleware.stopping import Stopping
 from tuyere.api.middleware.traffic import Traffic
 from tuyere.api.middleware.translation import Translation
@@ -66,17 +65,17 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
     )
-    app.state.service, app.state.recent_keys = service, recent_keys()
-    app.state.load, app.state.asking = Load(service.settings.max_requests), Asking(service)
-    app.state.inferring, app.state.stopping = Batcher(run_together), Stopping()
-    others = (ledger, data, stored, reports, models, scorecard)
-    for router in (*tasks.ROUTERS, *(each.router for each in others)):
-        app.include_router(router, prefix="/v1/units/{unit}", responses=PROBLEMS)
+    app.state.service = service  # for `parts` alone
+    app.state.access = Access(service.keys, service.plant, service.clock)
+    app.state.capacity = Capacity(service.settings.max_requests)
+    app.state.tensor_batcher, app.state.stopping = Batcher(run_together), Stopping()
+    for module in (*tasks.MODULES, ledger, data, stored, reports, models, scorecard):
+        app.include_router(module.router, prefix="/v1/units/{unit}", responses=PROBLEMS)
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
     for router in (plant.router, monitoring.router):
         app.include_router(router, responses=PROBLEMS)
-    app.add_middleware(Express)
+    app.add_middleware(Shortcut)
     app.add_middleware(Translation)
-    app.add_middleware(Traffic, load=app.state.load)
+    app.add_middleware(Traffic, capacity=app.state.capacity)
     handle_errors(app)
     return app

@@ -15,7 +15,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from tuyere.api.language import JsonReply
-from tuyere.api.middleware.load import FREE_BYTES
+from tuyere.api.middleware.capacity import FREE_BYTES
 from tuyere.core.errors import MediaTypeError, SlowBodyError
 from tuyere.ingest.delivery import DATA_LIMITS
 from tuyere_models.core.errors import TooLargeError, invalid
@@ -60,7 +60,7 @@ def _make_room(request: Request, size: int, most: int) -> None:
         limit = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} kB"
         raise TooLargeError(f"the body is larger than {limit}")
     if size > FREE_BYTES:
-        request.app.state.load.hold(request.scope, size)
+        request.app.state.capacity.hold(request.scope, size)
 
 
 def is_json(request: Request, body: bytes) -> bool:

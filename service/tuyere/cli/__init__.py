@@ -11,9 +11,9 @@ from typing import Annotated
 
 import typer
 from pydantic import ValidationError
-from sqlalchemy.exc import DBAPIError
 
 from tuyere.cli import database, demo, exporting, importing, keys, models, serve, simulate, train
+from tuyere.storage.database import DatabaseError
 from tuyere_models.core.errors import InputError, invalid
 
 app = typer.Typer(
@@ -60,5 +60,5 @@ def main() -> None:
             raise
         name, _, complaint = str(invalid(error)).partition(":")
         sys.exit(f"Error: TUYERE_{name.upper()}:{complaint}")
-    except DBAPIError as error:
+    except DatabaseError as error:
         sys.exit(f"Error: the database failed: {error.orig}")

@@ -18,12 +18,12 @@ def export(
     from tuyere.core.settings import Settings
     from tuyere.reports import exporting
     from tuyere.storage.database import Database
-    from tuyere.storage.history import StoredHistory
+    from tuyere.storage.unit_snapshot import UnitSnapshot
     from tuyere_models.plant.file import load_plant
 
     settings = Settings()
     described = load_plant(settings.plant).unit(unit)
     first, last = span_of(start, end, described.zone)
     with Database.of(settings).reading(unlimited=True) as connection:
-        rows = exporting.export(StoredHistory(connection, unit, first, last), described, out)
+        rows = exporting.export(UnitSnapshot(connection, unit, first, last), described, out)
     print_table([(str(path), f"{count:,} rows") for path, count in rows.items()])

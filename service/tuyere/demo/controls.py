@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from fastapi import APIRouter, Depends, Request
 
-from tuyere.api.access import authenticated, with_role
+from tuyere.api.access import ANY_KEY, KeyWithRole
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import Body
@@ -70,9 +70,9 @@ class DemoOut(Reply):
 
 def routes(controls: Controls) -> APIRouter:
     router = APIRouter(prefix="/v1/demo", tags=["Demo"])
-    operators = [Depends(with_role(Role.OPERATOR, Role.ENGINEER))]
+    operators = [Depends(KeyWithRole(Role.OPERATOR, Role.ENGINEER))]
 
-    @router.get("", dependencies=[Depends(authenticated)])
+    @router.get("", dependencies=[ANY_KEY])
     async def get_demo() -> DemoOut:
         """How fast its time runs, and the troubles that are under way."""
         speeds, troubles = list(get_args(Speed)), controls.troubles()

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import cachetools
 import structlog
-from sqlalchemy import Connection
+from anyio import to_thread
 
 from tuyere.core import metrics
 from tuyere.core.clock import Clock
+from tuyere.inference.batcher import Batcher
 from tuyere.inference.registry import Registry
-from tuyere.inference.shadowing import Asked, ShadowQueue
-from tuyere.storage.database import Database
+from tuyere.inference.shadowing import LedgerQuestion, ShadowQueue
+from tuyere.storage.database import Database, Transaction
 from tuyere.storage.events import EventStore
 from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
@@ -37,7 +38,7 @@ _STANDS_FOR_NOW = SECOND  # an answer of this age is still the present one, if n
 _MAX_REMEMBERED = 64
 
 
-class Posted(NamedTuple):
+class PostedWindow(NamedTuple):
     at: int
     window: Samples | None
     given: Mapping[str, Any]
@@ -70,6 +71,19 @@ class Answering:
         )
         self._remembering = threading.Lock()
         self.for_shadows = ShadowQueue()
+        self._stored_batcher = Batcher(self._stored_batch)
+        self._window_batcher = Batcher(self._window_batch)
+
+    async def ask_stored(self, slot: Slot, at: int | None) -> Envelope:
+        """As `stored`, for the event loop. Requests that arrive together share one answer."""
+        return await self._stored_batcher.ask((slot, at), None)
+
+    async def ask_window(self, slot: Slot, posted: PostedWindow) -> Envelope | None:
+        """As `answer_all`, for the event loop. Windows that arrive together form one batch.
+
+        None if the batch failed. The caller then asks `answer`, so a fault fails only its window.
+        """
+        return await self._window_batcher.ask(slot, posted)
 
     def answer(
         self,
@@ -78,14 +92,18 @@ class Answering:
         window: Samples | None = None,
         given: Mapping[str, Any] | None = None,
         subject: str | None = None,
+        transaction: Transaction | None = None,
     ) -> Envelope:
-        """From `window`, or else from stored samples. An answer about a `subject` is recorded."""
+        """From `window`, or else from stored samples. An answer about a `subject` is recorded.
+
+        It is recorded in `transaction` if one is given. The task may then need no stored data.
+        """
         model, given = self._registry.loaded.get(slot), given or {}
         question = self._question(slot.unit, model, at, window, given) if model else None
         envelope = self._answered(slot, at, model, question)
         if subject is not None:
-            asked = Asked(slot, at, self._clock(slot.unit), subject, window, given)
-            self._record_asked(asked, envelope, model, question)
+            asked = LedgerQuestion(slot, at, self._clock(slot.unit), subject, window, given)
+            self._record_asked(asked, envelope, model, question, transaction)
         _count(slot, "request", envelope)
         return envelope
 
@@ -119,7 +137,7 @@ class Answering:
         model = self._registry.loaded.get(slot)
         return model is not None and model.task.is_quick
 
-    def answer_all(self, slot: Slot, posted: Sequence[Posted]) -> list[Envelope]:
+    def answer_all(self, slot: Slot, posted: Sequence[PostedWindow]) -> list[Envelope]:
         """From their windows alone."""
         model, unit = self._registry.loaded.get(slot), self._plant.units[slot.unit]
         questions = [Question(unit, at, window or {}, (), given) for at, window, given in posted]
@@ -131,25 +149,8 @@ class Answering:
             _count(slot, "request", envelope)
         return envelopes
 
-    def record(
-        self,
-        slot: Slot,
-        at: int,
-        envelope: Envelope,
-        subject: str,
-        given: Mapping[str, Any],
-        connection: Connection,
-    ) -> None:
-        """As `answer` does for a subject, but in the caller's transaction.
-
-        For a task that reads nothing but `given`.
-        """
-        asked = Asked(slot, at, self._clock(slot.unit), subject, None, given)
-        question = Question(self._plant.units[slot.unit], at, given=given)
-        self._record_asked(asked, envelope, self._registry.loaded.get(slot), question, connection)
-
-    def enter(self, asked: Asked, backfill: bool = False) -> None:
-        """Answer into the ledger alone. Nobody would see an error, so a fault is an entry too."""
+    def answer_into_ledger(self, asked: LedgerQuestion, backfill: bool = False) -> None:
+        """Nobody waits for this answer and would see an error, so a fault becomes an entry."""
         slot, model = asked.slot, self._registry.loaded.get(asked.slot)
         if model is None:
             return
@@ -165,8 +166,22 @@ class Answering:
             )
         envelope = _envelope(slot, asked.at, model, outcome)
         entry = self._entry(asked, envelope, model, question, backfill)
-        if self._ledger.record(slot, entry) and not backfill:
+        if self._ledger.record(slot, entry, model.task.supersedes_within) and not backfill:
             _count(slot, "ledger", envelope)
+
+    async def _stored_batch(
+        self, key: tuple[Slot, int | None], askers: list[None]
+    ) -> list[Envelope]:
+        return [await to_thread.run_sync(self.stored, *key, len(askers))] * len(askers)
+
+    async def _window_batch(
+        self, slot: Slot, windows: list[PostedWindow]
+    ) -> Sequence[Envelope | None]:
+        try:
+            return self.answer_all(slot, windows)
+        except Exception:
+            log.exception("windows were not answered together", **slot._asdict())
+            return [None] * len(windows)
 
     def _answered(
         self, slot: Slot, at: int, model: Model | None, question: Question | None
@@ -186,23 +201,22 @@ class Answering:
 
     def _record_asked(
         self,
-        asked: Asked,
+        asked: LedgerQuestion,
         envelope: Envelope,
         model: Model | None,
         question: Question | None,
-        connection: Connection | None = None,
+        transaction: Transaction | None,
     ) -> None:
         if model and question and envelope["model"]:
-            self._ledger.record(
-                asked.slot, self._entry(asked, envelope, model, question), connection
-            )
+            entry = self._entry(asked, envelope, model, question)
+            self._ledger.record(asked.slot, entry, model.task.supersedes_within, transaction)
             asked = asked._replace(needs=model.task.needs, question=question)
         if asked.slot.shadow in self._registry.loaded:
             self.for_shadows.put(asked._replace(slot=asked.slot.shadow))
 
     def _entry(
         self,
-        asked: Asked,
+        asked: LedgerQuestion,
         envelope: Envelope,
         model: Model,
         question: Question,

@@ -12,7 +12,7 @@ from tuyere_models.runtime.task import Needs, Question
 MAX_WAITING = 256
 
 
-class Asked(NamedTuple):
+class LedgerQuestion(NamedTuple):
     slot: Slot
     at: int
     when: int  # by the unit's clock
@@ -28,14 +28,14 @@ class ShadowQueue:
     """Any thread may put, and never waits. One thread takes."""
 
     def __init__(self) -> None:
-        self._waiting: deque[Asked] = deque()
+        self._waiting: deque[LedgerQuestion] = deque()
 
-    def put(self, asked: Asked) -> None:
+    def put(self, asked: LedgerQuestion) -> None:
         if len(self._waiting) < MAX_WAITING:
             self._waiting.append(asked)
         else:
             metrics.SHADOW_DROPPED(asked.slot.unit, asked.slot.task).inc()
 
-    def taken(self) -> Iterator[Asked]:
+    def taken(self) -> Iterator[LedgerQuestion]:
         """Those that are waiting now."""
         return (self._waiting.popleft() for _ in range(len(self._waiting)))

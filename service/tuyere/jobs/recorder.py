@@ -5,7 +5,7 @@ import time
 from tuyere.core.clock import Clock
 from tuyere.inference.answering import Answering
 from tuyere.inference.registry import Registry
-from tuyere.inference.shadowing import Asked
+from tuyere.inference.shadowing import LedgerQuestion
 from tuyere.jobs.scheduler import IsMine
 from tuyere.storage.ledger import TOO_LATE, Ledger
 from tuyere.storage.models import LIVE, SHADOW, Slot
@@ -60,10 +60,12 @@ class Recorder:
     def record_queued(self) -> None:
         """Let the shadows answer the requests that this worker got. That needs no lease."""
         for asked in self._answering.for_shadows.taken():
-            self._answering.enter(asked)
+            self._answering.answer_into_ledger(asked)
 
     def record(self, slot: Slot, at: int, backfill: bool = False) -> None:
-        self._answering.enter(Asked(slot, at, self._clock(slot.unit)), backfill)
+        self._answering.answer_into_ledger(
+            LedgerQuestion(slot, at, self._clock(slot.unit)), backfill
+        )
 
     def _steps(self, role: str) -> list[tuple[int, Slot]]:
         steps = ((model.manifest.step, slot) for slot, model in self._registry.loaded.items())

@@ -10,7 +10,7 @@ import orjson
 
 from tuyere.core.new_files import drafted
 from tuyere.core.spreadsheets import ENCODING, write_rows
-from tuyere.storage.history import StoredHistory
+from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
 from tuyere_models.data.heats import HEAT
@@ -28,7 +28,7 @@ _NO_NUMBER = "No Data"
 _QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
 
 
-def export(stored: StoredHistory, unit: Unit, out: Path) -> dict[Path, int]:
+def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
     """Into a folder, or into `out` if that names a CSV file. Returns each file's rows."""
     matrix, heat = (next(stored.events(kind), None) for kind in (MATRIX, HEAT))
     sample = next(stored.samples(), None)
@@ -65,13 +65,13 @@ def _samples(rows: Iterable[tuple[int, str, float | None, int]]) -> Table:
         yield stamp(time), name(tag), number, _QUALITY_WORDS.get(quality, quality)
 
 
-def _matrices(stored: StoredHistory) -> Table:
+def _matrices(stored: UnitSnapshot) -> Table:
     yield "time", *COLUMNS
     for event in stored.events(MATRIX):
         yield iso(event.time), *Matrix(**event.body).columns().values()
 
 
-def _heats(stored: StoredHistory, unit: Unit) -> Table:
+def _heats(stored: UnitSnapshot, unit: Unit) -> Table:
     names = list(dict.fromkeys(name for heat in stored.events(HEAT) for name in heat.body))
     taken = set(map(plain, names))
     time = next(name for name in (*unit.time_column, *TIME_NAMES) if plain(name) not in taken)
@@ -81,7 +81,7 @@ def _heats(stored: StoredHistory, unit: Unit) -> Table:
         yield [text_cell(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _write_corrections(path: Path, stored: StoredHistory) -> int:
+def _write_corrections(path: Path, stored: UnitSnapshot) -> int:
     """A line for each corrected matrix or heat, with all its versions. Returns how many."""
     lines = 0
     with path.open("wb") as file:

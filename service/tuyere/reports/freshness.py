@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere.inference.blows import BLOW
 from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE
-from tuyere_models.data.events import Recent
+from tuyere_models.data.events import BLOW, Recent
 from tuyere_models.data.heats import HEAT
 from tuyere_models.plant.unit import Unit
+from tuyere_models.tasks import TASKS, tasks_of
 
 _MIN_SILENCE = 5 * MINUTE
 _MISSED = 3  # usual intervals that make a silence
@@ -71,8 +71,10 @@ def freshness(past: UnitHistory, ledger: Ledger, now: int) -> Freshness:
     for kind in (HEAT, BLOW):
         if events := past.events.recent(past.name, Recent(kind, 0, _LOOKED_AT), LATEST):
             pulses.append(_Pulse.of([event.time for event in events]))
-    if not pulses and (asked := ledger.newest(Slot(past.name, "tap-temperature"))):
-        pulses = [_Pulse(min(asked, now), _MISSED * HOUR)]  # it asks about heats, and posts none
+    if not pulses:  # a control system may ask about its heats, and post none
+        tasks = (task for task in tasks_of(unit.kind) if TASKS[task].supersedes_within)
+        asked = filter(None, (ledger.newest(Slot(past.name, task)) for task in tasks))
+        pulses = [_Pulse(min(at, now), _MISSED * HOUR) for at in asked]
     if not (pulses := pulses or list(tags.values())):
         return Freshness(None, True, [])
     newest = max(pulse.newest for pulse in pulses)

@@ -1,108 +1,92 @@
-"""The shift report. A span holds its start and not its end, so no two shifts share anything."""
+"""The shift report. It is made of sections, to which each task may add its own."""
 
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+from zoneinfo import ZoneInfo
 
-import numpy as np
-
-from tuyere.advice.decisions import DECISION, RECOMMENDATION, matrix_changes
-from tuyere.app import Service
-from tuyere.inference.blows import blow_row, blows_between
-from tuyere.reports.freshness import latest_times, longest_silence
-from tuyere.reports.grades import minutes_of, spells
-from tuyere.reports.heats import heats_between
-from tuyere.reports.signals import (
-    LEAD,
-    assays,
-    gap_rows,
-    levels,
-    signal_gaps,
-    silences,
-    without_air,
-)
-from tuyere.storage.models import Slot
+from tuyere.storage.ledger import Ledger
+from tuyere.storage.models import ModelStore
 from tuyere.storage.samples import MAX_READ
-from tuyere_models.core.times import MINUTE, iso, time_of
-from tuyere_models.data.events import Recent
-from tuyere_models.tasks import tasks_of
-from tuyere_models.tasks.charging.steps import changes
-from tuyere_models.tasks.health.grades import LABELS
-from tuyere_models.tasks.slag_endpoint.colour import TIME
+from tuyere.storage.unit_history import UnitHistory
+from tuyere_models.core.times import HOUR, SECOND, iso, milliseconds
+from tuyere_models.data.history import History
+from tuyere_models.plant.unit import Unit
+
+LEAD = 6 * HOUR  # of history before the shift, which shows each signal's usual interval
+
+Rows: TypeAlias = Iterator[Sequence[Any]]
 
 
-def shift_report(service: Service, name: str, start: int, planned_end: int) -> dict[str, Any]:
-    past, now = service.past(name), service.clock(name)
-    unit, end = past.unit, max(min(planned_end, now + 1), start)
-    history = without_air(past.history(start - LEAD, end, most=MAX_READ))
-    report = {
-        "unit": name,
+@dataclass(frozen=True)
+class Shift:
+    """A unit from `start` up to, but without, `end`. So two shifts never share a moment."""
+
+    stored: UnitHistory
+    ledger: Ledger
+    models: ModelStore
+    start: int
+    end: int
+
+    @cached_property
+    def history(self) -> History:
+        """The signals from LEAD before the start. They are read once for all sections."""
+        return self.stored.history(self.start - LEAD, self.end, most=MAX_READ)
+
+
+class Sheet(NamedTuple):
+    """How the cells of the CSV file are written."""
+
+    zone: ZoneInfo
+    say: Callable[[str], str]  # puts Tuyere's own words into the reader's language
+
+    def time(self, time: str | None) -> str | None:
+        return time and f"{datetime.fromisoformat(time).astimezone(self.zone):%Y-%m-%d %H:%M:%S}"
+
+
+class Section(NamedTuple):
+    """One field of the report's JSON, and one table of its CSV file."""
+
+    name: str
+    applies: Callable[[Unit], bool]
+    read: Callable[[Shift], Any]
+    headings: Sequence[str]  # the table's title, and then its columns
+    rows: Callable[[Any, Sheet], Rows]  # the table, from what `read` returned
+    shape: Any = None  # the type of what `read` returns, for the API docs
+    place: int = 2  # lower ones come first
+
+
+def sections_of(unit: Unit, sections: Iterable[Section]) -> list[Section]:
+    """The unit's sections, in order. Of two with the same name, the later is used."""
+    own = {each.name: each for each in sections if each.applies(unit)}
+    return sorted(own.values(), key=lambda each: each.place)
+
+
+def shift_around(unit: Unit, at: int) -> tuple[int, int]:
+    """The start of the shift that holds `at`, and of the next. Shifts follow the local clock."""
+    today = datetime.fromtimestamp(at // SECOND, unit.zone).date()
+    starts = sorted(
+        milliseconds(datetime.combine(today + timedelta(days), start, unit.zone))
+        for days in range(-2, 3)
+        for start in unit.shifts
+    )
+    following = bisect_right(starts, at)
+    return starts[following - 1], starts[following]
+
+
+def shift_report(planned: Shift, now: int, sections: Iterable[Section]) -> dict[str, Any]:
+    """A shift that has not ended is reported up to `now`."""
+    unit, start, end = planned.stored.unit, planned.start, planned.end
+    so_far = replace(planned, end=max(min(end, now + 1), start))
+    return {
+        "unit": planned.stored.name,
         "timezone": unit.timezone,
         "simulated": unit.simulated,
         "from": iso(start),
-        "to": iso(planned_end),
-        "until": iso(max(min(planned_end, now), start)),
-        "complete": planned_end <= now,
-        "signals": list(levels(history, unit, start, end)),
-        "gaps": signal_gaps(history, unit, latest_times(past), start, end),
-    }
-    if "health" in tasks_of(unit.kind):
-        report["grades"] = _grades(service, name, start, end)
-    if "si" in unit.known:
-        report["casts"] = assays(history, start, end)
-    if unit.has_matrices:
-        report["advice"] = _advice(service, name, start, end)
-        report["matrices"] = _matrices(service, name, start, end)
-    if unit.has_heats:
-        report["heats"] = heats_between(service, name, start, end - 1)
-    if unit.has_frames:
-        report |= _blows(service, name, start, end)
-    return report
-
-
-def _grades(service: Service, name: str, start: int, end: int) -> dict[str, Any]:
-    found = spells(service, name, start, end)
-    return {
-        "minutes": {str(g): minutes_of(s for s in found if s.grade == g) for g in reversed(LABELS)},
-        "withheld": minutes_of(spell for spell in found if spell.withheld),
-        "unrecorded": round(max((end - start) / MINUTE - minutes_of(found), 0), 1),
-    }
-
-
-def _advice(service: Service, name: str, start: int, end: int) -> list[dict[str, Any]]:
-    """All that stood in the span, whether or not anyone looked, and the span's decisions on it."""
-    shown, decided = (
-        service.events.recent(name, Recent(kind, end - 1 - start, 0), end - 1)
-        for kind in (RECOMMENDATION, DECISION)
-    )
-    recorded = service.ledger.each(Slot(name, "charging"), start, end - 1)
-    given = [
-        *(entry.answer["result"] for entry in recorded if entry.answer["result"]),
-        *(event.body for event in shown),
-        *(event.body["advice"] for event in decided),
-    ]
-    kept = ("id", "issued", "action", "changes", "reasons")
-    rows: dict[str, dict[str, Any]] = {
-        each["id"]: {part: each[part] for part in kept} | {"decisions": []} for each in given
-    }
-    for event in decided:
-        said = {part: event.body[part] for part in ("who", "decision", "note")}
-        rows[event.key]["decisions"].append({"time": iso(event.time), **said})
-    return sorted(rows.values(), key=lambda row: time_of(row["issued"]))
-
-
-def _matrices(service: Service, name: str, start: int, end: int) -> list[dict[str, Any]]:
-    charged = matrix_changes(service, name, start, end - 1)
-    return [
-        {"time": iso(since), "changes": changes(*charged.tables[n - 1 : n + 1]) if n else []}
-        for n, since in enumerate(charged.since.tolist())
-        if since >= start
-    ]
-
-
-def _blows(service: Service, name: str, start: int, end: int) -> dict[str, Any]:
-    """A converter rests between its blows, so only a pause within one is a gap."""
-    blows, pauses = blows_between(service, name, start, end - 1), []
-    for _, track in blows:
-        times = track.readings[:, TIME].astype(np.int64)
-        span = max(track.first, start), min(track.last, end)
-        pauses += silences(times, longest_silence(times), *span)
-    return {"blows": [blow_row(*each) for each in blows], "gaps": gap_rows({"frames": pauses})}
+        "to": iso(end),
+        "until": iso(max(min(end, now), start)),
+        "complete": end <= now,
+    } | {section.name: section.read(so_far) for section in sections}

@@ -1,25 +1,24 @@
-"""What the signals did in a span: their levels, the assays, and the gaps."""
+"""The shift report's sections on signals: means and spreads, casts, and gaps in the data."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tuyere.reports.freshness import is_regular, longest_silence
+from tuyere.reports.freshness import is_regular, latest_times, longest_silence
+from tuyere.reports.shift import LEAD, Rows, Section, Sheet, Shift
 from tuyere_models.core.arrays import Floats, Times
-from tuyere_models.core.times import HOUR, MINUTE, iso
+from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.data.history import CARBON_OXIDES, History, Series
 from tuyere_models.data.windows import step_means
 from tuyere_models.plant.signals import GRADE
-from tuyere_models.plant.unit import Unit
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
-LEAD = 6 * HOUR  # of history before the span, which shows each signal's pace
 
 
-def without_air(history: History) -> History:
+def _without_air(history: History) -> History:
     """While the gas analyser draws air, each of its readings is possible, but not their sum."""
     if not {"co", "co2"} <= history.keys():
         return history
@@ -31,10 +30,11 @@ def without_air(history: History) -> History:
     return history | mended
 
 
-def levels(history: History, unit: Unit, start: int, end: int) -> Iterator[dict[str, Any]]:
-    """Of the assays, or of the minutes' means, so that a burst of samples weighs no more."""
+def _levels(shift: Shift) -> Iterator[dict[str, Any]]:
+    """Of the assays, or else of each minute's mean, so that a burst of samples counts no more."""
+    unit, start, end = shift.stored.unit, shift.start, shift.end
     minutes = np.arange(start + MINUTE, end + MINUTE, MINUTE) - 1
-    for name, series in history.items():
+    for name, series in _without_air(shift.history).items():
         signal, entry = unit.signal(name), unit.signals.get(name)
         if entry and entry.stages == "counter":
             continue  # it starts again with each heat, so its mean says nothing
@@ -55,21 +55,22 @@ def levels(history: History, unit: Unit, start: int, end: int) -> Iterator[dict[
             }
 
 
-def assays(history: History, start: int, end: int) -> list[dict[str, Any]]:
+def _casts(shift: Shift) -> list[dict[str, Any]]:
     """One row for each time of sampling."""
     rows: dict[int, dict[str, float | None]] = defaultdict(lambda: dict.fromkeys(ASSAYS))
     for name in ASSAYS:
-        if name in history:
-            times, values = _within(history[name], start, end)
+        if name in shift.history:
+            times, values = _within(shift.history[name], shift.start, shift.end)
             for time, value in zip(times.tolist(), values.tolist(), strict=True):
                 rows[time][name] = value
     return [{"time": iso(time), **rows[time]} for time in sorted(rows)]
 
 
-def signal_gaps(
-    history: History, unit: Unit, latest: Mapping[str, Sequence[int]], start: int, end: int
-) -> list[dict[str, Any]]:
-    """The tags' `latest` times speak for a signal too slow, or too long dead, to show its pace."""
+def _gaps(shift: Shift) -> list[dict[str, Any]]:
+    unit, start, end = shift.stored.unit, shift.start, shift.end
+    history = _without_air(shift.history)
+    # These show the usual interval of a signal that is too slow, or too long dead, for `history`.
+    latest = latest_times(shift.stored)
     heard = {
         name: max(own, key=lambda times: times[-1])
         for name, signal in unit.named_signals.items()
@@ -83,7 +84,7 @@ def signal_gaps(
             good = series.time[~np.isnan(series.value)]
             before = min([start - LEAD, *good[:1], *heard.get(name, ())[-1:]])
             spans[name] = silences(np.append(before, good), longest_silence(paced), start, end)
-    return gap_rows(spans)
+    return merged_gaps(spans)
 
 
 def silences(times: Times, allowed: int, start: int, end: int) -> list[tuple[int, int]]:
@@ -93,7 +94,7 @@ def silences(times: Times, allowed: int, start: int, end: int) -> list[tuple[int
     return [(max(int(edges[n]), start), int(edges[n + 1])) for n in long]
 
 
-def gap_rows(spans: Mapping[str, list[tuple[int, int]]]) -> list[dict[str, Any]]:
+def merged_gaps(spans: Mapping[str, list[tuple[int, int]]]) -> list[dict[str, Any]]:
     """Signals that were silent together share a row."""
     together = defaultdict(list)
     for name, own in spans.items():
@@ -113,3 +114,44 @@ def gap_rows(spans: Mapping[str, list[tuple[int, int]]]) -> list[dict[str, Any]]
 def _within(series: Series, start: int, end: int) -> tuple[Times, Floats]:
     own = (series.time >= start) & (series.time < end) & ~np.isnan(series.value)
     return series.time[own], series.value[own]
+
+
+def _level_rows(levels: list[dict[str, Any]], sheet: Sheet) -> Rows:
+    for row in levels:
+        figures = (row[name] for name in ("mean", "sd", "min", "max", "count"))
+        yield sheet.say(row["signal"]), row["unit"], *figures
+
+
+def _cast_rows(casts: list[dict[str, Any]], sheet: Sheet) -> Rows:
+    return ((sheet.time(row["time"]), *(row[name] for name in ASSAYS)) for row in casts)
+
+
+def _gap_rows(gaps: list[dict[str, Any]], sheet: Sheet) -> Rows:
+    for row in gaps:
+        signals = ", ".join(map(sheet.say, row["signals"]))
+        yield sheet.time(row["from"]), sheet.time(row["to"]), row["minutes"], signals
+
+
+LEVELS = Section(
+    "signals",
+    lambda unit: True,
+    lambda shift: list(_levels(shift)),
+    ("Means and spreads", "Signal", "Unit of measure", "Mean", "SD", "Lowest", "Highest", "Values"),
+    _level_rows,
+    place=1,
+)
+CASTS = Section(
+    "casts",
+    lambda unit: "si" in unit.known,
+    _casts,
+    ("Casts", "Time", "Si, %", "S, %", "Hot metal, °C"),
+    _cast_rows,
+)
+GAPS = Section(
+    "gaps",
+    lambda unit: True,
+    _gaps,
+    ("Data gaps", "From", "To", "Minutes", "Signals"),
+    _gap_rows,
+    place=3,
+)

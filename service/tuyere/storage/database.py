@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from alembic import command
 from alembic.config import Config
@@ -32,6 +32,11 @@ from tuyere.core.settings import Settings
 from tuyere.storage import schema, sqlite
 from tuyere.storage.write_health import WriteHealth, write_fault
 from tuyere_models.core.errors import InputError
+
+# For the other folders, which import no SQL library.
+Transaction: TypeAlias = Connection
+DatabaseError: TypeAlias = exc.DBAPIError
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 _FILE = "tuyere.db"
 _TRIAL_KILOBYTES = 256  # more than a live post, a frame or a ledger's entry takes
@@ -111,6 +116,13 @@ class Database:
                 raise
             self.write_health.failed(fault)
             raise NotReadyError(fault) from error
+
+    @contextmanager
+    def locked(self, unit: str) -> Iterator[Transaction]:
+        """As `writing`, and nobody else can write to the unit until the block ends."""
+        with self.writing() as connection:
+            revise(connection, unit)
+            yield connection
 
     def revision(self, unit: str) -> int | None:
         """It is another after every write to the unit."""

@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import groupby
 from typing import Any, TypeAlias
 
 import orjson
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from tuyere.storage.database import Database, upsert
+from tuyere.storage.database import Database, Transaction, upsert
+from tuyere.storage.event_log import EventLog
 from tuyere.storage.schema import events, replaced_events
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent, Version, settle_events
 
@@ -110,6 +112,13 @@ def read_versions(
 class EventStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def log(self, unit: str, kind: str, transaction: Transaction | None = None) -> EventLog:
+        return EventLog(self._database, unit, kind, transaction)
+
+    def locked(self, unit: str) -> AbstractContextManager[Transaction]:
+        """A transaction in which the unit's logs can be written."""
+        return self._database.locked(unit)
 
     def recent(self, unit: str, wanted: Recent, at: int) -> list[Event]:
         """What `wanted.among` would pick from all of the unit's events."""

@@ -8,19 +8,15 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, Row, Select, bindparam, func, select
 
-from tuyere.storage.database import Database, insert_new
+from tuyere.storage.database import Database, Transaction, insert_new
 from tuyere.storage.models import Slot
 from tuyere.storage.schema import ledger
 from tuyere_models.core.messages import from_stored, to_stored
 from tuyere_models.core.times import MINUTE
-from tuyere_models.data.events import SAME_EVENT_WITHIN
 from tuyere_models.scoring.entry import Entry
 
 # A step is recorded within this time or never. Later, the answer would use data from after it.
 TOO_LATE = 5 * MINUTE
-# An answer supersedes those about its subject whose `at` is this near. A heat has one standing
-# answer, whatever time of tapping it is asked for. Elsewhere each time has its own, as frames do.
-_SUPERSEDES_WITHIN = {"tap-temperature": SAME_EVENT_WITHIN - 1}
 _STANDING = (
     select(ledger.c.answer, func.max(ledger.c.number).over())
     .filter_by(**{name: bindparam(name) for name in (*Slot._fields, "subject")})
@@ -37,14 +33,20 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def record(self, slot: Slot, entry: Entry, connection: Connection | None = None) -> bool:
-        """Whether it is new. A step keeps its first entry; a subject, each change of its answer."""
+    def record(
+        self, slot: Slot, entry: Entry, within: int = 0, transaction: Transaction | None = None
+    ) -> bool:
+        """Returns whether it is new. A step keeps only its first entry.
+
+        A subject, such as a heat, keeps each change of its answer. Entries about it count as
+        answers to the same question if their times differ by no more than `within`.
+        """
         answer = to_stored(entry.answer)
         basis = orjson.dumps(entry.basis).decode() if entry.basis else None
         row = slot._asdict() | vars(entry) | {"digest": "", "answer": answer, "basis": basis}
-        with nullcontext(connection) if connection else self._database.writing() as writing:
+        with nullcontext(transaction) if transaction else self._database.writing() as writing:
             if entry.subject is not None:
-                standing, number = _standing(writing, slot, entry)
+                standing, number = _standing(writing, slot, entry, within)
                 if standing == answer:
                     return False
                 # Two workers that enter one answer together get one digest, and so one row.
@@ -76,9 +78,10 @@ class Ledger:
             yield from map(_entry, connection.execute(query))
 
 
-def _standing(connection: Connection, slot: Slot, entry: Entry) -> tuple[str | None, int]:
+def _standing(
+    connection: Connection, slot: Slot, entry: Entry, near: int
+) -> tuple[str | None, int]:
     """The answer that the entry would supersede, and the highest number so far."""
-    near = _SUPERSEDES_WITHIN.get(slot.task, 0)
     asked = {"subject": entry.subject, "start": entry.at - near, "end": entry.at + near}
     answer, number = connection.execute(_STANDING, slot._asdict() | asked).first() or (None, 0)
     return answer, number

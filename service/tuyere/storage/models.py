@@ -133,8 +133,7 @@ class ModelStore:
         self, slot: Slot, expected: str | None
     ) -> Iterator[tuple[Connection, str | None]]:
         """A transaction, and the version in place, which nobody else can change before it ends."""
-        with self._database.writing() as connection:
-            revise(connection, slot.unit)
+        with self._database.locked(slot.unit) as connection:
             yield connection, in_place(slot, _changes(connection, slot), expected)
 
     def wanted(self, role: str) -> dict[Slot, str]:

@@ -4,6 +4,7 @@ from scipy import stats
 
 from tests.plants import T0
 from tuyere.advice.effects import _pooled, mean_with_interval
+from tuyere.api.routes.tasks.charging.rules import ChargingRules
 from tuyere_models.core.times import HOUR, iso
 
 
@@ -14,7 +15,7 @@ def test_pooling_counts_no_hour_twice_and_no_hold_that_was_cut_short():
         | {"after_8h": after, "after_24h": after}
         for n in range(36)
     ]
-    pooled = _pooled(entries, np.array([T0 + 142 * HOUR]))
+    pooled = _pooled(ChargingRules, entries, [T0 + 142 * HOUR])
     assert [pooled[span]["eta_co_change"]["count"] for span in ("after_8h", "after_24h")] == [17, 5]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.bundles import deploy, reference
 from tests.plants import T0, ms
-from tuyere.api.routes.tasks.charging import ChargingResult, DecisionsOut
+from tuyere.api.routes.tasks.charging.schemas import ChargingResult, DecisionsOut
 from tuyere.api.schemas.replies import Answer
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE, iso, iso_each

@@ -12,7 +12,7 @@ from tests.bundles import deploy, reference
 from tests.plants import T0, ms
 from tuyere.api.routes.reports import ShiftReport
 from tuyere.api.routes.tasks.tap_temperature import HeatsOut
-from tuyere.reports.shifts import shift_around
+from tuyere.reports.shift import shift_around
 from tuyere.storage.batches import write_batch
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError

@@ -12,7 +12,8 @@ import pytest
 from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tuyere.api import asking, express
+from tuyere.api import windows
+from tuyere.api.middleware import shortcut
 from tuyere.api.schemas import examples
 from tuyere.inference.batcher import Batcher
 from tuyere.storage.keys import Role
@@ -129,7 +130,7 @@ def test_a_window_is_read_quickly_as_it_is_the_long_way(graded, monkeypatch):
 
     with watched(Model, "answer_all") as answering:
         quick = replies()
-    monkeypatch.setattr(asking, "_read_quickly", lambda *_: None)
+    monkeypatch.setattr(windows, "_read_quickly", lambda *_: None)
     assert quick == replies() and quick[0]["status"] == "ok"
     assert 5 < answering.call_count < len(bodies) / 2
 
@@ -250,7 +251,7 @@ def test_the_short_cut_replies_as_the_long_way_does(graded, monkeypatch):
         return np.array([metric(text, "requests_total", route=name) for name in names])
 
     before, short, between = routes(), list(replies()), routes()
-    monkeypatch.setattr(express, "ROUTES", {})
+    monkeypatch.setattr(shortcut, "ROUTES", {})
     assert short == list(replies())
     assert (routes() - between == between - before).all() and (between - before).all()
     assert {status for status, _, _ in short} == {200, 401, 403, 404, 422}

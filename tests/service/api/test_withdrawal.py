@@ -1,7 +1,7 @@
 from tests.bundles import MODELS, deploy, promote, reference, serving
 from tests.plants import PLANT, T0
 from tests.servers import eventually
-from tuyere.inference.answering import Posted
+from tuyere.inference.answering import PostedWindow
 from tuyere.storage.models import Slot
 from tuyere_training.simulators.histories import blast_furnace
 
@@ -58,5 +58,7 @@ def test_windows_that_waited_while_their_model_was_withdrawn_are_withheld(worker
     api = worker(blast_furnace.PLANT)
     deploy(api, "/bf1/models/health", reference("health"))
     api.delete("/bf1/models/health/live").raise_for_status()
-    answers = api.service.answering.answer_all(Slot("bf1", "health"), [Posted(T0, {}, {})] * 2)
+    answers = api.service.answering.answer_all(
+        Slot("bf1", "health"), [PostedWindow(T0, {}, {})] * 2
+    )
     assert [(each["reason"]["code"], each["model"]) for each in answers] == [("no_model", None)] * 2

@@ -9,7 +9,7 @@ from tests.forks import Site
 from tests.plants import PLANT, T0, UNITS, casts, heats, read, readings
 from tuyere.reports.exporting import export
 from tuyere.storage.batches import write_batch
-from tuyere.storage.history import StoredHistory
+from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.times import EARLIEST, LATEST, MINUTE, iso
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.source import Reading, Source
@@ -122,7 +122,7 @@ def test_memory_does_not_grow_with_the_history(tmp_path):
             with database.reading() as connection:
                 tracemalloc.start()
                 export(
-                    StoredHistory(connection, unit, EARLIEST, LATEST), UNITS[unit], tmp_path / unit
+                    UnitSnapshot(connection, unit, EARLIEST, LATEST), UNITS[unit], tmp_path / unit
                 )
                 peaks.append(tracemalloc.get_traced_memory()[1])
                 tracemalloc.stop()

@@ -9,6 +9,7 @@ from babel.messages.extract import extract_from_file
 
 from tests.bundles import deploy, reference
 from tests.plants import PLANT_FOR_REFERENCE
+from tuyere.api.routes.reports import SECTIONS
 from tuyere.core.language import catalogue, in_chinese
 from tuyere.reports.sheet import HEADINGS
 from tuyere_models.core.times import MINUTE
@@ -60,7 +61,8 @@ def used_ids():
             for path in scripts
             for each in extract_from_file("javascript", path, {"t": None})
         ),
-        *(heading for row in HEADINGS.values() for heading in row),
+        *HEADINGS,
+        *(heading for section in SECTIONS for heading in section.headings),
     }
 
 

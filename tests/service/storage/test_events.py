@@ -12,7 +12,7 @@ from sqlalchemy import MetaData
 
 from tests.forks import Site
 from tests.plants import PLANT, T0
-from tuyere.api.routes.stored import MatricesOut
+from tuyere.api.routes.tasks.charging.schemas import MatricesOut
 from tuyere.api.schemas import examples
 from tuyere.core.settings import Settings
 from tuyere.storage.database import Database, database_url

@@ -79,6 +79,7 @@ class TapTemperature(Task):
     kind = "eaf"
     recipe = 1
     position = 5
+    supersedes_within = SAME_EVENT_WITHIN - 1
 
     def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None:
         self.settings = TapSettings.model_validate(settings)

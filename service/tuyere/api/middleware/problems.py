@@ -11,7 +11,6 @@ import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
-from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
@@ -19,6 +18,7 @@ from starlette.types import Scope
 from tuyere.api.language import wants_chinese
 from tuyere.core import errors
 from tuyere.core.language import in_chinese
+from tuyere.storage.database import UNAVAILABLE
 from tuyere_models.core.errors import InputError, TooLargeError
 from tuyere_models.core.messages import Message
 
@@ -26,10 +26,7 @@ log = structlog.get_logger()
 
 MEDIA_TYPE = "application/problem+json"
 # Whatever else is raised is a fault, and is logged with its traceback.
-REFUSED = (
-    *(InputError, RequestValidationError, HTTPException, ClientDisconnect),
-    *(exc.OperationalError, exc.InterfaceError, exc.TimeoutError),
-)
+REFUSED = (InputError, RequestValidationError, HTTPException, ClientDisconnect, *UNAVAILABLE)
 _STATUS = {
     errors.UnknownKeyError: 401,
     errors.RoleError: 403,
@@ -104,7 +101,7 @@ async def as_refusal(request: Request, error: Exception) -> Response:
             return refusal(scope, error.status_code, error.detail, headers=error.headers)
         case ClientDisconnect():
             return refusal(scope, 400, "the connection closed before the body ended")
-        case exc.OperationalError() | exc.InterfaceError() | exc.TimeoutError():
+        case _ if isinstance(error, UNAVAILABLE):
             log.error("the database failed", error=str(getattr(error, "orig", error))[:300])
             detail = Message("the database is not available; send the request again")
             return refusal(scope, 503, detail)

@@ -9,7 +9,7 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tuyere.api.middleware.load import Load
+from tuyere.api.middleware.capacity import Capacity
 from tuyere.api.middleware.problems import refusal
 from tuyere.core import metrics
 from tuyere.core.logs import log_request
@@ -19,8 +19,8 @@ _PROBES = frozenset({"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready
 
 
 class Traffic:
-    def __init__(self, app: ASGIApp, load: Load) -> None:
-        self._app, self._load = app, load
+    def __init__(self, app: ASGIApp, capacity: Capacity) -> None:
+        self._app, self._capacity = app, capacity
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in _PROBES:
@@ -33,7 +33,7 @@ class Traffic:
             status = message.get("status", status)
             await send(message)
 
-        admitted = self._load.admit()
+        admitted = self._capacity.admit()
         try:
             if admitted:
                 # Requests that came together are all counted before the first is worked on.
@@ -45,7 +45,7 @@ class Traffic:
                 await refusal(scope, 429, busy)(scope, receive, watched)
         finally:
             if admitted:
-                self._load.release(scope)
+                self._capacity.release(scope)
             _report(scope, status, time.perf_counter() - started)
 
 

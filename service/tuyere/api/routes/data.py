@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, RootModel
 
+from tuyere.api import parts
 from tuyere.api.access import Call, Ingest, Writer
 from tuyere.api.bodies import (
     DATA_BYTES,
@@ -16,6 +17,7 @@ from tuyere.api.bodies import (
     read_body,
     reply,
 )
+from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import NAMES, ROWS, Body, MatrixIn, SamplesIn, Text, Whole
@@ -50,12 +52,13 @@ class Receipt(Reply):
     response_model=Receipt,
     openapi_extra=documented(SamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
 )
-async def post_samples(call: Ingest, request: Request) -> Response:
+@shortcut("POST", "samples")
+async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> Response:
     """Store samples, all or none. Resending is harmless, and a corrected value wins."""
     body = await read_body(request, DATA_BYTES)
 
     def deliver() -> dict[str, Any]:
-        delivery = _delivery(call, call.service.intake)
+        delivery = _delivery(call, intake)
         if not is_json(request, body):
             return delivery.file_of_samples(body)
         sent = parsed(SamplesIn, body)
@@ -69,13 +72,13 @@ async def post_samples(call: Ingest, request: Request) -> Response:
     response_model=Receipt,
     openapi_extra=documented(HeatsIn, examples.HEATS, examples.HEATS_CSV),
 )
-async def post_heats(call: Ingest, request: Request) -> Response:
+async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Response:
     """Store finished heats with their measured temperature, all or none."""
     call.require(call.unit.has_heats, "heats")
     body = await read_body(request, DATA_BYTES)
 
     def deliver() -> dict[str, Any]:
-        delivery = _delivery(call, call.service.intake)
+        delivery = _delivery(call, intake)
         if not is_json(request, body):
             return delivery.file_of_heats(body)
         return delivery.heats(parsed(HeatsIn, body).root)
@@ -86,14 +89,14 @@ async def post_heats(call: Ingest, request: Request) -> Response:
 @router.post(
     "/matrices", response_model=Receipt, openapi_extra=documented(ChargedIn, examples.CHARGED)
 )
-async def post_matrix(call: Writer, request: Request) -> Response:
+async def post_matrix(call: Writer, intake: parts.Intake, request: Request) -> Response:
     """Record the matrix that is charged from `time` on. Position 1 is at the wall.
 
     Another matrix for the same time corrects the first, which stays on record.
     """
     call.require(call.unit.has_matrices, "charging matrix")
     sent = parsed(ChargedIn, await read_body(request, SMALL_BYTES))
-    time, delivery = call.time(sent.time, "time"), _delivery(call, call.service.intake)
+    time, delivery = call.time(sent.time, "time"), _delivery(call, intake)
     return reply(await run_in_threadpool(delivery.matrix, time, sent.matrix.matrix()))
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
 from tuyere.api.schemas.replies import Answer, Reply
@@ -27,6 +28,7 @@ class LedgerOut(Reply):
 @router.get("/ledger/{task}", response_model=LedgerOut)
 def get_ledger(
     call: Anyone,
+    ledger: parts.Ledger,
     task: TaskName,
     start: From = None,
     to: At = None,
@@ -35,7 +37,7 @@ def get_ledger(
 ) -> Response:
     """What the live model, or the shadow, said at the time. Oldest first."""
     slot = call.slot(task)._replace(role=role)
-    entries = call.service.ledger.entries(slot, *call.span(start, to), limit)
+    entries = ledger.entries(slot, *call.span(start, to), limit)
     rows = [
         {
             "recorded": iso(e.recorded),

@@ -7,6 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from pydantic import AfterValidator, Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone, Engineer
 from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
 from tuyere.api.schemas import examples
@@ -90,19 +91,21 @@ class Models(Reply):
 
 
 @router.post("", openapi_extra=documented(None))
-async def upload(call: Engineer, task: TaskName, request: Request) -> VersionOut:
+async def upload(
+    call: Engineer, deployment: parts.Deployment, task: TaskName, request: Request
+) -> VersionOut:
     """Check and store a bundle. It does not answer until it is promoted."""
     slot, content = call.slot(task), await read_body(request, BUNDLE_BYTES)
-    version = await run_in_threadpool(call.service.deployment.upload, slot, content, call.key.name)
+    version = await run_in_threadpool(deployment.upload, slot, content, call.key.name)
     return VersionOut(version=version)
 
 
 @router.get("")
-def list_versions(call: Anyone, task: TaskName) -> Models:
+def list_versions(call: Anyone, models: parts.Models, task: TaskName) -> Models:
     """The uploaded versions with their scores, and who changed what when. Oldest first."""
-    changes = call.service.models.changes(slot := call.slot(task))
+    changes = models.changes(slot := call.slot(task))
     uploads = [change.version for change in changes if change.action == "upload"]
-    manifests = call.service.models.manifests(uploads)
+    manifests = models.manifests(uploads)
     shown = {"method", "trained_on", "scores", "lost_to_naive"}
     return Models(
         live=in_place(slot, changes),
@@ -121,7 +124,11 @@ def list_versions(call: Anyone, task: TaskName) -> Models:
 
 @router.put("/live", openapi_extra=documented(VersionIn, examples.VERSION))
 async def promote(
-    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+    call: Engineer,
+    deployment: parts.Deployment,
+    task: TaskName,
+    request: Request,
+    expected: Expected = None,
 ) -> VersionOut:
     """Make an uploaded version the one that answers.
 
@@ -129,56 +136,73 @@ async def promote(
     real unit, gets a 409 unless `override` gives a reason, which is recorded.
     """
     slot, (sent, expected) = call.slot(task), await _read(VersionIn, request, expected)
-    change = call.service.deployment.promote
-    await run_in_threadpool(change, slot, sent.version, call.key.name, sent.override, expected)
+    await run_in_threadpool(
+        deployment.promote, slot, sent.version, call.key.name, sent.override, expected
+    )
     return VersionOut(version=sent.version)
 
 
 @router.delete("/live", openapi_extra=documented(UndoIn, _EXAMPLE, required=False))
 async def withdraw(
-    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+    call: Engineer,
+    deployment: parts.Deployment,
+    task: TaskName,
+    request: Request,
+    expected: Expected = None,
 ) -> Withdrawn:
     """Take the live version out of service. The task answers `no_model` until one is promoted."""
     slot, (sent, expected) = call.slot(task), await _read(UndoIn, request, expected)
-    change = call.service.deployment.withdraw
-    version = await run_in_threadpool(change, slot, call.key.name, sent.note, expected)
+    version = await run_in_threadpool(deployment.withdraw, slot, call.key.name, sent.note, expected)
     return Withdrawn(version=version)
 
 
 @router.put("/shadow", openapi_extra=documented(VersionIn, examples.VERSION))
 async def shadow(
-    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+    call: Engineer,
+    deployment: parts.Deployment,
+    task: TaskName,
+    request: Request,
+    expected: Expected = None,
 ) -> VersionOut:
     """Let an uploaded version answer the same data, into the ledger alone."""
     slot, (sent, expected) = call.slot(task), await _read(VersionIn, request, expected)
-    change = call.service.deployment.shadow
-    await run_in_threadpool(change, slot, sent.version, call.key.name, sent.override, expected)
+    await run_in_threadpool(
+        deployment.shadow, slot, sent.version, call.key.name, sent.override, expected
+    )
     return VersionOut(version=sent.version)
 
 
 @router.delete("/shadow", openapi_extra=documented(UndoIn, _EXAMPLE, required=False))
 async def unshadow(
-    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+    call: Engineer,
+    deployment: parts.Deployment,
+    task: TaskName,
+    request: Request,
+    expected: Expected = None,
 ) -> Withdrawn:
     """Stop the shadow. Its entries stay in the ledger."""
     slot, (sent, expected) = call.slot(task), await _read(UndoIn, request, expected)
-    change = call.service.deployment.withdraw
-    version = await run_in_threadpool(change, slot.shadow, call.key.name, sent.note, expected)
+    version = await run_in_threadpool(
+        deployment.withdraw, slot.shadow, call.key.name, sent.note, expected
+    )
     return Withdrawn(version=version)
 
 
 @router.post("/rollback", openapi_extra=documented(RollbackIn, _EXAMPLE, required=False))
 async def roll_back(
-    call: Engineer, task: TaskName, request: Request, expected: Expected = None
+    call: Engineer,
+    deployment: parts.Deployment,
+    task: TaskName,
+    request: Request,
+    expected: Expected = None,
 ) -> VersionOut:
     """Go back to the version that was live before. Each further call goes back one more.
 
     `expected` is the live version, not the one to go back to.
     """
     slot, (sent, expected) = call.slot(task), await _read(RollbackIn, request, expected)
-    change = call.service.deployment.roll_back
     version = await run_in_threadpool(
-        change, slot, sent.version, call.key.name, sent.note, expected
+        deployment.roll_back, slot, sent.version, call.key.name, sent.note, expected
     )
     return VersionOut(version=version)
 
@@ -196,7 +220,7 @@ async def _read(
 
 
 @router.get("/{version}/report", response_class=HTMLResponse)
-def report(call: Anyone, task: TaskName, version: str) -> Response:
+def report(call: Anyone, models: parts.Models, task: TaskName, version: str) -> Response:
     """A version's training report."""
-    page = unpack(call.service.models.content(call.slot(task), version)).report
+    page = unpack(models.content(call.slot(task), version)).report
     return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})

@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter
 from pydantic import Field
 
-from tuyere.api.access import Anyone, authenticated
+from tuyere.api import parts
+from tuyere.api.access import ANY_KEY, Anyone
 from tuyere.api.schemas.replies import MatrixOut, Reply
-from tuyere.app import Service
 from tuyere.reports.freshness import freshness
 from tuyere.storage.keys import Key, Role
 from tuyere_models.core.times import iso
@@ -50,23 +50,22 @@ class UnitState(UnitOut):
 
 
 @router.get("/key")
-async def get_key(key: Annotated[Key, Depends(authenticated)]) -> KeyOut:
+async def get_key(key: Annotated[Key, ANY_KEY]) -> KeyOut:
     """The name and role of the key that asks."""
     return KeyOut(name=key.name, role=key.role)
 
 
-@router.get("/units", dependencies=[Depends(authenticated)])
-async def list_units(request: Request) -> list[UnitOut]:
+@router.get("/units", dependencies=[ANY_KEY])
+async def list_units(plant: parts.Plant) -> list[UnitOut]:
     """The units in the plant file."""
-    service: Service = request.app.state.service
-    return [_described(name, unit) for name, unit in service.plant.units.items()]
+    return [_described(name, unit) for name, unit in plant.units.items()]
 
 
 @router.get("/units/{unit}")
-def get_unit(call: Anyone) -> UnitState:
+def get_unit(call: Anyone, history: parts.History, ledger: parts.Ledger) -> UnitState:
     """One of them, and whether its data is still arriving."""
     now, bounds = call.now(), None
-    fresh = freshness(call.service.past(call.name), call.service.ledger, now)
+    fresh = freshness(history, ledger, now)
     if call.unit.has_matrices:
         bounds = BoundsOut(**asdict(BlastFurnace.of(call.unit).matrix_bounds))
     return UnitState(

@@ -1,29 +1,29 @@
 """The shift report."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
+from pydantic import Field, create_model
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
 from tuyere.api.middleware.translation import wants_chinese
-from tuyere.api.routes.tasks.charging import Change
-from tuyere.api.routes.tasks.slag_endpoint import BlowOut
-from tuyere.api.routes.tasks.tap_temperature import HeatOut
+from tuyere.api.routes import tasks
 from tuyere.api.schemas.replies import Reply
 from tuyere.core.language import in_chinese
 from tuyere.reports.sheet import report_csv
-from tuyere.reports.shift import shift_report
-from tuyere.reports.shifts import shift_around
+from tuyere.reports.shift import Shift, sections_of, shift_around, shift_report
+from tuyere.reports.signals import CASTS, GAPS, LEVELS
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import SECOND
 
 router = APIRouter(tags=["Reports"])
 
 MAX_DAYS = 7
+_OPTIONAL = "Only for the kinds of unit that have them"
 
 
 class Level(Reply):
@@ -43,12 +43,6 @@ class Gap(Reply):
     signals: list[str]
 
 
-class Grades(Reply):
-    minutes: dict[str, float] = Field(description="By grade")
-    withheld: float
-    unrecorded: float = Field(description="Minutes with no model, or with the service down")
-
-
 class Cast(Reply):
     time: str
     si: float | None
@@ -56,28 +50,7 @@ class Cast(Reply):
     hot_metal_temperature: float | None
 
 
-class Decided(Reply):
-    time: str
-    who: str
-    decision: str
-    note: str | None
-
-
-class Advised(Reply):
-    id: str
-    issued: str
-    action: str
-    changes: list[Change]
-    reasons: list[str]
-    decisions: list[Decided]
-
-
-class Changed(Reply):
-    time: str
-    changes: list[Change] = Field(description="Empty for the first matrix that is known")
-
-
-class ShiftReport(Reply):
+class _ReportBase(Reply):
     unit: str
     timezone: str
     simulated: bool
@@ -87,12 +60,17 @@ class ShiftReport(Reply):
     complete: bool
     signals: list[Level]
     gaps: list[Gap]
-    grades: Grades | None = Field(default=None, description="With the next three, a furnace's")
-    casts: list[Cast] | None = None
-    advice: list[Advised] | None = None
-    matrices: list[Changed] | None = None
-    heats: list[HeatOut] | None = Field(default=None, description="An arc furnace's")
-    blows: list[BlowOut] | None = Field(default=None, description="A converter's")
+    casts: list[Cast] | None = Field(default=None, description=_OPTIONAL)
+
+
+_OF_TASKS = [each for task in tasks.MODULES for each in getattr(task, "SHIFT_SECTIONS", ())]
+SECTIONS = [LEVELS, CASTS, GAPS, *_OF_TASKS]
+_FIELDS: dict[str, Any] = {
+    each.name: (each.shape | None, Field(None, description=_OPTIONAL))
+    for each in _OF_TASKS
+    if each.shape
+}
+ShiftReport = create_model("ShiftReport", __base__=_ReportBase, **_FIELDS)
 
 
 @router.get(
@@ -102,6 +80,9 @@ class ShiftReport(Reply):
 )
 def get_shift_report(
     call: Anyone,
+    stored: parts.History,
+    ledger: parts.Ledger,
+    models: parts.Models,
     request: Request,
     at: Annotated[str | None, Query(description="Any time in the shift. By default now.")] = None,
     start: Annotated[str | None, Query(alias="from", description="In place of `at`")] = None,
@@ -112,16 +93,18 @@ def get_shift_report(
     if at is not None and (start is not None or to is not None):
         raise InputError("at: give either a time in the shift, or `from` and `to`", "at")
     if start is not None:
-        first, last = call.span(start, to, most_days=MAX_DAYS)
+        first, last = call.span(start, to, max_days=MAX_DAYS)
     elif to is not None:
         last = call.time(to, "to")
         first = shift_around(call.unit, last - 1)[0]
     else:
         first, last = shift_around(call.unit, call.time(at, "at"))
-    report = shift_report(call.service, call.name, first, last)
+    sections = sections_of(call.unit, SECTIONS)
+    report = shift_report(Shift(stored, ledger, models, first, last), call.now(), sections)
     if format == "json" or not (format or "text/csv" in request.headers.get("accept", "")):
         return reply(report)
-    content = report_csv(report, call.unit, in_chinese if wants_chinese(request.scope) else str)
+    say = in_chinese if wants_chinese(request.scope) else str
+    content = report_csv(report, sections, call.unit, say)
     local = datetime.fromtimestamp(first // SECOND, call.unit.zone)
     name = quote(f"{call.name}-{local:%Y-%m-%d-%H%M}.csv")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}

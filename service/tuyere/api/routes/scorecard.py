@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
 from tuyere.api.schemas.replies import ModelName, Reply
@@ -85,16 +86,18 @@ class Scorecard(Reply):
 @router.get("/scorecard", response_model=Scorecard)
 def get_scorecard(
     call: Anyone,
+    history: parts.History,
+    ledger: parts.Ledger,
+    models: parts.Models,
     start: Annotated[str | None, Query(alias="from", description="A week before `to`.")] = None,
     to: At = None,
     task: Annotated[str | None, Query(description="By default all of the unit's.")] = None,
 ) -> Response:
     """The ledger's answers against what then happened. Backfilled entries are left out."""
     first, last = call.span(start, to, USUAL_DAYS * DAY, MAX_DAYS)
-    service, now = call.service, call.now()
-    past = service.past(call.name)
+    now = call.now()
     tasks = {
-        each: task_scorecard(each, first, last, now, past, service.ledger, service.models)
+        each: task_scorecard(each, first, last, now, history, ledger, models)
         for each in (tasks_of(call.unit.kind) if task is None else [call.slot(task).task])
     }
     return reply({"unit": call.name, "from": iso(first), "to": iso(last), "tasks": tasks})

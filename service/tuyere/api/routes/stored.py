@@ -1,31 +1,26 @@
-"""Routes by which plant data is read back."""
+"""The route that reads stored samples back."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
-from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
-from tuyere.api.schemas.replies import MatrixOut, Reply
+from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import At, From
 from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.text import fold
 from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
-from tuyere_models.data.events import Recent, Version
 from tuyere_models.data.history import History, without_delay
-from tuyere_models.data.matrices import MATRIX
 from tuyere_models.data.windows import step_means
-from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import Matrix, as_body
-from tuyere_models.tasks.charging.steps import with_idle_angles
 
 router = APIRouter(tags=["Data"])
 
-MAX_STEPS, MAX_MATRIX_DAYS = 20_000, 92
+MAX_STEPS = 20_000
 
 
 class SamplesOut(Reply):
@@ -33,27 +28,10 @@ class SamplesOut(Reply):
     values: dict[str, list[float | None]]
 
 
-class Written(Reply):
-    who: str | None = Field(description="The key's name, or `import (USER)`; null if not known")
-    recorded: str | None = Field(description="When it arrived")
-
-
-class MatrixVersion(Written):
-    time: str
-    matrix: MatrixOut
-
-
-class ChargedSince(MatrixVersion):
-    replaced: list[MatrixVersion] = Field(description="Sent earlier for this time, oldest first")
-
-
-class MatricesOut(Reply):
-    matrices: list[ChargedSince]
-
-
 @router.get("/samples", response_model=SamplesOut)
 def get_samples(
     call: Anyone,
+    stored: parts.History,
     start: From = None,
     to: At = None,
     signal: Annotated[list[str] | None, Query(description="By default all")] = None,
@@ -66,7 +44,7 @@ def get_samples(
         raise InputError(f"signal: {call.name} has no {quoted(name)}", "signal")
     # Only all of the tags together show that a link was down.
     read = wanted if all(known[name].sampled for name in wanted) else ()
-    history = call.service.past(call.name).history(first, last, read, MAX_READ)
+    history = stored.history(first, last, read, MAX_READ)
     history = {name: each for name, each in history.items() if name in wanted or not wanted}
     if step is None:
         time, values = _as_sampled(history, first)
@@ -108,22 +86,3 @@ def _in_steps(
 def _check_cells(cells: int) -> None:
     if cells > 4 * MAX_READ:
         raise TooLargeError("that span holds too many times: ask for it in parts")
-
-
-@router.get("/matrices", response_model=MatricesOut)
-def get_matrices(call: Anyone, start: From = None, to: At = None) -> Response:
-    """The matrix that was in force before `from`, and those posted since. The last is in force."""
-    call.require(call.unit.has_matrices, "charging matrix")
-    first, last = call.span(start, to, most_days=MAX_MATRIX_DAYS)
-    events, bounds = call.service.events, BlastFurnace.of(call.unit).matrix_bounds
-    since = min([first, *(e.time for e in events.recent(call.name, Recent(MATRIX, 0, 1), first))])
-
-    def shown(version: Version) -> dict[str, Any]:
-        matrix = with_idle_angles(Matrix(**version.event.body), bounds)
-        return version.heading() | {"matrix": as_body(matrix)}
-
-    rows = [
-        shown(present) | {"replaced": list(map(shown, replaced))}
-        for *replaced, present in events.versions(call.name, MATRIX, since, last)
-    ]
-    return reply({"matrices": rows})

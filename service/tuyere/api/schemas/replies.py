@@ -49,3 +49,8 @@ class MatrixOut(Reply):
     ore_rings: list[int]
     coke_angles: list[float]
     coke_rings: list[int]
+
+
+class Written(Reply):
+    who: str | None = Field(description="The key's name, or `import (USER)`; null if not known")
+    recorded: str | None = Field(description="When it arrived")

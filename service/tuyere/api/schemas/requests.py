@@ -11,6 +11,7 @@ from tuyere_models.files.samples import column_samples
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.chute import POSITIONS, Matrix
 from tuyere_models.plant.unit import Unit
+from tuyere_models.tasks import TASKS
 
 _ISO = "ISO 8601. Without an offset it is the unit's local time."
 At = Annotated[str | None, Query(description=f"{_ISO} The default is now.")]
@@ -18,7 +19,7 @@ From = Annotated[
     str | None, Query(alias="from", description=f"{_ISO} By default a day before `to`.")
 ]
 
-TaskName = Annotated[str, Path(examples=["silicon", "tap-temperature"])]
+TaskName = Annotated[str, Path(examples=list(TASKS))]
 
 # Without fail_fast, a million bad entries would make a million errors.
 ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
@@ -45,8 +46,8 @@ class SamplesIn(Body):
     values: Annotated[dict[str, Annotated[list[float | None], ROWS]], NAMES]
     quality: Annotated[dict[str, Annotated[list[Whole | Text | None], ROWS]], NAMES] | None = None
 
-    def samples(self, unit: Unit, reading: Reading) -> Samples:
-        return column_samples(self.time, self.values, self.quality or {}, unit, reading)
+    def samples(self, unit: Unit) -> Samples:
+        return column_samples(self.time, self.values, self.quality or {}, unit, Reading())
 
 
 class WindowIn(Body):

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from importlib.metadata import version as release
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from tuyere.api.access import authenticated
+from tuyere.api import parts
+from tuyere.api.access import ANY_KEY
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.v2 import catalogue
 from tuyere.api.v2.catalogue import Served
 from tuyere.api.v2.running import run
@@ -29,6 +31,8 @@ from tuyere.api.v2.tensors import (
     read_request,
     write_reply,
 )
+from tuyere.inference.registry import Registry
+from tuyere.storage.keys import Key
 from tuyere.storage.models import LIVE
 from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.graphs import Port
@@ -40,13 +44,13 @@ router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
 INFERENCE_BYTES = 8 << 20
 # A few rows take less time than the way to another thread and back.
 _INLINE_BYTES = 96 << 10
-_KEYED = [Depends(authenticated)]
+_KEYED = [ANY_KEY]
 _BINARY: dict[str, Any] = {"application/octet-stream": {"schema": {"type": "string"}}}
 
 Name = Annotated[str, Path(examples=["bf1.health"], description="UNIT.TASK or UNIT.TASK.GRAPH")]
 
 
-def _of_a_model(method: str, ending: str, **options: Any) -> Callable[[Route], Route]:
+def _model_route(method: str, ending: str, **options: Any) -> Callable[[Route], Route]:
     def add(route: Route) -> Route:
         own: dict[str, Any] = options | {"methods": [method], "dependencies": _KEYED}
         router.add_api_route(f"/models/{{name}}{ending}", route, **own)
@@ -64,28 +68,30 @@ def _of_a_model(method: str, ending: str, **options: Any) -> Callable[[Route], R
     return add
 
 
-def _served(request: Request, name: str) -> Served:
-    registry = request.app.state.service.registry
+def _served(request: Request, registry: Registry, name: str) -> Served:
     return catalogue.served(registry, name, request.path_params.get("version"))
 
 
-@_of_a_model(
+@_model_route(
     "POST",
     "/infer",
     response_model=InferenceOut,
     responses={200: {"content": _BINARY}},
     openapi_extra=documented(InferenceIn),
 )
-async def infer(request: Request, name: Name) -> Response:
+@shortcut("POST", "infer", "v2/models")
+async def infer(
+    _: Annotated[Key, ANY_KEY], request: Request, name: Name, registry: parts.Registry
+) -> Response:
     """Run a graph on prepared tensors. No quality gate applies, and nothing is recorded."""
-    model, body = _served(request, name), await read_body(request, INFERENCE_BYTES)
+    model, body = _served(request, registry, name), await read_body(request, INFERENCE_BYTES)
     length = request.headers.get(HEADER_LENGTH)
     if len(body) > _INLINE_BYTES or model.slot.role != LIVE:
         return await run_in_threadpool(_inferred, name, model, body, length)
     if not model.is_quick:
         return _inferred(name, model, body, length)
     asked, tensors = read_request(body, length, model.graph)
-    outputs = await request.app.state.inferring.ask(model.graph, tensors)
+    outputs = await request.app.state.tensor_batcher.ask(model.graph, tensors)
     return _reply(name, model, asked, outputs or run(model.graph, tensors))
 
 
@@ -110,9 +116,9 @@ async def server_live() -> dict[str, bool]:
 
 
 @router.get("/health/ready")
-def server_ready(request: Request) -> dict[str, bool]:
+def server_ready(check_ready: parts.ReadyCheck) -> dict[str, bool]:
     """As /readyz. Needs no key."""
-    request.app.state.service.check_ready()
+    check_ready()
     return {"ready": True}
 
 
@@ -122,11 +128,11 @@ async def server_metadata() -> ServerMetadata:
     return ServerMetadata(name="tuyere", version=release("tuyere"), extensions=extensions)
 
 
-@_of_a_model("GET", "", response_model=ModelMetadata)
-async def model_metadata(request: Request, name: Name) -> Response:
+@_model_route("GET", "", response_model=ModelMetadata)
+async def model_metadata(request: Request, name: Name, registry: parts.Registry) -> Response:
     """A graph's inputs and outputs, and its loaded versions with the live one first."""
-    graph = _served(request, name).graph
-    loaded = catalogue.versions(request.app.state.service.registry, name)
+    graph = _served(request, registry, name).graph
+    loaded = catalogue.versions(registry, name)
     versions = list(dict.fromkeys(each.version for each in loaded))
     ports = {"inputs": _described(graph.inputs), "outputs": _described(graph.outputs)}
     return reply({"name": name, "versions": versions, "platform": "onnx_onnxv1"} | ports)
@@ -136,10 +142,10 @@ def _described(ports: dict[str, Port]) -> list[dict[str, Any]]:
     return [{"name": n, "datatype": datatype(p.dtype), "shape": p.shape} for n, p in ports.items()]
 
 
-@_of_a_model("GET", "/ready")
-async def model_ready(request: Request, name: Name) -> ModelReady:
+@_model_route("GET", "/ready")
+async def model_ready(request: Request, name: Name, registry: parts.Registry) -> ModelReady:
     """200 if it is loaded, and 404 if not."""
-    _served(request, name)
+    _served(request, registry, name)
     return ModelReady(name=name, ready=True)
 
 
@@ -149,10 +155,10 @@ async def model_ready(request: Request, name: Name) -> ModelReady:
     dependencies=_KEYED,
     openapi_extra=documented(IndexIn, required=False),
 )
-async def repository_index(request: Request) -> Response:
+async def repository_index(request: Request, registry: parts.Registry) -> Response:
     """Every graph of every live and shadow version."""
     asked = parsed(IndexIn, await read_body(request, SMALL_BYTES) or b"{}")
-    entries = catalogue.index(request.app.state.service.registry)
+    entries = catalogue.index(registry)
     return reply([each for each in entries if each["state"] == "READY" or not asked.ready])
 
 

@@ -5,15 +5,17 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.asking import posted_answer, stored_answer
-from tuyere.api.bodies import documented
+from tuyere.api.bodies import documented, reply
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Reason, Reply, Trend
 from tuyere.api.schemas.requests import At, MatrixIn, WindowIn
+from tuyere.api.windows import window_answer
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.chute import as_body
 
+TASK = "forecast"
 router = APIRouter(tags=["Answers"])
 
 
@@ -34,9 +36,9 @@ class ForecastResult(Reply):
 
 
 @router.get("/forecast", response_model=Answer[ForecastResult])
-async def get_forecast(call: Anyone, request: Request, at: At = None) -> Response:
+async def get_forecast(call: Anyone, answering: parts.Answering, at: At = None) -> Response:
     """Five signals over the four hours after `at`, if the present charging matrix stays."""
-    return await stored_answer(call, "forecast", request, at)
+    return reply(await answering.ask_stored(call.slot(TASK), call.time_if_given(at, "at")))
 
 
 @router.post(
@@ -44,6 +46,8 @@ async def get_forecast(call: Anyone, request: Request, at: At = None) -> Respons
     response_model=Answer[ForecastResult],
     openapi_extra=documented(WhatIfIn, examples.WHAT_IF),
 )
-async def post_forecast(call: Anyone, request: Request, at: At = None) -> Response:
+async def post_forecast(
+    call: Anyone, answering: parts.Answering, request: Request, at: At = None
+) -> Response:
     """The same from a posted window, under another matrix, or both. Nothing is stored."""
-    return await posted_answer(call, "forecast", WhatIfIn, request, at)
+    return await window_answer(call, answering, TASK, WhatIfIn, request, at)

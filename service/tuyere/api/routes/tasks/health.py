@@ -1,18 +1,27 @@
 """The health grade."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.asking import posted_answer, stored_answer
 from tuyere.api.bodies import documented, reply
+from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At, From, WindowIn
-from tuyere.reports.grades import spells
-from tuyere_models.core.times import iso
+from tuyere.api.windows import window_answer
+from tuyere.reports.ledger_runs import minutes_of, runs
+from tuyere.reports.shift import Rows, Section, Sheet, Shift
+from tuyere.storage.models import Slot
+from tuyere_models.core.times import MINUTE, iso
+from tuyere_models.tasks import tasks_of
 from tuyere_models.tasks.health.conditions import Condition
+from tuyere_models.tasks.health.grades import LABELS
 
+TASK = "health"
 router = APIRouter(tags=["Answers"])
 
 
@@ -39,9 +48,10 @@ class SpellsOut(Reply):
 
 
 @router.get("/health", response_model=Answer[HealthResult])
-async def get_health(call: Anyone, request: Request, at: At = None) -> Response:
+@shortcut("GET", "health")
+async def get_health(call: Anyone, answering: parts.Answering, at: At = None) -> Response:
     """The furnace's grade at `at`, from 9, excellent, to 1, a fault, from stored samples."""
-    return await stored_answer(call, "health", request, at)
+    return reply(await answering.ask_stored(call.slot(TASK), call.time_if_given(at, "at")))
 
 
 @router.post(
@@ -49,22 +59,59 @@ async def get_health(call: Anyone, request: Request, at: At = None) -> Response:
     response_model=Answer[HealthResult],
     openapi_extra=documented(WindowIn, examples.MINUTES),
 )
-async def post_health(call: Anyone, request: Request, at: At = None) -> Response:
+@shortcut("POST", "health")
+async def post_health(
+    call: Anyone, answering: parts.Answering, request: Request, at: At = None
+) -> Response:
     """The same from a posted window, as of its last sample. Nothing is stored."""
-    return await posted_answer(call, "health", WindowIn, request, at)
+    return await window_answer(call, answering, TASK, WindowIn, request, at)
 
 
 @router.get("/health/spells", response_model=SpellsOut)
-def get_health_spells(call: Anyone, start: From = None, to: At = None) -> Response:
+def get_health_spells(
+    call: Anyone, ledger: parts.Ledger, models: parts.Models, start: From = None, to: At = None
+) -> Response:
     """The ledger's grades as spells of one grade each, oldest first."""
-    found = spells(call.service, call.slot("health").unit, *call.span(start, to, most_days=31))
+    found = runs(ledger, models, call.slot(TASK), "grade", *call.span(start, to, max_days=31))
     rows = [
-        {
-            "from": iso(each.start),
-            "to": iso(each.end),
-            "grade": each.grade,
-            "withheld": each.withheld,
-        }
-        for each in found
+        {"from": iso(run.start), "to": iso(run.end), "grade": run.value, "withheld": run.withheld}
+        for run in found
     ]
     return reply({"spells": rows})
+
+
+class Grades(Reply):
+    minutes: dict[str, float] = Field(description="By grade")
+    withheld: float
+    unrecorded: float = Field(description="Minutes with no model, or with the service down")
+
+
+def _time_in_grades(shift: Shift) -> dict[str, Any]:
+    slot = Slot(shift.stored.name, TASK)
+    found = runs(shift.ledger, shift.models, slot, "grade", shift.start, shift.end)
+    return {
+        "minutes": {str(g): minutes_of(r for r in found if r.value == g) for g in reversed(LABELS)},
+        "withheld": minutes_of(run for run in found if run.withheld),
+        "unrecorded": round(max((shift.end - shift.start) / MINUTE - minutes_of(found), 0), 1),
+    }
+
+
+def _grade_rows(grades: dict[str, Any], sheet: Sheet) -> Rows:
+    for grade, minutes in grades["minutes"].items():
+        yield int(grade), sheet.say(LABELS[int(grade)]), minutes
+    for state in ("withheld", "unrecorded"):
+        yield None, sheet.say(state), grades[state]
+
+
+_HEADINGS = ("Time in each grade", "Grade", "State", "Minutes")
+SHIFT_SECTIONS = [
+    Section(
+        "grades",
+        lambda unit: TASK in tasks_of(unit.kind),
+        _time_in_grades,
+        _HEADINGS,
+        _grade_rows,
+        Grades,
+        place=0,
+    )
+]

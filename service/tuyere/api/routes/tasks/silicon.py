@@ -5,13 +5,15 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.asking import posted_answer, stored_answer
-from tuyere.api.bodies import documented
+from tuyere.api.bodies import documented, reply
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Estimate, Reply
 from tuyere.api.schemas.requests import At, WindowIn
+from tuyere.api.windows import window_answer
 
+TASK = "silicon"
 router = APIRouter(tags=["Answers"])
 
 
@@ -31,9 +33,9 @@ class SiliconResult(Reply):
 
 
 @router.get("/silicon", response_model=Answer[SiliconResult])
-async def get_silicon(call: Anyone, request: Request, at: At = None) -> Response:
+async def get_silicon(call: Anyone, answering: parts.Answering, at: At = None) -> Response:
     """Mean hot-metal silicon in each of the two cast periods after `at`, from stored samples."""
-    return await stored_answer(call, "silicon", request, at)
+    return reply(await answering.ask_stored(call.slot(TASK), call.time_if_given(at, "at")))
 
 
 @router.post(
@@ -41,6 +43,8 @@ async def get_silicon(call: Anyone, request: Request, at: At = None) -> Response
     response_model=Answer[SiliconResult],
     openapi_extra=documented(WindowIn, examples.CASTS),
 )
-async def post_silicon(call: Anyone, request: Request, at: At = None) -> Response:
+async def post_silicon(
+    call: Anyone, answering: parts.Answering, request: Request, at: At = None
+) -> Response:
     """The same from a posted window, as of its last sample. Nothing is stored."""
-    return await posted_answer(call, "silicon", WindowIn, request, at)
+    return await window_answer(call, answering, TASK, WindowIn, request, at)

@@ -1,24 +1,42 @@
 """A converter's slag-blow end point."""
 
+import base64
+import threading
+import zlib
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone, Ingest
 from tuyere.api.bodies import read_body, reply
 from tuyere.api.schemas.replies import Answer, Estimate, Reply
 from tuyere.api.schemas.requests import At, From
 from tuyere.core.errors import NotFoundError
-from tuyere.inference import blows
+from tuyere.inference.answering import Envelope
+from tuyere.reports.freshness import longest_silence
+from tuyere.reports.shift import Rows, Section, Sheet, Shift
+from tuyere.reports.signals import GAPS, merged_gaps, silences
+from tuyere.storage.events import EventStore
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import CLOCK_TOLERANCE, iso
-from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES
+from tuyere_models.data.events import BLOW
+from tuyere_models.plant.converter import Converter
+from tuyere_models.tasks.slag_endpoint.blows import PICTURE, add_frame
+from tuyere_models.tasks.slag_endpoint.camera_clock import Frame
+from tuyere_models.tasks.slag_endpoint.colour import TIME, read_colour
+from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES, open_picture, small_copy
+from tuyere_models.tasks.slag_endpoint.task import STALE_AFTER
+from tuyere_models.tasks.slag_endpoint.track import Track
 
 router = APIRouter(tags=["Answers"])
 
 TASK = "slag-endpoint"
+MAX_LISTED = 200
+_DECODING = threading.BoundedSemaphore(2)  # the largest frame takes 190 MB while it is decoded
 _BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 
 BlowNumber = Annotated[
@@ -61,22 +79,52 @@ class BlowsOut(Reply):
     },
 )
 async def post_slag_endpoint(
-    call: Ingest, request: Request, blow: BlowNumber, at: At = None
+    call: Ingest,
+    events: parts.Events,
+    registry: parts.Registry,
+    answering: parts.Answering,
+    request: Request,
+    blow: BlowNumber,
+    at: At = None,
 ) -> Response:
     """Add a frame of the flame, taken at `at`, to its blow. Sending it again is harmless."""
     slot, taken = call.slot(TASK), call.time(at, "at")
     if not blow.strip() or not blow.isprintable():
         raise InputError(f"blow: {quoted(blow)} is blank, or has control characters", "blow")
-    content = await read_body(request, MAX_BYTES)
-    return reply(
-        await run_in_threadpool(blows.take_frame, call.service, slot, blow.strip(), taken, content)
-    )
+    content, region = await read_body(request, MAX_BYTES), Converter.of(call.unit).flame_region
+
+    def take_frame() -> Envelope:
+        with _DECODING:
+            picture = open_picture(content, region)
+        reading = read_colour(picture, region, taken)
+        jpeg = base64.b64encode(small_copy(picture)).decode()
+        # The frame, its answer and any call are stored together. Because the unit is locked, only
+        # one of two workers with frames of the same blow makes the call.
+        with events.locked(call.name) as transaction:
+
+            def ask(at: int, given: dict[str, Any]) -> Envelope:
+                return answering.answer(slot, at, None, given, frame.blow, transaction)
+
+            frame = Frame(blow.strip(), taken, call.now(), zlib.crc32(content))
+            blows, pictures = (events.log(call.name, kind, transaction) for kind in (BLOW, PICTURE))
+            model = registry.loaded.get(slot)
+            task = model.task if model else None
+            return add_frame(frame, reading, jpeg, blows, pictures, task, ask)
+
+    return reply(await run_in_threadpool(take_frame))
 
 
 @router.get("/slag-endpoint", response_model=Answer[SlagResult])
-def get_slag_endpoint(call: Anyone) -> Response:
+def get_slag_endpoint(call: Anyone, events: parts.Events, answering: parts.Answering) -> Response:
     """The answer to the latest frame. The ledger has the earlier ones."""
-    return reply(blows.latest_answer(call.service, call.slot(TASK)))
+    slot, newest, now = call.slot(TASK), events.log(call.name, BLOW).newest(), call.now()
+    if newest is None:
+        return reply(answering.answer(slot, now))
+    track = Track.of_body(newest.body)
+    at = track.last if now - track.last <= STALE_AFTER else now  # as of now, it is withheld
+    # A new model, or a late frame, may by now make a case for the call. Only a POST can keep one.
+    given = track.given(newest.key, track.readings[-1]) | {"may_call": False}
+    return reply(answering.answer(slot, at, given=given))
 
 
 @router.get(
@@ -84,20 +132,68 @@ def get_slag_endpoint(call: Anyone) -> Response:
     response_class=Response,
     responses={200: {"content": {"image/jpeg": _BINARY}}},
 )
-def get_slag_endpoint_frame(call: Anyone) -> Response:
+def get_slag_endpoint_frame(call: Anyone, events: parts.Events) -> Response:
     """A small upright copy of the latest frame. The header `Frame-Time` says when it was taken."""
-    latest = blows.latest_picture(call.service, call.slot(TASK).unit)
+    latest = events.log(call.slot(TASK).unit, PICTURE).newest()
     if latest is None:
         raise NotFoundError(f"no frame of {call.name} has been posted")
-    headers = {"Frame-Time": iso(latest[0]), "Cache-Control": "no-store"}
-    return Response(latest[1], headers=headers, media_type="image/jpeg")
+    headers = {"Frame-Time": iso(latest.time), "Cache-Control": "no-store"}
+    return Response(base64.b64decode(latest.body["jpeg"]), headers=headers, media_type="image/jpeg")
 
 
 @router.get("/slag-endpoint/blows", response_model=BlowsOut)
-def get_slag_endpoint_blows(call: Anyone, start: From = None, to: At = None) -> Response:
+def get_slag_endpoint_blows(
+    call: Anyone, events: parts.Events, start: From = None, to: At = None
+) -> Response:
     """The first 200 blows of that time, oldest first. A call shows here whatever frames follow."""
     first, last = call.span(start, to)
     if to is None:
         last += CLOCK_TOLERANCE  # by which a camera's clock may be ahead
-    found = blows.blows_between(call.service, call.slot(TASK).unit, first, last)
-    return reply({"blows": [blows.blow_row(*each) for each in found]})
+    found = _blows_between(events, call.slot(TASK).unit, first, last)
+    return reply({"blows": [_described(*each) for each in found]})
+
+
+def _blows_between(events: EventStore, unit: str, start: int, end: int) -> list[tuple[str, Track]]:
+    """The first MAX_LISTED that had a frame in that time."""
+    stored = events.log(unit, BLOW).since(start, MAX_LISTED)
+    tracks = [(event.key, Track.of_body(event.body)) for event in stored]
+    return [(blow, track) for blow, track in tracks if track.first <= end]
+
+
+def _described(blow: str, track: Track) -> dict[str, str | None]:
+    called = None if track.called is None else iso(track.called)
+    times = {"first_frame": iso(track.first), "last_frame": iso(track.last), "called_at": called}
+    return {"blow": blow, **times}
+
+
+def _shift_tracks(shift: Shift) -> list[tuple[str, Track]]:
+    return _blows_between(shift.stored.events, shift.stored.name, shift.start, shift.end - 1)
+
+
+def _blow_rows(blows: list[dict[str, Any]], sheet: Sheet) -> Rows:
+    for blow in blows:
+        times = (blow[name] for name in ("first_frame", "last_frame", "called_at"))
+        yield blow["blow"], *map(sheet.time, times)
+
+
+def _pauses(shift: Shift) -> list[dict[str, Any]]:
+    """A converter rests between its blows, so only a pause within one is a gap."""
+    pauses = []
+    for _, track in _shift_tracks(shift):
+        times = track.readings[:, TIME].astype(np.int64)
+        span = max(track.first, shift.start), min(track.last, shift.end)
+        pauses += silences(times, longest_silence(times), *span)
+    return merged_gaps({"frames": pauses})
+
+
+SHIFT_SECTIONS = [
+    Section(
+        "blows",
+        lambda unit: unit.has_frames,
+        lambda shift: [_described(*each) for each in _shift_tracks(shift)],
+        ("Blows", "Blow", "First frame", "Last frame", "Called"),
+        _blow_rows,
+        list[BlowOut],
+    ),
+    GAPS._replace(applies=lambda unit: unit.has_frames, read=_pauses),
+]

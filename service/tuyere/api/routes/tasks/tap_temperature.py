@@ -1,28 +1,36 @@
 """An arc furnace's tap temperature."""
 
-from typing import Annotated, Literal
+import math
+from functools import partial
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
-from tuyere.api.routes.stored import Written
 from tuyere.api.schemas import examples
-from tuyere.api.schemas.replies import Answer, Estimate, Reply
+from tuyere.api.schemas.replies import Answer, Estimate, Reply, Written
 from tuyere.api.schemas.requests import NAMES, At, Body, From, Whole
-from tuyere.reports.heats import heats_between
+from tuyere.reports.shift import Rows, Section, Sheet
+from tuyere.storage.ledger import Ledger
+from tuyere.storage.models import Slot
+from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.text import fold
 from tuyere_models.core.times import iso
-from tuyere_models.data.heats import HEAT
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.files.heats import heat_key
 from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.tasks.tap_temperature.predictions import Heat, predicted_heats
 
 router = APIRouter(tags=["Answers"])
 
+TASK = "tap-temperature"
 MAX_DAYS = 31
+_NOT_POSTED = {TAP_TEMPERATURE: None, "who": None, "recorded": None}
 
 
 class HeatIn(Body):
@@ -53,12 +61,14 @@ class TapTemperatureResult(Estimate):
     response_model=Answer[TapTemperatureResult],
     openapi_extra=documented(HeatIn, examples.HEAT),
 )
-async def post_tap_temperature(call: Anyone, request: Request) -> Response:
+async def post_tap_temperature(
+    call: Anyone, answering: parts.Answering, request: Request
+) -> Response:
     """A heat's temperature at tapping, in °C. Inputs may be null or left out.
 
     The answer is recorded as the heat's prediction, except with `dry_run` or a viewer's key.
     """
-    slot = call.slot("tap-temperature")
+    slot = call.slot(TASK)
     heat = parsed(HeatIn, await read_body(request, SMALL_BYTES))
     at, key = call.time(heat.time, "time"), heat_key(heat.heat)
     given = {fold(name): value for name, value in heat.inputs.items()} | {HEAT: key}
@@ -66,9 +76,8 @@ async def post_tap_temperature(call: Anyone, request: Request) -> Response:
         if (start := call.time(heat.start, "start")) >= at:
             raise InputError("start: a heat starts before its time of tapping", "start")
         given[ArcFurnace.of(call.unit).start_column] = iso(start)
-    answer = call.service.answering.answer
     subject = key if call.key.role.may_write and not heat.dry_run else None
-    return reply(await run_in_threadpool(answer, slot, at, given=given, subject=subject))
+    return reply(await run_in_threadpool(answering.answer, slot, at, given=given, subject=subject))
 
 
 class HeatVersion(Written):
@@ -89,8 +98,47 @@ class HeatsOut(Reply):
 
 
 @router.get("/heats", response_model=HeatsOut)
-def get_heats(call: Anyone, start: From = None, to: At = None) -> Response:
+def get_heats(
+    call: Anyone, stored: parts.History, ledger: parts.Ledger, start: From = None, to: At = None
+) -> Response:
     """The heats that were posted or asked about, oldest first."""
     call.require(call.unit.has_heats, "heats")
-    span = call.span(start, to, most_days=MAX_DAYS)
-    return reply({"heats": heats_between(call.service, call.name, *span)})
+    span = call.span(start, to, max_days=MAX_DAYS)
+    return reply({"heats": _heats_between(stored, ledger, *span)})
+
+
+def _heats_between(
+    stored: UnitHistory, ledger: Ledger, start: int, end: int
+) -> list[dict[str, Any]]:
+    """Each with what was predicted and what was measured. Oldest first, by their present times."""
+    heats = predicted_heats(stored, partial(ledger.each, Slot(stored.name, TASK)), start, end)
+    return [_described(heat) for heat in heats if start <= heat.times[-1] <= end]
+
+
+def _described(heat: Heat) -> dict[str, Any]:
+    *replaced, present = [
+        version.heading() | {TAP_TEMPERATURE: None if math.isnan(value) else value}
+        for version, value in zip(heat.versions, heat.temperatures, strict=True)
+    ] or [{"time": iso(heat.times[-1]), **_NOT_POSTED}]
+    answer = heat.prediction and heat.prediction.answer
+    return {"heat": heat.key, **present, "answer": answer, "replaced": replaced}
+
+
+def _heat_rows(heats: list[dict[str, Any]], sheet: Sheet) -> Rows:
+    for heat in heats:
+        answer = heat["answer"] or {}
+        predicted = ((answer.get("result") or {}).get(part) for part in ("value", "low", "high"))
+        why = answer.get("reason") and sheet.say(answer["reason"]["message"])
+        yield heat["heat"], sheet.time(heat["time"]), heat[TAP_TEMPERATURE], *predicted, why
+
+
+SHIFT_SECTIONS = [
+    Section(
+        "heats",
+        lambda unit: unit.has_heats,
+        lambda shift: _heats_between(shift.stored, shift.ledger, shift.start, shift.end - 1),
+        ("Heats", "Heat", "Time", "Measured, °C", "Predicted, °C", "Low", "High", "Withheld"),
+        _heat_rows,
+        list[HeatOut],
+    )
+]

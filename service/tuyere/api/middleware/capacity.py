@@ -11,15 +11,15 @@ FREE_BYTES = 256 << 10
 _HELD = "held_bytes"
 
 
-class Load:
+class Capacity:
     """For the event loop's thread alone."""
 
-    def __init__(self, most_requests: int) -> None:
-        self._most_requests = most_requests
+    def __init__(self, max_requests: int) -> None:
+        self._max_requests = max_requests
         self._requests = self._bytes = 0
 
     def admit(self) -> bool:
-        admitted = self._requests < self._most_requests
+        admitted = self._requests < self._max_requests
         self._requests += admitted
         return admitted
 

@@ -14,7 +14,7 @@ _ROWS_IN_MEMORY = 5000
 
 
 @dataclass(frozen=True)
-class StoredHistory:
+class UnitSnapshot:
     connection: Connection
     unit: str
     start: int

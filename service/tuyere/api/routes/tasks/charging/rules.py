@@ -1,0 +1,120 @@
+"""What is special to charging advice: its matrices, what makes it void, and its effect."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tuyere.advice.rules import Advice, AdviceRules, Change, Setting
+from tuyere.api.routes.tasks.charging import schemas
+from tuyere.inference.registry import Registry
+from tuyere.storage.ledger import Ledger
+from tuyere.storage.models import Slot
+from tuyere.storage.unit_history import UnitHistory
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import HOUR, MINUTE, time_of
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.events import Recent
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.data.windows import step_means
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import Matrix, as_body, violations
+from tuyere_models.runtime.estimates import rounded
+from tuyere_models.runtime.task import Outcome
+from tuyere_models.tasks.charging import watch
+from tuyere_models.tasks.charging.levels import mean_of_known
+from tuyere_models.tasks.charging.placement import charges_alike, matrix_of, table_of
+from tuyere_models.tasks.charging.record import Charged
+from tuyere_models.tasks.charging.steps import with_idle_angles
+from tuyere_models.tasks.health.grades import MILD
+from tuyere_models.tasks.health.task import Health
+
+TASK = "charging"
+_HOURS_BEFORE = 8  # that an effect is compared with
+_MAX_FAULTS_TOLD = 5
+
+
+def charged_matrices(stored: UnitHistory, start: int, end: int) -> Charged:
+    """The matrix that was in force before `start`, if one is known, and those up to `end`."""
+    events = stored.events.recent(stored.name, Recent(MATRIX, end - start, 1), end)
+    return Charged.of(events, BlastFurnace.of(stored.unit).matrix_bounds)
+
+
+@dataclass
+class ChargingRules(AdviceRules):
+    slot: Slot
+    stored: UnitHistory
+    ledger: Ledger
+    registry: Registry
+
+    setting, applied, expected = "matrix", "charged", "expected_eta_co"
+    disturbed = (watch.UPSET, watch.STOPPED, watch.VOIDED, watch.RESTART)
+    spans: ClassVar = {"after_8h": 8, "after_24h": 24}
+    figures = ("eta_co_change", "upset_percent")
+
+    def kind(self, name: str) -> str:
+        return name  # as released databases have them
+
+    def summary(self, result: dict[str, Any]) -> Advice:
+        kept = {name: result[name] for name in schemas.Advice.model_fields}
+        return kept | {self.expected: result["expected"]["settled"]["eta_co"]["value"]}
+
+    def changes(self, start: int, end: int) -> list[Change]:
+        charged = charged_matrices(self.stored, start, end)
+        each = zip(charged.since.tolist(), charged.tables, strict=True)
+        return [Change(time, as_body(matrix_of(table))) for time, table in each if time >= start]
+
+    def is_same(self, one: Setting, other: Setting) -> bool:
+        return bool(charges_alike(table_of(Matrix(**one)), table_of(Matrix(**other))))
+
+    def checked(self, setting: Setting) -> Setting:
+        matrix, bounds = Matrix(**setting), BlastFurnace.of(self.stored.unit).matrix_bounds
+        if faults := violations(with_idle_angles(matrix, bounds), bounds):
+            listed = "; ".join(faults[:_MAX_FAULTS_TOLD])
+            raise InputError(f"The unit's bounds do not allow this matrix: {listed}.", "matrix")
+        return as_body(matrix)
+
+    def objection(self, advice: Advice, at: int) -> Withheld | None:
+        """The unit's live health model may see an upset that the charging bundle's own does not."""
+        grades = self._live_grades(time_of(advice["issued"]), at)
+        present = grades.get(at)
+        if isinstance(present, dict) and watch.is_disturbed(present):
+            return watch.disturbed_now(present["grade"], present.get("reasons", ()))
+        found = watch.first_disturbance(grades)
+        return watch.voided(found, time_of(advice["expires"])) if found else None
+
+    def voiding(self, reason: Withheld, at: int, expires: int) -> Withheld | None:
+        if reason.code in (watch.UPSET, watch.STOPPED):
+            return watch.voided(watch.Disturbance(at, reason.code == watch.STOPPED), expires)
+        return reason if reason.code == watch.VOIDED else None
+
+    def effect(self, start: int, hours: int) -> dict[str, Any]:
+        end = start + hours * HOUR
+        eta_co = self.stored.history(start - _HOURS_BEFORE * HOUR, end).get("eta_co")
+        [means] = step_means(eta_co, np.array([end]), HOUR, _HOURS_BEFORE + hours)
+        change = float(mean_of_known(means[_HOURS_BEFORE:]) - mean_of_known(means[:_HOURS_BEFORE]))
+        entries = self.ledger.each(Slot(self.slot.unit, Health.name), start + 1, end)
+        minutes = Counter(
+            e.answer["result"]["grade"] for e in entries if e.answer["result"] and not e.backfill
+        )
+        upset = sum(count for grade, count in minutes.items() if grade <= MILD)
+        return {
+            "eta_co_change": None if np.isnan(change) else rounded(change),
+            "hours_by_grade": {str(g): round(n / 60, 2) for g, n in sorted(minutes.items())},
+            "upset_percent": round(100 * upset / minutes.total(), 1) if minutes else None,
+        }
+
+    def _live_grades(self, start: int, end: int) -> dict[int, Outcome]:
+        """From the ledger. From the first minute without a grade there, the model is asked too."""
+        slot = Slot(self.slot.unit, Health.name)
+        entries = self.ledger.each(slot, start, end)
+        said: dict[int, Outcome] = {e.at: e.answer["result"] for e in entries if e.answer["result"]}
+        model = self.registry.loaded.get(slot)
+        if model is None or not isinstance(model.task, Health):
+            return said
+        minutes = range(-(-start // MINUTE) * MINUTE, end, MINUTE)
+        first = next((minute for minute in minutes if minute not in said), end)
+        history = self.stored.history(first - model.task.needs.history, end)
+        asked = watch.grades_between(model.task, history, first, end)
+        return said | {time: each for time, each in asked.items() if watch.is_disturbed(each)}

@@ -1,0 +1,144 @@
+"""The shapes of the charging routes' requests and replies."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tuyere.advice.decisions import Decision
+from tuyere.api.schemas.replies import Estimate, MatrixOut, Reply, Trend, Written
+from tuyere.api.schemas.requests import Body, MatrixIn, Text
+
+
+class Change(Reply):
+    material: Literal["ore", "coke"]
+    setting: Literal["angle", "rings"]
+    position: int = Field(description="1 is at the wall")
+    before: float = Field(alias="from")
+    to: float
+
+
+class Saving(Reply):
+    estimate: Literal[True] = Field(description="A rule of thumb, and only if fuel is then cut")
+    coke_kg_per_t: Estimate
+    co2_kg_per_t: Estimate
+
+
+class Forecasts(Reply):
+    time: list[str]
+    without: dict[str, Trend]
+    with_step: dict[str, Trend] = Field(alias="with")
+
+
+class Expected(Reply):
+    settled: dict[str, Estimate] = Field(description="Changes once the burden has descended")
+    gain: float = Field(description="Points of η_CO, less the price of all else")
+    uncertainty: float = Field(description="The sd of `gain`")
+    saving: Saving
+    forecast: Forecasts
+
+
+class Advice(Reply):
+    id: str
+    action: Literal["hold", "adjust"]
+    going_back: bool = Field(description="Whether it undoes the last change")
+    present: MatrixOut
+    matrix: MatrixOut = Field(description="The next step")
+    changes: list[Change]
+    reasons: list[str]
+    issued: str
+    expires: str
+
+
+class ChargingResult(Advice):
+    target: MatrixOut = Field(description="Where the policy is heading")
+    expected: Expected
+
+
+class DecisionIn(Body):
+    decision: Decision
+    matrix: MatrixIn | None = None
+    note: Text | None = None
+
+
+class LoggedAdvice(Advice):
+    version: str
+    expected_eta_co: float
+
+
+class ChargedOut(Reply):
+    time: str
+    matrix: MatrixOut
+    as_advised: bool
+
+
+class After(Reply):
+    eta_co_change: float | None = Field(description="The mean, less that of the 8 h before")
+    hours_by_grade: dict[str, float] = Field(description="From the ledger of health")
+    upset_percent: float | None = Field(description="Of the graded time, at grades 1 to 4")
+
+
+class DecisionOut(Reply):
+    time: str
+    who: str = Field(description="The key's name")
+    decision: Decision
+    matrix: MatrixOut | None
+    note: str | None
+    advice: LoggedAdvice
+    charged: ChargedOut | None = Field(description="The change of matrix that followed")
+    after_8h: After | None
+    after_24h: After | None
+
+
+class Mean(Estimate):
+    count: int
+
+
+class PooledAfter(Reply):
+    eta_co_change: Mean | None = Field(description="Null for fewer than five")
+    upset_percent: Mean | None
+
+
+class Pooled(Reply):
+    recommendations: int
+    expected_eta_co: Mean | None
+    after_8h: PooledAfter
+    after_24h: PooledAfter
+
+
+class DecisionsOut(Reply):
+    decisions: list[DecisionOut]
+    pooled: dict[Literal["followed", "held"], Pooled] = Field(description="Of advice to adjust")
+
+
+class MatrixVersion(Written):
+    time: str
+    matrix: MatrixOut
+
+
+class ChargedSince(MatrixVersion):
+    replaced: list[MatrixVersion] = Field(description="Sent earlier for this time, oldest first")
+
+
+class MatricesOut(Reply):
+    matrices: list[ChargedSince]
+
+
+class Decided(Reply):
+    time: str
+    who: str
+    decision: str
+    note: str | None
+
+
+class Advised(Reply):
+    id: str
+    issued: str
+    action: str
+    changes: list[Change]
+    reasons: list[str]
+    decisions: list[Decided]
+
+
+class Changed(Reply):
+    time: str
+    changes: list[Change] = Field(description="Empty for the first matrix that is known")

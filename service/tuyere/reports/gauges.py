@@ -1,0 +1,59 @@
+"""The service's present state as Prometheus gauges, after the counters of `core.metrics`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from prometheus_client import Metric
+from prometheus_client.core import GaugeMetricFamily
+
+from tuyere.core import metrics
+from tuyere.core.clock import Clock
+from tuyere.inference.registry import Registry
+from tuyere.storage.events import EventStore
+from tuyere.storage.samples import SampleStore
+from tuyere.storage.write_health import WriteHealth
+from tuyere_models.core.times import SECOND
+from tuyere_models.plant.file import Plant
+
+_SLOT = ["unit", "task", "role", "version"]
+
+
+@dataclass(frozen=True)
+class Gauges:
+    """They are read at each scrape, so a dead worker leaves no old value behind."""
+
+    plant: Plant
+    clock: Clock
+    samples: SampleStore
+    events: EventStore
+    write_health: WriteHealth
+    registry: Registry
+
+    def collect(self) -> Iterator[Metric]:
+        yield from metrics.counted()
+        yield self._ages()
+        writable = self.write_health.fault() is None
+        meaning = "0 while its disk is full, or it is read-only"
+        yield GaugeMetricFamily("tuyere_database_writable", meaning, writable)
+        yield from self._versions()
+
+    def _ages(self) -> Metric:
+        meaning = "Since the time of the newest sample or event"
+        ages = GaugeMetricFamily("tuyere_data_age_seconds", meaning, labels=["unit", "data"])
+        for name in self.plant.units:
+            newest = {"samples": self.samples.newest(name)} | self.events.newest(name)
+            for data, time in newest.items():
+                if time is not None:
+                    ages.add_metric([name, data], (self.clock(name) - time) / SECOND)
+        return ages
+
+    def _versions(self) -> Iterator[Metric]:
+        labels = [*_SLOT, "method", "trained_on"]
+        loaded = GaugeMetricFamily("tuyere_model_info", "A loaded version", labels=labels)
+        for slot, model in self.registry.loaded.items():
+            manifest = model.manifest
+            loaded.add_metric([*slot, model.version, manifest.method, manifest.trained_on], 1)
+        refused = GaugeMetricFamily("tuyere_model_refused", "Wanted, but unfit", labels=_SLOT)
+        for slot, version in self.registry.refusals:
+            refused.add_metric([*slot, version], 1)
+        yield from (loaded, refused)
