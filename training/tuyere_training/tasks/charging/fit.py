@@ -13,7 +13,15 @@ from tuyere_models.plant.chute import violations
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging import setback
-from tuyere_models.tasks.charging.levels import LEVELS, TOP, UNITS, WALL, Hours, hours_until
+from tuyere_models.tasks.charging.levels import (
+    GAS_USE,
+    LEVELS,
+    TOP,
+    UNITS,
+    WALL,
+    Hours,
+    hours_until,
+)
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of
 from tuyere_models.tasks.charging.policy import Policy
 from tuyere_models.tasks.charging.record import Charged
@@ -30,7 +38,7 @@ from tuyere_training.tasks.charging.embedded_models import completed, given_mode
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
 from tuyere_training.tasks.charging.evidence import event_on_grid, legal, on_grid, teaching_hours
 from tuyere_training.tasks.charging.futures import roll_forward
-from tuyere_training.tasks.charging.scoring import Effects, prospects
+from tuyere_training.tasks.charging.scoring import effects, effects_figure, prospects
 
 METHODS = ("td3", "ddpg", "search", "hold")
 MIN_JUDGED = 4  # changes in the validation rows, and in the test rows
@@ -64,17 +72,16 @@ def fit(job: Job) -> Fitted:
         own = Hours._make(each[part] for each in hours)
         return fit_ensemble(charged.until(int(own.ends[-1])), own, job.seed)
 
-    judged = Effects.of(
-        fitted_on(split.training, "Trying").response, charged, hours, split.validation
-    )
+    tried = fitted_on(split.training, "Trying").response
+    judged = effects(tried, charged, hours, split.validation)[GAS_USE]
     ensemble = fitted_on(split.before_test, "Fitting")
-    tested = Effects.of(ensemble.response, charged, hours, split.test)
-    if min(len(judged.measured), len(tested.measured)) < MIN_JUDGED:
+    tested = effects(ensemble.response, charged, hours, split.test)
+    if min(len(judged.truth), len(tested[GAS_USE].truth)) < MIN_JUDGED:
         raise InputError(
             f"the matrix must change {MIN_JUDGED} times, with good data around, in each of the "
             "last two 15 % of the history, or what was learned cannot be checked"
         )
-    error, naive = judged.errors()
+    error, naive = judged.mae.model, judged.mae.naive or 0.0
     method = job.method if job.method != "auto" else "td3" if error < naive else "hold"
     notes = list(models.notes)
     if job.method == "auto" and method == "hold":
@@ -145,11 +152,11 @@ def fit(job: Job) -> Fitted:
             Candidate(f"learned effects, for {method}", error, method != "hold"),
             Candidate("no effect, for hold", naive, method == "hold"),
         ],
-        scores=tested.scores(),
-        lost_to_naive=method != "hold" and tested.errors()[0] > tested.errors()[1],
+        scores=[each.mae for each in tested if len(each.truth)],
+        lost_to_naive=method != "hold" and tested[GAS_USE].gain.mean < 0,
         naive="that a change of matrix has no effect, in which case one may as well hold it",
         checks=[(question, task.answer(question)) for question in questions],
-        figures=[tested.figure()],
+        figures=[effects_figure(tested)],
         notes=notes,
         tables=[_prospects(policies, in_force[rows], offsets(rows))]
         if len(rows) and policies
