@@ -11,7 +11,7 @@ OFF_BLAST = 0.35  # of the usual value
 
 
 def blast_below(shares: Floats, limit: float) -> Mask:
-    """Where two blast signals agree on it, or the only one says so: one meter may have failed.
+    """Where two signals are under `limit`, since one meter may have failed; or the only one known.
 
     `shares` are of each signal's usual value, and the first axis is the signal.
     """
@@ -21,7 +21,7 @@ def blast_below(shares: Floats, limit: float) -> Mask:
 
 
 def all_silent(signal: str, span: int) -> Withheld:
-    """Many plants record a stop as rows that are not there."""
+    """The reason names a stop too, because many plants record no rows during one."""
     return Withheld(
         "stale",
         f"{signal} and the other process signals have no good sample in the last "

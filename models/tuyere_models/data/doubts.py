@@ -45,7 +45,7 @@ def deviation(
     known = means[~np.isnan(means)]
     if not len(known):
         return None
-    (low, high), lag, hour = gate.seen(usual), max(_MOVE_SPAN // step, 2), HOUR // step
+    (low, high), lag, hour = gate.training_range(usual), max(_MOVE_SPAN // step, 2), HOUR // step
     changes = np.append(known, newest)[lag:] - known[: max(len(known) + 1 - lag, 0)]
     own_move = _MEAN_PER_MEDIAN * median(np.abs(changes).tolist()) if len(changes) > lag else 0
     move, values = max(move, own_move, _MIN_MOVE * (high - low)), known.tolist()
@@ -148,7 +148,7 @@ def _doubt(signal: str, deviations: Mapping[str, Deviation]) -> str:
 
 
 def _sources(signal: str) -> set[str]:
-    """The signal, and all that share a sensor with it by being worked into it."""
+    """The signal, those from which it is derived, and those that share their sensors."""
     if signal in _GASES:
         return set(_GASES)
     return {signal}.union(*map(_sources, DERIVED.get(signal, ())))

@@ -34,7 +34,7 @@ class Version(NamedTuple):
 
 @dataclass(frozen=True)
 class Recent:
-    """The events of a kind in a `span` that ends at some time, and the `earlier` ones before it."""
+    """Selects the events of one kind in the last `span`, and up to `earlier` more before them."""
 
     kind: str
     span: int
@@ -48,7 +48,7 @@ class Recent:
 
 
 def settle_events(events: Iterable[Event]) -> list[Event]:
-    """Events in the order of their arrival, put in time order with corrections applied.
+    """Sorts events by time and applies corrections. They must be given in order of arrival.
 
     A correction changes the fields that it gives and keeps the others. Text, such as "No Data",
     never replaces a number.

@@ -1,7 +1,5 @@
 """The quality gate: whether a signal's window is fit to answer from."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -11,8 +9,8 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import Series
 from tuyere_models.data.windows import fill_from_past
 
-# A sensor counts as frozen after a stillness that is less likely than this.
-RARELY = 0.002
+# A sensor counts as frozen after a run of equal readings that is less likely than this.
+FROZEN_CHANCE = 0.002
 
 
 def frozen(signal: str, span: int) -> Withheld:
@@ -28,7 +26,7 @@ def unfamiliar(signal: str, value: float) -> Withheld:
 
 
 def margin(width: float, usual: float) -> float:
-    """Around a range: enough for a year's drift, while a wrong unit still falls outside."""
+    """Added on each side of a range: enough for a year's drift, but not for a wrong unit."""
     return max(width, abs(usual) / 2)
 
 
@@ -41,7 +39,7 @@ class Gate(BaseModel, frozen=True):
     # This many equal steps mean a frozen sensor. None where the signal often stands still.
     frozen_after: int | None = Field(default=None, ge=2)
 
-    def seen(self, usual: float) -> tuple[float, float]:
+    def training_range(self, usual: float) -> tuple[float, float]:
         """The range of 99 % of the training rows: `familiar` without `margin` on either side."""
         low, high = self.familiar
         added = margin((high - low) / 3, usual)
@@ -49,29 +47,32 @@ class Gate(BaseModel, frozen=True):
 
     def objections(
         self, series: Series | None, at: Times, means: Floats, step: int, steps: int
-    ) -> Iterator[tuple[int, Withheld]]:
-        """The unfit rows of `means`, shape (at, steps + fill or more), each with its reason."""
+    ) -> dict[int, Withheld]:
+        """The reason for each unfit row of `means`, which has shape (at, steps + fill or more)."""
         filled, unfilled, strange, still = self._faults(means, steps)
+        found = {}
         for row in np.flatnonzero(unfilled.any(axis=1) | strange.any(axis=1) | still).tolist():
             if unfilled[row, -1]:
-                yield row, self._silence(series, int(at[row]), (self.fill + 1) * step)
+                found[row] = self._silence(series, int(at[row]), (self.fill + 1) * step)
             elif unfilled[row].any():
                 span = duration(steps * step)
                 gap = f"{self.signal} has a gap in the last {span} that is too long to fill."
-                yield row, Withheld("gap", gap)
+                found[row] = Withheld("gap", gap)
             elif still[row]:
-                yield row, frozen(self.signal, (self.frozen_after or 0) * step)
+                found[row] = frozen(self.signal, (self.frozen_after or 0) * step)
             else:
-                yield row, unfamiliar(self.signal, filled[row][strange[row]][-1])
+                found[row] = unfamiliar(self.signal, filled[row][strange[row]][-1])
+        return found
 
     def unfit(self, means: Floats) -> Mask:
-        """The rows whose newest step `objections` would object to."""
+        """The rows whose newest step is missing, out of range or frozen."""
         _, unfilled, strange, still = self._faults(
             means[:, -max(self.fill + 1, self.frozen_after or 0) :], 1
         )
         return unfilled[:, 0] | strange[:, 0] | still
 
     def _faults(self, means: Floats, steps: int) -> tuple[Floats, Mask, Mask, Mask]:
+        """The filled steps, those still missing, those out of range, and the frozen rows."""
         filled, age = fill_from_past(means)
         filled, age = filled[:, -steps:], age[:, -steps:]
         still = np.zeros(len(means), bool)

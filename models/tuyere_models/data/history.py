@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.arrays import Floats, Mask, Times, known_mean
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.samples import Readings, Samples
 from tuyere_models.plant.quality import Scheme, is_good
@@ -54,7 +54,7 @@ def as_reported(series: Series | None) -> Series | None:
 
 
 def without_delay(series: Series) -> Series:
-    """The series as it is known with hindsight."""
+    """The series as if each value had been known when it was sampled."""
     return replace(series, delay=0)
 
 
@@ -110,7 +110,7 @@ def held_tags(unit: Unit) -> list[str]:
 
 
 def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
-    """With `only`, a derived signal's parts must be among those named."""
+    """The unit's signals, or `only` some. Those must include the parts of any derived signal."""
     history: History = {}
     dropped = None
     for name, signal in unit.named_signals.items():
@@ -128,15 +128,14 @@ def read_history(samples: Samples, unit: Unit, only: Container[str] | None = Non
     for name, (first, second) in DERIVED.items():
         wanted = name not in history and name not in unit.signals and (only is None or name in only)
         if wanted and first in history and second in history:
-            signal = unit.signal(name)
-            history[name] = _derive(signal, history[first], history[second])
+            history[name] = _derive(unit.signal(name), history[first], history[second])
     return history
 
 
 def is_plainly_good(
     readings: Readings, value: Floats, signal: Signal, scheme: Scheme | None
 ) -> bool:
-    """Whether its extremes alone show that it has none of the `faults`, as they mostly do."""
+    """A fast test, on the least and greatest values alone, that there are no `faults`."""
     raw, codes = readings.value, readings.quality
     least, most, code = raw.argmin(), raw.argmax(), codes.item(codes.argmin())  # NaN is both
     low, high = signal.possible
@@ -168,22 +167,25 @@ def _mean(parts: list[Series]) -> Series:
     (time, values), held, delay = _side_by_side(parts), parts[0].held, parts[0].delay
     mean = reduce(np.add, values) / len(values)
     if np.count_nonzero(mean != mean):
-        with np.errstate(invalid="ignore"):
-            mean = np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
+        mean = known_mean(np.array(values), axis=0)
     greatest, least = reduce(np.fmax, values), reduce(np.fmin, values)
     extremes = Series(time, greatest, held, delay), Series(time, greatest - least, held, delay)
     return Series(time, mean, held, delay, *extremes)
 
 
 def _derive(signal: Signal, first: Series, second: Series) -> Series:
-    time, (a, b) = _side_by_side([first, second])
-    if signal.name == "pressure_drop":
-        value = a - b
-    elif signal.name == "permeability":
-        value = a / np.where(b >= MIN_PRESSURE_DROP, b, np.nan)
-    else:
-        oxides = a + b
-        oxides[(oxides < CARBON_OXIDES[0]) | (oxides > CARBON_OXIDES[1])] = np.nan
-        value = 100 * b / oxides
+    time, parts = _side_by_side([first, second])
+    value = derived_values(signal.name, *parts)
     value[is_impossible(value, signal)] = np.nan
     return Series(time, value, first.held and second.held, max(first.delay, second.delay))
+
+
+def derived_values(name: str, first: Floats, second: Floats) -> Floats:
+    """A signal of `DERIVED` from the values of its two parts."""
+    if name == "pressure_drop":
+        return first - second
+    if name == "permeability":
+        return first / np.where(second >= MIN_PRESSURE_DROP, second, np.nan)
+    oxides = first + second
+    oxides[(oxides < CARBON_OXIDES[0]) | (oxides > CARBON_OXIDES[1])] = np.nan
+    return 100 * second / oxides

@@ -8,5 +8,5 @@ MATRIX = "matrix"  # the kind of event
 
 
 def charged(time: int, matrix: Matrix) -> Event:
-    """That the matrix is charged from that time on."""
+    """The event which records that `matrix` is charged from `time` on."""
     return Event(MATRIX, iso(time), time, as_body(matrix))

@@ -1,7 +1,7 @@
-"""Spells of minutes in which something holds. Time is the last axis.
+"""Runs of consecutive minutes in which a condition holds. Time is the last axis.
 
-Most of what is looked for is not there, so a mask that is all false is handed straight back.
-`np.count_nonzero` tells that several times sooner than `any` does.
+Most masks are all false, and are then returned at once. `np.count_nonzero` tests for that several
+times faster than `any`.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def lasted(holds: Mask) -> Ints:
 
 
 def has_lasted(holds: Mask, minutes: int) -> Mask:
-    """`lasted(holds) >= minutes`, from spells that double in length."""
+    """`lasted(holds) >= minutes`, but faster: the known run length doubles in each pass."""
     known = 1
     while known < minutes and np.count_nonzero(holds):
         more, longer = min(known, minutes - known), np.zeros(holds.shape, bool)
@@ -45,25 +45,26 @@ def latched(begins: Mask, ends: Mask) -> Mask:
 
 
 def earlier(values: Floats, minutes: int) -> Floats:
+    """The value that many minutes before, or NaN."""
     shifted = np.empty(values.shape, values.dtype)
     shifted[..., :minutes], shifted[..., minutes:] = np.nan, values[..., :-minutes]
     return shifted
 
 
 def moved(values: Floats, minutes: int) -> Floats:
-    """By how much, either way, in that many minutes."""
+    """The absolute change over that many minutes."""
     change = earlier(values, minutes)
     change -= values
     return np.abs(change, out=change)
 
 
 def whole_spells(holds: Mask, minutes: int) -> Mask:
-    """Every minute of the spells that last that long. Only this looks ahead."""
+    """Every minute of the runs that last that long. Only this function uses later minutes."""
     return within(has_lasted(holds, minutes)[..., ::-1], minutes)[..., ::-1]
 
 
 def spans(holds: Mask) -> Iterator[tuple[int, slice]]:
-    """Each spell's row and minutes, of a mask of shape (rows, minutes)."""
+    """Each run's row and minutes, of a mask of shape (rows, minutes)."""
     if np.count_nonzero(holds):
         rows, edges = np.nonzero(np.diff(holds, prepend=False, append=False))
         yield from zip(rows[::2].tolist(), map(slice, edges[::2], edges[1::2]), strict=True)

@@ -1,4 +1,4 @@
-"""Raw samples: what a plant sent, before any mapping, conversion or judgement."""
+"""Raw samples: what a plant sent, before any mapping, conversion or check."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ Samples: TypeAlias = dict[str, Readings]
 
 
 def settle(*parts: Readings) -> Readings:
-    """Readings in the order of their arrival, put in time order with the later ones winning.
+    """Sorts readings by time. Of two for the same time, the one that is given later is kept.
 
     A later reading without a number erases nothing: it changes the quality if it states one.
     The database applies the same rule, so training from files sees what serving sees.
@@ -82,11 +82,11 @@ def between(samples: Samples, start: int, end: int, held: Iterable[str] = ()) ->
         first, last = readings.time.searchsorted([start, end + 1]).tolist()
         if last > (first := max(first - (tag in held), 0)):
             cut[tag] = readings[first:last]
-    return sharing_times(cut)
+    return _with_shared_times(cut)
 
 
-def sharing_times(samples: Samples) -> Samples:
-    """Tags that were read together get one array of times, by which later steps know them."""
+def _with_shared_times(samples: Samples) -> Samples:
+    """Tags that were read together get one array of times, so they can be averaged together."""
     known: dict[tuple[int, int], Times] = {}
     shared = {}
     for tag, own in samples.items():

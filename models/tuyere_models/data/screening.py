@@ -1,7 +1,7 @@
-"""Faults that show in single samples, and that the means of steps hide from a `Gate`."""
+"""Frozen tags and mistyped assays. A `Gate` sees only step means, which hide these faults."""
 
 import math
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -10,8 +10,8 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.gate import RARELY, Gate, frozen
-from tuyere_models.data.history import History, Series
+from tuyere_models.data.gate import FROZEN_CHANCE, Gate, frozen
+from tuyere_models.data.history import History, Series, derived_values
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.signals import DERIVED
 
@@ -19,33 +19,28 @@ MIN_STILL = 30 * MINUTE
 MIN_REPEATS = 2  # of one tag by itself
 _SHUT_OFF = ("oxygen_enrichment", "coal_rate")  # these really rest at zero
 # A slipped decimal point is a factor of 10, and a real assay is seldom 3 times the ones before.
-# So it takes less to doubt a value that is not typical of any furnace.
-SLIP, SLIP_IF_UNTYPICAL = 6.0, math.sqrt(10)
-# So many assays over so long a time are believed, however sudden the change was.
+# A smaller factor is enough to doubt a value that is not typical of any furnace.
+MAX_FACTOR, MAX_UNTYPICAL_FACTOR = 6.0, math.sqrt(10)
+# This many assays over this time are believed, however sudden the change was.
 CONFIRMING_ASSAYS, CONFIRMING_TIME = 3, 3 * HOUR
 _RECENT_ASSAYS = 3
-_WORKED_OUT: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "pressure_drop": np.subtract,
-    "permeability": np.divide,
-    "eta_co": lambda co, co2: 100 * co2 / (co + co2),
-}
 
 
 @dataclass(frozen=True)
 class Screened:
-    history: History  # without the slipped assays; the very one that was given, if there are none
+    history: History  # without the mistyped assays; the same object if there are none
     faults: dict[str, Withheld]  # the signals that cannot be used now
-    notes: dict[str, str]  # of the signals that can, but for a recent assay
+    notes: dict[str, str]  # by signal: a recent assay that is left out
     frozen_link: Withheld | None  # if all process signals stand still
 
 
 @dataclass(frozen=True)
-class Stillness:
+class Repeats:
     """The equal readings with which a signal ends."""
 
-    repeats: int = 0
+    count: int = 0
     span: int = 0
-    chance: float = 1.0  # of so many, by how often it repeated itself before
+    chance: float = 1.0  # of that many, given how often the signal repeated itself before
 
 
 def screen(
@@ -55,11 +50,11 @@ def screen(
     at: int,
     step: int,
     steps: int,
-    lately: int,
+    recent: int,
 ) -> Screened:
     """From the samples of the `steps` before `at`. `assayed` has each assayed signal's usual value.
 
-    An assay that is left out gets a note only if it was taken `lately`.
+    An assay that is left out gets a note only if it was taken in the last `recent` ms.
     """
     span, notes = step * steps, {}
     faults, frozen_link = _frozen(history, gates, assayed, at, step, span)
@@ -68,16 +63,16 @@ def screen(
             continue
         rows = _known(series, at, span)
         time, value = series.time[rows], series.value[rows]
-        if len(value) and np.isnan(value[-1]) and time[-1] > at - lately:
+        if len(value) and np.isnan(value[-1]) and time[-1] > at - recent:
             notes[name] = f"{name} has a bad or impossible newest value, which is not used."
-        slipped, doubted = _slips(name, time, value, usual)
+        slipped, doubted = _mistyped(name, time, value, usual)
         if doubted:
             faults[name] = Withheld(
                 "doubted",
                 f"{name} read {value[doubted[-1]]:.4g}, far from the assays before it: the hearth "
                 "has changed sharply, or a decimal point has slipped. Repeat the assay.",
             )
-        if slipped and time[slipped[-1]] > at - lately:
+        if slipped and time[slipped[-1]] > at - recent:
             notes[name] = (
                 f"{name} read {value[slipped[-1]]:.4g}, far from the assays before and after it, "
                 "so that assay is not used."
@@ -98,26 +93,30 @@ def _frozen(
 ) -> tuple[dict[str, Withheld], Withheld | None]:
     """The frozen signals, and the reason if they are all of the process signals."""
 
-    def stillness(names: Iterable[str]) -> dict[str, Stillness]:
-        found = {name: _stillness(name, history.get(name), at, span) for name in names}
+    def repeats_of(names: Iterable[str]) -> dict[str, Repeats]:
+        found = {name: _repeats(name, history.get(name), at, span) for name in names}
         return {name: each for name, each in found.items() if each}
 
-    lively = [gate.signal for gate in gates if gate.frozen_after]
+    varying = [gate.signal for gate in gates if gate.frozen_after]
     if any(gate.signal == "eta_co" for gate in gates):
-        lively += DERIVED["eta_co"]
-    still = stillness(lively)
+        varying += DERIVED["eta_co"]
+    still = repeats_of(varying)
     faults = {
         name: frozen(name, each.span)
         for name, each in still.items()
-        if each.repeats >= MIN_REPEATS and each.span >= MIN_STILL and each.chance < RARELY
+        if each.count >= MIN_REPEATS and each.span >= MIN_STILL and each.chance < FROZEN_CHANCE
     }
     # A frozen link repeats every tag, set points too. That shows sooner than any one tag does, and
     # has to show before a gate blames one.
     soonest = min([MIN_STILL, *((g.frozen_after - 1) * step for g in gates if g.frozen_after)])
     tags, link = [each for name, each in still.items() if name not in assayed], None
     lasted = min((each.span for each in tags), default=0)
-    if len(tags) > 1 and lasted >= soonest and math.prod(each.chance for each in tags) < RARELY:
-        every = stillness(gate.signal for gate in gates if gate.signal not in assayed)
+    if (
+        len(tags) > 1
+        and lasted >= soonest
+        and math.prod(each.chance for each in tags) < FROZEN_CHANCE
+    ):
+        every = repeats_of(gate.signal for gate in gates if gate.signal not in assayed)
         stuck = [name for name, each in every.items() if each.span >= soonest]
         if len(stuck) == len(every):
             age = duration(min(each.span for each in every.values()))
@@ -128,19 +127,19 @@ def _frozen(
         faults |= dict.fromkeys(stuck, link or Withheld("frozen", some))
     for name, parts in DERIVED.items():
         part = next((each for each in parts if each in faults), None)
-        if part and name not in faults and _is_worked_out(history, name, at, span):
+        if part and name not in faults and _is_derived(history, name, at, span):
             faults[name] = faults[part]
     return faults, link
 
 
-def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillness | None:
-    """None for a signal whose stillness says nothing of its sensor."""
+def _repeats(name: str, series: Series | None, at: int, span: int) -> Repeats | None:
+    """None where equal readings say nothing about the sensor."""
     if series is None or series.held:
         return None
     rows = _known(series, at, span)
     time, value = series.time[rows], series.value[rows]
     if len(value) > 1 and abs(value[-1] - value[-2]) > 0:
-        return Stillness()
+        return Repeats()
     good = ~np.isnan(value)
     time, value = time[good], value[good]
     if not len(value) or (name in _SHUT_OFF and value[-1] == 0):
@@ -151,26 +150,25 @@ def _stillness(name: str, series: Series | None, at: int, span: int) -> Stillnes
     # The halves keep a short past from making anything certain.
     repeating = (first - len(changes) + 0.5) / (first + 1)
     is_judged = good[-1] or lasted >= MIN_STILL
-    return Stillness(repeats, lasted, repeating**repeats) if is_judged else None
+    return Repeats(repeats, lasted, repeating**repeats) if is_judged else None
 
 
-def _is_worked_out(history: History, name: str, at: int, span: int) -> bool:
+def _is_derived(history: History, name: str, at: int, span: int) -> bool:
     """Whether the signal comes from its parts, and has no instrument of its own."""
     if not all(each in history for each in (name, *DERIVED[name])):
         return False
     time = history[name].time[_known(history[name], at, span)][-3:]
     own, first, second = (history[each].at(time) for each in (name, *DERIVED[name]))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return bool(len(time)) and np.allclose(own, _WORKED_OUT[name](first, second), rtol=1e-9)
+    return bool(len(time)) and np.allclose(own, derived_values(name, first, second), rtol=1e-9)
 
 
-def _slips(name: str, time: Times, value: Floats, usual: float) -> tuple[list[int], list[int]]:
+def _mistyped(name: str, time: Times, value: Floats, usual: float) -> tuple[list[int], list[int]]:
     """The rows of assays that are about ten times off.
 
-    First those that a later assay contradicts, and then the newest, which may yet be true.
+    Returns those that a later assay contradicts, and the newest ones, which may still be true.
     """
     rows = np.flatnonzero(value > 0)
-    if usual <= 0 or np.ptp(np.log([usual, *value[rows]])) < math.log(SLIP_IF_UNTYPICAL):
+    if usual <= 0 or np.ptp(np.log([usual, *value[rows]])) < math.log(MAX_UNTYPICAL_FACTOR):
         return [], []
     known = BlastFurnace.known.get(name)
     low, high = known.typical if known else (0, math.inf)
@@ -180,9 +178,9 @@ def _slips(name: str, time: Times, value: Floats, usual: float) -> tuple[list[in
     for row, assay in zip(rows.tolist(), value[rows].tolist(), strict=True):
         before = believed[-1], median(believed[-_RECENT_ASSAYS:])
         factor = min(_factor(assay, each) for each in before)
-        if factor <= (SLIP if low <= assay <= high else SLIP_IF_UNTYPICAL):
+        if factor <= (MAX_FACTOR if low <= assay <= high else MAX_UNTYPICAL_FACTOR):
             believed.append(assay)
-            slipped += [n for n in doubted if _factor(value[n], assay) > SLIP_IF_UNTYPICAL]
+            slipped += [n for n in doubted if _factor(value[n], assay) > MAX_UNTYPICAL_FACTOR]
             doubted = []
             continue
         doubted.append(row)

@@ -13,8 +13,8 @@ from tuyere_models.data.history import History, Series
 from tuyere_models.plant.unit import Unit
 
 STAGE_STARTS = np.array([0, 8, 16, 24]) * MINUTE
-LONGEST_HEAT = 4 * HOUR  # past it the start is wrong, or the heat is like no other
-LONGEST_GAP = 2 * MINUTE  # for which a sample stands, unless its tag reports on change
+MAX_HEAT_DURATION = 4 * HOUR  # a longer one has a wrong start time, or is abnormal
+MAX_GAP = 2 * MINUTE  # a sample is valid this long, unless its tag reports on change
 
 
 def stage_totals(history: History, unit: Unit, start: Times, end: Times) -> dict[str, Floats]:
@@ -24,7 +24,7 @@ def stage_totals(history: History, unit: Unit, start: Times, end: Times) -> dict
     for name in unit.staged.keys() & history.keys():
         logged |= history[name].held and history[name].time[0] <= start
         logged |= np.ptp(_counted(history[name], edges), axis=1) > 0
-    known = logged & (start < end) & (end - start <= LONGEST_HEAT)
+    known = logged & (start < end) & (end - start <= MAX_HEAT_DURATION)
     totals: dict[str, Floats] = {}
     for name, names in unit.staged.items():
         series = history.get(name) or Series(np.empty(0, np.int64), np.empty(0))
@@ -46,9 +46,9 @@ def _counter(series: Series, edges: Times) -> Floats:
     counted = _counted(series, edges)
     time = np.concatenate([[-np.inf], series.time, [np.inf]])
     since = edges - time[counted]
-    stale = np.isinf(since) if series.held else since > LONGEST_GAP
+    stale = np.isinf(since) if series.held else since > MAX_GAP
     # A log that begins with the heat is counted from its first sample.
-    begins = stale[:, 0] & (time[counted[:, 0] + 1] <= edges[:, 0] + LONGEST_GAP)
+    begins = stale[:, 0] & (time[counted[:, 0] + 1] <= edges[:, 0] + MAX_GAP)
     begins &= counted[:, 0] < counted[:, 1]
     counted[:, 0] += begins
     stale[:, 0] &= ~begins
@@ -58,22 +58,22 @@ def _counter(series: Series, edges: Times) -> Floats:
 
 
 def _counted_twice(series: Series, start: Times, counted: Ints) -> Floats:
-    """A counter that reads 0 and then goes on from where it was had lost its link, not restarted.
+    """What was counted again because a counter lost its link, read 0, and then went on.
 
-    At a heat's start that is not assumed: one batch may well exceed the last heat's total.
+    At a heat's start a 0 is taken as a restart: one batch may well exceed the last heat's total.
     """
     running = np.flatnonzero(series.value > 0)
     values, twice = series.value[running], np.zeros(len(series.value))
     went_on = (np.diff(running) > 1) & (np.diff(values) >= 0)
     twice[running[1:][went_on]] = values[:-1][went_on]
-    under_way = np.searchsorted(series.time[running], start + LONGEST_GAP, side="right")
+    under_way = np.searchsorted(series.time[running], start + MAX_GAP, side="right")
     return _sums(twice, np.maximum(counted, np.append(running + 1, len(twice))[under_way, None]))
 
 
 def _rate(series: Series, edges: Times) -> Floats:
     """An amount an hour, which stands from each sample until the next."""
     series = _without_bad(series)
-    counted, longest = _counted(series, edges), np.inf if series.held else LONGEST_GAP
+    counted, longest = _counted(series, edges), np.inf if series.held else MAX_GAP
     time = np.append(0, series.time)
     stood = np.minimum(np.diff(time), longest)  # the sample before each
     standing = np.minimum(edges - time[counted], longest)  # the last sample, at each edge
@@ -85,14 +85,14 @@ def _rate(series: Series, edges: Times) -> Floats:
 
     good = ~np.isnan(series.value)
     unknown = np.diff(edges) - integral(good.astype(float))
-    return np.where(unknown > LONGEST_GAP, np.nan, integral(np.nan_to_num(series.value)) / HOUR)
+    return np.where(unknown > MAX_GAP, np.nan, integral(np.nan_to_num(series.value)) / HOUR)
 
 
 _TOTALS = {"batches": _batches, "counter": _counter, "rate": _rate}
 
 
 def _without_bad(series: Series) -> Series:
-    """A tag that reports on change keeps them: it is unknown until its next good sample."""
+    """Drops bad samples, unless the tag reports on change: it is then unknown until a good one."""
     good = ~np.isnan(series.value)
     return series if series.held else Series(series.time[good], series.value[good])
 

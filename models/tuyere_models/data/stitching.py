@@ -1,4 +1,4 @@
-"""Several windows as one history, to be read in one go as training reads its many windows."""
+"""Joins several windows into one history, so that they can be answered in one batch."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _APART = 2 * LATEST  # so that no window can reach into another
 
 
 def stitched(windows: Sequence[Samples], at: Times) -> tuple[Samples, Times]:
-    """The windows one after another and ages apart, and each one's `at` among them.
+    """The windows one after another and far apart in time, and each one's shifted `at`.
 
     All must have the same tags, since one that is absent changes how others are read. None may
     report on change, as its value would stand until the next window.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.arrays import Floats, Ints, Times, known_mean
 from tuyere_models.data.history import Series
 
 # A signal that reports on change is read this many times a step, which weights it by time.
@@ -46,7 +46,7 @@ def step_means_each(several: Sequence[Series | None], at: Times, step: int, step
 
 
 def _means(values: Floats, bounds: Ints) -> Floats:
-    """Between neighbouring `bounds`, shape (at, steps + 1), of rows that end in one spare NaN."""
+    """The means between neighbouring `bounds`, shape (at, steps + 1). Rows end in a spare NaN."""
     samples = bounds[:, 1:] - bounds[:, :-1]
     if not np.count_nonzero(samples > 1):
         return values.take(np.where(samples, bounds[:, :-1], -1), axis=1)
@@ -63,8 +63,7 @@ def _means(values: Floats, bounds: Ints) -> Floats:
 
 def _held_means(series: Series, ends: Times, step: int) -> Floats:
     values = series.at(ends[..., None] - np.arange(_HELD_READINGS) * step // _HELD_READINGS)
-    sums, counts = np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1)
-    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+    return known_mean(values)
 
 
 def step_lasts(series: Series | None, at: Times, step: int, steps: int) -> Floats:
@@ -83,7 +82,7 @@ def _edges(at: Times, step: int, steps: int) -> Times:
 
 
 def _known(edges: Times, series: Series) -> Times:
-    """Cut off at what was known by the last of them."""
+    """The edges, limited to the samples that had been reported by the last edge."""
     return np.minimum(edges, edges[:, -1:] - series.delay) if series.delay else edges
 
 

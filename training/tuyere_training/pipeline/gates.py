@@ -3,7 +3,7 @@
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.data.gate import RARELY, Gate, margin
+from tuyere_models.data.gate import FROZEN_CHANCE, Gate, margin
 from tuyere_models.plant.unit import Signal
 
 _MIN_FROZEN_STEPS = 3
@@ -22,7 +22,7 @@ def learn_gate(signal: Signal, means: Floats, fill: int) -> Gate | None:
         steps
         for steps in range(_MIN_FROZEN_STEPS, means.shape[1] + 1)
         # An unchanged run that is one step shorter is rare already, which leaves a margin.
-        if np.mean(np.ptp(means[:, 1 - steps :], axis=1) <= 1e-12 * abs(middle)) < RARELY
+        if np.mean(np.ptp(means[:, 1 - steps :], axis=1) <= 1e-12 * abs(middle)) < FROZEN_CHANCE
     )
     return Gate(
         signal=signal.name,

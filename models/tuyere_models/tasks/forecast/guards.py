@@ -28,7 +28,7 @@ _MIN_HANG_STEPS = 5  # longer steps average the stock line's movement away
 def screened_inputs(
     window: ForecastWindow, history: History, at: Times
 ) -> tuple[Floats, list[Screened], Inputs]:
-    """The means and the models' inputs, without what screening finds in each row."""
+    """The step means, each row's screening, and the models' inputs without what it rejects."""
     assayed = {
         each.signal: each.usual
         for each in window.inputs
@@ -49,8 +49,8 @@ def check(
     unfit: dict[str, Withheld],
     means: Floats,
     running: int,
-) -> tuple[Findings, Withheld | None]:
-    """The findings of one window's `means`, and any reason to withhold the whole answer.
+) -> Findings | Withheld:
+    """The findings of one window's `means`, or the reason to withhold the whole answer.
 
     `unfit` has a reason for each input that the window lacks.
     """
@@ -68,16 +68,16 @@ def check(
             each, each.usual, each.scale, since_stop[n], newest[name], window.step
         )
     found = Findings.of(screened, faults, far)
-    # Only a stop that the window shows: a window may also just be short.
+    # A stop explains any deviation. Samples before it tell it from a window that is just short.
     if not np.isnan(means[0, : window.steps - running]).all():
         far_out = {n: _unsettled(n) for n, fault in faults.items() if fault.code == "unfamiliar"}
         unusual = {name: _unsettled(name).message for name in found.unusual}
         found = replace(found, faults=faults | far_out, unusual=unusual, together=far)
     if high := dangerously_high(window.inputs, newest):
-        return found, found.with_suspects(high, upset(high, newest[high]))
+        return found.with_suspects(high, upset(high, newest[high]))
     if not running and sum(each.regular for each in window.inputs) > 1:
-        return found, all_silent(window.signals[0], (window.inputs[0].fill + 1) * window.step)
-    return found, screened.frozen_link or _hang(window, filled) or _cut(window, means, newest)
+        return all_silent(window.signals[0], (window.inputs[0].fill + 1) * window.step)
+    return found.frozen_link or _hang(window, filled) or _cut(window, means, newest) or found
 
 
 def _hang(window: ForecastWindow, filled: Floats) -> Withheld | None:
@@ -131,7 +131,7 @@ def _unsettled(signal: str) -> Withheld:
 
 def keep_dangers(window: ForecastWindow, paths: Floats, means: Floats, found: Findings) -> None:
     """Lifts `paths`, shape (value, low and high; steps ahead; signals), where they are too calm."""
-    lasting = max(HOUR // window.step, 2)  # a rise that has stood for these steps is no spike
+    lasting = max(HOUR // window.step, 2)  # a rise that has stood for these steps is not a spike
     for n, each in enumerate(window.inputs):
         if each.signal in RISING and each.signal not in found.faults:
             lately = fill_from_past(means[n])[0][-lasting:]
@@ -139,5 +139,5 @@ def keep_dangers(window: ForecastWindow, paths: Floats, means: Floats, found: Fi
             if (level := float(lately.min())) > each.usual:
                 floor = level - max_recovery(level, each.usual, each.scale)
                 paths[..., n] += (floor - value).clip(min=0)
-            if each.signal in found.unusual:  # nothing says that so rare a rise will pass
+            if each.signal in found.unusual:  # so rare a rise may well go on
                 np.maximum(high, lately[-1], out=high)

@@ -10,7 +10,7 @@ from tuyere_models.data.events import Event
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.chute import Matrix
 
-# A matrix acts on nothing until a batch or two have been charged with it.
+# A matrix has no effect until a batch or two have been charged with it.
 DEAD_TIME = 20 * MINUTE
 # The matrix in force is read at these times from `at`. Eight hours is more than a descent.
 MOMENTS = np.arange(-8 * HOUR, 4 * HOUR - DEAD_TIME, DEAD_TIME)
@@ -61,7 +61,7 @@ class Profiles:
         self._profiles = np.array([different[each] for each in matrices]).reshape(-1, FEATURES)
 
     def changes(self) -> Times:
-        """When another matrix took over."""
+        """The times at which the matrix changed."""
         times: Times = self.time[1:][np.diff(self._profiles, axis=0).any(axis=1)]
         return times
 

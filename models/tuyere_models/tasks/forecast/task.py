@@ -40,15 +40,15 @@ MIN_FELT_MOVE = 0.5
 
 
 class ForecastSettings(ForecastWindow, frozen=True):
-    # Each member's share, by knot and then signal. What is left of 1 is persistence.
+    # Each candidate's share, by knot and then signal. What is left of 1 is persistence.
     weights: dict[str, list[list[float]]]
     # By knot and signal: a smaller move than this is not forecast, as for a signal under control.
     dead_band: list[list[float]]
-    # The member that says what the matrices do, if there is one.
+    # The candidate that gives the effect of a matrix, if there is one.
     matrix_member: str | None
-    profile_scale: list[float]  # multiplies `Profiles.departures` for that member
-    largest_departure: float  # once scaled, the longest that it is trusted with
-    angle_range: tuple[float, float]  # of the positions in use, likewise
+    profile_scale: list[float]  # multiplies `Profiles.departures` for that candidate
+    largest_departure: float  # the largest scaled departure that it is trusted with
+    angle_range: tuple[float, float]  # the angles that it is trusted with
     # What to add for `low` and `high`, in units of `spread`: by side, knot and signal.
     interval: tuple[list[list[float]], list[list[float]]]
 
@@ -73,10 +73,10 @@ def with_knots(table: NDArray[np.float32], knots: NDArray[Any]) -> NDArray[np.fl
     return np.column_stack([table, knots]).astype(np.float32)
 
 
-def member_moves(
+def candidate_moves(
     window: ForecastWindow, graphs: Mapping[str, Graph], name: str, inputs: Inputs
 ) -> Floats:
-    """Shape (rows, knots, signals): the moves that a member expects under an unchanged matrix."""
+    """Shape (rows, knots, signals): a candidate's moves under an unchanged matrix."""
     rows, knots = len(inputs.last), window.knots
     if name == TREES:
         table = with_knots(np.repeat(inputs.table, len(knots), axis=0), np.tile(knots, rows))
@@ -99,7 +99,7 @@ def _network(graph: Graph, inputs: Inputs, departures: Floats) -> Floats:
 
 
 def _reported(history: History, signal: str, at: int, span: int) -> bool:
-    """Even a tag that reports on change is not believed when the whole unit has fallen silent."""
+    """Whether it has a sample in the `span`. An older one does not count, even if it is held."""
     times = history[signal].time if signal in history else np.empty(0)
     return bool(np.ptp(np.searchsorted(times, [at - span, at + 1])))
 
@@ -113,7 +113,7 @@ class Forecast(Task):
     def __init__(
         self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
     ) -> None:
-        """Without `guarded`, every answer is the recipe's own, for a task that carries this one."""
+        """Without `guarded`, no guard acts. A task that embeds this one needs that."""
         self.settings = known = ForecastSettings.model_validate(settings)
         self._graphs, self._guarded = graphs, guarded
         self._weights = {name: np.array(each) for name, each in known.weights.items()}
@@ -169,69 +169,60 @@ class Forecast(Task):
         # (value, low and high; rows; steps ahead; signals)
         paths = settings.paths(np.stack([moves, *bands]), inputs)
         stopped, answerable = settings.off_blast(means)[:, -1], settings.answerable(inputs)
-        sizes = np.linalg.norm(departures * settings.profile_scale, axis=-1).max(axis=-1)
-        outcomes: list[Outcome] = []
-        for row in range(len(at)):
-            unfit = self._unfit(history, at[[row]], means[[row]], inputs.last[row])
-            found, refusal = Findings(unfit), None
+
+        def outcome(row: int, time: int) -> Outcome:
+            if stopped[row]:
+                return Withheld("off_blast", "Blast and pressures show a stop.")
+            first, span = settings.signals[0], self.needs.history
+            if not any(_reported(history, each.signal, time, span) for each in settings.inputs):
+                return Withheld("stale", f"{first} and all other signals have no recent sample.")
+            found = Findings(self._unfit(history, at[[row]], means[[row]], inputs.last[row]))
             if guarded:
                 running = int(inputs.running[row])
-                found, refusal = guards.check(settings, screened[row], unfit, means[row], running)
+                checked = guards.check(settings, screened[row], found.faults, means[row], running)
+                if isinstance(checked, Withheld):
+                    return checked
+                found = checked
                 guards.keep_dangers(settings, paths[:, row], means[row], found)
-            reasons = {
-                name: found.faults[name] for name in settings.signals if name in found.faults
-            }
-            if stopped[row]:
-                outcomes.append(Withheld("off_blast", "Blast and pressures show a stop."))
-            elif not any(
-                _reported(history, each.signal, at[row], self.needs.history)
-                for each in settings.inputs
-            ):
-                silent = f"{settings.signals[0]} and all other signals have no recent sample."
-                outcomes.append(Withheld("stale", silent))
-            elif refusal:
-                outcomes.append(refusal)
-            elif settings.matrix_member and sizes[row] > settings.largest_departure:
+            size = np.linalg.norm(departures[row] * settings.profile_scale, axis=-1).max()
+            if settings.matrix_member and size > settings.largest_departure:
                 large = "The matrix changes by far more than it ever did in training."
-                outcomes.append(Withheld("unfamiliar", large))
-            elif len(reasons) == len(settings.signals):
+                return Withheld("unfamiliar", large)
+            faults = {name: found.faults[name] for name in settings.signals if name in found.faults}
+            if len(faults) == len(settings.signals):
                 # A signal's own fault says more than the gap that it leaves for the others.
-                outcomes.append(min(reasons.values(), key=lambda reason: reason.code == "gap"))
-            elif not answerable[row]:
+                return min(faults.values(), key=lambda reason: reason.code == "gap")
+            if not answerable[row]:
                 least = duration(max(MIN_RUNNING, 2 * settings.step))
-                short = (
-                    f"{settings.signals[0]} has less than {least} of samples since a stop or gap."
-                )
-                outcomes.append(Withheld("gap", short))
-            else:
-                result = self._result(int(at[row]), paths[:, row], reasons)
-                if guarded:
-                    unfelt = self._unfelt(
-                        found, means[[row]], at[[row]], departures[[row]], moves[row]
-                    )
-                    result |= found.fields(settings.signals, found.unusual.keys() - unfelt)
-                outcomes.append(result)
-        return outcomes
+                short = f"{first} has less than {least} of samples since a stop or gap."
+                return Withheld("gap", short)
+            result = self._result(time, paths[:, row], faults)
+            if not guarded:
+                return result
+            felt = self._felt(found, means[[row]], at[[row]], departures[[row]], moves[row])
+            return result | found.fields(settings.signals, felt)
 
-    def _unfelt(
+        return [outcome(row, time) for row, time in enumerate(at.tolist())]
+
+    def _felt(
         self, found: Findings, means: Floats, at: Times, departures: Floats, moves: Floats
     ) -> set[str]:
-        """The unusual side inputs, if the one row's `moves` are about the same without them."""
-        settings = self.settings
-        side = found.unusual.keys() - {*settings.signals, *BLAST_SIGNALS}
-        if not side:
-            return side
-        left_out = side | found.faults.keys()
-        without = np.array([[each.signal in left_out for each in settings.inputs]])
-        others = self.moves(settings.prepare(means, at, without), departures)[0]
-        return side if np.abs(others - moves).max() < MIN_FELT_MOVE else set()
+        """The unusual signals, less the side inputs if they hardly change the one row's `moves`."""
+        settings, unusual = self.settings, set(found.unusual)
+        if side := unusual - {*settings.signals, *BLAST_SIGNALS}:
+            left_out = side | found.faults.keys()
+            without = np.array([[each.signal in left_out for each in settings.inputs]])
+            others = self.moves(settings.prepare(means, at, without), departures)[0]
+            if np.abs(others - moves).max() < MIN_FELT_MOVE:
+                return unusual - side
+        return unusual
 
     def moves(self, inputs: Inputs, departures: Floats) -> Floats:
         """Shape (rows, knots, signals), in each signal's `scale`."""
         settings = self.settings
         moves = np.zeros((len(inputs.last), *self._interval.shape[1:]))
         for name, weights in self._weights.items():
-            moves += weights * member_moves(settings, self._graphs, name, inputs)
+            moves += weights * candidate_moves(settings, self._graphs, name, inputs)
         moves[np.abs(moves) < settings.dead_band] = 0
         if settings.matrix_member and departures.any():
             graph = self._graphs[settings.matrix_member]
@@ -242,13 +233,14 @@ class Forecast(Task):
     def _unfit(
         self, history: History, at: Times, means: Floats, last: Floats
     ) -> dict[str, Withheld]:
+        """The reason for each input that has no `last` value in the one row."""
         reasons = {}
         for n, each in enumerate(self.settings.inputs):
             if np.isnan(last[n]):
                 name = each.signal
                 found = each.objections(history.get(name), at, means[:, n], self.settings.step, 1)
                 since_stop = Withheld("gap", f"{name} has no good sample since the last stop.")
-                reasons[name] = dict(found).get(0, since_stop)
+                reasons[name] = found.get(0, since_stop)
         return reasons
 
     def _result(self, at: int, paths: Floats, reasons: dict[str, Withheld]) -> dict[str, Any]:

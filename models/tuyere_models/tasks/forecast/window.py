@@ -18,7 +18,7 @@ from tuyere_models.tasks.forecast.profiles import DEAD_TIME
 SIGNALS = ("top_pressure", "pressure_drop", "permeability", "eta_co", "top_temperature")
 HORIZON = 4 * HOUR
 MIN_RUNNING = 30 * MINUTE
-_LARGEST_MOVE = 8.0  # in a signal's `scale`
+_MAX_MOVE = 8.0  # in a signal's `scale`
 # The models give these minutes ahead, and straight lines join them. One is the dead time, so
 # that no line carries a matrix's effect to a step before it.
 _KNOT_MINUTES = (1, 2, 3, 5, 8, 13, DEAD_TIME // MINUTE, 30, 45, 60, 90, 120, 150, 180, 210, 240)
@@ -26,7 +26,7 @@ _KNOT_MINUTES = (1, 2, 3, 5, 8, 13, DEAD_TIME // MINUTE, 30, 45, 60, 90, 120, 15
 
 class Input(Gate, frozen=True):
     usual: float
-    regular: bool  # whether it reports at every step, so that its silence means something
+    regular: bool  # whether it reports at every step, so that a missing value is a gap
     scale: float = Field(gt=0)  # the mean size of its moves over some hours
 
 
@@ -80,9 +80,9 @@ class ForecastWindow(BaseModel, frozen=True):
         return blast_below(np.stack([means[:, n] / each.usual for n, each in blast]), OFF_BLAST)
 
     def stops(self, means: Floats) -> Mask:
-        """Shape (rows, steps). Many plants record a stop as rows that are not there."""
-        witnesses = [n for n, each in enumerate(self.inputs) if each.regular] or [0]
-        any_value = np.where(np.isnan(means[:, witnesses]).all(axis=1), np.nan, 0.0)
+        """Shape (rows, steps): off blast, or a gap. Many plants record no rows during a stop."""
+        regular = [n for n, each in enumerate(self.inputs) if each.regular] or [0]
+        any_value = np.where(np.isnan(means[:, regular]).all(axis=1), np.nan, 0.0)
         filled, age = fill_from_past(any_value)
         return self.off_blast(means) | np.isnan(filled) | (age > self.inputs[0].fill)
 
@@ -93,9 +93,7 @@ class ForecastWindow(BaseModel, frozen=True):
         filled, _ = fill_from_past(np.where(since_stop[:, None], means, np.nan))
         unfit = np.column_stack([each.unfit(means[:, n]) for n, each in enumerate(self.inputs)])
         last = np.where(unfit | without, np.nan, filled[..., -1])
-        moves = ((filled - last[..., None]) / self.scales[:, None]).clip(
-            -_LARGEST_MOVE, _LARGEST_MOVE
-        )
+        moves = ((filled - last[..., None]) / self.scales[:, None]).clip(-_MAX_MOVE, _MAX_MOVE)
         known = ~np.isnan(moves)
         moves[~known] = 0
         spans = np.unique(np.geomspace(2, self.steps, 9).round().astype(int)) - 1
@@ -112,14 +110,7 @@ class ForecastWindow(BaseModel, frozen=True):
         own = moves[:, : len(self.signals)]
         lately = own[..., -self.steps // 4 :]
         medians = [np.median(own[..., -self.steps // part :], axis=-1) for part in (12, 6, 2)]
-        shapes = [
-            own[..., -2],
-            own[..., -3],
-            own[..., -4],
-            lately.min(-1),
-            lately.max(-1),
-            *medians,
-        ]
+        shapes = [*(own[..., -ago] for ago in (2, 3, 4)), lately.min(-1), lately.max(-1), *medians]
         table = np.column_stack([state, averages.reshape(len(at), -1), roughness, *shapes])
         return Inputs(
             last,

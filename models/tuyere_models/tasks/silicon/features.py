@@ -1,12 +1,12 @@
 """From cast periods to the table that a silicon model's graphs read.
 
 Levels drift with the raw materials and the season. So each signal's level has one column, and
-its other columns are departures from that level, which go on meaning the same.
+its other columns are departures from that level, which keep their meaning as the level drifts.
 """
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask, known_mean
 from tuyere_models.data.windows import fill_from_past
 from tuyere_models.tasks.silicon.window import ASSAYS, DELAYS, LEVEL, Periods
 
@@ -25,21 +25,21 @@ def delays(periods: Periods) -> Floats:
 def departures(periods: Periods) -> Floats:
     """Shape (rows, SI_COLUMNS + other signals × SIGNAL_COLUMNS)."""
     recent = fill_from_past(periods.means)[0][..., -DELAYS:]
-    level, background = _mean(periods.means[..., -LEVEL:]), _mean(periods.means)
+    level, background = known_mean(periods.means[..., -LEVEL:]), known_mean(periods.means)
     level = np.where(np.isnan(level), recent[..., -1], level)
     last = recent[:, 0, -1:]
     si = np.hstack([recent[:, 0, :-1], periods.assays, level[:, :1], background[:, :1]]) - last
-    stretches = [_mean(recent[..., a:b]) for a, b in ((0, 2), (2, 4), (4, 5), (5, 6))]
+    stretches = [known_mean(recent[..., a:b]) for a, b in ((0, 2), (2, 4), (4, 5), (5, 6))]
     columns = [each - level for each in (*stretches, background)]
     others = np.stack([*columns, periods.newest - recent[..., -1], level], axis=-1)[:, 1:]
     flat = others.reshape(len(last), others.shape[1] * SIGNAL_COLUMNS)
     return np.nan_to_num(np.hstack([si, last, flat]))
 
 
-def steadied(periods: Periods, actual: Mask, usual: Floats) -> Periods:
-    """The one row of `periods` for each row of `actual`, which has shape (cases, signals).
+def with_constant_signals(periods: Periods, actual: Mask, usual: Floats) -> Periods:
+    """A copy of the one row of `periods` for each row of `actual`, shape (cases, signals).
 
-    Where that is false, the signal has stood still at its `usual` value.
+    Where `actual` is false, the signal is replaced by its `usual` value.
     """
     return Periods(
         np.where(actual[..., None], periods.means, usual[:, None]),
@@ -53,9 +53,3 @@ def roughness(periods: Periods, usual: float) -> Floats:
     moves = np.abs(np.diff(periods.means[:, 0, -_ROUGHNESS_PERIODS - 1 :]))
     count = (~np.isnan(moves)).sum(axis=1) + _ROUGHNESS_PRIOR
     return np.asarray((np.nansum(moves, axis=1) + _ROUGHNESS_PRIOR * usual) / count)
-
-
-def _mean(values: Floats) -> Floats:
-    """Over the last axis, of the values that there are."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis=-1) / (~np.isnan(values)).sum(axis=-1))

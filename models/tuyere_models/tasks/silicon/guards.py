@@ -13,7 +13,7 @@ from tuyere_models.data.doubts import Findings, deviation
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import screen
 from tuyere_models.data.windows import fill_from_past, step_means_each
-from tuyere_models.tasks.silicon.features import steadied
+from tuyere_models.tasks.silicon.features import with_constant_signals
 from tuyere_models.tasks.silicon.window import (
     DELAYS,
     JUST_NOW,
@@ -24,7 +24,7 @@ from tuyere_models.tasks.silicon.window import (
     stop,
 )
 
-LASTING = 3  # periods: Si that has been cold or hot for so long is no odd cast
+LASTING = 3  # periods: Si that has been low or high this long is more than one odd cast
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Checked:
 def check(
     window: SiliconWindow, usual: Sequence[float], history: History, at: int
 ) -> Checked | Withheld:
-    """What the model may read, or why it must not answer whatever it makes of its inputs."""
+    """The model's checked inputs, or the reason to withhold the answer without running it."""
     gates, times, judged = window.gates, np.array([at]), DELAYS * window.period
     levels = {gate.signal: level for gate, level in zip(gates, usual, strict=True)}
     assayed = {name: level for name, level in levels.items() if name in window.assayed}
@@ -45,16 +45,18 @@ def check(
     periods = window.periods(screened.history, times)
     if window.least_blast is not None:
         levels.setdefault("blast_volume", window.least_blast / MIN_BLAST)
-    if stopped := _stop(window, levels, history, at, DELAYS, window.period):
-        return stopped
-    if hole := _hole(window, history, periods, DELAYS):
-        return hole
 
+    def interruption(last: int) -> Withheld | None:
+        stopped = _stop(window, levels, history, at, last, window.period)
+        return stopped or _missing_rows(window, history, periods, last)
+
+    if reason := interruption(DELAYS):
+        return reason
     faults, far = {}, {}
     newest = np.where(np.isnan(periods.newest), periods.last, periods.newest)[0].tolist()
     for n, gate in enumerate(gates):
         name, means = gate.signal, periods.means[:, n]
-        fault = dict(gate.objections(history.get(name), times, means, window.period, DELAYS)).get(0)
+        fault = gate.objections(history.get(name), times, means, window.period, DELAYS).get(0)
         if not fault or fault.code in ("frozen", "unfamiliar"):
             fault = screened.faults.get(name, fault)
         if fault:
@@ -64,7 +66,7 @@ def check(
     if not (faults or found.unusual):
         return Checked(periods, found, None)
 
-    # A short stop hardly shows in its period's mean, but it throws the other signals out.
+    # A short stop hardly shows in its period's mean, but it disturbs the other signals.
     if brief := _stop(window, levels, history, at, DELAYS, JUST_NOW):
         if any(fault.code in ("unfamiliar", "gap") for fault in faults.values()):
             return brief
@@ -73,17 +75,15 @@ def check(
     # The first cast comes hours after the blast does.
     earlier_stop = None
     if faults and all(fault.code == "gap" for fault in faults.values()):
-        reach = DELAYS + max(gate.fill for gate in gates)
-        cause = _stop(window, levels, history, at, reach, window.period)
-        cause = cause or _hole(window, history, periods, reach)
+        cause = interruption(DELAYS + max(gate.fill for gate in gates))
         earlier_stop = cause if cause and cause.code == "off_blast" else None
     if refusal := _refusal(window, periods, newest, found) or found.frozen_link:
         return earlier_stop or refusal
-    return Checked(_without(window, usual, periods, faults), found, earlier_stop)
+    return Checked(_with_faulty_held(window, usual, periods, faults), found, earlier_stop)
 
 
 def si_bounds(periods: Periods, usual: float, move: float) -> tuple[float, float]:
-    """A hearth that has been hot or cold for some casts does not recover at a stroke."""
+    """The least and greatest Si to predict: a hot or cold hearth does not recover at once."""
     lately = fill_from_past(periods.means[0, 0])[0][-LASTING:]
     coldest, hottest = float(lately.min()), float(lately.max())
     return (
@@ -112,8 +112,10 @@ def _stop(
     return stop(span, names[(shares[:, stopped] < OFF_BLAST).any(axis=1).argmax()])
 
 
-def _hole(window: SiliconWindow, history: History, periods: Periods, last: int) -> Withheld | None:
-    """Every process signal is missing in some of the `last` periods."""
+def _missing_rows(
+    window: SiliconWindow, history: History, periods: Periods, last: int
+) -> Withheld | None:
+    """The reason, if all process signals are missing in some of the `last` periods."""
     gates = {n: gate for n, gate in enumerate(window.gates) if gate.signal not in window.assayed}
     tags = [n for n, g in gates.items() if g.signal in history and not history[g.signal].held]
     if len(tags) < 2:
@@ -153,14 +155,14 @@ def _refusal(
     return None
 
 
-def _without(
-    window: SiliconWindow, usual: Sequence[float], periods: Periods, lost: Container[str]
+def _with_faulty_held(
+    window: SiliconWindow, usual: Sequence[float], periods: Periods, faulty: Container[str]
 ) -> Periods:
-    """Each lost signal stands at its last sound level, or else at that of training."""
+    """Holds each faulty signal at its last good level, or else at its level in training."""
     levels = np.array(usual)
     for n, gate in enumerate(window.gates):
-        means, (low, high) = periods.means[0, n], gate.seen(usual[n])
-        if gate.signal in lost and len(sound := means[(low <= means) & (means <= high)]):
+        means, (low, high) = periods.means[0, n], gate.training_range(usual[n])
+        if gate.signal in faulty and len(sound := means[(low <= means) & (means <= high)]):
             levels[n] = np.median(sound[-LEVEL:])
-    actual = np.array([[gate.signal not in lost for gate in window.gates]])
-    return steadied(periods, actual, levels)
+    actual = np.array([[gate.signal not in faulty for gate in window.gates]])
+    return with_constant_signals(periods, actual, levels)

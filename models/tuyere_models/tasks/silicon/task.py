@@ -22,7 +22,7 @@ from tuyere_models.tasks.silicon.features import (
     delays,
     departures,
     roughness,
-    steadied,
+    with_constant_signals,
 )
 from tuyere_models.tasks.silicon.window import DELAYS, Periods, SiliconWindow
 
@@ -30,13 +30,15 @@ AHEAD = 2
 HIT = 0.1  # % Si: the error within which the trade counts a prediction as right
 # Every graph gives the change from the last Si. The trees have a graph for each step.
 NETWORK, LATE, TREES = "silicon", "late", ("trees-1", "trees-2")
-# In Si's usual moves from one period to the next: lost inputs with more `sway` are missed too much.
-MAX_SWAY = 1 / 3
+# In Si's usual moves between periods: the most that lost inputs may be able to move the answer.
+MAX_UNCERTAINTY = 1 / 3
 # Likewise: an unusual reading that adds less than this to the answer is not worth a sentence.
 MIN_CONTRIBUTION = 0.2
 
 
 class Predictor(SiliconWindow, frozen=True):
+    """Runs the graphs on cast periods."""
+
     # The least and greatest of the other signals' departures. None for the published network,
     # which reads plain delays.
     limits: tuple[list[float], list[float]] | None
@@ -46,7 +48,7 @@ class Predictor(SiliconWindow, frozen=True):
     def table(self, periods: Periods) -> Floats:
         if self.limits is None:
             return delays(periods)
-        table = departures(self.sound(periods))
+        table = departures(self.without_outliers(periods))
         table[:, SI_COLUMNS:] = table[:, SI_COLUMNS:].clip(*self.limits)
         return table
 
@@ -65,6 +67,8 @@ class Predictor(SiliconWindow, frozen=True):
 
 
 class SiliconSettings(Predictor, frozen=True):
+    """Adds what the intervals and contributions need."""
+
     usual: list[float]  # each signal's median in training, against which contributions are counted
     usual_roughness: float
     widening: float  # of the interval, for the square root of the periods that an assay is late
@@ -75,15 +79,15 @@ class SiliconSettings(Predictor, frozen=True):
         widened: Floats = 1 + self.widening * np.sqrt(late)
         return roughness(periods, self.usual_roughness) * widened
 
-    def sway(self, periods: Periods, signal: int, graphs: Mapping[str, Graph]) -> Floats:
-        """Shape (AHEAD,), in % Si: how far a signal that is not known could move the one row.
+    def uncertainty(self, periods: Periods, signal: int, graphs: Mapping[str, Graph]) -> Floats:
+        """Shape (AHEAD,), in % Si: how far an unknown signal could move the one row's answer.
 
         Each of its columns is tried at both ends of its range in training. On real and simulated
         furnaces, nine answers in ten move by less than about a quarter of that whole span.
         """
         if self.limits is None:
             columns = signal * DELAYS + np.arange(DELAYS)
-            ends = np.tile(self.gates[signal].seen(self.usual[signal]), (DELAYS, 1)).T
+            ends = np.tile(self.gates[signal].training_range(self.usual[signal]), (DELAYS, 1)).T
         else:
             own = (signal - 1) * SIGNAL_COLUMNS + np.arange(SIGNAL_COLUMNS)
             columns, ends = SI_COLUMNS + own, np.array(self.limits)[:, own]
@@ -132,16 +136,16 @@ class Silicon(Task):
         if isinstance(checked, Withheld):
             return checked
         periods, found = checked.periods, checked.found
-        sways = {
-            name: settings.sway(periods, self._signals.index(name), self._graphs)
+        by_signal = {
+            name: settings.uncertainty(periods, self._signals.index(name), self._graphs)
             for name in found.faults
         }
-        sway = np.linalg.norm([np.zeros(AHEAD), *sways.values()], axis=0)
-        if sway.max() > MAX_SWAY * settings.usual_roughness:
-            missed = max(sways, key=lambda name: sways[name].max())
+        uncertainty = np.linalg.norm([np.zeros(AHEAD), *by_signal.values()], axis=0)
+        if uncertainty.max() > MAX_UNCERTAINTY * settings.usual_roughness:
+            missed = max(by_signal, key=lambda name: by_signal[name].max())
             return checked.earlier_stop or found.with_suspects(missed, found.faults[missed])
         bounds = guards.si_bounds(periods, settings.usual[0], settings.usual_roughness)
-        result = self._result(at, periods, bounds, sway.tolist())
+        result = self._result(at, periods, bounds, uncertainty.tolist())
         if isinstance(result, Withheld):
             return result
         least = MIN_CONTRIBUTION * settings.usual_roughness
@@ -160,12 +164,14 @@ class Silicon(Task):
         at: int,
         periods: Periods,
         bounds: tuple[float, float] = (-math.inf, math.inf),
-        sway: Sequence[float] = (0.0,) * AHEAD,
+        uncertainty: Sequence[float] = (0.0,) * AHEAD,
     ) -> Outcome:
-        """Each value is kept within `bounds`, and its interval is widened by `sway`."""
+        """Each value is kept within `bounds`, and its interval is widened by `uncertainty`."""
         settings, (least, most) = self.settings, BlastFurnace.known["si"].possible
         last, scale = periods.last_si.item(), settings.scale(periods).item()
-        cases = steadied(settings.sound(periods), self._cases, np.array(settings.usual))
+        cases = with_constant_signals(
+            settings.without_outliers(periods), self._cases, np.array(settings.usual)
+        )
         changes = settings.changes(cases, self._graphs)
         changes = changes + (changes[-1].clip(*np.subtract(bounds, last)) - changes[-1])
         # Silicon's own part is the change that is left when all else has stood at its usual value.
@@ -176,7 +182,9 @@ class Silicon(Task):
             value, moved = last + change, round(change, 4)
             if not least <= value <= most:
                 return Withheld("model_fault", "The model gave an impossible si for this input.")
-            below, above = (math.copysign(math.hypot(scale * s, sway[ahead]), s) for s in sides)
+            below, above = (
+                math.copysign(math.hypot(scale * s, uncertainty[ahead]), s) for s in sides
+            )
             contributions = zip(self._signals, shares[:, ahead].tolist(), strict=True)
             steps.append(
                 {

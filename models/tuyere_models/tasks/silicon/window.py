@@ -14,9 +14,9 @@ from tuyere_models.data.windows import fill_from_past, step_lasts, step_means, s
 
 DELAYS = 6  # of each input and of silicon itself, as in Wu et al., 2017; these must be sound
 LEVEL = 12  # periods whose mean is a signal's present level
-BACKGROUND = 36  # periods whose mean the level is held against, as far as there are any
+BACKGROUND = 36  # periods whose mean is compared with that level, if there are so many
 ASSAYS = 4  # the newest single assays are read too: they are fresher than their period's mean
-_LONGEST_BACKGROUND = 3 * DAY
+_MAX_BACKGROUND = 3 * DAY
 JUST_NOW = 15 * MINUTE
 MIN_BLAST = 0.25  # `least_blast`, as a share of the usual blast volume
 
@@ -60,7 +60,7 @@ class SiliconWindow(BaseModel, frozen=True):
     @property
     def steps(self) -> int:
         gated = DELAYS + max(gate.fill for gate in self.gates)
-        return max(gated, LEVEL, min(BACKGROUND, _LONGEST_BACKGROUND // self.period))
+        return max(gated, LEVEL, min(BACKGROUND, _MAX_BACKGROUND // self.period))
 
     def periods(self, history: History, at: Times) -> Periods:
         several = [history.get(gate.signal) for gate in self.gates]
@@ -85,11 +85,11 @@ class SiliconWindow(BaseModel, frozen=True):
             found = dict.fromkeys(np.flatnonzero(stopped).tolist(), stop(DELAYS * self.period))
         for column, gate in enumerate(self.gates):
             series, means = history.get(gate.signal), periods.means[:, column]
-            found = dict(gate.objections(series, at, means, self.period, DELAYS)) | found
+            found = gate.objections(series, at, means, self.period, DELAYS) | found
         return found
 
-    def sound(self, periods: Periods) -> Periods:
-        """Without the stops and wild values that lie before the periods that the gates judge."""
+    def without_outliers(self, periods: Periods) -> Periods:
+        """Blanks stops and out-of-range values in the older periods, which no gate checks."""
         low, high = np.array([gate.familiar for gate in self.gates]).T[..., None]
         unsound = (periods.means < low) | (periods.means > high)
         for column, gate in enumerate(self.gates):

@@ -15,7 +15,7 @@ from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent
 from tuyere_models.data.gate import unfamiliar
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, heat_values
 from tuyere_models.data.history import read_history
-from tuyere_models.data.stages import LONGEST_GAP, LONGEST_HEAT
+from tuyere_models.data.stages import MAX_GAP, MAX_HEAT_DURATION
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.contributions import parts, paths
 from tuyere_models.runtime.estimates import PARTS, Z90, estimate, rounded
@@ -85,7 +85,7 @@ class TapTemperature(Task):
         self.settings = TapSettings.model_validate(settings)
         self._predictor = Predictor(self.settings.mean, self.settings.members, graphs)
         self._names = self.settings.space.names if self.settings.space else []
-        samples = STAGES_REMEMBERED + LONGEST_HEAT + LONGEST_GAP if self.settings.staged else 0
+        samples = STAGES_REMEMBERED + MAX_HEAT_DURATION + MAX_GAP if self.settings.staged else 0
         self.needs = Needs(samples, [Recent(HEAT, SAME_EVENT_WITHIN, REMEMBERED)])
 
     def objection(self, unit: Unit) -> str | None:

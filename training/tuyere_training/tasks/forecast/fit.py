@@ -11,7 +11,7 @@ from tuyere_models.tasks.forecast.task import (
     TREES,
     Forecast,
     ForecastSettings,
-    member_moves,
+    candidate_moves,
     spread,
 )
 from tuyere_training.pipeline.candidates import listed, served_method
@@ -62,7 +62,7 @@ def fit(job: Job) -> Fitted:
     models = fit_candidates(
         job, "Trying", names, window, fitting_rows(split.training), profile_scale
     )
-    expected = {name: member_moves(window, models, name, validation.inputs) for name in names}
+    expected = {name: candidate_moves(window, models, name, validation.inputs) for name in names}
     effect = learned_effect(models, validation, profile_scale)
     if job.method == "auto":
         weights, dead_band = choose_blend(expected, validation.moves, effect)

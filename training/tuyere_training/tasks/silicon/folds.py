@@ -48,7 +48,7 @@ class Folds:
             raise InputError(f"too few validation rows can be answered{why}")
         # A record whose start cannot be used has fewer folds.
         early = [each for each in bounds[:-2] if (whole < each).sum() >= MIN_FITTED_ROWS]
-        others = departures(window.sound(rows.periods))[:, SI_COLUMNS:]
+        others = departures(window.without_outliers(rows.periods))[:, SI_COLUMNS:]
         predictor = Predictor(
             limits=None
             if published
