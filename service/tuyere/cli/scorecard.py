@@ -26,7 +26,7 @@ def _print_card(title: str, card: dict[str, Any], naive: str | None) -> None:
     if rows := list(_rows(card.get("against_live") or card["scores"])):
         print_table(rows, ("Target", "Rows", "", *_FIGURES.values()))
     elif naive:
-        print("Nothing that it said can be checked yet.")
+        print("None of its answers can be checked yet.")
     for each in card["drift"]:
         if each["drifted"]:
             print(

@@ -24,7 +24,7 @@ def test_a_doubted_probe_is_the_first_thing_on_the_page_until_another_is_taken(
         with screen(client, "unit", "eaf1") as page:
             card = page.card("Tap temperature")
             expect(card.locator(".verdict.warning")).to_contain_text("Take another probe")
-            expect(card.locator(".figure.old")).to_contain_text("only if the probe was wrong")
+            expect(card.locator(".figure.old")).to_contain_text("valid only if the probe was wrong")
             expect(card.locator(".flag.warning").first).to_contain_text("the heat is too cold")
             site.set_clock(plants.T0 + 60_000)
             ask(5)

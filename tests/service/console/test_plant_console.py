@@ -208,14 +208,14 @@ def test_behind_a_proxy_a_request_that_fails_costs_only_its_own_card(screen, wor
         expect(page.card("bf1").locator("h3")).to_have_text("Hot-metal silicon")
         page.route("**", proxy)
         page.goto(f"{works.base_url}/tuyere/")
-        expect(page.card("bf1")).to_contain_text("This part got no reply in time.")
+        expect(page.card("bf1")).to_contain_text("The service did not reply in time.")
         expect(page.locator(".summary")).to_have_text("Units that need attention: 3 of 3")
         for address, failed, button in [
             (("unit", "bf1"), "Hot-metal silicon", "Accept"),
             (("models", "bf1"), "Scorecard of the last 7 days", "Upload a bundle"),
         ]:
             page.go(*address)
-            expect(page.card(failed)).to_contain_text("This part got no reply in time.")
+            expect(page.card(failed)).to_contain_text("The service did not reply in time.")
             expect(page.button(button)).to_be_visible()
             expect(page.locator("#alerts")).to_be_empty()
 
@@ -228,7 +228,7 @@ def test_advice_expires_and_is_rejected_then_modified_and_recorded_as_charged(sc
         works.site.set_clock(NOW + 2 * HOUR)
         page.confirm("Accept")
         expect(page.get_by_role("dialog")).to_contain_text("expired at 2024-03-01 08:00: ask for")
-        expect(page.get_by_role("dialog")).to_contain_text("This advice is no longer on offer.")
+        expect(page.get_by_role("dialog")).to_contain_text("This advice is no longer valid.")
         works.site.set_clock(NOW)
         page.confirm("Cancel")
         page.refresh()
@@ -299,7 +299,7 @@ def test_drift_is_told_by_what_drifted(screen, works):
         page.go("models", "bf1", "silicon")
         expect(page.locator(".version .flag")).to_have_text(
             [
-                "▲Drift: Silicon lay outside all that training saw for 12 % of the answers.",
+                "▲Drift: Silicon was outside its training range for 12 % of the answers.",
                 "▲Drift: Silicon is about 0.9000 %, and was mostly 0.3000 to 0.7000 in training.",
             ]
         )

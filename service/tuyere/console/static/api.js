@@ -1,12 +1,16 @@
-// The public API, and the key that opens it.
+// Requests to the public API, and the user's key.
 
-import { dated } from "./format.js";
-import { inWords, language } from "./words.js";
+import { dateTime } from "./format.js";
+import { withDisplayNames, language, t } from "./words.js";
 
 const KEY = "tuyere.key";
-const [PATIENCE, LONG_PATIENCE] = [10_000, 120_000];
+const [TIMEOUT, LONG_TIMEOUT] = [10_000, 120_000];
+// The shipped nginx answers in English alone.
+const FROM_PROXY = new Map([
+  ["no replica answers; send the request again", t("no replica answers; send the request again")],
+]);
 
-/** The service said no. */
+/** The service refused the request, with a reason. */
 export class Refusal extends Error {
   constructor(status, detail) {
     super(detail);
@@ -31,13 +35,15 @@ export const key = {
 
 /** A sentence gives its times in UTC. */
 const inLocalTime = (sentence, unit) =>
-  unit ? sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => dated(time, unit)) : sentence;
+  unit ? sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => dateTime(time, unit)) : sentence;
 
+/** A reviver for JSON.parse, which gives sentences local times and the signals' display names. */
 function forReaders(unit) {
-  const said = (value) => (typeof value === "string" ? inWords(inLocalTime(value, unit)) : value);
+  const shown = (value) =>
+    typeof value === "string" ? withDisplayNames(inLocalTime(value, unit)) : value;
   return (name, value) => {
-    if (name === "reasons" && Array.isArray(value)) return value.map(said);
-    return name === "message" || name === "target" ? said(value) : value;
+    if (name === "reasons" && Array.isArray(value)) return value.map(shown);
+    return name === "message" || name === "target" ? shown(value) : value;
   };
 }
 
@@ -56,13 +62,16 @@ export async function call(method, path, options = {}) {
       body: json ? JSON.stringify(json) : body,
       headers: { Authorization: `Bearer ${key.get()}`, "Accept-Language": language },
       cache: "no-store",
-      signal: AbortSignal.timeout(slow ? LONG_PATIENCE : PATIENCE),
+      signal: AbortSignal.timeout(slow ? LONG_TIMEOUT : TIMEOUT),
     });
     if (reply.ok)
       return read ? await read(reply) : JSON.parse(await reply.text(), forReaders(unit));
     // A proxy refuses in HTML, for one when a bundle is too large for it.
     const problem = await reply.json().catch(() => ({}));
-    const detail = problem.detail ?? `HTTP ${reply.status} ${reply.statusText}`;
+    const detail =
+      FROM_PROXY.get(problem.detail) ??
+      problem.detail ??
+      `HTTP ${reply.status} ${reply.statusText}`;
     throw reply.status === 429 || reply.status > 500
       ? new Outage(detail)
       : new Refusal(reply.status, inLocalTime(detail, unit));
@@ -71,14 +80,14 @@ export async function call(method, path, options = {}) {
   }
 }
 
-export const at = (unit, ...parts) =>
+export const unitPath = (unit, ...parts) =>
   ["units", ...[unit.name, ...parts].map(encodeURIComponent)].join("/");
 
-/** A path below a unit's. */
-export const ask = (unit, path, query) => call("GET", `${at(unit)}/${path}`, { query, unit });
+/** GET a path below the unit's. */
+export const ask = (unit, path, query) => call("GET", `${unitPath(unit)}/${path}`, { query, unit });
 
 /** The unit with its clock and the age of its data. */
-export async function present(unit) {
-  const state = await call("GET", at(unit));
+export async function unitState(unit) {
+  const state = await call("GET", unitPath(unit));
   return { ...state, now: Date.parse(state.now) };
 }

@@ -1,14 +1,14 @@
 // Charts, in the page's own greys. Time runs along a plain axis of milliseconds, labelled in the
-// unit's local time, so that a change of the clocks bends no line.
+// unit's local time, so that a change of the clocks does not distort a line.
 
 import { h } from "./dom.js";
-import { DAY, HOUR, MINUTE, hourMinute, ms, offset, thisMinute } from "./format.js";
+import { DAY, HOUR, MINUTE, hourMinute, ms, utcOffset, thisMinute } from "./format.js";
 
 const style = getComputedStyle(document.documentElement);
 export const colour = (name) => style.getPropertyValue(`--${name}`).trim();
 
-/** Plotly reads tags in its labels. */
-export const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+/** Plotly reads HTML tags in its labels, so a user's text must be escaped. */
+export const escaped = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 export const chart = (label, kind = "") =>
   h(`div.chart.${kind}`, { role: "img", "aria-label": label });
@@ -61,12 +61,12 @@ export function draw(place, traces, { xaxis, yaxis, margin, ...rest } = {}) {
 
 const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720].map((minutes) => minutes * MINUTE);
 
-export function timeAxis(unit, from, to, most = 7) {
-  const step = TICKS.find((each) => (to - from) / each <= most) ?? TICKS.at(-1);
+export function timeAxis(unit, from, to, maxTicks = 7) {
+  const step = TICKS.find((each) => (to - from) / each <= maxTicks) ?? TICKS.at(-1);
   const tickvals = [];
   const quarter = Math.min(step, HOUR / 4); // every zone is whole quarters of an hour from UTC
   for (let time = Math.ceil(from / quarter) * quarter; time <= to; time += quarter) {
-    if ((time + offset(time, unit)) % step === 0) tickvals.push(time);
+    if ((time + utcOffset(time, unit)) % step === 0) tickvals.push(time);
   }
   return {
     range: [from, to],
@@ -82,7 +82,7 @@ export function dayAxis(unit) {
   return timeAxis(unit, to - DAY, to, 5);
 }
 
-export const upright = (x, dash = "solid") => ({
+export const verticalLine = (x, dash = "solid") => ({
   type: "line",
   yref: "paper",
   ...{ x0: x, x1: x, y0: 0, y1: 1 },

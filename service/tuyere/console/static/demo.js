@@ -1,8 +1,8 @@
-// The visitor's hand on the demo's simulated plant.
+// The demo's controls: the speed of time, and faults to simulate.
 
 import { call } from "./api.js";
 import { button, h, show } from "./dom.js";
-import { complaint } from "./parts.js";
+import { failureFlag } from "./parts.js";
 import { t } from "./words.js";
 
 export function demoBar({ may, refresh }) {
@@ -15,7 +15,7 @@ export function demoBar({ may, refresh }) {
         await call(method, `demo/${path}`, { json });
         show(failure);
       } catch (error) {
-        show(failure, complaint(error));
+        show(failure, failureFlag(error));
       }
       refresh();
     });
@@ -34,7 +34,7 @@ export function demoBar({ may, refresh }) {
         state.speeds.map((speed) =>
           switchFor(`×${speed}`, speed === state.speed, "PUT", "speed", { speed }),
         ),
-        h("span", t("Bring on in {}", state.unit)),
+        h("span", t("Simulate in {}", state.unit)),
         Object.entries(troubles).map(([trouble, label]) =>
           switchFor(label, state.troubles.includes(trouble), "POST", "troubles", { trouble }),
         ),

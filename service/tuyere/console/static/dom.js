@@ -2,7 +2,7 @@
 
 const kept = (children) => children.flat(Infinity).filter((each) => each || each === 0);
 
-/** `h("p.note.old", {title}, children…)`. The attributes may be left out; false children are. */
+/** `h("p.note.old", {title}, children…)`. Attributes are optional; false children are dropped. */
 export function h(kind, ...children) {
   const [tag, ...classes] = kind.split(".");
   const element = document.createElement(tag);
@@ -17,8 +17,8 @@ export function h(kind, ...children) {
 }
 
 /**
- * Give a place these children, unless it shows the same already: a refresh then costs nobody a
- * click or a selection. So what a listener acts on must show in the children, or be read afresh.
+ * Replace an element's children, unless they look the same, so that a refresh does not interrupt a
+ * click or a selection. Old listeners then stay: they must read any hidden state when they run.
  */
 export function show(place, ...children) {
   const fresh = place.cloneNode();
@@ -29,7 +29,7 @@ export function show(place, ...children) {
 export const button = (label, onclick, kind = "") =>
   h(`button.${kind}`, { type: "button", onclick }, label);
 
-/** A heading that starts with # is of a column of figures. */
+/** A heading that starts with # marks a column of figures. */
 export function table(headings, rows, whenEmpty) {
   if (!rows.length) return h("p.quiet", whenEmpty);
   const kind = (column) => (headings[column].startsWith("#") ? "number" : "");
@@ -41,14 +41,6 @@ export function table(headings, rows, whenEmpty) {
     ),
   );
   return h("div.scrolls", h("table", h("thead", h("tr", head)), h("tbody", body)));
-}
-
-export function select(label, options, chosen, onchoose) {
-  const list = options.map(([value, text]) =>
-    h("option", { value, selected: value === chosen }, text),
-  );
-  const onchange = (event) => onchoose(event.target.value);
-  return h("label.inline", label, h("select", { onchange }, list));
 }
 
 /** The address of one of the console's pages. */

@@ -1,4 +1,4 @@
-// Figures and times as they are shown. Times are the unit's own, wherever the screen stands.
+// Figures and times as they are shown. Times are in the unit's time zone, not the browser's.
 
 import { t } from "./words.js";
 
@@ -9,7 +9,7 @@ export const NOTHING = "–";
 
 export const ms = (time) => (typeof time === "number" ? time : Date.parse(time));
 
-/** What is asked and drawn as of it changes only once a minute. */
+/** The unit's time, rounded down, so that requests and charts change only once a minute. */
 export const thisMinute = (unit) => Math.floor(unit.now / MINUTE) * MINUTE;
 
 export function fixed(value, decimals = 1) {
@@ -31,8 +31,8 @@ export const range = ({ low, high }, decimals) =>
 
 const clocks = new Map();
 
-/** 2026-03-01 08:00:00, which is how Swedish writes it. */
-function wall(time, { timezone }) {
+/** Local time as 2026-03-01 08:00:00, which is the Swedish locale's format. */
+function localTime(time, { timezone }) {
   if (!clocks.has(timezone)) {
     const style = { timeZone: timezone, dateStyle: "short", timeStyle: "medium" };
     clocks.set(timezone, new Intl.DateTimeFormat("sv-SE", style));
@@ -40,19 +40,19 @@ function wall(time, { timezone }) {
   return clocks.get(timezone).format(ms(time));
 }
 
-export const hourMinute = (time, unit) => wall(time, unit).slice(11, 16);
-export const toSecond = (time, unit) => wall(time, unit).slice(11);
-export const dated = (time, unit) => wall(time, unit).slice(0, 16);
+export const hourMinute = (time, unit) => localTime(time, unit).slice(11, 16);
+export const hourMinuteSecond = (time, unit) => localTime(time, unit).slice(11);
+export const dateTime = (time, unit) => localTime(time, unit).slice(0, 16);
 
 /** With its day, unless that is today, and with its year, if that is long ago. */
-export const when = (time, unit) =>
-  wall(time, unit).slice(0, 10) === wall(unit.now, unit).slice(0, 10)
+export const shortTime = (time, unit) =>
+  localTime(time, unit).slice(0, 10) === localTime(unit.now, unit).slice(0, 10)
     ? hourMinute(time, unit)
-    : dated(time, unit).slice(unit.now - ms(time) < 180 * DAY ? 5 : 0);
+    : dateTime(time, unit).slice(unit.now - ms(time) < 180 * DAY ? 5 : 0);
 
-/** What the unit's wall clock is ahead of UTC. */
-export const offset = (time, unit) =>
-  Math.round((Date.parse(`${wall(time, unit).replace(" ", "T")}Z`) - time) / MINUTE) * MINUTE;
+/** By how many ms the unit's local time is ahead of UTC. */
+export const utcOffset = (time, unit) =>
+  Math.round((Date.parse(`${localTime(time, unit).replace(" ", "T")}Z`) - time) / MINUTE) * MINUTE;
 
 export function duration(span) {
   const minutes = Math.round(span / MINUTE);

@@ -1,33 +1,33 @@
 // What surrounds every page: the top bar, the mark of a simulation, and the alerts.
 
 import { button, h, link, show } from "./dom.js";
-import { age, dated, duration, when } from "./format.js";
+import { age, dateTime, duration, shortTime } from "./format.js";
 import { flag } from "./parts.js";
 import { chooseLanguage, language, listed, named, t } from "./words.js";
 
-const MOST_TABS = 8; // of units; a larger plant is reached through its plant page
+const MAX_TABS = 8; // of units; a larger plant is reached through its plant page
 
-export function showTop(place, unit) {
+export function showTop(navigation, unit) {
   const other = language === "en" ? ["中文", "zh-CN"] : ["English", "en"];
   show(
     document.querySelector("#top"),
     h("b.brand", "Tuyere"),
-    h("nav", place && tabs(place, unit)),
-    unit && h("span.clock", h("b", dated(unit.now, unit)), unit.timezone),
+    h("nav", navigation && tabs(navigation, unit)),
+    unit && h("span.clock", h("b", dateTime(unit.now, unit)), unit.timezone),
     button(other[0], () => chooseLanguage(other[1])),
-    place && h("span.who", `${place.me.name} · ${named(place.me.role)}`),
-    place && button(t("Sign out"), place.signOut),
+    navigation && h("span.who", `${navigation.me.name} · ${named(navigation.me.role)}`),
+    navigation && button(t("Sign out"), navigation.signOut),
   );
 }
 
 function tabs({ section, units }, unit) {
-  const own = unit ? [unit.name] : [];
-  const names = units.length > MOST_TABS ? own : units.map((each) => each.name);
+  const selected = unit ? [unit.name] : [];
+  const names = units.length > MAX_TABS ? selected : units.map((each) => each.name);
   const all = [
     [t("Plant"), [], section === ""],
     ...names.map((name) => [name, ["unit", name], section === "unit" && name === unit.name]),
-    [t("Shift report"), ["shift", ...own], section === "shift"],
-    [t("Models"), ["models", ...own], section === "models"],
+    [t("Shift report"), ["shift", ...selected], section === "shift"],
+    [t("Models"), ["models", ...selected], section === "models"],
   ];
   document.title = `${all.find(([, , current]) => current)[0]} · Tuyere`;
   return all.map(([text, parts, current]) =>
@@ -50,14 +50,14 @@ export function dataFaults(unit) {
   const { newest, stale, silent } = unit.data;
   if (!newest) return [["unknown", t("No data has arrived yet.")]];
   if (stale)
-    return [["unknown", t("No data since {}, {}.", when(newest, unit), age(newest, unit))]];
+    return [["unknown", t("No data since {}, {}.", shortTime(newest, unit), age(newest, unit))]];
   return silent.length ? [["unknown", t("No reading from: {}.", listed(silent))]] : [];
 }
 
-export function showAlerts({ unit, failure, heard }) {
+export function showAlerts({ unit, failure, lastReply }) {
   document.body.classList.toggle("lost", Boolean(failure));
   document.body.classList.toggle("stale", Boolean(failure || unit?.data?.stale));
-  const since = heard && t("What you see is {} old.", duration(Date.now() - heard));
+  const since = lastReply && t("What you see is {} old.", duration(Date.now() - lastReply));
   show(
     document.querySelector("#alerts"),
     failure &&

@@ -1,6 +1,6 @@
-// Signing in, choosing the page from the address, and keeping it fresh.
+// Signing in, choosing the page from the address, and refreshing it.
 
-import { Outage, Refusal, call, key, present } from "./api.js";
+import { Outage, Refusal, call, key, unitState } from "./api.js";
 import { demoBar } from "./demo.js";
 import { show } from "./dom.js";
 import { showAlerts, showSimulated, showTop } from "./frame.js";
@@ -11,30 +11,32 @@ import { signInPage } from "./pages/sign-in.js";
 import { language, t } from "./words.js";
 
 const IS_DEMO = document.documentElement.dataset.plant === "demo";
-const PAUSE = IS_DEMO ? 2000 : 5000;
+const REFRESH_INTERVAL = IS_DEMO ? 2000 : 5000;
 const main = document.querySelector("main");
 
-/** The page on show. A refresh that ends after it was left changes nothing. */
-let visit = {};
+/** The state of the open page. A refresh that ends after its page was left changes nothing. */
+let current = {};
+
+function leave() {
+  clearTimeout(current.timer);
+  current = {};
+  for (const box of document.querySelectorAll("dialog")) box.close();
+}
 
 async function open() {
-  clearTimeout(visit.timer);
-  for (const box of document.querySelectorAll("dialog")) box.close();
+  leave();
   const linked = location.hash.match(/^#key=([\w-]+)$/);
   if (linked) {
     key.keep(linked[1], false);
     history.replaceState(null, "", location.pathname);
   }
-  visit = {};
-  if (key.get()) await refresh(visit);
+  if (key.get()) await refresh(current);
   else signOut();
 }
 
 function signOut(why) {
-  clearTimeout(visit.timer);
-  visit = {};
+  leave();
   key.forget();
-  for (const box of document.querySelectorAll("dialog")) box.close();
   showTop();
   showSimulated();
   showAlerts({});
@@ -45,11 +47,11 @@ function signOut(why) {
 /** Unlike decodeURIComponent, it takes any address that a user may type. */
 const decoded = (part) => new URLSearchParams(`=${part.replaceAll("+", "%2B")}`).get("");
 
-async function begin(own) {
+async function build(visit) {
   const [me, units] = await Promise.all([call("GET", "key"), call("GET", "units")]);
-  // A module named for each kind exports its `page`, and its `glance` for the plant page.
+  // Each kind of unit has a module of its name, which exports its `page` and its tile's `summary`.
   const views = await Promise.all(units.map(({ kind }) => import(`./pages/${kind}.js`)));
-  if (own !== visit) return;
+  if (visit !== current) return;
   const [, section, name, detail] = location.hash.split("/").map(decoded);
   const asked = units.find((each) => each.name === name);
   const unit = asked ?? units[0];
@@ -61,42 +63,47 @@ async function begin(own) {
   const make = pages.get(section) ?? plantPage;
   const changeModels = me.role === "engineer";
   const may = { decide: changeModels || me.role === "operator", changeModels };
-  const context = { units, views, unit, detail, may, refresh: () => refresh(own) };
-  own.place = { section: make === plantPage ? "" : section, me, units, signOut: () => signOut() };
-  own.unit = make === plantPage ? null : unit;
-  own.page = make(context);
-  own.demo = IS_DEMO ? demoBar(context) : null;
-  showSimulated(own.unit, own.demo?.element);
-  main.replaceChildren(own.page.element);
+  const context = { units, views, unit, detail, may, refresh: () => refresh(visit) };
+  visit.navigation = {
+    section: make === plantPage ? "" : section,
+    me,
+    units,
+    signOut: () => signOut(),
+  };
+  visit.unit = make === plantPage ? null : unit;
+  visit.page = make(context);
+  visit.demo = IS_DEMO ? demoBar(context) : null;
+  showSimulated(visit.unit, visit.demo?.element);
+  main.replaceChildren(visit.page.element);
 }
 
-/** One at a time, so that an older reply never paints over a newer one. */
-async function refresh(own) {
-  if (own !== visit) return;
-  clearTimeout(own.timer);
-  own.again = own.busy;
-  if (own.busy) return;
-  own.busy = true;
+/** One refresh runs at a time, so that an older reply never paints over a newer one. */
+async function refresh(visit) {
+  if (visit !== current) return;
+  clearTimeout(visit.timer);
+  visit.again = visit.busy;
+  if (visit.busy) return;
+  visit.busy = true;
   try {
-    if (!own.page) await begin(own);
-    if (own !== visit) return;
-    const unit = own.unit && (await present(own.unit));
-    if (own !== visit) return;
-    showTop(own.place, unit);
-    const alerts = { unit: own.place.section === "unit" && unit };
+    if (!visit.page) await build(visit);
+    if (visit !== current) return;
+    const unit = visit.unit && (await unitState(visit.unit));
+    if (visit !== current) return;
+    showTop(visit.navigation, unit);
+    const alerts = { unit: visit.navigation.section === "unit" && unit };
     // A new page must not stand under another unit's alerts, nor show old data without its own.
-    if (!own.heard) showAlerts(alerts);
-    await Promise.all([own.page.refresh(unit), own.demo?.refresh()]);
-    own.heard = Date.now();
-    if (own === visit) showAlerts(alerts);
+    if (!visit.lastReply) showAlerts(alerts);
+    await Promise.all([visit.page.refresh(unit), visit.demo?.refresh()]);
+    visit.lastReply = Date.now();
+    if (visit === current) showAlerts(alerts);
   } catch (error) {
-    if (own !== visit) return;
+    if (visit !== current) return;
     if (error.status === 401) return signOut(t("That key is not known, or has been revoked."));
-    showAlerts({ failure: error, heard: own.heard });
+    showAlerts({ failure: error, lastReply: visit.lastReply });
     if (!(error instanceof Outage || error instanceof Refusal)) throw error;
   } finally {
-    own.busy = false;
-    own.timer = setTimeout(() => refresh(own), own.again ? 0 : PAUSE);
+    visit.busy = false;
+    visit.timer = setTimeout(() => refresh(visit), visit.again ? 0 : REFRESH_INTERVAL);
   }
 }
 
@@ -105,6 +112,6 @@ addEventListener("hashchange", open);
 // A browser slows the timers of a page that is out of sight.
 document.addEventListener(
   "visibilitychange",
-  () => key.get() && !document.hidden && refresh(visit),
+  () => key.get() && !document.hidden && refresh(current),
 );
 open();

@@ -1,10 +1,10 @@
-// What every page is made of. Colour marks only what is abnormal, and always with a sign and words.
+// Parts that the pages share. Colour marks only what is abnormal, and always with a sign and words.
 
 import { Outage, Refusal, call } from "./api.js";
 import { button, h, show } from "./dom.js";
 import { t } from "./words.js";
 
-/** From the most urgent down. */
+/** The sign of each level of attention, the most urgent first. */
 export const SIGNS = { alarm: "◆", warning: "▲", unknown: "?", notice: "●" };
 
 export const sign = (level) =>
@@ -20,21 +20,19 @@ export const figure = (value, unit, label, detail, kind = "") =>
     detail && h("div.detail", detail),
   );
 
-/** A task without a model is no fault of the plant's, and neither is a stop. */
+/** Null where a withheld answer needs no attention, as with no model or a stopped furnace. */
 export const levelOfReason = ({ code }) =>
   ["no_model", "no_matrices", "off_blast", "restart", "upset", "voided"].includes(code)
     ? null
     : "unknown";
 
-/** It stands where the figure would. */
-export function withheld(reason) {
-  const level = levelOfReason(reason);
-  return h(
-    `div.withheld.${level ?? ""}`,
-    sign(level),
-    h("div", h("b", t("No answer")), reason.message),
-  );
-}
+/** Shown in place of a figure. */
+export const noAnswer = (why, level) =>
+  h(`div.withheld.${level ?? ""}`, sign(level), h("div", h("b", t("No answer")), why));
+
+export const withheld = (reason) => noAnswer(reason.message, levelOfReason(reason));
+
+export const verdict = (level, words) => h(`p.verdict.${level ?? ""}`, sign(level), words);
 
 export const sentences = (list) =>
   h(
@@ -42,13 +40,19 @@ export const sentences = (list) =>
     list.map((each) => h("li", each)),
   );
 
-/** Which model said it. */
-export const source = ({ model }) =>
-  model && [
-    model.method,
-    " · ",
-    model.trained_on === "plant" ? t("plant data") : t("simulated data"),
-  ];
+export const trainedOn = (data) => (data === "plant" ? t("plant data") : t("simulated data"));
+
+/** Which model gave an answer. */
+export const modelLabel = ({ model }) =>
+  model && `${model.method} · ${trainedOn(model.trained_on)}`;
+
+export function unitChooser(units, chosen, onchoose) {
+  const options = units.map(({ name }) =>
+    h("option", { value: name, selected: name === chosen.name }, name),
+  );
+  const onchange = (event) => onchoose(event.target.value);
+  return h("label.inline", t("Unit"), h("select", { onchange }, options));
+}
 
 /** A part of a page. `update` shows a failure in it, unless the whole service is out of reach. */
 export function card(title, kind, ...content) {
@@ -66,15 +70,33 @@ export function card(title, kind, ...content) {
       } catch (error) {
         if (error instanceof Outage) await call("GET", "key");
         else if (!(error instanceof Refusal) || error.status === 401) throw error;
-        show(failure, flag("unknown", error.message || t("This part got no reply in time.")));
+        show(failure, flag("unknown", error.message || t("The service did not reply in time.")));
         body.classList.add("failed");
       }
     },
   };
 }
 
-/** Why an action failed. Anything else is a fault of the console's, and is thrown on. */
-export function complaint(error) {
+/** A unit's page, from the functions that make its tasks' cards. `pages.css` places the cards. */
+export const unitPage =
+  (...makers) =>
+  (context) => {
+    const cards = makers.map((make) => make(context));
+    const elements = cards.map((each) => each.element);
+    return {
+      element: h(`div.live.${context.unit.kind}`, elements),
+      refresh: (unit) => Promise.all(cards.map((each) => each.refresh(unit))),
+    };
+  };
+
+/** A task's card, as `unitPage` takes it. `fill(unit)` asks for the answer and shows it. */
+export const refreshing = (panel, fill, ...otherPanels) => ({
+  element: [panel, ...otherPanels].map((each) => each.element),
+  refresh: (unit) => panel.update(() => fill(unit)),
+});
+
+/** Why a request failed. Any other error is a bug in the console, and is thrown again. */
+export function failureFlag(error) {
   if (error instanceof Refusal) return flag("warning", error.message);
   if (!(error instanceof Outage)) throw error;
   return flag(
@@ -96,7 +118,7 @@ export function dialog({ title, kind = "", content, confirm, action }) {
       await action();
       box.close();
     } catch (error) {
-      show(failure, complaint(error));
+      show(failure, failureFlag(error));
       failure.scrollIntoView({ block: "center" });
     } finally {
       submit.disabled = false;

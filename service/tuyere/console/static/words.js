@@ -1,11 +1,13 @@
-// English is written in place, and is the key to the Chinese.
+// The console's language. The English text in `t(…)` is the id in the catalogue, zh.po, which the
+// service sends as zh.json. The API translates its own sentences.
 
 const CHOSEN = "tuyere.language";
 const preferred = localStorage.getItem(CHOSEN) ?? navigator.language;
 
 export const language = preferred.startsWith("zh") ? "zh-CN" : "en";
 
-const ENGLISH = {
+/** Only the names that `named` cannot spell by its rule. */
+const ENGLISH_NAMES = {
   eta_co: "η_CO",
   co: "CO",
   co2: "CO₂",
@@ -23,7 +25,7 @@ const ENGLISH = {
 };
 const catalogue =
   language === "en"
-    ? { messages: {}, names: ENGLISH }
+    ? { messages: {}, names: ENGLISH_NAMES }
     : await (await fetch("console/zh.json")).json();
 const messages = new Map(Object.entries(catalogue.messages));
 const names = new Map(Object.entries(catalogue.names));
@@ -39,7 +41,7 @@ export function t(english, ...blanks) {
   return (messages.get(english) ?? english).replace(/\{(\d?)\}/g, (_, n) => blanks[n || next++]);
 }
 
-/** A name from the API, such as a signal's or a stage's. A plant's own keeps its spelling. */
+/** A name from the API, such as a signal's or a stage's. An unknown one is only tidied. */
 export function named(name) {
   const [, signal, stage] = name.match(/^(.+)_stage_(\d)$/) ?? [];
   if (stage) return t("{} in stage {}", named(signal), stage);
@@ -54,8 +56,8 @@ export const listed = (some) => joined(some.map(named));
 const SIGNAL =
   /\b(?:si|eta_co|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe)_[a-z_]+)\b/g;
 
-/** The API's English calls signals by their names in the plant file, which operators do not know. */
-export function inWords(text) {
+/** The API's English has the plant file's name for a signal (`eta_co`). Operators know `η_CO`. */
+export function withDisplayNames(text) {
   if (language !== "en") return text;
   return text.replace(SIGNAL, (name, at) => {
     const opens = at === 0 || text.endsWith(". ", at);

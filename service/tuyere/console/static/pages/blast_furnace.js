@@ -1,26 +1,16 @@
 // A blast furnace.
 
 import { ask } from "../api.js";
-import { h } from "../dom.js";
-import { adviceCard, decisionsOn, isOpen } from "../furnace/advice.js";
-import { drawDay, gradeFigure, healthCard, levelOfGrade } from "../furnace/health.js";
-import { drawSilicon, siliconCard, siliconFigure } from "../furnace/silicon.js";
-import { trendsCard } from "../furnace/trends.js";
-import { levelOfReason, withheld } from "../parts.js";
+import { chargingCard, decisionsOn, isOpen } from "../tasks/charging/card.js";
+import { drawDay, gradeFigure, healthCard, levelOfGrade } from "../tasks/health.js";
+import { drawSilicon, siliconCard, siliconFigure } from "../tasks/silicon.js";
+import { forecastCard } from "../tasks/forecast.js";
+import { levelOfReason, unitPage, withheld } from "../parts.js";
 import { listed, t } from "../words.js";
 
-export function page(context) {
-  const cards = [healthCard(), trendsCard(), siliconCard(), adviceCard(context)];
-  return {
-    element: h(
-      "div.furnace.live",
-      cards.map((each) => each.element),
-    ),
-    refresh: (unit) => Promise.all(cards.map((each) => each.refresh(unit))),
-  };
-}
+export const page = unitPage(healthCard, forecastCard, siliconCard, chargingCard);
 
-export async function glance(unit) {
+export async function summary(unit) {
   const answers = await Promise.all(
     ["health", "silicon", "recommendation"].map((path) => ask(unit, path)),
   );
@@ -31,13 +21,14 @@ export async function glance(unit) {
   if (health.result) {
     const { grade, reasons, ignored } = health.result;
     attention.push([levelOfGrade(grade), reasons[0]]);
-    if (ignored.length) attention.push(["unknown", t("Bad, and not used: {}.", listed(ignored))]);
+    if (ignored.length)
+      attention.push(["unknown", t("Bad signals, not used: {}.", listed(ignored))]);
   }
   if (advice.result?.action === "adjust" && isOpen(advice.result, await decisionsOn(unit))) {
     attention.push(["notice", t("Charging advice waits for a decision.")]);
   }
   const next = silicon.result && siliconFigure(silicon.result.steps[0], unit, t("Silicon"));
-  // Many a plant begins with its assays alone.
+  // Many plants start with a silicon model alone.
   if (!health.model && silicon.model) {
     const trend = (place) => drawSilicon(place, unit, silicon);
     return {

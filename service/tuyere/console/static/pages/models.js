@@ -1,16 +1,18 @@
-// A task's versions, their evidence, and the changes that an engineer may make.
+// A task's versions, their scores, and the changes that an engineer may make.
 
-import { Refusal, at, call } from "../api.js";
-import { button, h, link, select, show, table } from "../dom.js";
-import { MINUTE, dated, decimalsFor, fixed } from "../format.js";
-import { card, complaint, dialog, flag, noteField } from "../parts.js";
+import { Refusal, unitPath, call } from "../api.js";
+import { button, h, link, show, table } from "../dom.js";
+import { MINUTE, dateTime, decimalsFor, fixed } from "../format.js";
+import { card, failureFlag, dialog, flag, noteField, trainedOn, unitChooser } from "../parts.js";
 import { named, t } from "../words.js";
 import { scorecardOf } from "./scorecard.js";
 
+const objectionFlag = (objection) => flag("warning", t("Objection: {}.", objection));
+
 export function modelsPage({ units, unit, detail, may, refresh }) {
   const task = unit.tasks.includes(detail) ? detail : unit.tasks[0];
-  const path = (...parts) => at(unit, "models", task, ...parts);
-  const [list, tools, outcome, evidence, changes] = [
+  const path = (...parts) => unitPath(unit, "models", task, ...parts);
+  const [list, tools, outcome, scores, changes] = [
     h("div"),
     h("span"),
     h("div", { role: "status" }),
@@ -32,7 +34,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     h("div.buttons", uploading, tools),
     outcome,
   );
-  const scorecard = card(t("Scorecard of the last 7 days"), "scorecard", evidence);
+  const scorecard = card(t("Scorecard of the last 7 days"), "scorecard", scores);
   const history = card(t("History of changes"), "history", changes);
   let scored = { at: 0 };
 
@@ -44,42 +46,38 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       const { version } = await call("POST", path(), { body });
       show(
         outcome,
-        flag("notice", t("Uploaded as {}. It answers nobody until it is promoted.", version)),
+        flag("notice", t("Uploaded as {}. It is not used until it is promoted.", version)),
       );
     } catch (error) {
-      show(outcome, complaint(error));
+      show(outcome, failureFlag(error));
     }
     file.value = "";
     refresh();
   }
 
-  /** `expected` is the version that the page shows in place. A `version` is to take its place. */
-  function change(label, explained, method, ending, { expected, version, objection }) {
+  /** `expected` is the live or shadow version that the page shows, and `version` the new one. */
+  function changeButton(label, explanation, method, ending, { expected, version, objection }) {
     async function send(note) {
       const json = { version, [method === "PUT" ? "override" : "note"]: note };
       try {
         await call(method, path(ending), { json, query: { expected: expected ?? "none" } });
         show(outcome);
       } catch (error) {
-        // What the dialog says is out of date then, so it gives way to the versions as they are.
+        // After a conflict the dialog is out of date, so it closes and the page shows the error.
         if (!(error instanceof Refusal && error.status === 409)) throw error;
-        show(outcome, complaint(error));
+        show(outcome, failureFlag(error));
         outcome.scrollIntoView({ block: "center" });
       }
       refresh();
     }
     return button(label, () => {
       const note = noteField(
-        objection ? t("Your reason for doing so in spite of that") : t("Note"),
+        objection ? t("Your reason for promoting it anyway") : t("Note"),
         Boolean(objection),
       );
       dialog({
         title: t("{}: {}", label, `${unit.name} · ${named(task)}`),
-        content: [
-          h("p", explained),
-          objection && flag("warning", t("Objection: {}.", objection)),
-          note.element,
-        ],
+        content: [h("p", explanation), objection && objectionFlag(objection), note.element],
         confirm: label,
         action: () => send(note.text()),
       });
@@ -93,7 +91,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       const content = h("iframe.report", { sandbox: true, srcdoc, title: t("Training report") });
       dialog({ title: `${t("Training report")} ${version}`, kind: "wide", content });
     } catch (error) {
-      show(outcome, complaint(error));
+      show(outcome, failureFlag(error));
     }
   }
 
@@ -102,14 +100,14 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     const actions = may.changeModels &&
       version !== live && [
         version !== shadow &&
-          change(
+          changeButton(
             t("Shadow"),
-            t("{} will answer the same data, into the ledger alone.", version),
+            t("{} will run on the same data. Its answers go only to the ledger.", version),
             "PUT",
             "shadow",
             { expected: shadow, version },
           ),
-        change(
+        changeButton(
           t("Promote"),
           t("{} will give the answers that operators see.", version),
           "PUT",
@@ -123,11 +121,8 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
         ? h("b.badge", t("LIVE"))
         : version === shadow && h("b.badge.hollow", t("SHADOW")),
       method,
-      trained_on === "plant" ? t("plant data") : t("simulated data"),
-      [
-        score && t("{}: {}", score.target, score.measure),
-        objection && flag("warning", t("Objection: {}.", objection)),
-      ],
+      trainedOn(trained_on),
+      [score && t("{}: {}", score.target, score.measure), objection && objectionFlag(objection)],
       fixed(score?.model, decimals),
       fixed(score?.naive, decimals),
       h(
@@ -163,7 +158,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       tools,
       may.changeModels && [
         earlier &&
-          change(
+          changeButton(
             t("Roll back"),
             t("{} will be live again, in place of {}.", earlier, live),
             "POST",
@@ -171,7 +166,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
             { expected: live, version: earlier },
           ),
         live &&
-          change(
+          changeButton(
             t("Withdraw"),
             t("{} will be taken out of service. Operators will get no answer.", live),
             "DELETE",
@@ -179,16 +174,20 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
             { expected: live },
           ),
         shadow &&
-          change(t("Stop the shadow"), t("Its answers stay in the ledger."), "DELETE", "shadow", {
-            expected: shadow,
-          }),
+          changeButton(
+            t("Stop the shadow"),
+            t("Its answers stay in the ledger."),
+            "DELETE",
+            "shadow",
+            { expected: shadow },
+          ),
       ],
       h("code", { hidden: true }, [earlier, live, shadow].join()), // so that `show` renews them
     );
     const rows = models.history
       .toReversed()
       .map((each) => [
-        dated(each.time, local),
+        dateTime(each.time, local),
         each.who,
         named(each.action),
         h("code", each.version),
@@ -203,12 +202,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     );
   }
 
-  const chooser = select(
-    t("Unit"),
-    units.map(({ name }) => [name, name]),
-    unit.name,
-    (name) => (location.hash = link("models", name, task)),
-  );
+  const chooser = unitChooser(units, unit, (name) => (location.hash = link("models", name, task)));
   const tabs = unit.tasks.map((each) =>
     h(
       "a",
@@ -234,8 +228,11 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       // A week of answers takes the service a while to go through.
       if (local.now - scored.at < 5 * MINUTE) return;
       await scorecard.update(async () => {
-        const { tasks } = await call("GET", at(unit, "scorecard"), { query: { task }, slow: true });
-        show(evidence, scorecardOf(tasks[task], local));
+        const { tasks } = await call("GET", unitPath(unit, "scorecard"), {
+          query: { task },
+          slow: true,
+        });
+        show(scores, scorecardOf(tasks[task], local));
       });
       scored.at = local.now;
     },

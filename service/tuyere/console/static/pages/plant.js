@@ -1,6 +1,6 @@
-// Every unit at a glance.
+// The plant page: a tile for each unit.
 
-import { present } from "../api.js";
+import { unitState } from "../api.js";
 import { chart } from "../charts.js";
 import { h, link, show } from "../dom.js";
 import { age, hourMinute } from "../format.js";
@@ -8,12 +8,12 @@ import { dataFaults } from "../frame.js";
 import { SIGNS, card, flag } from "../parts.js";
 import { named, t } from "../words.js";
 
-const AT_ONCE = 2; // units; a browser queues what is more, and the queue counts as waiting
-const MOST_WITH_TRENDS = 6;
+const AT_ONCE = 2; // units; a browser queues further requests, and they could time out in its queue
+const MAX_WITH_TRENDS = 6;
 const LEVELS = Object.keys(SIGNS);
 
 export function plantPage({ units, views }) {
-  const tiles = units.map((unit, n) => tile(unit, views[n], units.length <= MOST_WITH_TRENDS));
+  const tiles = units.map((unit, n) => tile(unit, views[n], units.length <= MAX_WITH_TRENDS));
   const summary = h("p.summary");
   return {
     element: h(
@@ -30,42 +30,46 @@ export function plantPage({ units, views }) {
         for (const each of waiting) await each.refresh();
       };
       await Promise.all(Array.from({ length: AT_ONCE }, work));
-      const calling = tiles.filter((each) => each.calls).length;
+      const count = tiles.filter((each) => each.needsAttention).length;
       show(
         summary,
-        calling
-          ? t("Units that need attention: {} of {}", calling, tiles.length)
+        count
+          ? t("Units that need attention: {} of {}", count, tiles.length)
           : t("Nothing needs attention."),
       );
     },
   };
 }
 
-function tile(listed, view, hasTrend) {
+/**
+ * `view.summary(unit)` returns the main figure as `state`, pairs of a level and words as
+ * `attention`, and a chart's `title` with `trend(place)`, which draws it.
+ */
+function tile(description, view, hasTrend) {
   const [state, attention, footer] = [h("div.state"), h("div.attention"), h("p.quiet.footer")];
   const [title, plot] = [h("h3"), chart(t("The last 24 h"))];
-  const own = card(listed.name, "tile", state, attention, hasTrend && [title, plot], footer);
-  show(own.aside, named(listed.kind), listed.simulated && h("b.badge", t("SIMULATED")));
-  const element = h("a", { href: link("unit", listed.name) }, own.element);
+  const panel = card(description.name, "tile", state, attention, hasTrend && [title, plot], footer);
+  show(panel.aside, named(description.kind), description.simulated && h("b.badge", t("SIMULATED")));
+  const element = h("a", { href: link("unit", description.name) }, panel.element);
   return {
     element,
-    get calls() {
+    get needsAttention() {
       return element.className !== "" || element.querySelector(".failed") !== null;
     },
     refresh: () =>
-      own.update(async () => {
-        const unit = await present(listed);
-        const glance = await view.glance(unit);
-        const flags = [...dataFaults(unit), ...glance.attention].filter(([level]) => level);
+      panel.update(async () => {
+        const unit = await unitState(description);
+        const summary = await view.summary(unit);
+        const flags = [...dataFaults(unit), ...summary.attention].filter(([level]) => level);
         flags.sort(([a], [b]) => LEVELS.indexOf(a) - LEVELS.indexOf(b));
         element.className = flags[0]?.[0] ?? "";
         state.classList.toggle("old", unit.data.stale);
-        show(state, glance.state);
-        const once = new Map(flags.map(([level, words]) => [words, flag(level, words)]));
-        once.delete(state.querySelector(".withheld b")?.nextSibling.data); // it is said above
+        show(state, summary.state);
+        const distinct = new Map(flags.map(([level, words]) => [words, flag(level, words)]));
+        distinct.delete(state.querySelector(".withheld b")?.nextSibling.data); // the state shows it
         show(
           attention,
-          flags.length ? [...once.values()] : h("p.quiet", t("Nothing needs attention.")),
+          flags.length ? [...distinct.values()] : h("p.quiet", t("Nothing needs attention.")),
         );
         const newest = unit.data.newest
           ? t("Newest data: {}", age(unit.data.newest, unit))
@@ -75,8 +79,8 @@ function tile(listed, view, hasTrend) {
           h("span", newest),
           h("span", `${hourMinute(unit.now, unit)} ${unit.timezone}`),
         );
-        show(title, glance.title);
-        if (hasTrend) await glance.trend(plot);
+        show(title, summary.title);
+        if (hasTrend) await summary.trend(plot);
       }),
   };
 }

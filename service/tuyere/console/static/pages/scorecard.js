@@ -1,12 +1,12 @@
 // How a task's versions have done in service, each beside the naive answer.
 
 import { h, table } from "../dom.js";
-import { decimalsFor, fixed, range, rounded, when } from "../format.js";
-import { SIGNALS } from "../furnace/trends.js";
+import { decimalsFor, fixed, range, rounded, shortTime } from "../format.js";
+import { SIGNALS } from "../tasks/forecast.js";
 import { flag } from "../parts.js";
 import { joined, named, t } from "../words.js";
 
-const MEASURES = { ...SIGNALS, si: ["%"], tap_temperature: ["°C"] };
+const UNITS_OF_MEASURE = { ...SIGNALS, si: ["%"], tap_temperature: ["°C"] };
 
 export function scorecardOf({ naive, live, shadow }, unit) {
   const cards = [
@@ -16,7 +16,7 @@ export function scorecardOf({ naive, live, shadow }, unit) {
   if (!cards.length)
     return h(
       "p.quiet",
-      t("Nothing is scored yet. Only answers that were given at the time count."),
+      t("Nothing is scored yet. Answers that were calculated afterwards do not count."),
     );
   return [
     h(
@@ -33,8 +33,8 @@ function version(role, card, naive, unit) {
   const codes = Object.entries(card.reasons).map(([code, count]) => `${named(code)} ${count}`);
   const counted = t(
     "Answers from {} to {}: {}. Withheld: {} %.",
-    when(card.first, unit),
-    when(card.last, unit),
+    shortTime(card.first, unit),
+    shortTime(card.last, unit),
     card.answers,
     card.withheld,
   );
@@ -47,7 +47,7 @@ function version(role, card, naive, unit) {
   );
 }
 
-/** One row a target, with the contenders side by side under each measure. */
+/** One row a target, with the candidates side by side under each measure. */
 function scores(rows) {
   const labels = {
     model: t("Model"),
@@ -55,14 +55,14 @@ function scores(rows) {
     live: t("Live model"),
     naive: t("Naive"),
   };
-  const contenders = Object.keys(labels).filter((each) => each in (rows[0] ?? {}));
+  const candidates = Object.keys(labels).filter((each) => each in (rows[0] ?? {}));
   const measures = {
     mae: t("Mean error"),
     hit_rate: t("Hits, %"),
     coverage: t("Inside the band, %"),
   };
   const columns = Object.keys(measures).flatMap((measure) =>
-    contenders.map((who) => [measure, who]),
+    candidates.map((who) => [measure, who]),
   );
   const cell = (row, [measure, who]) => {
     const text = fixed(row[who][measure], measure === "mae" ? decimalsFor(row.naive.mae) : 0);
@@ -78,12 +78,12 @@ function scores(rows) {
       [
         row.target,
         row.tolerance > 0 &&
-          h("span.quiet", ` ±${row.tolerance} ${MEASURES[row.signal]?.[0] ?? ""}`),
+          h("span.quiet", ` ±${row.tolerance} ${UNITS_OF_MEASURE[row.signal]?.[0] ?? ""}`),
       ],
       row.rows,
       ...columns.map((each) => cell(row, each)),
     ]),
-    t("Nothing that it said can be checked yet."),
+    t("None of its answers can be checked yet."),
   );
 }
 
@@ -93,7 +93,7 @@ function drift({ signal, median, outside, training_low: low, training_high: high
     return flag(
       "warning",
       t(
-        "Drift: {} lay outside all that training saw for {} % of the answers.",
+        "Drift: {} was outside its training range for {} % of the answers.",
         named(signal),
         fixed(outside, 0),
       ),

@@ -1,29 +1,29 @@
 // The shift report, to print or save.
 
-import { at, call } from "../api.js";
-import { button, h, link, select, show, table } from "../dom.js";
+import { unitPath, call } from "../api.js";
+import { button, h, link, show, table } from "../dom.js";
 import {
   MINUTE,
   NOTHING,
-  dated,
+  dateTime,
   decimalsFor,
   duration,
   fixed,
   hourMinute,
   ms,
   range,
-  when,
+  shortTime,
 } from "../format.js";
-import { LABELS, levelOfGrade } from "../furnace/health.js";
-import { card, complaint, sign } from "../parts.js";
+import { LABELS, levelOfGrade } from "../tasks/health.js";
+import { card, failureFlag, sign, unitChooser } from "../parts.js";
 import { listed, named, t } from "../words.js";
-import { blowsTable } from "./converter.js";
+import { blowsTable } from "../tasks/slag-endpoint.js";
 
 /** `detail` is a time in the shift, or nothing for the one in progress. */
 export function shiftPage({ units, unit, detail }) {
-  const path = at(unit, "reports", "shift");
+  const path = unitPath(unit, "reports", "shift");
   const [sheet, steps, failure] = [h("div.sheet"), h("span.buttons"), h("div")];
-  const own = card(t("{}: {}", t("Shift report"), unit.name), "shift", sheet);
+  const panel = card(t("{}: {}", t("Shift report"), unit.name), "shift", sheet);
   const go = (name, time) => (location.hash = link("shift", name, ...(time ? [time] : [])));
   const jump = h("input", {
     type: "datetime-local",
@@ -39,21 +39,16 @@ export function shiftPage({ units, unit, detail }) {
       );
       h("a", {
         href,
-        download: `${unit.name}-${dated(report.from, unit).replace(" ", "-").replace(":", "")}.csv`,
+        download: `${unit.name}-${dateTime(report.from, unit).replace(" ", "-").replace(":", "")}.csv`,
       }).click();
       URL.revokeObjectURL(href);
       show(failure);
     } catch (error) {
-      show(failure, complaint(error));
+      show(failure, failureFlag(error));
     }
   }
 
-  const chooser = select(
-    t("Unit"),
-    units.map(({ name }) => [name, name]),
-    unit.name,
-    (name) => go(name, detail),
-  );
+  const chooser = unitChooser(units, unit, (name) => go(name, detail));
   return {
     element: h(
       "div.report",
@@ -65,10 +60,10 @@ export function shiftPage({ units, unit, detail }) {
         steps,
       ),
       failure,
-      own.element,
+      panel.element,
     ),
     refresh: (local) =>
-      own.update(async () => {
+      panel.update(async () => {
         if (local.now - fetched < MINUTE) return;
         report = await call("GET", path, { query: detail ? { at: detail } : {}, unit, slow: true });
         fetched = local.now;
@@ -86,8 +81,8 @@ export function shiftPage({ units, unit, detail }) {
         // Times within the report's first day need no date.
         const day = { ...local, now: ms(report.from) };
         show(
-          own.aside,
-          `${dated(report.from, unit)} – ${dated(report.to, unit)} ${unit.timezone} · `,
+          panel.aside,
+          `${dateTime(report.from, unit)} – ${dateTime(report.to, unit)} ${unit.timezone} · `,
           progress(report, unit),
           report.simulated && h("b.badge", t("SIMULATED")),
         );
@@ -112,7 +107,7 @@ function sections(report, unit) {
     ["matrices", t("Changes of matrix"), matrices],
     ["advice", t("Advice and decisions"), advice],
   ];
-  // Only a blast furnace is sure to have signals.
+  // An empty table of signals is news only for a blast furnace, which always has some.
   const wanted = parts.filter(([part]) =>
     part === "signals" ? report.signals.length || report.grades : report[part],
   );
@@ -134,11 +129,11 @@ function grades({ minutes, withheld, unrecorded }) {
     [null, named("unrecorded"), unrecorded],
   ];
   const total = all.reduce((sum, [, , each]) => sum + each, 0) || 1;
-  const rows = all.map(([level, words, own]) => {
+  const rows = all.map(([level, words, span]) => {
     const bar = h(`div.share.${level ?? ""}`);
-    bar.style.width = `${(100 * own) / total}%`;
-    return own
-      ? [[words, " ", sign(level)], duration(own * MINUTE), fixed((100 * own) / total, 0), bar]
+    bar.style.width = `${(100 * span) / total}%`;
+    return span
+      ? [[words, " ", sign(level)], duration(span * MINUTE), fixed((100 * span) / total, 0), bar]
       : [h("span.quiet", words), NOTHING, "", ""];
   });
   return table([t("Grade"), `#${t("Duration")}`, "#%", ""], rows);
@@ -161,7 +156,7 @@ const casts = (rows, unit) =>
   table(
     [t("Time"), `#${t("Si, %")}`, `#${t("S, %")}`, `#${t("Hot metal, °C")}`],
     rows.map((row) => [
-      when(row.time, unit),
+      shortTime(row.time, unit),
       fixed(row.si, 2),
       fixed(row.s, 3),
       fixed(row.hot_metal_temperature, 0),
@@ -173,7 +168,7 @@ const heats = (rows, unit) =>
   table(
     [t("Heat"), t("Time"), `#${t("Measured, °C")}`, `#${t("Predicted, °C")}`, t("90 % band")],
     rows.map(({ heat, time, tap_temperature, answer }) => [
-      ...[heat, when(time, unit), fixed(tap_temperature, 0), fixed(answer?.result?.value, 0)],
+      ...[heat, shortTime(time, unit), fixed(tap_temperature, 0), fixed(answer?.result?.value, 0)],
       answer?.result ? range(answer.result, 0) : answer?.reason.message,
     ]),
     t("None."),
@@ -183,8 +178,8 @@ const gaps = (rows, unit) =>
   table(
     [t("From"), t("To"), `#${t("Duration")}`, t("Signals")],
     rows.map((row) => [
-      when(row.from, unit),
-      when(row.to, unit),
+      shortTime(row.from, unit),
+      shortTime(row.to, unit),
       duration(row.minutes * MINUTE),
       listed(row.signals),
     ]),
@@ -198,10 +193,10 @@ function matrices(rows, unit) {
       t("{} {} {}: {} → {}", named(material), named(setting).toLowerCase(), position, from, to),
     );
   const listedChanges = ({ changes }) =>
-    changes.length ? changes.map(moved) : t("The first matrix that is known");
+    changes.length ? changes.map(moved) : t("The first known matrix");
   return table(
     [t("Time"), t("Change")],
-    rows.map((row) => [when(row.time, unit), listedChanges(row)]),
+    rows.map((row) => [shortTime(row.time, unit), listedChanges(row)]),
     t("None."),
   );
 }
@@ -210,7 +205,7 @@ function advice(rows, unit) {
   const decided = ({ time, who, decision, note }) =>
     h(
       "div",
-      t("{}: {}", `${when(time, unit)} ${who}`, ""),
+      t("{}: {}", `${shortTime(time, unit)} ${who}`, ""),
       h("b", named(decision)),
       " ",
       h("span.note", note),
@@ -220,7 +215,7 @@ function advice(rows, unit) {
   return table(
     [t("Issued"), t("Advice"), t("Reasons"), t("Decision")],
     rows.map((row) => [
-      when(row.issued, unit),
+      shortTime(row.issued, unit),
       named(row.action),
       row.reasons.join(" "),
       decisions(row),

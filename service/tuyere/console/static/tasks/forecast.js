@@ -1,10 +1,10 @@
-// Five signals, running on into their forecast.
+// The forecast: five signals, as measured and as expected.
 
 import { ask } from "../api.js";
-import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
+import { band, chart, draw, legend, line, timeAxis, verticalLine, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
 import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range, thisMinute } from "../format.js";
-import { card, figure, sentences, source, withheld } from "../parts.js";
+import { card, figure, refreshing, sentences, modelLabel, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 /** Each one's unit and decimals. */
@@ -18,9 +18,9 @@ export const SIGNALS = {
 const BACK = 8 * HOUR;
 const AHEAD = 4 * HOUR;
 const RECENT = 5 * MINUTE; // an older value shows its age, even if the next is not yet due
-const FEW = 48; // values, which are then drawn as points
+const MAX_MARKERS = 48; // more values than this are drawn as a plain line
 
-export function trendsCard() {
+export function forecastCard() {
   const rows = Object.keys(SIGNALS).map((name) => ({
     name,
     now: h("div"),
@@ -29,33 +29,29 @@ export function trendsCard() {
   }));
   const key = legend(["solid", t("Measured")], ["dashed", t("Forecast")], ["band", t("90 % band")]);
   const doubts = h("div");
-  const own = card(
+  const panel = card(
     t("The next four hours"),
     "trends",
     doubts,
     rows.map((row) => h("div.trend", row.now, row.plot, row.later)),
     key,
   );
-  return {
-    element: own.element,
-    refresh: (unit) =>
-      own.update(async () => {
-        const at = thisMinute(unit);
-        const [samples, answer] = await Promise.all([
-          ask(unit, "samples", { from: at - BACK, signal: Object.keys(SIGNALS), step: "1min" }),
-          ask(unit, "forecast", { at }),
-        ]);
-        show(own.aside, source(answer));
-        const { reason, result } = answer;
-        show(
-          doubts,
-          reason && withheld(reason),
-          result?.reasons.length > 0 && sentences(result.reasons),
-        );
-        for (const row of rows)
-          showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), result);
-      }),
-  };
+  return refreshing(panel, async (unit) => {
+    const at = thisMinute(unit);
+    const [samples, answer] = await Promise.all([
+      ask(unit, "samples", { from: at - BACK, signal: Object.keys(SIGNALS), step: "1min" }),
+      ask(unit, "forecast", { at }),
+    ]);
+    show(panel.aside, modelLabel(answer));
+    const { reason, result } = answer;
+    show(
+      doubts,
+      reason && withheld(reason),
+      result?.reasons.length > 0 && sentences(result.reasons),
+    );
+    for (const row of rows)
+      showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), result);
+  });
 }
 
 function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
@@ -72,7 +68,7 @@ function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
   const traces = [
     line(unit, measured.times, measured.values, {
       width: 1.5,
-      mode: measured.times.length <= FEW ? "lines+markers" : "lines",
+      mode: measured.times.length <= MAX_MARKERS ? "lines+markers" : "lines",
     }),
   ];
   const trend = forecast?.signals[name];
@@ -98,7 +94,7 @@ function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
       forecast ? withheld(forecast.withheld[name]) : figure(NOTHING, null, null, null, "small"),
     );
   }
-  draw(plot, traces, { xaxis: timeAxis(unit, at - BACK, at + AHEAD), shapes: [upright(at)] });
+  draw(plot, traces, { xaxis: timeAxis(unit, at - BACK, at + AHEAD), shapes: [verticalLine(at)] });
 }
 
 /** A forecast under the present matrix and under another, a small chart for each signal. */

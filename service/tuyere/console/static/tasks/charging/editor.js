@@ -1,15 +1,15 @@
 // The what-if editor, in which an operator also modifies advice.
 
-import { ask, at, call } from "../api.js";
-import { button, h, show } from "../dom.js";
-import { duration, ms, signed } from "../format.js";
-import { complaint, flag, withheld } from "../parts.js";
-import { t } from "../words.js";
+import { ask, unitPath, call } from "../../api.js";
+import { button, h, show } from "../../dom.js";
+import { duration, ms, signed } from "../../format.js";
+import { failureFlag, flag, withheld } from "../../parts.js";
+import { t } from "../../words.js";
 import { entryName, faultsOf, numberIn, stepOf, tilted } from "./bounds.js";
 import { ROWS, burdenPicture, isAngles, matrixGrid } from "./matrix.js";
-import { SIGNALS, comparison } from "./trends.js";
+import { SIGNALS, comparison } from "../forecast.js";
 
-const MAX_FAULTS_TOLD = 3;
+const MAX_FAULTS_SHOWN = 3;
 const ARROWS = { ArrowUp: 1, ArrowDown: -1 };
 
 /**
@@ -20,7 +20,7 @@ export function matrixEditor(unit, present, start) {
   const byRow = (make) => Object.fromEntries(Object.keys(ROWS).map((row) => [row, make(row)]));
   const [inputs, tiltButtons] = [byRow(() => []), byRow(() => [])];
   const typed = () => byRow((row) => inputs[row].map((input) => numberIn(input.value)));
-  let asked = 0;
+  let latestRequest = 0;
   const [remark, outcome] = [h("div.remark", { role: "status" }), h("div")];
   const [picture, compared] = [burdenPicture(), comparison(Object.keys(SIGNALS))];
   const run = button(t("Run the what-if"), whatIf, "main");
@@ -61,7 +61,7 @@ export function matrixEditor(unit, present, start) {
   }
 
   function changed() {
-    asked += 1;
+    latestRequest += 1;
     const matrix = typed();
     const faults = byRow((row) => faultsOf(matrix[row], unit.bounds, row));
     for (const row of Object.keys(ROWS)) {
@@ -71,20 +71,20 @@ export function matrixEditor(unit, present, start) {
       });
       for (const each of tiltButtons[row]) each.disabled = faults[row].some(Boolean);
     }
-    const told = Object.values(faults).flat().filter(Boolean).slice(0, MAX_FAULTS_TOLD);
-    run.disabled = told.length > 0;
-    show(remark, run.disabled && flag("warning", told.join(" ")));
+    const listed = Object.values(faults).flat().filter(Boolean).slice(0, MAX_FAULTS_SHOWN);
+    run.disabled = listed.length > 0;
+    show(remark, run.disabled && flag("warning", listed.join(" ")));
     show(outcome, h("p.quiet", t("Run the what-if to see the next four hours under this matrix.")));
     compared.element.hidden = true;
     picture.show(unit, present, run.disabled ? present : matrix);
   }
 
   async function whatIf() {
-    const [own, matrix] = [(asked += 1), typed()];
+    const [request, matrix] = [(latestRequest += 1), typed()];
     try {
-      const altered = await call("POST", at(unit, "forecast"), { json: { matrix }, unit });
+      const altered = await call("POST", unitPath(unit, "forecast"), { json: { matrix }, unit });
       const kept = await ask(unit, "forecast", { at: altered.at });
-      if (own !== asked) return;
+      if (request !== latestRequest) return;
       const reason = altered.reason ?? kept.reason;
       if (reason) return show(outcome, withheld(reason));
       const ahead = duration(ms(kept.result.time.at(-1)) - ms(kept.at));
@@ -103,7 +103,7 @@ export function matrixEditor(unit, present, start) {
           h("b", signed(after.value.at(-1) - before.value.at(-1), SIGNALS[name][1] + 1)),
       );
     } catch (error) {
-      show(outcome, complaint(error));
+      show(outcome, failureFlag(error));
     }
   }
 

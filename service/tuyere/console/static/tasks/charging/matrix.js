@@ -1,8 +1,8 @@
 // A charging matrix as a table, and as a picture of where the burden falls.
 
-import { chart, colour, draw, legend } from "../charts.js";
-import { h } from "../dom.js";
-import { t } from "../words.js";
+import { chart, colour, draw, legend } from "../../charts.js";
+import { h } from "../../dom.js";
+import { t } from "../../words.js";
 
 export const ROWS = {
   ore_angles: t("Ore, °"),

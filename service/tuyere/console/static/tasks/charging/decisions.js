@@ -1,41 +1,43 @@
 // What an operator can do from the advice card. Each is given what the card showed at that moment.
 
-import { at, call } from "../api.js";
-import { h } from "../dom.js";
-import { dialog, noteField } from "../parts.js";
-import { t } from "../words.js";
+import { unitPath, call } from "../../api.js";
+import { h } from "../../dom.js";
+import { dialog, noteField } from "../../parts.js";
+import { t } from "../../words.js";
 import { matrixEditor } from "./editor.js";
 import { matrixTable } from "./matrix.js";
 
-/** A refusal is news too, so the card is brought up to date either way. */
+/** A refusal may mean that the advice has changed, so the card is refreshed either way. */
 const post = (unit, advice, json, done) =>
-  call("POST", at(unit, "recommendations", advice.id, "decision"), { json, unit }).finally(done);
-const onlyLogged = () =>
+  call("POST", unitPath(unit, "recommendations", advice.id, "decision"), { json, unit }).finally(
+    done,
+  );
+const logOnlyNote = () =>
   h("p.quiet", t("This logs your decision. Tuyere never writes to the control system."));
 
-export function decide({ unit, advice, lapse }, done, decision) {
+export function decide({ unit, advice, expiryNotice }, done, decision) {
   const [note, accepted] = [noteField(t("Note")), decision === "accepted"];
   dialog({
     title: accepted
       ? t("Accept the advice for {}", unit.name)
       : t("Reject the advice for {}", unit.name),
     content: [
-      lapse(advice),
+      expiryNotice(advice),
       matrixTable(advice.present, advice.matrix),
       note.element,
-      onlyLogged(),
+      logOnlyNote(),
     ],
     confirm: accepted ? t("Accept") : t("Reject"),
     action: () => post(unit, advice, { decision, note: note.text() }, done),
   });
 }
 
-export function modify({ unit, advice, lapse }, done) {
+export function modify({ unit, advice, expiryNotice }, done) {
   const [note, editor] = [noteField(t("Note")), matrixEditor(unit, advice.present, advice.matrix)];
   dialog({
     title: t("Modify the advice for {}", unit.name),
     kind: "wide",
-    content: [lapse(advice), editor.element, note.element, onlyLogged()],
+    content: [expiryNotice(advice), editor.element, note.element, logOnlyNote()],
     confirm: t("Choose this matrix"),
     action: () =>
       post(
@@ -51,7 +53,7 @@ export function modify({ unit, advice, lapse }, done) {
 export function whatIf({ unit, present }) {
   const editor = matrixEditor(unit, present, present);
   dialog({
-    title: t("What if {} were charged otherwise?", unit.name),
+    title: t("Try another matrix for {}", unit.name),
     kind: "wide",
     content: editor.element,
   });
@@ -61,12 +63,13 @@ export function whatIf({ unit, present }) {
 /** For a plant whose control system does not post its matrices. */
 export function recordCharged({ unit, present, last }, done) {
   dialog({
-    title: t("Is this now charged in {}?", unit.name),
+    title: t("Is {} now charging this matrix?", unit.name),
     content: [
       matrixTable(present, last.matrix),
-      h("p.quiet", t("Forecasts and advice will rest on it from now on.")),
+      h("p.quiet", t("Forecasts and advice will be based on it from now on.")),
     ],
     confirm: t("Record as charged"),
-    action: () => call("POST", at(unit, "matrices"), { json: { matrix: last.matrix } }).then(done),
+    action: () =>
+      call("POST", unitPath(unit, "matrices"), { json: { matrix: last.matrix } }).then(done),
   });
 }

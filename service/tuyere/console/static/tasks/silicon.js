@@ -1,10 +1,10 @@
 // Hot-metal silicon: the assays, what was predicted for them, and the next two periods.
 
 import { ask } from "../api.js";
-import { band, chart, draw, legend, line, timeAxis, upright, withGaps } from "../charts.js";
+import { band, chart, draw, legend, line, timeAxis, verticalLine, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
-import { DAY, HOUR, fixed, hourMinute, ms, range, thisMinute, when } from "../format.js";
-import { card, figure, sentences, source, withheld } from "../parts.js";
+import { DAY, HOUR, fixed, hourMinute, ms, range, thisMinute, shortTime } from "../format.js";
+import { card, figure, refreshing, sentences, modelLabel, withheld } from "../parts.js";
 import { t } from "../words.js";
 
 const ARROWS = { up: "↑", down: "↓", steady: "→" };
@@ -20,29 +20,25 @@ export const siliconFigure = (step, unit, name = "") =>
 export function siliconCard() {
   const [figures, doubts, plot] = [h("div.figures"), h("div"), chart(t("Silicon"))];
   const key = legend(["dot", t("Measured")], ["dashed", t("Predicted")], ["band", t("90 % band")]);
-  const own = card(t("Hot-metal silicon"), "silicon", figures, doubts, plot, key);
-  return {
-    element: own.element,
-    refresh: (unit) =>
-      own.update(async () => {
-        const answer = await ask(unit, "silicon", { at: thisMinute(unit) });
-        const { times, values } = await drawSilicon(plot, unit, answer);
-        const { result, reason } = answer;
-        // The arrows point from this mean, which may lie far from the newest assay.
-        const mean = result && t("period mean {}", fixed(result.last, 2));
-        const label = times.length > 0 && t("Assay {}", when(times.at(-1), unit));
-        show(own.aside, source(answer));
-        show(
-          figures,
-          label && figure(fixed(values.at(-1), 2), "%", label, mean),
-          result?.steps.map((step) => siliconFigure(step, unit)) ?? withheld(reason),
-        );
-        show(doubts, result?.reasons.length > 0 && sentences(result.reasons));
-      }),
-  };
+  const panel = card(t("Hot-metal silicon"), "silicon", figures, doubts, plot, key);
+  return refreshing(panel, async (unit) => {
+    const answer = await ask(unit, "silicon", { at: thisMinute(unit) });
+    const { times, values } = await drawSilicon(plot, unit, answer);
+    const { result, reason } = answer;
+    // The arrows point from this mean, which may lie far from the newest assay.
+    const mean = result && t("period mean {}", fixed(result.last, 2));
+    const label = times.length > 0 && t("Assay {}", shortTime(times.at(-1), unit));
+    show(panel.aside, modelLabel(answer));
+    show(
+      figures,
+      label && figure(fixed(values.at(-1), 2), "%", label, mean),
+      result?.steps.map((step) => siliconFigure(step, unit)) ?? withheld(reason),
+    );
+    show(doubts, result?.reasons.length > 0 && sentences(result.reasons));
+  });
 }
 
-/** The last day, running on into the answer. Returns that day's assays. */
+/** Draws the last day and the answer's two periods. Returns that day's assays. */
 export async function drawSilicon(place, unit, answer) {
   const at = thisMinute(unit);
   const [samples, ledger] = await Promise.all([
@@ -64,7 +60,7 @@ export async function drawSilicon(place, unit, answer) {
   ];
   draw(place, traces, {
     xaxis: timeAxis(unit, at - DAY, coming.at(-1)?.to ?? at + HOUR, 5),
-    shapes: [upright(at)],
+    shapes: [verticalLine(at)],
     margin: { l: 36 },
   });
   return assays;

@@ -1,6 +1,6 @@
 // What a unit's bounds allow of a matrix that is being edited.
 
-import { t } from "../words.js";
+import { t } from "../../words.js";
 import { ROWS, isAngles } from "./matrix.js";
 
 export const stepOf = (row) => (isAngles(row) ? 0.5 : 1);

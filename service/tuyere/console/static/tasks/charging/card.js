@@ -1,13 +1,22 @@
-// The advice card.
+// Charging advice: the advised matrix, its expected effect, and the operators' decisions.
 
-import { ask } from "../api.js";
-import { button, h, show, table } from "../dom.js";
-import { DAY, range, signed, when } from "../format.js";
-import { card, figure, flag, sentences, sign, source, withheld } from "../parts.js";
-import { named, t } from "../words.js";
+import { ask } from "../../api.js";
+import { button, h, show, table } from "../../dom.js";
+import { DAY, range, signed, shortTime } from "../../format.js";
+import {
+  card,
+  figure,
+  flag,
+  refreshing,
+  sentences,
+  sign,
+  modelLabel,
+  withheld,
+} from "../../parts.js";
+import { named, t } from "../../words.js";
 import { decide, modify, recordCharged, whatIf } from "./decisions.js";
 import { burdenPicture, matrixTable, sameMatrix } from "./matrix.js";
-import { comparison } from "./trends.js";
+import { comparison } from "../forecast.js";
 
 export async function decisionsOn(unit) {
   return (await ask(unit, "decisions", { from: unit.now - DAY, limit: "2" })).decisions;
@@ -16,7 +25,7 @@ export async function decisionsOn(unit) {
 export const isOpen = (advice, decisions) =>
   decisions.every((each) => each.advice.id !== advice.id);
 
-export function adviceCard({ may, refresh }) {
+export function chargingCard({ may, refresh }) {
   const [verdict, grid, effects, actions, log] = [
     h("div"),
     h("div"),
@@ -32,10 +41,10 @@ export function adviceCard({ may, refresh }) {
     "div.expected",
     h("h3", t("Once the burden has descended")),
     effects,
-    h("h3", t("The four hours from its issue, with and without")),
+    h("h3", t("The first four hours, with and without the change")),
     compared.element,
   );
-  const own = card(
+  const panel = card(
     t("Charging advice"),
     "advice",
     verdict,
@@ -45,12 +54,12 @@ export function adviceCard({ may, refresh }) {
     actions,
     log,
   );
-  /** What is on show. A button acts on this, as it stands when the button is pressed. */
+  /** What the card shows. A button reads this when it is pressed. */
   let shown;
-  /** The advice that a dialog was last opened on, and the dialog's place for news of it. */
+  /** The advice that a dialog was last opened on, and where that dialog says if it has expired. */
   let opened;
 
-  function lapse(advice) {
+  function expiryNotice(advice) {
     opened = { id: advice.id, place: h("div", { role: "alert" }) };
     return opened.place;
   }
@@ -60,7 +69,7 @@ export function adviceCard({ may, refresh }) {
       (action, ...more) =>
       () =>
         action(shown, refresh, ...more);
-    const steps = may.decide && advice?.action === "adjust";
+    const decidable = may.decide && advice?.action === "adjust";
     const uncharged =
       last?.decision !== "rejected" &&
       last?.matrix &&
@@ -68,51 +77,47 @@ export function adviceCard({ may, refresh }) {
       !sameMatrix(last.matrix, present) &&
       sameMatrix(last.advice.present, present);
     return [
-      steps && button(t("Accept"), act(decide, "accepted"), "main"),
+      decidable && button(t("Accept"), act(decide, "accepted"), "main"),
       may.decide && advice && button(t("Modify"), act(modify)),
-      steps && button(t("Reject"), act(decide, "rejected")),
+      decidable && button(t("Reject"), act(decide, "rejected")),
       may.decide && uncharged && button(t("Record as charged"), act(recordCharged)),
       present && button(t("What if…"), act(whatIf)),
     ];
   }
 
-  return {
-    element: own.element,
-    refresh: (unit) =>
-      own.update(async () => {
-        const [answer, decisions, { matrices }] = await Promise.all([
-          ask(unit, "recommendation"),
-          decisionsOn(unit),
-          ask(unit, "matrices"),
-        ]);
-        const advice = answer.result;
-        const present = advice?.present ?? matrices.at(-1)?.matrix;
-        const proposed = advice?.matrix ?? present;
-        shown = { unit, advice, present, lapse, last: decisions.at(-1) };
-        if (opened) {
-          const gone = [t("This advice is no longer on offer."), " ", answer.reason?.message];
-          show(opened.place, advice?.id !== opened.id && flag("warning", gone));
-        }
-        show(own.aside, source(answer));
-        show(
-          verdict,
-          advice
-            ? [headline(unit, advice, decisions), sentences(advice.reasons)]
-            : withheld(answer.reason),
-        );
-        show(grid, present && matrixTable(present, proposed));
-        picture.element.hidden = !present;
-        if (present) picture.show(unit, present, proposed);
-        expected.hidden = advice?.action !== "adjust";
-        if (!expected.hidden) {
-          const { settled, saving, forecast } = advice.expected;
-          show(effects, settledFigures(settled, saving));
-          compared.show(unit, forecast.time, forecast.without, forecast.with);
-        }
-        show(actions, buttons(shown, present && shown.last));
-        show(log, decisions.length > 0 && logTable(unit, decisions));
-      }),
-  };
+  return refreshing(panel, async (unit) => {
+    const [answer, decisions, { matrices }] = await Promise.all([
+      ask(unit, "recommendation"),
+      decisionsOn(unit),
+      ask(unit, "matrices"),
+    ]);
+    const advice = answer.result;
+    const present = advice?.present ?? matrices.at(-1)?.matrix;
+    const proposed = advice?.matrix ?? present;
+    shown = { unit, advice, present, expiryNotice, last: decisions.at(-1) };
+    if (opened) {
+      const gone = [t("This advice is no longer valid."), " ", answer.reason?.message];
+      show(opened.place, advice?.id !== opened.id && flag("warning", gone));
+    }
+    show(panel.aside, modelLabel(answer));
+    show(
+      verdict,
+      advice
+        ? [headline(unit, advice, decisions), sentences(advice.reasons)]
+        : withheld(answer.reason),
+    );
+    show(grid, present && matrixTable(present, proposed));
+    picture.element.hidden = !present;
+    if (present) picture.show(unit, present, proposed);
+    expected.hidden = advice?.action !== "adjust";
+    if (!expected.hidden) {
+      const { settled, saving, forecast } = advice.expected;
+      show(effects, settledFigures(settled, saving));
+      compared.show(unit, forecast.time, forecast.without, forecast.with);
+    }
+    show(actions, buttons(shown, present && shown.last));
+    show(log, decisions.length > 0 && logTable(unit, decisions));
+  });
 }
 
 function headline(unit, advice, decisions) {
@@ -125,7 +130,7 @@ function headline(unit, advice, decisions) {
   return h(
     "div.headline",
     h("b", waits && sign("notice"), words),
-    h("span.quiet", t("until {}", when(advice.expires, unit))),
+    h("span.quiet", t("until {}", shortTime(advice.expires, unit))),
   );
 }
 
@@ -143,18 +148,18 @@ function settledFigures(settled, saving) {
 }
 
 function logTable(unit, decisions) {
-  const sequel = ({ charged, decision }) =>
+  const chargedState = ({ charged, decision }) =>
     charged
-      ? t("charged {}", when(charged.time, unit))
+      ? t("charged {}", shortTime(charged.time, unit))
       : decision === "rejected"
         ? ""
         : t("not charged yet");
   const rows = decisions
     .toReversed()
     .map((each) => [
-      when(each.time, unit),
+      shortTime(each.time, unit),
       each.who,
-      [h("b", named(each.decision)), " ", sequel(each)],
+      [h("b", named(each.decision)), " ", chargedState(each)],
       h("span.note", each.note),
     ]);
   return table([t("Time"), t("Who"), t("Decision"), t("Note")], rows);

@@ -1,0 +1,260 @@
+// Slag end point: the flame, the stage of the blow, and whether the end point has been called.
+
+import { ask, unitPath, call } from "../api.js";
+import {
+  band,
+  chart,
+  colour,
+  dayAxis,
+  draw,
+  legend,
+  line,
+  escaped,
+  timeAxis,
+  verticalLine,
+} from "../charts.js";
+import { h, show, table } from "../dom.js";
+import {
+  MINUTE,
+  NOTHING,
+  age,
+  duration,
+  fixed,
+  ms,
+  range,
+  hourMinuteSecond,
+  shortTime,
+} from "../format.js";
+import {
+  card,
+  figure,
+  flag,
+  levelOfReason,
+  noAnswer,
+  refreshing,
+  modelLabel,
+  verdict,
+  withheld,
+} from "../parts.js";
+import { named, t } from "../words.js";
+
+// Limits on the time since a blow's last frame.
+const BLOWING = 5 * MINUTE; // after this the blow is over; the service uses the same limit
+const PAUSED = MINUTE; // after this its figures are shown as old
+const ABANDONED = 30 * MINUTE; // until this, a blow that stopped without a call is pointed out
+const SLOT = 10_000; // ms; one answer is drawn for each
+const PAGE = 2000; // ledger entries in one request
+
+/** A withheld frame has no result, so the call is read from the list of blows. */
+async function blowState(unit) {
+  const [answer, { blows }] = await Promise.all([
+    ask(unit, "slag-endpoint"),
+    ask(unit, "slag-endpoint/blows"),
+  ]);
+  const blow = blows.at(-1);
+  const silence = blow ? unit.now - ms(blow.last_frame) : Infinity;
+  return { answer, blows, blow, silence, blowing: silence <= BLOWING };
+}
+
+function callStatus({ blow, blowing, silence }, unit) {
+  if (blowing && blow.called_at)
+    return ["warning", t("End point called at {}", hourMinuteSecond(blow.called_at, unit))];
+  if (blowing) return [null, t("End point not called yet")];
+  if (silence < ABANDONED && !blow.called_at)
+    return ["unknown", t("The frames stopped before the end point was called")];
+  return [null, t("No blow in progress")];
+}
+
+function figuresOf({ answer: { result, reason }, blowing, silence }, kind) {
+  if (!blowing && reason?.code === "stale") return noAnswer(reason.message);
+  if (reason) return withheld(reason);
+  const left = result.minutes_left;
+  const likelihood = t("{} % likely", Math.floor(100 * result.probabilities[result.stage]));
+  const old = silence > PAUSED ? "old" : "";
+  const since = old && h("div", t("{} ago", duration(silence)));
+  return [
+    figure(
+      fixed(left?.value, 0),
+      t("min"),
+      t("Blowing time left"),
+      [left && !result.endpoint && t("90 % band {}", range(left, 0)), since],
+      `${kind}.${old}`,
+    ),
+    figure(
+      named(result.stage),
+      null,
+      t("Stage of blow {}", result.blow),
+      likelihood,
+      `worded.${old}`,
+    ),
+  ];
+}
+
+const warningsOf = ({ answer }) =>
+  (answer.result?.warnings ?? []).map(({ message }) => ["warning", message]);
+
+export async function summary(unit) {
+  const now = await blowState(unit);
+  const { reason } = now.answer;
+  const attention = [
+    callStatus(now, unit),
+    ...(reason && now.blowing ? [[levelOfReason(reason), reason.message]] : []),
+    ...warningsOf(now),
+  ];
+  const idle = figure(t("No blow in progress"), null, null, null, "worded");
+  const trend = (place) => drawBlows(place, unit, now.blows);
+  const state = now.blowing ? figuresOf(now, "") : idle;
+  return { state, attention, title: t("Blows of the last 24 h"), trend };
+}
+
+/** A bar's height is its blow's duration. */
+function drawBlows(place, unit, blows) {
+  const lengths = blows.map((each) => ms(each.last_frame) - ms(each.first_frame));
+  const bars = {
+    type: "bar",
+    x: blows.map((each) => ms(each.first_frame)),
+    y: lengths.map((length) => length / MINUTE),
+    width: lengths,
+    offset: 0,
+    marker: { color: colour("ore") },
+    hovertext: blows.map((each, n) => `${escaped(each.blow)}  ${duration(lengths[n])}`),
+    hoverinfo: "text",
+  };
+  draw(place, [bars], {
+    xaxis: dayAxis(unit),
+    yaxis: { ticksuffix: ` ${t("min")}`, rangemode: "tozero" },
+  });
+}
+
+export function slagEndpointCard() {
+  const [headline, figures, remarks, list] = [h("div"), h("div.figures"), h("div"), h("div.list")];
+  const flame = h("img.flame", { alt: t("The latest frame"), hidden: true });
+  const [stages, countdown] = [
+    chart(t("The stage over the blow"), "stages"),
+    chart(t("Blowing time left"), "fills"),
+  ];
+  const frame = card(t("The latest frame"), "frame", flame);
+  const main = card(t("Slag end point"), "call", headline, figures, remarks);
+  const key = legend(
+    ["solid", t("Blowing time left")],
+    ["band", t("90 % band")],
+    ["upright", t("End point called")],
+  );
+  const course = card(t("The stage over the blow"), "course", stages, countdown, key);
+  const earlier = card(t("Blows of the last 24 h"), "blows", list);
+  let seen = { answers: new Map() };
+
+  /** Fetches the blow's new answers and its latest frame. */
+  async function fetchNew(unit, blow) {
+    if (seen.first !== blow.first_frame)
+      seen = { first: blow.first_frame, from: ms(blow.first_frame), answers: new Map() };
+    if (seen.last === blow.last_frame) return;
+    for (let more = true; more;) {
+      const { entries } = await ask(unit, "ledger/slag-endpoint", {
+        from: seen.from,
+        to: blow.last_frame,
+        limit: `${PAGE}`,
+      });
+      for (const { subject, answer } of entries) {
+        if (subject === blow.blow) seen.answers.set(Math.floor(ms(answer.at) / SLOT), answer);
+        seen.from = ms(answer.at) + 1;
+      }
+      more = entries.length === PAGE;
+    }
+    const picture = await call("GET", unitPath(unit, "slag-endpoint", "frame"), {
+      read: (reply) => reply.blob(),
+    });
+    URL.revokeObjectURL(flame.src);
+    flame.src = URL.createObjectURL(picture);
+    seen.last = blow.last_frame;
+  }
+
+  async function fill(unit) {
+    const now = await blowState(unit);
+    const { blow } = now;
+    show(main.aside, modelLabel(now.answer));
+    show(headline, verdict(...callStatus(now, unit)));
+    show(figures, figuresOf(now, "huge"));
+    show(
+      remarks,
+      warningsOf(now).map((each) => flag(...each)),
+    );
+    show(list, blowsTable(unit, now.blows.toReversed()));
+    show(
+      frame.aside,
+      blow
+        ? `${hourMinuteSecond(blow.last_frame, unit)} · ${age(blow.last_frame, unit)}`
+        : t("No data"),
+    );
+    flame.hidden = stages.hidden = countdown.hidden = key.hidden = !blow;
+    if (!blow) return;
+    await fetchNew(unit, blow);
+    flame.classList.toggle("old", now.silence > PAUSED);
+    show(course.aside, t("Blow {}", blow.blow));
+    drawCourse(stages, countdown, unit, blow, [...seen.answers.values()]);
+  }
+  return refreshing(main, fill, frame, course, earlier);
+}
+
+export const blowsTable = (unit, blows) =>
+  table(
+    [t("Blow"), t("First frame"), t("Called"), `#${t("Duration")}`],
+    blows.map((each) => [
+      each.blow,
+      shortTime(each.first_frame, unit),
+      each.called_at ? hourMinuteSecond(each.called_at, unit) : NOTHING,
+      duration(ms(each.last_frame) - ms(each.first_frame)),
+    ]),
+    t("None."),
+  );
+
+function drawCourse(stages, countdown, unit, blow, answers) {
+  const names = Object.keys(answers.findLast((each) => each.result)?.result.probabilities ?? {});
+  const left = answers.at(-1)?.result?.minutes_left?.high ?? 0;
+  const xaxis = timeAxis(
+    unit,
+    ms(blow.first_frame),
+    ms(blow.last_frame) + (Math.ceil(left) + 1) * MINUTE,
+    10,
+  );
+  const shared = {
+    xaxis,
+    shapes: blow.called_at ? [verticalLine(ms(blow.called_at), "dot")] : [],
+    margin: { l: 96 },
+  };
+  const marks = line(
+    unit,
+    answers.map((each) => each.at),
+    answers.map((each) => (each.result ? names.indexOf(each.result.stage) : -1)),
+    {
+      mode: "markers",
+      marker: {
+        symbol: "square",
+        size: 9,
+        color: answers.map((each) => colour(each.result ? "ink" : "unknown")),
+      },
+      hovertemplate: "%{text}<extra></extra>",
+    },
+  );
+  const rows = {
+    tickvals: [-1, ...names.keys()],
+    ticktext: [t("No answer"), ...names.map((name) => escaped(named(name)))],
+  };
+  draw(stages, [marks], {
+    ...shared,
+    yaxis: { ...rows, range: [-1.5, names.length - 0.5], tickfont: { size: 15 } },
+  });
+  const timed = answers.filter((each) => each.result?.minutes_left);
+  const [times, part] = [
+    timed.map((each) => each.at),
+    (name) => timed.map((each) => each.result.minutes_left[name]),
+  ];
+  const traces = [
+    band(times, { low: part("low"), high: part("high") }),
+    line(unit, times, part("value")),
+  ];
+  draw(countdown, traces, {
+    ...shared,
+    yaxis: { ticksuffix: ` ${t("min")}`, rangemode: "tozero" },
+  });
+}
