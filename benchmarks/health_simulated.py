@@ -24,7 +24,7 @@ from tuyere_training.pipeline.records import Records
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
-from tuyere_training.tasks.health.candidates import NETWORKS, networks
+from tuyere_training.tasks.health.candidates import NETWORKS, fit_networks
 from tuyere_training.tasks.health.dataset import as_graded, samples_of
 from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.scoring import confusion, measures, warning
@@ -60,14 +60,14 @@ def grade_furnace(seed):
         job = Job(Records("bf1", UNIT, given, [], True), "auto")
         own = Timeline.of(job.records.history)
         history = labelled(job, own, len(own.time))
-        lessons = history.lessons(len(own.time))
-        trained = {method: networks(replace(job, method=method), lessons) for method in NETWORKS}
-        graphs = {method: tuned.graph for method, (_, tuned) in trained.items()} | {"rule": None}
+        dataset = history.dataset(len(own.time))
+        trained = {method: [*fit_networks(job, method, dataset).values()] for method in NETWORKS}
+        graphs = {method: tuned for method, (_, tuned) in trained.items()} | {"rule": None}
         history = replace(history, timeline=timeline)
         said = history.graded(tested, list(graphs.values()))
         grades |= {(labels, method): each for method, each in zip(graphs, said, strict=True)}
     told = replace(history, normal=as_graded(history.normal, furnace))
-    [grades[TOLD, "tcn"]] = told.graded(tested, [trained["tcn"][0].graph])
+    [grades[TOLD, "tcn"]] = told.graded(tested, [trained["tcn"][0]])
     return second.truth, grades
 
 

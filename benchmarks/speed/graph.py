@@ -17,7 +17,7 @@ from benchmarks.figures import print_table, spread, times
 from benchmarks.speed.windows import GRAPH, windows
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_training.learners.torch_export import TorchModel
-from tuyere_training.tasks.health.networks import Fitting, pretrained
+from tuyere_training.tasks.health.networks import AdaptedClassifier, pretrained
 
 
 class Dilated(nn.Module):
@@ -41,7 +41,7 @@ class Dilated(nn.Module):
 def measure(options):
     inputs = [each.tensors for each in windows()]
     shapes = {name: each.shape[1:] for name, each in inputs[0].items()}
-    pruned = Fitting(pretrained("tcn"))
+    pruned = AdaptedClassifier(pretrained("tcn"))
     plain = copy.deepcopy(pruned)
     plain.classifier.encoder = Dilated(plain.classifier.encoder)
     graphs = {

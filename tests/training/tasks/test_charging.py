@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from tests.plants import T0, readings, scores, unit
+from tests.plants import T0, casts, readings, scores, unit
+from tuyere.cli.train import train as train_command
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR
 from tuyere_models.data.matrices import charged
@@ -78,7 +79,7 @@ def brief_training():
 
 @pytest.fixture(scope="module")
 def bundles(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("carried")
+    folder = tmp_path_factory.mktemp("embedded")
     for task, method in (("health", "rule"), ("forecast", "persistence")):
         (folder / f"{task}.zip").write_bytes(trained(records(), method, task=task).bundle)
     return sorted(folder.iterdir())
@@ -187,15 +188,32 @@ def alternating(history):
         ),
     ],
 )
-def test_a_history_that_cannot_teach_is_refused_before_anything_is_trained(history, message):
+def test_a_history_with_too_little_to_learn_is_refused_before_anything_is_trained(history, message):
     with pytest.raises(InputError, match=message):
         trained(history())
 
 
-def test_a_simulated_model_cannot_be_carried_into_a_plants_bundle(bundles, tmp_path):
+def test_a_simulated_model_cannot_be_embedded_in_a_plants_bundle(bundles, tmp_path):
     made = trained(replace(records(), simulated=True), "rule", task="health")
     (tmp_path / "health.zip").write_bytes(made.bundle)
     with pytest.raises(InputError, match="trained on simulated data"):
         trained(records(), using=[tmp_path / "health.zip"])
     with pytest.raises(InputError, match="one health bundle"):
         trained(records(), using=bundles * 2)
+
+
+@pytest.mark.parametrize("task", ["health", "forecast"])
+def test_the_command_refuses_a_bundle_that_was_trained_for_another_unit(
+    bundles, tmp_path, monkeypatch, task
+):
+    entry = 'kind = "blast_furnace"\ntimezone = "UTC"\n'
+    (tmp_path / "plant.toml").write_text(f"[units.u]\n{entry}[units.twin]\n{entry}")
+    monkeypatch.setenv("TUYERE_PLANT", str(tmp_path / "plant.toml"))
+    casts(10).to_csv(data := tmp_path / "casts.csv", index=False)
+    bundle, out = bundles[0].with_stem(task), tmp_path / "charging.zip"
+    with pytest.raises(InputError, match=rf"--using .*{task}\.zip: it was trained for the unit u,"):
+        train_command("charging", "twin", [data], out, using=[bundle])
+    assert not out.exists()
+    # For its own unit the bundle is accepted, and it is the data that is refused.
+    with pytest.raises(InputError, match="no charging matrix"):
+        train_command("charging", "u", [data], out, using=[bundle])

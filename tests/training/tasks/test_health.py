@@ -23,11 +23,11 @@ from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
 from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
 from tuyere_training.tasks.health import candidates, fit, scoring
-from tuyere_training.tasks.health.dataset import furnace_lessons, lived, samples_of
+from tuyere_training.tasks.health.dataset import furnace_dataset, run_with_upsets, samples_of
 from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.labels import plant_grades
 from tuyere_training.tasks.health.learning import pretrain
-from tuyere_training.tasks.health.networks import SHAPES, Fitting, pretrained
+from tuyere_training.tasks.health.networks import SHAPES, AdaptedClassifier, pretrained
 from tuyere_training.tasks.health.timeline import Timeline
 
 SEED, DAYS = 7, 3
@@ -38,7 +38,7 @@ BARE = ("blast_volume", "blast_pressure", "top_pressure", "top_temperature_1", "
 @pytest.fixture(scope="module", autouse=True)
 def brief_training():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(candidates, "REHEARSED_SEEDS", range(1000, 1001))
+        patch.setattr(candidates, "REHEARSAL_SEEDS", range(1000, 1001))
         patch.setattr(candidates, "STEPS", 20)
         patch.setattr(candidates, "RUBRIC_STEPS", 20)
         patch.setattr(fit, "CHECKS", 20)
@@ -128,8 +128,8 @@ def test_a_grade_column_gives_the_labels_and_decides_for_the_better_method(calm)
     [ruled] = history.graded(timeline.recorded, [None])
     history.grades[timeline.recorded] = ruled
     split = fit.Split(len(timeline.recorded))
-    chosen, compared, _ = candidates.choose(job(samples), history, timeline.recorded, split)
-    assert (chosen.method, compared[0].error) == ("rule", 0)
+    chosen = candidates.choose(job(samples), history, timeline.recorded, split)
+    assert (chosen.method, chosen.candidates[0].error) == ("rule", 0)
 
 
 def test_the_rule_needs_no_graph(calm):
@@ -193,25 +193,25 @@ def test_alarms_and_warnings_are_counted_by_spells():
 
 
 @pytest.fixture(scope="module")
-def lessons():
-    return furnace_lessons(SEED, lived(SEED, 2, 2), drifts=False)
+def dataset():
+    return furnace_dataset(SEED, run_with_upsets(SEED, 2, 2), drifts=False)
 
 
-def accuracy(graph, lessons):
-    minutes = np.flatnonzero(lessons.grades)[::10]
-    return np.mean(graph(*lessons.batch(minutes)).argmax(axis=1) + 1 == lessons.grades[minutes])
+def accuracy(graph, dataset):
+    minutes = np.flatnonzero(dataset.grades)[::10]
+    return np.mean(graph(*dataset.batch(minutes)).argmax(axis=1) + 1 == dataset.grades[minutes])
 
 
 @pytest.mark.parametrize("method", ["cnn", "lstm", "elm"])
-def test_each_challenger_is_pretrained_and_exports_for_any_number_of_rows(method, lessons):
-    fitting = TorchModel(Fitting(pretrained(method)), SHAPES)
-    graph = OnnxGraph(fitting.to_onnx())
-    assert accuracy(graph, lessons) > 0.5
+def test_each_network_is_pretrained_and_exports_for_any_number_of_rows(method, dataset):
+    adapted = TorchModel(AdaptedClassifier(pretrained(method)), SHAPES)
+    graph = OnnxGraph(adapted.to_onnx())
+    assert accuracy(graph, dataset) > 0.5
     for rows in (1, 7):
-        inputs = lessons.batch(1000 + 500 * np.arange(rows))
-        assert graph(*inputs) == pytest.approx(fitting(*inputs), abs=1e-5)
+        inputs = dataset.batch(1000 + 500 * np.arange(rows))
+        assert graph(*inputs) == pytest.approx(adapted(*inputs), abs=1e-5)
 
 
 @pytest.mark.parametrize("method", ["tcn", "elm"])
-def test_pretraining_learns_its_lessons(method, lessons):
-    assert accuracy(TorchModel(pretrain(method, lessons, 60, quietly), SHAPES), lessons) > 0.6
+def test_pretraining_learns_its_dataset(method, dataset):
+    assert accuracy(TorchModel(pretrain(method, dataset, 60, quietly), SHAPES), dataset) > 0.6

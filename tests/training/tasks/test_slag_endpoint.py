@@ -15,8 +15,8 @@ from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.converter import BLOW_PERIOD, write_history
 from tuyere_training.tasks.slag_endpoint import fit, grnn, neural
-from tuyere_training.tasks.slag_endpoint.blows import gather
-from tuyere_training.tasks.slag_endpoint.dataset import lesson_of
+from tuyere_training.tasks.slag_endpoint.blows import collect_blows
+from tuyere_training.tasks.slag_endpoint.dataset import dataset_of
 from tuyere_training.tasks.slag_endpoint.held_out import choose
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
@@ -103,13 +103,13 @@ def test_without_times_frames_are_judged_alone_and_the_call_is_still_made(record
 @pytest.mark.parametrize("lacking", ["early", "endpoint"])
 def test_a_blow_that_lacks_its_start_or_end_is_left_out_and_named(records, lacking):
     four = first_blows(records, 4).events
-    blows = gather([e for e in four if (e.key, e.body["stage"]) != ("S11-0002", lacking)])
+    blows = collect_blows([e for e in four if (e.key, e.body["stage"]) != ("S11-0002", lacking)])
     assert blows.timed and len(blows.each) == 3 and "S11-0002" in blows.notes[0]
 
 
 def test_recordings_of_the_last_minutes_teach_no_clock(records):
     """Or else a fixed blowing time would be the recordings' length, and beat every model."""
-    blows = gather([e for e in first_blows(records, 4).events if e.body["stage"] != "early"])
+    blows = collect_blows([e for e in first_blows(records, 4).events if e.body["stage"] != "early"])
     assert blows.staged and not blows.timed and len(blows.each) == 4
 
 
@@ -151,7 +151,7 @@ def test_a_plain_classifier_never_calls(tmp_path, method, monkeypatch):
 
 
 def made_up(x, labels, blows=1):
-    return lesson_of(x, labels, labels, np.zeros(len(x)), [len(x) // blows] * blows, 2)
+    return dataset_of(x, labels, labels, np.zeros(len(x)), [len(x) // blows] * blows, 2)
 
 
 @pytest.mark.parametrize("method", [grnn.grnns, neural.bp, neural.ga_elman])

@@ -16,7 +16,8 @@ def huber_weights(errors: Floats, slope: float) -> Floats:
 def solve_ridge(x: Floats, y: Floats, weights: Floats, penalties: Floats) -> Floats:
     """The coefficients, given a weight for each row and a penalty for each column."""
     weighted = x * np.sqrt(weights)[:, None]
-    return np.linalg.solve(weighted.T @ weighted + np.diag(penalties), x.T @ (weights * y))
+    gram = weighted.T @ weighted + np.diag(penalties)
+    return np.asarray(np.linalg.solve(gram, x.T @ (weights * y)))
 
 
 def robust_ridge(x: Floats, y: Floats, penalty: Floats | float, slope: float) -> Network:

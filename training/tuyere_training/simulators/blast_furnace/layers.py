@@ -41,7 +41,7 @@ _CHUTE = Bounds(
 
 def chargeable(matrix: Matrix) -> Matrix:
     """The matrix itself, or a ValueError that says why no chute could run it."""
-    problems = violations(matrix, _CHUTE)
+    problems = [str(each) for each in violations(matrix, _CHUTE)]
     if not any(matrix.ore_rings) or not any(matrix.coke_rings):
         problems.append("ore and coke need at least one ring each")
     if problems:

@@ -1,4 +1,4 @@
-"""TD3 and DDPG from Stable-Baselines3, and their actor with the bounds inside it."""
+"""TD3 and DDPG from Stable-Baselines3, and an actor that keeps to the matrix bounds."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +11,8 @@ from stable_baselines3.common.noise import NormalActionNoise
 from torch import Tensor, nn
 
 from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED
+from tuyere_training.learners.torch_export import TorchModel
+from tuyere_training.learners.torch_training import reproducibly
 from tuyere_training.tasks.charging.environment import DISCOUNT, LEVERS, ChargingEnv
 
 SHAPES = {"observation": (OBSERVED,), "present": (ENTRIES,)}
@@ -22,7 +24,7 @@ BATCH = 128
 
 
 class BoundedActor(nn.Module):
-    """From what is observed and the present matrix to the matrix that the policy wishes for."""
+    """From what is observed and the present matrix to the policy's target matrix."""
 
     def __init__(self, network: nn.Module, environment: ChargingEnv) -> None:
         super().__init__()
@@ -44,7 +46,7 @@ def learn(
     decisions: int,
     seed: int,
     progress: Callable[[int, int], None],
-) -> BoundedActor:
+) -> TorchModel:
     settings: dict[str, Any] = {
         "learning_rate": RATE,
         "gamma": DISCOUNT,
@@ -58,15 +60,16 @@ def learn(
         "seed": seed,
         "device": "cpu",
     }
-    if method == "td3":
-        agent = TD3("MlpPolicy", environment, target_policy_noise=POLICY_NOISE, **settings)
-    else:
-        agent = DDPG("MlpPolicy", environment, **settings)
-    agent.set_logger(Logger(None, []))  # its own would leave a folder behind
 
     def stepped(*_: object) -> bool:
         progress(agent.num_timesteps, decisions)
         return True
 
-    agent.learn(decisions, stepped)
-    return BoundedActor(agent.actor.mu, environment).eval()
+    with reproducibly(seed):
+        if method == "td3":
+            agent = TD3("MlpPolicy", environment, target_policy_noise=POLICY_NOISE, **settings)
+        else:
+            agent = DDPG("MlpPolicy", environment, **settings)
+        agent.set_logger(Logger(None, []))  # the default logger would leave a folder behind
+        agent.learn(decisions, stepped)
+    return TorchModel(BoundedActor(agent.actor.mu, environment).eval(), SHAPES)

@@ -1,10 +1,12 @@
-"""The health classifier and the forecaster that a charging bundle is trained with, and carries."""
+"""The health classifier and the forecaster that a charging bundle is trained with and contains."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.bundle import unpack
+from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.tasks.loading import load_model
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.tasks.forecast import fit as forecast_fit
@@ -14,16 +16,38 @@ from tuyere_training.tasks.health import fit as health_fit
 _TRAINERS = {"health": (health_fit.fit, "auto"), "forecast": (forecast_fit.fit, "tcn-ca")}
 
 
-@dataclass(frozen=True)
-class Carried:
-    settings: dict[str, dict[str, Any]]  # by task
-    graphs: dict[str, bytes]  # as TASK.GRAPH
-    notes: list[str]
+class StoredGraph(OnnxGraph):
+    """A graph that is already exported, and goes into the new bundle as it is."""
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._content = content
+
+    def to_onnx(self) -> bytes:
+        return self._content
 
 
-def given_models(job: Job) -> Carried:
-    """Those of `--using`, which are checked before anything is trained."""
-    found = Carried({}, {}, [])
+@dataclass
+class EmbeddedModels:
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by task
+    models: dict[str, StoredGraph] = field(default_factory=dict)  # by TASK.GRAPH
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, task: str, settings: dict[str, Any], graphs: Mapping[str, bytes]) -> None:
+        self.settings[task] = settings
+        self.models |= {f"{task}.{name}": StoredGraph(each) for name, each in graphs.items()}
+
+    def train_missing(self, job: Job) -> None:
+        for task, (fit, method) in _TRAINERS.items():
+            if task not in self.settings:
+                fitted = fit(replace(job, method=method))
+                self.add(task, fitted.settings.model_dump(mode="json"), fitted.graphs)
+                self.notes.append(f"It carries a {task} model of its own, {fitted.method}.")
+
+
+def given_models(job: Job) -> EmbeddedModels:
+    """The bundles of `--using`. They are checked before anything is trained."""
+    found = EmbeddedModels()
     for path in job.using:
         try:
             bundle = unpack(path.read_bytes())
@@ -39,19 +63,6 @@ def given_models(job: Job) -> Carried:
             load_model(bundle).check_suits(job.records.unit)
         except InputError as error:
             raise InputError(f"--using {path}: {error}") from None
-        found.settings[task] = bundle.manifest.settings
-        found.graphs.update({f"{task}.{name}": each for name, each in bundle.graphs.items()})
+        found.add(task, bundle.manifest.settings, bundle.graphs)
         found.notes.append(f"It carries {task} version {bundle.version}, {bundle.manifest.method}.")
     return found
-
-
-def completed(given: Carried, job: Job) -> Carried:
-    """With the missing ones trained on the job's own records."""
-    settings, graphs, notes = dict(given.settings), dict(given.graphs), list(given.notes)
-    for task, (fit, method) in _TRAINERS.items():
-        if task not in settings:
-            fitted = fit(replace(job, method=method))
-            settings[task] = fitted.settings.model_dump(mode="json")
-            graphs |= {f"{task}.{name}": each for name, each in fitted.graphs.items()}
-            notes.append(f"It carries a {task} model of its own, {fitted.method}.")
-    return Carried(settings, graphs, notes)

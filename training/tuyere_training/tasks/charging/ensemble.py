@@ -20,18 +20,18 @@ from tuyere_models.tasks.charging.response import (
 from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
 from tuyere_training.tasks.charging.regression import regress
 
-MEMBERS = 40
+DRAWS = 40
 _CURVED = 8  # the directions in which matrices varied most; their products give the curvature
-# Dead time and time constant in minutes, from the top's answer to that of the cohesive zone.
+# Dead time and time constant in minutes, from the top's response to the cohesive zone's.
 _LAGS = np.array([(20, 30), (20, 120), (20, 270), (120, 200), (200, 270), (240, 400)]) * MINUTE
 # The regression's own spread assumes that the response is a quadratic, which it is only roughly.
 # On simulated furnaces the errors of a step were about this much larger.
-_UNDERSTATED = 1.5
+_SPREAD_FACTOR = 1.5
 # All levels follow from one distribution of the gas. Wall heat and gas use show it best, so their
 # effects are learned first, and offered to the noisier levels as columns.
 _LEADERS = {WALL: [], GAS_USE: [WALL], DROP: [WALL, GAS_USE], TOP: [WALL, GAS_USE]}
 MIN_HOURS = 100  # of a level; without them it is taken not to respond
-_MAX_REMEMBERED = 500  # matrices
+_MAX_SEEN = 500  # matrices
 
 
 @dataclass(frozen=True)
@@ -83,33 +83,31 @@ class Ensemble:
 
 def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
     good = hours.ends[~np.isnan(hours.levels[:, GAS_USE])]
-    watched = np.bincount(charged.in_force(good), minlength=len(charged.since))  # hours of each
-    seen = charged.tables[watched > 0]
+    hours_run = np.bincount(charged.in_force(good), minlength=len(charged.since))  # hours of each
+    seen = charged.tables[hours_run > 0]
     used = seen[:, :, ANGLES][seen[:, :, RINGS] > 0]
     reach = (float(used.min()), float(used.max()))
     placed = placement(charged.tables, reach)
-    middle, radius = (
-        placed[watched > 0].mean(axis=0),
-        float(np.sqrt(placed[watched > 0].var(axis=0).sum())),
-    )
+    run = placed[hours_run > 0]
+    middle, radius = run.mean(axis=0), float(np.sqrt(run.var(axis=0).sum()))
     x = (placed - middle) / radius
-    directions = np.linalg.svd(x[watched > 0], full_matrices=False)[2][:_CURVED].T
+    directions = np.linalg.svd(x[hours_run > 0], full_matrices=False)[2][:_CURVED].T
     first, second = np.triu_indices(directions.shape[1])
     left, right = directions[:, first] * np.where(first == second, 1, 2**0.5), directions[:, second]
     terms = np.column_stack([x, (x @ left) * (x @ right)])
 
     random, at = np.random.default_rng(seed), hours.ends - HOUR // 2
-    # Where the levels answer to the blast, that must not be put down to the matrix.
+    # The blast is a column too, so that its effect is not attributed to the matrix.
     flat = [
         np.column_stack([trailing(x, charged.since, at, lag), 30 * hours.blast]) for lag in _LAGS
     ]
-    draws = np.zeros((terms.shape[1] + 1, MEMBERS, len(LEVELS)))
+    draws = np.zeros((terms.shape[1] + 1, DRAWS, len(LEVELS)))
     lags, residuals = [_LAGS[0]] * len(LEVELS), np.full_like(hours.levels, np.nan)
     for n, leaders in _LEADERS.items():
         level = hours.levels[:, n]
         if (~np.isnan(level)).sum() < MIN_HOURS:
             continue
-        tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).surprise for each in flat]
+        tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).error for each in flat]
         lags[n] = _LAGS[np.argmin(tried)]
         followed = trailing(terms, charged.since, at, lags[n])
         led = draws[:-1, :, leaders] / (
@@ -119,12 +117,12 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
         groups = np.repeat([0, 1, 2], [FEATURES, len(first), len(leaders) + 1])
         fitted = regress(columns, groups, level)
         away = np.linalg.cholesky(fitted.covariance) @ random.standard_normal(
-            (len(groups), MEMBERS // 2)
+            (len(groups), DRAWS // 2)
         )
-        drawn = fitted.mean[:, None] + _UNDERSTATED * np.hstack([away, -away])
+        drawn = fitted.mean[:, None] + _SPREAD_FACTOR * np.hstack([away, -away])
         own, shares = np.split(drawn[:-1], [terms.shape[1]])
         draws[:-1, :, n] = own + np.einsum("tml,lm->tm", led, shares)
-        # Every member gives the usual level for the usual running.
+        # Every draw gives the usual level in usual running.
         residuals[:, n] = level - followed @ draws[:-1, :, n].mean(axis=1)
         usual, means = np.nanmedian(residuals[:, n]), followed.mean(axis=0) @ draws[:-1, :, n]
         draws[-1, :, n] = usual + means.mean() - means
@@ -145,12 +143,12 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
     )
     scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / Z90, 1.0)
     quadratic = Quadratic(functions[0], functions[1], functions[2], curved)
-    nearest = Nearest(_longest_run(placed[watched > 0], watched[watched > 0]))
+    nearest = Nearest(_most_used(run, hours_run[hours_run > 0]))
     return Ensemble(settings, {"response": quadratic, "nearest": nearest}, scatter)
 
 
 def _lasting(residuals: Floats) -> Floats:
-    """By level, the slope of the next two days' offset on a day's, from when a step could act."""
+    """By level, the share of a day's offset that lasts two days beyond a step's delay."""
     day, wait = REMEMBERED_HOURS, 8
     starts = range(0, len(residuals) - 3 * day - wait, day // 2)
     past = np.array([daily_offsets(residuals[n : n + day]) for n in starts])
@@ -159,8 +157,8 @@ def _lasting(residuals: Floats) -> Floats:
     return slopes.clip(0, 1)
 
 
-def _longest_run(placed: Floats, hours: Ints) -> Floats:
+def _most_used(placed: Floats, hours: Ints) -> Floats:
     different, which = np.unique(placed, axis=0, return_inverse=True)
     time = np.bincount(which, hours)
-    longest: Floats = different[np.argsort(-time, kind="stable")[:_MAX_REMEMBERED]]
+    longest: Floats = different[np.argsort(-time, kind="stable")[:_MAX_SEEN]]
     return longest

@@ -23,12 +23,12 @@ from tuyere_training.tasks.charging.futures import DECISIONS, PERIOD, Futures
 
 Vector: TypeAlias = NDArray[np.float32]
 
-# The paper's is 0.99. A furnace's raw materials change before so long a view could pay.
+# The paper's is 0.99. A furnace's raw materials change long before such a horizon.
 DISCOUNT = 0.9
-# Points of η_CO that each grade costs while it lasts. The grades are no scale, so this is a table.
+# Points of η_CO that each grade costs while it lasts. Grades are not a scale, hence a table.
 _GRADE_PRICES = np.array([4.0, 3.0, 2.0, 1.5, 0.0, 0.3, 0.0, 0.0, 0.0])
 _ROWS = [SIGNALS.index(name) for name in LEVELS[:WALL]]
-_FURTHEST_START = 4  # random steps from a matrix of the history
+_MAX_START_STEPS = 4  # random steps from a matrix of the history
 
 
 def _levers() -> Floats:
@@ -62,17 +62,17 @@ class Starts:
 
 
 class ChargingEnv(gymnasium.Env[Vector, Vector]):
-    """Each episode draws one member of the ensemble for its furnace, unknown to the policy.
+    """Each episode's furnace is one draw of the ensemble. The policy does not know which.
 
-    The reward is the *rise* in worth that a step sets going. That ranks policies as the level
-    itself does, and is known at once instead of after the burden has descended.
+    The reward is the *rise* in worth that a step will cause. It ranks policies in the same order
+    as the worth itself, but is known at once instead of after the burden has descended.
     """
 
     def __init__(
         self, policy: Policy, starts: Starts, normal: Normal, classifier: Graph | None
     ) -> None:
         self.policy, self._starts, self._classifier = policy, starts, classifier
-        # A held set point is no frozen sensor.
+        # Here the blast is constant, which must not be taken for a frozen sensor.
         gates = [gate.model_copy(update={"frozen_after": None}) for gate in normal.gates]
         self._normal = normal.changed(gates=gates)
         self.lower, self.upper = (
@@ -88,27 +88,27 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         super().reset(seed=seed)
         random, starts, policy = self.np_random, self._starts, self.policy
         present = random.choice(starts.matrices)
-        for _ in range(random.integers(_FURTHEST_START + 1)):
+        for _ in range(random.integers(_MAX_START_STEPS + 1)):
             present = random.choice(legal_steps(present, policy.bounds, policy.limits))
         self._future = int(random.integers(len(starts.offsets)))
         self.offsets = starts.offsets[self._future]
         self.options = policy.options(present, self.offsets)
-        self._member = int(random.integers(self.options.levels.shape[1]))
+        self._draw = int(random.integers(self.options.levels.shape[1]))
         self._now = 0
         self._since, self._settled = (
             [-policy.limits.interval],
-            [self.options.levels[0, self._member]],
+            [self.options.levels[0, self._draw]],
         )
         return self._observation(), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         options, gain = self.options, 0.0
-        wish = (options.steps[0].ravel() + action @ LEVERS).clip(self.lower, self.upper)
+        target = (options.steps[0].ravel() + action @ LEVERS).clip(self.lower, self.upper)
         allowed = options.worthwhile() & (not self._waiting)
-        if step := project(wish.reshape(options.steps[0].shape), options.steps, allowed):
-            gain = float(options.gains[step, self._member])
+        if step := project(target.reshape(options.steps[0].shape), options.steps, allowed):
+            gain = float(options.gains[step, self._draw])
             self._since.append(self._now)
-            self._settled.append(options.levels[step, self._member])
+            self._settled.append(options.levels[step, self._draw])
             self.options = self.policy.options(options.steps[step], self.offsets)
         self._now += DECISION_PERIOD
         reward = gain - (1 - DISCOUNT) * self._harm_to_health()
@@ -123,7 +123,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         return np.append(self.options.observation(self._waiting), entries - 0.5).astype(np.float32)
 
     def _harm_to_health(self) -> float:
-        """The price of the classifier's grades, less what it would be had the matrix been held."""
+        """The price of the classifier's grades, minus its price if the matrix had been held."""
         if len(self._since) == 1:
             return 0.0
         end = 2 * PERIOD + self._now // MINUTE

@@ -10,8 +10,6 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import violations
-from tuyere_models.runtime.graphs import OnnxGraph
-from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging import setback
 from tuyere_models.tasks.charging.levels import (
     GAS_USE,
@@ -31,33 +29,34 @@ from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import HealthSettings
+from tuyere_training.learners.export import Exportable
+from tuyere_training.pipeline.candidates import listed
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import Candidate, Fitted, Job, Table, Trainer
+from tuyere_training.pipeline.fitted import Fitted, Job, Table, Trainer
 from tuyere_training.pipeline.records import Records
-from tuyere_training.tasks.charging.embedded_models import completed, given_models
+from tuyere_training.tasks.charging.embedded_models import given_models
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
-from tuyere_training.tasks.charging.evidence import event_on_grid, legal, on_grid, teaching_hours
 from tuyere_training.tasks.charging.futures import roll_forward
+from tuyere_training.tasks.charging.requirements import event_on_grid, legal, on_grid, usable_hours
 from tuyere_training.tasks.charging.scoring import effects, effects_figure, prospects
 
 METHODS = ("td3", "ddpg", "search", "hold")
-MIN_JUDGED = 4  # changes in the validation rows, and in the test rows
+MIN_SCORED_CHANGES = 4  # changes in the validation rows, and in the test rows
 # The actor gets this many decisions to learn from for each change of matrix in the history.
 DECISIONS_A_CHANGE, MAX_DECISIONS = 40, 8000
 STARTS, CHECKS = 200, 30
-_HEAVIEST = 90  # the percentile of the hours' centre loads that is not to be passed
-_RARELY = 97.5  # the percentile of chance rises of pressure drop from which to go back
+_MAX_LOAD_PERCENTILE = 90  # of the hours' centre loads; advice may not go above it
+_RARE_RISE_PERCENTILE = 97.5  # of chance rises of pressure drop; above it a step is taken back
 
 
 def fit(job: Job) -> Fitted:
     records, unit = job.records, BlastFurnace.of(job.records.unit)
-    given, charged = (given_models(job), Charged.of(records.events, unit.matrix_bounds))
-    ends = teaching_hours(records, charged)
+    embedded, charged = given_models(job), Charged.of(records.events, unit.matrix_bounds)
+    ends = usable_hours(records, charged)
     split, charged = Split(len(ends)), charged.after(int(ends[0]))
-    models = completed(given, job)
-    graphs: dict[str, Graph] = {name: OnnxGraph(each) for name, each in models.graphs.items()}
-    normal = HealthSettings.model_validate(models.settings["health"]).normal
-    forecast = Forecast(models.settings["forecast"], carried(graphs, "forecast"))
+    embedded.train_missing(job)
+    normal = HealthSettings.model_validate(embedded.settings["health"]).normal
+    forecast = Forecast(embedded.settings["forecast"], carried(embedded.models, "forecast"))
     for name in LEVELS[:WALL]:
         if name not in normal.levels or name not in forecast.settings.signals:
             raise InputError(f"charging needs {name}, which its health or forecast model lacks")
@@ -73,17 +72,18 @@ def fit(job: Job) -> Fitted:
         return fit_ensemble(charged.until(int(own.ends[-1])), own, job.seed)
 
     tried = fitted_on(split.training, "Trying").response
-    judged = effects(tried, charged, hours, split.validation)[GAS_USE]
+    validated = effects(tried, charged, hours, split.validation)[GAS_USE]
     ensemble = fitted_on(split.before_test, "Fitting")
     tested = effects(ensemble.response, charged, hours, split.test)
-    if min(len(judged.truth), len(tested[GAS_USE].truth)) < MIN_JUDGED:
+    if min(len(validated.truth), len(tested[GAS_USE].truth)) < MIN_SCORED_CHANGES:
         raise InputError(
-            f"the matrix must change {MIN_JUDGED} times, with good data around, in each of the "
-            "last two 15 % of the history, or what was learned cannot be checked"
+            f"the matrix must change {MIN_SCORED_CHANGES} times, with good data around, in each "
+            "of the last two 15 % of the history, or what was learned cannot be checked"
         )
-    error, naive = judged.mae.model, judged.mae.naive or 0.0
+    error, naive = validated.mae.model, validated.mae.naive or 0.0
     method = job.method if job.method != "auto" else "td3" if error < naive else "hold"
-    notes = list(models.notes)
+    errors = {f"learned effects, for {method}": error, "no effect, for hold": naive}
+    notes = list(embedded.notes)
     if job.method == "auto" and method == "hold":
         notes.append("The learned effects did not beat no effect on validation, so it only holds.")
 
@@ -95,7 +95,7 @@ def fit(job: Job) -> Fitted:
     margins = Margins(
         usual_top=normal.levels[LEVELS[TOP]],
         top_scatter=ensemble.top_scatter,
-        heaviest_centre=float(np.percentile(centre_load(in_force[learned]), _HEAVIEST)),
+        heaviest_centre=float(np.percentile(centre_load(in_force[learned]), _MAX_LOAD_PERCENTILE)),
     )
     policy = Policy(ensemble.response, margins, unit.matrix_bounds, unit.step_limits)
     unexplained = policy.response.unexplained(hours, charged.tables, charged.since)
@@ -104,12 +104,10 @@ def fit(job: Job) -> Fitted:
         days = (unexplained[max(n + 1 - REMEMBERED_HOURS, 0) : n + 1] for n in rows)
         return np.array([policy.response.offsets(day) for day in days])
 
-    exports = {name: each.to_onnx() for name, each in ensemble.models.items()} | models.graphs
+    models: dict[str, Exportable] = {**ensemble.models, **embedded.models}
     if method in ("td3", "ddpg"):
         # Here, since torch takes seconds to import and the other methods do without it.
-        from tuyere_training.learners.torch_export import TorchModel
-        from tuyere_training.learners.torch_training import reproducibly
-        from tuyere_training.tasks.charging.agent import SHAPES, learn
+        from tuyere_training.tasks.charging.agent import learn
         from tuyere_training.tasks.charging.environment import ChargingEnv, Starts
 
         past = charged.until(int(hours.ends[learned[-1]]))
@@ -117,13 +115,10 @@ def fit(job: Job) -> Fitted:
         futures = roll_forward(forecast, records.history, at, job.seed)
         begun = offsets(np.searchsorted(hours.ends, futures.at))
         starts = Starts(futures, legal(past.tables, unit), begun)
-        environment = ChargingEnv(policy, starts, normal, graphs.get("health.health"))
+        environment = ChargingEnv(policy, starts, normal, models.get("health.health"))
         decisions = min(DECISIONS_A_CHANGE * len(past.since), MAX_DECISIONS)
-        with reproducibly(job.seed):
-            progress = partial(job.progress, f"Training {method}")
-            actor = learn(method, environment, decisions, job.seed, progress)
-        graphs["actor"] = model = TorchModel(actor, SHAPES)
-        exports = {"actor": model.to_onnx()} | exports
+        progress = partial(job.progress, f"Training {method}")
+        models = {"actor": learn(method, environment, decisions, job.seed, progress), **models}
 
     rises = [setback.drop_rise(hours, at, at + 12 * HOUR) for at in hours.ends[learned[::4]]]
     settings = ChargingSettings.model_validate(
@@ -131,11 +126,11 @@ def fit(job: Job) -> Fitted:
             "method": method,
             "response": ensemble.settings,
             "margins": margins,
-            "rare_rise": np.nanpercentile(rises, _RARELY),
-            **models.settings,
+            "rare_rise": np.nanpercentile(rises, _RARE_RISE_PERCENTILE),
+            **embedded.settings,
         }
     )
-    task = Charging(settings.model_dump(), graphs | ensemble.models)
+    task = Charging(settings.model_dump(), models)
     rows = unseen[spread_out(len(unseen), CHECKS)]
     questions = [records.question(at, task.needs) for at in hours.ends[rows].tolist()]
     questions = [replace(q, events=list(map(event_on_grid, q.events))) for q in questions]
@@ -146,12 +141,9 @@ def fit(job: Job) -> Fitted:
         step=HOUR,
         inputs=_inputs(records, normal, int(hours.ends[learned[-1]])),
         settings=settings,
-        graphs=exports,
+        graphs={name: each.to_onnx() for name, each in models.items()},
         splits=split.spans(hours.ends),
-        candidates=[
-            Candidate(f"learned effects, for {method}", error, method != "hold"),
-            Candidate("no effect, for hold", naive, method == "hold"),
-        ],
+        candidates=listed(errors, list(errors)[method == "hold"]),
         scores=[each.mae for each in tested if len(each.truth)],
         lost_to_naive=method != "hold" and tested[GAS_USE].gain.mean < 0,
         naive="that a change of matrix has no effect, in which case one may as well hold it",

@@ -1,4 +1,4 @@
-"""How the furnace would run on by itself, by its forecaster: the ground that episodes stand on.
+"""The baseline of each episode: the forecast of the furnace under an unchanged matrix.
 
 A matrix's effect is added to this, so the forecaster is rolled forward once for each start, and
 not again for each episode.
@@ -26,7 +26,7 @@ _MIN_STARTS = 10
 class Futures:
     at: Times
     # Shape (starts, SIGNALS, minutes), as the health classifier takes them: the forecast signals,
-    # the blast held where it was, and NaN for the rest. One period more than an episode leads in.
+    # the blast held where it was, and NaN for the rest. Two extra periods precede the episode.
     minutes: Floats
 
 
@@ -40,16 +40,16 @@ def roll_forward(forecast: Forecast, history: History, at: Times, seed: int) -> 
     means = window.means(history, at)
     truth = window.means(history, at + ahead * window.step, ahead)[:, :count]
     errors = truth - _forecast(forecast, means, at)
-    sound = np.isnan(errors).mean(axis=-1).max(axis=-1) < 0.1
-    if sound.sum() < _MIN_STARTS:
+    usable = np.isnan(errors).mean(axis=-1).max(axis=-1) < 0.1
+    if usable.sum() < _MIN_STARTS:
         raise InputError("too little of the history runs steadily for 4 h with every signal good")
-    at, means, errors = at[sound], means[sound], np.nan_to_num(errors[sound])
+    at, means, errors = at[usable], means[usable], np.nan_to_num(errors[usable])
     held = window.prepare(means, at).last[..., None]
     periods = []
     for decision in range(DECISIONS + 2):
         following = np.repeat(held, ahead, axis=-1)
         expected = _forecast(forecast, means, at + decision * DECISION_PERIOD)
-        # A forecaster that has been led out of its depth falls back to where the signal began.
+        # Where the forecaster gives no value, the signal returns to its starting value.
         expected = np.where(np.isnan(expected), held[:, :count], expected)
         following[:, :count] = expected + random.permutation(errors)
         means = np.concatenate([means, following], axis=-1)[..., -window.steps :]

@@ -1,8 +1,8 @@
 """One level's response to the matrix, by Bayesian regression on a furnace's hours.
 
 Raw materials move a level as much as a change of matrix does, and for days. So the regression is
-on each hour's surprise: what is left once the hours before it have been allowed for. That also
-keeps an operator's reaction to a bad shift from passing for the effect of the change.
+on each hour's innovation: the part that the hours before it do not predict. Then an operator's
+reaction to a bad shift is also not mistaken for the effect of the change.
 """
 
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from tuyere_models.core.arrays import Floats, Ints
 from tuyere_training.learners.linear import huber_weights
 
 _MEMORIES = np.array([1, 2, 4, 8, 24, 96])  # hours, over each of which the past is averaged
-_OUTLIER = 2.0  # sds beyond which an hour counts by its distance, not its square
+_OUTLIER = 2.0  # the slope of the Huber loss, in standard deviations
 
 
 @dataclass(frozen=True)
 class Posterior:
     mean: Floats  # shape (columns,)
     covariance: Floats
-    surprise: float  # the mean size of what is left of an hour
+    error: float  # the mean absolute residual
 
 
 def regress(columns: Floats, groups: Ints, level: Floats) -> Posterior:
@@ -39,13 +39,17 @@ def regress(columns: Floats, groups: Ints, level: Floats) -> Posterior:
     weights = np.zeros(columns.shape[1])
     priors = np.full(groups.max() + 1, 0.1 * table[:, -1].var() + 1e-12)
     for _ in range(3):
-        leaving = np.append(-weights, 1)
-        carried = np.linalg.lstsq((pasts @ leaving).T, table @ leaving)[0]
-        surprises = table - np.tensordot(carried, pasts, 1)
-        left = surprises @ leaving
-        usual = 1.48 * np.median(np.abs(left)) + 1e-9
-        trust = huber_weights(left, _OUTLIER * usual)
-        gram = (surprises.T * trust) @ surprises / (np.mean(trust * left**2) + 1e-12)
+        to_residual = np.append(-weights, 1)
+        autoregression = np.linalg.lstsq((pasts @ to_residual).T, table @ to_residual)[0]
+        innovations = table - np.tensordot(autoregression, pasts, 1)
+        residuals = innovations @ to_residual
+        usual = 1.48 * np.median(np.abs(residuals)) + 1e-9
+        row_weights = huber_weights(residuals, _OUTLIER * usual)
+        gram = (
+            (innovations.T * row_weights)
+            @ innovations
+            / (np.mean(row_weights * residuals**2) + 1e-12)
+        )
         for _ in range(8):  # MacKay's updates, with one pseudo-observation to steady them
             covariance = np.linalg.inv(gram[:-1, :-1] + np.diag(1 / priors[groups]))
             weights = covariance @ gram[:-1, -1]
@@ -53,5 +57,5 @@ def regress(columns: Floats, groups: Ints, level: Floats) -> Posterior:
             priors = (np.bincount(groups, weights**2) + priors) / (
                 np.bincount(groups, determined) + 1
             )
-    surprise = float(np.abs(surprises @ np.append(-weights, 1)).mean())
-    return Posterior(weights, covariance, surprise)
+    error = float(np.abs(innovations @ np.append(-weights, 1)).mean())
+    return Posterior(weights, covariance, error)

@@ -3,6 +3,8 @@
 `table` has shape (rows, features). `moves` has shape (rows, knots, signals), with NaN if unknown.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints
@@ -14,7 +16,7 @@ from tuyere_training.learners.shallow import Network
 RIDGE_PENALTY = 0.15  # for each row, on standardised inputs
 ELM_UNITS = 200
 TREES, MAX_TREE_ROWS = 160, 30_000
-_BOOSTING = {
+_BOOSTING: dict[str, Any] = {
     # The median: a controlled signal mostly stays where it is, and a mean would always miss that.
     "objective": "reg:absoluteerror",
     "max_depth": 4,

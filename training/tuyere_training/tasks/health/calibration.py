@@ -33,7 +33,7 @@ _ANY = (-1e9, 1e9)
 
 
 def calibrate(means: Floats, eligible: Mask, period: int, drifts: bool) -> tuple[Normal, list[str]]:
-    """From minute means, shape (SIGNALS, minutes). The texts say what is left out, and why."""
+    """From minute means, shape (SIGNALS, minutes). The notes say what is left out, and why."""
     values, age = fill_from_past(means)
     values[age > period + 1] = np.nan
     calm = eligible & _running(values)
@@ -81,7 +81,7 @@ def calibrate(means: Floats, eligible: Mask, period: int, drifts: bool) -> tuple
 
 
 def _running(values: Floats) -> Mask:
-    """Near the pressures and the blast of the furnace's fuller days."""
+    """The minutes in which pressures and blast are near those of full production."""
     running: Mask = ~np.isnan(values[gate.DROP])
     for row in (gate.DROP, gate.TOP_PRESSURE, gate.METER):
         known = values[row, running & ~np.isnan(values[row])]
@@ -105,23 +105,24 @@ def _unusable(name: str, known: Floats, minutes: int) -> str | None:
 
 
 def _frozen_after(samples: Floats, period: int) -> int | None:
-    """Three times a stillness that is already rare. None for a signal that often rests."""
+    """Three times the length of a rare unchanged run. None if the signal is often unchanged."""
     still = np.abs(np.diff(samples)) <= 1e-9
     if still.mean() > 0.5:
         return None
-    spells = lasted(still)[:-1][~still[1:]] + 1
-    minutes = max(6, 3 * int(np.quantile(spells, 0.999))) * period
+    run_lengths = lasted(still)[:-1][~still[1:]] + 1
+    minutes = max(6, 3 * int(np.quantile(run_lengths, 0.999))) * period
     return minutes if minutes <= WINDOW // 2 else None
 
 
 def _swings(means: Floats, calm: Mask, normal: Normal) -> dict[str, float]:
+    """The usual swing of pressure and of top temperature within a window."""
     away = departures(gate.screen(means[None], normal).values, normal)[0]
     away[:, ~calm] = np.nan
     windows = np.lib.stride_tricks.sliding_window_view(away, WINDOW, axis=1)[:, :: WINDOW // 4]
     known = (~np.isnan(windows[TIGHTNESS])).sum(axis=1)
     whole = windows.swapaxes(0, 1)[known >= 0.9 * known.max()]
     usual = np.median(trends(block_levels(whole)).swing, axis=0)
-    # The floors keep a very quiet history from making every ripple a swing.
+    # Without the lower limits, every ripple would count as a swing after a very quiet history.
     return {
         "pressure_swing": max(float(usual[TIGHTNESS]), 0.008),
         "top_swing": max(float(usual[TOP_HEAT]), 4.0),

@@ -6,86 +6,80 @@ from functools import lru_cache, partial
 from tuyere_models.core.arrays import Ints
 from tuyere_models.tasks.health.task import RULE
 from tuyere_training.learners.export import Exportable
+from tuyere_training.pipeline.candidates import listed
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Candidate, Job
-from tuyere_training.tasks.health.dataset import Lessons, furnace_lessons, lived
+from tuyere_training.tasks.health.dataset import Dataset, furnace_dataset, run_with_upsets
 from tuyere_training.tasks.health.labelled import Labelled
 from tuyere_training.tasks.health.scoring import measures
 
 NETWORKS = ("tcn", "cnn", "lstm", "elm")
 METHODS = (*NETWORKS, RULE)
-# Simulated afresh for each training, so that tuning on a calm history forgets no upset.
-REHEARSED_SEEDS = range(1000, 1012)
-# The rubric knows little that the pretrained weights do not, so its labels get a light touch.
+# These furnaces are mixed into tuning, so that a network tuned on a calm history forgets no upset.
+REHEARSAL_SEEDS = range(1000, 1012)
+# The rubric knows little that the pretrained weights do not, so it gets fewer steps.
 STEPS, RUBRIC_STEPS = 600, 150
 MAX_VALIDATION_MINUTES = 10_000
+_NAIVE = "The rule (naive)"
 
 
 @dataclass(frozen=True)
-class Contender:
-    name: str
+class Choice:
     method: str
-    graph: Exportable | None = None
+    model: Exportable | None  # None for the rule
+    candidates: list[Candidate]
+    notes: list[str]
 
 
-def choose(
-    job: Job, history: Labelled, recorded: Ints, split: Split
-) -> tuple[Contender, list[Candidate], list[str]]:
-    contenders = [Contender("The rule (naive)", RULE)]
-    if job.method != RULE:
-        contenders += networks(job, history.lessons(recorded[split.training][-1]))
+def choose(job: Job, history: Labelled, recorded: Ints, split: Split) -> Choice:
+    models: dict[str, Exportable | None] = {_NAIVE: None}
+    method = NETWORKS[0] if job.method == "auto" else job.method
+    if method != RULE:
+        models |= fit_networks(job, method, history.dataset(recorded[split.training][-1]))
     minutes = recorded[split.validation]
     minutes = minutes[spread_out(len(minutes), MAX_VALIDATION_MINUTES)]
-    judged = [
-        measures(history.grades[minutes], grades)
-        for grades in history.graded(minutes, [each.graph for each in contenders])
-    ]
-    # Accuracy alone would overlook the rare grades, and macro F1 alone hangs on a few minutes.
-    errors = [
-        1 - (each["Accuracy"][0] + each["Macro F1"][0]) / 2 if "Accuracy" in each else 1.0
-        for each in judged
-    ]
-    best, notes = len(contenders) - 1, []
-    if history.by_plant and "Accuracy" in judged[0]:
-        eligible = range(job.method not in ("auto", RULE), len(contenders))
+    graded = history.graded(minutes, list(models.values()))
+    scored = [measures(history.grades[minutes], grades) for grades in graded]
+    # Accuracy alone would overlook the rare grades, and macro F1 alone depends on a few minutes.
+    errors = {
+        name: 1 - (each["Accuracy"][0] + each["Macro F1"][0]) / 2 if "Accuracy" in each else 1.0
+        for name, each in zip(models, scored, strict=True)
+    }
+    best, notes = list(models)[-1], []
+    if history.by_plant and "Accuracy" in scored[0]:
+        eligible = [name for name in models if models[name] or job.method in ("auto", RULE)]
         best = min(eligible, key=errors.__getitem__)
-        if job.method == "auto" and best == 0:
+        if job.method == "auto" and best == _NAIVE:
             notes.append("No network beat the rule on the validation minutes, so it is served.")
-        elif errors[best] > errors[0]:
+        elif errors[best] > errors[_NAIVE]:
             notes.append("This network lost to the rule on the validation minutes.")
-    elif best:
+    elif best != _NAIVE:
         notes.append("Only a plant's own grades can choose between the rule and a network.")
-    if best:
+    if best != _NAIVE:
         notes.append("The network starts from weights that were trained on simulated furnaces.")
-    candidates = [
-        Candidate(each.name, error, each is contenders[best])
-        for each, error in zip(contenders, errors, strict=True)
-    ]
-    return contenders[best], candidates, notes
+    return Choice(method if models[best] else RULE, models[best], listed(errors, best), notes)
 
 
-def networks(job: Job, own: Lessons) -> list[Contender]:
+def fit_networks(job: Job, method: str, own: Dataset) -> dict[str, Exportable]:
+    """The pretrained network and, if there are labels, the one tuned on them, by their titles."""
     # Imported here, so that the other tasks and the rule do not wait for torch.
     from tuyere_training.learners.torch_export import TorchModel
     from tuyere_training.tasks.health.learning import tune
-    from tuyere_training.tasks.health.networks import SHAPES, Fitting, pretrained
+    from tuyere_training.tasks.health.networks import SHAPES, AdaptedClassifier, pretrained
 
-    method, drifts = "tcn" if job.method == "auto" else job.method, bool(own.drifts[0])
-    start = pretrained(method)
-    fittings = {"as pretrained": Fitting(start)}
+    start, drifts = pretrained(method), bool(own.drifts[0])
+    networks = {"as pretrained": AdaptedClassifier(start)}
     if own.grades.any():
         job.progress("Simulating upsets to rehearse", 0, 1)
-        rehearsal = _rehearsal(REHEARSED_SEEDS, drifts)
+        rehearsal = _rehearsal(REHEARSAL_SEEDS, drifts)
         job.progress("Simulating upsets to rehearse", 1, 1)
         steps, progress = RUBRIC_STEPS if drifts else STEPS, partial(job.progress, "Tuning")
-        fittings["tuned"] = tune(start, own, rehearsal, steps, job.seed, progress)
-
-    return [
-        Contender(f"{method.upper()}, {name}", method, TorchModel(each, SHAPES))
-        for name, each in fittings.items()
-    ]
+        networks["tuned"] = tune(start, own, rehearsal, steps, job.seed, progress)
+    return {f"{method.upper()}, {n}": TorchModel(each, SHAPES) for n, each in networks.items()}
 
 
 @lru_cache(maxsize=2)
-def _rehearsal(seeds: range, drifts: bool) -> Lessons:
-    return Lessons.joined([furnace_lessons(seed, lived(seed, 2, 4), drifts) for seed in seeds])
+def _rehearsal(seeds: range, drifts: bool) -> Dataset:
+    return Dataset.joined(
+        [furnace_dataset(seed, run_with_upsets(seed, 2, 4), drifts) for seed in seeds]
+    )

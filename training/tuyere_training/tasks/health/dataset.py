@@ -1,4 +1,4 @@
-"""Simulated furnaces as lessons for a network: many upsets, and the gaps that real units have."""
+"""Training data for the networks. Simulated data has many upsets, and a real unit's gaps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,8 +26,8 @@ from tuyere_training.tasks.health.calibration import calibrate
 from tuyere_training.tasks.health.timeline import Timeline
 
 _DAY = DAY // MINUTE
-# What is brought on, and how often. NONE stands for a planned stop.
-_PROVOCATIONS = {
+# The upsets that are forced, with the share of each. NONE stands for a planned stop.
+_UPSET_SHARES = {
     Upset.HANGING: 0.4,
     Upset.CHANNELLING: 0.3,
     Upset.SLIP: 0.08,
@@ -35,8 +35,8 @@ _PROVOCATIONS = {
     Upset.CHILL: 0.04,
     Upset.NONE: 0.1,
 }
-# How often a window goes without each departure: where the normal is fixed, and where it drifts.
-_LACKING = {
+# The share of windows that lack each departure: with a fixed normal, and with a drifting one.
+_DROPOUT = {
     row.TOP_PRESSURE: (0.0, 0.03),
     row.TOP_HEAT: (0.01, 0.05),
     row.SPREAD: (0.1, 0.3),
@@ -47,12 +47,12 @@ _LACKING = {
 }
 
 
-def lived(seed: int, calm_days: int, provoked_days: int) -> list[History]:
-    """A furnace left to its operator, and then given an upset or a stop every few hours."""
+def run_with_upsets(seed: int, calm_days: int, upset_days: int) -> list[History]:
+    """A furnace run normally, and then given an upset or a stop every few hours."""
     furnace, random = Furnace(seed), np.random.default_rng(seed)
     parts = [furnace.advance(calm_days * _DAY)]
-    while furnace.minute < (calm_days + provoked_days) * _DAY:
-        upset = Upset(random.choice(list(_PROVOCATIONS), p=list(_PROVOCATIONS.values())))
+    while furnace.minute < (calm_days + upset_days) * _DAY:
+        upset = Upset(random.choice(list(_UPSET_SHARES), p=list(_UPSET_SHARES.values())))
         if parts[-1].truth["grade"][-1] > OFF_BLAST:
             if upset is Upset.NONE:
                 furnace.stop(int(random.integers(30, 300)))
@@ -77,12 +77,12 @@ def samples_of(parts: Sequence[History]) -> Samples:
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """Furnaces end to end. Each array's first axis is the minutes, unless it says otherwise."""
+class Dataset:
+    """One furnace after another. Each array's first axis is the minutes, unless stated."""
 
     departures: NDArray[Any]  # shape (10, minutes); float32, which halves the time of a batch
     scales: NDArray[Any]
-    grades: Ints  # UNKNOWN where a network is not asked
+    grades: Ints  # UNKNOWN for the minutes that are not learned from
 
     @classmethod
     def of(cls, timeline: Timeline, grades: Ints, normal: Normal) -> Self:
@@ -94,7 +94,7 @@ class Lessons:
         return cls(away, each, np.where(asked, grades, UNKNOWN))
 
     @classmethod
-    def joined(cls, parts: Sequence["Lessons"]) -> Self:
+    def joined(cls, parts: Sequence["Dataset"]) -> Self:
         return cls(
             np.hstack([part.departures for part in parts]),
             np.vstack([part.scales for part in parts]),
@@ -106,12 +106,12 @@ class Lessons:
         return self.scales[:, -1] > 0
 
     def batch(self, minutes: Ints, random: np.random.Generator | None = None) -> Inputs:
-        """The windows that end at `minutes`. `random` takes signals away and moves levels."""
+        """The windows that end at `minutes`. With `random`, signals drop out and levels shift."""
         every = np.lib.stride_tricks.sliding_window_view(self.departures, WINDOW, axis=1)
         windows, furnaces = every.swapaxes(0, 1)[minutes - WINDOW + 1], self.scales[minutes]
         drifts = furnaces[:, -1] > 0
         if random:
-            for departure, shares in _LACKING.items():
+            for departure, shares in _DROPOUT.items():
                 windows[random.random(len(minutes)) < np.take(shares, drifts), departure] = np.nan
             moved = 0.5 * DRIFT * random.standard_normal((drifts.sum(), len(DRIFT)))
             windows[drifts] += moved[..., None].astype(np.float32)
@@ -123,8 +123,8 @@ class Lessons:
         return graph_inputs(windows, burden, block_levels(windows), eased, furnace)
 
 
-def furnace_lessons(seed: int, parts: Sequence[History], drifts: bool) -> Lessons:
-    """With a normal that drifts, the furnace is known only as a plant would know it."""
+def furnace_dataset(seed: int, parts: Sequence[History], drifts: bool) -> Dataset:
+    """With `drifts` the normal is calibrated as at a plant. Without, it is the simulator's own."""
     [unit] = parse_plant(PLANT).units.values()
     timeline = Timeline.of(read_history(samples_of(parts), unit))
     truth = np.concatenate([part.truth["grade"] for part in parts])
@@ -132,14 +132,14 @@ def furnace_lessons(seed: int, parts: Sequence[History], drifts: bool) -> Lesson
     grades = np.where(minute >= 0, truth[minute.clip(0)], UNKNOWN)
     random, known_for = np.random.default_rng([seed, 1]), len(parts[0].minutes)
     if drifts:
-        timeline = _poorer(timeline, random)
+        timeline = _with_fewer_instruments(timeline, random)
         known_for = int(random.uniform(2 * _DAY, known_for))
     calm = (grades > OFF_BLAST) & (minute < known_for)
     normal, _ = calibrate(timeline.means, calm, timeline.period, drifts)
-    return Lessons.of(timeline, grades, normal if drifts else as_graded(normal, Furnace(seed)))
+    return Dataset.of(timeline, grades, normal if drifts else as_graded(normal, Furnace(seed)))
 
 
-def _poorer(timeline: Timeline, random: np.random.Generator) -> Timeline:
+def _with_fewer_instruments(timeline: Timeline, random: np.random.Generator) -> Timeline:
     """Some units log only every few minutes, and some have no flow meter."""
     period = int(random.integers(2, 6)) if random.random() < 0.12 else 1
     means = np.where(np.arange(len(timeline.time)) % period == 0, timeline.means, np.nan)
@@ -150,7 +150,7 @@ def _poorer(timeline: Timeline, random: np.random.Generator) -> Timeline:
 
 
 def as_graded(normal: Normal, furnace: Furnace) -> Normal:
-    """The yardsticks by which the simulator grades. Tuning finds a plant's from its own grades."""
+    """The normal that the simulator grades against. A plant's is learned from its grades."""
     constants = furnace.constants
     levels = {
         "blast_volume": constants.blast_volume * constants.meter_gain,

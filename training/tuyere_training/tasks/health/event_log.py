@@ -25,7 +25,7 @@ _COLUMNS = {
 
 
 class Condition(Enum):
-    """Each value is a pattern of the words for it. The first that fits decides."""
+    """Each value is a pattern of the words for it. The first that matches decides."""
 
     UPSET = (
         r"\b(hang|slip|channel|chill|cold hearth|overheat|scaffold|upset|abnormal|unstable|not )"
@@ -89,7 +89,7 @@ def _stretches(where: str, entries: dict[int, Row], unit: Unit) -> list[Stretch]
             ) from None
     stretches = []
     for number, (*ends, condition) in entries.items():
-        # Each by itself: a log is not in time order, so a repeated hour cannot be told by it.
+        # Each by itself: a log is not in time order, so its order cannot settle a repeated hour.
         read = [read_times([cell], form, unit.zone, LATEST) for cell in ends]
         for cell, (_, causes) in zip(ends, read, strict=True):
             if causes:

@@ -16,7 +16,7 @@ from tuyere_training.tasks.health.labelled import labelled
 from tuyere_training.tasks.health.scoring import scores
 from tuyere_training.tasks.health.timeline import Timeline
 
-MAX_TEST_MINUTES = 60_000  # the latest, and in a row, so that alarms can be counted
+MAX_TEST_MINUTES = 60_000  # the latest, and consecutive, so that alarms can be counted
 
 
 def fit(job: Job) -> Fitted:
@@ -27,15 +27,16 @@ def fit(job: Job) -> Fitted:
         raise InputError(f"health needs over {MIN_HOURS} h of pressure_drop, and has {hours:.1f}")
     split = Split(len(recorded))
     history = labelled(job, timeline, recorded[split.before_test][-1])
-    chosen, candidates, notes = choose(job, history, recorded, split)
+    chosen = choose(job, history, recorded, split)
 
     tested = _every_minute(recorded[split.test], timeline.period)[-MAX_TEST_MINUTES:]
     job.progress("Grading the test minutes", 0, 1)
-    labels, (grades, ruled) = history.grades[tested], history.graded(tested, [chosen.graph, None])
+    labels, (grades, ruled) = history.grades[tested], history.graded(tested, [chosen.model, None])
     job.progress("Grading the test minutes", 1, 1)
     source = "the grade column" if history.by_plant else "the rubric"
     settings = HealthSettings.model_validate({"method": chosen.method, "normal": history.normal})
-    task = Health(settings.model_dump(), {"health": chosen.graph} if chosen.graph else {})
+    models = {"health": chosen.model} if chosen.model else {}
+    task = Health(settings.model_dump(), models)
     at = timeline.time[tested[spread_out(len(tested), CHECKS)]]
     scored = scores(f"Against {source}", labels, grades, ruled)
     return Fitted(
@@ -47,21 +48,16 @@ def fit(job: Job) -> Fitted:
             if name in history.normal.levels and name != UPTAKE_SPREAD
         },
         settings=settings,
-        graphs={"health": chosen.graph.to_onnx()} if chosen.graph else {},
+        graphs={name: each.to_onnx() for name, each in models.items()},
         splits=split.spans(timeline.time[recorded]),
-        candidates=candidates,
+        candidates=chosen.candidates,
         scores=scored,
         # The rubric is the rule with hindsight, so only a plant's own grades can judge the two.
         lost_to_naive=history.by_plant and scored[0].model < (scored[0].naive or 0),
         naive="a plain rule on the same window; each row is a minute that has a pressure drop",
-        checks=[
-            (records.question(when, task.needs), outcome)
-            for when, outcome in zip(
-                at.tolist(), task.answer_each(records.history, at), strict=True
-            )
-        ],
+        checks=records.checks(at, task.needs, task.answer_each(records.history, at)),
         figures=grade_figures(source, timeline.means[:, tested], labels, grades, ruled),
-        notes=[*history.notes, *notes],
+        notes=[*history.notes, *chosen.notes],
     )
 
 

@@ -25,14 +25,14 @@ from tuyere_models.tasks.health.normal import Normal
 from tuyere_training.tasks.health.event_log import Condition, Stretch
 from tuyere_training.tasks.health.timeline import Timeline
 
-_LONGEST_HELD = 12 * HOUR  # a grade that is given once a shift stands for that shift
-_SURROUNDING = 3 * DAY // MINUTE  # the running that the rubric takes for a minute's normal
-_BACKDATED = 30  # minutes by which an upset's start may be moved back to its first signs
+_MAX_GRADE_AGE = 12 * HOUR  # a grade that is given once a shift stands for that shift
+_SURROUNDING = 3 * DAY // MINUTE  # minutes around a minute, from which the rubric takes its normal
+_MAX_BACKDATING = 30  # minutes by which an upset's start may be moved back to its first signs
 _STEADY_EVERY = 10  # minutes
 
 
 def plant_grades(column: Series, time: Times) -> Ints:
-    """Each grade stands until the next, for at most twice the time that is usual between them."""
+    """Each grade holds until the next, but for at most twice the usual time between grades."""
     given = ~np.isnan(column.value)
     at, grade = column.time[given], column.value[given]
     for row in np.flatnonzero(grade != grade.round())[:1]:
@@ -42,11 +42,12 @@ def plant_grades(column: Series, time: Times) -> Ints:
         )
     usual = np.median(np.diff(at)) if len(at) > 1 else MINUTE
     latest = np.searchsorted(at, time, side="right") - 1
-    stands = (latest >= 0) & (column.held | (time - at[latest] < min(2 * usual, _LONGEST_HELD)))
+    stands = (latest >= 0) & (column.held | (time - at[latest] < min(2 * usual, _MAX_GRADE_AGE)))
     return np.where(stands, grade[latest], UNKNOWN).astype(np.int64)
 
 
 def logged(log: Sequence[Stretch], time: Times, *conditions: Condition) -> Mask:
+    """The minutes for which the log names one of the conditions."""
     within = np.zeros(len(time), bool)
     for stretch in log:
         within[_minutes_of(stretch, time)] |= stretch.condition in conditions
@@ -54,16 +55,16 @@ def logged(log: Sequence[Stretch], time: Times, *conditions: Condition) -> Mask:
 
 
 def rubric_grades(timeline: Timeline, normal: Normal, log: Sequence[Stretch]) -> Ints:
-    """The rule's limits, applied with the hindsight that a live answer lacks."""
+    """The rubric: the rule's limits, applied with knowledge of the later minutes too."""
     screened = gate.screen(timeline.means[None], normal)
-    away = _about_surroundings(departures(screened.values, normal)[0])
+    away = _without_drift(departures(screened.values, normal)[0])
     burden = rule.Burden.of(away[None], normal.scales)
     upset = rule.upset_grades(rule.eased(away[None], burden, normal.scales))[0]
     tight, hot = rule.warning_signs(away[None], normal.scales)
     warned = since(tight[0] | hot[0]) < 3
-    # Signs that went on to an upset were its beginning.
+    # Warning signs that led to an upset count as its beginning.
     until_upset, until_calm = (since(each[::-1])[::-1] for each in (upset <= MILD, ~warned))
-    began = warned & (until_upset <= np.minimum(until_calm, _BACKDATED))
+    began = warned & (until_upset <= np.minimum(until_calm, _MAX_BACKDATING))
     upset = np.where(began, np.minimum(upset, MILD), upset)
 
     unsure = np.isnan(away[DROP]) | logged(log, timeline.time, Condition.UNKNOWN)
@@ -85,7 +86,7 @@ def _minutes_of(stretch: Stretch, time: Times) -> slice:
     return slice(*np.searchsorted(time, [stretch.start, stretch.end + MINUTE]).tolist())
 
 
-def _about_surroundings(away: Floats) -> Floats:
+def _without_drift(away: Floats) -> Floats:
     """Departures from the median of the days before and after, as far as a normal may drift."""
     running = pd.DataFrame(np.where(away[DROP] > -0.3, away, np.nan)[:, ::_STEADY_EVERY].T)
     around = running.rolling(_SURROUNDING // _STEADY_EVERY, center=True, min_periods=1).median()

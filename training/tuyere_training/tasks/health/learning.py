@@ -1,4 +1,4 @@
-"""How the networks learn: first from many simulated furnaces, then from one plant's labels."""
+"""Pretraining the networks on many simulated furnaces, and tuning them on one plant's labels."""
 
 import copy
 from collections.abc import Callable, Iterable
@@ -14,14 +14,14 @@ from tuyere_models.core.arrays import Ints
 from tuyere_models.tasks.health.features import Inputs
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_training.learners.torch_training import minimise, reproducibly
-from tuyere_training.tasks.health.dataset import Lessons
-from tuyere_training.tasks.health.networks import Classifier, Fitting
+from tuyere_training.tasks.health.dataset import Dataset
+from tuyere_training.tasks.health.networks import AdaptedClassifier, Classifier
 from tuyere_training.tasks.health.scoring import flagged
 
 StepsDone: TypeAlias = Callable[[int, int], None]  # how many steps of how many
 
 BATCH = 128
-RATE = 0.001  # the paper's; here the rate rises to twice this and falls to nothing
+RATE = 0.001  # the paper's; here the rate rises to twice this and falls to zero
 _RIDGE = 1e-4  # of the ELM's least squares, for each row
 # A plant's own limits may lie far from the calibrated ones, but the weights should stay close.
 _LIMITS_RATE, _WEIGHTS_RATE = 0.008, 0.00005
@@ -29,12 +29,12 @@ _REHEARSED = 32  # simulated windows in each step of tuning
 _descend = partial(minimise, weight_decay=0.05, warm_up=0.05, linear=True, fused=True)
 
 
-def pretrain(method: str, lessons: Lessons, steps: int, progress: StepsDone) -> Classifier:
-    random, graded = np.random.default_rng(0), np.flatnonzero(lessons.grades)
+def pretrain(method: str, dataset: Dataset, steps: int, progress: StepsDone) -> Classifier:
+    random, graded = np.random.default_rng(0), np.flatnonzero(dataset.grades)
 
     def batch() -> tuple[Tensor, Tensor, Tensor]:
         minutes = random.choice(graded, BATCH)
-        return _tensors(lessons.batch(minutes, random), lessons.grades[minutes])
+        return _tensors(dataset.batch(minutes, random), dataset.grades[minutes])
 
     def loss() -> Tensor:
         minutes, summary, truth = batch()
@@ -50,11 +50,11 @@ def pretrain(method: str, lessons: Lessons, steps: int, progress: StepsDone) -> 
 
 
 def tune(
-    start: Classifier, own: Lessons, rehearsal: Lessons, steps: int, seed: int, progress: StepsDone
-) -> Fitting:
-    """Simulated upsets are rehearsed beside the plant's minutes, which may hold none at all."""
-    random, fitting = np.random.default_rng(seed), Fitting(copy.deepcopy(start))
-    # Upsets count threefold, as in pretraining, or tuning would trade them for the common grades.
+    start: Classifier, own: Dataset, rehearsal: Dataset, steps: int, seed: int, progress: StepsDone
+) -> AdaptedClassifier:
+    """Each batch also has simulated upsets, since the plant's own minutes may have none."""
+    random, adapted = np.random.default_rng(seed), AdaptedClassifier(copy.deepcopy(start))
+    # Upsets count threefold, as in pretraining, or tuning would favour the common grades.
     upsets = np.flatnonzero(flagged(own.grades))
     labelled = np.concatenate([np.flatnonzero(own.grades), upsets, upsets])
     graded = np.flatnonzero(rehearsal.grades)
@@ -63,18 +63,18 @@ def tune(
         ours, theirs = random.choice(labelled, BATCH), random.choice(graded, _REHEARSED)
         *real, truth = _tensors(own.batch(ours), own.grades[ours])
         *recalled, known = _tensors(rehearsal.batch(theirs, random), rehearsal.grades[theirs])
-        both = map(torch.cat, zip(fitting.adjusted(*real), recalled, strict=True))
-        return cross_entropy(fitting.classifier(*both), torch.cat([truth, known]))
+        both = map(torch.cat, zip(adapted.adjusted(*real), recalled, strict=True))
+        return cross_entropy(adapted.classifier(*both), torch.cat([truth, known]))
 
     # Only a plant's own grades can say where its limits are. The rubric's come from the normal.
     limits_rate = 0.0 if own.drifts[0] else _LIMITS_RATE
     groups = [
-        ([fitting.minutes, fitting.summary], limits_rate),
-        (list(fitting.classifier.parameters()), _WEIGHTS_RATE),
+        ([adapted.minutes, adapted.summary], limits_rate),
+        (list(adapted.classifier.parameters()), _WEIGHTS_RATE),
     ]
     with reproducibly(seed):
         _descend(loss, groups, steps, progress=progress)
-    return fitting
+    return adapted
 
 
 def _tensors(inputs: Inputs, grades: Ints) -> tuple[Tensor, Tensor, Tensor]:
@@ -97,6 +97,6 @@ def _solve_output(elm: Classifier, batches: Iterable[tuple[Tensor, Tensor, Tenso
         moments += hidden.T @ one_hot(truth, len(LABELS)).float()
         rows += len(truth)
     weights = torch.linalg.solve(gram + _RIDGE * rows * torch.eye(units), moments)
-    # Least squares aims at 0 and 1. Read as logits, those need stretching to be probabilities.
+    # Least squares aims at 0 and 1. To serve as logits, its outputs have to be scaled up.
     elm.output.weight.copy_(7 * weights.T)
     elm.output.bias.zero_()

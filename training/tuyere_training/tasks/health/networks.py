@@ -37,7 +37,7 @@ class Cnn(nn.Module):
         return encoded
 
 
-class Spans(nn.Module):
+class SpanPooling(nn.Module):
     """Each channel's mean and maximum over ever longer spans, since an ELM learns no features."""
 
     _MINUTES = (3, 10, 25, 80)
@@ -54,7 +54,7 @@ class Classifier(nn.Module):
         encoders: dict[str, Callable[[], nn.Module]] = {
             "cnn": Cnn,
             "lstm": lambda: Lstm(CHANNELS, 48, 6),
-            "elm": Spans,
+            "elm": SpanPooling,
         }
         self.encoder = Tcn(CHANNELS, _TCN_WIDTHS) if method == "tcn" else encoders[method]()
         encoded = cast(int, self.encoder.outputs)
@@ -72,8 +72,10 @@ class Classifier(nn.Module):
             self.output = nn.Linear(_HIDDEN, len(LABELS))
 
     def features(self, minutes: Tensor, summary: Tensor) -> Tensor:
-        encoded = self.encoder(_tamed(minutes).transpose(1, 2))
-        hidden: Tensor = self.hidden(torch.cat([encoded, self.summary(_tamed(summary))], dim=1))
+        encoded = self.encoder(_compressed(minutes).transpose(1, 2))
+        hidden: Tensor = self.hidden(
+            torch.cat([encoded, self.summary(_compressed(summary))], dim=1)
+        )
         return hidden
 
     def forward(self, minutes: Tensor, summary: Tensor) -> Tensor:
@@ -81,7 +83,7 @@ class Classifier(nn.Module):
         return logits
 
 
-class Fitting(nn.Module):
+class AdaptedClassifier(nn.Module):
     """A classifier behind a shift and a gain on each input, which learn one furnace's limits."""
 
     def __init__(self, classifier: Classifier) -> None:
@@ -101,8 +103,8 @@ class Fitting(nn.Module):
         return torch.softmax(self.classifier(*self.adjusted(minutes, summary)), dim=1)
 
 
-def _tamed(x: Tensor) -> Tensor:
-    """An upset is tens of times what wavering is, and would otherwise drown it."""
+def _compressed(x: Tensor) -> Tensor:
+    """An upset is tens of times larger than normal variation, and would otherwise hide it."""
     return x * torch.rsqrt(1 + x.abs())
 
 

@@ -13,8 +13,9 @@ from tuyere_models.data.history import History, Series
 from tuyere_models.tasks.health.gate import DROP, minute_means
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
+from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
 
-SLOWEST = 5  # minutes between samples
+MAX_PERIOD = 5  # minutes between samples
 _CHUNK = 256  # windows at a time, which then stay in the processor's cache
 
 
@@ -35,11 +36,7 @@ class Timeline:
                 "plant file, and check --from and --to"
             )
         period = _period(drop)
-        sampled = np.unique(-(-drop.time // MINUTE))
-        breaks = np.flatnonzero(np.diff(sampled) > SPAN)
-        firsts, lasts = sampled[np.append(0, breaks + 1)], sampled[np.append(breaks, -1)]
-        stretches = [np.arange(a - SPAN, b + 1) for a, b in zip(firsts, lasts, strict=True)]
-        time = MINUTE * np.concatenate(stretches)
+        time = fill_gaps(step_ends(drop.time, MINUTE), MINUTE, SPAN * MINUTE, before=SPAN * MINUTE)
         return cls(time, minute_means(history, time), period)
 
     @property
@@ -49,7 +46,7 @@ class Timeline:
         return found[found >= SPAN]
 
     def windows(self, minutes: Ints, normal: Normal, guarded: bool = True) -> Iterator[Windows]:
-        """Those that end at the given positions, a chunk at a time."""
+        """The windows that end at the given positions, a chunk at a time."""
         every = np.lib.stride_tricks.sliding_window_view(self.means, SPAN, axis=1).swapaxes(0, 1)
         for start in range(0, len(minutes), _CHUNK):
             yield Windows.of(every[minutes[start : start + _CHUNK] - SPAN + 1], normal, guarded)
@@ -57,10 +54,10 @@ class Timeline:
 
 def _period(drop: Series) -> int:
     usual = float(np.median(np.diff(drop.time)))
-    if round(usual / MINUTE) > SLOWEST:
+    if round(usual / MINUTE) > MAX_PERIOD:
         raise InputError(
-            f"health needs a sample every {SLOWEST} min or more often, and pressure_drop has one "
-            f"every {duration(usual)}: a hang, a slip or a stove change is over between two such "
-            "records. Export one-minute values"
+            f"health needs a sample every {MAX_PERIOD} min or more often, and pressure_drop has "
+            f"one every {duration(usual)}: a hang, a slip or a stove change is over between two "
+            "such records. Export one-minute values"
         )
     return 1 if drop.held else max(round(usual / MINUTE), 1)

@@ -1,1 +1,1 @@
-"""Training the slag end point: blows, the familiar frames, the three methods, and the call."""
+"""Training the slag end point: the blows, the gate, the three methods, and the call."""

@@ -1,4 +1,4 @@
-"""The training blows, as the service would have tracked them, and what they can teach."""
+"""The training blows, as the service would have tracked them."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,8 +16,8 @@ from tuyere_training.pipeline.flame_folders import natural
 
 MIN_BLOWS = 3  # one to learn from, one to choose the spread on, and one to test
 MAX_CLASSES = 20
-# A blow can teach timing if it is this long, and its frames leave little of it unseen.
-_SHORTEST, _MIN_SEEN = 10 * MINUTE, 0.6
+# Timing is learned from a blow that is at least this long, if frames cover this share of it.
+_MIN_DURATION, _MIN_SEEN = 10 * MINUTE, 0.6
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Blows:
     notes: list[str]
 
 
-def gather(events: list[Event]) -> Blows:
+def collect_blows(events: list[Event]) -> Blows:
     frames = {key: list(each) for key, each in groupby(events, lambda event: event.key)}
     if len(frames) < MIN_BLOWS:
         raise InputError(
@@ -78,12 +78,12 @@ def gather(events: list[Event]) -> Blows:
 
 
 def _is_whole(frames: list[Event]) -> bool:
-    """Without its start, a blow would teach the clock how long its recording is."""
+    """If a blow lacks its start, its length is only that of the recording."""
     steps = np.diff([frame.time for frame in frames])
     return bool(
         frames[0].body["dated"]
         and (frames[0].body["stage"], frames[-1].body["stage"]) == (STAGES[0], STAGES[-1])
-        and _SHORTEST <= steps.sum() < MAX_KEPT * SLOT
+        and _MIN_DURATION <= steps.sum() < MAX_KEPT * SLOT
         and steps[steps <= LONGEST_STEP].sum() >= _MIN_SEEN * steps.sum()
     )
 

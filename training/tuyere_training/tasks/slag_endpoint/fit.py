@@ -15,25 +15,25 @@ from tuyere_models.tasks.slag_endpoint.evidence import Fault
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
-from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, gather
+from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, collect_blows
 from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
 from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
-from tuyere_training.tasks.slag_endpoint.learning import METHODS, Learned, learn
+from tuyere_training.tasks.slag_endpoint.learning import METHODS, Model, learn
 from tuyere_training.tasks.slag_endpoint.scoring import replay, stage_scores, tested, timing_scores
 
-# With fewer blows, the last 15 % are too few to score on, and too many to do without.
+# With fewer blows, the last 15 % are too few to score on, and too many to leave out.
 ENOUGH_BLOWS = 20
 
 
 def fit(job: Job) -> Fitted:
-    unit, blows = job.records.unit, gather(job.records.events)
+    unit, blows = job.records.unit, collect_blows(job.records.events)
     few = len(blows.each) < ENOUGH_BLOWS
     methods = [job.method] if job.method != "auto" else ["grnn"] if few else list(METHODS)
     fold = folds_of(len(blows.each), FOLDS)
     tests = [fold == each for each in np.unique(fold)] if few else [_last_blows(blows)]
     steps, fits = count(1), len(methods) * (len(tests) + few)
 
-    def learned_without(left_out: Mask) -> Learned:
+    def learned_without(left_out: Mask) -> Model:
         return learn(
             replace(blows, each=_picked(blows, ~left_out)),
             methods,
@@ -44,7 +44,7 @@ def fit(job: Job) -> Fitted:
 
     models = [learned_without(test) for test in tests]
     final = learned_without(np.zeros(len(fold), bool)) if few else models[0]
-    # Of all blows: without those under test, the commonest is often the class that they are not.
+    # Counted over all blows. Without the test blows, their own class would often be the rarer one.
     commonest = int(np.bincount(np.concatenate([blow.labels for blow in blows.each])).argmax())
     by_name = {}
     for model, test in zip(models, tests, strict=True):
@@ -58,7 +58,7 @@ def fit(job: Job) -> Fitted:
     scores = (timing_scores(results) if blows.timed else []) + stage_scores(results)
     model_score, naive_score = scores[0].model, scores[0].naive or 0.0
 
-    taught, scored = [each.blow for each in final.seen], [each.seen.blow for each in results]
+    trained, scored = [each.blow for each in final.seen], [each.seen.blow for each in results]
     good = np.vstack([each.blow.readings[each.course.faults == Fault.NONE] for each in final.seen])
     return Fitted(
         method=final.method,
@@ -66,7 +66,7 @@ def fit(job: Job) -> Fitted:
         inputs=dict(zip(NAMES, good[:, MEASURES].T, strict=True)),
         settings=final.settings,
         graphs={name: net.to_onnx() for name, net in final.nets.items()},
-        splits={"training": _span(taught), "test": _span(scored)},
+        splits={"training": _span(trained), "test": _span(scored)},
         candidates=final.candidates,
         scores=scores,
         naive="a fixed blowing time" if blows.timed else "the commonest class",
@@ -109,7 +109,7 @@ def _span(blows: list[Blow]) -> tuple[str, str]:
     return iso(int(blows[0].readings[0, TIME])), iso(int(blows[-1].readings[-1, TIME]))
 
 
-def _checks(final: Learned, job: Job, blows: list[Blow]) -> list[tuple[Question, Outcome]]:
+def _checks(final: Model, job: Job, blows: list[Blow]) -> list[tuple[Question, Outcome]]:
     """From the first and the last test blow, with the readings as a bundle's cases hold them."""
     checks = []
     for blow in (blows[0], blows[-1]):

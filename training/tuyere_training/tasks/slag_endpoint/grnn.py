@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from tuyere_models.core.arrays import Floats
 from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
-from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson
+from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Dataset
 
 PATTERNS = 1200
 SPREADS = (0.15, 0.25, 0.4, 0.6, 0.9, 1.3, 2.0)
@@ -50,23 +50,23 @@ class Grnn:
         return graph.finish(len(self.projection), self.targets.shape[1])
 
 
-def grnns(lesson: Lesson, seed: int) -> dict[str, Exportable]:
-    """At each spread, with the published distance and with a learned one."""
-    standardising = np.diag(1 / (lesson.x.std(axis=0) + 1e-6))
-    # Inputs that say the same thing would otherwise make every distance longer.
+def grnns(dataset: Dataset, seed: int) -> dict[str, Exportable]:
+    """A GRNN for each spread, with the published distance and with a learned one."""
+    standardising = np.diag(1 / (dataset.x.std(axis=0) + 1e-6))
+    # Redundant inputs would otherwise make every distance longer.
     plain = standardising * np.sqrt(min(FEATURES / len(standardising), 1))
-    learned = standardising @ _discriminants(lesson.x @ standardising, lesson)
-    drawn = np.random.default_rng(seed).permutation(len(lesson.x))[:PATTERNS]
+    learned = standardising @ _discriminants(dataset.x @ standardising, dataset)
+    drawn = np.random.default_rng(seed).permutation(len(dataset.x))[:PATTERNS]
     nets: dict[str, Exportable] = {}
     for name, projection in (("standardised", plain), ("discriminant", learned)):
-        x = lesson.x @ projection
+        x = dataset.x @ projection
         _, cluster = np.unique(cdist(x, x[drawn], "sqeuclidean").argmin(1), return_inverse=True)
-        counts = np.bincount(cluster, lesson.weight).astype(float)
+        counts = np.bincount(cluster, dataset.weight).astype(float)
         patterns, targets = (
             np.column_stack(
-                [np.bincount(cluster, lesson.weight * each) / counts for each in rows.T]
+                [np.bincount(cluster, dataset.weight * each) / counts for each in rows.T]
             )
-            for rows in (x, lesson.meaning[lesson.phase])
+            for rows in (x, dataset.targets[dataset.phase])
         )
         for spread in SPREADS:
             net = Grnn(projection, patterns, counts, targets, spread)
@@ -74,12 +74,12 @@ def grnns(lesson: Lesson, seed: int) -> dict[str, Exportable]:
     return nets
 
 
-def _discriminants(x: Floats, lesson: Lesson) -> Floats:
-    """Fisher's directions: those in which phases differ most, against how frames of one do.
+def _discriminants(x: Floats, dataset: Dataset) -> Floats:
+    """Fisher's directions: those in which phases differ most, relative to the spread in a phase.
 
     Frames of one phase come from many blows, so exposure and white balance count for little.
     """
-    _, phase = np.unique(lesson.phase, return_inverse=True)
+    _, phase = np.unique(dataset.phase, return_inverse=True)
     means = np.array([x[phase == each].mean(axis=0) for each in range(phase.max() + 1)])
     within = np.cov((x - means[phase]).T, bias=True) + _SHRINKAGE * np.eye(x.shape[1])
     _, directions = eigh(np.cov(means[phase].T, bias=True), within)

@@ -1,4 +1,4 @@
-"""The paper's rivals: a BP network, and an Elman network that a genetic algorithm starts off."""
+"""The paper's other methods: a BP network, and an Elman network started by a genetic search."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from torch import Tensor
 from tuyere_models.core.arrays import Floats
 from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
 from tuyere_training.learners.torch_training import minimise, reproducibly
-from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Lesson
+from tuyere_training.tasks.slag_endpoint.dataset import FEATURES, Dataset
 
 UNITS = 24
 UPDATES, BATCH, RATE, DECAY = 1200, 128, 0.02, 0.02
@@ -29,13 +29,13 @@ class Elman:
     context: Floats  # (units, units)
     out: Floats  # (units, phases)
     out_bias: Floats
-    meaning: Floats
+    targets: Floats
 
     def __call__(self, x: Floats) -> Floats:
         state = np.zeros((len(x), len(self.context)))
         for into, bias in zip(self.into, self.bias, strict=True):
             state = np.tanh(x @ into + bias + state @ self.context)
-        outputs: Floats = softmax(state @ self.out + self.out_bias, axis=1) @ self.meaning
+        outputs: Floats = softmax(state @ self.out + self.out_bias, axis=1) @ self.targets
         return outputs
 
     def to_onnx(self) -> bytes:
@@ -46,40 +46,40 @@ class Elman:
                 sums = graph.add("Gemm", state, self.context, sums)
             state = graph.add("Tanh", sums)
         phases = graph.add("Softmax", graph.add("Gemm", state, self.out, self.out_bias))
-        graph.add("MatMul", phases, self.meaning)
-        return graph.finish(self.into.shape[1], self.meaning.shape[1])
+        graph.add("MatMul", phases, self.targets)
+        return graph.finish(self.into.shape[1], self.targets.shape[1])
 
 
-def bp(lesson: Lesson, seed: int) -> dict[str, Exportable]:
+def bp(dataset: Dataset, seed: int) -> dict[str, Exportable]:
     with reproducibly(seed):
-        learner = _Learner(lesson, lesson.x.shape[1])
+        learner = _Learner(dataset, dataset.x.shape[1])
         return {f"{UNITS} units": learner.descend(learner.population(1)[0])}
 
 
-def ga_elman(lesson: Lesson, seed: int) -> dict[str, Exportable]:
+def ga_elman(dataset: Dataset, seed: int) -> dict[str, Exportable]:
     with reproducibly(seed):
-        learner = _Learner(lesson, FEATURES)
+        learner = _Learner(dataset, FEATURES)
         return {f"{UNITS} units": learner.descend(learner.evolve())}
 
 
 class _Learner:
-    """A network's weights are one vector, which is its genes."""
+    """Holds a network's weights as one vector, which the genetic search uses as its genes."""
 
-    def __init__(self, lesson: Lesson, width: int) -> None:
+    def __init__(self, dataset: Dataset, width: int) -> None:
         """`width` inputs make a step."""
-        self._meaning = lesson.meaning
-        steps = lesson.x.reshape(-1, width)
-        # The moments rise and fall together, and what matters is how they part.
+        self._targets = dataset.targets
+        steps = dataset.x.reshape(-1, width)
+        # The colour moments are strongly correlated and their differences matter, so whiten them.
         scale = steps.std(axis=0) + 1e-6
         variances, axes = np.linalg.eigh(
             np.cov((steps / scale).T, bias=True) + 1e-2 * np.eye(width)
         )
         self._mean, self._whitening = steps.mean(axis=0), axes / np.sqrt(variances) / scale[:, None]
         whitened = (steps - self._mean) @ self._whitening
-        self._x = torch.tensor(whitened.reshape(len(lesson.x), -1, width), dtype=torch.float32)
-        self._phase = torch.tensor(lesson.phase)
-        self._weight = torch.tensor(lesson.weight / lesson.weight.mean(), dtype=torch.float32)
-        phases = len(lesson.meaning)
+        self._x = torch.tensor(whitened.reshape(len(dataset.x), -1, width), dtype=torch.float32)
+        self._phase = torch.tensor(dataset.phase)
+        self._weight = torch.tensor(dataset.weight / dataset.weight.mean(), dtype=torch.float32)
+        phases = len(dataset.targets)
         self._shapes = [(width, UNITS), (1, UNITS), (UNITS, UNITS), (UNITS, phases), (1, phases)]
 
     def population(self, size: int) -> Tensor:
@@ -105,7 +105,7 @@ class _Learner:
         return -(right * self._weight[rows]).mean(-1)
 
     def evolve(self) -> Tensor:
-        """By tournaments, blending and mutation, keeping the best."""
+        """The starting weights, by tournaments, blending and mutation, keeping the best."""
         genes, rows = self.population(POPULATION), torch.randint(len(self._x), (2 * BATCH,))
         for _ in range(GENERATIONS):
             ranked = genes[self._loss(genes, rows).argsort()]
@@ -117,7 +117,7 @@ class _Learner:
 
     def descend(self, start: Tensor) -> Elman:
         genes = start.clone().requires_grad_()
-        updates = min(UPDATES, 100 + len(self._x) // 4)  # a few frames are soon learned by heart
+        updates = min(UPDATES, 100 + len(self._x) // 4)  # a few frames are soon overfitted
 
         def loss() -> Tensor:
             return self._loss(genes, torch.randint(len(self._x), (BATCH,)))
@@ -130,4 +130,4 @@ class _Learner:
         into, steps = self._whitening @ into, self._x.shape[1]
         spread_out = np.stack([np.kron(step[:, None], into) for step in np.eye(steps)])
         biases = np.tile(bias - self._mean @ into, (steps, 1))
-        return Elman(spread_out, biases, context, out, out_bias[0], self._meaning)
+        return Elman(spread_out, biases, context, out, out_bias[0], self._targets)

@@ -17,8 +17,8 @@ from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import Course
 from tuyere_models.tasks.slag_endpoint.track import Track
 from tuyere_training.tasks.slag_endpoint.blows import Blow
-from tuyere_training.tasks.slag_endpoint.learning import Learned
-from tuyere_training.tasks.slag_endpoint.timing import TOO_LATE, Seen
+from tuyere_training.tasks.slag_endpoint.learning import Model
+from tuyere_training.tasks.slag_endpoint.timing import TOO_LATE, GatedBlow
 
 ON_TIME = 2.0  # minutes either way
 WITHHELD = -1
@@ -41,7 +41,7 @@ def replay(
 class Tested:
     """A test blow and the answers to it. Each array has a row for each frame."""
 
-    seen: Seen
+    seen: GatedBlow
     stages: Ints  # or WITHHELD
     naive_stages: Ints
     endpoint: Floats  # its probability; like `minutes`, NaN where there was no answer
@@ -50,13 +50,13 @@ class Tested:
     fixed_time: float  # the blowing minutes after which the naive call is made
 
 
-def tested(learned: Learned, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
+def tested(learned: Model, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
     """`commonest` is the naive stage of every frame if the model has no countdown."""
     settings, time = learned.settings, blow.readings[:, TIME]
     course = Course.of(blow.readings, settings.limits, learned.nets["distance"])
     if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
         course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
-    seen = Seen(blow, course, len(settings.classes) - 1)
+    seen = GatedBlow(blow, course, len(settings.classes) - 1)
     stages, numbers = np.full(len(time), WITHHELD), np.full((len(time), 4), np.nan)
     calls = []
     for row, outcome in enumerate(outcomes):

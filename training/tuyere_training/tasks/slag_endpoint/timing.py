@@ -24,8 +24,8 @@ _CLOCK_KNOTS = 24
 
 
 @dataclass(frozen=True)
-class Seen:
-    """A blow as a model's gate lets it through."""
+class GatedBlow:
+    """A blow, with the course of those frames that the model's gate lets through."""
 
     blow: Blow
     course: Course
@@ -55,8 +55,8 @@ class Seen:
         return float((last if called is None else called) - self.begins(self.end)) / MINUTE
 
 
-def learn_threshold(blows: Sequence[Seen], endpoint: Sequence[Floats]) -> tuple[float, Floats]:
-    """The one whose calls cost least, and each blow's cost, from its frames' probabilities."""
+def learn_threshold(blows: Sequence[GatedBlow], endpoint: Sequence[Floats]) -> tuple[float, Floats]:
+    """The threshold whose calls cost least, and each blow's cost. `endpoint` are probabilities."""
     late = np.empty((len(THRESHOLDS), len(blows)))
     for column, (seen, probability) in enumerate(zip(blows, endpoint, strict=True)):
         time = seen.course.time
@@ -68,7 +68,9 @@ def learn_threshold(blows: Sequence[Seen], endpoint: Sequence[Floats]) -> tuple[
     return float(THRESHOLDS[best]), costs[best]
 
 
-def learn_countdown(blows: Sequence[Seen], sighted: Floats, sighted_alone: Floats) -> Countdown:
+def learn_countdown(
+    blows: Sequence[GatedBlow], sighted: Floats, sighted_alone: Floats
+) -> Countdown:
     """Quantiles of the minutes left, over the frames at which flame and clock said much the same.
 
     `sighted` is by the `blow` graph and `sighted_alone` by the `frame` graph, for each good frame.
@@ -101,7 +103,7 @@ def learn_countdown(blows: Sequence[Seen], sighted: Floats, sighted_alone: Float
     return Countdown(
         sighted=_SIGHTED.tolist(),
         blown=knots.round(2).tolist(),
-        # Where the two disagree beyond all experience, the flame is believed.
+        # Where the two disagree more than ever in training, the flame decides.
         fused=[[quantiles(flame * (clock + 1e-3)) for clock in by_clock] for flame in by_flame],
         unclocked=[quantiles(flame) for flame in alone],
     )

@@ -58,7 +58,7 @@ def fitter(name: str, importance: Floats, table: Floats, target: Floats, job: Jo
         "xgboost": partial(boosted, seed=job.seed),
         "linear": fit_linear,
         "knn": partial(Neighbours.of, importance=importance, seed=job.seed),
-        "tree": partial(fit_trees, trees=1, seed=job.seed, **TREE, **_UNBOOSTED),
+        "tree": lambda x, y: fit_trees(x, y, 1, job.seed, **TREE, **_UNBOOSTED),
     }
     return fitters[name]
 

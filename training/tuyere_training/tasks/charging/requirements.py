@@ -1,4 +1,4 @@
-"""Whether a history has enough to teach, judged before anything is trained."""
+"""Checking, before anything is trained, that a history has enough data and enough matrices."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ MIN_DAYS = 21
 _AROUND = 8  # hours on each side of a change, of which half must be recorded
 
 
-def teaching_hours(records: Records, charged: Charged) -> Times:
+def usable_hours(records: Records, charged: Charged) -> Times:
     """The ends of the hours over which matrices and signals overlap."""
     if not len(charged.since):
         raise InputError(
@@ -54,8 +54,8 @@ def teaching_hours(records: Records, charged: Charged) -> Times:
 def _require_variety(charged: Charged, ends: Times, recorded: Mask) -> None:
     so_far, hour = np.append(0, recorded.cumsum()), np.searchsorted(ends, charged.since[1:])
     before, at, after = so_far.take(hour + np.array([[-_AROUND], [0], [_AROUND]]), mode="clip")
-    watched = charged.tables[1:][2 * np.minimum(at - before, after - at) >= _AROUND]
-    changes, different = len(watched), len(np.unique(watched, axis=0))
+    observed = charged.tables[1:][2 * np.minimum(at - before, after - at) >= _AROUND]
+    changes, different = len(observed), len(np.unique(observed, axis=0))
     if changes < MIN_CHANGES or different < MIN_MATRICES:
         raise InputError(
             f"the matrix varied too little to learn from: {changes} changes among {different} "
@@ -65,7 +65,7 @@ def _require_variety(charged: Charged, ends: Times, recorded: Mask) -> None:
 
 
 def legal(tables: Floats, unit: Unit) -> Floats:
-    """Those that lie within the unit's bounds once their angles are rounded."""
+    """The matrices that lie within the unit's bounds once their angles are rounded."""
     faults = [
         violations(matrix_of(each), BlastFurnace.of(unit).matrix_bounds) for each in on_grid(tables)
     ]
@@ -82,7 +82,7 @@ def on_grid(tables: Floats) -> Floats:
 
 
 def event_on_grid(event: Event) -> Event:
-    """Finer angles teach as well as any, but no advice could be given from them."""
+    """Rounds a matrix's angles. Finer ones are good for learning, but advice needs the grid."""
     if event.kind != MATRIX:
         return event
     return replace(event, body=as_body(matrix_of(on_grid(table_of(Matrix(**event.body))))))

@@ -25,7 +25,7 @@ _ROLL_OUT = 3 * MINUTE
 
 @dataclass(frozen=True)
 class Distance:
-    """To the nearest flame and the nearest roll-out, where flames scatter alike every way."""
+    """From a frame to the nearest known flame and the nearest roll-out, in whitened features."""
 
     whitening: Floats  # (12, 12)
     flames: Floats  # (prototypes, 12), whitened
@@ -44,7 +44,7 @@ class Distance:
         return graph.finish(len(self.whitening), 2)
 
 
-def learn_familiar(blows: Blows, random: np.random.Generator) -> tuple[Limits, Distance]:
+def learn_gate(blows: Blows, random: np.random.Generator) -> tuple[Limits, Distance]:
     readings = np.vstack([blow.readings for blow in blows.each])
     labels = np.concatenate([blow.labels for blow in blows.each])
     blow = np.repeat(np.arange(len(blows.each)), [len(each.labels) for each in blows.each])
@@ -60,7 +60,7 @@ def learn_familiar(blows: Blows, random: np.random.Generator) -> tuple[Limits, D
     if len(np.unique(blow[flame])) < 2:
         raise InputError("nearly every frame is dark, saturated or the same as another")
     colour = features(readings)
-    # A hundredth of a feature is compression's doing, however little it varied in training.
+    # Compression alone can change a feature by a hundredth, however little it varied in training.
     variances, axes = np.linalg.eigh(np.cov(colour[flame].T) + 0.01**2 * np.eye(colour.shape[1]))
     whitening = axes / np.sqrt(variances)
     x = colour @ whitening
@@ -72,15 +72,15 @@ def learn_familiar(blows: Blows, random: np.random.Generator) -> tuple[Limits, D
     apart = cdist(x, x[flames])
     apart[blow[:, None] == blow[flames]] = np.inf
     nearest = apart.min(axis=1)
-    most = _MARGIN * float(np.quantile(nearest[flame], _NEARLY_ALL))
+    max_distance = _MARGIN * float(np.quantile(nearest[flame], _NEARLY_ALL))
     # A true flame may also show between two roll-outs, and must not become the pattern of one.
-    odd = ladle & (faults == Fault.NONE) & (nearest > np.quantile(nearest[flame], 0.9))
-    roll_outs = x[random.permutation(np.flatnonzero(odd))[:_ROLL_OUT_PROTOTYPES]]
+    unlike_flames = ladle & (faults == Fault.NONE) & (nearest > np.quantile(nearest[flame], 0.9))
+    roll_outs = x[random.permutation(np.flatnonzero(unlike_flames))[:_ROLL_OUT_PROTOTYPES]]
     nowhere = np.full((1, x.shape[1]), 1e6)  # in case there is none
     distance = Distance(
-        whitening, x[flames[nearest[flames] <= most]], np.vstack([roll_outs, nowhere])
+        whitening, x[flames[nearest[flames] <= max_distance]], np.vstack([roll_outs, nowhere])
     )
-    return limits.model_copy(update={"most_distance": most}), distance
+    return limits.model_copy(update={"most_distance": max_distance}), distance
 
 
 def _between_dark(time: Floats, dark: Mask) -> Mask:
