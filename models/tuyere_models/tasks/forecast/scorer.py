@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import HOUR, duration, time_of
 from tuyere_models.data.history import History, Series, as_reported
 from tuyere_models.data.windows import step_means
@@ -24,7 +25,7 @@ _TOLERANCES = {
 
 
 class ForecastScorer(Scorer):
-    naive = "no change from the last step"
+    naive = Message("no change from the last step")
 
     def naive_answer(self, model: Model, question: Question, history: History) -> dict[str, float]:
         at, step = question.at, model.manifest.settings["step"]
@@ -36,7 +37,8 @@ class ForecastScorer(Scorer):
         for ahead in sorted({min(max(lead // step, 1), steps) for lead in (HOUR, 4 * HOUR)}):
             for signal, tolerance in _TOLERANCES.items():
                 if trend := result["signals"].get(signal):
-                    target = Target(f"{signal} at {duration(ahead * step)}", signal, tolerance)
+                    name = Message("{} at {}", Name(signal), duration(ahead * step))
+                    target = Target(name, signal, tolerance)
                     value, low, high = (trend[part][ahead - 1] for part in PARTS)
                     due, last = entry.at + ahead * step, (naive or {}).get(signal)
                     yield Claim(target, entry.at, due, value, low, high, last, span=step)

@@ -1,10 +1,11 @@
 """The reasons that go with a grade. They describe the signals, and not how the method decided."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
 import numpy as np
 
 from tuyere_models.core.arrays import Ints, Mask
+from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.gate import SI, SPREAD, Flaw
@@ -13,21 +14,21 @@ from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import Windows
 
 FLAWS = {
-    Flaw.SILENT: "has no good value",
-    Flaw.FROZEN: "is frozen",
-    Flaw.UNFAMILIAR: "reads what no furnace gives",
-    Flaw.CONTRADICTED: "is contradicted by the other blast readings",
-    Flaw.TOO_HIGH: "is far above its normal, as absolute pressure would be",
+    Flaw.SILENT: Message("has no good value"),
+    Flaw.FROZEN: Message("is frozen"),
+    Flaw.UNFAMILIAR: Message("has an impossible value"),
+    Flaw.CONTRADICTED: Message("is contradicted by the other blast readings"),
+    Flaw.TOO_HIGH: Message("is far above its normal, as absolute pressure would be"),
 }
 _BREAK = 8  # minutes for which a stove change or a charge may hide a sign
 _LATELY = 60  # minutes for which a sign that has passed is still worth telling
 _STALL, _SLIP, _CHILL = range(3)  # the first three signs; the others are a departure's own
-_DEPARTED = (
-    (row.TIGHTNESS, "Pressure drop {:.0f} % above normal at this blast"),
-    (row.TOP_HEAT, "Top temperature {:.0f} K above normal"),
-    (row.SPREAD, "The uptakes {:.0f} K further apart than usual"),
-    (row.WALL_HEAT, "Cooling-water rise {:.0f} % above normal"),
-    (row.BLAST, "Blast {:.0f} % below normal"),
+_DEPARTED: tuple[tuple[int, Callable[[str], Message]], ...] = (
+    (row.TIGHTNESS, lambda size: Message("Pressure drop {} % above normal at this blast", size)),
+    (row.TOP_HEAT, lambda size: Message("Top temperature {} K above normal", size)),
+    (row.SPREAD, lambda size: Message("The uptakes {} K further apart than usual", size)),
+    (row.WALL_HEAT, lambda size: Message("Cooling-water rise {} % above normal", size)),
+    (row.BLAST, lambda size: Message("Blast {} % below normal", size)),
 )
 _TIGHT, _HOT, _APART, _WALL, _CUT = range(3, 3 + len(_DEPARTED))
 # The signals that each sign of an upset is read from.
@@ -53,10 +54,10 @@ _SUSPECT = (
 )
 
 
-def ignored(flaws: list[int], normal: Normal) -> dict[str, str]:
+def ignored(flaws: list[int], normal: Normal) -> dict[str, Message]:
     """A sentence for each signal that is bad now, from each one's flaw."""
     return {
-        name: f"{name} {FLAWS[Flaw(flaw)]}, so it is bad and not used."
+        name: Message("{} {}, so it is not used.", Name(name), FLAWS[Flaw(flaw)])
         for number, (name, flaw) in enumerate(zip(SIGNALS, flaws, strict=True))
         if flaw and name in normal.levels and number not in (SPREAD, SI)
     }
@@ -86,19 +87,20 @@ class Reasons:
         self._lately = windows.levels[..., -2:].tolist()
         self._on_meter = windows.on_meter[:, -rule.DWELL :].sum(axis=-1).tolist()
 
-    def of(self, window: int, grade: int) -> list[str]:
+    def of(self, window: int, grade: int) -> list[Message]:
         if grade == OFF_BLAST:
-            return ["Blast and pressures agree that the furnace is off blast."]
+            return [Message("Blast and pressures agree that the furnace is off blast.")]
         # An upset's grade lasts while blast is held back, so its cause may lie hours ago.
         lately = row.WINDOW if grade <= MILD else _LATELY * (grade == POOR)
         signs = dict(self._signs(window, lately))
         if self._windows.blast_cut[window] and (_CUT not in signs or self._ago[window][_CUT]):
-            signs[_CUT] = "Blast is being cut, or has just been."
+            signs[_CUT] = Message("Blast is being cut, or has just been.")
         over = self._windows.over_trained[window]
         if grade == POOR and over >= self._normal.tight_limit and self._normal.drifts:
-            signs[_TIGHT] = (
-                f"Pressure drop {100 * over:.0f} % above its level in training, at this blast. "
-                "If the furnace is now meant to run so, train the model again."
+            signs[_TIGHT] = Message(
+                "Pressure drop {} % above its level in training, at this blast. "
+                "If this is the new way of running, train the model again.",
+                f"{100 * over:.0f}",
             )
         found = list(signs.values())
         indicators = {name: each[window] for name, each in self._unsteadiness.items()}
@@ -110,78 +112,88 @@ class Reasons:
         if found or doubts:
             return found + doubts
         if grade > GOOD:
-            return ["Every indicator is steady, and within its normal range."]
+            return [Message("Every indicator is steady, and within its normal range.")]
         nearest = self._describe(window, max(indicators, key=indicators.__getitem__))
-        return ["No indicator is past its limit by itself.", nearest]
+        return [Message("No indicator is past its limit by itself."), nearest]
 
-    def _signs(self, window: int, lately: int) -> Iterator[tuple[int, str]]:
+    def _signs(self, window: int, lately: int) -> Iterator[tuple[int, Message]]:
         away, holds, ago = self._windows.departures[window], self._holds[window], self._ago[window]
         if ago[_STALL] <= lately:
             minutes = len(_latest(holds[_STALL])) + rule.STALL - 1
-            yield _STALL, f"The stock line stalled for {minutes} min{_until(ago[_STALL])}."
+            yield (
+                _STALL,
+                Message("The stock line stalled for {} min{}.", minutes, _until(ago[_STALL])),
+            )
         if ago[_SLIP] <= max(lately, rule.HANG):
             metres = np.nanmax(self._windows.burden.fall[window, _latest(holds[_SLIP])])
-            when = f", {ago[_SLIP]:.0f} min ago" if ago[_SLIP] else ""
-            yield _SLIP, f"The burden slipped by {metres:.1f} m{when}."
+            when = Message(", {} min ago", int(ago[_SLIP])) if ago[_SLIP] else ""
+            yield _SLIP, Message("The burden slipped by {} m{}.", f"{metres:.1f}", when)
         units = (100, 1, self._normal.spread_peak, 100, -100)
         for sign, ((departure, text), unit) in enumerate(zip(_DEPARTED, units, strict=True), 3):
             if ago[sign] <= lately and holds[sign, spell := _latest(holds[sign])].sum() >= 3:
                 sizes, minutes = unit * away[departure, spell], len(spell)
                 if ago[sign]:
-                    size, until = text.format(np.nanmax(sizes)), _until(ago[sign])
-                    yield sign, f"{size} at worst, in a spell of {minutes} min{until}."
+                    size, until = text(f"{np.nanmax(sizes):.0f}"), _until(ago[sign])
+                    yield sign, Message("{} at worst; abnormal for {} min{}.", size, minutes, until)
                 else:
-                    yield sign, f"{text.format(sizes[-1])} now, in a spell of {minutes} min."
+                    size = text(f"{sizes[-1]:.0f}")
+                    yield sign, Message("{} now; abnormal for {} min.", size, minutes)
         if ago[_CHILL] < np.inf:
             assay = away[row.SILICON][~np.isnan(away[row.SILICON])][-1]
             if assay <= rule.CHILL:
-                yield _CHILL, f"Silicon {-100 * assay:.0f} % below normal: the hearth is cold."
+                fall = f"{-100 * assay:.0f}"
+                yield _CHILL, Message("Silicon {} % below normal: the hearth is cold.", fall)
 
-    def _doubts(self, window: int, grade: int, signs: Container[int]) -> Iterator[str]:
+    def _doubts(self, window: int, grade: int, signs: Container[int]) -> Iterator[Message]:
         """Sentences on the sensors that are believed, though no other signal confirms them."""
         levels, lately = self._normal.levels, self._lately[window]
         sources = {names for sign, names in _READ_FROM.items() if sign in signs}
         if self._on_meter[window] >= 3 and grade >= MILD:
-            yield (
+            yield Message(
                 "blast_volume is down while the pressures are steady: either the flow meter reads "
                 "low, or the burden is tightening."
             )
         elif len(sources) == 1 and grade <= POOR:
-            names = ", ".join(name for name in sources.pop() if name in levels)
-            yield f"No other signal shows this, so check the sensors too: {names}."
+            names = name_list(name for name in sources.pop() if name in levels)
+            yield Message("No other signal shows this, so check the sensors too: {}.", names)
         if not self._windows.blast_cut[window] and not lately[row.BLAST][0] < rule.CUT / 2:
             for name, departure, bound in _SUSPECT:
                 scale = levels.get(name, 1) if departure in (row.TOP_HEAT, row.GAS_USE) else 1
                 if all(level / scale / bound >= 1 for level in lately[departure]):
                     yield (
-                        f"{name} reads far above its normal; check its sensor."
+                        Message("{} reads far above its normal; check its sensor.", Name(name))
                         if bound > 0
-                        else f"{name} reads far below its normal; check its sensor."
+                        else Message("{} reads far below its normal; check its sensor.", Name(name))
                     )
 
-    def _describe(self, window: int, indicator: str) -> str:
+    def _describe(self, window: int, indicator: str) -> Message:
         (hour, mean, swing), normal = (each[window] for each in self._trends), self._normal
         match indicator:
             case "pressure level":
-                return (
-                    f"Pressure drop {100 * hour[row.TIGHTNESS]:.0f} % above normal over the last "
-                    "hour, at this blast."
+                return Message(
+                    "Pressure drop {} % above normal over the last hour, at this blast.",
+                    f"{100 * hour[row.TIGHTNESS]:.0f}",
                 )
             case "pressure swing":
-                return (
-                    f"Pressure drop swings by ±{100 * swing[row.TIGHTNESS]:.1f} %, against the "
-                    f"usual ±{100 * normal.pressure_swing:.1f} %."
+                now, usual = (
+                    f"{100 * x:.1f}" for x in (swing[row.TIGHTNESS], normal.pressure_swing)
+                )
+                return Message(
+                    "Pressure drop swings by ±{} %, against the usual ±{} %.", now, usual
                 )
             case "top swing":
-                return (
-                    f"Top temperature swings by ±{swing[row.TOP_HEAT]:.0f} K, against the usual "
-                    f"±{normal.top_swing:.0f} K."
+                now, usual = f"{swing[row.TOP_HEAT]:.0f}", f"{normal.top_swing:.0f}"
+                return Message(
+                    "Top temperature swings by ±{} K, against the usual ±{} K.", now, usual
                 )
             case "wall swing":
-                return f"Cooling-water rise swings by ±{100 * swing[row.WALL_HEAT]:.0f} %."
+                now = f"{100 * swing[row.WALL_HEAT]:.0f}"
+                return Message("Cooling-water rise swings by ±{} %.", now)
             case "gas use":
-                return f"Gas use {-mean[row.GAS_USE]:.1f} points of η_CO below normal."
-        return f"Blast {-100 * hour[row.BLAST]:.0f} % below normal over the last hour."
+                now = f"{-mean[row.GAS_USE]:.1f}"
+                return Message("Gas use {} points of η_CO below normal.", now)
+        now = f"{-100 * hour[row.BLAST]:.0f}"
+        return Message("Blast {} % below normal over the last hour.", now)
 
 
 def _latest(holds: Mask) -> Ints:
@@ -192,4 +204,4 @@ def _latest(holds: Mask) -> Ints:
 
 
 def _until(ago: float) -> str:
-    return f", until {ago:.0f} min ago" if ago else ""
+    return Message(", until {} min ago", int(ago)) if ago else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.data.history import History, Series
 from tuyere_models.plant.signals import GRADE
 from tuyere_models.runtime.model import Model
@@ -15,12 +16,12 @@ from tuyere_models.scoring.scorer import Scorer
 from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.tasks.health.task import Health
 
-_GRADE = Target("grade", GRADE, 0, is_scale=False)
-_UPSET = Target("upset or not", GRADE, 0, is_scale=False)
+_GRADE = Target(Name("grade"), GRADE, 0, is_scale=False)
+_UPSET = Target(Message("upset or not"), GRADE, 0, is_scale=False)
 
 
 class HealthScorer(Scorer):
-    naive = "the plain rule on the same window"
+    naive = Message("the plain rule on the same window")
 
     def naive_answer(self, model: Model, question: Question, history: History) -> int | None:
         assert isinstance(model.task, Health)

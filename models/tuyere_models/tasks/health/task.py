@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Times
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import SAME_SCAN, History, read_history
@@ -103,7 +104,11 @@ class Health(Task):
             if self._graph and not is_whole:
                 good = np.count_nonzero(~np.isnan(windows.screened.values[row, gate.DROP]))
                 said.append(
-                    f"Graded by the rule: only {good} of the last {WINDOW} min have good data."
+                    Message(
+                        "Graded by the rule: only {} of the last {} min have good data.",
+                        good,
+                        WINDOW,
+                    )
                 )
             result = {
                 "grade": grade,
@@ -123,10 +128,12 @@ def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withhe
     normal, flaws = windows.normal, windows.screened.flaws[row, :, -1]
     usable = ~np.isnan(windows.screened.values[row, gate.DROP])
     if usable[-1] and usable.sum() < MIN_MINUTES:
-        few = f"pressure_drop has {usable.sum()} good minutes, and a grade needs {MIN_MINUTES}."
+        few = Message(
+            "pressure_drop has {} good minutes, and a grade needs {}.", usable.sum(), MIN_MINUTES
+        )
         return Withheld("short_history", few)
     if usable[-1]:
-        doubt = "The pressures are down, but blast_volume does not confirm a stop."
+        doubt = Message("The pressures are down, but blast_volume does not confirm a stop.")
         return Withheld("unconfirmed_stop", doubt)
     # The sensor at fault is named, and not the pressure drop that was worked out from it.
     gates = {each.signal: each for each in normal.gates}
@@ -134,7 +141,8 @@ def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withhe
     signal = next(n for n in pressures if flaws[n] and SIGNALS[n] in gates)
     name, flaw = SIGNALS[signal], Flaw(flaws[signal])
     if flaw != Flaw.SILENT:
-        return Withheld(_CODES[flaw], f"{name} {FLAWS[flaw]}; check its sensor and its unit.")
+        message = Message("{} {}; check its sensor and its unit.", Name(name), FLAWS[flaw])
+        return Withheld(_CODES[flaw], message)
     nothing = np.full((1, 1), np.nan)
     series = gate.series_of(history, name)
-    return next(gates[name].objections(series, at, nothing, MINUTE, 1))[1]
+    return gates[name].objections(series, at, nothing, MINUTE, 1)[0]

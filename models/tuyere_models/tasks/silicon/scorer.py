@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import time_of
 from tuyere_models.data.history import History
 from tuyere_models.runtime.model import Model
@@ -11,11 +12,14 @@ from tuyere_models.scoring.entry import Entry
 from tuyere_models.scoring.scorer import Scorer, newest_mean
 from tuyere_models.tasks.silicon.task import HIT
 
-_TARGETS = Target("si, next period", "si", HIT), Target("si, second period", "si", HIT)
+_TARGETS = (
+    Target(Message("{}, next period", Name("si")), "si", HIT),
+    Target(Message("{}, second period", Name("si")), "si", HIT),
+)
 
 
 class SiliconScorer(Scorer):
-    naive = "the mean of the newest period that had an assay"
+    naive = Message("the mean of the newest period that had an assay")
 
     def naive_answer(self, model: Model, question: Question, history: History) -> float:
         return newest_mean(history.get("si"), question.at, question.unit.cast_period)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.data.events import SAME_EVENT_WITHIN
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.data.history import History
@@ -18,11 +19,11 @@ from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
 from tuyere_models.tasks.tap_temperature.predictions import predicted_heats
 from tuyere_models.tasks.tap_temperature.task import HIT, tap_temperatures
 
-_TARGET = Target(TAP_TEMPERATURE, TAP_TEMPERATURE, HIT)
+_TARGET = Target(Name(TAP_TEMPERATURE), TAP_TEMPERATURE, HIT)
 
 
 class TapScorer(Scorer):
-    naive = f"the mean of the {NAIVE_HEATS} heats before"
+    naive = Message("the mean of the {} heats before", NAIVE_HEATS)
 
     def naive_answer(self, model: Model, question: Question, history: History) -> float | None:
         _, before = heats_before(question.events, question.given.get(HEAT, ""), question.at)

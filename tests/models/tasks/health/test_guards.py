@@ -221,11 +221,11 @@ def test_a_reason_gives_the_present_value_and_afterwards_the_worst():
     signals = running()
     blow(signals, slice(-40, -10), 0.8)
     blow(signals, slice(-10, None), 0.4)
-    assert "Blast 60 % below normal now, in a spell of 40 min." in ask(signals)["reasons"]
+    assert "Blast 60 % below normal now; abnormal for 40 min." in ask(signals)["reasons"]
     signals = running()
     blow(signals, slice(-50, -30), 0.8)
     blow(signals, slice(-30, -3), 0.4)
-    worst = "Blast 60 % below normal at worst, in a spell of 47 min, until 3 min ago."
+    worst = "Blast 60 % below normal at worst; abnormal for 47 min, until 3 min ago."
     assert worst in ask(signals)["reasons"]
 
 

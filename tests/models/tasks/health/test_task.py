@@ -29,7 +29,7 @@ def test_a_tight_burden_is_graded_by_how_tight_it_is(percent, grade):
     signals["blast_pressure"][-25:] += 1.6 * percent
     answer = ask(signals)
     assert answer["grade"] == grade
-    said = f"Pressure drop {percent} % above normal at this blast now, in a spell of 25 min."
+    said = f"Pressure drop {percent} % above normal at this blast now; abnormal for 25 min."
     assert answer["reasons"][0] == said
 
 
