@@ -15,8 +15,9 @@ from tuyere_models.files.source import Reading
 from tuyere_models.plant.converter import Converter
 from tuyere_models.tasks.slag_endpoint.colour import TIME, features
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.pipeline.records import Records, Selection, read_records
+from tuyere_training.pipeline.records import Records, Selection
 from tuyere_training.pipeline.run import train
+from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
 from tuyere_training.tasks.slag_endpoint.learning import METHODS
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
@@ -41,7 +42,7 @@ def answer_clip(frames, clip, method):
 
 
 def main(data, methods):
-    frames = read_records([data / "burner-flames"], "burner", UNIT, Selection(), Reading()).events
+    frames = read_frames([data / "burner-flames"], "burner", UNIT, Selection(), Reading()).events
     clips, rows = list(dict.fromkeys(event.key for event in frames)), []
     for method in methods:
         each = [answer_clip(frames, clip, method) for clip in clips]

@@ -23,10 +23,11 @@ from tuyere_models.tasks.slag_endpoint.colour import features, read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.records import Selection
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.histories import START, converter
+from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
 from tuyere_training.tasks.slag_endpoint.learning import METHODS
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
@@ -92,7 +93,7 @@ def share(mask):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         converter.write_history(Path(folder), TRAINING_SEED, converter.REFERENCE_LENGTH)
-        records = read_records([Path(folder)], "cv1", UNIT, Selection(), Reading())
+        records = read_frames([Path(folder)], "cv1", UNIT, Selection(), Reading())
     models = {
         name: train("slag-endpoint", Job(records, method)).model for method, name in METHODS.items()
     }

@@ -14,10 +14,11 @@ from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.loading import load_model
 from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.pictures import open_picture
-from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.records import Selection
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.converter import PLANT
+from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
 
 UNIT = parse_plant(PLANT).unit("cv1")
 REAL = UNIT.model_copy(update={"simulated": False})
@@ -66,4 +67,4 @@ def write(folder, files):
 
 
 def read(*paths, unit=REAL, selection=None):
-    return read_records(paths, "cv1", unit, selection or Selection(), Reading())
+    return read_frames(paths, "cv1", unit, selection or Selection(), Reading())

@@ -13,7 +13,7 @@ from tuyere_models.files.source import Reading
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks import TASKS, tasks_of
 from tuyere_training.pipeline.fitted import Job, trainer_of
-from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.records import Selection
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.histories import DEMO_SEED, blast_furnace, converter, eaf
 from tuyere_training.tasks.health.networks import WEIGHTS
@@ -27,13 +27,13 @@ BUNDLES = {task: (task, "auto") for task in TASKS} | {"silicon-narx": ("silicon"
 def rebuild(folder: Path, wanted: Collection[str]) -> None:
     for simulated in _UNITS:
         [(unit_name, unit)] = parse_plant(simulated.PLANT).units.items()
-        if not (
-            names := [n for n in BUNDLES if n in wanted and BUNDLES[n][0] in tasks_of(unit.kind)]
-        ):
+        names = [n for n in BUNDLES if n in wanted and BUNDLES[n][0] in tasks_of(unit.kind)]
+        if not names:
             continue
         with tempfile.TemporaryDirectory() as files:
             simulated.write_history(Path(files), DEMO_SEED, simulated.REFERENCE_LENGTH)
-            records = read_records([Path(files)], unit_name, unit, Selection(), Reading())
+            read = trainer_of(BUNDLES[names[0]][0]).read  # a unit's tasks read the same files
+            records = read([Path(files)], unit_name, unit, Selection(), Reading())
             for name in names:
                 task, method = BUNDLES[name]
                 bundles = [folder / f"{each}.zip" for each in ("health", "forecast")]

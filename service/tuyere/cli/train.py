@@ -39,8 +39,8 @@ def train(
 
     try:
         from tuyere_training.pipeline import run
-        from tuyere_training.pipeline.fitted import Job
-        from tuyere_training.pipeline.records import Selection, read_records
+        from tuyere_training.pipeline.fitted import Job, trainer_of
+        from tuyere_training.pipeline.records import Selection
 
         described = load_plant(Settings().plant).unit(unit)
         task, method = task.lower(), method.lower()
@@ -61,8 +61,10 @@ def train(
 
     selection = Selection(*span_of(start, end, described.zone), tuple(map(excluded, exclude or ())))
     with progress_bar() as progress:
-        records = read_records(data, unit, described, selection, Reading(progress=progress))
-    print_table(records.survey)
+        records = trainer_of(task).read(
+            data, unit, described, selection, Reading(progress=progress)
+        )
+    print_table(records.summary)
     with progress_bar() as progress:
         trained = run.train(task, Job(records, method, seed, progress, events, using or ()))
     out.write_bytes(trained.bundle)

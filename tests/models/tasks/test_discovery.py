@@ -56,7 +56,7 @@ def fit(job):
     settings = Settings(usual=s.value.mean())
     check = job.records.question(int(s.time[-1]), Needs()), {"value": settings.usual}
     return Fitted(
-        method="mean", step=MINUTE, inputs={}, settings=settings, graphs={},
+        method="mean", step=MINUTE, inputs={}, settings=settings, models={},
         splits=Split(len(s.time)).spans(s.time), candidates=[], scores=[], naive="zero",
         checks=[check], figures=[], notes=[],
     )

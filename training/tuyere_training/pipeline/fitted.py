@@ -1,7 +1,8 @@
 """What a task's trainer is given, and what it hands to the pipeline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,12 @@ from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.progress import Progress, quietly
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.runtime.task import Outcome, Question
-from tuyere_training.pipeline.records import Records
+from tuyere_training.learners.export import Exportable
+from tuyere_training.pipeline.records import Records, Selection, read_records
 
 CHECKS = 200  # test questions that the export must answer, unless a task's answers are slow
 
@@ -56,7 +60,7 @@ class Fitted:
     step: int | None
     inputs: dict[str, Floats]  # each input signal's values in the training rows
     settings: BaseModel
-    graphs: dict[str, bytes]  # ONNX
+    models: Mapping[str, Exportable]  # by the name of each one's graph
     splits: dict[str, tuple[str, str]]
     candidates: list[Candidate]
     scores: list[Score]
@@ -70,6 +74,11 @@ class Fitted:
     # Which rows were tested, for the report.
     tested: str = "These are the last 15 % of the history. Nothing was fitted or chosen on them."
 
+    @cached_property
+    def graphs(self) -> dict[str, bytes]:
+        """The models, exported to ONNX."""
+        return {name: model.to_onnx() for name, model in self.models.items()}
+
 
 @dataclass(frozen=True)
 class Trainer:
@@ -77,6 +86,7 @@ class Trainer:
 
     methods: tuple[str, ...]  # besides auto
     fit: Callable[[Job], Fitted]
+    read: Callable[[Sequence[Path], str, Unit, Selection, Reading], Records] = read_records
     reads_event_log: bool = False
     reads_bundles: bool = False
 

@@ -24,8 +24,6 @@ from tuyere_models.files.data_summary import DataSummary
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Needs, Outcome, Question
-from tuyere_models.tasks.slag_endpoint.track import SLOT
-from tuyere_training.pipeline import flame_folders
 
 # The start time that a table without times is given. Only the order of its rows matters.
 UNDATED_START = milliseconds(datetime(2000, 1, 1))
@@ -48,12 +46,14 @@ class Selection:
 
 @dataclass(frozen=True)
 class Records:
+    """A unit's samples and events."""
+
     unit_name: str
     unit: Unit
     samples: Samples
     events: list[Event]
     simulated: bool
-    survey: list[tuple[str, str]] = field(default_factory=list)
+    summary: list[tuple[str, str]] = field(default_factory=list)  # of what was read: heading, text
 
     @cached_property
     def history(self) -> History:
@@ -89,12 +89,11 @@ class Records:
 def read_records(
     paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
 ) -> Records:
-    if unit.has_frames:
-        return _flame_records(paths, unit_name, unit, selection, reading)
+    """Reads tables: files, or folders of them."""
     reading.next_undated = UNDATED_START
-    survey, batches, simulated = DataSummary(unit), [], unit.simulated
+    summary, batches, simulated = DataSummary(unit), [], unit.simulated
     sources = [source for path in paths for source in Source.at(path)]
-    for batch in map(survey.add, read_batches(sources, unit, reading)):
+    for batch in map(summary.add, read_batches(sources, unit, reading)):
         simulated |= SIMULATED in batch.samples or any(SIMULATED in e.body for e in batch.events)
         mapped = {tag: each for tag, each in batch.samples.items() if tag in unit.tags}
         batches.append(Batch(mapped, batch.events))
@@ -108,19 +107,4 @@ def read_records(
     samples = {tag: each[selection.keeps(each.time)] for tag, each in whole.samples.items()}
     kept = selection.keeps(np.array([event.time for event in whole.events], np.int64))
     events = [event for event, keep in zip(whole.events, kept, strict=True) if keep]
-    return Records(unit_name, unit, samples, events, simulated, survey.report(reading))
-
-
-def _flame_records(
-    paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
-) -> Records:
-    blows = flame_folders.read_blows(paths, unit, reading)
-    marked = any(f.comment == SIMULATED.encode() for frames in blows.values() for f in frames)
-    events = flame_folders.frame_events(blows, UNDATED_START, SLOT)
-    if selection != Selection() and not all(event.body["dated"] for event in events):
-        raise InputError("some frames have no times, so --from, --to and --exclude cannot apply")
-    kept = selection.keeps(np.array([event.time for event in events], np.int64))
-    cut = {event.key for event, keep in zip(events, kept, strict=True) if not keep}
-    events = [event for event in events if event.key not in cut]  # a blow is used whole, or not
-    survey = flame_folders.survey(events, reading)
-    return Records(unit_name, unit, {}, events, unit.simulated or marked, survey)
+    return Records(unit_name, unit, samples, events, simulated, summary.report(reading))

@@ -20,11 +20,11 @@ _PAGES = jinja2.Environment(
 
 
 def render_report(
-    description: Description, fitted: Fitted, survey: Sequence[tuple[str, str]]
+    description: Description, fitted: Fitted, summary: Sequence[tuple[str, str]]
 ) -> str:
     figures = [(caption, _png(figure)) for caption, figure in fitted.figures]
     page = _PAGES.get_template("report.html")
-    return page.render(model=description, fitted=fitted, figures=figures, survey=survey)
+    return page.render(model=description, fitted=fitted, figures=figures, summary=summary)
 
 
 def _png(figure: Any) -> str:

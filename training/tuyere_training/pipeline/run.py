@@ -1,6 +1,7 @@
 """The one way from records to a bundle: fit, evaluate, report, export, and check the export."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -41,7 +42,7 @@ _LIBRARIES = (
 
 
 class ExportError(Exception):
-    """The exported model answers otherwise than the one that was trained."""
+    """The exported model answers differently from the one that was trained."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Trained:
 def check_request(
     task: str, method: str, unit: Unit, event_log: Path | None, using: Sequence[Path] = ()
 ) -> None:
-    """What can be refused before any file is read."""
+    """Refuses a wrong task, method or option, before any file is read."""
     if task not in TASKS:
         raise InputError(f"there is no task {quoted(task)}; choose from {', '.join(TASKS)}")
     if method not in (methods := ("auto", *trainer_of(task).methods)):
@@ -100,13 +101,13 @@ def train(task: str, job: Job) -> Trained:
         assert isinstance(reason, Withheld)
         raise InputError(f"every test answer was withheld, the last because {reason.message}")
     cases = recorded_cases(description, fitted.graphs, answered)
-    report = render_report(description, fitted, records.survey)
+    report = render_report(description, fitted, records.summary)
     bundle = pack(description, fitted.graphs, Cases(unit=records.unit, cases=cases), report)
     return Trained(bundle, report, _checked(bundle, fitted, job), fitted)
 
 
 def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:
-    """The bundle as the service loads it, once it has answered as the trained model did."""
+    """Loads the bundle as the service does, and checks that it answers as the trained model did."""
     try:
         model = load_model(unpack(bundle))
     except InputError as error:
@@ -124,8 +125,6 @@ def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:
 def _library_versions() -> dict[str, str]:
     versions = {}
     for name in _LIBRARIES:
-        try:
+        with suppress(PackageNotFoundError):
             versions[name] = version(name)
-        except PackageNotFoundError:
-            continue
     return versions

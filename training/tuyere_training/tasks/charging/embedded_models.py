@@ -8,12 +8,10 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.tasks.loading import load_model
-from tuyere_training.pipeline.fitted import Job
-from tuyere_training.tasks.forecast import fit as forecast_fit
-from tuyere_training.tasks.health import fit as health_fit
+from tuyere_training.pipeline.fitted import Job, trainer_of
 
-# Each with the method that is used where no bundle is given.
-_TRAINERS = {"health": (health_fit.fit, "auto"), "forecast": (forecast_fit.fit, "tcn-ca")}
+# The tasks, each with the method that is trained if no bundle of it is given.
+METHODS = {"health": "auto", "forecast": "tcn-ca"}
 
 
 class StoredGraph(OnnxGraph):
@@ -38,9 +36,9 @@ class EmbeddedModels:
         self.models |= {f"{task}.{name}": StoredGraph(each) for name, each in graphs.items()}
 
     def train_missing(self, job: Job) -> None:
-        for task, (fit, method) in _TRAINERS.items():
+        for task, method in METHODS.items():
             if task not in self.settings:
-                fitted = fit(replace(job, method=method))
+                fitted = trainer_of(task).fit(replace(job, method=method))
                 self.add(task, fitted.settings.model_dump(mode="json"), fitted.graphs)
                 self.notes.append(f"It carries a {task} model of its own, {fitted.method}.")
 
@@ -52,7 +50,7 @@ def given_models(job: Job) -> EmbeddedModels:
         try:
             bundle = unpack(path.read_bytes())
             task = bundle.manifest.task
-            if task not in _TRAINERS or task in found.settings:
+            if task not in METHODS or task in found.settings:
                 raise InputError("give one health bundle and one forecast bundle at most")
             if bundle.manifest.trained_on == "simulated" and not job.records.simulated:
                 raise InputError(

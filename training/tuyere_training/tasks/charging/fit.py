@@ -15,7 +15,6 @@ from tuyere_models.tasks.charging.levels import (
     GAS_USE,
     LEVELS,
     TOP,
-    UNITS,
     WALL,
     Hours,
     hours_until,
@@ -32,7 +31,7 @@ from tuyere_models.tasks.health.task import HealthSettings
 from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.candidates import listed
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import Fitted, Job, Table, Trainer
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
 from tuyere_training.pipeline.records import Records
 from tuyere_training.tasks.charging.embedded_models import given_models
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
@@ -141,7 +140,7 @@ def fit(job: Job) -> Fitted:
         step=HOUR,
         inputs=_inputs(records, normal, int(hours.ends[learned[-1]])),
         settings=settings,
-        graphs={name: each.to_onnx() for name, each in models.items()},
+        models=models,
         splits=split.spans(hours.ends),
         candidates=listed(errors, list(errors)[method == "hold"]),
         scores=[each.mae for each in tested if len(each.truth)],
@@ -150,7 +149,7 @@ def fit(job: Job) -> Fitted:
         checks=[(question, task.answer(question)) for question in questions],
         figures=[effects_figure(tested)],
         notes=notes,
-        tables=[_prospects(policies, in_force[rows], offsets(rows))]
+        tables=[prospects(policies, in_force[rows], offsets(rows))]
         if len(rows) and policies
         else [],
     )
@@ -163,19 +162,6 @@ def _inputs(records: Records, normal: Normal, until: int) -> dict[str, Floats]:
         if name in normal.levels and name in records.history
     }
     return {name: each.value[each.time <= until] for name, each in series.items()}
-
-
-def _prospects(policies: dict[str, Policy], matrices: Floats, offsets: Floats) -> Table:
-    rows = [("hold", np.zeros(1 + len(LEVELS)))]
-    rows += [(name, prospects(each, matrices, offsets)) for name, each in policies.items()]
-    return Table(
-        "What the policy expects",
-        f"Where each policy would come to rest from {len(matrices)} hours of the test rows. This "
-        "is the model's own belief, and no measurement: it tends to be too hopeful. Gain is η_CO "
-        "less the price of all else.",
-        ["Policy", "Gain, points", *(f"{n}, {u}" for n, u in zip(LEVELS, UNITS, strict=True))],
-        [[name, *(f"{each:+.2f}" for each in row)] for name, row in rows],
-    )
 
 
 TRAINER = Trainer(METHODS, fit, reads_event_log=True, reads_bundles=True)

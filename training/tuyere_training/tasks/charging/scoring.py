@@ -10,6 +10,7 @@ from tuyere_models.tasks.charging.levels import GAS_USE, LEVELS, UNITS, Hours, m
 from tuyere_models.tasks.charging.policy import Policy
 from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.response import Response
+from tuyere_training.pipeline.fitted import Table
 from tuyere_training.pipeline.plots import MODEL, TRUTH
 
 # The effect of a change is the difference between the mean levels in these hours around it.
@@ -49,7 +50,20 @@ def effects_figure(tested: list[Predictions]) -> tuple[str, Figure]:
     return text, figure
 
 
-def prospects(policy: Policy, matrices: Floats, offsets: Floats) -> Floats:
+def prospects(policies: dict[str, Policy], matrices: Floats, offsets: Floats) -> Table:
+    rows = [("hold", np.zeros(1 + len(LEVELS)))]
+    rows += [(name, _expected(each, matrices, offsets)) for name, each in policies.items()]
+    return Table(
+        "What the policy expects",
+        f"Where each policy would come to rest from {len(matrices)} hours of the test rows. This "
+        "is the model's own belief, and no measurement: it tends to be too hopeful. Gain is η_CO "
+        "less the price of all else.",
+        ["Policy", "Gain, points", *(f"{n}, {u}" for n, u in zip(LEVELS, UNITS, strict=True))],
+        [[name, *(f"{each:+.2f}" for each in row)] for name, row in rows],
+    )
+
+
+def _expected(policy: Policy, matrices: Floats, offsets: Floats) -> Floats:
     """Shape (1 + LEVELS,): the mean gain and change of each level, where the policy stops."""
     rows = []
     for present, offset in zip(matrices, offsets, strict=True):

@@ -109,7 +109,7 @@ def fit(job: Job) -> Fitted:
         step=max(step, MIN_LEDGER_STEP),
         inputs={each.signal: rows.inputs.last[:, n] for n, each in enumerate(window.inputs)},
         settings=settings,
-        graphs={name: each.to_onnx() for name, each in models.items()},
+        models=models,
         splits=split.spans(ends),
         candidates=listed(errors, method),
         scores=scores,

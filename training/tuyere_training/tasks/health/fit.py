@@ -48,7 +48,7 @@ def fit(job: Job) -> Fitted:
             if name in history.normal.levels and name != UPTAKE_SPREAD
         },
         settings=settings,
-        graphs={name: each.to_onnx() for name, each in models.items()},
+        models=models,
         splits=split.spans(timeline.time[recorded]),
         candidates=chosen.candidates,
         scores=scored,

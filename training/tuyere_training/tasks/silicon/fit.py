@@ -87,7 +87,7 @@ def fit(job: Job) -> Fitted:
         step=window.period,
         inputs={gate.signal: trained[:, n] for n, gate in enumerate(settings.gates)},
         settings=settings,
-        graphs={name: each.to_onnx() for name, each in blend.models.items()},
+        models=blend.models,
         splits=split.spans(ends),
         candidates=listed(errors, blend_name(choice.weights, _TITLES)),
         scores=[score for each in tested for score in scoring.scores(each, usual)],

@@ -12,7 +12,7 @@ from tuyere_models.data.events import Event
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP, STAGES
 from tuyere_models.tasks.slag_endpoint.track import MAX_KEPT, SLOT, Track, stands_for_slot
-from tuyere_training.pipeline.flame_folders import natural
+from tuyere_training.tasks.slag_endpoint.flame_folders import natural_key
 
 MIN_BLOWS = 3  # one to learn from, one to choose the spread on, and one to test
 MAX_CLASSES = 20
@@ -52,7 +52,7 @@ def collect_blows(events: list[Event]) -> Blows:
     staged = names <= set(STAGES) and STAGES[-1] in names
     whole = {key: each for key, each in frames.items() if _is_whole(each)}
     timed = staged and len(whole) >= max(MIN_BLOWS, len(frames) / 2)
-    classes = sorted(names, key=natural)
+    classes = sorted(names, key=natural_key)
     notes = []
     if not staged:
         notes.append(

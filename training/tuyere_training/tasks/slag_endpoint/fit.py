@@ -17,6 +17,7 @@ from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
 from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, collect_blows
 from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
+from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
 from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
 from tuyere_training.tasks.slag_endpoint.learning import METHODS, Model, learn
 from tuyere_training.tasks.slag_endpoint.scoring import replay, stage_scores, tested, timing_scores
@@ -65,7 +66,7 @@ def fit(job: Job) -> Fitted:
         step=None,
         inputs=dict(zip(NAMES, good[:, MEASURES].T, strict=True)),
         settings=final.settings,
-        graphs={name: net.to_onnx() for name, net in final.nets.items()},
+        models=final.networks,
         splits={"training": _span(trained), "test": _span(scored)},
         candidates=final.candidates,
         scores=scores,
@@ -122,4 +123,4 @@ def _checks(final: Model, job: Job, blows: list[Blow]) -> list[tuple[Question, O
     return checks
 
 
-TRAINER = Trainer(tuple(METHODS), fit)
+TRAINER = Trainer(tuple(METHODS), fit, read=read_frames)

@@ -29,13 +29,13 @@ _CLEARLY = 2  # standard errors of the blows' paired errors
 class Model:
     method: str
     settings: SlagSettings
-    nets: dict[str, Exportable]
+    networks: dict[str, Exportable]
     candidates: list[Candidate]
     seen: list[GatedBlow]
 
     @property
     def task(self) -> SlagEndpoint:
-        return SlagEndpoint(self.settings.model_dump(), self.nets)
+        return SlagEndpoint(self.settings.model_dump(), self.networks)
 
 
 def learn(
@@ -79,8 +79,8 @@ def learn(
         for setting, each in trial.errors.items()
     }
     candidates = listed(brier_scores, f"{METHODS[method]}, {trials[method].setting}")
-    nets = {graph: each.net for graph, each in chosen.items()} | {"distance": distance}
-    return Model(method, settings, nets, candidates, seen)
+    networks = {graph: each.net for graph, each in chosen.items()} | {"distance": distance}
+    return Model(method, settings, networks, candidates, seen)
 
 
 def _chosen(method: str, dataset: Dataset, seed: int) -> Choice:

@@ -53,7 +53,7 @@ class Tested:
 def tested(learned: Model, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
     """`commonest` is the naive stage of every frame if the model has no countdown."""
     settings, time = learned.settings, blow.readings[:, TIME]
-    course = Course.of(blow.readings, settings.limits, learned.nets["distance"])
+    course = Course.of(blow.readings, settings.limits, learned.networks["distance"])
     if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
         course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
     seen = GatedBlow(blow, course, len(settings.classes) - 1)

@@ -71,7 +71,7 @@ def fit(job: Job) -> Fitted:
         if model
         else {},
         settings=settings,
-        graphs={name: each.to_onnx() for name, each in models.items()},
+        models=models,
         splits=split.spans(heats.time),
         candidates=listed(errors, chosen),
         scores=scoring.scores(tested, outcomes),

@@ -127,9 +127,7 @@ def test_the_environment_keeps_to_gymnasiums_rules_and_to_the_units_interval(td3
 
 
 def test_ddpg_trains_and_brings_models_of_its_own_where_none_is_given(monkeypatch):
-    quick = {"health": "rule", "forecast": "persistence"}
-    for task, (trainer, _) in embedded_models._TRAINERS.items():
-        monkeypatch.setitem(embedded_models._TRAINERS, task, (trainer, quick[task]))
+    monkeypatch.setattr(embedded_models, "METHODS", {"health": "rule", "forecast": "persistence"})
     monkeypatch.setattr(fit, "MAX_DECISIONS", 200)
     result = trained(records(), "ddpg")
     assert result.model.manifest.method == "ddpg" and "actor" in result.fitted.graphs

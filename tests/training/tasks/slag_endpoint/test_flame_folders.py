@@ -6,10 +6,10 @@ from PIL import ExifTags, Image
 
 from tests.flames import CAMERA, frame, read, reading, saved, write
 from tuyere_models.core.times import HOUR, milliseconds
-from tuyere_training.pipeline.flame_folders import stage_named
-from tuyere_training.pipeline.frame_times import time_in
 from tuyere_training.pipeline.records import Selection
 from tuyere_training.simulators.histories import START
+from tuyere_training.tasks.slag_endpoint.flame_folders import stage_named
+from tuyere_training.tasks.slag_endpoint.frame_times import time_in
 
 
 def test_a_folder_as_users_keep_it_reads_like_a_clean_one(tmp_path):
@@ -44,7 +44,7 @@ def test_a_folder_as_users_keep_it_reads_like_a_clean_one(tmp_path):
     assert [event.body["reading"] for event in plain.events] == [
         [0, *reading(each)[1:]] for each in pictures
     ]
-    left_out = " ".join(text for heading, text in messy.survey if heading == "Left out")
+    left_out = " ".join(text for heading, text in messy.summary if heading == "Left out")
     assert "cut.jpg: the frame is cut off" in left_out and "cover.jpg" in left_out
 
 

@@ -12,20 +12,23 @@ import numpy as np
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.text import fold
 from tuyere_models.data.events import Event
+from tuyere_models.files.columns import SIMULATED
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.converter import Converter
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES, open_picture
-from tuyere_training.pipeline.frame_times import time_in, time_in_exif
+from tuyere_models.tasks.slag_endpoint.track import SLOT
+from tuyere_training.pipeline.records import UNDATED_START, Records, Selection
+from tuyere_training.tasks.slag_endpoint.frame_times import time_in, time_in_exif
 
 FRAME = "frame"
 SUFFIXES = (".jpg", ".jpeg", ".png")
 # More than one for each slot of the longest blow that is tracked.
 MAX_FRAMES_A_BLOW = 2000
-_DEEPEST = 5  # folders, so that a link to a parent ends
-_NOT_THE_USERS = (".", "__MACOSX", "@eaDir")
+_MAX_DEPTH = 5  # of folders, so that a link to a parent folder is not followed for ever
+_SYSTEM_FOLDERS = (".", "__MACOSX", "@eaDir")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,21 @@ class Frame:
     comment: bytes
 
 
-def natural(name: object) -> list[str | int]:
+def read_frames(
+    paths: Sequence[Path], unit_name: str, unit: Unit, selection: Selection, reading: Reading
+) -> Records:
+    blows = _read_blows(paths, unit, reading)
+    marked = any(f.comment == SIMULATED.encode() for frames in blows.values() for f in frames)
+    events = _frame_events(blows)
+    if selection != Selection() and not all(event.body["dated"] for event in events):
+        raise InputError("some frames have no times, so --from, --to and --exclude cannot apply")
+    kept = selection.keeps(np.array([event.time for event in events], np.int64))
+    cut = {event.key for event, keep in zip(events, kept, strict=True) if not keep}
+    events = [event for event in events if event.key not in cut]  # only whole blows are used
+    return Records(unit_name, unit, {}, events, unit.simulated or marked, _summary(events, reading))
+
+
+def natural_key(name: object) -> list[str | int]:
     """Sorts frame9 before frame10."""
     parts = re.split(r"(\d+)", str(name).casefold())
     return [int(part) if n % 2 else part for n, part in enumerate(parts)]
@@ -48,13 +65,13 @@ def stage_named(folder: str) -> str:
     return letters if letters in STAGES else folder
 
 
-def read_blows(paths: Sequence[Path], unit: Unit, reading: Reading) -> dict[Path, list[Frame]]:
+def _read_blows(paths: Sequence[Path], unit: Unit, reading: Reading) -> dict[Path, list[Frame]]:
     """By each blow's folder. Frames are in time order, or else by stage and name."""
     files: dict[Path, list[Path]] = defaultdict(list)
     for file in dict.fromkeys(file for path in paths for file in _pictures(path, reading)):
         files[file.parent.parent].append(file)
     blows = {}
-    for done, folder in enumerate(sorted(files, key=natural), 1):
+    for done, folder in enumerate(sorted(files, key=natural_key), 1):
         ordered = sorted(files[folder], key=_place)
         if len(ordered) > MAX_FRAMES_A_BLOW:
             reading.note(f"Of a longer blow, {MAX_FRAMES_A_BLOW} evenly spaced frames are read.")
@@ -83,8 +100,8 @@ def _pictures(path: Path, reading: Reading) -> list[Path]:
         raise InputError(f"{path}: {missing} of BLOW/STAGE/FRAME.jpg")
     found, top = [], path.resolve()
     for folder, inner, names in os.walk(top, followlinks=True):
-        deepest = len(Path(folder).parts) - len(top.parts) >= _DEEPEST
-        inner[:] = [] if deepest else [n for n in inner if not n.startswith(_NOT_THE_USERS)]
+        deepest = len(Path(folder).parts) - len(top.parts) >= _MAX_DEPTH
+        inner[:] = [] if deepest else [n for n in inner if not n.startswith(_SYSTEM_FOLDERS)]
         found += [
             Path(folder, name)
             for name in names
@@ -102,7 +119,7 @@ def _pictures(path: Path, reading: Reading) -> list[Path]:
 
 def _place(file: Path) -> tuple[int, list[str | int]]:
     stage = stage_named(file.parent.name)
-    return STAGES.index(stage) if stage in STAGES else len(STAGES), natural(file)
+    return STAGES.index(stage) if stage in STAGES else len(STAGES), natural_key(file)
 
 
 def _frame(file: Path, unit: Unit) -> Frame:
@@ -117,18 +134,18 @@ def _frame(file: Path, unit: Unit) -> Frame:
     )
 
 
-def frame_events(blows: dict[Path, list[Frame]], undated_start: int, step: int) -> list[Event]:
-    """Blow after blow, in time order. Frames without times are put `step` apart."""
-    names = Counter(folder.name for folder in blows)
-    spelled: dict[str, str] = {}  # each class as it is first met, whatever its later letter case
-    courses = []
+def _frame_events(blows: dict[Path, list[Frame]]) -> list[Event]:
+    """Blow after blow, in time order. Frames without times are put one slot apart."""
+    names, undated_start = Counter(folder.name for folder in blows), UNDATED_START
+    spelled: dict[str, str] = {}  # each class in the letter case in which it first appears
+    sequences = []
     for number, (folder, frames) in enumerate(blows.items()):
         # Plants reuse blow numbers, so two folders of one name are two blows.
         key = folder.name if names[folder.name] == 1 else f"{folder.name} ({number + 1})"
         times = [frame.time for frame in frames if frame.time is not None]
         if not (dated := len(times) == len(frames)):
-            times = list(range(undated_start, undated_start + step * len(frames), step))
-            undated_start = times[-1] + step
+            times = list(range(undated_start, undated_start + SLOT * len(frames), SLOT))
+            undated_start = times[-1] + SLOT
         bodies = [
             {
                 "stage": spelled.setdefault(fold(f.stage), f.stage),
@@ -137,11 +154,13 @@ def frame_events(blows: dict[Path, list[Frame]], undated_start: int, step: int) 
             }
             for f in frames
         ]
-        courses.append([Event(FRAME, key, *each) for each in zip(times, bodies, strict=True)])
-    return [event for course in sorted(courses, key=lambda each: each[0].time) for event in course]
+        sequences.append([Event(FRAME, key, *each) for each in zip(times, bodies, strict=True)])
+    return [
+        event for frames in sorted(sequences, key=lambda each: each[0].time) for event in frames
+    ]
 
 
-def survey(events: Sequence[Event], reading: Reading) -> list[tuple[str, str]]:
+def _summary(events: Sequence[Event], reading: Reading) -> list[tuple[str, str]]:
     counts = Counter(event.body["stage"] for event in events)
     blows = len({event.key for event in events})
     dated = len({event.key for event in events if event.body["dated"]})
