@@ -23,7 +23,7 @@ from tests.servers import Installation
 from tuyere.app import Service
 from tuyere.core.logs import configure_logs
 from tuyere.storage import schema
-from tuyere.storage.database import revise
+from tuyere.storage.database import lock_unit
 from tuyere.storage.ledger import TOO_LATE
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import DAY, MINUTE, SECOND, now
@@ -91,7 +91,7 @@ def entry_costs(log, repeats):
 
 def _outdate_cache(service):
     with service.database.writing() as connection:
-        revise(connection, "bf1")
+        lock_unit(connection, "bf1")
         connection.execute(update(schema.hours).values(revision=secrets.randbits(63)))
 
 

@@ -16,7 +16,6 @@ from tuyere.jobs.recorder import Recorder
 from tuyere.jobs.retention import Retention
 from tuyere.jobs.scheduler import Scheduler
 from tuyere.lifecycle.deployment import Deployment
-from tuyere.lifecycle.scorecard import basis
 from tuyere.reports.gauges import Gauges
 from tuyere.storage.cache import open_cache
 from tuyere.storage.database import Database
@@ -54,14 +53,7 @@ class Service:
             self.plant, self.models, self.samples, self.events, self.registry
         )
         self.answering = Answering(
-            self.plant,
-            clock,
-            self.registry,
-            self.database,
-            self.samples,
-            self.events,
-            self.ledger,
-            basis,
+            self.plant, clock, self.registry, self.database, self.samples, self.events, self.ledger
         )
         self.decisions = Decisions(self.answering, self.events, clock)
         self.effects = Effects(self.events, clock)
@@ -106,7 +98,7 @@ class Service:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The wanted models are loaded before the first request."""
+        """Loads the models, so that the first request finds them, and runs the periodic jobs."""
         self.registry.reconcile()
         self.registry.reconcile(SHADOW)
         with closing(self.database), self.scheduler.running():

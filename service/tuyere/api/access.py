@@ -71,7 +71,7 @@ class Access:
     def __init__(self, keys: KeyStore, plant: Plant, clock: Clock) -> None:
         self._keys, self._plant, self._clock = keys, plant, clock
         # A revoked key goes on working for at most `ttl` seconds.
-        self._recent = cachetools.TTLCache[str, Key](maxsize=1024, ttl=1.0)
+        self._recent: cachetools.TTLCache[str, Key] = cachetools.TTLCache(maxsize=1024, ttl=1.0)
 
     async def key(self, request: Request, roles: tuple[Role, ...]) -> Key:
         scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))

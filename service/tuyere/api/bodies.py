@@ -1,4 +1,4 @@
-"""Request bodies, read under their limits and only after the key is checked; and JSON replies.
+"""Reads and parses request bodies, within limits of size and time. Also makes JSON replies.
 
 Routes parse their own bodies. FastAPI would read one of any size before it looks at the key,
 and would repeat a bad one in its error.
@@ -30,17 +30,17 @@ DATA_BYTES = 32 << 20
 BUNDLE_BYTES = 64 << 20
 MAX_NAMES = 20_000
 _NAME_END = re.compile(rb'"\s*:')
-BODY_SECONDS = 120  # a sender that stalls would otherwise keep its place for ever
+BODY_SECONDS = 120  # or a sender that stalls would count as an open request for ever
 
 
-async def read_body(request: Request, most: int) -> bytes:
+async def read_body(request: Request, max_bytes: int) -> bytes:
     headers = dict(request.scope["headers"])
     if headers.get(b"content-type", b"").startswith(b"multipart/"):
         raise MediaTypeError("send the file itself as the body, as `curl --data-binary @FILE` does")
     if headers.get(b"content-encoding", b"identity") != b"identity":
         raise MediaTypeError("send the body uncompressed, without a Content-Encoding")
     parts, size, more = [], 0, True
-    _make_room(request, int(headers.get(b"content-length") or 0), most)
+    _reserve(request, int(headers.get(b"content-length") or 0), max_bytes)
     try:
         async with asyncio.timeout(BODY_SECONDS):
             while more:
@@ -48,29 +48,29 @@ async def read_body(request: Request, most: int) -> bytes:
                 if message["type"] == "http.disconnect":
                     raise ClientDisconnect
                 parts.append(message.get("body", b""))
-                _make_room(request, size := size + len(parts[-1]), most)
+                _reserve(request, size := size + len(parts[-1]), max_bytes)
                 more = message.get("more_body", False)
     except TimeoutError:
         raise SlowBodyError(f"the body did not arrive within {BODY_SECONDS} s") from None
     return b"".join(parts)
 
 
-def _make_room(request: Request, size: int, most: int) -> None:
-    if size > most:
-        limit = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} kB"
-        raise TooLargeError(f"the body is larger than {limit}")
+def _reserve(request: Request, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        shown = f"{max_bytes >> 20} MB" if max_bytes >> 20 else f"{max_bytes >> 10} kB"
+        raise TooLargeError(f"the body is larger than {shown}")
     if size > FREE_BYTES:
         request.app.state.capacity.hold(request.scope, size)
 
 
 def is_json(request: Request, body: bytes) -> bool:
-    """curl calls every body a form, so the first character has to decide as well."""
+    """Looks at the first character too, since curl declares every body to be a form."""
     declared = request.headers.get("content-type", "")
     opens = body[:1000].removeprefix(codecs.BOM_UTF8).lstrip()[:1] in (b"{", b"[")
     return "json" in declared or (opens and "csv" not in declared)
 
 
-def parsed(shape: type[Shape], body: bytes) -> Shape:
+def parse_body(shape: type[Shape], body: bytes) -> Shape:
     check_json_size("the body", body, DATA_LIMITS.cells)
     # Each unknown name would be an error of its own. A list of rows stops at its first.
     names = len(body) > 5 * MAX_NAMES and not issubclass(shape, RootModel)
@@ -86,7 +86,7 @@ def reply(content: Any) -> Response:
     return JsonReply(content)
 
 
-def documented(
+def body_docs(
     shape: type[BaseModel] | None,
     example: Any = None,
     csv_example: str | None = None,

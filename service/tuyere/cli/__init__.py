@@ -1,4 +1,4 @@
-"""The command line: the only part that sees both serving and training.
+"""The command line. Only it and the demo use both serving and training.
 
 Each command imports what it needs when it runs. That keeps the others quick to start, and the
 training libraries out of a serving process.

@@ -1,43 +1,49 @@
 """tuyere simulate"""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tuyere.cli.terminal import progress_bar
+from tuyere_models.core.progress import Progress
 
 app = typer.Typer(
     help="Write simulated history that `import` and `train` read.", no_args_is_help=True
 )
 
+FurnaceSeed = Annotated[int, typer.Option(min=0, help="Each seed is another furnace.")]
+
+
+def _write(simulate: Callable[[Progress], Iterable[Path]]) -> None:
+    with progress_bar() as progress:
+        paths = simulate(progress)
+    print(*paths, sep="\n")
+
 
 @app.command()
 def blast_furnace(
     out: Annotated[Path, typer.Option(help="A folder, or one .csv file.")],
-    seed: Annotated[int, typer.Option(min=0, help="Each seed is another furnace.")] = 0,
+    seed: FurnaceSeed = 0,
     days: Annotated[int, typer.Option(min=1, max=730)] = 90,
 ) -> None:
     """A blast furnace's signals by the minute, its casts and its charging matrices."""
     from tuyere_training.simulators.histories.blast_furnace import write_history
 
-    with progress_bar() as progress:
-        paths = write_history(out, seed, days, progress)
-    print(*paths, sep="\n")
+    _write(lambda progress: write_history(out, seed, days, progress))
 
 
 @app.command()
 def eaf(
     out: Annotated[Path, typer.Option(help="A folder, or one .csv file for the heats alone.")],
-    seed: Annotated[int, typer.Option(min=0, help="Each seed is another furnace.")] = 0,
+    seed: FurnaceSeed = 0,
     heats: Annotated[int, typer.Option(min=1, max=20_000)] = 2000,
 ) -> None:
     """An arc furnace's heats, and its power, oxygen and lime by the minute."""
     from tuyere_training.simulators.histories.eaf import write_history
 
-    with progress_bar() as progress:
-        paths = write_history(out, seed, heats, progress)
-    print(*paths, sep="\n")
+    _write(lambda progress: write_history(out, seed, heats, progress))
 
 
 @app.command()
@@ -50,6 +56,4 @@ def converter(
     """A converter's slag blows, as frames of their flame in BLOW/STAGE/TIME.jpg."""
     from tuyere_training.simulators.histories.converter import write_history
 
-    with progress_bar() as progress:
-        paths = write_history(out, seed, blows, progress, every)
-    print(*paths, sep="\n")
+    _write(lambda progress: write_history(out, seed, blows, progress, every))

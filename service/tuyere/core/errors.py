@@ -1,35 +1,35 @@
-"""Refusals that only a running service can make."""
+"""The service's own errors. `api/middleware/problems.py` gives each its HTTP status."""
 
 from tuyere_models.core.errors import InputError
 
 
 class NotFoundError(InputError):
-    pass
+    """The unit, task, version or other thing that was named does not exist."""
 
 
 class ConflictError(InputError):
-    pass
+    """The present state does not allow it."""
 
 
 class UnknownKeyError(InputError):
-    pass
+    """No API key was sent, or it is unknown or revoked."""
 
 
 class RoleError(InputError):
-    pass
+    """The key's role does not allow it."""
 
 
 class MediaTypeError(InputError):
-    pass
+    """The body is in a form that is not accepted."""
 
 
 class BusyError(InputError):
-    pass
+    """The worker has too much to do just now."""
 
 
 class SlowBodyError(InputError):
-    pass
+    """The body did not arrive in time."""
 
 
 class NotReadyError(InputError):
-    pass
+    """The database or a job is not working, or the worker is stopping."""

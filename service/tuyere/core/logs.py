@@ -14,7 +14,7 @@ _WRITING = threading.Lock()
 
 
 class _Lines:
-    """As with `logging`, a full disk or a closed pipe loses the line and fails no work."""
+    """Writes log lines. If the disk is full or the pipe is closed, only the line is lost."""
 
     def _write(self, line: str) -> None:
         with _WRITING, suppress(OSError):
@@ -25,7 +25,7 @@ class _Lines:
 
 
 def log_request(**fields: str | float | None) -> None:
-    """The same line as any other, in a third of the time."""
+    """Writes a request's log line in the usual form, in a third of structlog's time."""
     if logging.root.isEnabledFor(logging.INFO):
         stamp = {"event": "request", "level": "info", "timestamp": datetime.now(UTC)}
         _Lines().info(orjson.dumps(fields | stamp, option=orjson.OPT_UTC_Z).decode())

@@ -1,6 +1,6 @@
-"""What a worker counts. With several workers, each counts in a file, and a scrape adds them up.
+"""Prometheus counters. With several workers, each counts in a file, and a scrape adds them up.
 
-Every label comes from a closed set: a route's name, never a path.
+Every label has few possible values: it is a route's name, for example, and never a path.
 """
 
 import os
@@ -16,7 +16,7 @@ _SLOT = ("unit", "task", "role")
 
 
 def _by_labels(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
-    """Its series are remembered, since looking one up takes longer than counting does."""
+    """A counter whose series are cached, since looking one up takes longer than counting does."""
     return cache(Counter(f"tuyere_{name}", meaning, labels, registry=_OWN).labels)
 
 

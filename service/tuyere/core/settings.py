@@ -21,7 +21,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
 
-    # Of each worker.
+    # Limits of each worker process.
     database_connections: int = Field(default=16, ge=1)
     cache_mb: int = Field(default=80, ge=1)
     max_requests: int = Field(default=128, ge=1)
@@ -36,7 +36,7 @@ class Settings(BaseSettings):
     @field_validator("thin_after")
     @classmethod
     def _check_thin_after(cls, age: int | None) -> int | None:
-        if age is not None and age < 7 * DAY:  # 6m is six minutes
+        if age is not None and age < 7 * DAY:  # someone may write "6m" for six months
             raise ValueError('it must be "7d" or more')
         return age
 

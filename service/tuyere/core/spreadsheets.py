@@ -1,4 +1,4 @@
-"""CSV as the plant's own spreadsheets would write it."""
+"""Writes CSV with the unit's decimal mark, so that the plant's spreadsheets can open it."""
 
 import csv
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ ENCODING = "utf-8-sig"  # the mark before the text tells Excel that it is UTF-8
 
 
 def write_rows(file: TextIO, rows: Iterable[Sequence[Any]], unit: Unit) -> int:
-    """Returns their number. Users' text must have been through `text_cell`."""
+    """Returns the number of rows. Pass users' text through `text_cell` first."""
     if commas := unit.decimal == ",":
         rows = (
             [repr(cell).replace(".", ",") if isinstance(cell, float) else cell for cell in row]

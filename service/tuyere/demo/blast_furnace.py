@@ -3,10 +3,8 @@
 import time
 from dataclasses import asdict
 
-import orjson
-
 from tuyere.demo.controls import Trouble
-from tuyere.demo.unit import OTHER_DAYS_SEED, Send
+from tuyere.demo.unit import OTHER_DAYS_SEED, Send, post_samples
 from tuyere_models.core.times import DAY, MINUTE, iso, time_of
 from tuyere_models.plant.chute import Matrix
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
@@ -20,8 +18,8 @@ class DemoFurnace:
     def __init__(self, send: Send, now: int) -> None:
         self._furnace = Furnace(DEMO_SEED).on_other_days(OTHER_DAYS_SEED)
         self._send, self._start = send, (now - 2 * DAY) // MINUTE * MINUTE
-        self._heard = self._start  # the time of the last decision
-        self._next_look = 0.0  # for new ones
+        self._last_decision = self._start
+        self._next_look = 0.0  # for new decisions
 
     def catch_up(self, now: int) -> None:
         self._run_until(now)
@@ -43,9 +41,9 @@ class DemoFurnace:
 
     def _follow_decisions(self) -> None:
         """What an operator chooses is charged at once."""
-        since = {"from": iso(self._heard + 1)}
+        since = {"from": iso(self._last_decision + 1)}
         for entry in self._send("GET", "/bf1/decisions", params=since)["decisions"]:
-            self._heard = time_of(entry["time"])
+            self._last_decision = time_of(entry["time"])
             if entry["decision"] != "rejected":
                 try:
                     self._furnace.set_matrix(Matrix(**entry["matrix"]))
@@ -61,6 +59,4 @@ class DemoFurnace:
                 self._send("POST", "/bf1/matrices", json=charged)
             tables = furnace_tables(history, self._start)
             for table in (tables["signals"], tables["casts"]):
-                values = table.to_dict("list")
-                body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
-                self._send("POST", "/bf1/samples", content=body)
+                post_samples(self._send, "bf1", table)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from fastapi import APIRouter, Depends, Request
 
 from tuyere.api.access import ANY_KEY, KeyWithRole
-from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body
+from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import Body
 from tuyere.storage.keys import Role
@@ -15,23 +15,23 @@ from tuyere_models.core.times import DAY, MINUTE, now
 Speed = Literal[1, 10, 60, 600]
 Trouble = Literal["hang", "dead_sensor", "stop"]
 
-# A demo that is left racing would fill its disk.
-_LONGEST_RACE = 2 * DAY
+# A demo that is left running fast would fill its disk.
+_MAX_FAST_TIME = 2 * DAY
 # So that a visitor need not wait a quarter of an hour for a hang.
 _SPEED_OF_TROUBLE = 60
 
 
 class Controls:
-    """Requests set its wishes. Only the plant's thread moves its clock."""
+    """The demo's clock and pending troubles. Only the plant's thread moves the clock."""
 
     def __init__(self) -> None:
         self.now = self._wanted = self._wall = now()
-        self.speed, self._race_ends = 1, 0
+        self.speed, self._fast_until = 1, 0
         self.asked: deque[Trouble] = deque()
-        self.ends: dict[Trouble, int] = {}  # of those that were brought on
+        self.ends: dict[Trouble, int] = {}  # when each trouble that was started will end
 
     def set_speed(self, speed: int) -> None:
-        self._race_ends, self.speed = self.now + _LONGEST_RACE, speed
+        self._fast_until, self.speed = self.now + _MAX_FAST_TIME, speed
 
     def bring_on(self, trouble: Trouble) -> None:
         if trouble not in self.troubles():
@@ -43,7 +43,7 @@ class Controls:
 
     def next_time(self) -> int:
         """At most a minute on. A machine that cannot keep up a speed runs as fast as it can."""
-        if self.now >= self._race_ends:
+        if self.now >= self._fast_until:
             self.speed = 1
         wall = now()
         self._wanted += max(wall - self._wall, 0) * self.speed
@@ -78,16 +78,16 @@ def routes(controls: Controls) -> APIRouter:
         speeds, troubles = list(get_args(Speed)), controls.troubles()
         return DemoOut(speed=controls.speed, speeds=speeds, unit="bf1", troubles=troubles)
 
-    @router.put("/speed", dependencies=operators, openapi_extra=documented(SpeedIn, {"speed": 60}))
+    @router.put("/speed", dependencies=operators, openapi_extra=body_docs(SpeedIn, {"speed": 60}))
     async def put_speed(request: Request) -> DemoOut:
         """It falls back to 1 after two simulated days."""
-        controls.set_speed(parsed(SpeedIn, await read_body(request, SMALL_BYTES)).speed)
+        controls.set_speed(parse_body(SpeedIn, await read_body(request, SMALL_BYTES)).speed)
         return await get_demo()
 
-    @router.post("/troubles", dependencies=operators, openapi_extra=documented(TroubleIn))
+    @router.post("/troubles", dependencies=operators, openapi_extra=body_docs(TroubleIn))
     async def post_trouble(request: Request) -> DemoOut:
         """It also speeds time up to 60, if it was slower."""
-        controls.bring_on(parsed(TroubleIn, await read_body(request, SMALL_BYTES)).trouble)
+        controls.bring_on(parse_body(TroubleIn, await read_body(request, SMALL_BYTES)).trouble)
         return await get_demo()
 
     return router

@@ -3,10 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
-import orjson
 import pandas as pd
 
-from tuyere.demo.unit import OTHER_DAYS_SEED, Send
+from tuyere.demo.unit import OTHER_DAYS_SEED, Send, post_samples
 from tuyere_models.core.times import DAY, MINUTE, iso, time_of
 from tuyere_models.plant.file import parse_plant
 from tuyere_training.simulators.eaf import ArcFurnace
@@ -22,7 +21,7 @@ class DemoEaf:
     def __init__(self, send: Send, now: int) -> None:
         self._furnace = ArcFurnace(OTHER_DAYS_SEED, ArcFurnace(DEMO_SEED).constants)
         self._send, self._simulated_until = send, (now - 2 * DAY) // MINUTE * MINUTE
-        self._asks_from = iso(self._simulated_until + DAY)  # the day before gives it its drift
+        self._asks_from = iso(self._simulated_until + DAY)  # the model needs a day of heats first
         self._inputs = parse_plant(PLANT).unit("eaf1").inputs or ()
         self._unsent, self._minute = self._next_day(), 0
         self._tapped: list[dict[Hashable, Any]] = []  # but not yet measured
@@ -35,9 +34,7 @@ class DemoEaf:
             later = self._next_day()
             self._unsent = {n: pd.concat([each, later[n]]) for n, each in self._unsent.items()}
         if len(series := self._due("series", now)):
-            values = series.to_dict("list")
-            body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
-            self._send("POST", "/eaf1/samples", content=body)
+            post_samples(self._send, "eaf1", series)
         heats = self._due("heats", now).to_dict("records")
         if earlier := [heat for heat in heats if heat["time"] < self._asks_from]:
             self._send("POST", "/eaf1/heats", json=earlier)

@@ -25,7 +25,7 @@ PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf, converter))
 # Paper 001's own network, so that a visitor has a version to compare, promote and roll back.
 SHADOWS = {"silicon": "silicon-narx"}
 _TURN_SECONDS = 0.25
-_BACKFILLED_EVERY = {"health": TOO_LATE}  # the longest for which a grade stands
+_BACKFILLED_EVERY = {"health": TOO_LATE}  # an entry counts for no longer than this
 
 
 class DemoPlant:
@@ -51,7 +51,7 @@ class DemoPlant:
             self._deploy_reference_models()
             self._backfill_ledger()
             self._turn()
-            self._greet()
+            self._print_links()
             while not self._server.should_exit:
                 if self._turn() < MINUTE:
                     time.sleep(_TURN_SECONDS)
@@ -100,7 +100,7 @@ class DemoPlant:
                 for at in range((now - DAY) // every * every, now - GRACE, every):
                     self._service.recorder.record(slot, at, backfill=True)
 
-    def _greet(self) -> None:
+    def _print_links(self) -> None:
         operator = self._service.keys.create("visitor", Role.OPERATOR)
         print(
             "Simulated: blast furnace bf1, arc furnace eaf1, converter cv1. Ctrl-C stops them.",

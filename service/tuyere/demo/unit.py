@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
+import orjson
+import pandas as pd
+
 # A method, a path below /v1/units and httpx's keywords for the body; it gives the reply's JSON.
 Send: TypeAlias = Callable[..., Any]
 # The reference models' own units are run on days that they have not seen.
@@ -14,3 +17,9 @@ class DemoUnit(Protocol):
 
     def catch_up(self, now: int) -> None:
         """Run until `now`, and post what happened. The first call brings a day or more."""
+
+
+def post_samples(send: Send, unit: str, table: pd.DataFrame) -> None:
+    values = table.to_dict("list")
+    body = orjson.dumps({"time": values.pop("time"), "values": values})  # NaN as null
+    send("POST", f"/{unit}/samples", content=body)

@@ -1,7 +1,7 @@
-"""From a unit, a task and a time to the answer envelope, apart from any transport."""
+"""Gives a task's answer for a unit and a time: reads what its model needs, and asks the model."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import cachetools
@@ -27,15 +27,14 @@ from tuyere_models.plant.file import Plant
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Outcome, Question
 from tuyere_models.scoring.entry import Entry
+from tuyere_models.tasks import scorer_of
 
 log = structlog.get_logger()
 
-Envelope: TypeAlias = dict[str, Any]
-# What the ledger keeps of a question, so that the answer can be judged without hindsight.
-Basis: TypeAlias = Callable[[Model, Question], dict[str, Any]]
+Envelope: TypeAlias = dict[str, Any]  # an answer as the API gives it, withheld or not
 
-_STANDS_FOR_NOW = SECOND  # an answer of this age is still the present one, if nothing was written
-_MAX_REMEMBERED = 64
+_MAX_AGE = SECOND  # of a cached answer as of now
+_CACHED_ANSWERS = 64
 
 
 class PostedWindow(NamedTuple):
@@ -44,9 +43,9 @@ class PostedWindow(NamedTuple):
     given: Mapping[str, Any]
 
 
-class _Remembered(NamedTuple):
+class _Cached(NamedTuple):
     version: str
-    revision: int | None  # the unit's, read before its data was
+    revision: int | None  # the unit's revision just before its data was read
     at: int
     envelope: Envelope
 
@@ -61,15 +60,12 @@ class Answering:
         samples: SampleStore,
         events: EventStore,
         ledger: Ledger,
-        basis: Basis,
     ) -> None:
         self._plant, self._clock, self._registry = plant, clock, registry
         self._samples, self._events, self._ledger = samples, events, ledger
-        self._database, self._basis = database, basis
-        self._remembered = cachetools.LRUCache[tuple[Slot, int | None], _Remembered](
-            _MAX_REMEMBERED
-        )
-        self._remembering = threading.Lock()
+        self._database = database
+        self._cache = cachetools.LRUCache[tuple[Slot, int | None], _Cached](_CACHED_ANSWERS)
+        self._cache_lock = threading.Lock()
         self.for_shadows = ShadowQueue()
         self._stored_batcher = Batcher(self._stored_batch)
         self._window_batcher = Batcher(self._window_batch)
@@ -114,31 +110,31 @@ class Answering:
         """
         model, revision = self._registry.loaded.get(slot), self._database.revision(slot.unit)
         time = self._clock(slot.unit) if at is None else at
-        with self._remembering:
-            known = self._remembered.get((slot, at))
+        with self._cache_lock:
+            known = self._cache.get((slot, at))
         if (
             model
             and known
             and (known.version, known.revision) == (model.version, revision)
-            and 0 <= time - known.at < _STANDS_FOR_NOW
+            and 0 <= time - known.at < _MAX_AGE
         ):
             envelope = known.envelope
         else:
             question = self._question(slot.unit, model, time, None, {}) if model else None
             envelope = self._answered(slot, time, model, question)
-            with self._remembering:
+            with self._cache_lock:
                 version = model.version if model else ""
-                self._remembered[slot, at] = _Remembered(version, revision, time, envelope)
+                self._cache[slot, at] = _Cached(version, revision, time, envelope)
         _count(slot, "request", envelope, askers)
         return envelope
 
     def is_quick(self, slot: Slot) -> bool:
-        """Whether `answer_all` may be asked, even by the event loop's thread."""
+        """Whether `answer_all` is so quick for this task that the event loop may call it."""
         model = self._registry.loaded.get(slot)
         return model is not None and model.task.is_quick
 
     def answer_all(self, slot: Slot, posted: Sequence[PostedWindow]) -> list[Envelope]:
-        """From their windows alone."""
+        """Answers from the windows alone, in one batch. It does not use SQL."""
         model, unit = self._registry.loaded.get(slot), self._plant.units[slot.unit]
         questions = [Question(unit, at, window or {}, (), given) for at, window, given in posted]
         # It may have been withdrawn while the windows waited for their turn.
@@ -161,9 +157,8 @@ class Answering:
             outcome = model.answer(question)
         except Exception:
             log.exception("a model failed", **slot._asdict(), version=model.version)
-            outcome = Withheld(
-                "model_fault", Message("The model failed on this input; see the log.")
-            )
+            why = Message("The model failed on this input; see the log.")
+            outcome = Withheld("model_fault", why)
         envelope = _envelope(slot, asked.at, model, outcome)
         entry = self._entry(asked, envelope, model, question, backfill)
         if self._ledger.record(slot, entry, model.task.supersedes_within) and not backfill:
@@ -222,9 +217,10 @@ class Answering:
         question: Question,
         backfill: bool = False,
     ) -> Entry:
+        """Its `basis` holds the inputs and the naive answer of this moment, for the scorecard."""
         try:
-            basis = None if backfill else self._basis(model, question)
-        except Exception:  # the answer matters more than its line on the scorecard
+            basis = None if backfill else scorer_of(asked.slot.task).basis(model, question)
+        except Exception:  # the answer is recorded even if it cannot be scored
             log.exception("an answer's basis was not kept", **asked.slot._asdict())
             basis = None
         version = envelope["model"]["version"]

@@ -1,6 +1,6 @@
-"""Requests that wait for the same work at the same moment share one turn at it.
+"""Collects requests that wait for the same work at the same moment, and does it once for all.
 
-No timer waits for company: a turn takes those that have already reached the worker.
+No timer waits for a batch to fill: it takes the requests that have already reached the worker.
 """
 
 import asyncio
@@ -11,15 +11,15 @@ Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MAX_A_TURN = 32
+_MAX_BATCH = 32
 # Rounds of the event loop from a request's socket to here. An empty one takes microseconds.
-_ROUNDS_ON_THE_WAY = 4
-# A turn that hangs, as on a lost database connection, holds up the next for no longer than this.
-_PATIENCE_SECONDS = 1.0
+_LOOP_ROUNDS = 4
+# A batch that hangs, as on a lost database connection, delays the next by no more than this.
+_MAX_WAIT_SECONDS = 1.0
 
 
 class Batcher(Generic[Key, Item, Result]):
-    """For the event loop's thread alone. A request's turn always begins after it has asked."""
+    """Only the event loop's thread may use it. A request never joins a batch that has begun."""
 
     def __init__(self, work: Callable[[Key, list[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._work = work
@@ -43,21 +43,21 @@ class Batcher(Generic[Key, Item, Result]):
         waiting = self._waiting[key]
         try:
             while waiting:
-                for _ in range(_ROUNDS_ON_THE_WAY):
+                for _ in range(_LOOP_ROUNDS):
                     await asyncio.sleep(0)
-                turn, waiting[:] = waiting[:_MAX_A_TURN], waiting[_MAX_A_TURN:]
-                await asyncio.wait([self._start(self._turn(key, turn))], timeout=_PATIENCE_SECONDS)
+                batch, waiting[:] = waiting[:_MAX_BATCH], waiting[_MAX_BATCH:]
+                await asyncio.wait([self._start(self._run(key, batch))], timeout=_MAX_WAIT_SECONDS)
         finally:
             del self._waiting[key]
 
-    async def _turn(self, key: Key, turn: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+    async def _run(self, key: Key, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:
-            results = await self._work(key, [item for item, _ in turn])
+            results = await self._work(key, [item for item, _ in batch])
         except Exception as error:
-            for _, future in turn:
+            for _, future in batch:
                 if not future.done():
                     future.set_exception(error)
         else:
-            for (_, future), result in zip(turn, results, strict=True):
+            for (_, future), result in zip(batch, results, strict=True):
                 if not future.done():  # as it is if its request was cancelled
                     future.set_result(result)

@@ -26,8 +26,8 @@ class Registry:
         self._alive = weakref.WeakValueDictionary[str, Model]()  # by version
         # One for each role, so that a shadow that is slow to load holds up no promotion.
         self._reconciling = {LIVE: threading.Lock(), SHADOW: threading.Lock()}
-        self._reconciled: dict[str, int] = {}  # the changes that each role has caught up with
-        self._flipping = threading.Lock()
+        self._reconciled: dict[str, int] = {}  # by role: the number of changes at the last look
+        self._replacing = threading.Lock()
 
     def reconcile(self, role: str = LIVE) -> None:
         """Load each wanted version of that role, and only then let it take over."""
@@ -42,7 +42,7 @@ class Registry:
                 known = (serving and serving.version == version) or (slot, version) in self.refusals
                 if slot.unit in self._plant.units and not known:
                     self._take(slot, version)
-            with self._flipping:
+            with self._replacing:
                 self.loaded = {
                     s: m for s, m in self.loaded.items() if s.role != role or s in wanted
                 }
@@ -54,7 +54,7 @@ class Registry:
             self._reconciled[role] = changes
 
     def load(self, slot: Slot, version: str) -> Model:
-        """Units and roles on one version share one model."""
+        """Each version is loaded only once, however many units and roles use it."""
         self._store.require(slot, version)
         model = self._alive.get(version)
         if model is None:
@@ -73,10 +73,10 @@ class Registry:
         try:
             model = self.load(slot, version)
         except InputError as error:
-            with self._flipping:
+            with self._replacing:
                 self.refusals = self.refusals | {(slot, version): str(error)}
             log.error("model refused", **slot._asdict(), version=version, why=str(error))
         else:
-            with self._flipping:
+            with self._replacing:
                 self.loaded = self.loaded | {slot: model}
             log.info("model loaded", **slot._asdict(), version=version)

@@ -1,4 +1,4 @@
-"""Questions on their way to a shadow model, which answers them after the live reply has gone."""
+"""The queue of questions for shadow models, which answer after the live reply has been sent."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -13,9 +13,11 @@ MAX_WAITING = 256
 
 
 class LedgerQuestion(NamedTuple):
+    """A question whose answer goes into the ledger."""
+
     slot: Slot
     at: int
-    when: int  # by the unit's clock
+    when: int  # when it was asked, by the unit's clock
     subject: str | None = None
     window: Samples | None = None
     given: Mapping[str, Any] = {}
@@ -37,5 +39,5 @@ class ShadowQueue:
             metrics.SHADOW_DROPPED(asked.slot.unit, asked.slot.task).inc()
 
     def taken(self) -> Iterator[LedgerQuestion]:
-        """Those that are waiting now."""
+        """Removes and yields those that are waiting now."""
         return (self._waiting.popleft() for _ in range(len(self._waiting)))

@@ -27,9 +27,8 @@ def lacking_signals(
 ) -> list[str]:
     """The bundle's inputs that the unit has no way to supply.
 
-    A signal that needs no entry in the plant file shows only in the data. So one that training
-    found by its name is taken on trust while the unit has stored nothing, or while the bundle is
-    the unit's own and would displace no other.
+    A signal without an entry in the plant file can only be seen in stored data. It is assumed to
+    exist if the unit has no data yet, or if this is the first bundle and was trained on this unit.
     """
     present = stored | {each.name for each in (live.inputs if live else ())}
     if not stored or (live is None and bundle.provenance.unit == unit_name):
@@ -76,16 +75,15 @@ class Deployment:
             raise InputError(f"the bundle is for {bundle.manifest.task}, not {slot.task}")
         model = load_model(bundle)
         model.check_suits(self._plant.units[slot.unit])
-        self._check_signals(slot, model)
+        self._checked(slot, model)
         self._store.add(slot, bundle, content, who)
         return bundle.version
 
     def promote(
         self, slot: Slot, version: str, who: str, reason: str | None, expected: str | None
     ) -> None:
-        """`reason` is the engineer's for doing so in spite of any objection."""
-        model = self._registry.load(slot, version)
-        self._check_signals(slot, model)
+        """With a `reason` from the engineer, it is done in spite of any objection."""
+        model = self._checked(slot, self._registry.load(slot, version))
         if in_place(slot, self._store.changes(slot), expected) != version:
             against = in_one_sentence(self._objections(slot, model))
             if against and not reason:
@@ -100,9 +98,9 @@ class Deployment:
     def roll_back(
         self, slot: Slot, to: str | None, who: str, note: str | None, expected: str | None
     ) -> str:
-        """It sets no objection aside, so each must have been set aside at a promotion.
+        """Go back to the version before. `to` is the one that the caller believes that to be.
 
-        `to` is where the caller believes it leads.
+        Any objection to that version must have been overridden when it was promoted.
         """
         changes = self._store.changes(slot)
         if not (live := in_place(slot, changes, expected)):
@@ -133,10 +131,9 @@ class Deployment:
     def shadow(
         self, slot: Slot, version: str, who: str, note: str | None, expected: str | None
     ) -> None:
-        """No operator sees a shadow's answers, so it meets no objection."""
-        model = self._registry.load(slot, version)
-        self._check_signals(slot, model)
-        self._store.shadow(slot, version, who, note, expected)
+        """No objection applies to a shadow, since no operator sees its answers."""
+        model = self._checked(slot, self._registry.load(slot, version))
+        self._store.shadow(slot, model.version, who, note, expected)
         self._registry.reconcile(SHADOW)
 
     def withdraw(self, slot: Slot, who: str, note: str | None, expected: str | None) -> str | None:
@@ -148,9 +145,10 @@ class Deployment:
     def _objections(self, slot: Slot, model: Model) -> list[str]:
         return objections(model.manifest, slot.unit, self._plant.units[slot.unit])
 
-    def _check_signals(self, slot: Slot, model: Model) -> None:
+    def _checked(self, slot: Slot, model: Model) -> Model:
+        """Refuses a model that needs signals which the unit lacks."""
         if not model.task.reads_signals:
-            return
+            return model
         live = self._registry.loaded.get(slot)
         unit, stored = self._plant.units[slot.unit], self._samples.tags(slot.unit)
         heats = self._events.recent(slot.unit, Recent(HEAT, 0, _HEATS_LOOKED_AT), LATEST)
@@ -161,3 +159,4 @@ class Deployment:
                 f"the bundle needs signals that {slot.unit} lacks: {', '.join(lacking)}. Give each "
                 "an entry in the plant file, or store data under its name"
             )
+        return model

@@ -12,8 +12,6 @@ from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import iso
 from tuyere_models.runtime.bundle import Manifest
-from tuyere_models.runtime.model import Model
-from tuyere_models.runtime.task import Question
 from tuyere_models.scoring.claims import Claim, compare, settled
 from tuyere_models.scoring.drift import drift
 from tuyere_models.scoring.entry import Entry
@@ -90,8 +88,3 @@ def task_scorecard(
             card["against_live"] = list(compare(shadow=own, live=live))
         cards[role].append(card)
     return {"naive": scorer.naive, **cards}
-
-
-def basis(model: Model, question: Question) -> dict[str, Any]:
-    """What the ledger keeps beside an answer, so that it can be scored later."""
-    return scorer_of(model.manifest.task).basis(model, question)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from tuyere.core.new_files import drafted
+from tuyere.core.new_files import new_file
 from tuyere.core.spreadsheets import ENCODING, write_rows
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import InputError
@@ -23,7 +23,7 @@ from tuyere_models.plant.unit import Unit
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
 
-_CORRECTIONS = "corrections.jsonl"  # no table, so that `train` and `import` pass it by
+_CORRECTIONS = "corrections.jsonl"  # not a table, so that `train` and `import` skip it
 _NO_NUMBER = "No Data"
 _QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
 
@@ -35,7 +35,7 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
     firsts = [each.time for each in (matrix, heat) if each] + ([sample[0]] if sample else [])
     if not firsts:
         raise InputError(f"{stored.unit} has no sample, matrix or heat stored in that span")
-    # The files must say so themselves, for they may be trained on under another plant file.
+    # Simulated data is marked in the files, since they may be used with another plant file.
     unmarked = unit.simulated and not (heat and SIMULATED in heat.body)
     mark = [(min(firsts), SIMULATED, 1.0, UNSTATED)] if unmarked else []
     tables = {
@@ -46,7 +46,7 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
     as_file = out.suffix.lower() == ".csv"
     if as_file and len(tables) > 1:
         raise InputError(f"{' and '.join(tables)} need a file each: let --out name a folder")
-    with drafted(out) as draft:
+    with new_file(out) as draft:
         if as_file:
             return {out: _write(draft, next(iter(tables.values())), unit)}
         draft.mkdir()

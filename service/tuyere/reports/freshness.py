@@ -1,4 +1,4 @@
-"""Whether a unit's data is still arriving, judged by the pace at which it has been."""
+"""Whether a unit's data is still arriving, judged by its usual interval."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,33 +18,35 @@ from tuyere_models.tasks import TASKS, tasks_of
 
 _MIN_SILENCE = 5 * MINUTE
 _MISSED = 3  # usual intervals that make a silence
-_LOOKED_AT = 12  # the newest times, which show the pace
-_RETIRED = 2 * DAY  # a tag this far behind the others no longer sets the unit's pace
+_LOOKED_AT = 12  # the newest times, which show the usual interval
+_RETIRED = 2 * DAY  # a tag this far behind the others is taken to be out of use
 
 
 def longest_silence(times: Times | Sequence[int]) -> int:
-    """The wait for the next of these ascending times that is not yet a gap."""
+    """The longest wait after one of these ascending times that does not count as a gap."""
     usual = np.median(np.diff(times)) if len(times) > 1 else 0
     return max(_MIN_SILENCE, int(_MISSED * usual))
 
 
 def is_regular(unit: Unit, signal: str) -> bool:
-    """Whether its silence is news. An assay, a set point and a batch come when they come."""
+    """Whether it arrives at a steady interval. Assays, set points and batches do not."""
     own, entry = unit.signal(signal), unit.signals.get(signal)
     return not (own.sampled or own.on_change or (entry and entry.stages == "batches"))
 
 
-def latest_times(past: UnitHistory) -> dict[str, Sequence[int]]:
-    """Of each tag that has been heard from, enough to show its pace."""
-    return dict(past.samples.last_times(past.name, past.unit.tags, _LOOKED_AT))
+def latest_times(stored: UnitHistory) -> dict[str, Sequence[int]]:
+    """The last few sample times of each tag that has any."""
+    return dict(stored.samples.last_times(stored.name, stored.unit.tags, _LOOKED_AT))
 
 
-class _Pulse(NamedTuple):
+class _Feed(NamedTuple):
+    """One stream of data, such as a tag: its newest time, and how long it may be silent."""
+
     newest: int
     allowed: int
 
     @classmethod
-    def of(cls, times: Sequence[int]) -> "_Pulse":
+    def of(cls, times: Sequence[int]) -> "_Feed":
         return cls(times[-1], longest_silence(times))
 
     def is_overdue(self, now: int) -> bool:
@@ -58,30 +60,30 @@ class Freshness:
     silent: list[str]  # the signals that have stopped while the others go on
 
 
-def freshness(past: UnitHistory, ledger: Ledger, now: int) -> Freshness:
-    """The quickest source speaks for the unit, so that a new assay cannot hide a lost link."""
-    unit = past.unit
-    tags = {tag: _Pulse.of(times) for tag, times in latest_times(past).items()}
+def freshness(stored: UnitHistory, ledger: Ledger, now: int) -> Freshness:
+    """The most frequent feed decides, so that a new assay cannot hide a lost link."""
+    unit = stored.unit
+    tags = {tag: _Feed.of(times) for tag, times in latest_times(stored).items()}
     regular = {
         name: own
         for name, signal in unit.named_signals.items()
         if is_regular(unit, name) and (own := [tags[tag] for tag in signal.tags if tag in tags])
     }
-    pulses = [pulse for own in regular.values() for pulse in own]
+    feeds = [feed for own in regular.values() for feed in own]
     for kind in (HEAT, BLOW):
-        if events := past.events.recent(past.name, Recent(kind, 0, _LOOKED_AT), LATEST):
-            pulses.append(_Pulse.of([event.time for event in events]))
-    if not pulses:  # a control system may ask about its heats, and post none
+        if events := stored.events.recent(stored.name, Recent(kind, 0, _LOOKED_AT), LATEST):
+            feeds.append(_Feed.of([event.time for event in events]))
+    if not feeds:  # a control system may ask about its heats, and post none
         tasks = (task for task in tasks_of(unit.kind) if TASKS[task].supersedes_within)
-        asked = filter(None, (ledger.newest(Slot(past.name, task)) for task in tasks))
-        pulses = [_Pulse(min(at, now), _MISSED * HOUR) for at in asked]
-    if not (pulses := pulses or list(tags.values())):
+        asked = filter(None, (ledger.newest(Slot(stored.name, task)) for task in tasks))
+        feeds = [_Feed(min(at, now), _MISSED * HOUR) for at in asked]
+    if not (feeds := feeds or list(tags.values())):
         return Freshness(None, True, [])
-    newest = max(pulse.newest for pulse in pulses)
+    newest = max(feed.newest for feed in feeds)
     leading = min(
-        (pulse for pulse in pulses if newest - pulse.newest < _RETIRED),
-        key=lambda pulse: (pulse.allowed, -pulse.newest),
+        (feed for feed in feeds if newest - feed.newest < _RETIRED),
+        key=lambda feed: (feed.allowed, -feed.newest),
     )
     stale = leading.is_overdue(now)
-    silent = [name for name, own in regular.items() if all(p.is_overdue(now) for p in own)]
+    silent = [name for name, own in regular.items() if all(each.is_overdue(now) for each in own)]
     return Freshness(leading.newest, stale, [] if stale else silent)

@@ -34,7 +34,7 @@ class Shift:
     @cached_property
     def history(self) -> History:
         """The signals from LEAD before the start. They are read once for all sections."""
-        return self.stored.history(self.start - LEAD, self.end, most=MAX_READ)
+        return self.stored.history(self.start - LEAD, self.end, limit=MAX_READ)
 
 
 class Sheet(NamedTuple):

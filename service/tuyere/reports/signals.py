@@ -19,7 +19,7 @@ ASSAYS = ("si", "s", "hot_metal_temperature")
 
 
 def _without_air(history: History) -> History:
-    """While the gas analyser draws air, each of its readings is possible, but not their sum."""
+    """Drops gas readings taken while the analyser drew air. Only the sum of CO and CO2 shows it."""
     if not {"co", "co2"} <= history.keys():
         return history
     mended = {}
@@ -88,7 +88,7 @@ def _gaps(shift: Shift) -> list[dict[str, Any]]:
 
 
 def silences(times: Times, allowed: int, start: int, end: int) -> list[tuple[int, int]]:
-    """From one time to the next wherever that is longer than `allowed`, cut to the span."""
+    """The intervals between `times` that are longer than `allowed`, cut to the span."""
     edges = np.append(times[times < end], end)
     long = np.flatnonzero((np.diff(edges) > allowed) & (edges[1:] > start))
     return [(max(int(edges[n]), start), int(edges[n + 1])) for n in long]

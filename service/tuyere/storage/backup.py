@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tuyere.core.new_files import drafted
+from tuyere.core.new_files import new_file
 from tuyere.core.settings import Settings
 from tuyere.storage.database import Database, database_url
 from tuyere_models.core.errors import InputError
@@ -34,7 +34,7 @@ def _sqlite_file(settings: Settings, otherwise: str) -> Path:
 def _copy(source: Path, target: Path) -> None:
     if not source.is_file():
         raise InputError(f"{source}: no such file")
-    with drafted(target) as draft:
+    with new_file(target) as draft:
         draft.touch(0o600)
         try:
             with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(draft)) as new:

@@ -1,6 +1,6 @@
 """Writes a batch of samples and events in one transaction. Only the intake calls this."""
 
-from tuyere.storage.database import Database, revise
+from tuyere.storage.database import Database, lock_unit
 from tuyere.storage.events import put_events
 from tuyere.storage.sample_writing import put_samples
 from tuyere_models.data.samples import count
@@ -14,7 +14,7 @@ def write_batch(
     if not (count(batch.samples) or batch.events):
         return 0
     with database.writing() as connection:
-        revision = revise(connection, unit)
+        revision = lock_unit(connection, unit)
         changed = put_samples(connection, unit, batch.samples, arrival, revision)
         changed += put_events(connection, unit, batch.events, arrival, who)
         if not changed:

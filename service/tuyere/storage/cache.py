@@ -1,4 +1,4 @@
-"""The window cache. What it returns is checked against SQL, so it may lose or keep anything."""
+"""The cache of samples. Every entry is checked against SQL, so an old or lost one does no harm."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -33,6 +33,6 @@ class LocalCache:
 def open_cache(settings: Settings) -> Cache:
     if not settings.redis_url:
         return LocalCache(settings.cache_mb << 20)
-    from tuyere.storage.redis_cache import RedisCache  # the others are spared its driver
+    from tuyere.storage.redis_cache import RedisCache  # imported only when it is used
 
     return RedisCache(settings.redis_url.get_secret_value())

@@ -40,7 +40,7 @@ UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 _FILE = "tuyere.db"
 _TRIAL_KILOBYTES = 256  # more than a live post, a frame or a ledger's entry takes
-_TURN_WAIT_SECONDS = 10
+_CONNECTION_WAIT_SECONDS = 10
 _MIGRATION_LOCK = 0x747579657265  # "tuyere"
 _REVISION = select(schema.units.c.revision).where(schema.units.c.name == bindparam("unit"))
 
@@ -51,18 +51,18 @@ class Database:
         self.place = url.database if self.is_sqlite else f"{url.database} on {url.host or 'socket'}"
         arguments: dict[str, Any] = {}
         if self.is_sqlite:
-            # The driver would begin transactions late and lightly; `reading` and `writing` do it.
+            # `reading` and `writing` begin transactions. The driver would do so too late.
             arguments = {"isolation_level": None, "timeout": sqlite.LOCK_WAIT_SECONDS}
-        # SQLite's writers wait for its lock, and must not keep the readers from connections.
-        most = 3 * connections if self.is_sqlite else connections
+        # SQLite's writers hold connections while they wait for its lock, so readers need more.
+        max_connections = 3 * connections if self.is_sqlite else connections
         # The pool has a queue of its own, but wakes nobody in it when a connection fails.
-        self._turns = threading.BoundedSemaphore(most)
+        self._free_connections = threading.BoundedSemaphore(max_connections)
         self._polling = threading.Lock()
         self._engine = create_engine(
             url,
             connect_args=arguments,
             pool_size=connections,
-            max_overflow=most - connections,
+            max_overflow=max_connections - connections,
             pool_use_lifo=True,
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
@@ -70,7 +70,7 @@ class Database:
         if self.is_sqlite:
             event.listen(self._engine, "connect", sqlite.prepare)
         else:
-            from tuyere.storage import postgresql  # SQLite's users are spared its driver
+            from tuyere.storage import postgresql  # imported only when it is used
 
             self._postgresql = postgresql
             postgresql.watch(self._engine)
@@ -89,11 +89,11 @@ class Database:
 
     @contextmanager
     def reading(self, unlimited: bool = False) -> Iterator[Connection]:
-        """One snapshot, so that no reader sees half of a request.
+        """A transaction that reads one snapshot, so that it never sees half of a write.
 
         It has a request's time limits, unless it is `unlimited`.
         """
-        with self._turn(), self._engine.connect() as connection:
+        with self._reserved(), self._engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
@@ -104,7 +104,7 @@ class Database:
     def writing(self, unlimited: bool = False) -> Iterator[Connection]:
         """Committed durably if the block ends without an error. Its limits are as in `reading`."""
         try:
-            with self._turn(), self._engine.begin() as connection:
+            with self._reserved(), self._engine.begin() as connection:
                 if self.is_sqlite:
                     # A read that turns into a write fails at once if another writer is ahead.
                     sqlite.lock(connection, self._polling)
@@ -121,19 +121,19 @@ class Database:
     def locked(self, unit: str) -> Iterator[Transaction]:
         """As `writing`, and nobody else can write to the unit until the block ends."""
         with self.writing() as connection:
-            revise(connection, unit)
+            lock_unit(connection, unit)
             yield connection
 
     def revision(self, unit: str) -> int | None:
-        """It is another after every write to the unit."""
-        with self._turn(), self._engine.connect() as connection:
+        """A number that changes with every write to the unit."""
+        with self._reserved(), self._engine.connect() as connection:
             if not self.is_sqlite:  # for the time limits; SQLite is quicker without a BEGIN
                 self._postgresql.begin(connection, "READ COMMITTED", unlimited=False)
             found: int | None = connection.scalar(_REVISION, {"unit": unit})
         return found
 
     def check_ready(self) -> None:
-        """Raises unless it answers and takes writes."""
+        """Raises unless the database answers and takes writes."""
         with self.reading() as connection:
             connection.execute(select(1))
         if fault := self.write_health.fault():
@@ -147,13 +147,13 @@ class Database:
         return True
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        if not self._turns.acquire(timeout=_TURN_WAIT_SECONDS):
-            raise exc.TimeoutError(f"no connection came free in {_TURN_WAIT_SECONDS} s")
+    def _reserved(self) -> Iterator[None]:
+        if not self._free_connections.acquire(timeout=_CONNECTION_WAIT_SECONDS):
+            raise exc.TimeoutError(f"no connection came free in {_CONNECTION_WAIT_SECONDS} s")
         try:
             yield
         finally:
-            self._turns.release()
+            self._free_connections.release()
 
     def migrate(self) -> None:
         config = Config()
@@ -198,11 +198,11 @@ def take_lock(connection: Connection, number: int) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({number})")
 
 
-def revise(connection: Connection, unit: str) -> int:
+def lock_unit(connection: Connection, unit: str) -> int:
     """Lock the unit until the transaction ends, and give it a new revision.
 
-    A revision is drawn at random, not counted: a restored backup, or another database on the
-    same Redis, would count to a number that the cache already holds other data for.
+    A revision is random. With a counter, a restored backup or another database on the same Redis
+    could reach a number under which the cache already holds other data.
     """
     revision = secrets.randbits(63)
     upsert(connection, schema.units, [{"name": unit, "revision": revision}])

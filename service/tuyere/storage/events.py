@@ -25,7 +25,7 @@ _NEWEST_FIRST = (
     .order_by(events.c.time.desc(), events.c.key.desc())
 )
 _WITHIN = _NEWEST_FIRST.where(events.c.time.between(bindparam("start"), bindparam("end")))
-_BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindparam("most"))
+_BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindparam("limit"))
 
 
 def put_events(
@@ -50,7 +50,7 @@ def put_events(
     settled = {(e.kind, e.key, e.time): e for e in settle_events([*before.values(), *sent])}
     replaced = [row for each, row in stored.items() if settled.get(each) != before[each]]
     if replaced:
-        _set_aside(connection, replaced, settled)
+        _keep_replaced(connection, replaced, settled)
     written = {"unit": unit, "arrival": arrival, "who": who}
     changed = [
         vars(event) | written | {"body": orjson.dumps(event.body).decode()}
@@ -61,10 +61,10 @@ def put_events(
     return len(changed)
 
 
-def _set_aside(
+def _keep_replaced(
     connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]], settled: Iterable[Identity]
 ) -> None:
-    """Keep each row under the nearest event of its key among `settled`, which is in time order."""
+    """Keep replaced rows, each under the nearest event with its key. `settled` is in time order."""
     times = defaultdict(list)
     for kind, key, time in settled:
         times[kind, key].append(time)
@@ -126,7 +126,7 @@ class EventStore:
         with self._database.reading() as connection:
             rows = list(connection.execute(_WITHIN, asked))
             if wanted.earlier:
-                rows += connection.execute(_BEFORE, asked | {"most": wanted.earlier})
+                rows += connection.execute(_BEFORE, asked | {"limit": wanted.earlier})
         return [_event(row) for row in reversed(rows)]
 
     def versions(self, unit: str, kind: str, start: int, end: int) -> list[list[Version]]:

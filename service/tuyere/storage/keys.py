@@ -26,7 +26,7 @@ class Role(StrEnum):
 
     @property
     def may_write(self) -> bool:
-        """A route that any role may call must record nothing for one that may not."""
+        """If this is false, routes that are open to every role must store nothing."""
         return self is not Role.VIEWER
 
 
@@ -56,7 +56,7 @@ class KeyStore:
             with self._database.writing() as connection:
                 connection.execute(insert(api_keys), row)
         except IntegrityError:
-            # Not even a revoked key's: the history of changes names its keys.
+            # A revoked key's name is not free either, since the history of changes shows it.
             raise ConflictError(f"a key has had the name {quoted(name)}: choose another") from None
         return secret
 

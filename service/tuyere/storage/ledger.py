@@ -1,4 +1,4 @@
-"""The ledger: what each model said, as it said it. An entry is never rewritten."""
+"""The ledger: every recorded answer, exactly as it was given. An entry is never rewritten."""
 
 import hashlib
 from collections.abc import Iterator
@@ -66,13 +66,13 @@ class Ledger:
             )
         return at
 
-    def entries(self, slot: Slot, start: int, end: int, most: int) -> list[Entry]:
-        """The first that many from `start` to `end`."""
+    def entries(self, slot: Slot, start: int, end: int, limit: int) -> list[Entry]:
+        """The first `limit` entries from `start` to `end`."""
         with self._database.reading() as connection:
-            return list(map(_entry, connection.execute(_between(slot, start, end).limit(most))))
+            return list(map(_entry, connection.execute(_between(slot, start, end).limit(limit))))
 
     def each(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
-        """All of them, a few in memory at a time. The caller must not use SQL meanwhile."""
+        """All entries of the span, a few in memory at a time. Do not use SQL while reading them."""
         query = _between(slot, start, end).execution_options(yield_per=200)
         with self._database.reading() as connection:
             yield from map(_entry, connection.execute(query))

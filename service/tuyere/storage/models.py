@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from sqlalchemy import Connection, delete, func, insert, select
 
 from tuyere.core.errors import ConflictError, NotFoundError
-from tuyere.storage.database import Database, insert_new, revise, upsert
+from tuyere.storage.database import Database, insert_new, lock_unit, upsert
 from tuyere.storage.schema import bundles, model_changes, wanted_models
 from tuyere_models.core.errors import quoted
 from tuyere_models.core.times import now
@@ -22,6 +22,8 @@ Action: TypeAlias = Literal["upload", "promote", "rollback", "withdraw", "shadow
 
 
 class Slot(NamedTuple):
+    """The place for one model: a unit's task, either live or as a shadow."""
+
     unit: str
     task: str
     role: str = LIVE
@@ -42,7 +44,7 @@ class Change:
 
 
 def promoted(changes: Iterable[Change]) -> list[str]:
-    """The live version, last, after those that rollbacks would return to in turn."""
+    """The stack of promoted versions. The last is live, and a rollback removes it."""
     stack = []
     for change in changes:
         if change.action == "promote":
@@ -55,7 +57,7 @@ def promoted(changes: Iterable[Change]) -> list[str]:
 
 
 def shadowed(changes: Iterable[Change]) -> str | None:
-    """The shadow version. Becoming live ends its time as one."""
+    """The shadow version. A version stops being the shadow when it becomes live."""
     version = None
     for change in changes:
         if change.action == "shadow":
@@ -86,7 +88,7 @@ class ModelStore:
         row = {"version": bundle.version, "manifest": manifest, "content": content}
         with self._database.writing() as connection:
             insert_new(connection, bundles, [row])  # before the lock, which live posts wait for
-            revise(connection, slot.unit)
+            lock_unit(connection, slot.unit)
             if all(change.version != bundle.version for change in _changes(connection, slot)):
                 _append(connection, slot, Change("upload", bundle.version, who, now()))
 
@@ -122,7 +124,7 @@ class ModelStore:
     def roll_back(
         self, slot: Slot, version: str, who: str, note: str | None, expected: str
     ) -> None:
-        """To `version`, which must still be the one before the live one."""
+        """Go back to `version`, which must still be the one before the live one."""
         with self._changing(slot, expected) as (connection, _):
             if promoted(_changes(connection, slot))[-2:-1] != [version]:
                 raise ConflictError("the live version was changed meanwhile: look, and try again")
@@ -147,7 +149,7 @@ class ModelStore:
             return {Slot(row.unit, row.task) for row in connection.execute(query)}
 
     def changes_so_far(self) -> int:
-        """While it stays the same, so do the wanted versions."""
+        """The number of changes. While it stays the same, so do the wanted versions."""
         with self._database.reading() as connection:
             return connection.execute(_CHANGES_SO_FAR).scalar_one()
 
@@ -162,7 +164,7 @@ class ModelStore:
             return {row.version: Manifest.model_validate_json(row.manifest) for row in rows}
 
     def require(self, slot: Slot, version: str) -> None:
-        """That it was uploaded for this unit and task."""
+        """Raises unless the version was uploaded for this unit and task."""
         with self._database.reading() as connection:
             _require(connection, slot, version)
 
@@ -197,5 +199,5 @@ def _want(connection: Connection, slot: Slot, change: Change) -> None:
     _append(connection, slot, change)
     upsert(connection, wanted_models, [slot._asdict() | {"version": change.version}])
     if slot.role == LIVE:
-        risen = slot.shadow._asdict() | {"version": change.version}
-        connection.execute(delete(wanted_models).filter_by(**risen))
+        as_shadow = slot.shadow._asdict() | {"version": change.version}
+        connection.execute(delete(wanted_models).filter_by(**as_shadow))

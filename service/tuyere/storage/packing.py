@@ -1,4 +1,4 @@
-"""Samples of several tags as the bytes that the cache holds, sealed with their revision.
+"""The bytes of a cache entry: the samples of several tags, after a header with their revision.
 
 Each tag has three columns: times, values and qualities. Equal columns are kept once, so tags that
 are read together take little more than their values.
@@ -15,27 +15,27 @@ from tuyere_models.data.samples import Readings
 
 Columns: TypeAlias = Sequence[bytes | memoryview]  # of 8-byte numbers, tag by tag
 
-_SEAL = struct.Struct("<qI")  # the revision, and a checksum of the rest
+_HEADER = struct.Struct("<qI")  # the revision, and a checksum of the rest
 
 
 def pack(columns: Columns, revision: int) -> bytes:
-    """After the seal come each column's start and end, and then the columns."""
+    """After the header come each column's start and end, and then the columns."""
     kept: dict[bytes | memoryview, tuple[int, int]] = {}
-    end = _SEAL.size + 8 * len(columns)
+    end = _HEADER.size + 8 * len(columns)
     for column in columns:
         if column not in kept:
             kept[column] = end, (end := end + len(column))
     places = np.array([kept[column] for column in columns], "<u4")
     content = b"".join([places.tobytes(), *kept])
-    return _SEAL.pack(revision, zlib.crc32(content)) + content
+    return _HEADER.pack(revision, zlib.crc32(content)) + content
 
 
 def unpack(entry: bytes | None, revision: int, tags: int) -> Columns | None:
-    """None unless it is whole, and of that revision."""
+    """None unless the entry is undamaged, and has that revision."""
     whole = memoryview(entry or b"")
-    if whole[: _SEAL.size] != _SEAL.pack(revision, zlib.crc32(whole[_SEAL.size :])):
+    if whole[: _HEADER.size] != _HEADER.pack(revision, zlib.crc32(whole[_HEADER.size :])):
         return None
-    places = whole[_SEAL.size : _SEAL.size + 24 * tags]
+    places = whole[_HEADER.size : _HEADER.size + 24 * tags]
     return [whole[start:end] for start, end in struct.iter_unpack("<II", places)]
 
 

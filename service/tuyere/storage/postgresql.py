@@ -16,10 +16,10 @@ import sqlalchemy
 from sqlalchemy import Engine, event
 
 # For a new connection, and for the ping that a pooled one gets before each use.
-_GREETING_SECONDS = 2
+_CONNECT_SECONDS = 2
 # For a statement. The largest request that is allowed takes well under this.
 STATEMENT_SECONDS = 60
-# For the other side: a replica that freezes in a transaction would keep its unit locked.
+# For a silent client: a replica that freezes in a transaction would keep its unit locked.
 IDLE_SECONDS = 20
 
 # A shorter limit that the database's administrator has set is left in force.
@@ -46,13 +46,13 @@ _TRIAL_WRITE = """
 
 
 class Connection(psycopg.Connection[Any]):
-    """libpq would wait for ever on a server that holds the socket open and says nothing."""
+    """Has a time limit. libpq would wait for ever on a server that is connected but silent."""
 
-    patience: float | None = _GREETING_SECONDS
+    wait_seconds: float | None = _CONNECT_SECONDS
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
-            return super().wait(gen, interval, self.patience if timeout is None else timeout)
+            return super().wait(gen, interval, self.wait_seconds if timeout is None else timeout)
         except psycopg.OperationalError as error:
             if error.sqlstate is None:  # the server said nothing, so the protocol is out of step
                 self.pgconn.finish()
@@ -70,7 +70,7 @@ def begin(connection: sqlalchemy.Connection, isolation: str, unlimited: bool) ->
     }
     limited = "".join(_LIMIT.format(name=name, seconds=each) for name, each in limits.items())
     driver: Any = connection.connection.driver_connection
-    driver.patience = None if unlimited else STATEMENT_SECONDS + _GREETING_SECONDS
+    driver.wait_seconds = None if unlimited else STATEMENT_SECONDS + _CONNECT_SECONDS
     connection.exec_driver_sql(
         f"BEGIN ISOLATION LEVEL {isolation}; {_NO_LIMITS if unlimited else limited}"
     )
@@ -95,7 +95,7 @@ def watch(engine: Engine) -> None:
         if alone and not trying.acquire(blocking=False):
             raise psycopg.OperationalError("the server did not answer a moment ago")
         try:
-            named = {"connect_timeout": _GREETING_SECONDS} | _authorities(named) | named
+            named = {"connect_timeout": _CONNECT_SECONDS} | _authorities(named) | named
             # With autocommit the driver leaves BEGIN to `begin`. It still sends COMMIT.
             named |= {"autocommit": True, "prepare_threshold": None}
             made = Connection.connect(*arguments, **named)
@@ -112,11 +112,11 @@ def watch(engine: Engine) -> None:
     @event.listens_for(engine, "checkin")
     def take_back(connection: Connection | None, _: object) -> None:
         if connection is not None:
-            connection.patience = _GREETING_SECONDS
+            connection.wait_seconds = _CONNECT_SECONDS
 
 
 def _authorities(named: dict[str, Any]) -> dict[str, Any]:
-    """For `verify-full` where libpq is given none: the system's, or those in SSL_CERT_FILE.
+    """The authorities for `verify-full` if libpq has none: the system's, or SSL_CERT_FILE's.
 
     Python is asked for them, since the OpenSSL in psycopg's wheel looks in a folder of its own.
     """

@@ -1,4 +1,4 @@
-"""The cache in Redis, which workers share. A failure makes it miss, and delays few requests."""
+"""The cache in Redis, which workers share. After a failure it is not used for a few seconds."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,8 +14,8 @@ from tuyere_models.core.errors import InputError
 log = structlog.get_logger()
 
 _TIMEOUT_SECONDS = 0.2
-_REST_SECONDS = 5.0  # after a failure
-_KEEPS_SECONDS = 3 * 3600  # longer than from one silicon entry to the next
+_PAUSE_SECONDS = 5.0  # after a failure
+_EXPIRY_SECONDS = 3 * 3600  # longer than any model's usual step
 
 
 class RedisCache:
@@ -30,7 +30,7 @@ class RedisCache:
             )
         except ValueError:
             raise InputError("TUYERE_REDIS_URL is not like redis://host:6379/0") from None
-        self._rests_until = 0.0
+        self._paused_until = 0.0
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
         return self._tried(lambda: self._redis.mget(keys)) or [None] * len(keys)
@@ -38,15 +38,15 @@ class RedisCache:
     def put(self, entries: Mapping[str, bytes]) -> None:
         commands = self._redis.pipeline(transaction=False)
         for key, value in entries.items():
-            commands.set(key, value, ex=_KEEPS_SECONDS)
+            commands.set(key, value, ex=_EXPIRY_SECONDS)
         self._tried(commands.execute)
 
     def _tried(self, call: Callable[[], Any]) -> Any:
-        if time.monotonic() < self._rests_until:
+        if time.monotonic() < self._paused_until:
             return None
         try:
             return call()
         except redis.RedisError as error:
-            self._rests_until = time.monotonic() + _REST_SECONDS
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
             log.warning("Redis failed; reading from SQL", error=type(error).__name__)
             return None

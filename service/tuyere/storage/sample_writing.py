@@ -1,4 +1,4 @@
-"""Raw samples into SQL: new ones added, known ones corrected."""
+"""Writes raw samples to SQL. New ones are added, and known ones are corrected."""
 
 from collections.abc import Collection, Iterable
 from itertools import chain, repeat

@@ -45,7 +45,7 @@ _LAST_TIMES = (
     select(samples.c.time)
     .where(samples.c.tag == bindparam("tag"))
     .order_by(samples.c.time.desc())
-    .limit(bindparam("most"))
+    .limit(bindparam("limit"))
 )
 _REVISIONS = select(hours.c.hour, hours.c.revision).where(
     hours.c.unit == bindparam("unit"), hours.c.hour.between(bindparam("first"), bindparam("last"))
@@ -65,7 +65,7 @@ class SampleStore:
         if len(sent) * (end - start) > _MAX_TAG_HOURS * HOUR:
             return sent
         try:
-            stored = self.read(unit, sent.keys(), start, end, most=20 * count(sent))
+            stored = self.read(unit, sent.keys(), start, end, limit=20 * count(sent))
         except TooLargeError:
             return sent
         fresh = dict(sent)
@@ -83,7 +83,7 @@ class SampleStore:
         start: int,
         end: int,
         held: Collection[str] = (),
-        most: int | None = None,
+        limit: int | None = None,
     ) -> Samples:
         """The tags' samples from `start` to `end`; for `held` tags, also the one before."""
         with self._database.reading() as connection:
@@ -92,10 +92,10 @@ class SampleStore:
             if not ids:
                 return {}
             if end - start <= _CACHED_SPAN:
-                parts = self._hours(connection, unit, ids, start // HOUR, end // HOUR, most)
+                parts = self._hours(connection, unit, ids, start // HOUR, end // HOUR, limit)
                 loaded_from = start // HOUR * HOUR
             else:
-                rows, loaded_from = _selected(connection, ids, start, end, most), start
+                rows, loaded_from = _selected(connection, ids, start, end, limit), start
                 parts = _split(rows, ids, [start, end + 1])
             before = [
                 _fetched(connection, _LAST_BEFORE, {"tag": id_, "start": loaded_from})
@@ -119,12 +119,12 @@ class SampleStore:
             return max(filter(None, times), default=None)
 
     def last_times(
-        self, unit: str, names: Collection[str], most: int
+        self, unit: str, names: Collection[str], limit: int
     ) -> list[tuple[str, Sequence[int]]]:
         """Each of the tags that has samples, and the times of its last ones in ascending order."""
         with self._database.reading() as connection:
             found = {
-                name: connection.scalars(_LAST_TIMES, {"tag": id_, "most": most}).all()
+                name: connection.scalars(_LAST_TIMES, {"tag": id_, "limit": limit}).all()
                 for name, id_ in tag_ids(connection, unit, names).items()
             }
         return [(name, times[::-1]) for name, times in found.items() if times]
@@ -136,7 +136,7 @@ class SampleStore:
         ids: list[int],
         first: int,
         last: int,
-        most: int | None,
+        limit: int | None,
     ) -> list[Columns]:
         """Each hour's samples: from the cache if it holds that hour's revision, else from SQL."""
         asked = {"unit": unit, "first": first, "last": last}
@@ -154,12 +154,12 @@ class SampleStore:
         missed, entries = sorted(keys.keys() - parts.keys()), {}
         metrics.CACHE_HITS.inc(len(parts))
         metrics.CACHE_MISSES.inc(len(missed))
-        values = sum(map(packing.count, parts.values())) if most else 0
-        _check_count(values, most)
+        values = sum(map(packing.count, parts.values())) if limit else 0
+        _check_count(values, limit)
         for run in _runs(missed):
             edges = [hour * HOUR for hour in (*run, run[-1] + 1)]
-            rows = _selected(connection, ids, edges[0], edges[-1] - 1, most)
-            _check_count(values := values + len(rows), most)
+            rows = _selected(connection, ids, edges[0], edges[-1] - 1, limit)
+            _check_count(values := values + len(rows), limit)
             for hour, columns in zip(run, _split(rows, ids, edges), strict=True):
                 parts[hour], entries[keys[hour]] = columns, packing.pack(columns, revisions[hour])
         if entries:
@@ -172,11 +172,11 @@ def tag_ids(connection: Connection, unit: str, names: Collection[str]) -> dict[s
 
 
 def _selected(
-    connection: Connection, ids: list[int], start: int, end: int, most: int | None
+    connection: Connection, ids: list[int], start: int, end: int, limit: int | None
 ) -> Floats:
-    query = _BETWEEN if most is None else _BETWEEN.limit(most + 1)
+    query = _BETWEEN if limit is None else _BETWEEN.limit(limit + 1)
     rows = _fetched(connection, query, {"tags": ids, "start": start, "end": end})
-    _check_count(len(rows), most)
+    _check_count(len(rows), limit)
     return rows
 
 
@@ -204,9 +204,9 @@ def _split(rows: Floats, ids: list[int], edges: list[int]) -> list[Columns]:
     ]
 
 
-def _check_count(values: int, most: int | None) -> None:
-    if most is not None and values > most:
-        raise TooLargeError(f"that span holds more than {most:,} values: ask for it in parts")
+def _check_count(values: int, limit: int | None) -> None:
+    if limit is not None and values > limit:
+        raise TooLargeError(f"that span holds more than {limit:,} values: ask for it in parts")
 
 
 def _runs(numbers: list[int]) -> list[list[int]]:

@@ -28,7 +28,10 @@ def prepare(connection: sqlite3.Connection, _: object) -> None:
 
 
 def lock(connection: Connection, polling: threading.Lock) -> None:
-    """Looks every millisecond. SQLite would look ever more seldom, and miss an import's pauses."""
+    """Take the write lock, trying every millisecond.
+
+    SQLite's own waits grow longer and longer, and would miss the short pauses of an import.
+    """
     driver: Any = connection.connection.driver_connection
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     driver.execute("PRAGMA busy_timeout = 1")

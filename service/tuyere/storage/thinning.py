@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
 
-from tuyere.storage.database import Database, revise
+from tuyere.storage.database import Database, lock_unit
 from tuyere.storage.schema import hours, samples, tags
 from tuyere_models.core.arrays import Mask
 from tuyere_models.core.times import HOUR
@@ -21,11 +21,11 @@ def _unthinned(unit: str, step: int) -> ColumnElement[bool]:
     return (hours.c.unit == unit) & (func.coalesce(hours.c.thinned_to, 0) < step)
 
 
-def unthinned_hours(database: Database, unit: str, before: int, step: int, most: int) -> list[int]:
+def unthinned_hours(database: Database, unit: str, before: int, step: int, limit: int) -> list[int]:
     """The oldest first."""
     query = select(hours.c.hour).where(_unthinned(unit, step), hours.c.hour < before)
     with database.reading() as connection:
-        return list(connection.scalars(query.order_by(hours.c.hour).limit(most)))
+        return list(connection.scalars(query.order_by(hours.c.hour).limit(limit)))
 
 
 def thin_hour(
@@ -36,7 +36,7 @@ def thin_hour(
         samples.c.time.between(hour * HOUR, (hour + 1) * HOUR - 1),
     )
     with database.writing() as connection:
-        mark = update(hours).values(revision=revise(connection, unit), thinned_to=step)
+        mark = update(hours).values(revision=lock_unit(connection, unit), thinned_to=step)
         if not connection.execute(
             mark.where(_unthinned(unit, step), hours.c.hour == hour)
         ).rowcount:

@@ -19,12 +19,12 @@ class UnitHistory:
     events: EventStore
 
     def history(
-        self, start: int, end: int, signals: Collection[str] = (), most: int | None = None
+        self, start: int, end: int, signals: Collection[str] = (), limit: int | None = None
     ) -> History:
-        """All signals, or those named and their parts. It may begin a little before `start`."""
+        """All signals, or those named and their sources. It may begin a little before `start`."""
         tags = {tag for signal in signals for tag in self._tags(signal)} or self.unit.tags
         first, held = start - 2 * SAME_SCAN, held_tags(self.unit)
-        return read_history(self.samples.read(self.name, tags, first, end, held, most), self.unit)
+        return read_history(self.samples.read(self.name, tags, first, end, held, limit), self.unit)
 
     def event_versions(self, kind: str, start: int, end: int) -> list[list[Version]]:
         return self.events.versions(self.name, kind, start, end)

@@ -1,4 +1,4 @@
-"""All that is stored of a unit, streamed from one snapshot."""
+"""Reads all of a unit's stored data in a span, from one snapshot and a few rows at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,5 +47,5 @@ class UnitSnapshot:
         return (versions[-1].event for versions in self.versions(kind))
 
     def versions(self, kind: str) -> Iterator[list[Version]]:
-        """The same, each after the versions that it replaced."""
+        """Each event as the list of its versions. The last is the present one."""
         return read_versions(self.connection, self.unit, kind, self.start, self.end)

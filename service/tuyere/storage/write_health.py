@@ -36,7 +36,7 @@ def write_fault(error: DBAPIError) -> str | None:
 
 
 class WriteHealth:
-    """A worker that is not ready is sent no writes, so it has to find out by trying one."""
+    """Makes trial writes, since a worker that is not ready gets no real ones to learn from."""
 
     def __init__(self, trial: Callable[[], bool]) -> None:
         """`trial` fails as a write would, and returns False if it could not be made just now."""

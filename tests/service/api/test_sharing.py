@@ -12,8 +12,8 @@ import pytest
 from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tuyere.api import windows
 from tuyere.api.middleware import shortcut
+from tuyere.api.routes import windows
 from tuyere.api.schemas import examples
 from tuyere.inference.batcher import Batcher
 from tuyere.storage.keys import Role
@@ -136,7 +136,7 @@ def test_a_window_is_read_quickly_as_it_is_the_long_way(graded, monkeypatch):
 
 
 def test_a_turn_that_hangs_does_not_hold_up_the_next(monkeypatch):
-    monkeypatch.setattr("tuyere.inference.batcher._PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("tuyere.inference.batcher._MAX_WAIT_SECONDS", 0.01)
 
     async def scene():
         begun, go = asyncio.Event(), asyncio.Event()

@@ -13,7 +13,7 @@ from tests.plants import PLANT
 from tests.servers import new_database
 from tuyere.core.settings import Settings
 from tuyere.storage import postgresql
-from tuyere.storage.database import Database, database_url, revise
+from tuyere.storage.database import Database, database_url, lock_unit
 from tuyere.storage.schema import metadata
 from tuyere_models.core.errors import InputError
 
@@ -60,9 +60,9 @@ def test_a_replica_that_freezes_in_a_transaction_loses_its_lock(postgres_url, mo
     monkeypatch.setattr(postgresql, "IDLE_SECONDS", 2)
     frozen = Database.of(settings)
     with pytest.raises(DBAPIError), frozen.writing() as stuck:
-        revise(stuck, "bf1")
+        lock_unit(stuck, "bf1")
         with other.writing() as connection:
-            revision = revise(connection, "bf1")
+            revision = lock_unit(connection, "bf1")
     with frozen.reading() as connection:
         assert connection.scalar(select(metadata.tables["units"].c.revision)) == revision
 

@@ -21,7 +21,7 @@ from tuyere.core.settings import Settings
 from tuyere.reports import exporting
 from tuyere.storage import database as storage
 from tuyere.storage import postgresql
-from tuyere.storage.database import Database, revise
+from tuyere.storage.database import Database, lock_unit
 from tuyere_models.core.times import HOUR, iso
 
 OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
@@ -61,7 +61,7 @@ def test_a_statement_that_timed_out_has_ended_in_the_server(direct, url, monkeyp
 
     def within(transaction):
         with transaction() as connection:
-            revise(connection, "bf1")
+            lock_unit(connection, "bf1")
 
     with psycopg.connect(direct) as holder:
         holder.execute("LOCK TABLE units")

@@ -1,4 +1,4 @@
-"""How much a worker has in hand. What it cannot take is refused at once, and not queued."""
+"""Limits a worker's open requests and their bodies' total size. More are refused, not queued."""
 
 from starlette.types import Scope
 
@@ -12,7 +12,7 @@ _HELD = "held_bytes"
 
 
 class Capacity:
-    """For the event loop's thread alone."""
+    """Only the event loop's thread may use it."""
 
     def __init__(self, max_requests: int) -> None:
         self._max_requests = max_requests
@@ -24,7 +24,7 @@ class Capacity:
         return admitted
 
     def hold(self, scope: Scope, size: int) -> None:
-        """Make room for a request's body to be that large, which is more than FREE_BYTES."""
+        """Reserve `size` bytes in all for the request's body. For bodies above FREE_BYTES."""
         state = scope.setdefault("state", {})
         more = size - state.get(_HELD, 0)
         if more > 0:

@@ -1,6 +1,6 @@
-"""Every error in its route's form, mapped in this one place.
+"""Turns every error into an HTTP reply.
 
-That is RFC 9457 problem details, or under /v2 the Open Inference Protocol's {"error"}.
+The form is RFC 9457 problem details, or under /v2 the Open Inference Protocol's {"error"}.
 """
 
 from collections.abc import Mapping

@@ -18,7 +18,7 @@ Route = TypeVar("Route", bound=Callable[..., Awaitable[Any]])
 # Is given the request, and the name of the unit or model in its path.
 Getter: TypeAlias = Callable[[Request, str], Awaitable[Any]]
 
-_PATH = re.compile(r"/(v1/units|v2/models)/([^/]+)/(\w+)")
+_PATH = re.compile(r"/(v1/units|v2/models)/([^/]+)/([\w-]+)")
 ROUTES: dict[tuple[str, str, str], tuple[str, Getter]] = {}  # each with its name
 
 

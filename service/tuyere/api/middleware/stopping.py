@@ -1,4 +1,4 @@
-"""Stopping without dropping a request that a proxy may not send twice.
+"""Delays a stop, so that no request is lost that a proxy must not send twice.
 
 A proxy cannot tell a request that met a closing socket from one that was carried out. So it first
 asks the replica to stay, and a replica that agrees puts SIGTERM off for a moment.
@@ -16,7 +16,7 @@ STAY_SECONDS = 2
 
 
 class Stopping:
-    """For the event loop's thread alone."""
+    """Only the event loop's thread may use it."""
 
     def __init__(self) -> None:
         self._has_begun, self._stays_until = False, 0.0

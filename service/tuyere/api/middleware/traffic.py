@@ -1,4 +1,4 @@
-"""What every request passes: it is admitted or turned away, and then counted and logged.
+"""Admits or refuses each request by the worker's capacity, and then counts and logs it.
 
 The log's line names the key, and holds no header, query or body.
 """

@@ -11,23 +11,23 @@ from tuyere.api.access import Call, Ingest, Writer
 from tuyere.api.bodies import (
     DATA_BYTES,
     SMALL_BYTES,
-    documented,
+    body_docs,
     is_json,
-    parsed,
+    parse_body,
     read_body,
     reply,
 )
 from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reply
-from tuyere.api.schemas.requests import NAMES, ROWS, Body, MatrixIn, SamplesIn, Text, Whole
+from tuyere.api.schemas.requests import NAMES, ROWS, Body, Int64, MatrixIn, SamplesIn, Text
 from tuyere.ingest.delivery import Delivery
 from tuyere.ingest.intake import Intake
 
 router = APIRouter(tags=["Data"])
 
 
-Row: TypeAlias = Annotated[dict[str, Whole | float | Text | None], NAMES]
+Row: TypeAlias = Annotated[dict[str, Int64 | float | Text | None], NAMES]
 
 
 class ChargedIn(Body):
@@ -50,7 +50,7 @@ class Receipt(Reply):
 @router.post(
     "/samples",
     response_model=Receipt,
-    openapi_extra=documented(SamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
+    openapi_extra=body_docs(SamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
 )
 @shortcut("POST", "samples")
 async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> Response:
@@ -61,7 +61,7 @@ async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> 
         delivery = _delivery(call, intake)
         if not is_json(request, body):
             return delivery.file_of_samples(body)
-        sent = parsed(SamplesIn, body)
+        sent = parse_body(SamplesIn, body)
         return delivery.samples(sent.time, sent.values, sent.quality or {})
 
     return reply(await run_in_threadpool(deliver))
@@ -70,7 +70,7 @@ async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> 
 @router.post(
     "/heats",
     response_model=Receipt,
-    openapi_extra=documented(HeatsIn, examples.HEATS, examples.HEATS_CSV),
+    openapi_extra=body_docs(HeatsIn, examples.HEATS, examples.HEATS_CSV),
 )
 async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Response:
     """Store finished heats with their measured temperature, all or none."""
@@ -81,13 +81,13 @@ async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Re
         delivery = _delivery(call, intake)
         if not is_json(request, body):
             return delivery.file_of_heats(body)
-        return delivery.heats(parsed(HeatsIn, body).root)
+        return delivery.heats(parse_body(HeatsIn, body).root)
 
     return reply(await run_in_threadpool(deliver))
 
 
 @router.post(
-    "/matrices", response_model=Receipt, openapi_extra=documented(ChargedIn, examples.CHARGED)
+    "/matrices", response_model=Receipt, openapi_extra=body_docs(ChargedIn, examples.CHARGED)
 )
 async def post_matrix(call: Writer, intake: parts.Intake, request: Request) -> Response:
     """Record the matrix that is charged from `time` on. Position 1 is at the wall.
@@ -95,7 +95,7 @@ async def post_matrix(call: Writer, intake: parts.Intake, request: Request) -> R
     Another matrix for the same time corrects the first, which stays on record.
     """
     call.require(call.unit.has_matrices, "charging matrix")
-    sent = parsed(ChargedIn, await read_body(request, SMALL_BYTES))
+    sent = parse_body(ChargedIn, await read_body(request, SMALL_BYTES))
     time, delivery = call.time(sent.time, "time"), _delivery(call, intake)
     return reply(await run_in_threadpool(delivery.matrix, time, sent.matrix.matrix()))
 

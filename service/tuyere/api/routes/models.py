@@ -1,20 +1,20 @@
 """Routes by which engineers change models."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from pydantic import AfterValidator, Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Engineer
-from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, documented, parsed, read_body
+from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, body_docs, parse_body, read_body
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import ModelName, Reply
 from tuyere.api.schemas.requests import Body, TaskName, Text
 from tuyere.lifecycle.deployment import in_one_sentence, objections
-from tuyere.storage.models import NO_VERSION, Action, in_place
+from tuyere.storage.models import NO_VERSION, Action, Slot, in_place
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
 from tuyere_models.runtime.bundle import Score, unpack
@@ -57,6 +57,30 @@ class RollbackIn(UndoIn):
 
 
 Shape = TypeVar("Shape", bound=_Expecting)
+# The slot, who changes it, the body, and the version that the body or the query expects.
+Change: TypeAlias = tuple[Slot, str, Shape, str | None]
+
+
+def _change(shape: type[Shape]) -> Any:
+    async def read(
+        call: Engineer, task: TaskName, request: Request, expected: Expected = None
+    ) -> Change[Shape]:
+        slot, sent = (
+            call.slot(task),
+            parse_body(shape, await read_body(request, SMALL_BYTES) or b"{}"),
+        )
+        given = [sent.expected] * ("expected" in sent.model_fields_set)
+        given += [expected] * (expected is not None)
+        if len(versions := {each or NO_VERSION for each in given}) > 1:  # null or empty is none
+            raise InputError("expected: the body and the query name different versions", "expected")
+        return slot, call.key.name, sent, next(iter(versions), None)
+
+    return Depends(read)
+
+
+NewVersion = Annotated[Change[VersionIn], _change(VersionIn)]
+Undo = Annotated[Change[UndoIn], _change(UndoIn)]
+Rollback = Annotated[Change[RollbackIn], _change(RollbackIn)]
 _EXAMPLE = {"expected": examples.VERSION["version"]}
 
 
@@ -90,7 +114,7 @@ class Models(Reply):
     history: list[ModelChange]
 
 
-@router.post("", openapi_extra=documented(None))
+@router.post("", openapi_extra=body_docs(None))
 async def upload(
     call: Engineer, deployment: parts.Deployment, task: TaskName, request: Request
 ) -> VersionOut:
@@ -122,101 +146,48 @@ def list_versions(call: Anyone, models: parts.Models, task: TaskName) -> Models:
     )
 
 
-@router.put("/live", openapi_extra=documented(VersionIn, examples.VERSION))
-async def promote(
-    call: Engineer,
-    deployment: parts.Deployment,
-    task: TaskName,
-    request: Request,
-    expected: Expected = None,
-) -> VersionOut:
+@router.put("/live", openapi_extra=body_docs(VersionIn, examples.VERSION))
+def promote(change: NewVersion, deployment: parts.Deployment) -> VersionOut:
     """Make an uploaded version the one that answers.
 
     One that lost to its naive answer, was trained for another unit, or is simulated and meant for a
     real unit, gets a 409 unless `override` gives a reason, which is recorded.
     """
-    slot, (sent, expected) = call.slot(task), await _read(VersionIn, request, expected)
-    await run_in_threadpool(
-        deployment.promote, slot, sent.version, call.key.name, sent.override, expected
-    )
+    slot, who, sent, expected = change
+    deployment.promote(slot, sent.version, who, sent.override, expected)
     return VersionOut(version=sent.version)
 
 
-@router.delete("/live", openapi_extra=documented(UndoIn, _EXAMPLE, required=False))
-async def withdraw(
-    call: Engineer,
-    deployment: parts.Deployment,
-    task: TaskName,
-    request: Request,
-    expected: Expected = None,
-) -> Withdrawn:
+@router.delete("/live", openapi_extra=body_docs(UndoIn, _EXAMPLE, required=False))
+def withdraw(change: Undo, deployment: parts.Deployment) -> Withdrawn:
     """Take the live version out of service. The task answers `no_model` until one is promoted."""
-    slot, (sent, expected) = call.slot(task), await _read(UndoIn, request, expected)
-    version = await run_in_threadpool(deployment.withdraw, slot, call.key.name, sent.note, expected)
-    return Withdrawn(version=version)
+    slot, who, sent, expected = change
+    return Withdrawn(version=deployment.withdraw(slot, who, sent.note, expected))
 
 
-@router.put("/shadow", openapi_extra=documented(VersionIn, examples.VERSION))
-async def shadow(
-    call: Engineer,
-    deployment: parts.Deployment,
-    task: TaskName,
-    request: Request,
-    expected: Expected = None,
-) -> VersionOut:
+@router.put("/shadow", openapi_extra=body_docs(VersionIn, examples.VERSION))
+def shadow(change: NewVersion, deployment: parts.Deployment) -> VersionOut:
     """Let an uploaded version answer the same data, into the ledger alone."""
-    slot, (sent, expected) = call.slot(task), await _read(VersionIn, request, expected)
-    await run_in_threadpool(
-        deployment.shadow, slot, sent.version, call.key.name, sent.override, expected
-    )
+    slot, who, sent, expected = change
+    deployment.shadow(slot, sent.version, who, sent.override, expected)
     return VersionOut(version=sent.version)
 
 
-@router.delete("/shadow", openapi_extra=documented(UndoIn, _EXAMPLE, required=False))
-async def unshadow(
-    call: Engineer,
-    deployment: parts.Deployment,
-    task: TaskName,
-    request: Request,
-    expected: Expected = None,
-) -> Withdrawn:
+@router.delete("/shadow", openapi_extra=body_docs(UndoIn, _EXAMPLE, required=False))
+def unshadow(change: Undo, deployment: parts.Deployment) -> Withdrawn:
     """Stop the shadow. Its entries stay in the ledger."""
-    slot, (sent, expected) = call.slot(task), await _read(UndoIn, request, expected)
-    version = await run_in_threadpool(
-        deployment.withdraw, slot.shadow, call.key.name, sent.note, expected
-    )
-    return Withdrawn(version=version)
+    slot, who, sent, expected = change
+    return Withdrawn(version=deployment.withdraw(slot.shadow, who, sent.note, expected))
 
 
-@router.post("/rollback", openapi_extra=documented(RollbackIn, _EXAMPLE, required=False))
-async def roll_back(
-    call: Engineer,
-    deployment: parts.Deployment,
-    task: TaskName,
-    request: Request,
-    expected: Expected = None,
-) -> VersionOut:
+@router.post("/rollback", openapi_extra=body_docs(RollbackIn, _EXAMPLE, required=False))
+def roll_back(change: Rollback, deployment: parts.Deployment) -> VersionOut:
     """Go back to the version that was live before. Each further call goes back one more.
 
     `expected` is the live version, not the one to go back to.
     """
-    slot, (sent, expected) = call.slot(task), await _read(RollbackIn, request, expected)
-    version = await run_in_threadpool(
-        deployment.roll_back, slot, sent.version, call.key.name, sent.note, expected
-    )
-    return VersionOut(version=version)
-
-
-async def _read(
-    shape: type[Shape], request: Request, in_query: str | None
-) -> tuple[Shape, str | None]:
-    """The body, and the version that it or the query expects. Null or empty means no version."""
-    sent = parsed(shape, await read_body(request, SMALL_BYTES) or b"{}")
-    given = [sent.expected] * ("expected" in sent.model_fields_set)
-    given += [in_query] * (in_query is not None)
-    if len(expected := {each or NO_VERSION for each in given}) > 1:
-        raise InputError("expected: the body and the query name different versions", "expected")
-    return sent, next(iter(expected), None)
+    slot, who, sent, expected = change
+    return VersionOut(version=deployment.roll_back(slot, sent.version, who, sent.note, expected))
 
 
 @router.get("/{version}/report", response_class=HTMLResponse)

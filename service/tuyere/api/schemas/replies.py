@@ -1,4 +1,4 @@
-"""The shapes that several routes give, for the OpenAPI document. Tests hold the routes to them."""
+"""Reply shapes that several routes use, for the API docs. Tests check replies against them."""
 
 from typing import Generic, Literal, TypeVar
 

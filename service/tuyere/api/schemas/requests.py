@@ -1,4 +1,4 @@
-"""The shapes that several routes take. A route's own stand beside it."""
+"""Request shapes that several routes use. Those of only one route are in its module."""
 
 from typing import Annotated, Any
 
@@ -25,16 +25,16 @@ TaskName = Annotated[str, Path(examples=list(TASKS))]
 ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
 NAMES = Field(max_length=5000, fail_fast=True)
 Text = Annotated[str, Field(max_length=1000)]
-Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+Int64 = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
 
-def _eleven(row: list[float]) -> list[float]:
+def _check_positions(row: list[float]) -> list[float]:
     if len(row) != POSITIONS:
         raise ValueError(f"it has {len(row)} positions, not {POSITIONS}")
     return row
 
 
-Positions = Annotated[list[float], Field(fail_fast=True), AfterValidator(_eleven)]
+ChuteRow = Annotated[list[float], Field(fail_fast=True), AfterValidator(_check_positions)]
 
 
 class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
@@ -44,7 +44,7 @@ class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
 class SamplesIn(Body):
     time: Annotated[list[str], ROWS]
     values: Annotated[dict[str, Annotated[list[float | None], ROWS]], NAMES]
-    quality: Annotated[dict[str, Annotated[list[Whole | Text | None], ROWS]], NAMES] | None = None
+    quality: Annotated[dict[str, Annotated[list[Int64 | Text | None], ROWS]], NAMES] | None = None
 
     def samples(self, unit: Unit) -> Samples:
         return column_samples(self.time, self.values, self.quality or {}, unit, Reading())
@@ -54,15 +54,15 @@ class WindowIn(Body):
     window: SamplesIn | None = None
 
     def given(self) -> dict[str, Any]:
-        """What else the task is told."""
+        """What the request gives the task besides the window."""
         return {}
 
 
 class MatrixIn(Body):
-    ore_angles: Positions
-    ore_rings: Positions
-    coke_angles: Positions
-    coke_rings: Positions
+    ore_angles: ChuteRow
+    ore_rings: ChuteRow
+    coke_angles: ChuteRow
+    coke_rings: ChuteRow
 
     def matrix(self) -> Matrix:
         return Matrix(**self.model_dump())

@@ -1,1 +1,1 @@
-"""The Open Inference Protocol (KServe V2) over REST: the loaded models' graphs, bare."""
+"""The Open Inference Protocol (KServe V2) over REST: the models' graphs, without gate or guards."""

@@ -26,7 +26,7 @@ def _main(model: Model) -> str | None:
 
 
 def versions(registry: Registry, name: str) -> list[Served]:
-    """The live one first."""
+    """The loaded versions that have this graph, the live one first."""
     unit, _, rest = name.partition(".")
     task, dotted, graph = rest.partition(".")
     loaded, found = registry.loaded, []
@@ -38,7 +38,7 @@ def versions(registry: Registry, name: str) -> list[Served]:
 
 
 def served(registry: Registry, name: str, version: str | None) -> Served:
-    """Without a version, the live one. A shadow answers only to its version."""
+    """Without a version, the live one. A shadow is found only by its version."""
     for each in versions(registry, name):
         if each.version == version or (version is None and each.slot.role == LIVE):
             return each

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY
-from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
 from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.v2 import catalogue
 from tuyere.api.v2.catalogue import Served
@@ -77,7 +77,7 @@ def _served(request: Request, registry: Registry, name: str) -> Served:
     "/infer",
     response_model=InferenceOut,
     responses={200: {"content": _BINARY}},
-    openapi_extra=documented(InferenceIn),
+    openapi_extra=body_docs(InferenceIn),
 )
 @shortcut("POST", "infer", "v2/models")
 async def infer(
@@ -153,11 +153,11 @@ async def model_ready(request: Request, name: Name, registry: parts.Registry) ->
     "/repository/index",
     response_model=list[IndexEntry],
     dependencies=_KEYED,
-    openapi_extra=documented(IndexIn, required=False),
+    openapi_extra=body_docs(IndexIn, required=False),
 )
 async def repository_index(request: Request, registry: parts.Registry) -> Response:
     """Every graph of every live and shadow version."""
-    asked = parsed(IndexIn, await read_body(request, SMALL_BYTES) or b"{}")
+    asked = parse_body(IndexIn, await read_body(request, SMALL_BYTES) or b"{}")
     entries = catalogue.index(registry)
     return reply([each for each in entries if each["state"] == "READY" or not asked.ready])
 

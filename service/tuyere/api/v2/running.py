@@ -20,7 +20,7 @@ def run(graph: OnnxGraph, tensors: Tensors) -> Tensors:
 
 
 async def run_together(graph: OnnxGraph, asked: list[Tensors]) -> list[Tensors | None]:
-    """For a graph that answers each row by itself. None where a request must run by itself."""
+    """One run for all requests, if the graph's rows are independent. None means: run it alone."""
     ports = (*graph.inputs.values(), *graph.outputs.values())
     if len(asked) > 1 and all(port.shape[:1] == (-1,) for port in ports):
         with suppress(InputError, ValueError):  # the fault of one must not fail the others

@@ -1,4 +1,4 @@
-"""An inference request's tensors, checked against the graph; and the reply's, as JSON or binary."""
+"""Reads a request's tensors and checks them against the graph. Writes the reply's tensors."""
 
 import math
 from array import array
@@ -11,13 +11,13 @@ import orjson
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from tuyere.api.bodies import parsed
+from tuyere.api.bodies import parse_body
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.runtime.graphs import OnnxGraph, Port
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 MAX_ROWS = 256  # along any axis that the graph leaves open
-_REMEMBERED_BYTES = 2000
+_MAX_CACHED_BYTES = 2000
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
@@ -88,7 +88,7 @@ def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[Lay
     if length is not None and not (length.isdecimal() and int(length[:20]) <= len(body)):
         raise InputError(f"{HEADER_LENGTH} is not a number of bytes within the body")
     offset, tensors = len(body) if length is None else int(length[:20]), {}
-    read = _remembered_layout if offset <= _REMEMBERED_BYTES else _layout
+    read = _cached_layout if offset <= _MAX_CACHED_BYTES else _layout
     layout = read(body[:offset], tuple(graph.inputs.items()), tuple(graph.outputs))
     for each in layout.request.inputs:
         port, size = graph.inputs[each.name], each.binary_size
@@ -109,7 +109,7 @@ def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[Lay
 
 
 def _layout(text: bytes, inputs: tuple[tuple[str, Port], ...], outputs: tuple[str, ...]) -> Layout:
-    request, ports = parsed(InferenceIn, text), dict(inputs)
+    request, ports = parse_body(InferenceIn, text), dict(inputs)
     if sorted(each.name for each in request.inputs) != sorted(ports):
         raise InputError(f"the inputs must be {', '.join(ports)}, each once")
     for each in request.inputs:
@@ -120,7 +120,7 @@ def _layout(text: bytes, inputs: tuple[tuple[str, Port], ...], outputs: tuple[st
 
 
 # A client of binary tensors sends the same JSON before them every time.
-_remembered_layout = lru_cache(64)(_layout)
+_cached_layout = lru_cache(64)(_layout)
 
 
 def _check(tensor: TensorIn, port: Port) -> None:

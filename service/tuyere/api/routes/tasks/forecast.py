@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter
 from pydantic import Field
 
-from tuyere.api import parts
-from tuyere.api.access import Anyone
-from tuyere.api.bodies import documented, reply
+from tuyere.api.routes.windows import add_answer_routes
 from tuyere.api.schemas import examples
-from tuyere.api.schemas.replies import Answer, Reason, Reply, Trend
-from tuyere.api.schemas.requests import At, MatrixIn, WindowIn
-from tuyere.api.windows import window_answer
+from tuyere.api.schemas.replies import Reason, Reply, Trend
+from tuyere.api.schemas.requests import MatrixIn, WindowIn
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.chute import as_body
 
@@ -35,19 +32,12 @@ class ForecastResult(Reply):
     reasons: list[str] = Field(description="What was not used, and which readings are in doubt")
 
 
-@router.get("/forecast", response_model=Answer[ForecastResult])
-async def get_forecast(call: Anyone, answering: parts.Answering, at: At = None) -> Response:
-    """Five signals over the four hours after `at`, if the present charging matrix stays."""
-    return reply(await answering.ask_stored(call.slot(TASK), call.time_if_given(at, "at")))
-
-
-@router.post(
-    "/forecast",
-    response_model=Answer[ForecastResult],
-    openapi_extra=documented(WhatIfIn, examples.WHAT_IF),
+add_answer_routes(
+    router,
+    TASK,
+    ForecastResult,
+    "Five signals over the four hours after `at`, if the present charging matrix stays.",
+    examples.WHAT_IF,
+    WhatIfIn,
+    "The same from a posted window, under another matrix, or both.",
 )
-async def post_forecast(
-    call: Anyone, answering: parts.Answering, request: Request, at: At = None
-) -> Response:
-    """The same from a posted window, under another matrix, or both. Nothing is stored."""
-    return await window_answer(call, answering, TASK, WhatIfIn, request, at)

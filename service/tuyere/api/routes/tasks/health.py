@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import documented, reply
-from tuyere.api.middleware.shortcut import shortcut
+from tuyere.api.bodies import reply
+from tuyere.api.routes.windows import add_answer_routes
 from tuyere.api.schemas import examples
-from tuyere.api.schemas.replies import Answer, Reply
-from tuyere.api.schemas.requests import At, From, WindowIn
-from tuyere.api.windows import window_answer
+from tuyere.api.schemas.replies import Reply
+from tuyere.api.schemas.requests import At, From
 from tuyere.reports.ledger_runs import minutes_of, runs
 from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere.storage.models import Slot
@@ -47,24 +46,13 @@ class SpellsOut(Reply):
     spells: list[SpellOut]
 
 
-@router.get("/health", response_model=Answer[HealthResult])
-@shortcut("GET", "health")
-async def get_health(call: Anyone, answering: parts.Answering, at: At = None) -> Response:
-    """The furnace's grade at `at`, from 9, excellent, to 1, a fault, from stored samples."""
-    return reply(await answering.ask_stored(call.slot(TASK), call.time_if_given(at, "at")))
-
-
-@router.post(
-    "/health",
-    response_model=Answer[HealthResult],
-    openapi_extra=documented(WindowIn, examples.MINUTES),
+add_answer_routes(
+    router,
+    TASK,
+    HealthResult,
+    "The furnace's grade at `at`, from 9, excellent, to 1, a fault, from stored samples.",
+    examples.MINUTES,
 )
-@shortcut("POST", "health")
-async def post_health(
-    call: Anyone, answering: parts.Answering, request: Request, at: At = None
-) -> Response:
-    """The same from a posted window, as of its last sample. Nothing is stored."""
-    return await window_answer(call, answering, TASK, WindowIn, request, at)
 
 
 @router.get("/health/spells", response_model=SpellsOut)

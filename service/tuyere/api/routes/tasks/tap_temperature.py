@@ -10,10 +10,10 @@ from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Estimate, Reply, Written
-from tuyere.api.schemas.requests import NAMES, At, Body, From, Whole
+from tuyere.api.schemas.requests import NAMES, At, Body, From, Int64
 from tuyere.reports.shift import Rows, Section, Sheet
 from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
@@ -34,7 +34,7 @@ _NOT_POSTED = {TAP_TEMPERATURE: None, "who": None, "recorded": None}
 
 
 class HeatIn(Body):
-    heat: Annotated[str, Field(min_length=1)] | Whole
+    heat: Annotated[str, Field(min_length=1)] | Int64
     time: str | None = Field(default=None, description="Of tapping. The default is now.")
     start: str | None = Field(default=None, description="Of the heat, for its stage totals")
     inputs: Annotated[dict[str, float | None], NAMES]
@@ -59,7 +59,7 @@ class TapTemperatureResult(Estimate):
 @router.post(
     "/tap-temperature",
     response_model=Answer[TapTemperatureResult],
-    openapi_extra=documented(HeatIn, examples.HEAT),
+    openapi_extra=body_docs(HeatIn, examples.HEAT),
 )
 async def post_tap_temperature(
     call: Anyone, answering: parts.Answering, request: Request
@@ -69,7 +69,7 @@ async def post_tap_temperature(
     The answer is recorded as the heat's prediction, except with `dry_run` or a viewer's key.
     """
     slot = call.slot(TASK)
-    heat = parsed(HeatIn, await read_body(request, SMALL_BYTES))
+    heat = parse_body(HeatIn, await read_body(request, SMALL_BYTES))
     at, key = call.time(heat.time, "time"), heat_key(heat.heat)
     given = {fold(name): value for name, value in heat.inputs.items()} | {HEAT: key}
     if heat.start is not None:

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Operator
-from tuyere.api.bodies import SMALL_BYTES, documented, parsed, read_body, reply
+from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
 from tuyere.api.routes.tasks.charging import report
 from tuyere.api.routes.tasks.charging.rules import TASK, ChargingRules
 from tuyere.api.routes.tasks.charging.schemas import (
@@ -58,7 +58,7 @@ def get_recommendation(
     "/recommendations/{id}/decision",
     response_model=DecisionOut,
     tags=["Answers"],
-    openapi_extra=documented(DecisionIn, {"decision": "rejected", "note": "Wet coke tonight."}),
+    openapi_extra=body_docs(DecisionIn, {"decision": "rejected", "note": "Wet coke tonight."}),
 )
 async def post_decision(
     call: Operator,
@@ -69,7 +69,7 @@ async def post_decision(
     id: Annotated[str, Path(pattern=r"^[\w-]{1,64}$")],
 ) -> Response:
     """Log a decision. Post the matrix to `/matrices` when it is really charged."""
-    sent = parsed(DecisionIn, await read_body(request, SMALL_BYTES))
+    sent = parse_body(DecisionIn, await read_body(request, SMALL_BYTES))
     matrix = sent.matrix.model_dump() if sent.matrix else None
 
     def log() -> Response:
