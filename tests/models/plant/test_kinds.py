@@ -77,7 +77,7 @@ def test_each_kind_is_a_class_and_the_keys_of_another_kind_have_no_effect():
 @pytest.mark.parametrize("kind", kinds())
 def test_each_kind_has_a_console_page(kind):
     script = (ROOT / f"service/tuyere/console/static/pages/{kind}.js").read_text(encoding="utf-8")
-    assert {"page", "glance"} <= set(re.findall(r"export (?:async )?function (\w+)", script))
+    assert {"page", "summary"} <= set(re.findall(r"(?m)^export .*?\b(page|summary)\b", script))
 
 
 def test_no_code_branches_on_a_kind_or_lists_the_kinds():
