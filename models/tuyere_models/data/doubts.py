@@ -42,22 +42,22 @@ def deviation(
 
     `usual` and `move` are from training. The window's own move counts where it is larger.
     """
-    known = means[~np.isnan(means)]
-    if not len(known):
+    known = means[~np.isnan(means)].tolist()
+    if not known:
         return None
     (low, high), lag, hour = gate.training_range(usual), max(_MOVE_SPAN // step, 2), HOUR // step
-    changes = np.append(known, newest)[lag:] - known[: max(len(known) + 1 - lag, 0)]
-    own_move = _MEAN_PER_MEDIAN * median(np.abs(changes).tolist()) if len(changes) > lag else 0
-    move, values = max(move, own_move, _MIN_MOVE * (high - low)), known.tolist()
+    changes = [after - before for before, after in zip(known, [*known, newest][lag:], strict=False)]
+    own_move = _MEAN_PER_MEDIAN * median(map(abs, changes)) if len(changes) > lag else 0
+    move = max(move, own_move, _MIN_MOVE * (high - low))
     # The first quarter still shows the old level when the new one fills most of the window.
-    levels = median(values), median(values[: len(values) // 4 + 1])
+    levels = median(known), median(known[: len(known) // 4 + 1])
     level = max(levels, key=lambda each: abs(newest - each))
     jumped = abs(newest - level) > MAX_JUMP * move or (
-        hour >= _MIN_LASTING_STEPS and abs(median(values[-hour:]) - level) > MAX_SHIFT * move
+        hour >= _MIN_LASTING_STEPS and abs(median(known[-hour:]) - level) > MAX_SHIFT * move
     )
-    # Over days a sound signal wanders by many moves, but it does not get there in one.
+    # Over days a sound signal wanders by many moves, but it does not get there in four hours.
     if jumped and len(changes) > lag:
-        jumped = (changes * np.sign(newest - level)).max() > MAX_JUMP * move
+        jumped = (max(changes) if newest > level else -min(changes)) > MAX_JUMP * move
     is_recovery = abs(level - usual) > MAX_JUMP * move > 2 * abs(newest - usual)
     jumped = jumped and not is_recovery
     outside = max(low - newest, newest - high)
