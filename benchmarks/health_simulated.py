@@ -26,7 +26,7 @@ from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
 from tuyere_training.tasks.health.candidates import NETWORKS, fit_networks
 from tuyere_training.tasks.health.dataset import as_graded, samples_of
-from tuyere_training.tasks.health.labelled import labelled
+from tuyere_training.tasks.health.labels import labelled
 from tuyere_training.tasks.health.scoring import confusion, measures, warning
 from tuyere_training.tasks.health.timeline import Timeline
 

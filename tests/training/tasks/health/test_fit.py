@@ -24,8 +24,7 @@ from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
 from tuyere_training.tasks.health import candidates, fit, scoring
 from tuyere_training.tasks.health.dataset import furnace_dataset, run_with_upsets, samples_of
-from tuyere_training.tasks.health.labelled import labelled
-from tuyere_training.tasks.health.labels import plant_grades
+from tuyere_training.tasks.health.labels import labelled, plant_grades
 from tuyere_training.tasks.health.learning import pretrain
 from tuyere_training.tasks.health.networks import SHAPES, AdaptedClassifier, pretrained
 from tuyere_training.tasks.health.timeline import Timeline
@@ -183,7 +182,7 @@ def test_the_rubric_finds_an_upset_and_the_event_log_refines_it(calm, tmp_path):
     assert labels("inspection") == [0, 0]
 
 
-def test_alarms_and_warnings_are_counted_by_spells():
+def test_alarms_and_warnings_are_counted_by_runs_of_minutes():
     labels, grades = np.full(400, 9), np.full(400, 9)
     labels[300:340] = 3
     grades[[10, 12, 100]] = grades[285:345] = 4

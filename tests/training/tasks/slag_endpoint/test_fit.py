@@ -20,7 +20,7 @@ from tuyere_training.tasks.slag_endpoint.dataset import dataset_of
 from tuyere_training.tasks.slag_endpoint.held_out import choose
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
-TAUGHT, BLOWS = 11, 14
+TRAINED, BLOWS = 11, 14
 
 
 def trained(records, method="grnn"):
@@ -80,7 +80,7 @@ def test_simulated_frames_make_a_simulated_model_wherever_they_are_copied(timed,
 def test_the_test_blows_change_the_scores_and_nothing_else(records, timed):
     events = [
         replace(e, body=e.body | {"stage": "early"})
-        if e.time >= START + TAUGHT * BLOW_PERIOD and e.body["stage"] == "middle"
+        if e.time >= START + TRAINED * BLOW_PERIOD and e.body["stage"] == "middle"
         else e
         for e in records.events
     ]
@@ -107,7 +107,7 @@ def test_a_blow_that_lacks_its_start_or_end_is_left_out_and_named(records, lacki
     assert blows.timed and len(blows.each) == 3 and "S11-0002" in blows.notes[0]
 
 
-def test_recordings_of_the_last_minutes_teach_no_clock(records):
+def test_no_timing_is_learned_from_recordings_of_the_last_minutes(records):
     """Or else a fixed blowing time would be the recordings' length, and beat every model."""
     blows = collect_blows([e for e in first_blows(records, 4).events if e.body["stage"] != "early"])
     assert blows.staged and not blows.timed and len(blows.each) == 4
@@ -201,7 +201,7 @@ def test_evolution_gives_the_elman_network_a_better_start():
         ([f"{n}/early/1.jpg" for n in range(3)], "needs 2 to 20 stages"),
     ],
 )
-def test_a_folder_that_cannot_teach_is_refused_with_the_cause(tmp_path, names, said):
+def test_a_folder_with_too_little_to_learn_is_refused_with_the_cause(tmp_path, names, said):
     with pytest.raises(InputError, match=said):
         trained(read(write(tmp_path, dict.fromkeys(names, frame(0)))))
 

@@ -14,6 +14,7 @@ from tuyere_models.tasks.forecast.task import (
     candidate_moves,
     spread,
 )
+from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.candidates import listed, served_method
 from tuyere_training.pipeline.evaluation import Split, interval, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
@@ -46,22 +47,20 @@ def fit(job: Job) -> Fitted:
     seen = np.linalg.norm(profiles.departures(changes) * profile_scale, axis=-1)
     angles = Profiles([e for e in records.events if e.time <= ends[split.before_test][-1]]).angles
 
-    def some(part: slice, most: int) -> Times:
-        return ends[part][spread_out(len(ends[part]), most)]
+    def some(part: slice, count: int) -> Times:
+        return ends[part][spread_out(len(ends[part]), count)]
 
-    def fitting_rows(part: slice) -> Rows:
+    def fitted_on(part: slice, stage: str, names: list[str]) -> tuple[dict[str, Exportable], Rows]:
         random = np.random.default_rng(job.seed)
-        return timeline.rows(some(part, MAX_TRAINING_ROWS), int(ends[part][-1]), random)
+        rows = timeline.rows(some(part, MAX_TRAINING_ROWS), int(ends[part][-1]), random)
+        return fit_candidates(job, stage, names, window, rows, profile_scale), rows
 
-    validation = timeline.rows(
-        some(split.validation, MAX_SCORED_ROWS), int(ends[split.validation][-1])
-    )
+    before_test = int(ends[split.before_test][-1])
+    validation = timeline.rows(some(split.validation, MAX_SCORED_ROWS), before_test)
     too_few = (~np.isnan(validation.moves[:, -1])).sum(axis=0) < MIN_VALIDATION_ROWS
     if too_few.all():
         raise InputError("too few validation rows are followed by four hours without a stop or gap")
-    models = fit_candidates(
-        job, "Trying", names, window, fitting_rows(split.training), profile_scale
-    )
+    models = fitted_on(split.training, "Trying", names)[0]
     expected = {name: candidate_moves(window, models, name, validation.inputs) for name in names}
     effect = learned_effect(models, validation, profile_scale)
     if job.method == "auto":
@@ -90,8 +89,7 @@ def fit(job: Job) -> Fitted:
     bounds = _intervals((validation.moves - blended) / spread(window, validation.inputs))
     settings = settings.model_copy(update={"interval": tuple(bounds.tolist())})
     kept = [name for name in names if name in weights or name == reader]
-    rows = fitting_rows(split.before_test)
-    models = fit_candidates(job, "Fitting", kept, window, rows, profile_scale)
+    models, rows = fitted_on(split.before_test, "Fitting", kept)
 
     task = Forecast(settings.model_dump(), models)
     tested = Tested.of(task, timeline, some(split.test, MAX_SCORED_ROWS))

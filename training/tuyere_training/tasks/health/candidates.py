@@ -10,7 +10,7 @@ from tuyere_training.pipeline.candidates import listed
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Candidate, Job
 from tuyere_training.tasks.health.dataset import Dataset, furnace_dataset, run_with_upsets
-from tuyere_training.tasks.health.labelled import Labelled
+from tuyere_training.tasks.health.labels import Labelled
 from tuyere_training.tasks.health.scoring import measures
 
 NETWORKS = ("tcn", "cnn", "lstm", "elm")

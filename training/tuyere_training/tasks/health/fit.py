@@ -12,7 +12,7 @@ from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
 from tuyere_training.tasks.health.calibration import MIN_HOURS
 from tuyere_training.tasks.health.candidates import METHODS, choose
 from tuyere_training.tasks.health.figures import grade_figures
-from tuyere_training.tasks.health.labelled import labelled
+from tuyere_training.tasks.health.labels import labelled
 from tuyere_training.tasks.health.scoring import scores
 from tuyere_training.tasks.health.timeline import Timeline
 

@@ -16,10 +16,9 @@ from tuyere_training.pipeline.plots import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
 from tuyere_training.tasks.tap_temperature.candidates import TITLES
 from tuyere_training.tasks.tap_temperature.heats import Heats, read_heats
-from tuyere_training.tasks.tap_temperature.model import Model, fit_model
-from tuyere_training.tasks.tap_temperature.naive import Naive
-from tuyere_training.tasks.tap_temperature.screening import Design, Screening, screen
-from tuyere_training.tasks.tap_temperature.settings import model_settings, naive_settings
+from tuyere_training.tasks.tap_temperature.model import Model, fit_model, model_settings
+from tuyere_training.tasks.tap_temperature.naive import Naive, naive_settings
+from tuyere_training.tasks.tap_temperature.screening import Design, screen
 
 METHODS = (*TITLES, "mean")
 BLENDED = ("bp", "xgboost", "linear", "knn", "tree")
@@ -30,14 +29,17 @@ def fit(job: Job) -> Fitted:
     heats = read_heats(job.records)
     split, naive, notes = heats.split, Naive.of(heats), list(heats.notes)
     errors = {f"Naive: {name}": naive.error(name, split.validation) for name in naive.answers}
-    model, screening = None, None
+    model: Model | None = None
+    screened: list[Table] = []
     if job.method != "mean":
         if not heats.names:
             lacking = "the heats have no input to learn from, so only `--method mean` can serve."
             raise InputError(" ".join([lacking, *notes]))
-        screening = screen(heats, job)
+        designs, screened = screen(heats, job)
         methods = BLENDED if job.method == "auto" else (job.method,)
-        model, tried = _best_model(heats, screening, methods, job)
+        model, tried = _best_model(
+            heats, [fit_model(heats, each, methods, job) for each in designs]
+        )
         errors |= tried
         if naive.skill(model.held_out.corrected[split.validation], split.validation) <= 0:
             model = None if job.method == "auto" else model
@@ -46,7 +48,7 @@ def fit(job: Job) -> Fitted:
 
     models = model.models if model else {}
     chosen = _title(model) if model else f"Naive: {naive.best(split.validation)}"
-    settings = model_settings(heats, model, naive) if model else naive_settings(heats, naive)
+    settings = model_settings(model, naive) if model else naive_settings(heats, naive)
     if settings.informed.skill < MIN_SKILL:
         notes.append(f"Skill is below {MIN_SKILL}: each answer says that it replaces no probe.")
     task = TapTemperature(settings.model_dump(), models)
@@ -57,19 +59,17 @@ def fit(job: Job) -> Fitted:
         job.progress("Answering the test heats", len(outcomes), len(rows))
     rival = naive.best(split.test)
     tested = scoring.predictions(heats, naive.answers[rival][split.test], outcomes)
-    tables: list[Table] = [scoring.gains(tested, {})]
+    tables = [scoring.gains(tested, _variants(heats, model, job) if model else {})]
     if model:
-        tables = [
-            scoring.gains(tested, _variants(heats, model, job)),
+        tables += [
             scoring.rules(heats, model, tested),
             scoring.claims(heats, model, tested, job.seed),
         ]
+    inputs = dict(zip(heats.names, heats.values[split.before_test].T, strict=True))
     return Fitted(
         method=served_method(settings.members, "mean"),
         step=None,
-        inputs=dict(zip(heats.names, heats.values[split.before_test].T, strict=True))
-        if model
-        else {},
+        inputs=inputs if model else {},
         settings=settings,
         models=models,
         splits=split.spans(heats.time),
@@ -84,20 +84,17 @@ def fit(job: Job) -> Fitted:
         notes=notes,
         # The naive answer itself may be served, though the other one did better on the test heats.
         lost_to_naive=bool(model) and tested.gain.mean < -_ROUNDING,
-        tables=tables + (screening.tables if screening else []),
+        tables=tables + screened,
     )
 
 
-def _best_model(
-    heats: Heats, screening: Screening, methods: tuple[str, ...], job: Job
-) -> tuple[Model, dict[str, float]]:
-    """The better model of the two designs, and the validation error of everything tried."""
+def _best_model(heats: Heats, models: list[Model]) -> tuple[Model, dict[str, float]]:
+    """The first model unless another is clearly better, and every candidate's validation error."""
     rows = heats.split.validation
     truth = heats.temperature[rows]
-    designs = filter(None, (screening.plain, screening.proposed))
-    others = [fit_model(heats, design, methods, job) for design in designs]
-    misses = {n: each.held_out.corrected[rows] - truth for n, each in enumerate(others)}
-    model = others.pop(first_unless_beaten(misses))
+    misses = {n: each.held_out.corrected[rows] - truth for n, each in enumerate(models)}
+    model = models[first_unless_beaten(misses)]
+    others = [each for each in models if each is not model]
     predicted = {
         **{TITLES[n]: each.corrected for n, each in model.each.items() if [n] != [*model.weights]},
         _title(model): model.held_out.corrected,
@@ -113,16 +110,14 @@ def _title(model: Model) -> str:
 
 def _variants(heats: Heats, model: Model, job: Job) -> dict[str, Floats]:
     """Predictions of the test heats with less information, by what they lack."""
-    variants = {"Without finished heats, and so without drift correction": model.tested(heats)[0]}
+    variants = {"Without finished heats, and so without drift correction": model.tested()[0]}
     late = np.isin(heats.names, ArcFurnace.of(heats.records.unit).at_tapping)
     if late.any():
         weights = np.where(late, 0, model.design.weights)
         predicted = np.full(len(heats.time), np.nan)[heats.split.test]  # with no input left, naive
         if weights.any():
-            refitted = fit_model(
-                heats, Design(weights, model.design.outliers), list(model.weights), job
-            )
-            predicted = refitted.tested(heats)[1]
+            design = Design(weights, model.design.outliers)
+            predicted = fit_model(heats, design, list(model.weights), job).tested()[1]
         names = ", ".join(np.array(heats.names)[late])
         variants[f"Fitted without what is known only at tapping: {names}"] = predicted
     return variants

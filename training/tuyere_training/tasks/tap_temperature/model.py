@@ -1,7 +1,7 @@
 """Fitting a blend of methods, its drift correction and its intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,10 +17,12 @@ from tuyere_models.tasks.tap_temperature.predictor import (
     Predictor,
     drift_table,
 )
+from tuyere_models.tasks.tap_temperature.task import Calibration, TapSettings
 from tuyere_training.learners.blending import blend_weights, blended
 from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge
+from tuyere_training.pipeline.evaluation import interval
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.tasks.tap_temperature.candidates import (
     HUBER_SLOPE,
@@ -32,6 +34,7 @@ from tuyere_training.tasks.tap_temperature.candidates import (
 from tuyere_training.tasks.tap_temperature.drift import detrended, without_drift
 from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, outlier_scores
 from tuyere_training.tasks.tap_temperature.heats import Heats
+from tuyere_training.tasks.tap_temperature.naive import Naive
 from tuyere_training.tasks.tap_temperature.screening import MIN_KEPT, Design
 from tuyere_training.tasks.tap_temperature.space import learn_space
 
@@ -53,25 +56,26 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Model:
+    heats: Heats
     design: Design
     space: InputSpace
     weights: dict[str, float]
     models: dict[str, Exportable]  # by the name of each one's graph
     held_out: HeldOut
     each: dict[str, HeldOut]  # of each method that was tried, by itself
-    mean: float
 
     @property
     def predictor(self) -> Predictor:
-        return Predictor(self.mean, self.weights, self.models)
+        return Predictor(self.heats.mean, self.weights, self.models)
 
-    def tested(self, heats: Heats) -> tuple[Floats, Floats]:
+    def tested(self) -> tuple[Floats, Floats]:
         """The test heats without and with the drift correction; NaN where they are withheld."""
+        heats = self.heats
         table, rows = self.space.table(heats.values), heats.split.test
         answered = self.space.answerable(heats.values, heats.impossible)
         alone = self.predictor.alone(table)
         earlier = heats.earlier(np.where(answered, alone, np.nan), rows, heats.staged)
-        state = earlier.state(self.mean, self.held_out.usual_roughness)
+        state = earlier.state(heats.mean, self.held_out.usual_roughness)
         both = alone[rows], self.predictor.corrected(table[rows], alone[rows], state)
         return np.where(answered[rows], both[0], np.nan), np.where(answered[rows], both[1], np.nan)
 
@@ -101,7 +105,7 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
     models = {name: fitters[name](table[kept], target[kept]) for name in weights}
     models |= _correctors(table, mixed.alone, mixed.state, truth, mixed.drift_trees, job)
     models[SCATTER] = _scatter(known, heats, mixed, job)
-    return Model(design, space, weights, models, mixed, each, heats.mean)
+    return Model(heats, design, space, weights, models, mixed, each)
 
 
 def _scatter(known: Floats, heats: Heats, held_out: HeldOut, job: Job) -> Trees:
@@ -148,10 +152,8 @@ def _corrected(
         Predictor(heats.mean, {}, models).corrected(table, alone, state)
         for models in ({DRIFT: with_trees[DRIFT]}, with_trees)
     )
-    errors = [
-        mean_error(each[split.validation], truth[split.validation]) for each in (linear, full)
-    ]
-    trees = errors[1] < errors[0]
+    checked = split.validation
+    trees = mean_error(full[checked], truth[checked]) < mean_error(linear[checked], truth[checked])
     return HeldOut(alone, full if trees else linear, state, usual, trees)
 
 
@@ -165,7 +167,32 @@ def _correctors(
     if not trees:
         return {DRIFT: linear}
     x, y = drift_table(table, alone, state)[rows], left - linear(contrasts)[:, 0]
-    return {
-        DRIFT: linear,
-        DRIFT_TREES: boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15),
-    }
+    boosting = boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15)
+    return {DRIFT: linear, DRIFT_TREES: boosting}
+
+
+def model_settings(model: Model, naive: Naive) -> TapSettings:
+    """The bundle's settings, with intervals that are calibrated on held-out heats."""
+    heats, split, held = model.heats, model.heats.split, model.held_out
+    rows, table = split.validation, model.space.table(heats.values[split.before_test])
+    uninformed = replace(held.state, roughness=np.full(len(table), held.usual_roughness))
+
+    def calibration(predicted: Floats, tested: Floats, state: State, among: slice) -> Calibration:
+        scatter = model.predictor.scatter(table, state)
+        skill = min(naive.skill(predicted[rows], rows), naive.skill(tested, split.test))
+        misses = (heats.temperature[split.before_test] - predicted) / scatter
+        return Calibration(interval=interval(misses[among]), skill=round(skill, 3))
+
+    alone, corrected = model.tested()
+    return TapSettings(
+        space=model.space,
+        members=model.weights,
+        idle=heats.unused,
+        staged=heats.staged,
+        mean=heats.mean,
+        follows_recent=False,
+        usual_roughness=held.usual_roughness,
+        informed=calibration(held.corrected, corrected, held.state, rows),
+        # This interval has to cover the drift too, and only the whole history shows its size.
+        alone=calibration(held.alone, alone, uninformed, split.before_test),
+    )

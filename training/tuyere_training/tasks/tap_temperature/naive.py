@@ -1,4 +1,4 @@
-"""The naive answers, which every model has to beat."""
+"""The naive answers, which every model has to beat, and which are served if none does."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,11 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.scoring.measures import mean_error
+from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, Earlier
+from tuyere_models.tasks.tap_temperature.task import Calibration, TapSettings
+from tuyere_training.pipeline.evaluation import interval
+from tuyere_training.tasks.tap_temperature.drift import without_drift
 from tuyere_training.tasks.tap_temperature.heats import Heats
 
 
@@ -37,7 +41,29 @@ class Naive:
 
     def skill(self, predicted: Floats, rows: slice) -> float:
         """Of predictions for those rows; one that is NaN counts with the naive answer."""
-        best = self.best(rows)
-        scored = np.where(np.isnan(predicted), self.answers[best][rows], predicted)
-        naive = self.error(best, rows)
-        return 1 - mean_error(scored, self.heats.temperature[rows]) / naive if naive else 0.0
+        heats, naive = self.heats, self.answers[self.best(rows)][rows]
+        about = "Tap temperature", "°C", heats.time[rows], heats.temperature[rows], naive
+        return Predictions(*about, value=predicted, low=predicted, high=predicted).skill
+
+
+def naive_settings(heats: Heats, naive: Naive) -> TapSettings:
+    rows, (fixed, _) = heats.split.validation, naive.answers
+    known = heats.temperature[heats.split.before_test] - heats.mean
+    usual = max(float(np.abs(without_drift(known)).mean()), 0.1)
+    roughness = naive.earlier.state(heats.mean, usual).roughness
+
+    def calibration(name: str, scatter: Floats | float, among: slice) -> Calibration:
+        misses = (heats.temperature - naive.answers[name]) / scatter
+        return Calibration(interval=interval(misses[among]), skill=0.0)
+
+    return TapSettings(
+        space=None,
+        members={},
+        idle=[],
+        staged=False,
+        mean=heats.mean,
+        follows_recent=naive.best(rows) != fixed,
+        usual_roughness=usual,
+        informed=calibration(naive.best(rows), roughness, rows),
+        alone=calibration(fixed, usual, heats.split.before_test),
+    )

@@ -39,14 +39,8 @@ class Design:
         return inputs + (f", filtered by {self.outliers}" if self.outliers else " and no filter")
 
 
-@dataclass(frozen=True)
-class Screening:
-    plain: Design  # every input and every heat
-    proposed: Design | None  # another design, if one did better
-    tables: list[Table]
-
-
-def screen(heats: Heats, job: Job) -> Screening:
+def screen(heats: Heats, job: Job) -> tuple[list[Design], list[Table]]:
+    """The design with every input and heat, then any that did better; and the report's tables."""
     split, count = heats.split, len(heats.names)
     space = learn_space(heats, np.ones(count))
     table, owners = space.table(heats.values[split.before_test]), np.array(space.owners)
@@ -92,15 +86,12 @@ def screen(heats: Heats, job: Job) -> Screening:
     )
     removed = "Each removes training heats only, and is scored on all validation heats."
     weights = importance.clip(min=_MIN_WEIGHT)
-    return Screening(
-        Design(weights),
-        Design(weights * used, outliers) if outliers or not used.all() else None,
-        [
-            ranked,
-            _choices("How many inputs", "Inputs", "A quick model on each set.", by_inputs, subset),
-            _choices("Outlier filters", "Filter and share", removed, by_filter, outliers),
-        ],
-    )
+    proposed = [Design(weights * used, outliers)] if outliers or not used.all() else []
+    return [Design(weights), *proposed], [
+        ranked,
+        _choices("How many inputs", "Inputs", "A quick model on each set.", by_inputs, subset),
+        _choices("Outlier filters", "Filter and share", removed, by_filter, outliers),
+    ]
 
 
 def _quick(table: Floats, target: Floats, seed: int) -> Callable[[Floats], Floats]:
