@@ -29,19 +29,15 @@ class Matrix:
     coke_rings: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        for name in ("ore_angles", "ore_rings", "coke_angles", "coke_rings"):
-            row = tuple(getattr(self, name))
+        for name, row in vars(self).items():
             if len(row) != POSITIONS:
                 raise ValueError(f"{name} has {len(row)} positions, not {POSITIONS}")
             # A row that came from JSON is a list, which could be changed and cannot be hashed.
-            object.__setattr__(self, name, row)
+            object.__setattr__(self, name, tuple(row))
 
     @classmethod
     def of_columns(cls, values: Sequence[Any]) -> "Matrix":
-        rows = [
-            tuple(values[first : first + POSITIONS]) for first in range(0, len(values), POSITIONS)
-        ]
-        return cls(*rows)
+        return cls(*(tuple(values[n : n + POSITIONS]) for n in range(0, len(values), POSITIONS)))
 
     def columns(self) -> dict[str, float]:
         """The matrix as one row of a table."""

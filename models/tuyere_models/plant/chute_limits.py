@@ -4,11 +4,7 @@ import math
 from dataclasses import replace
 from typing import Annotated, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.plant.chute import (
@@ -53,10 +49,8 @@ class MatrixBounds(Section):
     @field_validator("ore_angles", "coke_angles")
     @classmethod
     def _check_angles(cls, row: RowBounds | None) -> RowBounds | None:
-        highest = math.inf
-        for position, (low, high) in enumerate(
-            zip(row.lower, row.upper, strict=True) if row else (), 1
-        ):
+        highest, limits = math.inf, zip(row.lower, row.upper, strict=True) if row else ()
+        for position, (low, high) in enumerate(limits, 1):
             highest = min(highest - ANGLE_STEP, high // ANGLE_STEP * ANGLE_STEP)
             if highest < low:
                 raise ValueError(

@@ -1,4 +1,4 @@
-"""Sentences that name the sensors which an answer had to do without, or had to take on trust."""
+"""Sentences that name the sensors which the advice lacked, or relied on without a check."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -18,15 +18,15 @@ _MIN_DEPARTURE = 0.25  # share of MAX_OFFSETS; raw materials alone often give le
 
 
 def sources(signal: str, unit: Unit) -> list[str]:
-    """The measured signals that one is worked out from, or else itself."""
+    """The measured signals behind a derived signal. A measured signal is its own source."""
     if signal in unit.signals or signal not in DERIVED:
         return [signal]
     return [source for part in DERIVED[signal] for source in sources(part, unit)]
 
 
-def worked_out(said: str, unit: Unit) -> list[str]:
-    """For each derived signal that is named, the sensors whose fault it would show."""
-    sentences, named = [], set(re.findall(r"\w+", said))
+def derivations(text: str, unit: Unit) -> list[str]:
+    """For each derived signal that the text names, a sentence that names its sensors."""
+    sentences, named = [], set(re.findall(r"\w+", text))
     for signal in DERIVED:
         if signal in named and not named >= set(measured := sources(signal, unit)):
             sentences.append(
@@ -36,15 +36,17 @@ def worked_out(said: str, unit: Unit) -> list[str]:
     return sentences
 
 
-def doubts(forecast: Outcome, unit: Unit) -> list[str]:
-    """What the forecaster says of its readings. Assays are left out, as advice uses none."""
+def forecast_doubts(forecast: Outcome, unit: Unit) -> list[str]:
+    """The forecast's doubts about readings, except those about assays, which advice ignores."""
     said = [forecast.message] if isinstance(forecast, Withheld) else forecast["reasons"]
     assays = tuple(f"{name} " for name, signal in unit.named_signals.items() if signal.sampled)
     return [sentence for sentence in said if not sentence.startswith(assays)]
 
 
-def lacking(ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit: Unit) -> list[str]:
-    """Of the `ignored` signals, and the `expected` levels that lack most of the last day."""
+def missing_signals(
+    ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit: Unit
+) -> list[str]:
+    """Names the `ignored` signals, and the `expected` levels that were unknown for half a day."""
     unknown = np.isnan(hours.levels[-REMEMBERED_HOURS:]).mean(axis=0) > 0.5
     signals = [*ignored, *(name for name in expected if name in np.array(LEVELS)[unknown])]
     names = dict.fromkeys(source for signal in signals for source in sources(signal, unit))
@@ -54,9 +56,9 @@ def lacking(ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit:
 
 
 def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[str]:
-    """Of each level whose `daily` offset is past its limit, or is marked and `decides` the advice.
+    """Names each level whose `daily` offset is past its limit, or large and `decides` the advice.
 
-    One sensor that reads high or low looks just like a furnace that runs so.
+    A sensor that reads high or low looks the same as a real change in the furnace.
     """
     shares = np.abs(daily) / MAX_OFFSETS
     for level in np.flatnonzero(shares >= _MIN_DEPARTURE).tolist():
@@ -67,10 +69,10 @@ def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Ite
                 yield Message("Over the last day {} was {} higher than expected.", name, size)
             else:
                 yield Message("Over the last day {} was {} lower than expected.", name, size)
-            yield trusted(level, unit)
+            yield reliance(level, unit)
 
 
-def trusted(level: int, unit: Unit) -> str:
+def reliance(level: int, unit: Unit) -> str:
     # Pressure drop is taken at the normal blast, so the flow meter has a part in it.
     measured = sources(LEVELS[level], unit) + ["blast_volume"] * (level == DROP)
     return Message(

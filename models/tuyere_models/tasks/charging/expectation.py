@@ -1,4 +1,4 @@
-"""What a step is expected to bring, in figures and in an operator's words."""
+"""What a step is expected to bring, in figures and in words for the operator."""
 
 from typing import Any
 
@@ -13,12 +13,12 @@ from tuyere_models.tasks.charging.policy import Options
 from tuyere_models.tasks.charging.worth import COLD_TOP, COSTS
 from tuyere_models.tasks.health.normal import Normal
 
-# kg of coke a tonne of iron for a point of η_CO. The carbon balance gives 3.5, and plants' rules
-# of thumb 4 to 7.
-_COKE_A_POINT, _COKE_RANGE = 4.0, (3.0, 7.0)
-_CO2_A_COKE = 3.15
-_NOTICED = 0.05  # points of worth, from which a cost is given as a reason
-_RELIEFS = {
+# Coke saved for each point of η_CO, in kg/t of iron. The carbon balance gives 3.5, and plants'
+# rules of thumb give 4 to 7.
+_COKE_PER_POINT, _COKE_RANGE = 4.0, (3.0, 7.0)
+_CO2_PER_COKE = 3.15
+_MIN_GAIN = 0.05  # points of η_CO; a smaller gain is not given as a reason
+_BENEFITS = {
     "pressure_drop": Message("A lower pressure drop makes hanging and channelling less likely."),
     "wall": Message("The heat load on the wall comes back towards its usual level."),
     "cold_top": Message(
@@ -41,17 +41,19 @@ def expected(options: Options, step: int, normal: Normal) -> dict[str, Any]:
     middle, half = effects.mean(axis=0), Z90 * effects.std(axis=0)
     each = np.stack([middle, middle - half, middle + half], axis=1)
     ends = np.outer(each[GAS_USE, 1:], _COKE_RANGE)
-    coke = np.array([_COKE_A_POINT * middle[GAS_USE], ends.min(), ends.max()])
+    coke = np.array([_COKE_PER_POINT * middle[GAS_USE], ends.min(), ends.max()])
     return {
         "settled": {
-            name: _estimate(each[n]) for n, name in enumerate(LEVELS) if name in normal.levels
+            name: estimate(map(rounded, each[n]))
+            for n, name in enumerate(LEVELS)
+            if name in normal.levels
         },
         "gain": rounded(options.gains[step].mean()),
         "uncertainty": rounded(options.gains[step].std()),
         "saving": {
             "estimate": True,
-            "coke_kg_per_t": _estimate(coke),
-            "co2_kg_per_t": _estimate(_CO2_A_COKE * coke),
+            "coke_kg_per_t": estimate(map(rounded, coke)),
+            "co2_kg_per_t": estimate(map(rounded, _CO2_PER_COKE * coke)),
         },
     }
 
@@ -89,11 +91,11 @@ def why_step(options: Options, step: int, normal: Normal) -> list[Message]:
     if abs(effect[WALL]) >= 1.5:
         flows.append(Message("{} gas along the wall", more if effect[WALL] > 0 else less))
     said = [Message("That sends {}.", Joined("{} and {}", *flows))] if flows else []
-    if eta_co >= _NOTICED:
+    if eta_co >= _MIN_GAIN:
         said.append(Message("The gas meets the ore more evenly, so gas use improves."))
-    elif eta_co <= -_NOTICED:
+    elif eta_co <= -_MIN_GAIN:
         said.append(Message("It gives up some gas use for steadier running."))
-    said += [_RELIEFS[COSTS[n]] for n in np.argsort(-saved) if saved[n] >= _NOTICED]
+    said += [_BENEFITS[COSTS[n]] for n in np.argsort(-saved) if saved[n] >= _MIN_GAIN]
     figures = Message(
         "Expected once the burden has descended: η_CO {} points, pressure drop {} kPa, top {} °C.",
         f"{eta_co:+.2f}",
@@ -111,7 +113,7 @@ def why_hold(options: Options) -> Message:
         return Message(
             "No step gains more gas use than it costs in pressure drop, wall heat or top heat."
         )
-    if (options.assured > 0).any():
+    if (options.safe_gains > 0).any():
         return Message("No step that the model prefers gains more than its uncertainty.")
     return Message(
         "The best step gains about {} points, less than its uncertainty of {}.",
@@ -126,7 +128,3 @@ def _positions(numbers: list[int]) -> Message:
     if numbers[-1] - numbers[0] == len(numbers) - 1:
         return Message("positions {}", f"{numbers[0]}–{numbers[-1]}")
     return Message("positions {}", Joined("{}, {}", *numbers))
-
-
-def _estimate(three: Floats) -> dict[str, float]:
-    return estimate(map(rounded, three))

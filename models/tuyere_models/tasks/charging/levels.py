@@ -1,4 +1,4 @@
-"""The four levels that a matrix moves, hour by hour, and how they trail its changes."""
+"""The four signals that a matrix moves (its *levels*), hour by hour, and their lag behind it."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ _SILENT_STOP = 60  # minutes without a pressure drop; many plants record a stop 
 
 
 class Hours(NamedTuple):
-    """The hours that end at `ends`."""
+    """Hourly means, for the hours that end at `ends`."""
 
     ends: Times
     levels: Floats  # shape (hours, LEVELS); NaN for an hour with too few good minutes
@@ -36,9 +36,9 @@ class Hours(NamedTuple):
 def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours:
     minutes = end - MINUTE * np.arange(60 * count - 1, -1, -1)
     screened = gate.screen(gate.minute_means(history, minutes)[None], normal)
-    away = row.departures(screened.values, normal)[0]
-    cut = (away[row.BLAST] < _CUT_BLAST) | (away[row.DROP] < _CUT_DROP)
-    values = np.where(cut, np.nan, away[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)
+    departures = row.departures(screened.values, normal)[0]
+    cut = (departures[row.BLAST] < _CUT_BLAST) | (departures[row.DROP] < _CUT_DROP)
+    values = np.where(cut, np.nan, departures[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)
     good = (~np.isnan(values)).sum(axis=-1)
     means = np.where(good >= _MIN_MINUTES, np.nansum(values, axis=-1) / good.clip(1), np.nan)
     silent = lasted(screened.flaws[0, gate.DROP] == gate.Flaw.SILENT) >= _SILENT_STOP
@@ -48,23 +48,23 @@ def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours
 
 
 def trailing(settled: Floats, since: Times, at: Times, lag: tuple[int, int]) -> Floats:
-    """Shape (at, columns): what follows `settled` after a dead time, and with a time constant.
+    """Shape (at, columns): `settled`, delayed by a dead time and a first-order lag.
 
-    Each row of `settled` is in force from its time in `since`, and the first always has been.
+    Each row of `settled` applies from its time in `since`. The first also applies before that.
     """
-    dead, slowness = lag
-    left = np.zeros_like(settled)  # of the way to each row, when it takes over
+    dead, time_constant = lag
+    left = np.zeros_like(settled)  # the distance still to go to each row, at its start
     for n in range(1, len(settled)):
-        fading = np.exp((since[n - 1] - since[n]) / slowness)
+        fading = np.exp((since[n - 1] - since[n]) / time_constant)
         left[n] = left[n - 1] * fading + settled[n - 1] - settled[n]
     newest = (np.searchsorted(since, at - dead, side="right") - 1).clip(min=0)
     age = (at - dead - since[newest]).clip(min=0)
-    followed: Floats = settled[newest] + left[newest] * np.exp(-age / slowness)[:, None]
+    followed: Floats = settled[newest] + left[newest] * np.exp(-age / time_constant)[:, None]
     return followed
 
 
 def mean_of_known(levels: Floats) -> Floats:
-    """Over the first axis; NaN where under half are known."""
+    """The mean over the first axis. NaN where fewer than half of the values are known."""
     known = (~np.isnan(levels)).sum(axis=0)
     return np.where(
         2 * known >= max(len(levels), 1), np.nansum(levels, axis=0) / known.clip(1), np.nan

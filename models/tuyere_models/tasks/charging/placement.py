@@ -13,10 +13,10 @@ MATERIALS = ("ore", "coke")
 ORE, COKE = range(2)
 ANGLES, RINGS = range(2)
 
-_PARTS = 8  # of a batch, each with its mean angle
-_MARKS = 7  # angles, each with the share of the batch that falls inside it
-_BLUR = 1.2  # degrees over which a ring passes a mark
-_DEGREES_A_BATCH = 25.0  # weighs shares against angles
+_PARTS = 8  # a batch is cut into this many parts, and each gives its mean angle
+_MARKS = 7  # reference angles; each gives the share of the batch that falls inside it
+_BLUR = 1.2  # degrees; a ring crosses a reference angle gradually, over this width
+_DEGREES_PER_BATCH = 25.0  # weighs shares against angles
 # Moving ore and coke together does less than moving one against the other.
 _TOGETHER = 0.3
 FEATURES = 2 * (_PARTS + _MARKS)
@@ -27,13 +27,8 @@ def table_of(matrix: Matrix) -> Floats:
 
 
 def matrix_of(table: Floats) -> Matrix:
-    (ore_angles, ore_rings), (coke_angles, coke_rings) = table.tolist()
-    return Matrix(
-        tuple(ore_angles),
-        tuple(map(round, ore_rings)),
-        tuple(coke_angles),
-        tuple(map(round, coke_rings)),
-    )
+    (ore, ore_rings), (coke, coke_rings) = table.tolist()
+    return Matrix(ore, tuple(map(round, ore_rings)), coke, tuple(map(round, coke_rings)))
 
 
 def charges_alike(first: Floats, second: Floats) -> Mask:
@@ -49,13 +44,13 @@ def placement(tables: Floats, reach: tuple[float, float]) -> Floats:
     inside = (1 - np.tanh((tables[..., ANGLES, :, None] - marks) / (2 * _BLUR))) / 2
     shares = (_shares(tables)[..., None] * inside).sum(axis=-2)
     angles = mean_angles(tables, np.linspace(0, 1, _PARTS + 1))
-    both = np.concatenate([_DEGREES_A_BATCH * shares, angles], axis=-1)
+    both = np.concatenate([_DEGREES_PER_BATCH * shares, angles], axis=-1)
     ore, coke = both[..., ORE, :], both[..., COKE, :]
     return np.concatenate([ore - coke, _TOGETHER * (ore + coke)], axis=-1)
 
 
 def mean_angles(tables: Floats, cuts: Floats) -> Floats:
-    """Shape (..., 2, parts): of the parts of each batch between `cuts`, 0 being the wall's end."""
+    """Shape (..., 2, parts): of each batch's parts between the `cuts`, counted from the wall."""
     shares = _shares(tables)[..., None]
     end = shares.cumsum(axis=-2)
     within = (np.minimum(end, cuts[1:]) - np.maximum(end - shares, cuts[:-1])).clip(min=0)

@@ -1,4 +1,4 @@
-"""From the present matrix to the next: what each step is worth, and which one the actor wants."""
+"""Choosing the next matrix: the gain of each allowed step, and the step that the actor takes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +19,9 @@ from tuyere_models.tasks.charging.worth import COSTS, MOVE_PRICE, Margins, worth
 _LEVEL_SCALES = np.array([1.0, 3.0, 30.0, 15.0])
 OBSERVED = len(LEVELS) + len(COSTS) + 2
 ENTRIES = 4 * POSITIONS
-_MAY_FORGO, _MAY_FORGO_SHARE = 0.1, 0.3  # points, and share of the best step's assured gain
-_LONGEST_WAY = 12  # steps
+# How far the actor's step may fall short of the best: in points, or as a share of the best gain.
+_MAX_LOSS, _MAX_LOSS_SHARE = 0.1, 0.3
+_MAX_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -30,32 +31,32 @@ class Options:
     steps: Floats  # shape (steps, 2, 2, 11)
     levels: Floats  # shape (steps, members, LEVELS), once settled
     costs: Floats  # shape (steps, members, COSTS)
-    centre_room: float  # degrees by which the present centre load is under the heaviest
+    centre_room: float  # degrees by which the centre load is below `heaviest_centre`
 
     @cached_property
     def gains(self) -> Floats:
-        """Shape (steps, members): in worth, once the move is paid for."""
+        """Shape (steps, members): the rise of the objective, less the price of a move."""
         values = worth(self.levels, self.costs)
         gains: Floats = values - values[0] - MOVE_PRICE * (np.arange(len(values)) > 0)[:, None]
         return gains
 
     @cached_property
-    def assured(self) -> Floats:
-        """Each step's expected gain less its uncertainty, which is the members' sd."""
-        assured: Floats = self.gains.mean(axis=1) - self.gains.std(axis=1)
-        return assured
+    def safe_gains(self) -> Floats:
+        """Each step's expected gain less its uncertainty, which is the ensemble's spread."""
+        safe_gains: Floats = self.gains.mean(axis=1) - self.gains.std(axis=1)
+        return safe_gains
 
     def worthwhile(self, barred: Floats | None = None) -> Mask:
-        """What an actor may choose from: holding and the assured steps, if near the best of them.
+        """What an actor may choose: to hold, or a safe gain, if nearly as good as the best step.
 
-        Left free, an actor sometimes holds a choked furnace that it has never met in training.
+        Otherwise an actor sometimes holds a choked furnace, a state that it never met in training.
         """
-        assured = np.where(self.assured > 0, self.assured, -np.inf)
+        gains = np.where(self.safe_gains > 0, self.safe_gains, -np.inf)
         if barred is not None:
-            assured[charges_alike(self.steps[:, None], barred).any(axis=1)] = -np.inf
-        assured[0] = 0
-        best = assured.max()
-        near: Mask = assured >= best - max(_MAY_FORGO, _MAY_FORGO_SHARE * best)
+            gains[charges_alike(self.steps[:, None], barred).any(axis=1)] = -np.inf
+        gains[0] = 0
+        best = gains.max()
+        near: Mask = gains >= best - max(_MAX_LOSS, _MAX_LOSS_SHARE * best)
         return near
 
     def observation(self, waiting: bool) -> NDArray[np.float32]:
@@ -86,14 +87,16 @@ class Policy:
         """The number of the step to take, which is none of the `barred` matrices."""
         allowed = options.worthwhile(barred)
         if self.actor is None:
-            return int(np.where(allowed, options.assured, -1).argmax())
+            return int(np.where(allowed, options.safe_gains, -1).argmax())
         present = options.steps[0].reshape(1, ENTRIES).astype(np.float32)
-        wish = self.actor(options.observation(waiting=False)[None], present)
-        return project(wish.reshape(options.steps[0].shape).astype(float), options.steps, allowed)
+        proposal = self.actor(options.observation(waiting=False)[None], present)
+        return project(
+            proposal.reshape(options.steps[0].shape).astype(float), options.steps, allowed
+        )
 
     def heading(self, present: Floats, offsets: Floats) -> Floats:
-        """Where the policy would come to rest, if the furnace did as expected."""
-        for _ in range(_LONGEST_WAY):
+        """The matrix at which the policy would stop, if the furnace responded as expected."""
+        for _ in range(_MAX_STEPS):
             options = self.options(present, offsets)
             if not (step := self.choose(options)):
                 break

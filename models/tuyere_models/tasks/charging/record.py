@@ -1,4 +1,4 @@
-"""The record of a unit's matrices, and the times at which it makes advice fall due."""
+"""The matrices that a unit has charged, and the times at which new advice is due."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,14 +32,14 @@ class Charged:
         tables = np.array([table_of(with_idle_angles(Matrix(**e.body), bounds)) for e in firsts])
         tables = tables.reshape(-1, 2, 2, POSITIONS)
         new = np.append(True, ~charges_alike(tables[1:], tables[:-1]))[: len(tables)]
-        # Of a run that charges alike, the last is the matrix, and the first gives its time.
+        # Of consecutive matrices that charge alike, keep the last, with the time of the first.
         return cls(tables[np.roll(new, -1)], np.array([e.time for e in firsts], np.int64)[new])
 
     def until(self, at: int) -> Self:
         return type(self)(self.tables[self.since <= at], self.since[self.since <= at])
 
     def in_force(self, times: Times) -> Ints:
-        """The number of each time's matrix."""
+        """The index of the matrix that was in force at each time."""
         return (np.searchsorted(self.since, times, side="right") - 1).clip(min=0)
 
     def after(self, time: int) -> Self:
@@ -49,10 +49,10 @@ class Charged:
 
 
 def due(changed: int, interval: int, at: int) -> tuple[int, int]:
-    """When the advice that stands `at` a time fell due, and when the next does.
+    """The start and the end of the advice that is valid `at` a time.
 
-    That is at a change of matrix, as soon as another step may follow, and from then on every four
-    hours of the UTC day. Advice that may be a step stands for at least two hours.
+    Advice is due at a change of matrix, again when another step is allowed, and then every four
+    hours of the UTC day. Advice that can be a step is valid for at least two hours.
     """
     free = changed + interval
     if at < free:

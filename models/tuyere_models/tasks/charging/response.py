@@ -1,4 +1,4 @@
-"""What matrices do to the levels once the burden has descended, by each member of an ensemble."""
+"""The ensemble that predicts a matrix's levels once the burden has descended."""
 
 from collections.abc import Mapping
 
@@ -21,7 +21,7 @@ Lag = tuple[int, PositiveInt]  # a dead time and a time constant
 class ResponseSettings(BaseModel, frozen=True):
     reach: tuple[float, float]  # the least and the greatest angle in use
     lags: tuple[Lag, Lag, Lag, Lag]  # by level
-    # By level: the share of a day's departure from the expected that lasts for the next two.
+    # By level: the share of one day's unexplained departure that lasts for the next two days.
     lasting: tuple[float, float, float, float]
     radius: PositiveFloat  # the usual distance of a training matrix's placement from their mean
 
@@ -39,13 +39,13 @@ class Response:
         return self._levels(placed).reshape(len(placed), -1, len(LEVELS))
 
     def novelty(self, placed: Floats) -> Floats:
-        """The distance to the nearest matrix of training, in `radius`."""
+        """The distance to the nearest training matrix, in units of `radius`."""
         squared = self._nearest(placed)[:, 0]
         novelty: Floats = np.sqrt(squared.clip(min=0)) / self.settings.radius
         return novelty
 
     def course(self, settled: Floats, since: Times, at: Times) -> Floats:
-        """Shape (at, LEVELS), from `settled` of shape (since, LEVELS)."""
+        """The levels over time, shape (at, LEVELS), from `settled` of shape (since, LEVELS)."""
         lags = enumerate(self.settings.lags)
         return np.hstack([trailing(settled[:, [n]], since, at, lag) for n, lag in lags])
 

@@ -1,4 +1,4 @@
-"""Whether the furnace has got worse since its matrix was changed, and the way back."""
+"""Whether the furnace has got worse since its matrix was changed, and how to undo the change."""
 
 from collections.abc import Sequence
 
@@ -19,8 +19,8 @@ from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
 WATCHED = 18 * HOUR  # later trouble is more likely to have another cause
 # Going back is no cure if the old matrix's costs were higher by this many points.
 _WORSE_BEFORE = 0.5
-BEFORE, LATELY = 8, 4  # hours that are compared: before the change, and the last ones
-_GRADES_AN_HOUR = 2
+BEFORE, LATELY = 8, 4  # the hours before the change are compared with the latest hours
+_GRADES_PER_HOUR = 2
 _WORSE_SHARE = 0.6  # of the time, by which poor running must have grown
 
 
@@ -32,8 +32,8 @@ def drop_rise(hours: Hours, changed: int, at: int) -> float:
 
 
 def graded_times(changed: int, at: int) -> Times:
-    """As many before the change as lately."""
-    back = HOUR // _GRADES_AN_HOUR * np.arange(LATELY * _GRADES_AN_HOUR)
+    """When to grade health: some times before the change, then as many recent ones."""
+    back = HOUR // _GRADES_PER_HOUR * np.arange(LATELY * _GRADES_PER_HOUR)
     return np.concatenate([changed - back, np.maximum(at - back, changed)])
 
 
@@ -53,8 +53,8 @@ def _is_poor(health: Outcome) -> bool:
     return not isinstance(health, Withheld) and OFF_BLAST != health["grade"] <= POOR
 
 
-def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, int] | str:
-    """To the last but one of the matrices, or a step towards it; or why there is no way back."""
+def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, int] | Message:
+    """The step to or towards the previous matrix, or a message that says why there is none."""
     if len(tables) < 2:
         return Message("The previous matrix is not known.")
     earlier, (before, present) = tables[:-2], tables[-2:]

@@ -1,4 +1,4 @@
-"""The steps that a unit allows from a matrix, and the projection of an actor's wish onto them."""
+"""The steps that a unit allows from a matrix, and the one nearest to an actor's proposal."""
 
 from dataclasses import replace
 from functools import cache
@@ -20,7 +20,7 @@ from tuyere_models.tasks.charging.placement import (
 )
 
 FIRST_CENTRE_POSITION = 8  # counted from 0
-# Angles move in runs of positions between these, as operators move them.
+# Operators move the angles of neighbouring positions together. These are the groups' edges.
 _EDGES = (0, 3, 5, FIRST_CENTRE_POSITION, POSITIONS)
 
 
@@ -30,26 +30,26 @@ def legal_steps(present: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
     moved = present + _moves(limits)
     # A position that is at its bound stays behind when its neighbours move.
     moved = np.where((moved < lower) | (moved > upper), present, moved)
-    matters = ~charges_alike(moved, present)
+    differs = ~charges_alike(moved, present)
     descends = (np.diff(moved[:, :, ANGLES]) < 0).all(axis=(1, 2))
     charges_both = moved[:, :, RINGS].any(axis=-1).all(axis=-1)
-    return np.concatenate([present[None], moved[matters & descends & charges_both]])
+    return np.concatenate([present[None], moved[differs & descends & charges_both]])
 
 
-def project(wish: Floats, steps: Floats, allowed: Mask) -> int:
-    """Of the `allowed` steps, the one that puts the burden most nearly where `wish` would.
+def project(proposal: Floats, steps: Floats, allowed: Mask) -> int:
+    """Of the `allowed` steps, the one that puts the burden most nearly where `proposal` would.
 
-    The first step, which changes nothing, is taken for a senseless wish, or if none is allowed.
+    The first step, which changes nothing, is taken if none is allowed or the input is NaN.
     """
     numbers = np.flatnonzero(allowed)
-    if not len(numbers) or not np.isfinite(wish).all():
+    if not len(numbers) or not np.isfinite(proposal).all():
         return 0
     if len(numbers) == 1:
         return int(numbers[0])
     angles = steps[0, :, ANGLES]
     with np.errstate(all="ignore"):
         placed = placement(
-            np.concatenate([wish[None], steps[numbers]]), (angles.min(), angles.max())
+            np.concatenate([proposal[None], steps[numbers]]), (angles.min(), angles.max())
         )
         apart = ((placed[1:] - placed[0]) ** 2).sum(axis=-1)
     return int(numbers[apart.argmin()]) if np.isfinite(apart).all() else 0

@@ -1,8 +1,8 @@
 """The charging task: when advice is given, and what it says.
 
-Advice is worked out from what was known shortly before it fell due, so it stays the same until it
-expires, on every worker. Only whether it may be shown is judged at the time of asking: by the
-furnace as it is then, and as it has been since the advice fell due.
+Advice is calculated from the data up to shortly before it was due, so it stays the same on every
+worker until it expires. Each request only checks whether it may still be shown: the furnace must
+be undisturbed now, and must have been so since the advice was due.
 """
 
 import hashlib
@@ -47,20 +47,20 @@ from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profi
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
 
-_LATE = 5 * MINUTE  # by which a sample may arrive late without changing the advice
+_MAX_DELAY = 5 * MINUTE  # a sample may arrive this late without changing the advice
 _HOURS = DAY // HOUR + setback.BEFORE  # a day is the longest interval between steps
 _RESTART_HOURS = 12  # two descents of the burden
-_MIN_HOURS = 6  # with good values, of those
-_NOT_AGAIN = 2 * DAY  # a matrix that was given up is not advised again for this long
-_UNFAMILIAR = 3.0  # novelty beyond which the response is a guess
+_MIN_HOURS = 6  # of those hours, this many need good values
+_NO_REPEAT = 2 * DAY  # a matrix that was given up is not advised again for this long
+_MAX_NOVELTY = 3.0  # above this novelty the predicted response is only a guess
 
 
 class ChargingSettings(BaseModel, frozen=True):
     method: Literal["td3", "ddpg", "search", "hold"]
     response: ResponseSettings
     margins: Margins
-    rare_rise: float  # %: a rise of pressure drop that chance seldom gives
-    # Of the models that the bundle carries. A new recipe of theirs is a new one of this task's.
+    rare_rise: float  # %: pressure drop seldom rises this much by chance
+    # Settings of the two embedded models. If their recipe changes, so must this task's.
     health: dict[str, Any]
     forecast: dict[str, Any]
 
@@ -74,6 +74,7 @@ class _Advice:
 
 
 def carried(graphs: Mapping[str, Graph], task: str) -> dict[str, Graph]:
+    """The graphs of an embedded model, which the bundle stores as `TASK.NAME`."""
     return {n.partition(".")[2]: graph for n, graph in graphs.items() if n.startswith(f"{task}.")}
 
 
@@ -86,53 +87,53 @@ class Charging(Task):
     def __init__(
         self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
     ) -> None:
-        self.settings = known = ChargingSettings.model_validate(settings)
-        self.health = Health(known.health, carried(graphs, "health"), guarded)
-        self.forecast = Forecast(known.forecast, carried(graphs, "forecast"), guarded)
+        self.settings = own = ChargingSettings.model_validate(settings)
+        self.health = Health(own.health, carried(graphs, "health"), guarded)
+        self.forecast = Forecast(own.forecast, carried(graphs, "forecast"), guarded)
         self._guarded = guarded
-        self._recipe = Charging(settings, graphs, guarded=False) if guarded else self
-        self.response = Response(known.response, graphs)
-        self._actor = graphs["actor"] if known.method in ("td3", "ddpg") else None
+        self._without_guards = Charging(settings, graphs, guarded=False) if guarded else self
+        self.response = Response(own.response, graphs)
+        self._actor = graphs["actor"] if own.method in ("td3", "ddpg") else None
         self._normal = self.health.settings.normal
         # Another model's advice gets another id, even for the same step.
-        self._mark = hashlib.blake2b(known.model_dump_json().encode()).digest()
+        self._id_key = hashlib.blake2b(own.model_dump_json().encode()).digest()
         longest = max(
             (_HOURS + 1) * HOUR,
             DAY + setback.LATELY * HOUR + self.health.needs.history,
             self.forecast.needs.history,
         )
-        standing = DECISION_PERIOD * 3 // 2 + _LATE + MINUTE
-        self.needs = Needs(longest + standing, [Recent(MATRIX, _NOT_AGAIN + standing, 1)])
+        standing = DECISION_PERIOD * 3 // 2 + _MAX_DELAY + MINUTE
+        self.needs = Needs(longest + standing, [Recent(MATRIX, _NO_REPEAT + standing, 1)])
 
     def policy(self, unit: BlastFurnace) -> Policy:
         limits = unit.matrix_bounds, unit.step_limits
         return Policy(self.response, self.settings.margins, *limits, self._actor)
 
     def unguarded(self, question: Question) -> Outcome:
-        return self._recipe.answer(question)
+        return self._without_guards.answer(question)
 
     def answer(self, question: Question) -> Outcome:
         outcome, unit = self._outcome(question), question.unit
         if isinstance(outcome, Withheld):
-            return outcome.adding(*caveats.worked_out(outcome.message, unit))
+            return outcome.adding(*caveats.derivations(outcome.message, unit))
         reasons = outcome["reasons"]
-        return outcome | {"reasons": reasons + caveats.worked_out(" ".join(reasons), unit)}
+        return outcome | {"reasons": reasons + caveats.derivations(" ".join(reasons), unit)}
 
     def _outcome(self, question: Question) -> Outcome:
         unit, at = BlastFurnace.of(question.unit), question.at
         charged = Charged.of(question.events, unit.matrix_bounds).until(at)
         history = read_history(question.samples, unit)
-        if refusal := self._unfit_now(unit, history, at) or self._unfit_matrix(charged, unit):
+        if refusal := self._check_furnace(unit, history, at) or self._check_matrix(charged, unit):
             return refusal
         start, expires = due(int(charged.since[-1]), unit.step_limits.interval, at)
-        known, charged = (start - _LATE) // MINUTE * MINUTE, charged.after(start - _NOT_AGAIN)
-        if self._guarded and (refusal := self._unfit_since(unit, history, known, at, expires)):
+        known, charged = (start - _MAX_DELAY) // MINUTE * MINUTE, charged.after(start - _NO_REPEAT)
+        if self._guarded and (refusal := self._check_since_due(unit, history, known, at, expires)):
             return refusal
         # An assay may be typed in hours late, and would change advice that has been given.
         history = {name: each for name, each in history.items() if not unit.signal(name).sampled}
         hours = hours_until(history, self._normal, known, _HOURS)
         present = charged.tables[-1]
-        if refusal := _unfit_hours(hours):
+        if refusal := _check_hours(hours):
             return _when_due(refusal, expires)
         unexplained = self.response.unexplained(hours, charged.tables, charged.since)
         offsets = self.response.offsets(unexplained)
@@ -140,7 +141,7 @@ class Charging(Task):
         times = np.array([known])
         held = Profiles(question.events).departures(times, profile(matrix_of(present)))
         [forecast] = self.forecast.answer_each(history, times, held)
-        if refusal := _lacking(forecast):
+        if refusal := _check_forecast(forecast):
             return _when_due(refusal, expires)
         assert not isinstance(forecast, Withheld)
         step, reasons = advice.options.steps[advice.step], advice.reasons
@@ -156,14 +157,14 @@ class Charging(Task):
             daily = median_departures(unexplained[-REMEMBERED_HOURS:])
             reasons = [
                 *reasons,
-                *caveats.doubts(forecast, unit),
-                *caveats.lacking(ignored, hours, self._normal.levels, unit),
+                *caveats.forecast_doubts(forecast, unit),
+                *caveats.missing_signals(ignored, hours, self._normal.levels, unit),
                 *caveats.departures(daily, decides, unit),
             ]
-        resting = advice.going_back or not advice.step
-        target = step if resting else self.policy(unit).heading(step, offsets)
+        is_final = advice.going_back or not advice.step
+        target = step if is_final else self.policy(unit).heading(step, offsets)
         digest = hashlib.blake2b(
-            np.stack([present, step]).tobytes(), digest_size=4, key=self._mark
+            np.stack([present, step]).tobytes(), digest_size=4, key=self._id_key
         ).hexdigest()
         return {
             "id": f"{iso(start)[:16].replace('-', '').replace(':', '')}-{digest}",
@@ -180,7 +181,7 @@ class Charging(Task):
             "expires": iso(expires),
         }
 
-    def _unfit_now(self, unit: BlastFurnace, history: History, at: int) -> Withheld | None:
+    def _check_furnace(self, unit: BlastFurnace, history: History, at: int) -> Withheld | None:
         [health] = self.health.answer_each(history, np.array([at]))
         if isinstance(health, Withheld):
             return health
@@ -196,25 +197,27 @@ class Charging(Task):
                     _RESTART_HOURS,
                 ),
             )
-        return _lacking(self._forecast_at(history, at))
+        return _check_forecast(self._forecast_at(history, at))
 
-    def _unfit_since(
+    def _check_since_due(
         self, unit: BlastFurnace, history: History, known: int, at: int, expires: int
     ) -> Withheld | None:
         grades = watch.grades_between(self.health, history, known, at)
         if found := watch.first_disturbance(grades):
             signs = [*found.signs, *self._doubts(unit, history, found.time)]
             return watch.voided(found._replace(signs=signs), expires)
-        return watch.first_blind_spell(grades, expires)
+        return watch.first_ungraded(grades, expires)
 
     def _forecast_at(self, history: History, at: int) -> Outcome:
         return self.forecast.answer_each(history, np.array([at]), no_departures(1))[0]
 
     def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[str]:
         """A wrong reading can look like an upset."""
-        return caveats.doubts(self._forecast_at(history, at), unit) if self._guarded else []
+        return (
+            caveats.forecast_doubts(self._forecast_at(history, at), unit) if self._guarded else []
+        )
 
-    def _unfit_matrix(self, charged: Charged, unit: BlastFurnace) -> Withheld | None:
+    def _check_matrix(self, charged: Charged, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
             return Withheld(
                 "matrix_unknown", Message("The present matrix is not known: post it first.")
@@ -224,7 +227,7 @@ class Charging(Task):
             return Withheld(
                 "out_of_bounds", Message("The present matrix is outside the bounds: {}.", listed)
             )
-        if self.response.novelty(self.response.placed(charged.tables[-1:]))[0] > _UNFAMILIAR:
+        if self.response.novelty(self.response.placed(charged.tables[-1:]))[0] > _MAX_NOVELTY:
             return Withheld(
                 "unfamiliar", Message("The present matrix is unlike any seen in training.")
             )
@@ -273,7 +276,7 @@ class Charging(Task):
     def _setback(
         self, unit: BlastFurnace, history: History, hours: Hours, changed: int
     ) -> list[str]:
-        """What has got worse since the change, if anything has, and then the grounds for it."""
+        """What has got worse since the last change, then the evidence. Empty if nothing has."""
         known = int(hours.ends[-1])
         if (rise := setback.drop_rise(hours, changed, known)) > self.settings.rare_rise:
             return [
@@ -281,10 +284,12 @@ class Charging(Task):
                     "Pressure drop is {} % higher than before the last change of matrix.",
                     f"{rise:.0f}",
                 ),
-                caveats.trusted(DROP, unit),
+                caveats.reliance(DROP, unit),
             ]
-        # Without its guards, which also call poor a furnace whose blast is cut for other causes.
-        graded = self._recipe.health.answer_each(history, setback.graded_times(changed, known))
+        # Health's guards would also give `poor` when blast is cut for another cause.
+        graded = self._without_guards.health.answer_each(
+            history, setback.graded_times(changed, known)
+        )
         if setback.grade_worsened(graded):
             signs = setback.latest_signs(graded)
             return [Message("The furnace has run poorly since the last change of matrix."), *signs]
@@ -293,7 +298,7 @@ class Charging(Task):
     def _with_and_without(
         self, outcome: dict[str, Any], known: int, start: int, advice: _Advice
     ) -> dict[str, Any]:
-        """The forecaster's `outcome`, and the same with the step's effect as it is expected."""
+        """The forecast `outcome` as it is, and with the step's expected effect added."""
         ahead = known + self.forecast.settings.step * np.arange(1, len(outcome["time"]) + 1)
         settled = advice.options.levels[[0, advice.step]].mean(axis=1)
         course = self.response.course(settled - settled[0], np.array([known, start]), ahead)
@@ -309,14 +314,14 @@ class Charging(Task):
         }
 
 
-def _lacking(forecast: Outcome) -> Withheld | None:
+def _check_forecast(forecast: Outcome) -> Withheld | None:
     if isinstance(forecast, Withheld):
         return forecast
     reasons = (forecast["withheld"].get(name) for name in LEVELS[:WALL])
     return next((Withheld(**reason) for reason in reasons if reason), None)
 
 
-def _unfit_hours(hours: Hours) -> Withheld | None:
+def _check_hours(hours: Hours) -> Withheld | None:
     good = (~np.isnan(hours.levels[-_RESTART_HOURS:, :WALL])).sum(axis=0)
     if good.min() >= _MIN_HOURS:
         return None

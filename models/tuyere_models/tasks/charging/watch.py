@@ -1,4 +1,4 @@
-"""Whether the furnace has run undisturbed since its advice fell due. If not, the advice is void."""
+"""Whether the furnace has run undisturbed since its advice was due. If not, the advice is void."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
@@ -17,8 +17,8 @@ from tuyere_models.tasks.health.task import Health
 Grades: TypeAlias = Mapping[int, Outcome]  # the answers of a health model, by time
 
 UPSET, STOPPED, RESTART, VOIDED = "upset", "off_blast", "restart", "voided"  # codes
-_FIRST_LOOK = 5 * MINUTE  # between grades; the rule holds an upset's grade for three times that
-# Where a network gives an upset this chance, it may call one in a minute between two looks.
+_GRADE_EVERY = 5 * MINUTE  # the rule holds an upset's grade for three times as long
+# With this probability of an upset, a network may call one in a minute that was not graded.
 _MIN_SUSPICION = 0.02
 _MAX_UNGRADED = 30 * MINUTE  # a hang can come and go in this time
 # Readings that health refuses to grade, although nothing shows that they are false.
@@ -32,24 +32,24 @@ class Disturbance(NamedTuple):
 
 
 def grades_between(health: Health, history: History, start: int, end: int) -> dict[int, Outcome]:
-    """At both ends, every few minutes of the clock between, and every minute around a suspicion."""
+    """Grades at both ends, every five minutes between, and every minute near a possible upset."""
 
     def graded(times: Times) -> dict[int, Outcome]:
         outcomes = health.answer_each(history, times) if len(times) else []
         return dict(zip(times.tolist(), outcomes, strict=True))
 
     minutes = np.arange(start // MINUTE + 1, end // MINUTE + 1) * MINUTE
-    looks = np.union1d(minutes[minutes % _FIRST_LOOK == 0], [start, end])
-    grades = graded(looks)
+    regular = np.union1d(minutes[minutes % _GRADE_EVERY == 0], [start, end])
+    grades = graded(regular)
     suspect = np.array([_is_suspect(each) for each in grades.values()])
-    settled = min((time for time, each in grades.items() if is_disturbed(each)), default=end)
-    between = np.setdiff1d(minutes[minutes < settled], looks)
-    after = looks.searchsorted(between)
+    first_upset = min((time for time, each in grades.items() if is_disturbed(each)), default=end)
+    between = np.setdiff1d(minutes[minutes < first_upset], regular)
+    after = regular.searchsorted(between)
     return grades | graded(between[suspect[after] | suspect[after - 1]])
 
 
 def is_disturbed(health: Outcome) -> bool:
-    """By an upset, a stop, or the cut of blast with which a stop begins."""
+    """Whether it shows an upset, a stop, or the cut of blast with which a stop begins."""
     if isinstance(health, Withheld):
         return False
     return bool(health["grade"] <= OFF_BLAST or health.get("blast_cut"))
@@ -84,8 +84,8 @@ def voided(disturbance: Disturbance, expires: int) -> Withheld:
     return Withheld(VOIDED, cause).adding(*signs, _next(expires))
 
 
-def first_blind_spell(grades: Grades, expires: int) -> Withheld | None:
-    """A time without a grade, in which there may have been an upset."""
+def first_ungraded(grades: Grades, expires: int) -> Withheld | None:
+    """Withholds the advice if health gave no grade for a time, which may have hidden an upset."""
     began = None
     for time, health in sorted(grades.items()):
         if not isinstance(health, Withheld):

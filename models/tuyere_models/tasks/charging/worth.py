@@ -1,7 +1,7 @@
-"""What a way of running is worth, in points of η_CO.
+"""The objective that advice raises: gas use less its costs, in points of η_CO.
 
-Gas use alone would be best with the centre choked, so each thing that it is bought with has a
-price. The prices are judgements, set on simulated furnaces that are not among those reported on.
+Gas use alone would be best with a choked centre, so each side effect has a price. The prices are
+judgements, tuned on other simulated furnaces than those in the evaluation.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ COLD_TOP = 120.0  # °C; below it water condenses in the gas cleaning
 # For 1 % of pressure drop. At this price the advice leaves it about where it was.
 _DROP_PRICE = 0.5
 _DROP_STEEPENS = 5.0  # % over which that price grows e-fold
-_FREE_WALL, _DEAR_WALL = 11.0, 10.0  # % of wall heat that is free, and that then costs one point
+_FREE_WALL, _COSTLY_WALL = 11.0, 10.0  # % of wall heat that is free, and that then costs one point
 _COLD_PRICE = 10.0  # for a top that is cold all the time, beyond its usual share of hours
 _CENTRE_PRICE = 2.0  # for the square of a degree
 _NOVELTY_PRICE = 0.5  # for the square of a radius
@@ -24,7 +24,7 @@ COSTS = ("pressure_drop", "wall", "cold_top", "centre", "novelty")
 
 
 class Margins(BaseModel, frozen=True):
-    """Where a furnace's own history puts its limits."""
+    """A furnace's limits, taken from its own history."""
 
     usual_top: float  # °C
     top_scatter: PositiveFloat  # K, the sd of an hour's mean about what its matrix gives
@@ -40,7 +40,7 @@ class Margins(BaseModel, frozen=True):
         drop = levels[..., DROP].clip(max=50) / _DROP_STEEPENS
         each = (
             _DROP_PRICE * _DROP_STEEPENS * np.expm1(drop),
-            ((np.abs(levels[..., WALL]) - _FREE_WALL).clip(min=0) / _DEAR_WALL) ** 2,
+            ((np.abs(levels[..., WALL]) - _FREE_WALL).clip(min=0) / _COSTLY_WALL) ** 2,
             _COLD_PRICE * (self.cold_share(levels[..., TOP]) - self.cold_share(0)).clip(min=0),
             _CENTRE_PRICE * (centre_load - self.heaviest_centre).clip(min=0) ** 2,
             _NOVELTY_PRICE * novelty**2,

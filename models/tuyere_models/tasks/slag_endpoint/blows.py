@@ -117,7 +117,7 @@ def _placed(
     reading, kept = _retimed(reading, at), tracks.nearest(at)
     after = clock.after(frame, reading, kept.track)
     strays = after.strays
-    if strays and strays.show_step(frame.arrival, after.is_live):
+    if strays and strays.show_clock_step(frame.arrival, after.is_live):
         log.warning("a camera's clock stepped back", blow=frame.blow, seconds=strays.shift / SECOND)
         tracks.move(strays.track, strays.shift)
         at += strays.shift

@@ -1,7 +1,7 @@
-"""A converter camera's clock, followed through its steps. Plain rules, with no I/O.
+"""Corrects the times of frames when the camera's clock jumps (*steps*).
 
-A frame's stamp is believed while it can be. No frame comes from the future, so a step forwards
-shows at once. A frame from the past may only be late, so a step back shows in a run of them.
+A frame's stamp is used whenever it is plausible. No frame comes from the future, so a step forwards
+shows at once. An old frame may just be late, so a step back shows only after several of them.
 """
 
 from collections.abc import Mapping
@@ -16,8 +16,8 @@ from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP
 from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE, SLOT, Track
 
 _MAX_JITTER = 20 * SECOND  # in the time that a live frame takes to arrive
-# Frames, of as many slots, that show a step back; and as many where their blow had room for them.
-_MIN_STRAYS, _MIN_FITTING_STRAYS = 3, 6
+# Old frames, each in its own slot, that prove a step back. It takes more if they fill a gap.
+_MIN_LATE, _MIN_FITTING_LATE = 3, 6
 
 
 class Frame(NamedTuple):
@@ -28,7 +28,7 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Strays:
+class LateFrames:
     """Frames in a row that are older than they should be: late ones, or those after a step back."""
 
     blow: str
@@ -38,15 +38,15 @@ class Strays:
     is_own: bool  # whether they have the number of the blow that was being followed
     crowded: bool  # whether no blow of that number had room for any
 
-    def show_step(self, now: int, after_live_frames: bool) -> bool:
-        """Late frames come in a burst or among newer ones, and a camera's own keep time.
+    def show_clock_step(self, now: int, after_live_frames: bool) -> bool:
+        """Late frames come in a burst. After a step, frames come at the pace of their stamps.
 
-        A recording that is posted faster than it was taken keeps no time. There it is a step if
-        the frames cannot be late ones, since their blow has others for those moments.
+        A recording may be posted faster than it was taken. Then it is a step if the blow already
+        has other frames for those times, so that these cannot be late ones.
         """
         span, count = self.track.last - self.track.first, len(self.track.readings)
         fitting = self.is_own and not self.crowded
-        if count < (_MIN_FITTING_STRAYS if fitting else _MIN_STRAYS) or span < 1.5 * SLOT:
+        if count < (_MIN_FITTING_LATE if fitting else _MIN_LATE) or span < 1.5 * SLOT:
             return False
         if self.track.last + self.shift > now + CLOCK_TOLERANCE:
             return False
@@ -65,18 +65,18 @@ class CameraClock:
     is_live: bool = False  # whether it came as long after the one before as it was taken
 
     former_offset: int = 0  # before this blow's last step: for late frames, and a step back again
-    strays: Strays | None = None
+    strays: LateFrames | None = None
 
     @classmethod
     def first(cls, frame: Frame) -> Self:
-        """A clock that is ahead from the start is a mistake of setting up, as in the time zone."""
+        """A clock that is ahead from the start is set up wrongly, as with a wrong time zone."""
         _refuse_if_ahead(frame.stamp, frame)
         return cls(frame.blow, frame.stamp, frame.arrival, frame.checksum)
 
     @classmethod
     def of_body(cls, body: Mapping[str, Any]) -> Self:
         strays = body["strays"]
-        strays = strays and Strays(**strays | {"track": Track.of_body(strays["track"])})
+        strays = strays and LateFrames(**strays | {"track": Track.of_body(strays["track"])})
         return cls(**{**body, "strays": strays})
 
     def body(self) -> dict[str, Any]:
@@ -105,7 +105,7 @@ class CameraClock:
         """`reading` has the frame's `time_of`, and `blow` is the one that is stored for then."""
         time = int(reading[TIME])
         clock = self.at_newest(frame, time) if time > self.last else self
-        return replace(clock, strays=self._strays_after(frame, reading, blow))
+        return replace(clock, strays=self._late_frames_after(frame, reading, blow))
 
     def at_newest(self, frame: Frame, time: int) -> Self:
         offset, step = time - frame.stamp, time - self.last
@@ -120,7 +120,7 @@ class CameraClock:
             former_offset=former if frame.blow == self.blow else 0,
         )
 
-    def _strays_after(self, frame: Frame, reading: Floats, blow: Track) -> Strays | None:
+    def _late_frames_after(self, frame: Frame, reading: Floats, blow: Track) -> LateFrames | None:
         time, run = int(reading[TIME]), self.strays
         if time == self.last or (run and run.track.holds(reading)):
             return run
@@ -129,7 +129,7 @@ class CameraClock:
         crowded = not (blow.without(run.track) if run else blow).has_room(time)
         if run and run.blow == frame.blow and 0 <= time - run.track.last <= CLOCK_TOLERANCE:
             is_behind = time < self.last or run.track.last == self.last
-            if is_behind and len(run.track.readings) < _MIN_FITTING_STRAYS:
+            if is_behind and len(run.track.readings) < _MIN_FITTING_LATE:
                 longer, _ = run.track.add(reading)
                 return replace(run, track=longer, crowded=run.crowded and crowded)
         # A link that has fallen behind goes on from the frame at which it was.
@@ -138,7 +138,9 @@ class CameraClock:
             return None
         track, shift = Track().add(reading)[0], self._next(frame) - time
         is_own = self.is_following(frame)
-        return Strays(frame.blow, track, frame.arrival, shift, is_own, crowded and time < self.last)
+        return LateFrames(
+            frame.blow, track, frame.arrival, shift, is_own, crowded and time < self.last
+        )
 
     def _expected(self, frame: Frame) -> int:
         """The frame's time, if it took as long to arrive as the newest did."""
@@ -148,7 +150,7 @@ class CameraClock:
         return self._expected(frame) if self.is_following(frame) else frame.arrival
 
     def _next(self, frame: Frame) -> int:
-        """For a frame whose stamp is of no use."""
+        """The time to give a frame whose stamp cannot be used."""
         return max(self._due(frame), (self.last // SLOT + 1) * SLOT)
 
     def _is_ahead(self, time: int, frame: Frame) -> bool:

@@ -1,4 +1,4 @@
-"""A frame's reading: the few numbers that are kept of it. No model has a part in them."""
+"""A frame's *reading*: the few colour statistics that are stored. They depend on no model."""
 
 import numpy as np
 from PIL import Image
@@ -16,14 +16,14 @@ MOMENTS = slice(4, 13)
 CORRELATION = slice(13, 16)  # of R with G, G with B and B with R, over the cells
 MEASURES = slice(4, 16)
 COLUMNS = 16
-# How many steps make 1 in each column. A reading is whole steps, so it is stored without loss.
+# Each column is rounded to 1 / STEPS, so that it can be stored as an integer without loss.
 STEPS = np.array([1, 1, 1, 10_000, *[100] * 9, *[30_000] * 3], float)
 NAMES = (
     *(f"{c}_{m}" for m in ("mean", "deviation", "third_moment") for c in ("red", "green", "blue")),
     *(f"{pair}_correlation" for pair in ("red_green", "green_blue", "blue_red")),
 )
 
-_NEXT = [1, 2, 0]
+_NEXT_CHANNEL = [1, 2, 0]
 
 
 def read_colour(picture: Image.Image, region: Region | None, time: int) -> Floats:
@@ -39,7 +39,7 @@ def read_colour(picture: Image.Image, region: Region | None, time: int) -> Float
     reading[THIRD] = np.cbrt((off * off * off).mean(axis=1))
     # A quarter of a level squared is about the noise of rounding, and keeps a flat channel at 0.
     spread = np.sqrt(variance + 0.25)
-    reading[CORRELATION] = covariance[[0, 1, 2], _NEXT] / (spread * spread[_NEXT])
+    reading[CORRELATION] = covariance[[0, 1, 2], _NEXT_CHANNEL] / (spread * spread[_NEXT_CHANNEL])
     reading[TIME] = time
     whole: Floats = (reading * STEPS).round() / STEPS
     return whole

@@ -17,8 +17,8 @@ CONSISTENT_FRAMES = 3
 _CONSISTENT_WITHIN = 5 * MINUTE
 # A longer silence may have been a roll-out, so no more of it counts as blowing.
 LONGEST_STEP = 2 * MINUTE
-# The edges of the windows that a frame is compared with, in blowing minutes before it. A blow's
-# own past cancels its exposure, its white balance and the lead in its matte.
+# The edges of the windows that a frame is compared with, in blowing minutes before it. Comparing
+# with the same blow cancels its exposure, its white balance and the lead in its matte.
 WINDOWS = np.array([24, 14, 9, 6, 4, 2.5, 1.5, 0.7, 0])
 MIN_PAST = 8.0  # blowing minutes; with less, a frame is judged alone
 
@@ -32,7 +32,7 @@ class Fault(IntEnum):
 
 
 class Limits(BaseModel, frozen=True):
-    """What this camera's frames were like in training."""
+    """The range of this camera's frames in training."""
 
     least_peak: float
     most_clipped: float
@@ -53,10 +53,10 @@ class Limits(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Course:
-    """A blow as far as its frames show it."""
+    """A blow's frames so far: their faults, and the times and features of the good ones."""
 
     faults: Ints  # of each reading
-    # Of the frames without a fault, which alone are evidence:
+    # Only of the frames without a fault:
     time: Floats
     blown: Floats  # minutes of blast since the first reading
     features: Floats  # (frames, 12)
@@ -89,7 +89,7 @@ class Course:
 
 
 def agreeing(time: Floats, says_endpoint: Mask) -> Ints:
-    """For each good frame, how many in a row up to it say so, to at most CONSISTENT_FRAMES."""
+    """For each good frame, how many in a row say "end point", up to CONSISTENT_FRAMES."""
     frames = np.arange(len(time))
     last_denial = np.maximum.accumulate(np.where(says_endpoint, -1, frames))
     recent = frames + 1 - np.searchsorted(time, time - _CONSISTENT_WITHIN)

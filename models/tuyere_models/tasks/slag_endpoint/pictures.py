@@ -71,7 +71,7 @@ def _header(content: bytes) -> ImageFile.ImageFile:
 
 
 def _check(picture: Image.Image, content: bytes) -> None:
-    """From the header alone."""
+    """Refuses a frame by its header, before it is decoded."""
     progressive = "progressive" in picture.info
     held = progressive or picture.format == "PNG"
     if picture.width * picture.height > (MAX_PIXELS_HELD if held else MAX_PIXELS):
@@ -109,7 +109,7 @@ def _decoded(picture: Image.Image, region: Region) -> Image.Image:
 
 
 def _lacks_colour(picture: Image.Image) -> bool:
-    """As a camera's night mode, saved as RGB. Black and white frames are the gate's to name."""
+    """Grey saved as RGB, as in night mode. An all-black or all-white frame is withheld later."""
     glance = picture.resize((16, 16), Image.Resampling.NEAREST).tobytes()  # nearly always enough
     if any(abs(red - blue) > 1 for red, blue in zip(glance[::3], glance[2::3], strict=True)):
         return False

@@ -1,4 +1,4 @@
-"""The answer to one frame, given the readings of its blow so far."""
+"""The slag end point task: the stage, the call and the time left, from a blow's frames so far."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,17 +25,17 @@ from tuyere_models.tasks.slag_endpoint.evidence import (
     agreeing,
 )
 from tuyere_models.tasks.slag_endpoint.new_blow import (
-    Looks,
+    FrameStages,
     doubted_since,
     start_after_call,
     start_without_call,
 )
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE, Region
-from tuyere_models.tasks.slag_endpoint.tint import tints
+from tuyere_models.tasks.slag_endpoint.white_balance import white_balance_shifts
 
 STALE_AFTER = 5 * MINUTE
 
-_WHY = {
+_FAULT_MESSAGES = {
     Fault.DARK: Message(
         "The frame shows no flame: the converter is rolled out, or the view is blocked."
     ),
@@ -47,21 +47,21 @@ _WHY = {
     ),
     Fault.UNFAMILIAR: Message("The frame's colours are unlike those of every frame in training."),
 }
-_GONE_BACK = Message(
+_FLAME_WENT_BACK = Message(
     "The flame is far from the end point: a new blow has begun, or smoke hides it."
 )
 # A call may come a few minutes early, and its own flame is then not yet the end point's.
 _MAX_FAR_PROBABILITY, _MIN_FAR_MINUTES = 0.01, 6.0
-_LOOKED_AT = 80  # good frames; a new blow is known well within so many
+_MAX_FRAMES = 80  # good frames; a new blow is known well within so many
 
 
 class Countdown(BaseModel, frozen=True):
-    """The blowing minutes that training blows had left, by what the flame and the clock said."""
+    """Tables of the minutes that the training blows had left, by flame and by blowing time."""
 
-    sighted: list[float]  # minutes left by the flame alone, which shows only the last of them
-    blown: list[float]  # minutes of blast so far
-    fused: list[list[tuple[float, float, float]]]  # by both: the median, low and high
-    unclocked: list[tuple[float, float, float]]  # by `sighted`, where the start was not seen
+    sighted: list[float]  # grid: minutes left by the flame, which shows only the last few
+    blown: list[float]  # grid: minutes of blast so far
+    fused: list[list[tuple[float, float, float]]]  # on both grids: the median, low and high
+    unclocked: list[tuple[float, float, float]]  # on `sighted`, if the start was not seen
 
 
 class SlagSettings(BaseModel, frozen=True):
@@ -94,20 +94,17 @@ class SlagEndpoint(Task):
             self._fused, self._unclocked = np.array(countdown.fused), np.array(countdown.unclocked)
 
     def objection(self, unit: Unit) -> str | None:
-        if (Converter.of(unit).flame_region or WHOLE) == self.settings.region:
+        if (region := Converter.of(unit).flame_region or WHOLE) == self.settings.region:
             return None
         return (
             f"the bundle was trained on the flame_region {list(self.settings.region)}, and the "
-            f"unit's is {list(Converter.of(unit).flame_region or WHOLE)}: train again"
+            f"unit's is {list(region)}: train again"
         )
 
     def inputs(self, question: Question) -> dict[str, float]:
         readings = question.given.get("readings", ())
-        return (
-            dict(zip(NAMES, map(float, readings[-1][MEASURES]), strict=True))
-            if len(readings)
-            else {}
-        )
+        newest = readings[-1][MEASURES] if len(readings) else ()
+        return dict(zip(NAMES, map(float, newest), strict=False))
 
     def answer(self, question: Question) -> Outcome:
         """`given` is as `Track.given` makes it, or empty if there has been no frame."""
@@ -115,14 +112,14 @@ class SlagEndpoint(Task):
         if isinstance(course, Withheld):
             return course
         if question.given["called"] and self._has_gone_back(course, question.given):
-            return _withheld("unfamiliar", _GONE_BACK, question)
-        added = tints(course)
-        outputs, says = self._judged(replace(course, features=course.features - added))
+            return _withheld("unfamiliar", _FLAME_WENT_BACK, question)
+        added = white_balance_shifts(course)
+        outputs, says = self._classify(replace(course, features=course.features - added))
         warnings = []
         if (tinted := added.any(axis=1)).any():
-            # The step may have been the flame's after all, so a plain end point still counts.
-            as_seen, plain = self._judged(course)
-            plain &= self._judged(course, alone=True)[1]
+            # The flame itself may have changed, so a clear end point still counts.
+            as_seen, plain = self._classify(course)
+            plain &= self._classify(course, alone=True)[1]
             outputs, says = np.where(plain[:, None], as_seen, outputs), says | plain
             warnings.append(_camera_changed(course.time[tinted][0]))
         result = self._result(question, course, outputs, says)
@@ -140,10 +137,10 @@ class SlagEndpoint(Task):
         course = self._course(question)
         if isinstance(course, Withheld):
             return course
-        return self._result(question, course, *self._judged(course))
+        return self._result(question, course, *self._classify(course))
 
     def new_blow_start(self, readings: Floats, called: int | None) -> float | None:
-        """When a new blow began, if the newest of one number's readings are of one."""
+        """When a new blow began, if the newest readings with this number show one."""
         if self.settings.thresholds is None:
             return None
         if called is None and self.graphs["frame"](features(readings[-1:]))[0, 0] <= 0.5:
@@ -151,8 +148,8 @@ class SlagEndpoint(Task):
         course = Course.of(readings, self.settings.limits, self.graphs["distance"])
         if course.faults[-1]:
             return None
-        looks = self._looks(course)
-        return start_without_call(looks) if called is None else start_after_call(looks, called)
+        stages = self._stages(course)
+        return start_without_call(stages) if called is None else start_after_call(stages, called)
 
     def _course(self, question: Question) -> Course | Withheld:
         if not question.given:
@@ -162,22 +159,22 @@ class SlagEndpoint(Task):
             return _withheld("stale", Message("The last frame is {} old.", duration(age)), question)
         course = Course.of(readings, self.settings.limits, self.graphs["distance"])
         if fault := Fault(course.faults[-1]):
-            return _withheld(fault.name.lower(), _WHY[fault], question)
+            return _withheld(fault.name.lower(), _FAULT_MESSAGES[fault], question)
         return course
 
     def _has_gone_back(self, course: Course, given: Mapping[str, Any]) -> bool:
-        looks = self._looks(course)
-        if given.get("misplaced") and looks.early[-1]:
+        stages = self._stages(course)
+        if given.get("misplaced") and stages.early[-1]:
             return True
-        return doubted_since(looks, given["called"]) is not None
+        return doubted_since(stages, given["called"]) is not None
 
-    def _looks(self, course: Course) -> Looks:
-        outputs = self.graphs["frame"](course.features[-_LOOKED_AT:])
+    def _stages(self, course: Course) -> FrameStages:
+        outputs = self.graphs["frame"](course.features[-_MAX_FRAMES:])
         early = outputs[:, 0] > 0.5
         far = outputs[:, len(self.settings.classes) - 1] < _MAX_FAR_PROBABILITY
         if self.settings.countdown:
             far &= outputs[:, -1] >= _MIN_FAR_MINUTES
-        return Looks(course.time[-_LOOKED_AT:], early, far | early)
+        return FrameStages(course.time[-_MAX_FRAMES:], early, far | early)
 
     def _result(
         self, question: Question, course: Course, outputs: Floats, says_endpoint: Mask
@@ -197,7 +194,7 @@ class SlagEndpoint(Task):
             "minutes_left": self._minutes_left(course, outputs[-1, -1], called is not None),
         }
 
-    def _judged(self, course: Course, alone: bool = False) -> tuple[Floats, Mask]:
+    def _classify(self, course: Course, alone: bool = False) -> tuple[Floats, Mask]:
         """The newest frames' outputs, and which of them say "end point"."""
         frames = np.arange(len(course.time))[-CONSISTENT_FRAMES:]
         thresholds = self.settings.thresholds or {"frame": np.inf}
@@ -222,8 +219,8 @@ class SlagEndpoint(Task):
         # The clock is of use only if the first frames are of the blow's first stage.
         table = self._unclocked
         if self.graphs["frame"](course.features[:CONSISTENT_FRAMES])[:, 0].mean() > 0.5:
-            table = _between(self._fused.swapaxes(0, 1), countdown.blown, course.blown[-1])
-        return estimate(_between(table, countdown.sighted, sighted).round(2).tolist())
+            table = _interpolated(self._fused.swapaxes(0, 1), countdown.blown, course.blown[-1])
+        return estimate(_interpolated(table, countdown.sighted, sighted).round(2).tolist())
 
 
 def _withheld(code: str, message: Message, question: Question) -> Withheld:
@@ -251,7 +248,7 @@ def _frames_missed(unseen: float) -> dict[str, str]:
     return {"code": "frames_missed", "message": message}
 
 
-def _between(table: Floats, knots: list[float], x: float) -> Floats:
+def _interpolated(table: Floats, knots: list[float], x: float) -> Floats:
     """The table's rows, one for each knot, interpolated at x."""
     place = float(np.interp(x, knots, np.arange(len(knots))))
     row = min(int(place), len(knots) - 2)

@@ -1,4 +1,4 @@
-"""A blow's track: the readings that are kept of its frames, in whatever order those came."""
+"""A blow's *track*: the stored readings of its frames, which may arrive in any order."""
 
 import base64
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ SLOT = 10 * SECOND
 MAX_KEPT = 4 * HOUR // SLOT
 # Plants reuse blow numbers. After so long without a frame, the number is another blow's.
 LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
-_MAX_MISSING = 5 * MINUTE  # from a blow's frames to one that is plainly a late one of its own
+_MAX_MISSING = 5 * MINUTE  # a frame this near to a blow's frames is a late one of that blow
 # A flame flickers by several per cent of the picture's contrast; compression, by less than this.
 _SAME_PICTURE = 0.01
 # A track is read and written with every frame, which as JSON numbers takes longer than the model.
@@ -73,18 +73,18 @@ class Track:
         return bool(time[place] > at and time[place] - time[place - 1] > 1.5 * usual)
 
     def holds(self, reading: Floats) -> bool:
-        """Whether it has this very frame."""
+        """Whether it already has this frame."""
         return bool((self._alike(reading)[:, TIME] == reading[TIME]).any())
 
     def without(self, other: "Track") -> Self:
-        """Less the other's frames, and less the call if it was made at one of them."""
+        """Without the other's frames, and without the call if it was made at one of them."""
         gone = np.isin(self.readings[:, TIME], other.readings[:, TIME])
         gone[gone] = [other.holds(each) for each in self.readings[gone]]
         called = None if self.called in self.readings[gone, TIME] else self.called
         return type(self)(self.readings[~gone], called)
 
     def split(self, start: float) -> tuple[Self, Self]:
-        """Into the blow that keeps the call, and a new one from that time on."""
+        """The blow before that time, which keeps the call, and a new blow from that time on."""
         new = self.readings[:, TIME] >= start
         return replace(self, readings=self.readings[~new]), type(self)(self.readings[new])
 
@@ -103,10 +103,10 @@ class Track:
         return replace(self, readings=longer[kept][-MAX_KEPT:]), reading
 
     def given(self, blow: str, reading: Floats) -> dict[str, Any]:
-        """What a model is told of a frame: its reading, after those of the slots before it."""
+        """The task's input for a frame: its reading, after those of the slots before it."""
         earlier = self.readings[self.readings[:, TIME] < reading[TIME] // SLOT * SLOT]
         readings = np.vstack([earlier, reading])
-        may_call = bool(reading[TIME] >= self.last - _MAX_MISSING)  # a call is news, or nothing
+        may_call = bool(reading[TIME] >= self.last - _MAX_MISSING)  # too late a call is useless
         return {"blow": blow, "readings": readings, "called": self.called, "may_call": may_call}
 
     def _alike(self, reading: Floats) -> Floats:
@@ -116,7 +116,7 @@ class Track:
 
 
 def stands_for_slot(readings: Floats) -> Mask:
-    """Of readings in time order, each slot's first that is not frozen, or else its first.
+    """Marks one reading for each slot: the first that is not frozen, or else the first.
 
     A snapshot that is fetched faster than the camera renews it may open every slot with a repeat.
     """

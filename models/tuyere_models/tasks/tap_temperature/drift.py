@@ -1,7 +1,7 @@
-"""What the heats before one say of the furnace's present state.
+"""The furnace's drift, estimated from the heats before the one that is asked about.
 
 Linings wear, meters drift and the raw materials change, and none of that is among a heat's
-inputs. It shows in how far the last heats' temperatures lay from what their inputs predicted.
+inputs. It shows in the last heats' residuals: the measured less the predicted temperature.
 """
 
 from bisect import bisect_left, bisect_right
@@ -18,18 +18,18 @@ from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 REMEMBERED = 64  # heats
 NAIVE_HEATS = 20
 STAGES_REMEMBERED = DAY  # an earlier heat's stage totals need its samples, which cost time to read
-# In heats, from the last heat alone to the slow drift. A weight also halves in this many times
-# `_IDLE`, so that old heats fade when no new ones come.
+# Of the weights, in heats: from the last heat alone to the slow drift. Each `_IDLE` of time counts
+# as one more heat, so that old heats fade when no new ones come.
 HALF_LIVES = np.array([0.3, 2.0, 8.0, 24.0])
 _IDLE = 12 * HOUR
-_DOUBT = np.array([0.3, 0.5, 1.0, 1.5])  # each mean is shrunk as by this many heats without drift
-_LARGEST_DRIFT, _LARGEST_SCATTER = 60.0, 25.0  # °C; a probe that fails reads much further off
+_PRIOR_HEATS = np.array([0.3, 0.5, 1.0, 1.5])  # each mean includes this many with no drift
+_MAX_DRIFT, _MAX_SCATTER = 60.0, 25.0  # °C; a probe that fails reads much further off
 _CURRENT_HEATS, _CURRENT_WITHIN = 3, 7 * DAY  # with fewer residuals the drift is not known
 _ROUGHNESS_PRIOR = 4  # the usual roughness counts as this many heats
 
 
 def heats_before(heats: Sequence[Event], key: str, at: int) -> tuple[int, list[int]]:
-    """When the heat ended, and the positions of those that it may learn from, oldest first.
+    """When the heat ended, and the indexes of the earlier heats to use, oldest first.
 
     It ended at `at`, unless it is among the finished `heats`, which are in time order.
     """
@@ -42,10 +42,10 @@ def heats_before(heats: Sequence[Event], key: str, at: int) -> tuple[int, list[i
 
 @dataclass(frozen=True)
 class Earlier:
-    """For each of some heats, those before it: shape (heats, earlier), with the newest last."""
+    """The heats before each asked heat. Arrays have shape (heats, earlier), the newest last."""
 
     temperature: Floats  # NaN where there is no heat, or it was not measured
-    residual: Floats  # that less what its inputs alone predict; NaN also where they cannot
+    residual: Floats  # measured less predicted from the inputs; NaN where either is unknown
     ago: Floats  # ms from its end to the asked heat's
 
     def naive(self, mean: float) -> Floats:
@@ -58,10 +58,10 @@ class Earlier:
     def state(self, mean: float, usual_roughness: float) -> "State":
         back = np.arange(self.ago.shape[1])[::-1] + self.ago / _IDLE
         weights = 0.5 ** (back / HALF_LIVES[:, None, None])
-        tamed = _tamed(self.residual, weights[-1])
-        residuals = Means.of(tamed, weights)
-        departures = Means.of(_tamed(self.temperature - mean, weights[-1]), weights)
-        misses = np.abs(tamed - residuals.shrunk[:, -1:])
+        clipped = _clipped(self.residual, weights[-1])
+        residuals = Means.of(clipped, weights)
+        departures = Means.of(_clipped(self.temperature - mean, weights[-1]), weights)
+        misses = np.abs(clipped - residuals.shrunk[:, -1:])
         count = (weights[-1] * ~np.isnan(misses)).sum(axis=1) + _ROUGHNESS_PRIOR
         total = np.nansum(weights[-1] * misses, axis=1) + _ROUGHNESS_PRIOR * usual_roughness
         pause = self.ago.min(axis=1, initial=DAY, where=~np.isnan(self.temperature))
@@ -83,7 +83,7 @@ class Means:
     def of(cls, values: Floats, weights: Floats) -> "Means":
         counts = (weights * ~np.isnan(values)).sum(axis=-1).T
         sums = (weights * np.nan_to_num(values)).sum(axis=-1).T
-        return cls(sums / counts.clip(min=1e-9), counts / (counts + _DOUBT[-len(weights) :]))
+        return cls(sums / counts.clip(min=1e-9), counts / (counts + _PRIOR_HEATS[-len(weights) :]))
 
     @property
     def shrunk(self) -> Floats:
@@ -92,6 +92,8 @@ class Means:
 
 @dataclass(frozen=True)
 class State:
+    """What the earlier heats show of the furnace, for each asked heat."""
+
     residuals: Means
     temperatures: Means
     pause: Floats  # (heats,): grows with the time since the last measured heat
@@ -100,7 +102,7 @@ class State:
 
     @property
     def informed(self) -> Mask:
-        """Whether anything is left of the earlier heats to correct by."""
+        """Whether the earlier heats still have enough weight to correct a prediction."""
         return self.temperatures.trust[:, -1] > 0.05
 
     @property
@@ -109,7 +111,7 @@ class State:
         return self.residuals.shrunk[:, -1]
 
     def contrasts(self, alone: Floats) -> Floats:
-        """What else the earlier heats say, given the predictions from the inputs alone.
+        """The drift model's inputs, given the predictions from the heats' own inputs.
 
         No column moves when every temperature is off by the same amount.
         """
@@ -120,7 +122,7 @@ class State:
         return np.hstack([np.broadcast_to(quick, (len(aimed), quick.shape[1])), aimed])
 
 
-def _tamed(values: Floats, weights: Floats) -> Floats:
-    """With each value drawn in towards the others, so that one bad reading does little."""
-    centre = Means.of(values.clip(-_LARGEST_DRIFT, _LARGEST_DRIFT), weights[None]).shrunk
-    return values.clip(centre - _LARGEST_SCATTER, centre + _LARGEST_SCATTER)
+def _clipped(values: Floats, weights: Floats) -> Floats:
+    """The values, clipped around their mean, so that one bad reading has little effect."""
+    centre = Means.of(values.clip(-_MAX_DRIFT, _MAX_DRIFT), weights[None]).shrunk
+    return values.clip(centre - _MAX_SCATTER, centre + _MAX_SCATTER)

@@ -1,4 +1,4 @@
-"""A heat's inputs: reading them, judging them, and making of them the table that graphs read."""
+"""A heat's inputs: reading and checking them, and building the table that the graphs read."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from tuyere_models.data.stages import stage_totals
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import Unit
 
-# With less than this share of what the model leans on, a heat says too little.
+# The inputs that a heat has must carry this share of the importance, or the answer is withheld.
 MIN_WEIGHT = 0.2
 _MAX_NAMED = 3
 
@@ -43,7 +43,7 @@ def heat_inputs(
 
 
 def _start(row: Mapping[str, Any], end: int, unit: Unit) -> int:
-    """Without one it is the end, which leaves the totals missing."""
+    """The heat's start. If it has none, its end, so that the stage totals are missing."""
     try:
         return parse_time(str(row.get(ArcFurnace.of(unit).start_column)), unit.zone, "start")
     except InputError:
@@ -53,12 +53,12 @@ def _start(row: Mapping[str, Any], end: int, unit: Unit) -> int:
 class HeatInput(BaseModel, frozen=True):
     name: str
     usual: float  # the training median, against which contributions are counted
-    ordinary: tuple[float, float]  # outside it a heat is flagged, and the value is cut back to it
+    ordinary: tuple[float, float]  # outside it a heat is flagged, and the value is clipped to it
     familiar: tuple[float, float]  # outside it the answer is withheld
     weight: float  # its share of the permutation importance; 0 where the model does not use it
     middle: float
     width: float
-    often_missing: bool  # then the model is told when it is
+    often_missing: bool  # if so, the model gets a column that marks it as missing
     # Whether its meter often gave impossible readings in training, as a counter that overflows
     # does, and the model can do without it. Such a reading then counts as missing, and is flagged.
     often_fails: bool
@@ -125,7 +125,7 @@ class InputSpace(BaseModel, frozen=True):
         return np.asarray(((scaled @ self._precision) * scaled).sum(axis=1))
 
     def unusual(self, row: Floats, impossible: Mask, table: Floats) -> list[str]:
-        """The inputs that make one heat unlike those trained on, alone or together."""
+        """The inputs that make one heat differ from the training heats, alone or together."""
         low, high = self._each("ordinary").T
         odd = (row < low) | (row > high) | impossible
         if not odd.any() and self.distances(table).item() > self.farthest:

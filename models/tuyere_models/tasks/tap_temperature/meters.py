@@ -1,4 +1,4 @@
-"""Meter faults that no single heat shows, as each reading is an ordinary one, but a run does."""
+"""Meter faults that show only over several heats, because each single reading looks normal."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _MIN_T = 5.0  # Student's t of the errors' trend with an input: chance gives it 
 def meter_faults(
     space: InputSpace, row: Floats, earlier: Floats, residuals: Floats
 ) -> dict[str, str]:
-    """What seems wrong, by input. The `earlier` heats' inputs and `residuals` are oldest first."""
+    """A message for each suspect input. `earlier` and `residuals` have the oldest heat first."""
     faults = {
         each.name: _fault(each, np.append(before, value), residuals)
         for each, value, before in zip(space.inputs, row, earlier.T, strict=True)
@@ -52,6 +52,7 @@ def _fault(meter: HeatInput, values: Floats, residuals: Floats) -> str | None:
 
 
 def _follows(residuals: Floats, values: Floats) -> bool:
+    """Whether the errors are correlated with the input."""
     known = ~np.isnan(residuals + values)
     count = int(known.sum())
     if count < _MIN_RECENT_HEATS:

@@ -1,4 +1,4 @@
-"""From a table of heats and the furnace's state to temperatures and their scatter."""
+"""Runs the graphs: temperatures and their scatter, from the heats' inputs and the drift."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Predictor:
     graphs: Mapping[str, Graph]
 
     def alone(self, table: Floats) -> Floats:
-        """From the heats' own inputs."""
+        """The temperature from each heat's own inputs, with no correction for drift."""
         each = (weight * self.run(name, table) for name, weight in self.members.items())
         return sum(each, np.full(len(table), self.mean))
 
@@ -39,7 +39,7 @@ class Predictor:
         return alone + np.where(state.informed, correction, 0)
 
     def scatter(self, table: Floats, state: State) -> Floats:
-        """The size of error to expect, in °C but for a constant factor."""
+        """The size of error to expect, in °C up to a constant factor."""
         return state.roughness * np.exp(self.run(SCATTER, table))
 
     def run(self, name: str, table: Floats) -> Floats:

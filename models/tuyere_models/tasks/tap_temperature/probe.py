@@ -39,7 +39,7 @@ _MAX_USUAL_MINUTES = 60  # from the probe to the tap; a time that is usually lon
 
 
 def timers(names: Iterable[str], unit: Unit) -> list[str]:
-    """Those of the inputs that may give the time since the probe, by the best evidence there is."""
+    """The inputs that most likely give the time since the probe, by their names and units."""
     claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
     names = sorted({*names} - claimed | {*unit.signals})
     if MINUTES_SINCE_PROBE in names:
@@ -82,7 +82,7 @@ def _stated_minutes(name: str, unit: Unit) -> float | None:
 
 
 def _minutes(name: str, values: Floats, usual: float | None, unit: Unit) -> float:
-    """The first value in minutes. Its unit is the plant file's, its name's, or told by its size."""
+    """The first value in minutes. Its unit comes from the plant file, its name or its size."""
     usual = float(np.nanmedian(values)) if usual is None else usual
     spelled = (_words(each) & _MINUTES_IN.keys() for each in (*unit.signal(name).tags, name))
     scales = (
@@ -101,7 +101,7 @@ class Probe:
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]], unit: Unit, usual: Mapping[str, float]) -> Self:
-        """Of the first heat, whether or not a model uses it. The others show what is usual."""
+        """The first heat's probe, even if no model uses it. The other heats show what is usual."""
         names = timers([*usual, *rows[0]], unit)
         values, impossible = heat_values(rows, [PROBE, *names], unit)
         # Of several, such as the time with the power on, none is longer than the whole.
@@ -116,7 +116,7 @@ class Probe:
         return cls(float(values[0, 0]), bool(impossible[0, 0]), minutes)
 
     def doubt(self, tap: float) -> str | None:
-        """Why the probe and that tap temperature cannot both be right, if they cannot."""
+        """Why the probe and that tap temperature cannot both be right. None if they can."""
         if self.impossible:
             return sentences(Message("The probe's reading is impossible."), _ANOTHER)
         rise = tap - self.temperature

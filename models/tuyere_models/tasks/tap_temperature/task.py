@@ -1,4 +1,4 @@
-"""The tap-temperature answer: the value, its interval, its parts, and what to beware of."""
+"""The tap-temperature answer: the value, its interval, each input's contribution, and warnings."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -53,13 +53,13 @@ class TapSettings(BaseModel, frozen=True):
     mean: float  # of the training heats, °C
     follows_recent: bool  # whether the naive answer is the recent heats' mean, not `mean`
     usual_roughness: float
-    informed: Calibration  # with recent heats to go by
-    alone: Calibration  # and without
+    informed: Calibration  # when recent heats show the drift
+    alone: Calibration  # when they do not
 
 
 @dataclass(frozen=True)
 class _Basis:
-    """What a model's answer was worked out from, for the guards."""
+    """The values behind an answer, which the guards check."""
 
     space: InputSpace
     row: Floats  # the asked heat's inputs
@@ -98,7 +98,7 @@ class TapTemperature(Task):
 
     def inputs(self, question: Question) -> dict[str, float]:
         """The asked heat's, stage totals included; NaN where missing."""
-        values, _ = self._read(question, question.at, [])
+        values, _ = self._read_inputs(question, question.at, [])
         return dict(zip(self._names, values[0].tolist(), strict=True))
 
     def answer(self, question: Question) -> Outcome:
@@ -109,7 +109,7 @@ class TapTemperature(Task):
         usual = {}
         if basis:
             usual = {each.name: each.usual for each in basis.space.inputs}
-            result = _with_meters_checked(self._following_the_probe(result, basis), basis)
+            result = _with_meters_checked(self._rising_with_probe(result, basis), basis)
         rows = [question.given, *(heat.body for heat in heats)]
         return _with_probe_checked(result, Probe.of(rows, question.unit, usual))
 
@@ -124,8 +124,8 @@ class TapTemperature(Task):
         ago = end - np.array([[heat.time for heat in heats]], float)
         if space is None:
             return self._naive(Earlier(measured, measured - settings.mean, ago)), None
-        values, impossible = self._read(question, end, heats)
-        if withheld := _objection(space, values[0], impossible[0], question.unit):
+        values, impossible = self._read_inputs(question, end, heats)
+        if withheld := _check_inputs(space, values[0], impossible[0], question.unit):
             return withheld, None
         table, usable = space.table(values), space.answerable(values, impossible)
         if settings.staged:
@@ -137,8 +137,8 @@ class TapTemperature(Task):
         result = self._explained(space, values[0], table[:1], state, unusual)
         return result, _Basis(space, values[0], values[1:], residuals[0], state)
 
-    def _following_the_probe(self, result: Result, basis: _Basis) -> Result:
-        """Held near a curve that rises with the probe. Trees and neighbours are not so smooth."""
+    def _rising_with_probe(self, result: Result, basis: _Basis) -> Result:
+        """Keeps the answer near a curve that rises with the probe. Trees do not ensure that."""
         space = basis.space
         column = space.names.index(PROBE) if PROBE in space.names else None
         if column is None or not space.used[column] or np.isnan(basis.row[column]):
@@ -153,7 +153,7 @@ class TapTemperature(Task):
         shares = result["contributions"] | {PROBE: rounded(result["contributions"][PROBE] + shift)}
         return result | {p: rounded(result[p] + shift) for p in PARTS} | {"contributions": shares}
 
-    def _read(self, question: Question, end: int, heats: list[Event]) -> tuple[Floats, Mask]:
+    def _read_inputs(self, question: Question, end: int, heats: list[Event]) -> tuple[Floats, Mask]:
         """The inputs of the asked heat, and then of the others."""
         rows = [question.given, *(heat.body for heat in heats)]
         ends = np.array([end, *(heat.time for heat in heats)])
@@ -231,7 +231,7 @@ def _with_meters_checked(result: Result, basis: _Basis) -> Result:
 
 
 def _with_probe_checked(result: Result, probe: Probe) -> Result:
-    """A doubted probe may yet be right, so the interval takes it in."""
+    """A doubted probe may still be right, so the interval is widened to include it."""
     doubt = probe.doubt(result["value"])
     if doubt is None:
         return result
@@ -242,7 +242,7 @@ def _with_probe_checked(result: Result, probe: Probe) -> Result:
     }
 
 
-def _objection(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) -> Withheld | None:
+def _check_inputs(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) -> Withheld | None:
     for column in np.flatnonzero(space.fatal(impossible)):
         name = space.names[column]
         low, high = unit.signal(name).possible

@@ -1,6 +1,6 @@
-"""Steps in the camera's white balance, which a blow's own past cannot cancel.
+"""Sudden changes of the camera's white balance during a blow.
 
-A flame takes minutes to turn, and smoke changes a picture's contrast along with its hue. A camera
+A flame takes minutes to change, and smoke changes a picture's contrast along with its hue. A camera
 changes the hue alone, from one frame to the next, and then stays so.
 """
 
@@ -17,8 +17,8 @@ _AROUND = 2  # frames on each side
 _RIDGE = 0.3  # so that the first few frames of a blow explain nothing
 
 
-def tints(course: Course) -> Floats:
-    """What such steps have added to the course's `features`, in their shape.
+def white_balance_shifts(course: Course) -> Floats:
+    """What such steps have added to each of the frames' `features`.
 
     A step that is older than all that a frame is compared with no longer matters.
     """
