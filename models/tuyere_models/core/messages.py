@@ -64,13 +64,16 @@ def name_list(names: Iterable[str]) -> Message:
     return Joined("{}, {}", *map(Name, names))
 
 
+_JSON_TYPES: tuple[type, ...] = (str, int, dict, list)
+
+
 def json_with(content: Any, text_of: Callable[[Message], str]) -> bytes:
     """The content as JSON, with `text_of` each message in its place."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, Message):
             return text_of(value)
-        for kind in (str, int, dict, list):  # orjson passes all their subclasses to this function
+        for kind in _JSON_TYPES:  # orjson passes all their subclasses to this function
             if isinstance(value, kind):
                 return kind(value)
         raise TypeError(f"{type(value).__name__} cannot be written as JSON")

@@ -24,7 +24,7 @@ def sources(signal: str, unit: Unit) -> list[str]:
     return [source for part in DERIVED[signal] for source in sources(part, unit)]
 
 
-def derivations(text: str, unit: Unit) -> list[str]:
+def derivations(text: str, unit: Unit) -> list[Message]:
     """For each derived signal that the text names, a sentence that names its sensors."""
     sentences, named = [], set(re.findall(r"\w+", text))
     for signal in DERIVED:

@@ -10,7 +10,7 @@ from pydantic import Field, create_model
 from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
-from tuyere.api.middleware.translation import wants_chinese
+from tuyere.api.language import wants_chinese
 from tuyere.api.routes import tasks
 from tuyere.api.schemas.replies import Reply
 from tuyere.core.language import in_chinese
