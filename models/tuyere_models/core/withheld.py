@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 
-from tuyere_models.core.messages import sentences
+from tuyere_models.core.messages import Message, sentences
 
 
 @dataclass(frozen=True)
 class Withheld:
     code: str
     message: str
+
+    @classmethod
+    def of(cls, code: str, id_: str, *arguments: object) -> "Withheld":
+        """Short for `Withheld(code, Message(id_, *arguments))`."""
+        return cls(code, Message(id_, *arguments))
 
     def adding(self, *more: str) -> "Withheld":
         """The same reason, with more sentences after its message."""

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError, TooLargeError, invalid, quoted
 from tuyere_models.core.json_size import check_json_size
+from tuyere_models.core.messages import Message
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event
 from tuyere_models.data.samples import Readings
@@ -175,7 +176,7 @@ def pack(description: Description, graphs: dict[str, bytes], cases: Cases, repor
 def unpack(content: bytes) -> Bundle:
     files = _files(content)
     for name in {MANIFEST, CASES, REPORT} - files.keys():
-        raise InputError(f"the bundle has no {name}")
+        raise InputError(Message("the bundle has no {}", name))
     written = files.pop(MANIFEST)
     if len(written) > MAX_MANIFEST_BYTES:
         raise TooLargeError(f"a bundle's {MANIFEST} may have {MAX_MANIFEST_BYTES >> 20} MB")
@@ -209,7 +210,7 @@ def _files(content: bytes) -> dict[str, bytes]:
                     raise InputError(f"the bundle's {quoted(name)} is not a plain file name")
             return {entry.filename: _read(archive, entry) for entry in entries}
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"the bundle is not a whole zip file: {quoted(error)}") from None
+        raise InputError(Message("the bundle is not a whole zip file: {}", quoted(error))) from None
 
 
 def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

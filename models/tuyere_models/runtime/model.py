@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.bundle import Manifest
@@ -22,7 +23,7 @@ class Model:
         try:
             return self.task.answer(question)
         except FloatingPointError:
-            return Withheld("model_fault", "The model gave no finite number for this input.")
+            return Withheld.of("model_fault", "The model gave no finite number for this input.")
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         try:
@@ -32,7 +33,8 @@ class Model:
 
     def check_suits(self, unit: Unit) -> None:
         if unit.kind != self.task.kind:
-            raise InputError(f"the bundle is for a unit of kind {self.task.kind}, not {unit.kind}")
+            kinds = Name(self.task.kind), Name(unit.kind)
+            raise InputError(Message("the bundle is for a unit of kind {}, not {}", *kinds))
         for each in self.manifest.inputs:
             own = unit.signal(each.name).unit
             if own and each.unit and own != each.unit:

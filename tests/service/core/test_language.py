@@ -45,17 +45,20 @@ SPEAKERS = [
 
 
 def calls_in_python():
-    """Each call that makes a message, with its place."""
+    """Each call that makes a message: what it calls, the id, and the arguments."""
     for path in [*ROOT.glob("models/**/*.py"), *ROOT.glob("service/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("Message", "Joined"):
-                yield f"{path.name}:{node.lineno}", node
+        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
+            maker = isinstance(call, ast.Call) and ast.unparse(call.func)
+            if maker in ("Message", "Joined", "Withheld.of") and path.name != "withheld.py":
+                id_, *arguments = call.args[maker == "Withheld.of" :]
+                assert isinstance(id_, ast.Constant), f"{path}:{call.lineno}: the id is no literal"
+                yield maker, id_.value, arguments
 
 
 def used_ids():
     scripts = ROOT.glob("service/**/*.js")
     return {
-        *(call.args[0].value for _, call in calls_in_python()),
+        *(id_ for _, id_, _ in calls_in_python()),
         *(
             each[1]
             for path in scripts

@@ -189,13 +189,11 @@ class Charging(Task):
             signs = health["reasons"] + self._doubts(unit, history, at)
             return watch.disturbed_now(health["grade"], signs)
         if hours_until(history, self._normal, at, _RESTART_HOURS).stopped.any():
-            return Withheld(
+            return Withheld.of(
                 watch.RESTART,
-                Message(
-                    "pressure_drop shows a stop or an hour's gap within the last {} h, "
-                    "and the furnace may not have settled.",
-                    _RESTART_HOURS,
-                ),
+                "pressure_drop shows a stop or an hour's gap within the last {} h, and the "
+                "furnace may not have settled.",
+                _RESTART_HOURS,
             )
         return _check_forecast(self._forecast_at(history, at))
 
@@ -219,18 +217,14 @@ class Charging(Task):
 
     def _check_matrix(self, charged: Charged, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
-            return Withheld(
-                "matrix_unknown", Message("The present matrix is not known: post it first.")
-            )
+            return Withheld.of("matrix_unknown", "The present matrix is not known: post it first.")
         if faults := violations(matrix_of(charged.tables[-1]), unit.matrix_bounds):
             listed = Joined("{}; {}", *faults[:3])
-            return Withheld(
-                "out_of_bounds", Message("The present matrix is outside the bounds: {}.", listed)
+            return Withheld.of(
+                "out_of_bounds", "The present matrix is outside the bounds: {}.", listed
             )
         if self.response.novelty(self.response.placed(charged.tables[-1:]))[0] > _MAX_NOVELTY:
-            return Withheld(
-                "unfamiliar", Message("The present matrix is unlike any seen in training.")
-            )
+            return Withheld.of("unfamiliar", "The present matrix is unlike any seen in training.")
         return None
 
     def _advice(
@@ -325,15 +319,13 @@ def _check_hours(hours: Hours) -> Withheld | None:
     good = (~np.isnan(hours.levels[-_RESTART_HOURS:, :WALL])).sum(axis=0)
     if good.min() >= _MIN_HOURS:
         return None
-    short = Withheld(
+    short = Withheld.of(
         "short_history",
-        Message(
-            "{} has {} good hours at normal blast in the last {} h, and advice needs {}.",
-            Name(LEVELS[good.argmin()]),
-            good.min(),
-            _RESTART_HOURS,
-            _MIN_HOURS,
-        ),
+        "{} has {} good hours at normal blast in the last {} h, and advice needs {}.",
+        Name(LEVELS[good.argmin()]),
+        good.min(),
+        _RESTART_HOURS,
+        _MIN_HOURS,
     )
     if good.max() >= _MIN_HOURS:
         return short

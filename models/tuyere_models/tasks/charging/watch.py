@@ -57,11 +57,9 @@ def is_disturbed(health: Outcome) -> bool:
 
 def disturbed_now(grade: int, signs: Sequence[str]) -> Withheld:
     if grade == OFF_BLAST:
-        return Withheld(STOPPED, Message("The furnace is off blast."))
+        return Withheld.of(STOPPED, "The furnace is off blast.")
     if grade > OFF_BLAST:
-        return Withheld(STOPPED, Message("Blast has been cut, so a stop may follow.")).adding(
-            *signs
-        )
+        return Withheld.of(STOPPED, "Blast has been cut, so a stop may follow.").adding(*signs)
     state = Message("The furnace is at grade {}, {}.", grade, Name(LABELS[grade]))
     return Withheld(UPSET, state).adding(
         *signs, Message("Deal with that before changing the matrix.")

@@ -153,7 +153,7 @@ class SlagEndpoint(Task):
 
     def _course(self, question: Question) -> Course | Withheld:
         if not question.given:
-            return Withheld("stale", Message("No frame has been posted."))
+            return Withheld.of("stale", "No frame has been posted.")
         readings = np.asarray(question.given["readings"], float)
         if (age := question.at - readings[-1, TIME]) > STALE_AFTER:
             return _withheld("stale", Message("The last frame is {} old.", duration(age)), question)

@@ -246,20 +246,19 @@ def _check_inputs(space: InputSpace, row: Floats, impossible: Mask, unit: Unit) 
     for column in np.flatnonzero(space.fatal(impossible)):
         name = space.names[column]
         low, high = unit.signal(name).possible
-        return Withheld(
+        return Withheld.of(
             "bad_data",
-            Message(
-                "{} is impossible: it is outside {} to {}.", Name(name), f"{low:g}", f"{high:g}"
-            ),
+            "{} is impossible: it is outside {} to {}.",
+            Name(name),
+            f"{low:g}",
+            f"{high:g}",
         )
     for column in np.flatnonzero(space.unfamiliar(row)):
         return unfamiliar(space.names[column], row[column])
     if space.too_empty(row):
         absent = [each for each, value in zip(space.inputs, row, strict=True) if np.isnan(value)]
         names = [each.name for each in sorted(absent, key=lambda each: -each.weight)]
-        return Withheld(
-            "missing", Message("Too many inputs are missing: {}.", name_list(names[:10]))
-        )
+        return Withheld.of("missing", "Too many inputs are missing: {}.", name_list(names[:10]))
     return None
 
 
