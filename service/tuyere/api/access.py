@@ -97,6 +97,7 @@ class Access:
             raise InputError("the address holds a NUL character")  # PostgreSQL's text cannot
         if unit not in self._plant.units:
             raise NotFoundError(f"the plant file has no unit {quoted(unit)}", "unit")
+        request.scope["unit_name"] = unit
         return Call(self._clock, key, unit, self._plant.units[unit])
 
 

@@ -24,7 +24,7 @@ def _part(pick: Callable[[Service], object]) -> Any:
 
 async def _history(request: Request) -> unit_history.UnitHistory:
     service: Service = request.app.state.service
-    return service.history(request.path_params["unit"])
+    return service.history(request.scope["unit_name"])
 
 
 Plant = Annotated[file.Plant, _part(lambda service: service.plant)]
@@ -39,5 +39,5 @@ Decisions = Annotated[decisions.Decisions, _part(lambda service: service.decisio
 Effects = Annotated[effects.Effects, _part(lambda service: service.effects)]
 Gauges = Annotated[gauges.Gauges, _part(lambda service: service.gauges)]
 ReadyCheck = Annotated[Callable[[], None], _part(lambda service: service.check_ready)]
-# The stored data of the unit in the path. Take it after the `Call`, which checks that unit.
+# The stored data of the request's unit. Take it after the `Call`, which finds that unit.
 History = Annotated[unit_history.UnitHistory, Depends(_history)]

@@ -231,6 +231,8 @@ def test_the_short_cut_replies_as_the_long_way_does(graded, monkeypatch):
         ("GET", "/bf1/health?at=1999&at=2024-03-01T08:00%2B08:00", None),
         ("GET", "/bf1/health?at=", None),
         ("GET", "/bf9/health", None),
+        ("GET", "/bf1/recommendation?at=2024-03-01", None),
+        ("POST", "/bf1/forecast", examples.WHAT_IF),
         ("GET", "/bf%001/health", None),
         ("POST", "/bf1/health?at=2026-03-01T08:11Z", examples.MINUTES),
         ("POST", "/bf1/health", {"window": 1}),

@@ -8,6 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Operator
 from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
+from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.routes.tasks.charging import report
 from tuyere.api.routes.tasks.charging.rules import TASK, ChargingRules
 from tuyere.api.routes.tasks.charging.schemas import (
@@ -43,7 +44,8 @@ Rules = Annotated[ChargingRules, Depends(_rules)]
 
 
 @router.get("/recommendation", response_model=Answer[ChargingResult], tags=["Answers"])
-def get_recommendation(
+@shortcut("GET", "recommendation")
+async def get_recommendation(
     call: Anyone, rules: Rules, decisions: parts.Decisions, at: At = None
 ) -> Response:
     """The next step of the charging matrix, or `hold`.
@@ -51,7 +53,7 @@ def get_recommendation(
     It stays the same until it `expires`, unless an upset or a stop makes it void.
     """
     answer = decisions.recommend if call.key.role.may_write else decisions.standing
-    return reply(answer(rules, call.time_if_given(at, "at")))
+    return reply(await run_in_threadpool(answer, rules, call.time_if_given(at, "at")))
 
 
 @router.post(
