@@ -3,6 +3,7 @@
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
 
@@ -22,8 +23,10 @@ def blast_below(shares: Floats, limit: float) -> Mask:
 
 def all_silent(signal: str, span: int) -> Withheld:
     """The reason names a stop too, because many plants record no rows during one."""
-    return Withheld(
+    return Withheld.of(
         "stale",
-        f"{signal} and the other process signals have no good sample in the last "
-        f"{duration(span)}: the furnace has stopped, or the data link is down.",
+        "{} and the other process signals have no good sample in the last {}: the furnace has "
+        "stopped, or the data link is down.",
+        Name(signal),
+        duration(span),
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from tuyere_models.core.messages import Name
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.gate import Gate
 
@@ -15,10 +16,12 @@ MAX_RECOVERY_SHARE, MAX_RECOVERY_MOVES = 0.5, 3.0
 
 
 def upset(signal: str, value: float) -> Withheld:
-    return Withheld(
+    return Withheld.of(
         "upset",
-        f"{signal} read {value:.4g}, far outside what the model was trained on: take it as a real "
-        "upset until the reading has been checked.",
+        "{} read {}, far outside what the model was trained on: take it as a real upset until the"
+        " reading has been checked.",
+        Name(signal),
+        f"{value:.4g}",
     )
 
 

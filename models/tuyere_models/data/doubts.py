@@ -10,6 +10,7 @@ from statistics import median
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Message, Name, name_list, sentences
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.gate import Gate
@@ -92,9 +93,10 @@ class Findings:
             # A value that is too far out to use is no evidence: it may be in a wrong unit.
             if _on_several_sensors(name for name in group if name not in faults):
                 together |= dict.fromkeys(group)
-        changed = (
-            "Several signals have moved together, which points to the furnace and not to a "
-            f"sensor: {', '.join(together)}."
+        changed = Message(
+            "Several signals have moved together, so the likely cause is the furnace and not a "
+            "sensor: {}.",
+            name_list(together),
         )
         notes = {name: _doubt(name, deviations) for name in deviations}
         notes |= dict.fromkeys(together, changed)
@@ -122,8 +124,7 @@ class Findings:
         A value that is only far from its level is otherwise no suspect: an upset does that too.
         """
         if link := self.frozen_link:
-            is_upset = reason.code == "upset"
-            return Withheld("upset", f"{reason.message} {link.message}") if is_upset else link
+            return reason.adding(link.message) if reason.code == "upset" else link
         failed = [n for n, f in self.faults.items() if f.code not in ("unfamiliar", "off_blast")]
         deviating = (name for name in (*self.faults, *self.unusual) if name not in self.together)
         doubted = [name for name in deviating if name in _sources(signal)]
@@ -132,8 +133,7 @@ class Findings:
             for name in dict.fromkeys(failed + doubted)
             if name != signal and self.faults.get(name) != reason
         ]
-        also = f" Also in doubt: {', '.join(others)}." if others else ""
-        return Withheld(reason.code, reason.message + also)
+        return reason.adding(Message("Also in doubt: {}.", name_list(others))) if others else reason
 
 
 def _doubt(signal: str, deviations: Mapping[str, Deviation]) -> str:
@@ -141,10 +141,15 @@ def _doubt(signal: str, deviations: Mapping[str, Deviation]) -> str:
     parts, own = DERIVED.get(signal, ()), deviations[signal]
     if part := next((each for each in parts if each in deviations), None):
         return _doubt(part, deviations)
-    return (
-        f"{signal} reads {own.value:.4g}, far from its usual {own.level:.4g}: "
-        "the furnace has changed, or the reading is wrong."
-    ) + (f" Compare it with {parts[0]} and {parts[1]}." if parts else "")
+    doubt = Message(
+        "{} reads {}, far from its usual {}: the furnace has changed, or the reading is wrong.",
+        Name(signal),
+        f"{own.value:.4g}",
+        f"{own.level:.4g}",
+    )
+    if not parts:
+        return doubt
+    return sentences(doubt, Message("Compare it with {} and {}.", Name(parts[0]), Name(parts[1])))
 
 
 def _sources(signal: str) -> set[str]:

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import Series
@@ -14,14 +15,16 @@ FROZEN_CHANCE = 0.002
 
 
 def frozen(signal: str, span: int) -> Withheld:
-    return Withheld("frozen", f"{signal} has not changed for {duration(span)}.")
+    return Withheld.of("frozen", "{} has not changed for {}.", Name(signal), duration(span))
 
 
 def unfamiliar(signal: str, value: float) -> Withheld:
-    return Withheld(
+    return Withheld.of(
         "unfamiliar",
-        f"{signal} read {value:.4g}, far outside what the model was trained on: the process has "
-        "changed, or its sensor or unit is wrong.",
+        "{} read {}, far outside what the model was trained on: the process has changed, or its "
+        "sensor or unit is wrong.",
+        Name(signal),
+        f"{value:.4g}",
     )
 
 
@@ -56,7 +59,9 @@ class Gate(BaseModel, frozen=True):
                 found[row] = self._silence(series, int(at[row]), (self.fill + 1) * step)
             elif unfilled[row].any():
                 span = duration(steps * step)
-                gap = f"{self.signal} has a gap in the last {span} that is too long to fill."
+                gap = Message(
+                    "{} has a gap in the last {} that is too long to fill.", Name(self.signal), span
+                )
                 found[row] = Withheld("gap", gap)
             elif still[row]:
                 found[row] = frozen(self.signal, (self.frozen_after or 0) * step)
@@ -87,5 +92,7 @@ class Gate(BaseModel, frozen=True):
         if series:
             known = series.time[series.time <= at - series.delay]
             if len(known) and (series.held or known[-1] > at - allowed):
-                return Withheld("bad_data", f"{self.signal} has had only bad values for {span}.")
-        return Withheld("stale", f"{self.signal} has no sample in the last {span}.")
+                return Withheld.of(
+                    "bad_data", "{} has had only bad values for {}.", Name(self.signal), span
+                )
+        return Withheld.of("stale", "{} has no sample in the last {}.", Name(self.signal), span)

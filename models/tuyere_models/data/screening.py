@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.gate import FROZEN_CHANCE, Gate, frozen
@@ -64,18 +65,23 @@ def screen(
         rows = _known(series, at, span)
         time, value = series.time[rows], series.value[rows]
         if len(value) and np.isnan(value[-1]) and time[-1] > at - recent:
-            notes[name] = f"{name} has a bad or impossible newest value, which is not used."
+            notes[name] = Message(
+                "{} has a bad or impossible newest value, which is not used.", Name(name)
+            )
         slipped, doubted = _mistyped(name, time, value, usual)
         if doubted:
-            faults[name] = Withheld(
+            faults[name] = Withheld.of(
                 "doubted",
-                f"{name} read {value[doubted[-1]]:.4g}, far from the assays before it: the hearth "
-                "has changed sharply, or a decimal point has slipped. Repeat the assay.",
+                "{} read {}, far from the assays before it: the hearth has changed sharply, or "
+                "the decimal point is misplaced. Repeat the assay.",
+                Name(name),
+                f"{value[doubted[-1]]:.4g}",
             )
         if slipped and time[slipped[-1]] > at - recent:
-            notes[name] = (
-                f"{name} read {value[slipped[-1]]:.4g}, far from the assays before and after it, "
-                "so that assay is not used."
+            notes[name] = Message(
+                "{} read {}, far from the assays before and after it, so that assay is not used.",
+                Name(name),
+                f"{value[slipped[-1]]:.4g}",
             )
         if slipped:
             value = value.copy()
@@ -120,10 +126,12 @@ def _frozen(
         stuck = [name for name, each in every.items() if each.span >= soonest]
         if len(stuck) == len(every):
             age = duration(min(each.span for each in every.values()))
-            link = Withheld(
-                "frozen", f"All process signals have stood still for {age}: check the data link."
+            link = Withheld.of(
+                "frozen", "No process signal has changed for {}: check the data link.", age
             )
-        some = f"Several signals have stood still for {duration(lasted)}: {', '.join(stuck)}."
+        some = Message(
+            "Several signals have not changed for {}: {}.", duration(lasted), name_list(stuck)
+        )
         faults |= dict.fromkeys(stuck, link or Withheld("frozen", some))
     for name, parts in DERIVED.items():
         part = next((each for each in parts if each in faults), None)

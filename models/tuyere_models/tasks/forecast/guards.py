@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import all_silent, blast_below
@@ -95,10 +96,11 @@ def _hang(window: ForecastWindow, filled: Floats) -> Withheld | None:
     resistance = rows["pressure_drop"] / (1 if np.isnan(flow).all() else np.maximum(flow, 1))
     if not _quantile(resistance[-lately:][stalled], 0.5) > _TIGHT * _quantile(resistance, 0.25):
         return None
-    return Withheld(
+    return Withheld.of(
         "upset",
-        f"stock_line and pressure_drop show a hang within the last {duration(MIN_RUNNING)}, and "
-        "its course cannot be forecast.",
+        "stock_line and pressure_drop show a hang within the last {}, and its course cannot be "
+        "forecast.",
+        duration(MIN_RUNNING),
     )
 
 
@@ -112,10 +114,11 @@ def _cut(window: ForecastWindow, means: Floats, newest: dict[str, float]) -> Wit
     if not blast_below(np.array([*shares.values()]), DEEP_CUT):
         return None
     name = next(name for name in _CUT_SIGNALS if shares.get(name, 1) < DEEP_CUT)
-    return Withheld(
+    return Withheld.of(
         "off_blast",
-        f"{name} is at {100 * shares[name]:.0f} % of its usual value, and the end of a blast cut "
-        "cannot be forecast.",
+        "{} is at {} % of its usual value, and the end of a blast cut cannot be forecast.",
+        Name(name),
+        f"{100 * shares[name]:.0f}",
     )
 
 
@@ -126,7 +129,9 @@ def _quantile(values: Floats, share: float) -> float:
 
 
 def _unsettled(signal: str) -> Withheld:
-    return Withheld("off_blast", f"{signal} is far from its usual value after a stop or gap.")
+    return Withheld.of(
+        "off_blast", "{} is far from its usual value after a stop or gap.", Name(signal)
+    )
 
 
 def keep_dangers(window: ForecastWindow, paths: Floats, means: Floats, found: Findings) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import duration, iso_each
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import BLAST_SIGNALS
@@ -141,15 +142,17 @@ class Forecast(Task):
     def _what_if_refusal(self, profiles: Profiles, matrix: Matrix) -> Withheld | None:
         least, most = self.settings.angle_range
         if not self.settings.matrix_member:
-            return Withheld(
+            return Withheld.of(
                 "no_matrices",
                 "This model was not trained on changes of the charging matrix, so it cannot say "
                 "what another one would do.",
             )
         if not len(profiles.time):
-            return Withheld("matrix_unknown", "The present matrix is not known: post it first.")
+            return Withheld.of("matrix_unknown", "The present matrix is not known: post it first.")
         if not all(least <= angle <= most for angle in used_angles(matrix)):
-            return Withheld("unfamiliar", "The matrix has an angle far from all seen in training.")
+            return Withheld.of(
+                "unfamiliar", "The matrix has an angle far outside the training range."
+            )
         return None
 
     def answer_each(self, history: History, at: Times, departures: Floats) -> list[Outcome]:
@@ -172,10 +175,12 @@ class Forecast(Task):
 
         def outcome(row: int, time: int) -> Outcome:
             if stopped[row]:
-                return Withheld("off_blast", "Blast and pressures show a stop.")
+                return Withheld.of("off_blast", "Blast and pressures show a stop.")
             first, span = settings.signals[0], self.needs.history
             if not any(_reported(history, each.signal, time, span) for each in settings.inputs):
-                return Withheld("stale", f"{first} and all other signals have no recent sample.")
+                return Withheld.of(
+                    "stale", "{} and all other signals have no recent sample.", Name(first)
+                )
             found = Findings(self._unfit(history, at[[row]], means[[row]], inputs.last[row]))
             if guarded:
                 running = int(inputs.running[row])
@@ -186,7 +191,7 @@ class Forecast(Task):
                 guards.keep_dangers(settings, paths[:, row], means[row], found)
             size = np.linalg.norm(departures[row] * settings.profile_scale, axis=-1).max()
             if settings.matrix_member and size > settings.largest_departure:
-                large = "The matrix changes by far more than it ever did in training."
+                large = Message("The matrix changes by far more than it ever did in training.")
                 return Withheld("unfamiliar", large)
             faults = {name: found.faults[name] for name in settings.signals if name in found.faults}
             if len(faults) == len(settings.signals):
@@ -194,7 +199,9 @@ class Forecast(Task):
                 return min(faults.values(), key=lambda reason: reason.code == "gap")
             if not answerable[row]:
                 least = duration(max(MIN_RUNNING, 2 * settings.step))
-                short = f"{first} has less than {least} of samples since a stop or gap."
+                short = Message(
+                    "{} has less than {} of samples since a stop or gap.", Name(first), least
+                )
                 return Withheld("gap", short)
             result = self._result(time, paths[:, row], faults)
             if not guarded:
@@ -239,7 +246,9 @@ class Forecast(Task):
             if np.isnan(last[n]):
                 name = each.signal
                 found = each.objections(history.get(name), at, means[:, n], self.settings.step, 1)
-                since_stop = Withheld("gap", f"{name} has no good sample since the last stop.")
+                since_stop = Withheld.of(
+                    "gap", "{} has no good sample since the last stop.", Name(name)
+                )
                 reasons[name] = found.get(0, since_stop)
         return reasons
 
@@ -250,7 +259,9 @@ class Forecast(Task):
                 rows = paths[..., n].clip(*BlastFurnace.known[name].possible).round(3).tolist()
                 signals[name] = estimate(rows)
         untrained = {
-            name: Withheld("not_trained", f"{name} was mostly missing in the training rows.")
+            name: Withheld.of(
+                "not_trained", "{} was mostly missing in the training rows.", Name(name)
+            )
             for name in SIGNALS
             if name not in self.settings.signals
         }

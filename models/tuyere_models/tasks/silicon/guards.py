@@ -129,10 +129,10 @@ def _missing_rows(
         return None
     # Casts that went on throughout show that only the link was down. A short window shows no stop.
     uncast = (np.isnan(means) & np.isnan(periods.means[0, 0]))[-last - first.fill :].any()
-    return Withheld(
+    return Withheld.of(
         "off_blast" if uncast and not np.isnan(filled[-last]) else "gap",
-        f"All process signals are missing for part of the last {duration(last * window.period)}, "
-        "as after a stop.",
+        "All process signals are missing for part of the last {}, as after a stop.",
+        duration(last * window.period),
     )
 
 

@@ -181,7 +181,7 @@ class Silicon(Task):
             change = float(changes[-1, ahead])
             value, moved = last + change, round(change, 4)
             if not least <= value <= most:
-                return Withheld("model_fault", "The model gave an impossible si for this input.")
+                return Withheld.of("model_fault", "The model gave an impossible si for this input.")
             below, above = (
                 math.copysign(math.hypot(scale * s, uncertainty[ahead]), s) for s in sides
             )

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import DAY, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.gate import Gate
@@ -22,7 +23,9 @@ MIN_BLAST = 0.25  # `least_blast`, as a share of the usual blast volume
 
 
 def stop(within: int, signal: str = "blast_volume") -> Withheld:
-    return Withheld("off_blast", f"{signal} shows a stop within the last {duration(within)}.")
+    return Withheld.of(
+        "off_blast", "{} shows a stop within the last {}.", Name(signal), duration(within)
+    )
 
 
 @dataclass(frozen=True)

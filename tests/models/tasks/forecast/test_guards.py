@@ -79,14 +79,14 @@ def test_a_frozen_link_is_blamed_and_not_the_top_pressure_that_is_held_steady(mi
     top_pressure, *others = model.manifest.settings["inputs"]
     held = {"inputs": [top_pressure | {"frozen_after": None}, *others]}
     withheld = Forecast(model.manifest.settings | held, model.graphs).answer(asked)
-    assert withheld.code == "frozen" and withheld.message.startswith("All process signals")
+    assert withheld.code == "frozen" and withheld.message.startswith("No process signal")
 
 
 def test_signals_that_freeze_while_others_move_are_listed_together():
     result = answer(
         changed(question(52), f"{TAGS} co co2".replace("blast_temp", "top_temp"), freeze, 1)
     )
-    assert said(result).startswith("Several signals have stood still for 59 min: top_pressure, ")
+    assert said(result).startswith("Several signals have not changed for 59 min: top_pressure, ")
 
 
 def test_a_frozen_link_does_not_hide_an_upset():

@@ -56,7 +56,7 @@ def test_sound_input_gets_the_models_own_answer(hours):
 @pytest.mark.parametrize("hours", [0.6, 4])
 def test_tags_that_all_stand_still_are_withheld(hours):
     withheld = answer(changed(question(52), TAGS, freeze, hours))
-    assert withheld.code == "frozen" and withheld.message.startswith("All process signals")
+    assert withheld.code == "frozen" and withheld.message.startswith("No process signal")
     assert "doubt" not in withheld.message
 
 
