@@ -1,6 +1,5 @@
 """Which rows train, validate and test a model, and the interval that held-out rows give it."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,5 +46,6 @@ def spread_out(rows: int, most: int) -> Ints:
 def interval(misses: Floats) -> tuple[float, float]:
     """The 90 % bounds (split conformal) of truth − prediction, from rows that were not fitted."""
     ordered = np.sort(misses[~np.isnan(misses)])
-    outside = max(math.floor((len(ordered) + 1) * (1 - COVERAGE) / 2), 1)
+    # Rounded first, since 1 − 0.9 is a little less than 0.1 in floating point.
+    outside = max(int(round((len(ordered) + 1) * (1 - COVERAGE) / 2, 6)), 1)
     return min(float(ordered[outside - 1]), 0.0), max(float(ordered[-outside]), 0.0)
