@@ -62,7 +62,9 @@ def used_ids():
         *(
             each[1]
             for path in scripts
-            for each in extract_from_file("javascript", path, {"t": None})
+            for each in extract_from_file(
+                "javascript", path, {"t": None}, options={"parse_template_string": True}
+            )
         ),
         *HEADINGS,
         *(heading for section in SECTIONS for heading in section.headings),
