@@ -6,9 +6,9 @@ import numpy as np
 
 from tuyere_models.plant.chute import DEFAULT_BOUNDS
 from tuyere_models.plant.file import parse_plant
+from tuyere_models.tasks.charging.objective import MOVE_PRICE, Margins, objective
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
-from tuyere_models.tasks.charging.worth import MOVE_PRICE, Margins, worth
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX, gas_pattern
 from tuyere_training.simulators.blast_furnace.trials import small_change
@@ -54,7 +54,7 @@ def true_worth(furnace, patterns, house):
         top_scatter=np.hypot(constants.top_temperature_wander, 9),
         heaviest_centre=0,
     )
-    return worth(levels, margins.costs(levels, (OPEN_CENTRE - centre) / FLOW_A_DEGREE, 0 * top))
+    return objective(levels, margins.costs(levels, (OPEN_CENTRE - centre) / FLOW_A_DEGREE, 0 * top))
 
 
 def neighbours(matrix):

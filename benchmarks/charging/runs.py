@@ -14,7 +14,7 @@ from tuyere.core.settings import Settings
 from tuyere.storage.keys import Role
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.plant.chute import Matrix
-from tuyere_models.tasks.charging.worth import COLD_TOP
+from tuyere_models.tasks.charging.objective import COLD_TOP
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
 from tuyere_training.simulators.histories import START
 

@@ -31,7 +31,7 @@ _RECENT_ASSAYS = 3
 class Screened:
     history: History  # without the mistyped assays; the same object if there are none
     faults: dict[str, Withheld]  # the signals that cannot be used now
-    notes: dict[str, str]  # by signal: a recent assay that is left out
+    notes: dict[str, Message]  # by signal: a recent assay that is left out
     frozen_link: Withheld | None  # if all process signals stand still
 
 

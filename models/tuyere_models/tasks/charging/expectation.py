@@ -8,9 +8,9 @@ from tuyere_models.core.arrays import Floats
 from tuyere_models.core.messages import Joined, Message, Name
 from tuyere_models.runtime.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
+from tuyere_models.tasks.charging.objective import COLD_TOP, COSTS
 from tuyere_models.tasks.charging.placement import MATERIALS, RINGS, centre_load
 from tuyere_models.tasks.charging.policy import Options
-from tuyere_models.tasks.charging.worth import COLD_TOP, COSTS
 from tuyere_models.tasks.health.normal import Normal
 
 # Coke saved for each point of η_CO, in kg/t of iron. The carbon balance gives 3.5, and plants'

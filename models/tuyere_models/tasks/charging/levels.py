@@ -47,7 +47,7 @@ def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours
     return Hours(ends, means[:-1].T * _SCALES, np.nan_to_num(means[-1]), stopped)
 
 
-def trailing(settled: Floats, since: Times, at: Times, lag: tuple[int, int]) -> Floats:
+def lagged(settled: Floats, since: Times, at: Times, lag: tuple[int, int]) -> Floats:
     """Shape (at, columns): `settled`, delayed by a dead time and a first-order lag.
 
     Each row of `settled` applies from its time in `since`. The first also applies before that.

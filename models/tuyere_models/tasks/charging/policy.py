@@ -11,10 +11,10 @@ from tuyere_models.plant.chute import POSITIONS, Bounds
 from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS
+from tuyere_models.tasks.charging.objective import COSTS, MOVE_PRICE, Margins, objective
 from tuyere_models.tasks.charging.placement import centre_load, charges_alike
 from tuyere_models.tasks.charging.response import Response
 from tuyere_models.tasks.charging.steps import legal_steps, project
-from tuyere_models.tasks.charging.worth import COSTS, MOVE_PRICE, Margins, worth
 
 _LEVEL_SCALES = np.array([1.0, 3.0, 30.0, 15.0])
 OBSERVED = len(LEVELS) + len(COSTS) + 2
@@ -36,7 +36,7 @@ class Options:
     @cached_property
     def gains(self) -> Floats:
         """Shape (steps, members): the rise of the objective, less the price of a move."""
-        values = worth(self.levels, self.costs)
+        values = objective(self.levels, self.costs)
         gains: Floats = values - values[0] - MOVE_PRICE * (np.arange(len(values)) > 0)[:, None]
         return gains
 
@@ -46,7 +46,7 @@ class Options:
         safe_gains: Floats = self.gains.mean(axis=1) - self.gains.std(axis=1)
         return safe_gains
 
-    def worthwhile(self, barred: Floats | None = None) -> Mask:
+    def eligible(self, barred: Floats | None = None) -> Mask:
         """What an actor may choose: to hold, or a safe gain, if nearly as good as the best step.
 
         Otherwise an actor sometimes holds a choked furnace, a state that it never met in training.
@@ -75,9 +75,9 @@ class Policy:
     actor: Graph | None = None  # without one, the best step is searched for
 
     def options(self, present: Floats, offsets: Floats) -> Options:
-        return self.weighed(legal_steps(present, self.bounds, self.limits), offsets)
+        return self.evaluate(legal_steps(present, self.bounds, self.limits), offsets)
 
-    def weighed(self, steps: Floats, offsets: Floats) -> Options:
+    def evaluate(self, steps: Floats, offsets: Floats) -> Options:
         placed, load = self.response.placed(steps), centre_load(steps)
         levels = self.response.settled(placed) + offsets
         costs = self.margins.costs(levels, load[:, None], self.response.novelty(placed)[:, None])
@@ -85,7 +85,7 @@ class Policy:
 
     def choose(self, options: Options, barred: Floats | None = None) -> int:
         """The number of the step to take, which is none of the `barred` matrices."""
-        allowed = options.worthwhile(barred)
+        allowed = options.eligible(barred)
         if self.actor is None:
             return int(np.where(allowed, options.safe_gains, -1).argmax())
         present = options.steps[0].reshape(1, ENTRIES).astype(np.float32)
@@ -94,7 +94,7 @@ class Policy:
             proposal.reshape(options.steps[0].shape).astype(float), options.steps, allowed
         )
 
-    def heading(self, present: Floats, offsets: Floats) -> Floats:
+    def final_matrix(self, present: Floats, offsets: Floats) -> Floats:
         """The matrix at which the policy would stop, if the furnace responded as expected."""
         for _ in range(_MAX_STEPS):
             options = self.options(present, offsets)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.times import HOUR
 from tuyere_models.runtime.task import Graph
-from tuyere_models.tasks.charging.levels import LEVELS, Hours, trailing
+from tuyere_models.tasks.charging.levels import LEVELS, Hours, lagged
 from tuyere_models.tasks.charging.placement import placement
 
 REMEMBERED_HOURS = 24
@@ -47,7 +47,7 @@ class Response:
     def course(self, settled: Floats, since: Times, at: Times) -> Floats:
         """The levels over time, shape (at, LEVELS), from `settled` of shape (since, LEVELS)."""
         lags = enumerate(self.settings.lags)
-        return np.hstack([trailing(settled[:, [n]], since, at, lag) for n, lag in lags])
+        return np.hstack([lagged(settled[:, [n]], since, at, lag) for n, lag in lags])
 
     def unexplained(self, hours: Hours, tables: Floats, since: Times) -> Floats:
         """Shape (hours, LEVELS): what raw materials and chance added to the matrices' effect."""

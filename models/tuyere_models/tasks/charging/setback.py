@@ -60,7 +60,7 @@ def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, 
     earlier, (before, present) = tables[:-2], tables[-2:]
     if (np.abs(present - earlier) <= np.abs(before - earlier)).all(axis=(1, 2, 3)).any():
         return Message("That change already went back to an earlier matrix, so let it settle.")
-    whole = policy.weighed(np.stack([present, before]), offsets)
+    whole = policy.evaluate(np.stack([present, before]), offsets)
     if np.diff(whole.costs.mean(axis=1).sum(axis=-1))[0] > _WORSE_BEFORE:
         return Message("The previous matrix was less safe, so let this one settle.")
     legal = not violations(matrix_of(before), policy.bounds)

@@ -32,9 +32,14 @@ from tuyere_models.tasks.charging.expectation import (
     why_step,
 )
 from tuyere_models.tasks.charging.levels import DROP, LEVELS, WALL, Hours, hours_until
+from tuyere_models.tasks.charging.matrix_history import (
+    DECISION_PERIOD,
+    MatrixHistory,
+    advice_period,
+)
+from tuyere_models.tasks.charging.objective import Margins
 from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.charging.policy import Options, Policy
-from tuyere_models.tasks.charging.record import DECISION_PERIOD, Charged, due
 from tuyere_models.tasks.charging.response import (
     REMEMBERED_HOURS,
     Response,
@@ -42,7 +47,6 @@ from tuyere_models.tasks.charging.response import (
     median_departures,
 )
 from tuyere_models.tasks.charging.steps import changes
-from tuyere_models.tasks.charging.worth import Margins
 from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
@@ -73,7 +77,7 @@ class _Advice:
     going_back: bool = False
 
 
-def carried(graphs: Mapping[str, Graph], task: str) -> dict[str, Graph]:
+def embedded_graphs(graphs: Mapping[str, Graph], task: str) -> dict[str, Graph]:
     """The graphs of an embedded model, which the bundle stores as `TASK.NAME`."""
     return {n.partition(".")[2]: graph for n, graph in graphs.items() if n.startswith(f"{task}.")}
 
@@ -88,8 +92,8 @@ class Charging(Task):
         self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
     ) -> None:
         self.settings = own = ChargingSettings.model_validate(settings)
-        self.health = Health(own.health, carried(graphs, "health"), guarded)
-        self.forecast = Forecast(own.forecast, carried(graphs, "forecast"), guarded)
+        self.health = Health(own.health, embedded_graphs(graphs, "health"), guarded)
+        self.forecast = Forecast(own.forecast, embedded_graphs(graphs, "forecast"), guarded)
         self._guarded = guarded
         self._without_guards = Charging(settings, graphs, guarded=False) if guarded else self
         self.response = Response(own.response, graphs)
@@ -121,11 +125,11 @@ class Charging(Task):
 
     def _outcome(self, question: Question) -> Outcome:
         unit, at = BlastFurnace.of(question.unit), question.at
-        charged = Charged.of(question.events, unit.matrix_bounds).until(at)
+        charged = MatrixHistory.of(question.events, unit.matrix_bounds).until(at)
         history = read_history(question.samples, unit)
         if refusal := self._check_furnace(unit, history, at) or self._check_matrix(charged, unit):
             return refusal
-        start, expires = due(int(charged.since[-1]), unit.step_limits.interval, at)
+        start, expires = advice_period(int(charged.since[-1]), unit.step_limits.interval, at)
         known, charged = (start - _MAX_DELAY) // MINUTE * MINUTE, charged.after(start - _NO_REPEAT)
         if self._guarded and (refusal := self._check_since_due(unit, history, known, at, expires)):
             return refusal
@@ -162,7 +166,7 @@ class Charging(Task):
                 *caveats.departures(daily, decides, unit),
             ]
         is_final = advice.going_back or not advice.step
-        target = step if is_final else self.policy(unit).heading(step, offsets)
+        target = step if is_final else self.policy(unit).final_matrix(step, offsets)
         digest = hashlib.blake2b(
             np.stack([present, step]).tobytes(), digest_size=4, key=self._id_key
         ).hexdigest()
@@ -215,7 +219,7 @@ class Charging(Task):
             caveats.forecast_doubts(self._forecast_at(history, at), unit) if self._guarded else []
         )
 
-    def _check_matrix(self, charged: Charged, unit: BlastFurnace) -> Withheld | None:
+    def _check_matrix(self, charged: MatrixHistory, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
             return Withheld.of("matrix_unknown", "The present matrix is not known: post it first.")
         if faults := violations(matrix_of(charged.tables[-1]), unit.matrix_bounds):
@@ -230,7 +234,7 @@ class Charging(Task):
     def _advice(
         self,
         unit: BlastFurnace,
-        charged: Charged,
+        charged: MatrixHistory,
         offsets: Floats,
         history: History,
         hours: Hours,

@@ -13,7 +13,7 @@ from tuyere_models.runtime.task import Task
 from tuyere_models.tasks.slag_endpoint.camera_clock import CameraClock, Frame
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint
-from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE, Track
+from tuyere_models.tasks.slag_endpoint.track import MAX_PAUSE, Track
 
 log = structlog.get_logger()
 
@@ -57,7 +57,7 @@ class _Tracks:
 
     def nearest(self, at: int) -> _StoredBlow:
         """The one that a frame of this time belongs to."""
-        events = self._events.since(at - LONGEST_PAUSE, _MAX_NEAR, self._blow)
+        events = self._events.since(at - MAX_PAUSE, _MAX_NEAR, self._blow)
         near = (_StoredBlow(event, Track.of_body(event.body)) for event in events)
         taking = [each for each in near if each.track.takes(at)]
         return min(

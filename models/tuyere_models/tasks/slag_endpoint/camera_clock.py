@@ -12,8 +12,8 @@ from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import CLOCK_TOLERANCE, MINUTE, SECOND, iso
 from tuyere_models.tasks.slag_endpoint.colour import FROZEN, TIME
-from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP
-from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE, SLOT, Track
+from tuyere_models.tasks.slag_endpoint.evidence import MAX_STEP
+from tuyere_models.tasks.slag_endpoint.track import MAX_PAUSE, SLOT, Track
 
 _MAX_JITTER = 20 * SECOND  # in the time that a live frame takes to arrive
 # Old frames, each in its own slot, that prove a step back. It takes more if they fill a gap.
@@ -84,7 +84,7 @@ class CameraClock:
         return vars(self) | {"strays": strays}
 
     def is_following(self, frame: Frame) -> bool:
-        return frame.blow == self.blow and frame.arrival - self.arrival <= LONGEST_PAUSE
+        return frame.blow == self.blow and frame.arrival - self.arrival <= MAX_PAUSE
 
     def time_of(self, frame: Frame) -> int:
         """When the frame was taken, as far as is known before the frames after it."""
@@ -92,10 +92,10 @@ class CameraClock:
         if own == self.last:
             stopped = frame.checksum != self.checksum and frame.arrival - self.arrival >= SLOT / 2
             return self._next(frame) if stopped and self.is_following(frame) else own
-        if 0 < own - self.last <= LONGEST_STEP and not self._is_ahead(own, frame):
+        if 0 < own - self.last <= MAX_STEP and not self._is_ahead(own, frame):
             return own
         offsets = (self.offset, self.former_offset) if self.is_following(frame) else (self.offset,)
-        shifted = [t for each in offsets if abs((t := frame.stamp + each) - due) <= LONGEST_PAUSE]
+        shifted = [t for each in offsets if abs((t := frame.stamp + each) - due) <= MAX_PAUSE]
         possible = [t for t in (*shifted, frame.stamp) if not self._is_ahead(t, frame)]
         time = min(possible, key=lambda t: abs(t - due), default=self._next(frame))
         _refuse_if_ahead(time, frame)
@@ -133,7 +133,7 @@ class CameraClock:
                 longer, _ = run.track.add(reading)
                 return replace(run, track=longer, crowded=run.crowded and crowded)
         # A link that has fallen behind goes on from the frame at which it was.
-        fell_back = time - self.last > LONGEST_STEP and self._expected(frame) - time > MINUTE
+        fell_back = time - self.last > MAX_STEP and self._expected(frame) - time > MINUTE
         if time > self.last and not fell_back:
             return None
         track, shift = Track().add(reading)[0], self._next(frame) - time
@@ -154,7 +154,7 @@ class CameraClock:
         return max(self._due(frame), (self.last // SLOT + 1) * SLOT)
 
     def _is_ahead(self, time: int, frame: Frame) -> bool:
-        jumped = time - self._expected(frame) > (_MAX_JITTER if self.is_live else LONGEST_STEP)
+        jumped = time - self._expected(frame) > (_MAX_JITTER if self.is_live else MAX_STEP)
         return time - frame.arrival > (_MAX_JITTER if jumped else CLOCK_TOLERANCE)
 
 

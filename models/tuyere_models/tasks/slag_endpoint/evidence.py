@@ -16,7 +16,7 @@ STAGES = ("early", "middle", "endpoint")
 CONSISTENT_FRAMES = 3
 _CONSISTENT_WITHIN = 5 * MINUTE
 # A longer silence may have been a roll-out, so no more of it counts as blowing.
-LONGEST_STEP = 2 * MINUTE
+MAX_STEP = 2 * MINUTE
 # The edges of the windows that a frame is compared with, in blowing minutes before it. Comparing
 # with the same blow cancels its exposure, its white balance and the lead in its matte.
 WINDOWS = np.array([24, 14, 9, 6, 4, 2.5, 1.5, 0.7, 0])
@@ -52,7 +52,7 @@ class Limits(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Course:
+class BlowFrames:
     """A blow's frames so far: their faults, and the times and features of the good ones."""
 
     faults: Ints  # of each reading
@@ -67,7 +67,7 @@ class Course:
         faults = limits.faults(readings, distance(colour))
         # With no flame to be seen, the converter is taken to be rolled out.
         blowing = (faults != Fault.DARK) & (faults != Fault.UNFAMILIAR)
-        steps = np.minimum(np.diff(time), LONGEST_STEP) * blowing[:-1]
+        steps = np.minimum(np.diff(time), MAX_STEP) * blowing[:-1]
         blown, good = np.concatenate([[0], np.cumsum(steps)]) / MINUTE, faults == Fault.NONE
         return cls(faults, time[good], blown[good], colour[good])
 
@@ -88,7 +88,7 @@ class Course:
         return has
 
 
-def agreeing(time: Floats, says_endpoint: Mask) -> Ints:
+def agreeing_frames(time: Floats, says_endpoint: Mask) -> Ints:
     """For each good frame, how many in a row say "end point", up to CONSISTENT_FRAMES."""
     frames = np.arange(len(time))
     last_denial = np.maximum.accumulate(np.where(says_endpoint, -1, frames))

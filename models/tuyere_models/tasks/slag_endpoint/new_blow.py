@@ -11,7 +11,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES
-from tuyere_models.tasks.slag_endpoint.track import LONGEST_PAUSE_ONCE_CALLED
+from tuyere_models.tasks.slag_endpoint.track import MAX_PAUSE_ONCE_CALLED
 
 MIN_PAUSE = MINUTE  # a converter is not turned down and up again in less
 MAX_ROLL_OUT = 10 * MINUTE  # for flux or a sample; skimming and charging take longer
@@ -41,7 +41,7 @@ def start_after_call(stages: FrameStages, called: int) -> float | None:
     """The time of a new blow's first good frame, if the newest frames show a new blow."""
     time, early, _ = stages
     pauses = _pauses(time)
-    if pauses[-1] >= LONGEST_PAUSE_ONCE_CALLED and time[-1] > called:
+    if pauses[-1] >= MAX_PAUSE_ONCE_CALLED and time[-1] > called:
         return float(time[-1])
     first = doubted_since(stages, called)
     if first is None:

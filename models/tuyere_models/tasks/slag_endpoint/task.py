@@ -18,11 +18,11 @@ from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME, features
 from tuyere_models.tasks.slag_endpoint.evidence import (
     CONSISTENT_FRAMES,
-    LONGEST_STEP,
-    Course,
+    MAX_STEP,
+    BlowFrames,
     Fault,
     Limits,
-    agreeing,
+    agreeing_frames,
 )
 from tuyere_models.tasks.slag_endpoint.new_blow import (
     FrameStages,
@@ -124,7 +124,7 @@ class SlagEndpoint(Task):
             warnings.append(_camera_changed(course.time[tinted][0]))
         result = self._result(question, course, outputs, says)
         time = np.asarray(question.given["readings"], float)[:, TIME]
-        unseen = (np.diff(time) - LONGEST_STEP).clip(min=0).sum()
+        unseen = (np.diff(time) - MAX_STEP).clip(min=0).sum()
         if unseen >= MINUTE and result["minutes_left"] and not result["endpoint"]:
             # The blast may have been on all that time.
             longer = replace(course, blown=course.blown + unseen / MINUTE)
@@ -145,30 +145,30 @@ class SlagEndpoint(Task):
             return None
         if called is None and self.graphs["frame"](features(readings[-1:]))[0, 0] <= 0.5:
             return None
-        course = Course.of(readings, self.settings.limits, self.graphs["distance"])
+        course = BlowFrames.of(readings, self.settings.limits, self.graphs["distance"])
         if course.faults[-1]:
             return None
         stages = self._stages(course)
         return start_without_call(stages) if called is None else start_after_call(stages, called)
 
-    def _course(self, question: Question) -> Course | Withheld:
+    def _course(self, question: Question) -> BlowFrames | Withheld:
         if not question.given:
             return Withheld.of("stale", "No frame has been posted.")
         readings = np.asarray(question.given["readings"], float)
         if (age := question.at - readings[-1, TIME]) > STALE_AFTER:
             return _withheld("stale", Message("The last frame is {} old.", duration(age)), question)
-        course = Course.of(readings, self.settings.limits, self.graphs["distance"])
+        course = BlowFrames.of(readings, self.settings.limits, self.graphs["distance"])
         if fault := Fault(course.faults[-1]):
             return _withheld(fault.name.lower(), _FAULT_MESSAGES[fault], question)
         return course
 
-    def _has_gone_back(self, course: Course, given: Mapping[str, Any]) -> bool:
+    def _has_gone_back(self, course: BlowFrames, given: Mapping[str, Any]) -> bool:
         stages = self._stages(course)
         if given.get("misplaced") and stages.early[-1]:
             return True
         return doubted_since(stages, given["called"]) is not None
 
-    def _stages(self, course: Course) -> FrameStages:
+    def _stages(self, course: BlowFrames) -> FrameStages:
         outputs = self.graphs["frame"](course.features[-_MAX_FRAMES:])
         early = outputs[:, 0] > 0.5
         far = outputs[:, len(self.settings.classes) - 1] < _MAX_FAR_PROBABILITY
@@ -177,11 +177,11 @@ class SlagEndpoint(Task):
         return FrameStages(course.time[-_MAX_FRAMES:], early, far | early)
 
     def _result(
-        self, question: Question, course: Course, outputs: Floats, says_endpoint: Mask
+        self, question: Question, course: BlowFrames, outputs: Floats, says_endpoint: Mask
     ) -> dict[str, Any]:
         called, classes = question.given["called"], self.settings.classes
         probabilities = outputs[-1, : len(classes)]
-        agree = int(agreeing(course.time[-CONSISTENT_FRAMES:], says_endpoint)[-1])
+        agree = int(agreeing_frames(course.time[-CONSISTENT_FRAMES:], says_endpoint)[-1])
         if called is None and agree == CONSISTENT_FRAMES and question.given["may_call"]:
             called = question.at
         return {
@@ -194,7 +194,7 @@ class SlagEndpoint(Task):
             "minutes_left": self._minutes_left(course, outputs[-1, -1], called is not None),
         }
 
-    def _classify(self, course: Course, alone: bool = False) -> tuple[Floats, Mask]:
+    def _classify(self, course: BlowFrames, alone: bool = False) -> tuple[Floats, Mask]:
         """The newest frames' outputs, and which of them say "end point"."""
         frames = np.arange(len(course.time))[-CONSISTENT_FRAMES:]
         thresholds = self.settings.thresholds or {"frame": np.inf}
@@ -209,7 +209,7 @@ class SlagEndpoint(Task):
         return stacked, stacked[:, len(self.settings.classes) - 1] >= used
 
     def _minutes_left(
-        self, course: Course, sighted: float, called: bool
+        self, course: BlowFrames, sighted: float, called: bool
     ) -> dict[str, float] | None:
         countdown = self.settings.countdown
         if countdown is None:

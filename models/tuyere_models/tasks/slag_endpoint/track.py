@@ -22,7 +22,7 @@ from tuyere_models.tasks.slag_endpoint.colour import (
 SLOT = 10 * SECOND
 MAX_KEPT = 4 * HOUR // SLOT
 # Plants reuse blow numbers. After so long without a frame, the number is another blow's.
-LONGEST_PAUSE, LONGEST_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
+MAX_PAUSE, MAX_PAUSE_ONCE_CALLED = HOUR, 30 * MINUTE
 _MAX_MISSING = 5 * MINUTE  # a frame this near to a blow's frames is a late one of that blow
 # A flame flickers by several per cent of the picture's contrast; compression, by less than this.
 _SAME_PICTURE = 0.01
@@ -57,8 +57,8 @@ class Track:
 
     def takes(self, at: int) -> bool:
         """Whether a frame of this time and this blow's number is of this blow."""
-        pause = LONGEST_PAUSE if self.called is None else LONGEST_PAUSE_ONCE_CALLED
-        return self.first - LONGEST_PAUSE <= at <= self.last + pause
+        pause = MAX_PAUSE if self.called is None else MAX_PAUSE_ONCE_CALLED
+        return self.first - MAX_PAUSE <= at <= self.last + pause
 
     def distance(self, at: int) -> int:
         return max(self.first - at, at - self.last, 0)
@@ -98,7 +98,7 @@ class Track:
             return self, reading
         place = np.searchsorted(known[:, TIME], reading[TIME])
         longer = np.vstack([known[:place], reading, known[place:]])
-        kept = stands_for_slot(longer)
+        kept = one_per_slot(longer)
         kept[-1] = True
         return replace(self, readings=longer[kept][-MAX_KEPT:]), reading
 
@@ -115,7 +115,7 @@ class Track:
         return alike
 
 
-def stands_for_slot(readings: Floats) -> Mask:
+def one_per_slot(readings: Floats) -> Mask:
     """Marks one reading for each slot: the first that is not frozen, or else the first.
 
     A snapshot that is fetched faster than the camera renews it may open every slot with a repeat.

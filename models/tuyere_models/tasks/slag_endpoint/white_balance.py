@@ -7,7 +7,7 @@ changes the hue alone, from one frame to the next, and then stays so.
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.tasks.slag_endpoint.evidence import WINDOWS, Course
+from tuyere_models.tasks.slag_endpoint.evidence import WINDOWS, BlowFrames
 
 # In the logarithm of red or blue over green. A smaller step moves the call by about a minute.
 MIN_STEP = 0.07
@@ -17,7 +17,7 @@ _AROUND = 2  # frames on each side
 _RIDGE = 0.3  # so that the first few frames of a blow explain nothing
 
 
-def white_balance_shifts(course: Course) -> Floats:
+def white_balance_shifts(course: BlowFrames) -> Floats:
     """What such steps have added to each of the frames' `features`.
 
     A step that is older than all that a frame is compared with no longer matters.

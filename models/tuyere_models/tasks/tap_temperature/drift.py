@@ -41,7 +41,7 @@ def heats_before(heats: Sequence[Event], key: str, at: int) -> tuple[int, list[i
 
 
 @dataclass(frozen=True)
-class Earlier:
+class EarlierHeats:
     """The heats before each asked heat. Arrays have shape (heats, earlier), the newest last."""
 
     temperature: Floats  # NaN where there is no heat, or it was not measured
@@ -55,7 +55,7 @@ class Earlier:
         enough = count >= NAIVE_HEATS // 4
         return np.where(enough, np.nansum(recent, axis=1) / count.clip(min=1), mean)
 
-    def state(self, mean: float, usual_roughness: float) -> "State":
+    def state(self, mean: float, usual_roughness: float) -> "DriftState":
         back = np.arange(self.ago.shape[1])[::-1] + self.ago / _IDLE
         weights = 0.5 ** (back / HALF_LIVES[:, None, None])
         clipped = _clipped(self.residual, weights[-1])
@@ -67,7 +67,7 @@ class Earlier:
         pause = self.ago.min(axis=1, initial=DAY, where=~np.isnan(self.temperature))
         lately = (~np.isnan(self.residual) & (self.ago <= _CURRENT_WITHIN)).sum(axis=1)
         temperatures = Means(departures.plain + mean, departures.trust)
-        return State(
+        return DriftState(
             residuals, temperatures, np.log1p(pause / HOUR), total / count, lately >= _CURRENT_HEATS
         )
 
@@ -91,7 +91,7 @@ class Means:
 
 
 @dataclass(frozen=True)
-class State:
+class DriftState:
     """What the earlier heats show of the furnace, for each asked heat."""
 
     residuals: Means

@@ -7,14 +7,14 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.runtime.task import Graph
-from tuyere_models.tasks.tap_temperature.drift import State
+from tuyere_models.tasks.tap_temperature.drift import DriftState
 
 DRIFT, DRIFT_TREES, SCATTER = "drift", "drift-trees", "scatter"
 # Trees split on float32, so they are given just that, in training as in serving.
 _TREES = ("xgboost", "xgboost-grid", "tree", DRIFT_TREES, SCATTER)
 
 
-def drift_table(table: Floats, alone: Floats, state: State) -> Floats:
+def drift_table(table: Floats, alone: Floats, state: DriftState) -> Floats:
     pause = np.broadcast_to(state.pause, len(table))
     return np.column_stack([table, alone, state.contrasts(alone), pause]).round(4)
 
@@ -32,13 +32,13 @@ class Predictor:
         each = (weight * self.run(name, table) for name, weight in self.members.items())
         return sum(each, np.full(len(table), self.mean))
 
-    def corrected(self, table: Floats, alone: Floats, state: State) -> Floats:
+    def corrected(self, table: Floats, alone: Floats, state: DriftState) -> Floats:
         correction = state.drift + self.run(DRIFT, state.contrasts(alone))
         if DRIFT_TREES in self.graphs:
             correction += self.run(DRIFT_TREES, drift_table(table, alone, state))
         return alone + np.where(state.informed, correction, 0)
 
-    def scatter(self, table: Floats, state: State) -> Floats:
+    def scatter(self, table: Floats, state: DriftState) -> Floats:
         """The size of error to expect, in °C up to a constant factor."""
         return state.roughness * np.exp(self.run(SCATTER, table))
 

@@ -38,7 +38,7 @@ _PARTS = {w for w in _OF_TIME | _OF_PROBE | _OF_TEMPERATURE | _SINCE if len(w) >
 _MAX_USUAL_MINUTES = 60  # from the probe to the tap; a time that is usually longer is in seconds
 
 
-def timers(names: Iterable[str], unit: Unit) -> list[str]:
+def probe_time_inputs(names: Iterable[str], unit: Unit) -> list[str]:
     """The inputs that most likely give the time since the probe, by their names and units."""
     claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
     names = sorted({*names} - claimed | {*unit.signals})
@@ -102,7 +102,7 @@ class Probe:
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]], unit: Unit, usual: Mapping[str, float]) -> Self:
         """The first heat's probe, even if no model uses it. The other heats show what is usual."""
-        names = timers([*usual, *rows[0]], unit)
+        names = probe_time_inputs([*usual, *rows[0]], unit)
         values, impossible = heat_values(rows, [PROBE, *names], unit)
         # Of several, such as the time with the power on, none is longer than the whole.
         minutes = max(

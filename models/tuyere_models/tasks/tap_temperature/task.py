@@ -23,8 +23,8 @@ from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.tap_temperature.drift import (
     REMEMBERED,
     STAGES_REMEMBERED,
-    Earlier,
-    State,
+    DriftState,
+    EarlierHeats,
     heats_before,
 )
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace, heat_inputs
@@ -65,7 +65,7 @@ class _Basis:
     row: Floats  # the asked heat's inputs
     earlier: Floats  # (heats, inputs), oldest first
     residuals: Floats  # of those heats, °C
-    state: State
+    state: DriftState
 
 
 def tap_temperatures(heats: Sequence[Event], unit: Unit) -> Floats:
@@ -123,7 +123,7 @@ class TapTemperature(Task):
         measured = tap_temperatures(heats, question.unit)[None]
         ago = end - np.array([[heat.time for heat in heats]], float)
         if space is None:
-            return self._naive(Earlier(measured, measured - settings.mean, ago)), None
+            return self._naive(EarlierHeats(measured, measured - settings.mean, ago)), None
         values, impossible = self._read_inputs(question, end, heats)
         if withheld := _check_inputs(space, values[0], impossible[0], question.unit):
             return withheld, None
@@ -132,7 +132,7 @@ class TapTemperature(Task):
             usable[1:] &= ago[0] + question.at - end <= STAGES_REMEMBERED
         expected = np.where(usable, self._predictor.alone(table), np.nan)
         residuals = measured - expected[1:]
-        state = self._state(Earlier(measured, residuals, ago))
+        state = self._state(EarlierHeats(measured, residuals, ago))
         unusual = space.unusual(values[0], impossible[0], table[:1])
         result = self._explained(space, values[0], table[:1], state, unusual)
         return result, _Basis(space, values[0], values[1:], residuals[0], state)
@@ -160,16 +160,16 @@ class TapTemperature(Task):
         history = read_history(question.samples, question.unit) if question.samples else {}
         return heat_inputs(rows, ends, self._names, question.unit, history)
 
-    def _state(self, earlier: Earlier) -> State:
+    def _state(self, earlier: EarlierHeats) -> DriftState:
         return earlier.state(self.settings.mean, self.settings.usual_roughness)
 
-    def _naive(self, earlier: Earlier) -> Outcome:
+    def _naive(self, earlier: EarlierHeats) -> Outcome:
         mean, state = self.settings.mean, self._state(earlier)
         value = earlier.naive(mean).item() if self.settings.follows_recent else mean
         return self._result(value, mean, value - mean, state, state.roughness.item())
 
     def _explained(
-        self, space: InputSpace, row: Floats, table: Floats, state: State, unusual: list[str]
+        self, space: InputSpace, row: Floats, table: Floats, state: DriftState, unusual: list[str]
     ) -> Outcome:
         usual = space.table(np.array([[each.usual for each in space.inputs]]))
         cases = np.where(paths(int(space.used.sum()))[:, space.owners], table, usual)
@@ -195,7 +195,7 @@ class TapTemperature(Task):
         value: float,
         usual: float,
         drift: float,
-        state: State,
+        state: DriftState,
         scatter: float,
         doubt: float = 0.0,
         contributions: Mapping[str, float] = {},

@@ -14,9 +14,9 @@ from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.plant.chute import DEFAULT_BOUNDS, Bounds, Matrix, violations
 from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.runtime.bundle import unpack
-from tuyere_models.tasks.charging.levels import trailing
+from tuyere_models.tasks.charging.levels import lagged
+from tuyere_models.tasks.charging.matrix_history import advice_period
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of, placement, table_of
-from tuyere_models.tasks.charging.record import due
 from tuyere_models.tasks.charging.setback import grade_worsened, way_back
 from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, project, with_idle_angles
 from tuyere_models.tasks.loading import load_model
@@ -179,15 +179,19 @@ def test_unused_positions_without_an_angle_get_a_legal_one(matrix):
 @given(st.integers(0, 10**4), st.sampled_from([1, 5, 8, 24]), st.integers(0, 5000))
 def test_advice_stands_from_when_it_falls_due_until_it_expires(changed, interval, minutes):
     changed, interval = changed * MINUTE, interval * HOUR
-    start, end = due(changed, interval, at := changed + minutes * MINUTE)
+    start, end = advice_period(changed, interval, at := changed + minutes * MINUTE)
     assert changed <= start <= at < end <= start + 6 * HOUR
-    assert due(changed, interval, start) == due(changed, interval, end - 1) == (start, end)
-    assert due(changed, interval, end)[0] == end
+    assert (
+        advice_period(changed, interval, start)
+        == advice_period(changed, interval, end - 1)
+        == (start, end)
+    )
+    assert advice_period(changed, interval, end)[0] == end
     assert end <= changed + interval or (start >= changed + interval and end - start >= 2 * HOUR)
 
 
 def test_a_level_trails_its_matrices_by_the_dead_time_and_the_time_constant():
     settled, since = np.array([[0.0], [1.0], [0.0]]), np.array([0, 100, 200])
-    [before, dead, one, back] = trailing(settled, since, np.array([-50, 110, 160, 260]), (10, 50))
+    [before, dead, one, back] = lagged(settled, since, np.array([-50, 110, 160, 260]), (10, 50))
     assert (before, dead, one) == (0, 0, pytest.approx(1 - np.exp(-1)))
     assert back == pytest.approx((1 - np.exp(-2)) * np.exp(-1))

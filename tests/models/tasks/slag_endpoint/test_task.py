@@ -18,7 +18,7 @@ from tuyere_models.tasks.slag_endpoint.colour import (
     TIME,
     features,
 )
-from tuyere_models.tasks.slag_endpoint.evidence import agreeing
+from tuyere_models.tasks.slag_endpoint.evidence import agreeing_frames
 from tuyere_models.tasks.slag_endpoint.track import MAX_KEPT, SLOT, Track
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.histories import START
@@ -89,7 +89,7 @@ def test_a_snapshot_fetched_faster_than_it_is_renewed_makes_the_call(fetched, re
 
 
 def test_frames_long_apart_are_not_consistent():
-    counts = agreeing(np.array([0, 1, 7, 8, 9]) * MINUTE, np.ones(5, bool))
+    counts = agreeing_frames(np.array([0, 1, 7, 8, 9]) * MINUTE, np.ones(5, bool))
     assert counts.tolist() == [1, 2, 1, 2, 3]
 
 

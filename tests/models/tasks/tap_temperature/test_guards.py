@@ -11,7 +11,7 @@ from tests.plants import T0, UNITS, heats, read, trained_without_plots, unit
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.runtime.task import Question
-from tuyere_models.tasks.tap_temperature.probe import Probe, timers
+from tuyere_models.tasks.tap_temperature.probe import Probe, probe_time_inputs
 
 AT = T0 + 64 * HOUR
 EAF = UNITS["eaf1"]
@@ -96,7 +96,7 @@ def test_a_time_without_a_unit_is_in_seconds_if_it_is_usually_long():
 
 
 def test_training_says_which_input_it_takes_for_that_time(tap):
-    assert timers(INPUTS, EAF) == ["minutes"]
+    assert probe_time_inputs(INPUTS, EAF) == ["minutes"]
     assert any("with minutes as the time" in note for note in tap.fitted.notes)
 
 

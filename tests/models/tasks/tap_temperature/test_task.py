@@ -7,7 +7,7 @@ from tests.plants import T0, UNITS, heats, read, unit
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.events import Event
 from tuyere_models.runtime.task import Question
-from tuyere_models.tasks.tap_temperature.drift import Earlier
+from tuyere_models.tasks.tap_temperature.drift import EarlierHeats
 
 HEAT = {"probe_temperature": 1610, "energy": 1500, "minutes": 4}
 AT = T0 + 60 * HOUR
@@ -72,7 +72,7 @@ def test_heats_that_cannot_show_the_drift_do_not_earn_its_interval_and_skill(tap
 
 def test_the_pause_is_since_the_last_measured_heat_as_in_training():
     measured, ago = np.array([[1620, np.nan]]), np.array([[3.0 * HOUR, HOUR]])
-    state = Earlier(measured, measured - 1620, ago).state(1620, 5)
+    state = EarlierHeats(measured, measured - 1620, ago).state(1620, 5)
     assert state.pause.item() == pytest.approx(np.log1p(3))
 
 

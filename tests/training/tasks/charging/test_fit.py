@@ -106,7 +106,7 @@ def test_the_response_is_learned_with_honest_uncertainty(td3):
 
 def test_td3_takes_the_free_gain_and_not_the_one_that_costs_pressure_drop(td3):
     assert td3[0].model.manifest.method == "td3"
-    ore, coke = shifts(td3[0].model.task.policy(UNIT).heading(HOUSE, NO_OFFSETS))
+    ore, coke = shifts(td3[0].model.task.policy(UNIT).final_matrix(HOUSE, NO_OFFSETS))
     assert ore > 0.4 and coke <= 0
 
 
@@ -136,7 +136,7 @@ def test_ddpg_trains_and_brings_models_of_its_own_where_none_is_given(monkeypatc
 
 def test_where_matrices_do_nothing_the_advice_is_to_hold(bundles):
     result = trained(records(effect=0), "search", bundles)
-    assert result.model.task.policy(UNIT).heading(HOUSE, NO_OFFSETS) is HOUSE
+    assert result.model.task.policy(UNIT).final_matrix(HOUSE, NO_OFFSETS) is HOUSE
 
 
 def test_effects_that_fail_on_validation_leave_the_naive_answer(bundles):

@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.runtime.estimates import Z90
-from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, trailing
+from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, lagged
+from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
-from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.response import (
     REMEMBERED_HOURS,
     Response,
@@ -81,7 +81,7 @@ class Ensemble:
         return Response(self.settings, self.models)
 
 
-def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
+def fit_ensemble(charged: MatrixHistory, hours: Hours, seed: int) -> Ensemble:
     good = hours.ends[~np.isnan(hours.levels[:, GAS_USE])]
     hours_run = np.bincount(charged.in_force(good), minlength=len(charged.since))  # hours of each
     seen = charged.tables[hours_run > 0]
@@ -98,9 +98,7 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
 
     random, at = np.random.default_rng(seed), hours.ends - HOUR // 2
     # The blast is a column too, so that its effect is not attributed to the matrix.
-    flat = [
-        np.column_stack([trailing(x, charged.since, at, lag), 30 * hours.blast]) for lag in _LAGS
-    ]
+    flat = [np.column_stack([lagged(x, charged.since, at, lag), 30 * hours.blast]) for lag in _LAGS]
     draws = np.zeros((terms.shape[1] + 1, DRAWS, len(LEVELS)))
     lags, residuals = [_LAGS[0]] * len(LEVELS), np.full_like(hours.levels, np.nan)
     for n, leaders in _LEADERS.items():
@@ -109,7 +107,7 @@ def fit_ensemble(charged: Charged, hours: Hours, seed: int) -> Ensemble:
             continue
         tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).error for each in flat]
         lags[n] = _LAGS[np.argmin(tried)]
-        followed = trailing(terms, charged.since, at, lags[n])
+        followed = lagged(terms, charged.since, at, lags[n])
         led = draws[:-1, :, leaders] / (
             (followed @ draws[:-1, :, leaders].mean(axis=1)).std(axis=0) + 1e-9
         )

@@ -13,9 +13,9 @@ from tuyere_models.plant.chute import POSITIONS
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.expectation import in_plant_units
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
+from tuyere_models.tasks.charging.matrix_history import DECISION_PERIOD
 from tuyere_models.tasks.charging.placement import ANGLES, RINGS, table_of
 from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED, Policy
-from tuyere_models.tasks.charging.record import DECISION_PERIOD
 from tuyere_models.tasks.charging.steps import FIRST_CENTRE_POSITION, legal_steps, project
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
@@ -64,8 +64,8 @@ class Starts:
 class ChargingEnv(gymnasium.Env[Vector, Vector]):
     """Each episode's furnace is one draw of the ensemble. The policy does not know which.
 
-    The reward is the *rise* in worth that a step will cause. It ranks policies in the same order
-    as the worth itself, but is known at once instead of after the burden has descended.
+    The reward is the *rise* of the objective that a step will cause. It ranks policies in the same
+    order as the objective, but is known at once instead of after the burden has descended.
     """
 
     def __init__(
@@ -104,7 +104,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         options, gain = self.options, 0.0
         target = (options.steps[0].ravel() + action @ LEVERS).clip(self.lower, self.upper)
-        allowed = options.worthwhile() & (not self._waiting)
+        allowed = options.eligible() & (not self._waiting)
         if step := project(target.reshape(options.steps[0].shape), options.steps, allowed):
             gain = float(options.gains[step, self._draw])
             self._since.append(self._now)

@@ -19,12 +19,12 @@ from tuyere_models.tasks.charging.levels import (
     Hours,
     hours_until,
 )
+from tuyere_models.tasks.charging.matrix_history import MatrixHistory
+from tuyere_models.tasks.charging.objective import Margins
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of
 from tuyere_models.tasks.charging.policy import Policy
-from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.response import REMEMBERED_HOURS
-from tuyere_models.tasks.charging.task import Charging, ChargingSettings, carried
-from tuyere_models.tasks.charging.worth import Margins
+from tuyere_models.tasks.charging.task import Charging, ChargingSettings, embedded_graphs
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import HealthSettings
@@ -50,12 +50,12 @@ _RARE_RISE_PERCENTILE = 97.5  # of chance rises of pressure drop; above it a ste
 
 def fit(job: Job) -> Fitted:
     records, unit = job.records, BlastFurnace.of(job.records.unit)
-    embedded, charged = given_models(job), Charged.of(records.events, unit.matrix_bounds)
+    embedded, charged = given_models(job), MatrixHistory.of(records.events, unit.matrix_bounds)
     ends = usable_hours(records, charged)
     split, charged = Split(len(ends)), charged.after(int(ends[0]))
     embedded.train_missing(job)
     normal = HealthSettings.model_validate(embedded.settings["health"]).normal
-    forecast = Forecast(embedded.settings["forecast"], carried(embedded.models, "forecast"))
+    forecast = Forecast(embedded.settings["forecast"], embedded_graphs(embedded.models, "forecast"))
     for name in LEVELS[:WALL]:
         if name not in normal.levels or name not in forecast.settings.signals:
             raise InputError(f"charging needs {name}, which its health or forecast model lacks")

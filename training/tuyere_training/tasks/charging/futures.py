@@ -12,7 +12,7 @@ from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.history import History
-from tuyere_models.tasks.charging.record import DECISION_PERIOD
+from tuyere_models.tasks.charging.matrix_history import DECISION_PERIOD
 from tuyere_models.tasks.forecast.profiles import no_departures
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import SIGNALS

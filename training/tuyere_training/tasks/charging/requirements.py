@@ -14,8 +14,8 @@ from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import ANGLE_STEP, Matrix, as_body, violations
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
+from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
-from tuyere_models.tasks.charging.record import Charged
 from tuyere_training.pipeline.evaluation import Split
 from tuyere_training.pipeline.records import Records
 
@@ -24,7 +24,7 @@ MIN_DAYS = 21
 _AROUND = 8  # hours on each side of a change, of which half must be recorded
 
 
-def usable_hours(records: Records, charged: Charged) -> Times:
+def usable_hours(records: Records, charged: MatrixHistory) -> Times:
     """The ends of the hours over which matrices and signals overlap."""
     if not len(charged.since):
         raise InputError(
@@ -51,7 +51,7 @@ def usable_hours(records: Records, charged: Charged) -> Times:
     return ends
 
 
-def _require_variety(charged: Charged, ends: Times, recorded: Mask) -> None:
+def _require_variety(charged: MatrixHistory, ends: Times, recorded: Mask) -> None:
     so_far, hour = np.append(0, recorded.cumsum()), np.searchsorted(ends, charged.since[1:])
     before, at, after = so_far.take(hour + np.array([[-_AROUND], [0], [_AROUND]]), mode="clip")
     observed = charged.tables[1:][2 * np.minimum(at - before, after - at) >= _AROUND]

@@ -7,8 +7,8 @@ from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import HOUR
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.charging.levels import GAS_USE, LEVELS, UNITS, Hours, mean_of_known
+from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.policy import Policy
-from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.response import Response
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.pipeline.plots import MODEL, TRUTH
@@ -17,7 +17,9 @@ from tuyere_training.pipeline.plots import MODEL, TRUTH
 _BEFORE, _AFTER = (-8, 0), (4, 12)
 
 
-def effects(response: Response, charged: Charged, hours: Hours, part: slice) -> list[Predictions]:
+def effects(
+    response: Response, charged: MatrixHistory, hours: Hours, part: slice
+) -> list[Predictions]:
     """For each of the LEVELS, the effects of the changes in that part of the hours."""
     expected = hours.levels - response.unexplained(hours, charged.tables, charged.since)
     both, ends = np.hstack([hours.levels, expected]), hours.ends[part]
@@ -67,7 +69,7 @@ def _expected(policy: Policy, matrices: Floats, offsets: Floats) -> Floats:
     """Shape (1 + LEVELS,): the mean gain and change of each level, where the policy stops."""
     rows = []
     for present, offset in zip(matrices, offsets, strict=True):
-        way = policy.weighed(np.stack([present, policy.heading(present, offset)]), offset)
+        way = policy.evaluate(np.stack([present, policy.final_matrix(present, offset)]), offset)
         moved = (way.steps[0] != way.steps[1]).any()
         rows.append([moved * way.gains[1].mean(), *(way.levels[1] - way.levels[0]).mean(axis=0)])
     return np.asarray(np.mean(rows, axis=0))

@@ -10,8 +10,8 @@ from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.events import Event
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.tasks.slag_endpoint.evidence import LONGEST_STEP, STAGES
-from tuyere_models.tasks.slag_endpoint.track import MAX_KEPT, SLOT, Track, stands_for_slot
+from tuyere_models.tasks.slag_endpoint.evidence import MAX_STEP, STAGES
+from tuyere_models.tasks.slag_endpoint.track import MAX_KEPT, SLOT, Track, one_per_slot
 from tuyere_training.tasks.slag_endpoint.flame_folders import natural_key
 
 MIN_BLOWS = 3  # one to learn from, one to choose the spread on, and one to test
@@ -84,7 +84,7 @@ def _is_whole(frames: list[Event]) -> bool:
         frames[0].body["dated"]
         and (frames[0].body["stage"], frames[-1].body["stage"]) == (STAGES[0], STAGES[-1])
         and _MIN_DURATION <= steps.sum() < MAX_KEPT * SLOT
-        and steps[steps <= LONGEST_STEP].sum() >= _MIN_SEEN * steps.sum()
+        and steps[steps <= MAX_STEP].sum() >= _MIN_SEEN * steps.sum()
     )
 
 
@@ -94,7 +94,7 @@ def _tracked(name: str, frames: list[Event], classes: list[str], timed: bool) ->
     readings[:, TIME] = [frame.time for frame in frames]
     if not timed:  # every frame counts, however close or far apart they were taken
         readings[:, TIME] = frames[0].time + SLOT * np.arange(len(frames))
-    kept = stands_for_slot(readings)
+    kept = one_per_slot(readings)
     track, marked = Track(), []
     for reading in readings[kept]:
         track, reading = track.add(reading)

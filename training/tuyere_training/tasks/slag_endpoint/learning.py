@@ -8,7 +8,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
 from tuyere_models.scoring.chance import is_clear_gain
-from tuyere_models.tasks.slag_endpoint.evidence import Course
+from tuyere_models.tasks.slag_endpoint.evidence import BlowFrames
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
 from tuyere_training.learners.export import Exportable
@@ -44,7 +44,9 @@ def learn(
     """The first of the methods is kept unless another is clearly better. `step` marks progress."""
     limits, distance = learn_gate(blows, np.random.default_rng(seed))
     end = len(blows.classes) - 1
-    seen = [GatedBlow(each, Course.of(each.readings, limits, distance), end) for each in blows.each]
+    seen = [
+        GatedBlow(each, BlowFrames.of(each.readings, limits, distance), end) for each in blows.each
+    ]
     seen = [each for each in seen if len(each.labels) and (not blows.timed or end in each.labels)]
     if len(seen) < 2:
         raise InputError(

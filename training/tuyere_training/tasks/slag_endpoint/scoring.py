@@ -14,7 +14,7 @@ from tuyere_models.runtime.task import Outcome, Question
 from tuyere_models.scoring.measures import hits, percent_score
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.tasks.slag_endpoint.evidence import Course
+from tuyere_models.tasks.slag_endpoint.evidence import BlowFrames
 from tuyere_models.tasks.slag_endpoint.track import Track
 from tuyere_training.tasks.slag_endpoint.blows import Blow
 from tuyere_training.tasks.slag_endpoint.learning import Model
@@ -53,7 +53,7 @@ class Tested:
 def tested(learned: Model, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
     """`commonest` is the naive stage of every frame if the model has no countdown."""
     settings, time = learned.settings, blow.readings[:, TIME]
-    course = Course.of(blow.readings, settings.limits, learned.networks["distance"])
+    course = BlowFrames.of(blow.readings, settings.limits, learned.networks["distance"])
     if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
         course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
     seen = GatedBlow(blow, course, len(settings.classes) - 1)

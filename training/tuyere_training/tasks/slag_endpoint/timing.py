@@ -9,7 +9,12 @@ from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.core.times import MINUTE
 from tuyere_models.runtime.estimates import COVERAGE
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.tasks.slag_endpoint.evidence import CONSISTENT_FRAMES, Course, Fault, agreeing
+from tuyere_models.tasks.slag_endpoint.evidence import (
+    CONSISTENT_FRAMES,
+    BlowFrames,
+    Fault,
+    agreeing_frames,
+)
 from tuyere_models.tasks.slag_endpoint.task import Countdown
 from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_training.tasks.slag_endpoint.blows import Blow
@@ -28,7 +33,7 @@ class GatedBlow:
     """A blow, with the course of those frames that the model's gate lets through."""
 
     blow: Blow
-    course: Course
+    course: BlowFrames
     end: int  # the end point's place in the classes
 
     @property
@@ -61,7 +66,7 @@ def learn_threshold(blows: Sequence[GatedBlow], endpoint: Sequence[Floats]) -> t
     for column, (seen, probability) in enumerate(zip(blows, endpoint, strict=True)):
         time = seen.course.time
         for row, threshold in enumerate(THRESHOLDS):
-            calls = time[agreeing(time, probability >= threshold) == CONSISTENT_FRAMES]
+            calls = time[agreeing_frames(time, probability >= threshold) == CONSISTENT_FRAMES]
             late[row, column] = seen.lateness(calls[0] if len(calls) else None)
     costs = np.where(late > 0, LATE_COSTS * late, -late)
     best = int(costs.mean(axis=1).argmin())

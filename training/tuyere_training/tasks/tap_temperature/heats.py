@@ -17,11 +17,11 @@ from tuyere_models.runtime.task import Needs, Question
 from tuyere_models.tasks.tap_temperature.drift import (
     REMEMBERED,
     STAGES_REMEMBERED,
-    Earlier,
+    EarlierHeats,
     heats_before,
 )
 from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
-from tuyere_models.tasks.tap_temperature.probe import MINUTES_SINCE_PROBE, PROBE, timers
+from tuyere_models.tasks.tap_temperature.probe import MINUTES_SINCE_PROBE, PROBE, probe_time_inputs
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_training.pipeline.evaluation import Split
 from tuyere_training.pipeline.records import Records
@@ -60,14 +60,14 @@ class Heats:
         totals = self.records.unit.staged.values()
         return any(name in each for name in self.names for each in totals)
 
-    def earlier(self, expected: Floats, rows: slice, staged: bool = False) -> Earlier:
+    def earlier(self, expected: Floats, rows: slice, staged: bool = False) -> EarlierHeats:
         """The heats before each of those rows. `expected` is what each heat's inputs predict."""
         before = self.before[rows]
         there = before >= 0
         measured = np.where(there, self.temperature[before], np.nan)
         ago = np.where(there, self.time[rows, None] - self.time[before], np.inf)
         residual = measured - expected[before.clip(min=0)]
-        return Earlier(
+        return EarlierHeats(
             measured, np.where(staged & (ago > STAGES_REMEMBERED), np.nan, residual), ago
         )
 
@@ -135,7 +135,7 @@ def read_heats(records: Records) -> Heats:
 
 
 def _probe_check(names: list[str], unit: Unit) -> str:
-    found = timers(names, unit)
+    found = probe_time_inputs(names, unit)
     if PROBE in {*names, *unit.signals} and found:
         return f"Answers are checked against the probe, with {', '.join(found)} as the time since."
     return (

@@ -8,7 +8,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.scoring.measures import mean_error
-from tuyere_models.tasks.tap_temperature.drift import State
+from tuyere_models.tasks.tap_temperature.drift import DriftState
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace
 from tuyere_models.tasks.tap_temperature.predictor import (
     DRIFT,
@@ -49,7 +49,7 @@ class HeldOut:
 
     alone: Floats  # from each heat's own inputs
     corrected: Floats  # the correction has seen the training heats, and not the validation ones
-    state: State
+    state: DriftState
     usual_roughness: float
     drift_trees: bool
 
@@ -158,7 +158,7 @@ def _corrected(
 
 
 def _correctors(
-    table: Floats, alone: Floats, state: State, truth: Floats, trees: bool, job: Job
+    table: Floats, alone: Floats, state: DriftState, truth: Floats, trees: bool, job: Job
 ) -> dict[str, Exportable]:
     """Models of the error that the slow drift leaves, from the heats whose truth is not NaN."""
     rows = ~np.isnan(truth)
@@ -177,7 +177,9 @@ def model_settings(model: Model, naive: Naive) -> TapSettings:
     rows, table = split.validation, model.space.table(heats.values[split.before_test])
     uninformed = replace(held.state, roughness=np.full(len(table), held.usual_roughness))
 
-    def calibration(predicted: Floats, tested: Floats, state: State, among: slice) -> Calibration:
+    def calibration(
+        predicted: Floats, tested: Floats, state: DriftState, among: slice
+    ) -> Calibration:
         scatter = model.predictor.scatter(table, state)
         skill = min(naive.skill(predicted[rows], rows), naive.skill(tested, split.test))
         misses = (heats.temperature[split.before_test] - predicted) / scatter

@@ -7,7 +7,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats
 from tuyere_models.scoring.measures import mean_error
 from tuyere_models.scoring.predictions import Predictions
-from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, Earlier
+from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, EarlierHeats
 from tuyere_models.tasks.tap_temperature.task import Calibration, TapSettings
 from tuyere_training.pipeline.evaluation import interval
 from tuyere_training.tasks.tap_temperature.drift import without_drift
@@ -19,7 +19,7 @@ class Naive:
     """The two naive answers to every heat."""
 
     heats: Heats
-    earlier: Earlier
+    earlier: EarlierHeats
     answers: dict[str, Floats]  # the fixed mean first
 
     @classmethod

@@ -24,8 +24,8 @@ from tuyere_models.runtime.estimates import rounded
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging import watch
 from tuyere_models.tasks.charging.levels import mean_of_known
+from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.placement import charges_alike, matrix_of, table_of
-from tuyere_models.tasks.charging.record import Charged
 from tuyere_models.tasks.charging.steps import with_idle_angles
 from tuyere_models.tasks.health.grades import MILD
 from tuyere_models.tasks.health.task import Health
@@ -35,10 +35,10 @@ _HOURS_BEFORE = 8  # that an effect is compared with
 _MAX_FAULTS_TOLD = 5
 
 
-def charged_matrices(stored: UnitHistory, start: int, end: int) -> Charged:
+def charged_matrices(stored: UnitHistory, start: int, end: int) -> MatrixHistory:
     """The matrix that was in force before `start`, if one is known, and those up to `end`."""
     events = stored.events.recent(stored.name, Recent(MATRIX, end - start, 1), end)
-    return Charged.of(events, BlastFurnace.of(stored.unit).matrix_bounds)
+    return MatrixHistory.of(events, BlastFurnace.of(stored.unit).matrix_bounds)
 
 
 @dataclass

@@ -19,7 +19,7 @@ DECISION_PERIOD = 4 * HOUR
 
 
 @dataclass(frozen=True)
-class Charged:
+class MatrixHistory:
     """Each matrix that differs from the one before it, oldest first."""
 
     tables: Floats  # shape (matrices, 2, 2, 11)
@@ -48,7 +48,7 @@ class Charged:
         return type(self)(self.tables[first:], self.since[first:])
 
 
-def due(changed: int, interval: int, at: int) -> tuple[int, int]:
+def advice_period(changed: int, interval: int, at: int) -> tuple[int, int]:
     """The start and the end of the advice that is valid `at` a time.
 
     Advice is due at a change of matrix, again when another step is allowed, and then every four

@@ -48,6 +48,6 @@ class Margins(BaseModel, frozen=True):
         return np.stack(np.broadcast_arrays(*each), axis=-1)
 
 
-def worth(levels: Floats, costs: Floats) -> Floats:
+def objective(levels: Floats, costs: Floats) -> Floats:
     value: Floats = levels[..., GAS_USE] - costs.sum(axis=-1)
     return value
