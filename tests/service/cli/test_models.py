@@ -35,7 +35,7 @@ def test_a_refused_version_is_shadowed_scored_and_then_promoted_with_a_reason(
             eventually(
                 lambda r=role: client.get(f"{UNIT}/ledger/silicon?role={r}").json()["entries"]
             )
-        assert "Nothing that it said can be checked yet" in models("scorecard", "silicon")
+        assert "None of its answers can be checked yet" in models("scorecard", "silicon")
         site.set_clock(ms(table["time"][21]))
         client.post(f"{UNIT}/samples", json=as_body(table))
         scored, naive = models("scorecard"), abs(table["Si"][21] - table["Si"][20])
