@@ -26,9 +26,7 @@ def anchors(page):
 @pytest.mark.parametrize(
     "page", [*sorted(ROOT.glob("*.md")), *MANUAL], ids=lambda page: str(page.relative_to(ROOT))
 )
-def test_every_link_resolves(page, request):
-    if page.name == "architecture.md":
-        request.applymarker(pytest.mark.xfail(strict=True, reason="It links to the old pages."))
+def test_every_link_resolves(page):
     broken = [
         f"{file}#{anchor}"
         for file, anchor in links(page)
