@@ -8,6 +8,7 @@ or `join` gives plain text, which stays English: combine messages as arguments, 
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from operator import attrgetter, getitem
 from typing import Any, Self
@@ -56,7 +57,7 @@ class Joined(Message):
         return template.format("", "").join(map(str, arguments))
 
 
-def sentences(*each: str) -> Message:
+def sentences(*each: Message) -> Message:
     return Joined("{} {}", *each)
 
 
@@ -90,6 +91,8 @@ _KINDS = (Message, Name, Joined)  # stored by number, so only add to the end
 
 def to_stored(content: dict[str, Any]) -> str:
     """JSON that keeps the id and the arguments of every message in the content."""
+    with suppress(orjson.JSONEncodeError):  # most events hold no message, and need no search
+        return orjson.dumps(content, option=orjson.OPT_PASSTHROUGH_SUBCLASS).decode()
     index = [
         [path, _KINDS.index(type(message)), *map(_packed, message.arguments)]
         for path, message in _messages_in(content, ())

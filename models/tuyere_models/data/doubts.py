@@ -73,9 +73,9 @@ class Findings:
     """What the checks of one window found, by signal."""
 
     faults: dict[str, Withheld]  # the signals that are not used
-    unusual: dict[str, str] = field(default_factory=dict)  # used, though far from their level
+    unusual: dict[str, Message] = field(default_factory=dict)  # used, though far from their level
     together: Container[str] = ()  # the deviations that the furnace explains
-    assay_notes: dict[str, str] = field(default_factory=dict)  # single assays that are not used
+    assay_notes: dict[str, Message] = field(default_factory=dict)  # single assays that are not used
     frozen_link: Withheld | None = None
 
     @classmethod
@@ -136,7 +136,7 @@ class Findings:
         return reason.adding(Message("Also in doubt: {}.", name_list(others))) if others else reason
 
 
-def _doubt(signal: str, deviations: Mapping[str, Deviation]) -> str:
+def _doubt(signal: str, deviations: Mapping[str, Deviation]) -> Message:
     """A derived signal shares the sentence of a part that deviates too."""
     parts, own = DERIVED.get(signal, ()), deviations[signal]
     if part := next((each for each in parts if each in deviations), None):

@@ -9,6 +9,7 @@ from tuyere.core.errors import ConflictError, NotFoundError
 from tuyere.inference.answering import Answering, Envelope
 from tuyere.storage.events import EventStore
 from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.messages import Message, Name, sentences
 from tuyere_models.core.times import EARLIEST, iso, time_of
 from tuyere_models.data.events import Event
 
@@ -64,7 +65,9 @@ class Decisions:
             if earlier and earlier[-1].body == body:
                 return earlier[-1]
             if len(earlier) == MAX_DECISIONS:
-                raise ConflictError(f"a recommendation takes {MAX_DECISIONS} decisions at most")
+                raise ConflictError(
+                    Message("a recommendation takes {} decisions at most", MAX_DECISIONS)
+                )
             event = Event(kind, id_, max(now, earlier[-1].time + 1 if earlier else 0), body)
             log.write(event, now)
         return event
@@ -75,8 +78,12 @@ class Decisions:
         if not shown.first(id_):
             self.recommend(rules, now)  # its id may have been read from the ledger
         if not (event := shown.first(id_)):
-            why = "it is not known, or had expired when it was asked for"
-            raise NotFoundError(f"{unit} has no open recommendation {quoted(id_)}: {why}", "id")
+            why = Message(
+                "{} has no open recommendation {}: it is unknown, or had already expired",
+                unit,
+                quoted(id_),
+            )
+            raise NotFoundError(why, "id")
         return event.body
 
     def _check_open(self, rules: AdviceRules, advice: Advice, chosen: Setting, now: int) -> None:
@@ -84,7 +91,7 @@ class Decisions:
 
         An operator may apply a setting first and say so later, unless the advice was void by then.
         """
-        name, expires = rules.setting, time_of(advice["expires"])
+        name, expires = Name(rules.setting), time_of(advice["expires"])
         change = rules.first_change(advice)
         if change and rules.is_same(change.setting, chosen):
             before = max(min(change.time - 1, now), time_of(advice["issued"]))
@@ -92,23 +99,28 @@ class Decisions:
             for at in sorted({min(before, expires - 1), before}):
                 reason = self.recommend(rules, at)["reason"]
                 if reason and reason["code"] in rules.disturbed:
-                    raise ConflictError(
-                        f"The {name} was {rules.applied} at {iso(change.time)}, when the advice no "
-                        f"longer stood. {reason['message']}"
+                    late = Message(
+                        "The {} was {} at {}, when the advice was no longer valid.",
+                        name,
+                        Name(rules.applied),
+                        iso(change.time),
                     )
+                    raise ConflictError(sentences(late, reason["message"]))
             return
         if change and change.time <= now:
-            raise ConflictError(f"the {name} was changed at {iso(change.time)}: ask for new advice")
+            raise ConflictError(
+                Message("the {} was changed at {}: ask for new advice", name, iso(change.time))
+            )
         if now >= expires:
             raise ConflictError(
-                f"the recommendation expired at {advice['expires']}: ask for new advice"
+                Message("the recommendation expired at {}: ask for new advice", advice["expires"])
             )
         answer = self.recommend(rules, now)
         if reason := answer["reason"]:
-            raise ConflictError(f"The advice cannot be taken now. {reason['message']}")
+            raise ConflictError(Message("The advice cannot be taken now. {}", reason["message"]))
         if not rules.is_same(answer["result"]["present"], advice["present"]):
             raise ConflictError(
-                f"the advice was for a {name} that is not in force: ask for new advice"
+                Message("the advice was for a {} that is not in force: ask for new advice", name)
             )
 
 

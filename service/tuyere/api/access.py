@@ -15,6 +15,7 @@ from tuyere.core.errors import NotFoundError, RoleError, UnknownKeyError
 from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, KeyStore, Role, digest
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
+from tuyere_models.core.messages import Joined, Message, Name
 from tuyere_models.core.times import DAY, parse_time
 from tuyere_models.plant.file import Plant
 from tuyere_models.plant.unit import Unit
@@ -88,7 +89,8 @@ class Access:
             self._recent[secret] = key
         request.scope["key_name"] = key.name
         if key.role not in roles:
-            raise RoleError(f"this needs the role {' or '.join(roles)}; the key's is {key.role}")
+            needed, own = Joined("{} or {}", *map(Name, roles)), Name(key.role)
+            raise RoleError(Message("this needs the role {}; the key's is {}", needed, own))
         return key
 
     async def call(self, request: Request, roles: tuple[Role, ...], unit: str) -> Call:

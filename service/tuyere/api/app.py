@@ -14,7 +14,6 @@ from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, handle_err
 from tuyere.api.middleware.shortcut import Shortcut
 from tuyere.api.middleware.stopping import Stopping
 from tuyere.api.middleware.traffic import Traffic
-from tuyere.api.middleware.translation import Translation
 from tuyere.api.routes import (
     data,
     ledger,
@@ -75,7 +74,6 @@ def create_app(service: Service) -> FastAPI:
     for router in (plant.router, monitoring.router):
         app.include_router(router, responses=PROBLEMS)
     app.add_middleware(Shortcut)
-    app.add_middleware(Translation)
     app.add_middleware(Traffic, capacity=app.state.capacity)
     handle_errors(app)
     return app

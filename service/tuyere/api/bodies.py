@@ -20,6 +20,7 @@ from tuyere.core.errors import MediaTypeError, SlowBodyError
 from tuyere.ingest.delivery import DATA_LIMITS
 from tuyere_models.core.errors import TooLargeError, invalid
 from tuyere_models.core.json_size import check_json_size
+from tuyere_models.core.messages import Message
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -58,7 +59,7 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
 def _reserve(request: Request, size: int, max_bytes: int) -> None:
     if size > max_bytes:
         shown = f"{max_bytes >> 20} MB" if max_bytes >> 20 else f"{max_bytes >> 10} kB"
-        raise TooLargeError(f"the body is larger than {shown}")
+        raise TooLargeError(Message("the body is larger than {}", shown))
     if size > FREE_BYTES:
         request.app.state.capacity.hold(request.scope, size)
 

@@ -74,7 +74,7 @@ class Registry:
             model = self.load(slot, version)
         except InputError as error:
             with self._replacing:
-                self.refusals = self.refusals | {(slot, version): str(error)}
+                self.refusals = self.refusals | {(slot, version): error.message}
             log.error("model refused", **slot._asdict(), version=version, why=str(error))
         else:
             with self._replacing:

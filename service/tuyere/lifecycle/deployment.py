@@ -10,6 +10,7 @@ from tuyere.storage.events import EventStore
 from tuyere.storage.models import SHADOW, ModelStore, Slot, in_place, promoted
 from tuyere.storage.samples import SampleStore
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Joined, Message, Name, name_list
 from tuyere_models.core.times import LATEST
 from tuyere_models.data.events import Recent
 from tuyere_models.data.heats import HEAT
@@ -36,25 +37,32 @@ def lacking_signals(
     return [each.name for each in bundle.inputs if not unit.provides(each.name, present)]
 
 
-def objections(bundle: Manifest, unit_name: str, unit: Unit) -> list[str]:
-    """Why the bundle should not answer for this unit, unless an engineer says so."""
+def objections(bundle: Manifest, unit_name: str, unit: Unit) -> list[Message]:
+    """Why the bundle should not answer for this unit, unless an engineer says so.
+
+    Do not reword these: a rollback looks for their English in what a promotion overrode.
+    """
     found = []
     if bundle.lost_to_naive:
         figures = [
-            f" ({score.measure}: {' against '.join(score.shown)})"
+            Message(" ({}: {} against {})", Name(score.measure), *score.shown)
             for score in bundle.scores[:1]
             if score.naive is not None
         ]
-        found.append(f"it lost to its naive answer on the test rows{''.join(figures)}")
+        found.append(
+            Message("it lost to its naive answer on the test rows{}", figures[0] if figures else "")
+        )
     if bundle.trained_on == "simulated" and not unit.simulated:
-        found.append("it was trained on simulated data, and the unit is real")
+        found.append(Message("it was trained on simulated data, and the unit is real"))
     if bundle.provenance.unit != unit_name:
-        found.append(f"it was trained for the unit {bundle.provenance.unit}, not for {unit_name}")
+        found.append(
+            Message("it was trained for the unit {}, not for {}", bundle.provenance.unit, unit_name)
+        )
     return found
 
 
-def in_one_sentence(objections: list[str]) -> str | None:
-    return "; and ".join(objections) or None
+def in_one_sentence(objections: list[Message]) -> str | None:
+    return Joined("{}; and {}", *objections) or None
 
 
 class Deployment:
@@ -72,7 +80,9 @@ class Deployment:
     def upload(self, slot: Slot, content: bytes, who: str) -> str:
         bundle = unpack(content)
         if bundle.manifest.task != slot.task:
-            raise InputError(f"the bundle is for {bundle.manifest.task}, not {slot.task}")
+            raise InputError(
+                Message("the bundle is for {}, not {}", Name(bundle.manifest.task), Name(slot.task))
+            )
         model = load_model(bundle)
         model.check_suits(self._plant.units[slot.unit])
         self._checked(slot, model)
@@ -88,8 +98,12 @@ class Deployment:
             against = in_one_sentence(self._objections(slot, model))
             if against and not reason:
                 raise ConflictError(
-                    f"{version} is not promoted, because {against}. Run it as a shadow to gather "
-                    "evidence, or give a reason as `override`",
+                    Message(
+                        "{} is not promoted, because {}. Run it as a shadow to gather evidence, "
+                        "or give a reason as `override`",
+                        version,
+                        against,
+                    ),
                     "override",
                 )
             self._store.promote(slot, version, who, reason, against, expected)
@@ -104,16 +118,26 @@ class Deployment:
         """
         changes = self._store.changes(slot)
         if not (live := in_place(slot, changes, expected)):
-            raise ConflictError(f"{slot.unit} has no live {slot.task} version: promote one")
+            raise ConflictError(
+                Message("{} has no live {} version: promote one", slot.unit, Name(slot.task))
+            )
         if not (earlier := promoted(changes)[:-1]):
             raise ConflictError(
-                f"{slot.unit} has no earlier {slot.task} version to go back to. To take the live "
-                "one out of service, withdraw it"
+                Message(
+                    "{} has no earlier {} version to go back to. To take the live one out of "
+                    "service, withdraw it",
+                    slot.unit,
+                    Name(slot.task),
+                )
             )
         if to not in (None, earlier[-1]):
             raise ConflictError(
-                f"nothing was changed: a rollback leads to {earlier[-1]}, and you expected {to}. "
-                "See the history of changes, and decide again",
+                Message(
+                    "nothing was changed: a rollback leads to {}, and you expected {}. See the "
+                    "history of changes, and decide again",
+                    earlier[-1],
+                    to,
+                ),
                 "version",
             )
         model = self._registry.load(slot, earlier[-1])
@@ -121,8 +145,12 @@ class Deployment:
         standing = [each for each in self._objections(slot, model) if each not in set_aside]
         if against := in_one_sentence(standing):
             raise ConflictError(
-                f"there is no going back to {model.version}, because {against}. Promote it, and "
-                "give a reason as `override`"
+                Message(
+                    "there is no going back to {}, because {}. Promote it, and give a reason as "
+                    "`override`",
+                    model.version,
+                    against,
+                )
             )
         self._store.roll_back(slot, model.version, who, note, live)
         self._registry.reconcile()
@@ -142,7 +170,7 @@ class Deployment:
         self._registry.reconcile(slot.role)
         return version
 
-    def _objections(self, slot: Slot, model: Model) -> list[str]:
+    def _objections(self, slot: Slot, model: Model) -> list[Message]:
         return objections(model.manifest, slot.unit, self._plant.units[slot.unit])
 
     def _checked(self, slot: Slot, model: Model) -> Model:
@@ -156,7 +184,11 @@ class Deployment:
         live_manifest = live.manifest if live else None
         if lacking := lacking_signals(model.manifest, slot.unit, unit, stored, live_manifest):
             raise InputError(
-                f"the bundle needs signals that {slot.unit} lacks: {', '.join(lacking)}. Give each "
-                "an entry in the plant file, or store data under its name"
+                Message(
+                    "the bundle needs signals that {} lacks: {}. Give each an entry in the plant "
+                    "file, or store data under its name",
+                    slot.unit,
+                    name_list(lacking),
+                )
             )
         return model

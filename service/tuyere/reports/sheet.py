@@ -6,6 +6,7 @@ from typing import Any
 
 from tuyere.core.spreadsheets import ENCODING, write_rows
 from tuyere.reports.shift import Section, Sheet
+from tuyere_models.core.messages import Message
 from tuyere_models.files.columns import text_cell
 from tuyere_models.plant.unit import Unit
 
@@ -18,8 +19,9 @@ def report_csv(
     sheet = Sheet(unit.zone, say)
     tables = [(each.headings, each.rows(report[each.name], sheet)) for each in sections]
     rows: list[Sequence[Any]] = []
-    for (title, *headings), table in [(HEADINGS, [_first_row(report, sheet)]), *tables]:
-        rows += [[say(title)], list(map(say, headings)), *table, []]
+    for ids, table in [(HEADINGS, [_first_row(report, sheet)]), *tables]:
+        title, *headings = map(say, map(Message, ids))
+        rows += [[title], headings, *table, []]
     file = io.StringIO()
     write_rows(file, ([text_cell(c) if isinstance(c, str) else c for c in r] for r in rows), unit)
     return file.getvalue().encode(ENCODING)
@@ -27,7 +29,7 @@ def report_csv(
 
 def _first_row(report: dict[str, Any], sheet: Sheet) -> Sequence[Any]:
     span = sheet.time(report["from"]), sheet.time(report["to"]), report["timezone"]
-    begun = "not begun" if report["until"] == report["from"] else "in progress"
-    state = sheet.say("complete" if report["complete"] else begun)
-    data = "simulated" if report["simulated"] else "plant"
+    begun = Message("not begun") if report["until"] == report["from"] else Message("in progress")
+    state = sheet.say(Message("complete") if report["complete"] else begun)
+    data = Message("simulated") if report["simulated"] else Message("plant")
     return report["unit"], *span, state, sheet.time(report["until"]), sheet.say(data)

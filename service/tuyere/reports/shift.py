@@ -41,7 +41,7 @@ class Sheet(NamedTuple):
     """How the cells of the CSV file are written."""
 
     zone: ZoneInfo
-    say: Callable[[str], str]  # puts Tuyere's own words into the reader's language
+    say: Callable[[str], str]  # puts a Message or a Name into the reader's language
 
     def time(self, time: str | None) -> str | None:
         return time and f"{datetime.fromisoformat(time).astimezone(self.zone):%Y-%m-%d %H:%M:%S}"
@@ -53,7 +53,7 @@ class Section(NamedTuple):
     name: str
     applies: Callable[[Unit], bool]
     read: Callable[[Shift], Any]
-    headings: Sequence[str]  # the table's title, and then its columns
+    headings: Sequence[str]  # ids of messages: the table's title, and then its columns
     rows: Callable[[Any, Sheet], Rows]  # the table, from what `read` returned
     shape: Any = None  # the type of what `read` returns, for the API docs
     place: int = 2  # lower ones come first

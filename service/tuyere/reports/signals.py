@@ -10,6 +10,7 @@ import numpy as np
 from tuyere.reports.freshness import is_regular, latest_times, longest_silence
 from tuyere.reports.shift import LEAD, Rows, Section, Sheet, Shift
 from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.messages import Name, name_list
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.data.history import CARBON_OXIDES, History, Series
 from tuyere_models.data.windows import step_means
@@ -119,7 +120,7 @@ def _within(series: Series, start: int, end: int) -> tuple[Times, Floats]:
 def _level_rows(levels: list[dict[str, Any]], sheet: Sheet) -> Rows:
     for row in levels:
         figures = (row[name] for name in ("mean", "sd", "min", "max", "count"))
-        yield sheet.say(row["signal"]), row["unit"], *figures
+        yield sheet.say(Name(row["signal"])), row["unit"], *figures
 
 
 def _cast_rows(casts: list[dict[str, Any]], sheet: Sheet) -> Rows:
@@ -128,7 +129,7 @@ def _cast_rows(casts: list[dict[str, Any]], sheet: Sheet) -> Rows:
 
 def _gap_rows(gaps: list[dict[str, Any]], sheet: Sheet) -> Rows:
     for row in gaps:
-        signals = ", ".join(map(sheet.say, row["signals"]))
+        signals = sheet.say(name_list(row["signals"]))
         yield sheet.time(row["from"]), sheet.time(row["to"]), row["minutes"], signals
 
 

@@ -6,11 +6,11 @@ Unlike events from the intake, two with one key are never merged: the caller say
 from contextlib import nullcontext
 from typing import Any
 
-import orjson
 from sqlalchemy import Executable, bindparam, insert, select, update
 
 from tuyere.storage.database import Database, Transaction
 from tuyere.storage.schema import events
+from tuyere_models.core.messages import from_stored, to_stored
 from tuyere_models.core.times import EARLIEST
 from tuyere_models.data.events import Event
 
@@ -77,9 +77,9 @@ class EventLog:
         own = self._transaction
         with nullcontext(own) if own else self._database.reading() as connection:
             rows = connection.execute(query, self._own | values)
-            return [Event(self._kind, key, time, orjson.loads(body)) for key, time, body in rows]
+            return [Event(self._kind, key, time, from_stored(body)) for key, time, body in rows]
 
 
 def _row(event: Event, arrival: int) -> dict[str, Any]:
-    body = orjson.dumps(event.body).decode()
+    body = to_stored(event.body)
     return {"key": event.key, "time": event.time, "arrival": arrival, "body": body}

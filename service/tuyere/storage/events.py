@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager
 from itertools import groupby
 from typing import Any, TypeAlias
 
-import orjson
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from tuyere.storage.database import Database, Transaction, upsert
 from tuyere.storage.event_log import EventLog
 from tuyere.storage.schema import events, replaced_events
+from tuyere_models.core.messages import from_stored, to_stored
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent, Version, settle_events
 
 Identity: TypeAlias = tuple[str, str, int]  # an event's kind, key and time
@@ -53,7 +53,7 @@ def put_events(
         _keep_replaced(connection, replaced, settled)
     written = {"unit": unit, "arrival": arrival, "who": who}
     changed = [
-        vars(event) | written | {"body": orjson.dumps(event.body).decode()}
+        vars(event) | written | {"body": to_stored(event.body)}
         for identity, event in settled.items()
         if before.get(identity) != event
     ]
@@ -104,7 +104,7 @@ def read_versions(
     for (key, *present), rows in groupby(connection.execute(query), lambda row: row[:5]):
         replaced = [row[5:] for row in rows if row[5] is not None]
         yield [
-            Version(Event(kind, key, time, orjson.loads(body)), arrival, who)
+            Version(Event(kind, key, time, from_stored(body)), arrival, who)
             for time, body, arrival, who in (*replaced, present)
         ]
 
@@ -155,4 +155,4 @@ class EventStore:
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:
-    return Event(row.kind, row.key, row.time, orjson.loads(row.body))
+    return Event(row.kind, row.key, row.time, from_stored(row.body))

@@ -11,6 +11,7 @@ from tuyere.core.errors import ConflictError, NotFoundError
 from tuyere.storage.database import Database, insert_new, lock_unit, upsert
 from tuyere.storage.schema import bundles, model_changes, wanted_models
 from tuyere_models.core.errors import quoted
+from tuyere_models.core.messages import Message, Name, from_stored, to_stored
 from tuyere_models.core.times import now
 from tuyere_models.runtime.bundle import Bundle, Manifest
 
@@ -72,8 +73,13 @@ def in_place(slot: Slot, changes: Iterable[Change], expected: str | None = None)
     version = shadowed(changes) if slot.role == SHADOW else next(reversed(promoted(changes)), None)
     if expected not in (None, found := version or NO_VERSION):
         raise ConflictError(
-            f"nothing was changed: the {slot.role} version is {found}, and you expected "
-            f"{expected}. See the history of changes, and decide again",
+            Message(
+                "nothing was changed: the {} version is {}, and you expected {}. See the history "
+                "of changes, and decide again",
+                Name(slot.role),
+                Name(found),
+                Name(str(expected)),
+            ),
             "expected",
         )
     return version
@@ -127,7 +133,9 @@ class ModelStore:
         """Go back to `version`, which must still be the one before the live one."""
         with self._changing(slot, expected) as (connection, _):
             if promoted(_changes(connection, slot))[-2:-1] != [version]:
-                raise ConflictError("the live version was changed meanwhile: look, and try again")
+                raise ConflictError(
+                    Message("the live version was changed meanwhile: look, and try again")
+                )
             _want(connection, slot, Change("rollback", version, who, now(), note))
 
     @contextmanager
@@ -185,14 +193,20 @@ def _changes(connection: Connection, slot: Slot) -> list[Change]:
     query = select(model_changes).filter_by(unit=slot.unit, task=slot.task)
     rows = connection.execute(query.order_by(model_changes.c.id))
     return [
-        Change(row.action, row.version, row.who, row.time, row.note, row.overrode) for row in rows
+        Change(row.action, row.version, row.who, row.time, row.note, _objection(row.overrode))
+        for row in rows
     ]
 
 
+def _objection(stored: str | None) -> str | None:
+    """The first release stored its English, and not JSON."""
+    return from_stored(stored)["text"] if stored and stored.startswith("{") else stored
+
+
 def _append(connection: Connection, slot: Slot, change: Change) -> None:
-    connection.execute(
-        insert(model_changes), {"unit": slot.unit, "task": slot.task, **vars(change)}
-    )
+    overrode = change.overrode and to_stored({"text": change.overrode})
+    row = vars(change) | {"unit": slot.unit, "task": slot.task, "overrode": overrode}
+    connection.execute(insert(model_changes), row)
 
 
 def _want(connection: Connection, slot: Slot, change: Change) -> None:

@@ -1,6 +1,7 @@
 """Advice and decisions, from the shipped policy on its own simulated furnace."""
 
 import copy
+import re
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -346,7 +347,24 @@ def test_charging_void_advice_does_not_make_it_acceptable(shift, minutes_later):
     settle(shift, minutes_later)
     shift.charge(advice["matrix"])
     refused = shift.decide(advice, "accepted")
-    assert refused.status_code == 409 and "no longer stood" in refused.json()["detail"]
+    assert refused.status_code == 409 and "no longer valid" in refused.json()["detail"]
+
+
+def test_stored_advice_and_the_reason_why_it_is_void_are_read_back_in_chinese(shift):
+    advice = shift.ask()
+    shift.decide(advice, "rejected", note="Go back.").raise_for_status()
+    heat_the_top(shift)
+    shift.ask()
+    settle(shift, 90)
+    assert shift.log()["decisions"][0]["advice"]["reasons"] == advice["reasons"]
+    shift.api.headers["Accept-Language"] = "zh"
+    [decision], span = shift.log()["decisions"], {"from": advice["issued"]}
+    [reported, *_] = shift.api.get("/bf1/reports/shift", params=span).json()["advice"]
+    sheet = shift.api.get("/bf1/reports/shift", params=span | {"format": "csv"}).text
+    assert decision["note"] == "Go back." and reported["reasons"] == decision["advice"]["reasons"]
+    assert " ".join(reported["reasons"]) in sheet
+    refusal = shift.decide(advice, "accepted").json()["detail"]
+    assert "使建议作废" in refusal and not re.search("[a-z]{3}", f"{refusal}{reported['reasons']}")
 
 
 def test_advice_for_a_matrix_that_turns_out_not_to_be_in_force_cannot_be_taken(shift):

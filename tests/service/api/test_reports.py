@@ -16,6 +16,7 @@ from tuyere.reports.shift import shift_around
 from tuyere.storage.batches import write_batch
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Message
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.data.events import Event
 from tuyere_models.files.batches import Batch
@@ -154,7 +155,7 @@ def test_the_time_in_each_grade_is_what_the_ledger_said(worker):
 
 def decided(api, note):
     advice = {"id": "a", "issued": iso(T0 - HOUR), "action": "adjust", "changes": []}
-    advice["reasons"] = ["Go back."]
+    advice["reasons"] = [Message("Go back.")]
     body = {"who": "-Li", "decision": "rejected", "note": note, "advice": advice}
     events = [Event("decision", "a", T0 + MINUTE, body)]
     write_batch(api.service.database, "bf1", Batch(events=events), T0)

@@ -36,7 +36,7 @@ def derivations(text: str, unit: Unit) -> list[Message]:
     return sentences
 
 
-def forecast_doubts(forecast: Outcome, unit: Unit) -> list[str]:
+def forecast_doubts(forecast: Outcome, unit: Unit) -> list[Message]:
     """The forecast's doubts about readings, except those about assays, which advice ignores."""
     said = [forecast.message] if isinstance(forecast, Withheld) else forecast["reasons"]
     assays = tuple(f"{name} " for name, signal in unit.named_signals.items() if signal.sampled)
@@ -45,7 +45,7 @@ def forecast_doubts(forecast: Outcome, unit: Unit) -> list[str]:
 
 def missing_signals(
     ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit: Unit
-) -> list[str]:
+) -> list[Message]:
     """Names the `ignored` signals, and the `expected` levels that were unknown for half a day."""
     unknown = np.isnan(hours.levels[-REMEMBERED_HOURS:]).mean(axis=0) > 0.5
     signals = [*ignored, *(name for name in expected if name in np.array(LEVELS)[unknown])]
@@ -55,7 +55,7 @@ def missing_signals(
     return [Message("The advice was calculated without good values of {}.", name_list(names))]
 
 
-def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[str]:
+def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[Message]:
     """Names each level whose `daily` offset is past its limit, or large and `decides` the advice.
 
     A sensor that reads high or low looks the same as a real change in the furnace.
@@ -72,7 +72,7 @@ def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Ite
             yield reliance(level, unit)
 
 
-def reliance(level: int, unit: Unit) -> str:
+def reliance(level: int, unit: Unit) -> Message:
     # Pressure drop is taken at the normal blast, so the flow meter has a part in it.
     measured = sources(LEVELS[level], unit) + ["blast_volume"] * (level == DROP)
     return Message(

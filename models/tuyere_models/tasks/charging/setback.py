@@ -43,7 +43,7 @@ def grade_worsened(outcomes: Sequence[Outcome]) -> bool:
     return bool(poor[1].mean() - poor[0].mean() >= _WORSE_SHARE)
 
 
-def latest_signs(outcomes: Sequence[Outcome]) -> list[str]:
+def latest_signs(outcomes: Sequence[Outcome]) -> list[Message]:
     """The reasons of the newest poor grade, from the health at `graded_times`."""
     lately = (each for each in outcomes[len(outcomes) // 2 :] if not isinstance(each, Withheld))
     return next((each["reasons"] for each in lately if _is_poor(each)), [])

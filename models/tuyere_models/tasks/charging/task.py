@@ -73,7 +73,7 @@ class ChargingSettings(BaseModel, frozen=True):
 class _Advice:
     options: Options
     step: int
-    reasons: Sequence[str]
+    reasons: Sequence[Message]
     going_back: bool = False
 
 
@@ -213,7 +213,7 @@ class Charging(Task):
     def _forecast_at(self, history: History, at: int) -> Outcome:
         return self.forecast.answer_each(history, np.array([at]), no_departures(1))[0]
 
-    def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[str]:
+    def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[Message]:
         """A wrong reading can look like an upset."""
         return (
             caveats.forecast_doubts(self._forecast_at(history, at), unit) if self._guarded else []
@@ -249,7 +249,7 @@ class Charging(Task):
                 [Message("This model is the naive one: it always advises to hold the matrix.")],
             )
         age, interval = at - changed, unit.step_limits.interval
-        worse: list[str] = []
+        worse: list[Message] = []
         if DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval:
             worse = self._setback(unit, history, hours, changed)
         if age < interval:
@@ -273,7 +273,7 @@ class Charging(Task):
 
     def _setback(
         self, unit: BlastFurnace, history: History, hours: Hours, changed: int
-    ) -> list[str]:
+    ) -> list[Message]:
         """What has got worse since the last change, then the evidence. Empty if nothing has."""
         known = int(hours.ends[-1])
         if (rise := setback.drop_rise(hours, changed, known)) > self.settings.rare_rise:

@@ -28,7 +28,7 @@ _UNEXPLAINED = ("unfamiliar", "unconfirmed_stop")
 class Disturbance(NamedTuple):
     time: int
     is_stop: bool  # or a cut of blast; or else an upset
-    signs: Sequence[str] = ()
+    signs: Sequence[Message] = ()
 
 
 def grades_between(health: Health, history: History, start: int, end: int) -> dict[int, Outcome]:
@@ -55,7 +55,7 @@ def is_disturbed(health: Outcome) -> bool:
     return bool(health["grade"] <= OFF_BLAST or health.get("blast_cut"))
 
 
-def disturbed_now(grade: int, signs: Sequence[str]) -> Withheld:
+def disturbed_now(grade: int, signs: Sequence[Message]) -> Withheld:
     if grade == OFF_BLAST:
         return Withheld.of(STOPPED, "The furnace is off blast.")
     if grade > OFF_BLAST:
@@ -103,5 +103,5 @@ def _is_suspect(health: Outcome) -> bool:
     return bool(sum(chances) >= _MIN_SUSPICION)
 
 
-def _next(expires: int) -> str:
+def _next(expires: int) -> Message:
     return Message("New advice is due at {}.", iso(expires))

@@ -3,6 +3,9 @@
 from starlette.types import Scope
 
 from tuyere.core.errors import BusyError
+from tuyere_models.core.messages import Message
+
+BUSY = Message("the service is busy; send the request again")
 
 # Parsed, a body takes up to ten times its size.
 MAX_BODY_BYTES = 80 << 20

@@ -9,7 +9,7 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tuyere.api.middleware.capacity import Capacity
+from tuyere.api.middleware.capacity import BUSY, Capacity
 from tuyere.api.middleware.problems import refusal
 from tuyere.core import metrics
 from tuyere.core.logs import log_request
@@ -41,8 +41,7 @@ class Traffic:
                 await asyncio.sleep(0)
                 await self._app(scope, receive, watched)
             else:
-                busy = "the service has too many requests in hand; send this one again"
-                await refusal(scope, 429, busy)(scope, receive, watched)
+                await refusal(scope, 429, BUSY)(scope, receive, watched)
         finally:
             if admitted:
                 self._capacity.release(scope)

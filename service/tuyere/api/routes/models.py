@@ -8,16 +8,17 @@ from fastapi.responses import HTMLResponse
 from pydantic import AfterValidator, Field
 
 from tuyere.api import parts
-from tuyere.api.access import Anyone, Engineer
-from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, body_docs, parse_body, read_body
+from tuyere.api.access import Anyone, Call, Engineer
+from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, body_docs, parse_body, read_body, reply
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import ModelName, Reply
 from tuyere.api.schemas.requests import Body, TaskName, Text
 from tuyere.lifecycle.deployment import in_one_sentence, objections
 from tuyere.storage.models import NO_VERSION, Action, Slot, in_place
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import iso
-from tuyere_models.runtime.bundle import Score, unpack
+from tuyere_models.runtime.bundle import Manifest, Score, unpack
 
 router = APIRouter(prefix="/models/{task}", tags=["Models"])
 
@@ -124,26 +125,35 @@ async def upload(
     return VersionOut(version=version)
 
 
-@router.get("")
-def list_versions(call: Anyone, models: parts.Models, task: TaskName) -> Models:
+@router.get("", response_model=Models)
+def list_versions(call: Anyone, models: parts.Models, task: TaskName) -> Response:
     """The uploaded versions with their scores, and who changed what when. Oldest first."""
     changes = models.changes(slot := call.slot(task))
     uploads = [change.version for change in changes if change.action == "upload"]
     manifests = models.manifests(uploads)
-    shown = {"method", "trained_on", "scores", "lost_to_naive"}
-    return Models(
-        live=in_place(slot, changes),
-        shadow=in_place(slot.shadow, changes),
-        versions=[
-            ModelVersion(
-                version=v,
-                objection=in_one_sentence(objections(manifests[v], call.name, call.unit)),
-                **manifests[v].model_dump(include=shown),
-            )
-            for v in uploads
-        ],
-        history=[ModelChange(**vars(change) | {"time": iso(change.time)}) for change in changes],
+    return reply(
+        {
+            "live": in_place(slot, changes),
+            "shadow": in_place(slot.shadow, changes),
+            "versions": [_version_row(each, manifests[each], call) for each in uploads],
+            "history": [vars(change) | {"time": iso(change.time)} for change in changes],
+        }
     )
+
+
+def _version_row(version: str, manifest: Manifest, call: Call) -> dict[str, Any]:
+    """A bundle holds its scores' names as plain text, so they are translated as names."""
+    return {
+        "version": version,
+        "method": manifest.method,
+        "trained_on": manifest.trained_on,
+        "scores": [
+            dict(each) | {"target": Name(each.target), "measure": Name(each.measure)}
+            for each in manifest.scores
+        ],
+        "lost_to_naive": manifest.lost_to_naive,
+        "objection": in_one_sentence(objections(manifest, call.name, call.unit)),
+    }
 
 
 @router.put("/live", openapi_extra=body_docs(VersionIn, examples.VERSION))

@@ -9,7 +9,6 @@ from importlib import resources
 
 from babel.messages.pofile import read_po
 
-from tuyere.core.language.patterns import by_pattern
 from tuyere_models.core.messages import Message, Name
 
 
@@ -34,7 +33,7 @@ def in_chinese(text: object) -> str:
         return _name_in_chinese(text.id)
     if isinstance(text, Message) and (template := catalogue()["messages"].get(text.id)):
         return text.fill(template, map(in_chinese, text.arguments))
-    return by_pattern(str(text))
+    return str(text)
 
 
 def _name_in_chinese(name: str) -> str:

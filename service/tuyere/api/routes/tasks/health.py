@@ -15,6 +15,7 @@ from tuyere.api.schemas.requests import At, From
 from tuyere.reports.ledger_runs import minutes_of, runs
 from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere.storage.models import Slot
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.tasks import tasks_of
 from tuyere_models.tasks.health.conditions import Condition
@@ -86,9 +87,9 @@ def _time_in_grades(shift: Shift) -> dict[str, Any]:
 
 def _grade_rows(grades: dict[str, Any], sheet: Sheet) -> Rows:
     for grade, minutes in grades["minutes"].items():
-        yield int(grade), sheet.say(LABELS[int(grade)]), minutes
+        yield int(grade), sheet.say(Name(LABELS[int(grade)])), minutes
     for state in ("withheld", "unrecorded"):
-        yield None, sheet.say(state), grades[state]
+        yield None, sheet.say(Name(state)), grades[state]
 
 
 _HEADINGS = ("Time in each grade", "Grade", "State", "Minutes")

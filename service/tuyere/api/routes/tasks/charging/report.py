@@ -7,6 +7,7 @@ from tuyere.api.routes.tasks.charging.rules import TASK, charged_matrices
 from tuyere.api.routes.tasks.charging.schemas import Advised, Changed
 from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere.storage.models import Slot
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import iso, time_of
 from tuyere_models.data.events import Recent
 from tuyere_models.tasks.charging.steps import changes
@@ -38,9 +39,9 @@ def _advice(shift: Shift) -> list[dict[str, Any]]:
 def _advice_rows(advice: list[dict[str, Any]], sheet: Sheet) -> Rows:
     for row in advice:
         reasons = " ".join(map(sheet.say, row["reasons"]))
-        given = sheet.time(row["issued"]), sheet.say(row["action"]), reasons
+        given = sheet.time(row["issued"]), sheet.say(Name(row["action"])), reasons
         for each in row["decisions"]:
-            said = each["who"], sheet.say(each["decision"]), each["note"]
+            said = each["who"], sheet.say(Name(each["decision"])), each["note"]
             yield *given, sheet.time(each["time"]), *said
         if not row["decisions"]:
             yield given
@@ -58,8 +59,8 @@ def _matrices(shift: Shift) -> list[dict[str, Any]]:
 def _matrix_rows(matrices: list[dict[str, Any]], sheet: Sheet) -> Rows:
     for row in matrices:
         for each in row["changes"]:
-            what = sheet.say(each["material"]), sheet.say(each["setting"]), each["position"]
-            yield sheet.time(row["time"]), *what, each["from"], each["to"]
+            what = (sheet.say(Name(each[part])) for part in ("material", "setting"))
+            yield sheet.time(row["time"]), *what, each["position"], each["from"], each["to"]
         if not row["changes"]:
             yield (sheet.time(row["time"]),)
 

@@ -13,6 +13,7 @@ from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Joined, Message
 from tuyere_models.core.times import HOUR, MINUTE, time_of
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Recent
@@ -71,8 +72,10 @@ class ChargingRules(AdviceRules):
     def checked(self, setting: Setting) -> Setting:
         matrix, bounds = Matrix(**setting), BlastFurnace.of(self.stored.unit).matrix_bounds
         if faults := violations(with_idle_angles(matrix, bounds), bounds):
-            listed = "; ".join(faults[:_MAX_FAULTS_TOLD])
-            raise InputError(f"The unit's bounds do not allow this matrix: {listed}.", "matrix")
+            listed = Joined("{}; {}", *faults[:_MAX_FAULTS_TOLD])
+            raise InputError(
+                Message("The unit's bounds do not allow this matrix: {}.", listed), "matrix"
+            )
         return as_body(matrix)
 
     def objection(self, advice: Advice, at: int) -> Withheld | None:
