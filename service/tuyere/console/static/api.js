@@ -1,7 +1,7 @@
 // Requests to the public API, and the user's key.
 
 import { dateTime } from "./format.js";
-import { withDisplayNames, language, t } from "./words.js";
+import { language, t, withDisplayNames } from "./words.js";
 
 const KEY = "tuyere.key";
 const [TIMEOUT, LONG_TIMEOUT] = [10_000, 120_000];
@@ -48,8 +48,8 @@ function forReaders(unit) {
 }
 
 /**
- * Numbers in `query` are times. `read` takes a reply that is not JSON. A `slow` request is one that
- * may keep the service busy for a while.
+ * Numbers in `query` are times. `read` is "text" or "blob", for a reply that is not JSON. A `slow`
+ * request is one that may keep the service busy for a while.
  */
 export async function call(method, path, options = {}) {
   const { query = {}, json, body, read, unit, slow = method !== "GET" } = options;
@@ -65,7 +65,7 @@ export async function call(method, path, options = {}) {
       signal: AbortSignal.timeout(slow ? LONG_TIMEOUT : TIMEOUT),
     });
     if (reply.ok)
-      return read ? await read(reply) : JSON.parse(await reply.text(), forReaders(unit));
+      return read ? await reply[read]() : JSON.parse(await reply.text(), forReaders(unit));
     // A proxy refuses in HTML, for one when a bundle is too large for it.
     const problem = await reply.json().catch(() => ({}));
     const detail =

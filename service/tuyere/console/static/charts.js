@@ -2,7 +2,7 @@
 // unit's local time, so that a change of the clocks does not distort a line.
 
 import { h } from "./dom.js";
-import { DAY, HOUR, MINUTE, hourMinute, ms, utcOffset, thisMinute } from "./format.js";
+import { DAY, HOUR, MINUTE, hourMinute, ms, thisMinute, utcOffset } from "./format.js";
 
 const style = getComputedStyle(document.documentElement);
 export const colour = (name) => style.getPropertyValue(`--${name}`).trim();

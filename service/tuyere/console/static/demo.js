@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { button, h, show } from "./dom.js";
-import { failureFlag } from "./parts.js";
+import { attempt } from "./parts.js";
 import { t } from "./words.js";
 
 export function demoBar({ may, refresh }) {
@@ -11,12 +11,10 @@ export function demoBar({ may, refresh }) {
 
   function switchFor(label, on, method, path, json) {
     const control = button(label, async () => {
-      try {
+      await attempt(failure, async () => {
         await call(method, `demo/${path}`, { json });
         show(failure);
-      } catch (error) {
-        show(failure, failureFlag(error));
-      }
+      });
       refresh();
     });
     control.setAttribute("aria-pressed", on);

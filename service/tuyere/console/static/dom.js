@@ -1,5 +1,7 @@
 // Building the page. Text only ever becomes a text node, so no user's words can be markup.
 
+import { t } from "./words.js";
+
 const kept = (children) => children.flat(Infinity).filter((each) => each || each === 0);
 
 /** `h("p.note.old", {title}, children…)`. Attributes are optional; false children are dropped. */
@@ -30,7 +32,7 @@ export const button = (label, onclick, kind = "") =>
   h(`button.${kind}`, { type: "button", onclick }, label);
 
 /** A heading that starts with # marks a column of figures. */
-export function table(headings, rows, whenEmpty) {
+export function table(headings, rows, whenEmpty = t("None.")) {
   if (!rows.length) return h("p.quiet", whenEmpty);
   const kind = (column) => (headings[column].startsWith("#") ? "number" : "");
   const head = headings.map((text, column) => h(`th.${kind(column)}`, text.replace(/^#/, "")));

@@ -20,17 +20,19 @@ export const figure = (value, unit, label, detail, kind = "") =>
     detail && h("div.detail", detail),
   );
 
-/** Null where a withheld answer needs no attention, as with no model or a stopped furnace. */
-export const levelOfReason = ({ code }) =>
-  ["no_model", "no_matrices", "off_blast", "restart", "upset", "voided"].includes(code)
-    ? null
-    : "unknown";
+/** Codes of withheld answers that need no attention, as with no model or a stopped furnace. */
+const EXPECTED = ["no_model", "no_matrices", "off_blast", "restart", "upset", "voided"];
+const levelOfReason = ({ code }) => (code && !EXPECTED.includes(code) ? "unknown" : null);
 
-/** Shown in place of a figure. */
-export const noAnswer = (why, level) =>
-  h(`div.withheld.${level ?? ""}`, sign(level), h("div", h("b", t("No answer")), why));
+/** Shown in place of a figure. A reason without a code is shown as needing no attention. */
+export function withheld(reason) {
+  const level = levelOfReason(reason);
+  const words = h("div", h("b", t("No answer")), reason.message);
+  return h(`div.withheld.${level ?? ""}`, sign(level), words);
+}
 
-export const withheld = (reason) => noAnswer(reason.message, levelOfReason(reason));
+/** A withheld answer's reason, as a tile lists it. */
+export const attentionTo = (reason) => [levelOfReason(reason), reason.message];
 
 export const verdict = (level, words) => h(`p.verdict.${level ?? ""}`, sign(level), words);
 
@@ -41,10 +43,6 @@ export const sentences = (list) =>
   );
 
 export const trainedOn = (data) => (data === "plant" ? t("plant data") : t("simulated data"));
-
-/** Which model gave an answer. */
-export const modelLabel = ({ model }) =>
-  model && `${model.method} · ${trainedOn(model.trained_on)}`;
 
 export function unitChooser(units, chosen, onchoose) {
   const options = units.map(({ name }) =>
@@ -89,11 +87,20 @@ export const unitPage =
     };
   };
 
-/** A task's card, as `unitPage` takes it. `fill(unit)` asks for the answer and shows it. */
-export const refreshing = (panel, fill, ...otherPanels) => ({
-  element: [panel, ...otherPanels].map((each) => each.element),
-  refresh: (unit) => panel.update(() => fill(unit)),
-});
+/** A task's card, as `unitPage` takes it. `fill(unit)` gets, shows and returns the answer. */
+export function taskCard(panel, fill, ...otherPanels) {
+  async function work(unit) {
+    const model = (await fill(unit))?.model;
+    show(panel.aside, model && `${model.method} · ${trainedOn(model.trained_on)}`);
+  }
+  return {
+    element: [panel, ...otherPanels].map((each) => each.element),
+    refresh: (unit) => panel.update(() => work(unit)),
+  };
+}
+
+/** Runs `work`. If its request fails, `place` says why. */
+export const attempt = (place, work) => work().catch((error) => show(place, failureFlag(error)));
 
 /** Why a request failed. Any other error is a bug in the console, and is thrown again. */
 export function failureFlag(error) {

@@ -5,7 +5,7 @@ import { chargingCard, decisionsOn, isOpen } from "../tasks/charging/card.js";
 import { drawDay, gradeFigure, healthCard, levelOfGrade } from "../tasks/health.js";
 import { drawSilicon, siliconCard, siliconFigure } from "../tasks/silicon.js";
 import { forecastCard } from "../tasks/forecast.js";
-import { levelOfReason, unitPage, withheld } from "../parts.js";
+import { attentionTo, unitPage, withheld } from "../parts.js";
 import { listed, t } from "../words.js";
 
 export const page = unitPage(healthCard, forecastCard, siliconCard, chargingCard);
@@ -16,7 +16,7 @@ export async function summary(unit) {
   );
   const [health, silicon, advice] = answers;
   const attention = answers.flatMap(({ reason }) =>
-    reason && !unit.data.stale ? [[levelOfReason(reason), reason.message]] : [],
+    reason && !unit.data.stale ? [attentionTo(reason)] : [],
   );
   if (health.result) {
     const { grade, reasons, ignored } = health.result;

@@ -1,24 +1,37 @@
 // A task's versions, their scores, and the changes that an engineer may make.
 
-import { Refusal, unitPath, call } from "../api.js";
+import { Refusal, call, unitPath } from "../api.js";
 import { button, h, link, show, table } from "../dom.js";
 import { MINUTE, dateTime, decimalsFor, fixed } from "../format.js";
-import { card, failureFlag, dialog, flag, noteField, trainedOn, unitChooser } from "../parts.js";
+import {
+  attempt,
+  card,
+  dialog,
+  failureFlag,
+  flag,
+  noteField,
+  trainedOn,
+  unitChooser,
+} from "../parts.js";
 import { named, t } from "../words.js";
 import { scorecardOf } from "./scorecard.js";
+
+/** Each change's label, HTTP method and path. */
+const CHANGES = {
+  shadow: [t("Shadow"), "PUT", "shadow"],
+  promote: [t("Promote"), "PUT", "live"],
+  rollback: [t("Roll back"), "POST", "rollback"],
+  withdraw: [t("Withdraw"), "DELETE", "live"],
+  unshadow: [t("Stop the shadow"), "DELETE", "shadow"],
+};
 
 const objectionFlag = (objection) => flag("warning", t("Objection: {}.", objection));
 
 export function modelsPage({ units, unit, detail, may, refresh }) {
   const task = unit.tasks.includes(detail) ? detail : unit.tasks[0];
   const path = (...parts) => unitPath(unit, "models", task, ...parts);
-  const [list, tools, outcome, scores, changes] = [
-    h("div"),
-    h("span"),
-    h("div", { role: "status" }),
-    h("div"),
-    h("div"),
-  ];
+  const [list, scores, changes, tools] = [h("div"), h("div"), h("div"), h("span")];
+  const outcome = h("div", { role: "status" });
   const file = h("input", {
     type: "file",
     accept: ".zip",
@@ -27,13 +40,8 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     onchange: upload,
   });
   const uploading = may.changeModels && [button(t("Upload a bundle"), () => file.click()), file];
-  const versions = card(
-    t("Versions"),
-    "versions",
-    list,
-    h("div.buttons", uploading, tools),
-    outcome,
-  );
+  const buttons = h("div.buttons", uploading, tools);
+  const versions = card(t("Versions"), "versions", list, buttons, outcome);
   const scorecard = card(t("Scorecard of the last 7 days"), "scorecard", scores);
   const history = card(t("History of changes"), "history", changes);
   let scored = { at: 0 };
@@ -42,21 +50,18 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     const [body] = file.files;
     if (!body) return;
     show(outcome, h("p.quiet", t("Checking {}…", body.name)));
-    try {
+    await attempt(outcome, async () => {
       const { version } = await call("POST", path(), { body });
-      show(
-        outcome,
-        flag("notice", t("Uploaded as {}. It is not used until it is promoted.", version)),
-      );
-    } catch (error) {
-      show(outcome, failureFlag(error));
-    }
+      const uploaded = t("Uploaded as {}. It is not used until it is promoted.", version);
+      show(outcome, flag("notice", uploaded));
+    });
     file.value = "";
     refresh();
   }
 
   /** `expected` is the live or shadow version that the page shows, and `version` the new one. */
-  function changeButton(label, explanation, method, ending, { expected, version, objection }) {
+  function changeButton(change, explanation, expected, version, objection) {
+    const [label, method, ending] = CHANGES[change];
     async function send(note) {
       const json = { version, [method === "PUT" ? "override" : "note"]: note };
       try {
@@ -71,10 +76,8 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       refresh();
     }
     return button(label, () => {
-      const note = noteField(
-        objection ? t("Your reason for promoting it anyway") : t("Note"),
-        Boolean(objection),
-      );
+      const prompt = objection ? t("Your reason for promoting it anyway") : t("Note");
+      const note = noteField(prompt, Boolean(objection));
       dialog({
         title: t("{}: {}", label, `${unit.name} · ${named(task)}`),
         content: [h("p", explanation), objection && objectionFlag(objection), note.element],
@@ -85,36 +88,22 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
   }
 
   async function openReport(version) {
-    try {
-      const srcdoc = await call("GET", path(version, "report"), { read: (reply) => reply.text() });
-      // An empty sandbox runs no script, and gives the report an origin that is not the console's.
-      const content = h("iframe.report", { sandbox: true, srcdoc, title: t("Training report") });
-      dialog({ title: `${t("Training report")} ${version}`, kind: "wide", content });
-    } catch (error) {
-      show(outcome, failureFlag(error));
-    }
+    const srcdoc = await call("GET", path(version, "report"), { read: "text" });
+    // An empty sandbox runs no script, and gives the report an origin that is not the console's.
+    const content = h("iframe.report", { sandbox: true, srcdoc, title: t("Training report") });
+    dialog({ title: `${t("Training report")} ${version}`, kind: "wide", content });
   }
 
   function row({ version, method, trained_on, scores: [score], objection }, { live, shadow }) {
     const decimals = score && decimalsFor(score.model, 4);
+    const asShadow = t("{} will run on the same data. Its answers go only to the ledger.", version);
+    const asLive = t("{} will give the answers that operators see.", version);
     const actions = may.changeModels &&
       version !== live && [
-        version !== shadow &&
-          changeButton(
-            t("Shadow"),
-            t("{} will run on the same data. Its answers go only to the ledger.", version),
-            "PUT",
-            "shadow",
-            { expected: shadow, version },
-          ),
-        changeButton(
-          t("Promote"),
-          t("{} will give the answers that operators see.", version),
-          "PUT",
-          "live",
-          { expected: live, version, objection },
-        ),
+        version !== shadow && changeButton("shadow", asShadow, shadow, version),
+        changeButton("promote", asLive, live, version, objection),
       ];
+    const report = button(t("Report"), () => attempt(outcome, () => openReport(version)));
     return [
       h("code", version),
       version === live
@@ -125,11 +114,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       [score && t("{}: {}", score.target, score.measure), objection && objectionFlag(objection)],
       fixed(score?.model, decimals),
       fixed(score?.naive, decimals),
-      h(
-        "div.buttons",
-        button(t("Report"), () => openReport(version)),
-        actions,
-      ),
+      h("div.buttons", report, actions),
     ];
   }
 
@@ -144,43 +129,18 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       `#${t("Naive")}`,
       "",
     ];
-    show(
-      list,
-      table(
-        headings,
-        models.versions.toReversed().map((each) => row(each, models)),
-        t("No bundle has been uploaded."),
-      ),
-    );
+    const uploaded = models.versions.toReversed().map((each) => row(each, models));
+    show(list, table(headings, uploaded, t("No bundle has been uploaded.")));
     const { live, shadow } = models;
     const earlier = promoted(models.history).at(-2);
+    const goesBack = t("{} will be live again, in place of {}.", earlier, live);
+    const goesOut = t("{} will be taken out of service. Operators will get no answer.", live);
     show(
       tools,
       may.changeModels && [
-        earlier &&
-          changeButton(
-            t("Roll back"),
-            t("{} will be live again, in place of {}.", earlier, live),
-            "POST",
-            "rollback",
-            { expected: live, version: earlier },
-          ),
-        live &&
-          changeButton(
-            t("Withdraw"),
-            t("{} will be taken out of service. Operators will get no answer.", live),
-            "DELETE",
-            "live",
-            { expected: live },
-          ),
-        shadow &&
-          changeButton(
-            t("Stop the shadow"),
-            t("Its answers stay in the ledger."),
-            "DELETE",
-            "shadow",
-            { expected: shadow },
-          ),
+        earlier && changeButton("rollback", goesBack, live, earlier),
+        live && changeButton("withdraw", goesOut, live),
+        shadow && changeButton("unshadow", t("Its answers stay in the ledger."), shadow),
       ],
       h("code", { hidden: true }, [earlier, live, shadow].join()), // so that `show` renews them
     );
@@ -196,10 +156,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
           each.overrode && h("div.quiet", t("Objection: {}.", each.overrode)),
         ],
       ]);
-    show(
-      changes,
-      table([t("Time"), t("Who"), t("Change"), t("Version"), t("Note")], rows, t("None.")),
-    );
+    show(changes, table([t("Time"), t("Who"), t("Change"), t("Version"), t("Note")], rows));
   }
 
   const chooser = unitChooser(units, unit, (name) => (location.hash = link("models", name, task)));
@@ -228,10 +185,8 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       // A week of answers takes the service a while to go through.
       if (local.now - scored.at < 5 * MINUTE) return;
       await scorecard.update(async () => {
-        const { tasks } = await call("GET", unitPath(unit, "scorecard"), {
-          query: { task },
-          slow: true,
-        });
+        const options = { query: { task }, slow: true };
+        const { tasks } = await call("GET", unitPath(unit, "scorecard"), options);
         show(scores, scorecardOf(tasks[task], local));
       });
       scored.at = local.now;

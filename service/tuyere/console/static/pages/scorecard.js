@@ -13,20 +13,12 @@ export function scorecardOf({ naive, live, shadow }, unit) {
     ...live.map((each) => [t("As live"), each]),
     ...shadow.map((each) => [t("As shadow"), each]),
   ];
-  if (!cards.length)
-    return h(
-      "p.quiet",
-      t("Nothing is scored yet. Answers that were calculated afterwards do not count."),
-    );
-  return [
-    h(
-      "p.quiet",
-      naive
-        ? t("Naive is {}.", naive)
-        : t("No stored data can prove this task's answers right or wrong."),
-    ),
-    cards.map(([role, card]) => version(role, card, naive, unit)),
-  ];
+  const empty = t("Nothing is scored yet. Answers that were calculated afterwards do not count.");
+  if (!cards.length) return h("p.quiet", empty);
+  const about = naive
+    ? t("Naive is {}.", naive)
+    : t("No stored data can prove this task's answers right or wrong.");
+  return [h("p.quiet", about), cards.map(([role, card]) => version(role, card, naive, unit))];
 }
 
 function version(role, card, naive, unit) {
@@ -43,7 +35,7 @@ function version(role, card, naive, unit) {
     h("h3", role, " ", h("code", card.version), ` · ${card.method}`),
     h("p", counted, codes.length > 0 && t(" Of those: {}.", joined(codes))),
     naive && scores(card.against_live?.length ? card.against_live : card.scores),
-    card.drift.filter((each) => each.drifted).map(drift),
+    card.drift.filter((each) => each.drifted).map((each) => flag("warning", drift(each))),
   );
 }
 
@@ -89,24 +81,10 @@ function scores(rows) {
 
 /** An input drifts by its median, or by the share of it that is new to the model. */
 function drift({ signal, median, outside, training_low: low, training_high: high, unit }) {
-  if (low <= median && median <= high) {
-    return flag(
-      "warning",
-      t(
-        "Drift: {} was outside its training range for {} % of the answers.",
-        named(signal),
-        fixed(outside, 0),
-      ),
-    );
-  }
+  const [name, share] = [named(signal), fixed(outside, 0)];
+  if (low <= median && median <= high)
+    return t("Drift: {} was outside its training range for {} % of the answers.", name, share);
+  const now = `${rounded(median, 4)} ${unit}`.trim();
   const usual = range({ low, high }, decimalsFor(high, 4));
-  return flag(
-    "warning",
-    t(
-      "Drift: {} is about {}, and was mostly {} in training.",
-      named(signal),
-      `${rounded(median, 4)} ${unit}`.trim(),
-      usual,
-    ),
-  );
+  return t("Drift: {} is about {}, and was mostly {} in training.", name, now, usual);
 }

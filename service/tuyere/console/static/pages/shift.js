@@ -1,6 +1,6 @@
 // The shift report, to print or save.
 
-import { unitPath, call } from "../api.js";
+import { call, unitPath } from "../api.js";
 import { button, h, link, show, table } from "../dom.js";
 import {
   MINUTE,
@@ -15,7 +15,7 @@ import {
   shortTime,
 } from "../format.js";
 import { LABELS, levelOfGrade } from "../tasks/health.js";
-import { card, failureFlag, sign, unitChooser } from "../parts.js";
+import { attempt, card, sign, unitChooser } from "../parts.js";
 import { listed, named, t } from "../words.js";
 import { blowsTable } from "../tasks/slag-endpoint.js";
 
@@ -32,36 +32,19 @@ export function shiftPage({ units, unit, detail }) {
   let [report, fetched] = [null, 0];
 
   async function save() {
-    try {
-      const query = { from: report.from, to: report.to, format: "csv" };
-      const href = URL.createObjectURL(
-        await call("GET", path, { query, slow: true, read: (reply) => reply.blob() }),
-      );
-      h("a", {
-        href,
-        download: `${unit.name}-${dateTime(report.from, unit).replace(" ", "-").replace(":", "")}.csv`,
-      }).click();
-      URL.revokeObjectURL(href);
-      show(failure);
-    } catch (error) {
-      show(failure, failureFlag(error));
-    }
+    const query = { from: report.from, to: report.to, format: "csv" };
+    const href = URL.createObjectURL(await call("GET", path, { query, slow: true, read: "blob" }));
+    const start = dateTime(report.from, unit).replace(" ", "-").replace(":", "");
+    h("a", { href, download: `${unit.name}-${start}.csv` }).click();
+    URL.revokeObjectURL(href);
+    show(failure);
   }
 
   const chooser = unitChooser(units, unit, (name) => go(name, detail));
+  const goTo = h("label.inline", t("Go to"), jump);
+  const title = h("div.title", h("h1", t("Shift report")), chooser, goTo, steps);
   return {
-    element: h(
-      "div.report",
-      h(
-        "div.title",
-        h("h1", t("Shift report")),
-        chooser,
-        h("label.inline", t("Go to"), jump),
-        steps,
-      ),
-      failure,
-      panel.element,
-    ),
+    element: h("div.report", title, failure, panel.element),
     refresh: (local) =>
       panel.update(async () => {
         if (local.now - fetched < MINUTE) return;
@@ -76,7 +59,7 @@ export function shiftPage({ units, unit, detail }) {
           ),
           next,
           button(t("Print"), () => print(), "main"),
-          button(t("Save as CSV"), save, "main"),
+          button(t("Save as CSV"), () => attempt(failure, save), "main"),
         );
         // Times within the report's first day need no date.
         const day = { ...local, now: ms(report.from) };
@@ -161,7 +144,6 @@ const casts = (rows, unit) =>
       fixed(row.s, 3),
       fixed(row.hot_metal_temperature, 0),
     ]),
-    t("None."),
   );
 
 const heats = (rows, unit) =>
@@ -171,7 +153,6 @@ const heats = (rows, unit) =>
       ...[heat, shortTime(time, unit), fixed(tap_temperature, 0), fixed(answer?.result?.value, 0)],
       answer?.result ? range(answer.result, 0) : answer?.reason.message,
     ]),
-    t("None."),
   );
 
 const gaps = (rows, unit) =>
@@ -183,7 +164,6 @@ const gaps = (rows, unit) =>
       duration(row.minutes * MINUTE),
       listed(row.signals),
     ]),
-    t("None."),
   );
 
 function matrices(rows, unit) {
@@ -197,7 +177,6 @@ function matrices(rows, unit) {
   return table(
     [t("Time"), t("Change")],
     rows.map((row) => [shortTime(row.time, unit), listedChanges(row)]),
-    t("None."),
   );
 }
 
@@ -220,6 +199,5 @@ function advice(rows, unit) {
       row.reasons.join(" "),
       decisions(row),
     ]),
-    t("None."),
   );
 }

@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, verticalLine, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
 import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range, thisMinute } from "../format.js";
-import { card, figure, refreshing, sentences, modelLabel, withheld } from "../parts.js";
+import { card, figure, sentences, taskCard, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 /** Each one's unit and decimals. */
@@ -36,13 +36,12 @@ export function forecastCard() {
     rows.map((row) => h("div.trend", row.now, row.plot, row.later)),
     key,
   );
-  return refreshing(panel, async (unit) => {
+  return taskCard(panel, async (unit) => {
     const at = thisMinute(unit);
     const [samples, answer] = await Promise.all([
       ask(unit, "samples", { from: at - BACK, signal: Object.keys(SIGNALS), step: "1min" }),
       ask(unit, "forecast", { at }),
     ]);
-    show(panel.aside, modelLabel(answer));
     const { reason, result } = answer;
     show(
       doubts,
@@ -51,6 +50,7 @@ export function forecastCard() {
     );
     for (const row of rows)
       showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), result);
+    return answer;
   });
 }
 

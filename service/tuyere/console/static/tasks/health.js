@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { chart, colour, dayAxis, draw } from "../charts.js";
 import { h, show } from "../dom.js";
 import { hourMinute, ms } from "../format.js";
-import { SIGNS, card, refreshing, sentences, sign, modelLabel, withheld } from "../parts.js";
+import { SIGNS, card, sentences, sign, taskCard, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 /** By grade. Grade 5 (off blast) is a state of its own, not a level between 4 and 6. */
@@ -41,15 +41,15 @@ export function gradeFigure({ grade, conditions = [], blast_cut }) {
 export function healthCard() {
   const [now, day] = [h("div.now"), chart(t("The grade in the last 24 h"), "day")];
   const panel = card(t("Health"), "health", now, h("h3", t("The grade in the last 24 h")), day);
-  return refreshing(panel, async (unit) => {
+  return taskCard(panel, async (unit) => {
     const [answer] = await Promise.all([ask(unit, "health"), drawDay(day, unit)]);
-    show(panel.aside, modelLabel(answer));
     show(
       now,
       answer.result
         ? [gradeFigure(answer.result), sentences(answer.result.reasons)]
         : withheld(answer.reason),
     );
+    return answer;
   });
 }
 

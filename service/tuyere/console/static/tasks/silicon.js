@@ -3,8 +3,8 @@
 import { ask } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, verticalLine, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
-import { DAY, HOUR, fixed, hourMinute, ms, range, thisMinute, shortTime } from "../format.js";
-import { card, figure, refreshing, sentences, modelLabel, withheld } from "../parts.js";
+import { DAY, HOUR, fixed, hourMinute, ms, range, shortTime, thisMinute } from "../format.js";
+import { card, figure, sentences, taskCard, withheld } from "../parts.js";
 import { t } from "../words.js";
 
 const ARROWS = { up: "↑", down: "↓", steady: "→" };
@@ -21,20 +21,20 @@ export function siliconCard() {
   const [figures, doubts, plot] = [h("div.figures"), h("div"), chart(t("Silicon"))];
   const key = legend(["dot", t("Measured")], ["dashed", t("Predicted")], ["band", t("90 % band")]);
   const panel = card(t("Hot-metal silicon"), "silicon", figures, doubts, plot, key);
-  return refreshing(panel, async (unit) => {
+  return taskCard(panel, async (unit) => {
     const answer = await ask(unit, "silicon", { at: thisMinute(unit) });
     const { times, values } = await drawSilicon(plot, unit, answer);
     const { result, reason } = answer;
     // The arrows point from this mean, which may lie far from the newest assay.
     const mean = result && t("period mean {}", fixed(result.last, 2));
     const label = times.length > 0 && t("Assay {}", shortTime(times.at(-1), unit));
-    show(panel.aside, modelLabel(answer));
     show(
       figures,
       label && figure(fixed(values.at(-1), 2), "%", label, mean),
       result?.steps.map((step) => siliconFigure(step, unit)) ?? withheld(reason),
     );
     show(doubts, result?.reasons.length > 0 && sentences(result.reasons));
+    return answer;
   });
 }
 

@@ -1,15 +1,15 @@
 // Slag end point: the flame, the stage of the blow, and whether the end point has been called.
 
-import { ask, unitPath, call } from "../api.js";
+import { ask, call, unitPath } from "../api.js";
 import {
   band,
   chart,
   colour,
   dayAxis,
   draw,
+  escaped,
   legend,
   line,
-  escaped,
   timeAxis,
   verticalLine,
 } from "../charts.js";
@@ -20,22 +20,12 @@ import {
   age,
   duration,
   fixed,
+  hourMinuteSecond,
   ms,
   range,
-  hourMinuteSecond,
   shortTime,
 } from "../format.js";
-import {
-  card,
-  figure,
-  flag,
-  levelOfReason,
-  noAnswer,
-  refreshing,
-  modelLabel,
-  verdict,
-  withheld,
-} from "../parts.js";
+import { attentionTo, card, figure, flag, taskCard, verdict, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 // Limits on the time since a blow's last frame.
@@ -44,6 +34,7 @@ const PAUSED = MINUTE; // after this its figures are shown as old
 const ABANDONED = 30 * MINUTE; // until this, a blow that stopped without a call is pointed out
 const SLOT = 10_000; // ms; one answer is drawn for each
 const PAGE = 2000; // ledger entries in one request
+const MINUTES_AXIS = { ticksuffix: ` ${t("min")}`, rangemode: "tozero" };
 
 /** A withheld frame has no result, so the call is read from the list of blows. */
 async function blowState(unit) {
@@ -66,7 +57,7 @@ function callStatus({ blow, blowing, silence }, unit) {
 }
 
 function figuresOf({ answer: { result, reason }, blowing, silence }, kind) {
-  if (!blowing && reason?.code === "stale") return noAnswer(reason.message);
+  if (!blowing && reason?.code === "stale") return withheld({ message: reason.message });
   if (reason) return withheld(reason);
   const left = result.minutes_left;
   const likelihood = t("{} % likely", Math.floor(100 * result.probabilities[result.stage]));
@@ -98,7 +89,7 @@ export async function summary(unit) {
   const { reason } = now.answer;
   const attention = [
     callStatus(now, unit),
-    ...(reason && now.blowing ? [[levelOfReason(reason), reason.message]] : []),
+    ...(reason && now.blowing ? [attentionTo(reason)] : []),
     ...warningsOf(now),
   ];
   const idle = figure(t("No blow in progress"), null, null, null, "worded");
@@ -120,19 +111,14 @@ function drawBlows(place, unit, blows) {
     hovertext: blows.map((each, n) => `${escaped(each.blow)}  ${duration(lengths[n])}`),
     hoverinfo: "text",
   };
-  draw(place, [bars], {
-    xaxis: dayAxis(unit),
-    yaxis: { ticksuffix: ` ${t("min")}`, rangemode: "tozero" },
-  });
+  draw(place, [bars], { xaxis: dayAxis(unit), yaxis: MINUTES_AXIS });
 }
 
 export function slagEndpointCard() {
   const [headline, figures, remarks, list] = [h("div"), h("div.figures"), h("div"), h("div.list")];
   const flame = h("img.flame", { alt: t("The latest frame"), hidden: true });
-  const [stages, countdown] = [
-    chart(t("The stage over the blow"), "stages"),
-    chart(t("Blowing time left"), "fills"),
-  ];
+  const stages = chart(t("The stage over the blow"), "stages");
+  const countdown = chart(t("Blowing time left"), "fills");
   const frame = card(t("The latest frame"), "frame", flame);
   const main = card(t("Slag end point"), "call", headline, figures, remarks);
   const key = legend(
@@ -161,9 +147,7 @@ export function slagEndpointCard() {
       }
       more = entries.length === PAGE;
     }
-    const picture = await call("GET", unitPath(unit, "slag-endpoint", "frame"), {
-      read: (reply) => reply.blob(),
-    });
+    const picture = await call("GET", unitPath(unit, "slag-endpoint", "frame"), { read: "blob" });
     URL.revokeObjectURL(flame.src);
     flame.src = URL.createObjectURL(picture);
     seen.last = blow.last_frame;
@@ -172,7 +156,6 @@ export function slagEndpointCard() {
   async function fill(unit) {
     const now = await blowState(unit);
     const { blow } = now;
-    show(main.aside, modelLabel(now.answer));
     show(headline, verdict(...callStatus(now, unit)));
     show(figures, figuresOf(now, "huge"));
     show(
@@ -187,13 +170,14 @@ export function slagEndpointCard() {
         : t("No data"),
     );
     flame.hidden = stages.hidden = countdown.hidden = key.hidden = !blow;
-    if (!blow) return;
+    if (!blow) return now.answer;
     await fetchNew(unit, blow);
     flame.classList.toggle("old", now.silence > PAUSED);
     show(course.aside, t("Blow {}", blow.blow));
     drawCourse(stages, countdown, unit, blow, [...seen.answers.values()]);
+    return now.answer;
   }
-  return refreshing(main, fill, frame, course, earlier);
+  return taskCard(main, fill, frame, course, earlier);
 }
 
 export const blowsTable = (unit, blows) =>
@@ -205,18 +189,13 @@ export const blowsTable = (unit, blows) =>
       each.called_at ? hourMinuteSecond(each.called_at, unit) : NOTHING,
       duration(ms(each.last_frame) - ms(each.first_frame)),
     ]),
-    t("None."),
   );
 
 function drawCourse(stages, countdown, unit, blow, answers) {
   const names = Object.keys(answers.findLast((each) => each.result)?.result.probabilities ?? {});
   const left = answers.at(-1)?.result?.minutes_left?.high ?? 0;
-  const xaxis = timeAxis(
-    unit,
-    ms(blow.first_frame),
-    ms(blow.last_frame) + (Math.ceil(left) + 1) * MINUTE,
-    10,
-  );
+  const end = ms(blow.last_frame) + (Math.ceil(left) + 1) * MINUTE;
+  const xaxis = timeAxis(unit, ms(blow.first_frame), end, 10);
   const shared = {
     xaxis,
     shapes: blow.called_at ? [verticalLine(ms(blow.called_at), "dot")] : [],
@@ -245,16 +224,11 @@ function drawCourse(stages, countdown, unit, blow, answers) {
     yaxis: { ...rows, range: [-1.5, names.length - 0.5], tickfont: { size: 15 } },
   });
   const timed = answers.filter((each) => each.result?.minutes_left);
-  const [times, part] = [
-    timed.map((each) => each.at),
-    (name) => timed.map((each) => each.result.minutes_left[name]),
-  ];
+  const times = timed.map((each) => each.at);
+  const part = (name) => timed.map((each) => each.result.minutes_left[name]);
   const traces = [
     band(times, { low: part("low"), high: part("high") }),
     line(unit, times, part("value")),
   ];
-  draw(countdown, traces, {
-    ...shared,
-    yaxis: { ticksuffix: ` ${t("min")}`, rangemode: "tozero" },
-  });
+  draw(countdown, traces, { ...shared, yaxis: MINUTES_AXIS });
 }

@@ -1,20 +1,10 @@
 // Tap temperature: the newest heat, and the heats before it against their measurements.
 
 import { ask } from "../api.js";
-import { chart, colour, draw, legend, escaped, timeAxis } from "../charts.js";
+import { chart, colour, draw, escaped, legend, timeAxis } from "../charts.js";
 import { h, show } from "../dom.js";
-import { DAY, HOUR, age, fixed, hourMinute, ms, range, signed, shortTime } from "../format.js";
-import {
-  card,
-  figure,
-  flag,
-  levelOfReason,
-  noAnswer,
-  refreshing,
-  modelLabel,
-  verdict,
-  withheld,
-} from "../parts.js";
+import { DAY, HOUR, age, fixed, hourMinute, ms, range, shortTime, signed } from "../format.js";
+import { attentionTo, card, figure, flag, taskCard, verdict, withheld } from "../parts.js";
 import { listed, named, t } from "../words.js";
 
 const MAX_BARS = 12; // smaller contributions share one more bar
@@ -31,7 +21,8 @@ async function recentHeats(unit) {
 
 function predicted(heat, unit, kind) {
   if (!heat) return h("p.quiet", t("No heat has been posted or asked about."));
-  if (!heat.answer) return noAnswer(t("No prediction was made for heat {}.", heat.heat));
+  if (!heat.answer)
+    return withheld({ message: t("No prediction was made for heat {}.", heat.heat) });
   const { result, reason } = heat.answer;
   if (reason) return withheld(reason);
   const label = t("Heat {}, predicted for {}", heat.heat, shortTime(heat.time, unit));
@@ -64,7 +55,7 @@ export async function summary(unit) {
   // A model's low skill is the same for every heat, so the tile leaves it out.
   const warnings = (result?.warnings ?? []).filter(({ code }) => code !== "low_skill");
   const attention = reason
-    ? [[levelOfReason(reason), reason.message]]
+    ? [attentionTo(reason)]
     : warnings.map((each) => [levelOfWarning(each), each.message]);
   return {
     state: predicted(heat, unit, ""),
@@ -75,17 +66,10 @@ export async function summary(unit) {
 }
 
 export function tapTemperatureCard() {
-  const [figures, remarks, sum, errors] = [
-    h("div.figures"),
-    h("div"),
-    h("p.quiet"),
-    h("div.figures"),
-  ];
-  const [bars, history] = [
-    chart(t("Effect of each input"), "fills"),
-    chart(t("Recent heats"), "fills"),
-  ];
-  const headline = h("div");
+  const [headline, figures, remarks] = [h("div"), h("div.figures"), h("div")];
+  const [sum, errors] = [h("p.quiet"), h("div.figures")];
+  const bars = chart(t("Effect of each input"), "fills");
+  const history = chart(t("Recent heats"), "fills");
   const main = card(t("Tap temperature"), "heat", headline, figures, remarks);
   const parts = card(t("Effect of each input"), "contributions", sum, bars);
   const key = legend(
@@ -98,7 +82,6 @@ export function tapTemperatureCard() {
     const heats = await recentHeats(unit);
     const heat = heats.at(-1);
     const result = heat?.answer?.result;
-    show(main.aside, heat?.answer && modelLabel(heat.answer));
     show(headline, needsProbe(heat, unit) && verdict("warning", t("Take another probe")));
     show(figures, predicted(heat, unit, "huge"), heat && measured(heat, unit));
     show(
@@ -118,8 +101,9 @@ export function tapTemperatureCard() {
     show(recent.aside, upToLast(heats, unit));
     show(errors, errorFigures(heats));
     drawHeats(history, unit, heats);
+    return heat?.answer;
   }
-  return refreshing(main, fill, parts, recent);
+  return taskCard(main, fill, parts, recent);
 }
 
 function measured({ tap_temperature: value, answer, time }, unit) {
@@ -198,10 +182,8 @@ function drawHeats(place, unit, heats) {
     hovertemplate: "%{text}  <b>%{y:.0f} °C</b><extra></extra>",
     marker: { size: 10, color: colour("ink"), ...marker },
   });
-  const [answered, known] = [
-    heats.filter((each) => each.answer?.result),
-    heats.filter((each) => each.tap_temperature !== null),
-  ];
+  const answered = heats.filter((each) => each.answer?.result);
+  const known = heats.filter((each) => each.tap_temperature !== null);
   const results = answered.map((each) => each.answer.result);
   const error_y = {
     array: results.map((r) => r.high - r.value),

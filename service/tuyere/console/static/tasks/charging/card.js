@@ -2,17 +2,8 @@
 
 import { ask } from "../../api.js";
 import { button, h, show, table } from "../../dom.js";
-import { DAY, range, signed, shortTime } from "../../format.js";
-import {
-  card,
-  figure,
-  flag,
-  refreshing,
-  sentences,
-  sign,
-  modelLabel,
-  withheld,
-} from "../../parts.js";
+import { DAY, range, shortTime, signed } from "../../format.js";
+import { card, figure, flag, sentences, sign, taskCard, withheld } from "../../parts.js";
 import { named, t } from "../../words.js";
 import { decide, modify, recordCharged, whatIf } from "./decisions.js";
 import { burdenPicture, matrixTable, sameMatrix } from "./matrix.js";
@@ -26,17 +17,10 @@ export const isOpen = (advice, decisions) =>
   decisions.every((each) => each.advice.id !== advice.id);
 
 export function chargingCard({ may, refresh }) {
-  const [verdict, grid, effects, actions, log] = [
-    h("div"),
-    h("div"),
-    h("div.figures"),
-    h("div.buttons"),
-    h("div.log"),
-  ];
-  const [picture, compared] = [
-    burdenPicture(),
-    comparison(["eta_co", "pressure_drop", "top_temperature"]),
-  ];
+  const [verdict, grid, effects] = [h("div"), h("div"), h("div.figures")];
+  const [actions, log] = [h("div.buttons"), h("div.log")];
+  const picture = burdenPicture();
+  const compared = comparison(["eta_co", "pressure_drop", "top_temperature"]);
   const expected = h(
     "div.expected",
     h("h3", t("Once the burden has descended")),
@@ -85,7 +69,7 @@ export function chargingCard({ may, refresh }) {
     ];
   }
 
-  return refreshing(panel, async (unit) => {
+  return taskCard(panel, async (unit) => {
     const [answer, decisions, { matrices }] = await Promise.all([
       ask(unit, "recommendation"),
       decisionsOn(unit),
@@ -99,7 +83,6 @@ export function chargingCard({ may, refresh }) {
       const gone = [t("This advice is no longer valid."), " ", answer.reason?.message];
       show(opened.place, advice?.id !== opened.id && flag("warning", gone));
     }
-    show(panel.aside, modelLabel(answer));
     show(
       verdict,
       advice
@@ -117,6 +100,7 @@ export function chargingCard({ may, refresh }) {
     }
     show(actions, buttons(shown, present && shown.last));
     show(log, decisions.length > 0 && logTable(unit, decisions));
+    return answer;
   });
 }
 

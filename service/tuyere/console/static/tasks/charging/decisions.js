@@ -1,6 +1,6 @@
 // What an operator can do from the advice card. Each is given what the card showed at that moment.
 
-import { unitPath, call } from "../../api.js";
+import { call, unitPath } from "../../api.js";
 import { h } from "../../dom.js";
 import { dialog, noteField } from "../../parts.js";
 import { t } from "../../words.js";

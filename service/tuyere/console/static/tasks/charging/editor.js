@@ -1,6 +1,6 @@
 // The what-if editor, in which an operator also modifies advice.
 
-import { ask, unitPath, call } from "../../api.js";
+import { ask, call, unitPath } from "../../api.js";
 import { button, h, show } from "../../dom.js";
 import { duration, ms, signed } from "../../format.js";
 import { failureFlag, flag, withheld } from "../../parts.js";
