@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.figures import print_table
+from benchmarks.health_upsets import warning
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.history import read_history
 from tuyere_models.data.samples import Readings, between
@@ -27,7 +28,7 @@ from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FU
 from tuyere_training.tasks.health.candidates import NETWORKS, fit_networks
 from tuyere_training.tasks.health.dataset import as_graded, samples_of
 from tuyere_training.tasks.health.labels import labelled
-from tuyere_training.tasks.health.scoring import confusion, measures, warning
+from tuyere_training.tasks.health.scoring import confusion, measures
 from tuyere_training.tasks.health.timeline import Timeline
 
 SEEDS = range(3000, 3006)

@@ -20,7 +20,7 @@ from tuyere_models.plant.file import parse_plant
 from tuyere_models.runtime.bundle import recorded, unpack
 from tuyere_models.tasks.loading import load_model, same_answer
 from tuyere_training.pipeline.records import Selection, read_records
-from tuyere_training.tasks.health.scoring import flagged, warning
+from tuyere_training.tasks.health.scoring import flagged
 
 PLANT = (EXAMPLES / "bf-upsets.toml").read_text(encoding="utf-8")
 ZONE = "Asia/Shanghai"
@@ -28,6 +28,14 @@ BLAST, TOP_PRESSURE = "冷风流量", "顶压"
 CUT = 0.9
 METER_FAILURE = slice("2012-10-11 15:27", "2012-10-11 16:22")  # the ends of its whole minutes
 SERVED_EVERY, POSTED_EVERY = 13, 97  # minutes
+
+
+def warning(grades, cut):
+    """For how many minutes an alarm had been on when the blast was cut, in minute `cut`."""
+    minutes = np.flatnonzero(flagged(grades[:cut]))
+    if not len(minutes) or minutes[-1] < cut - 1:
+        return 0
+    return int(cut - minutes[np.diff(minutes, prepend=-2) > 1][-1])
 
 
 def calibrate(site, data, log_file, log):

@@ -16,8 +16,7 @@ from tuyere_training.pipeline.fitted import Job, trainer_of
 from tuyere_training.pipeline.records import Selection
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.histories import DEMO_SEED, blast_furnace, converter, eaf
-from tuyere_training.tasks.health.networks import WEIGHTS
-from tuyere_training.tasks.health.pretraining import rebuild_weights
+from tuyere_training.tasks.health.learning import rebuild_weights
 
 _UNITS = (blast_furnace, eaf, converter)
 # Each one's task and method.
@@ -46,5 +45,5 @@ def rebuild(folder: Path, wanted: Collection[str]) -> None:
 
 if __name__ == "__main__":
     if not sys.argv[1:]:
-        rebuild_weights(WEIGHTS)
+        rebuild_weights()
     rebuild(Path(str(resources.files("tuyere_models") / "reference")), sys.argv[1:] or BUNDLES)

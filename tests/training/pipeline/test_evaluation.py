@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tuyere_training.pipeline.evaluation import interval
+from tuyere_training.pipeline.evaluation import first_unless_beaten, interval
 
 
 def test_an_interval_covers_nine_in_ten_new_misses():
@@ -17,3 +17,10 @@ def test_an_interval_covers_nine_in_ten_new_misses():
 def test_each_bound_is_a_twentieth_of_one_more_than_the_rows_from_its_end(rows, rank):
     misses = np.arange(rows) - (rows - 1) / 2
     assert interval(misses) == (misses[rank - 1], misses[-rank])
+
+
+def test_the_first_candidate_stays_unless_another_is_better_beyond_chance():
+    first = np.random.default_rng(0).normal(size=1000)
+    errors = {"first": first, "lucky once": np.where(np.arange(1000) < 50, 0, first)}
+    assert first_unless_beaten(errors) == "first"
+    assert first_unless_beaten(errors | {"best": 0.8 * first, "better": 0.9 * first}) == "best"

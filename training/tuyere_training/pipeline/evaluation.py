@@ -1,14 +1,18 @@
-"""Which rows train, validate and test a model, and the interval that held-out rows give it."""
+"""Judging models on rows that they were not fitted on: the split, the interval and the choice."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.times import iso
 from tuyere_models.runtime.estimates import COVERAGE
+from tuyere_models.scoring.chance import Gain
 
 TRAINING, BEFORE_TEST = 0.70, 0.85  # shares of the rows
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -49,3 +53,20 @@ def interval(misses: Floats) -> tuple[float, float]:
     # Rounded first, since 1 − 0.9 is a little less than 0.1 in floating point.
     outside = max(int(round((len(ordered) + 1) * (1 - COVERAGE) / 2, 6)), 1)
     return min(float(ordered[outside - 1]), 0.0), max(float(ordered[-outside]), 0.0)
+
+
+def _gains_beyond_chance(errors: Floats, than: Floats) -> bool:
+    gain = Gain.of(errors, than, np.zeros_like(than))
+    return gain.mean > gain.margin
+
+
+def first_unless_beaten(
+    errors: Mapping[Key, Floats], beats: Callable[[Floats, Floats], bool] = _gains_beyond_chance
+) -> Key:
+    """The best of the candidates that clearly beat the first, or else the first.
+
+    Among many candidates, one is always ahead by chance. The errors are paired and in time order.
+    """
+    first = next(iter(errors))
+    winners = [key for key, each in errors.items() if beats(each, errors[first])]
+    return min(winners, key=lambda key: np.nanmean(np.abs(errors[key])), default=first)

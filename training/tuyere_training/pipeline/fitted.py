@@ -1,11 +1,11 @@
 """What a task's trainer is given, and what it hands to the pipeline."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -19,6 +19,7 @@ from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.records import Records, Selection, read_records
 
 CHECKS = 200  # test questions that the export must answer, unless a task's answers are slow
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Job:
     progress: Progress = quietly
     event_log: Path | None = None  # the plant's record of its upsets
     using: Sequence[Path] = ()  # bundles of other tasks to build on
+
+    def with_progress(self, stage: str, items: Collection[_Item]) -> Iterator[_Item]:
+        for done, item in enumerate(items, 1):
+            yield item
+            self.progress(stage, done, len(items))
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,16 @@ class Trainer:
     read: Callable[[Sequence[Path], str, Unit, Selection, Reading], Records] = read_records
     reads_event_log: bool = False
     reads_bundles: bool = False
+
+
+def listed(errors: Mapping[str, float], chosen: str) -> list[Candidate]:
+    """The report's list, from each candidate's name and mean error."""
+    return [Candidate(name, error, name == chosen) for name, error in errors.items()]
+
+
+def served_method(methods: Collection[str], naive: str) -> str:
+    """The manifest's name for a model that is made of these methods."""
+    return "blend" if len(methods) > 1 else next(iter(methods), naive)
 
 
 def trainer_of(task: str) -> Trainer:

@@ -112,13 +112,12 @@ def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:
         model = load_model(unpack(bundle))
     except InputError as error:
         raise ExportError(str(error)) from None
-    for done, (question, expected) in enumerate(fitted.checks, 1):
+    for question, expected in job.with_progress("Checking the export", fitted.checks):
         served = model.answer(question)
         if not same_answer(recorded(expected), recorded(served)):
             raise ExportError(
                 f"at {iso(question.at)} the export gives {served}, and the trained model {expected}"
             )
-        job.progress("Checking the export", done, len(fitted.checks))
     return model
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.health_upsets import warning
 from tests.plants import readings
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.progress import quietly
@@ -187,7 +188,7 @@ def test_alarms_and_warnings_are_counted_by_runs_of_minutes():
     labels[300:340] = 3
     grades[[10, 12, 100]] = grades[285:345] = 4
     assert scoring.false_alarms(labels, grades) == 2
-    assert [scoring.warning(grades, cut) for cut in (200, 285, 310)] == [0, 0, 25]
+    assert [warning(grades, cut) for cut in (200, 285, 310)] == [0, 0, 25]
     assert scoring.measures(labels, grades)["Flagged, % of upset minutes"] == (100, 40)
 
 

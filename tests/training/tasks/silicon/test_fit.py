@@ -6,14 +6,14 @@ from tests.plants import casts, scores, trained_without_plots, unit
 from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_training.learners.shallow import averaged
-from tuyere_training.tasks.silicon.narx import HIDDEN, fit_as_published
+from tuyere_training.tasks.silicon.narx import HIDDEN, fit_narx
 
 
 def curved(seed):
     random = np.random.default_rng(seed)
     x = random.uniform([-2, 4000], [2, 4400], (300, 2))
     y = np.sin(x[:, 0]) * (x[:, 1] - 4200) / 200
-    return x, y, fit_as_published(x, y, np.arange(300) >= 250, random)
+    return x, y, fit_narx(x, y, np.arange(300) >= 250, random)
 
 
 def test_levenberg_marquardt_fits_what_no_line_can():

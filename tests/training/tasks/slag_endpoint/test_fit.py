@@ -17,7 +17,7 @@ from tuyere_training.simulators.histories.converter import BLOW_PERIOD, write_hi
 from tuyere_training.tasks.slag_endpoint import fit, grnn, neural
 from tuyere_training.tasks.slag_endpoint.blows import collect_blows
 from tuyere_training.tasks.slag_endpoint.dataset import dataset_of
-from tuyere_training.tasks.slag_endpoint.held_out import choose
+from tuyere_training.tasks.slag_endpoint.learning import choose
 from tuyere_training.tasks.slag_endpoint.scoring import replay
 
 TRAINED, BLOWS = 11, 14

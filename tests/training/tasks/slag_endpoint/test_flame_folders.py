@@ -8,8 +8,7 @@ from tests.flames import CAMERA, frame, read, reading, saved, write
 from tuyere_models.core.times import HOUR, milliseconds
 from tuyere_training.pipeline.records import Selection
 from tuyere_training.simulators.histories import START
-from tuyere_training.tasks.slag_endpoint.flame_folders import stage_named
-from tuyere_training.tasks.slag_endpoint.frame_times import time_in
+from tuyere_training.tasks.slag_endpoint.flame_folders import stage_named, time_in
 
 
 def test_a_folder_as_users_keep_it_reads_like_a_clean_one(tmp_path):

@@ -30,9 +30,7 @@ class RawMaterials:
         self.segregation = drift(0.2, 6)
         self.burden_moisture = drift(0.7, 1)  # points
         self.blast_moisture = drift(2.5, 1)  # g/m³
-        self.heat = drift(
-            5.0, 0.5
-        )  # kg of coke per tonne; from ash, slag and other unmeasured causes
+        self.heat = drift(5.0, 0.5)  # kg of coke per tonne; from ash, slag and unmeasured causes
         self.variability = drift(0.3, 0.4)  # logarithm of a factor on the gas flow's wander
 
     def step(self, minute: int) -> None:

@@ -1,7 +1,7 @@
 """TD3 and DDPG from Stable-Baselines3, and an actor that keeps to the matrix bounds."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 import torch
@@ -47,29 +47,29 @@ def learn(
     seed: int,
     progress: Callable[[int, int], None],
 ) -> TorchModel:
-    settings: dict[str, Any] = {
-        "learning_rate": RATE,
-        "gamma": DISCOUNT,
-        "tau": TAU,
-        "batch_size": BATCH,
-        "buffer_size": decisions,
-        "learning_starts": decisions // 5,
-        "train_freq": 2,
-        "action_noise": NormalActionNoise(np.zeros(len(LEVERS)), np.full(len(LEVERS), EXPLORATION)),
-        "policy_kwargs": {"net_arch": LAYERS},
-        "seed": seed,
-        "device": "cpu",
-    }
+    noise = NormalActionNoise(np.zeros(len(LEVERS)), np.full(len(LEVERS), EXPLORATION))
 
     def stepped(*_: object) -> bool:
         progress(agent.num_timesteps, decisions)
         return True
 
     with reproducibly(seed):
-        if method == "td3":
-            agent = TD3("MlpPolicy", environment, target_policy_noise=POLICY_NOISE, **settings)
-        else:
-            agent = DDPG("MlpPolicy", environment, **settings)
+        algorithm = partial(TD3, target_policy_noise=POLICY_NOISE) if method == "td3" else DDPG
+        agent: TD3 = algorithm(
+            "MlpPolicy",
+            environment,
+            learning_rate=RATE,
+            gamma=DISCOUNT,
+            tau=TAU,
+            batch_size=BATCH,
+            buffer_size=decisions,
+            learning_starts=decisions // 5,
+            train_freq=2,
+            action_noise=noise,
+            policy_kwargs={"net_arch": LAYERS},
+            seed=seed,
+            device="cpu",
+        )
         agent.set_logger(Logger(None, []))  # the default logger would leave a folder behind
         agent.learn(decisions, stepped)
     return TorchModel(BoundedActor(agent.actor.mu, environment).eval(), SHAPES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.runtime.estimates import Z90
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, lagged
@@ -100,7 +100,7 @@ def fit_ensemble(charged: MatrixHistory, hours: Hours, seed: int) -> Ensemble:
     # The blast is a column too, so that its effect is not attributed to the matrix.
     flat = [np.column_stack([lagged(x, charged.since, at, lag), 30 * hours.blast]) for lag in _LAGS]
     draws = np.zeros((terms.shape[1] + 1, DRAWS, len(LEVELS)))
-    lags, residuals = [_LAGS[0]] * len(LEVELS), np.full_like(hours.levels, np.nan)
+    lags, residuals = np.tile(_LAGS[0], (len(LEVELS), 1)), np.full_like(hours.levels, np.nan)
     for n, leaders in _LEADERS.items():
         level = hours.levels[:, n]
         if (~np.isnan(level)).sum() < MIN_HOURS:
@@ -108,15 +108,13 @@ def fit_ensemble(charged: MatrixHistory, hours: Hours, seed: int) -> Ensemble:
         tried = [regress(each, np.repeat([0, 1], [FEATURES, 1]), level).error for each in flat]
         lags[n] = _LAGS[np.argmin(tried)]
         followed = lagged(terms, charged.since, at, lags[n])
-        led = draws[:-1, :, leaders] / (
-            (followed @ draws[:-1, :, leaders].mean(axis=1)).std(axis=0) + 1e-9
-        )
+        led = draws[:-1, :, leaders]
+        led = led / ((followed @ led.mean(axis=1)).std(axis=0) + 1e-9)
         columns = np.column_stack([followed, followed @ led.mean(axis=1), 30 * hours.blast])
         groups = np.repeat([0, 1, 2], [FEATURES, len(first), len(leaders) + 1])
         fitted = regress(columns, groups, level)
-        away = np.linalg.cholesky(fitted.covariance) @ random.standard_normal(
-            (len(groups), DRAWS // 2)
-        )
+        chance = random.standard_normal((len(groups), DRAWS // 2))
+        away = np.linalg.cholesky(fitted.covariance) @ chance
         drawn = fitted.mean[:, None] + _SPREAD_FACTOR * np.hstack([away, -away])
         own, shares = np.split(drawn[:-1], [terms.shape[1]])
         draws[:-1, :, n] = own + np.einsum("tml,lm->tm", led, shares)
@@ -131,17 +129,13 @@ def fit_ensemble(charged: MatrixHistory, hours: Hours, seed: int) -> Ensemble:
         (weights / radius, offset - middle @ weights / radius)
         for weights, offset in ((left, 0), (right, 0), (linear, bias[0]))
     ]
-    settings = ResponseSettings.model_validate(
-        {
-            "reach": reach,
-            "lags": np.array(lags).tolist(),
-            "lasting": _lasting(residuals).tolist(),
-            "radius": radius,
-        }
-    )
+    lasting = _lasting(residuals).tolist()
+    settings = ResponseSettings(reach=reach, lags=lags.tolist(), lasting=lasting, radius=radius)
     scatter = max(-float(np.nanpercentile(residuals[:, TOP], 5)) / Z90, 1.0)
     quadratic = Quadratic(functions[0], functions[1], functions[2], curved)
-    nearest = Nearest(_most_used(run, hours_run[hours_run > 0]))
+    different, which = np.unique(run, axis=0, return_inverse=True)
+    most_used = np.argsort(-np.bincount(which, hours_run[hours_run > 0]), kind="stable")
+    nearest = Nearest(different[most_used[:_MAX_SEEN]])
     return Ensemble(settings, {"response": quadratic, "nearest": nearest}, scatter)
 
 
@@ -153,10 +147,3 @@ def _lasting(residuals: Floats) -> Floats:
     later = np.array([daily_offsets(residuals[n + day + wait :][: 2 * day]) for n in starts])
     slopes: Floats = (past * later).sum(axis=0) / ((past**2).sum(axis=0) + 1e-9)
     return slopes.clip(0, 1)
-
-
-def _most_used(placed: Floats, hours: Ints) -> Floats:
-    different, which = np.unique(placed, axis=0, return_inverse=True)
-    time = np.bincount(which, hours)
-    longest: Floats = different[np.argsort(-time, kind="stable")[:_MAX_SEEN]]
-    return longest

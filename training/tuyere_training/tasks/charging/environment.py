@@ -7,8 +7,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.core.arrays import Floats
+from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
+from tuyere_models.data.history import History
 from tuyere_models.plant.chute import POSITIONS
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.expectation import in_plant_units
@@ -17,10 +19,14 @@ from tuyere_models.tasks.charging.matrix_history import DECISION_PERIOD
 from tuyere_models.tasks.charging.placement import ANGLES, RINGS, table_of
 from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED, Policy
 from tuyere_models.tasks.charging.steps import FIRST_CENTRE_POSITION, legal_steps, project
+from tuyere_models.tasks.forecast.profiles import no_departures
+from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
-from tuyere_training.tasks.charging.futures import DECISIONS, PERIOD, Futures
 
+DECISIONS = 10  # in an episode, as in the paper
+PERIOD = DECISION_PERIOD // MINUTE
+_MIN_STARTS = 10
 Vector: TypeAlias = NDArray[np.float32]
 
 # The paper's is 0.99. A furnace's raw materials change long before such a horizon.
@@ -29,6 +35,47 @@ DISCOUNT = 0.9
 _GRADE_PRICES = np.array([4.0, 3.0, 2.0, 1.5, 0.0, 0.3, 0.0, 0.0, 0.0])
 _ROWS = [SIGNALS.index(name) for name in LEVELS[:WALL]]
 _MAX_START_STEPS = 4  # random steps from a matrix of the history
+
+
+def roll_forward(
+    forecast: Forecast, history: History, at: Times, seed: int
+) -> tuple[Times, Floats]:
+    """Those of the times that are followed by four good hours, and `Starts.futures` from them.
+
+    A matrix's effect is added to a future, so each is forecast once, and not for each episode.
+    A forecast is smoother than any furnace, so each gets the errors that another one really had.
+    """
+    window, random = forecast.settings, np.random.default_rng(seed)
+    count, ahead = len(window.signals), DECISION_PERIOD // window.step
+    means = window.means(history, at)
+    truth = window.means(history, at + ahead * window.step, ahead)[:, :count]
+    errors = truth - _forecast(forecast, means, at)
+    usable = np.isnan(errors).mean(axis=-1).max(axis=-1) < 0.1
+    if usable.sum() < _MIN_STARTS:
+        raise InputError("too little of the history runs steadily for 4 h with every signal good")
+    at, means, errors = at[usable], means[usable], np.nan_to_num(errors[usable])
+    held = window.prepare(means, at).last[..., None]
+    periods = []
+    for decision in range(DECISIONS + 2):
+        following = np.repeat(held, ahead, axis=-1)
+        expected = _forecast(forecast, means, at + decision * DECISION_PERIOD)
+        # Where the forecaster gives no value, the signal returns to its starting value.
+        expected = np.where(np.isnan(expected), held[:, :count], expected)
+        following[:, :count] = expected + random.permutation(errors)
+        means = np.concatenate([means, following], axis=-1)[..., -window.steps :]
+        periods.append(np.repeat(following, PERIOD // ahead, axis=-1))
+    rolled, names = np.concatenate(periods, axis=-1), [each.signal for each in window.inputs]
+    minutes = np.full((len(at), len(SIGNALS), rolled.shape[-1]), np.nan)
+    for name in {*window.signals, "blast_volume"} & {*SIGNALS} & {*names}:
+        minutes[:, SIGNALS.index(name)] = rolled[:, names.index(name)]
+    return at, minutes
+
+
+def _forecast(forecast: Forecast, means: Floats, at: Times) -> Floats:
+    """Shape (at, signals, steps ahead), under an unchanged matrix."""
+    inputs = forecast.settings.prepare(means, at)
+    moves = forecast.moves(inputs, no_departures(len(at)))
+    return forecast.settings.paths(moves, inputs).transpose(0, 2, 1)
 
 
 def _levers() -> Floats:
@@ -56,7 +103,10 @@ LEVERS = _levers()
 
 @dataclass(frozen=True)
 class Starts:
-    futures: Futures
+    # The furnace under an unchanged matrix, shape (futures, SIGNALS, minutes), as the health
+    # classifier takes it: the forecast signals, the blast held where it was, and NaN for the rest.
+    # Two extra periods precede the episode.
+    futures: Floats
     matrices: Floats  # shape (matrices, 2, 2, 11): legal ones from the history
     offsets: Floats  # shape (futures, LEVELS)
 
@@ -95,10 +145,8 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         self.options = policy.options(present, self.offsets)
         self._draw = int(random.integers(self.options.levels.shape[1]))
         self._now = 0
-        self._since, self._settled = (
-            [-policy.limits.interval],
-            [self.options.levels[0, self._draw]],
-        )
+        self._since = [-policy.limits.interval]
+        self._settled = [self.options.levels[0, self._draw]]
         return self._observation(), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
@@ -127,7 +175,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         if len(self._since) == 1:
             return 0.0
         end = 2 * PERIOD + self._now // MINUTE
-        held = self._starts.futures.minutes[self._future, :, end - SPAN : end]
+        held = self._starts.futures[self._future, :, end - SPAN : end]
         settled, minutes = np.array(self._settled), self._now - MINUTE * np.arange(SPAN)[::-1]
         effects = self.policy.response.course(settled - settled[0], np.array(self._since), minutes)
         changed = held.copy()

@@ -11,14 +11,7 @@ from tuyere_models.core.times import HOUR
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import violations
 from tuyere_models.tasks.charging import setback
-from tuyere_models.tasks.charging.levels import (
-    GAS_USE,
-    LEVELS,
-    TOP,
-    WALL,
-    Hours,
-    hours_until,
-)
+from tuyere_models.tasks.charging.levels import GAS_USE, LEVELS, TOP, WALL, Hours, hours_until
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.objective import Margins
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of
@@ -26,16 +19,12 @@ from tuyere_models.tasks.charging.policy import Policy
 from tuyere_models.tasks.charging.response import REMEMBERED_HOURS
 from tuyere_models.tasks.charging.task import Charging, ChargingSettings, embedded_graphs
 from tuyere_models.tasks.forecast.task import Forecast
-from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.task import HealthSettings
 from tuyere_training.learners.export import Exportable
-from tuyere_training.pipeline.candidates import listed
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
-from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer, listed
 from tuyere_training.tasks.charging.embedded_models import given_models
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
-from tuyere_training.tasks.charging.futures import roll_forward
 from tuyere_training.tasks.charging.requirements import event_on_grid, legal, on_grid, usable_hours
 from tuyere_training.tasks.charging.scoring import effects, effects_figure, prospects
 
@@ -91,6 +80,7 @@ def fit(job: Job) -> Fitted:
     learned, unseen = running[running < split.test.start], running[running >= split.test.start]
     if not len(unseen):
         raise InputError(f"no hour of the test rows has good values of {', '.join(LEVELS[:WALL])}")
+    until = int(hours.ends[learned[-1]])
     margins = Margins(
         usual_top=normal.levels[LEVELS[TOP]],
         top_scatter=ensemble.top_scatter,
@@ -107,38 +97,38 @@ def fit(job: Job) -> Fitted:
     if method in ("td3", "ddpg"):
         # Here, since torch takes seconds to import and the other methods do without it.
         from tuyere_training.tasks.charging.agent import learn
-        from tuyere_training.tasks.charging.environment import ChargingEnv, Starts
+        from tuyere_training.tasks.charging.environment import ChargingEnv, Starts, roll_forward
 
-        past = charged.until(int(hours.ends[learned[-1]]))
+        past = charged.until(until)
         at = hours.ends[learned[spread_out(len(learned) - 4, STARTS)]]
-        futures = roll_forward(forecast, records.history, at, job.seed)
-        begun = offsets(np.searchsorted(hours.ends, futures.at))
-        starts = Starts(futures, legal(past.tables, unit), begun)
+        at, futures = roll_forward(forecast, records.history, at, job.seed)
+        starts = Starts(futures, legal(past.tables, unit), offsets(np.searchsorted(hours.ends, at)))
         environment = ChargingEnv(policy, starts, normal, models.get("health.health"))
         decisions = min(DECISIONS_A_CHANGE * len(past.since), MAX_DECISIONS)
         progress = partial(job.progress, f"Training {method}")
         models = {"actor": learn(method, environment, decisions, job.seed, progress), **models}
 
     rises = [setback.drop_rise(hours, at, at + 12 * HOUR) for at in hours.ends[learned[::4]]]
-    settings = ChargingSettings.model_validate(
-        {
-            "method": method,
-            "response": ensemble.settings,
-            "margins": margins,
-            "rare_rise": np.nanpercentile(rises, _RARE_RISE_PERCENTILE),
-            **embedded.settings,
-        }
-    )
+    rare_rise = np.nanpercentile(rises, _RARE_RISE_PERCENTILE)
+    own = {
+        "method": method,
+        "response": ensemble.settings,
+        "margins": margins,
+        "rare_rise": rare_rise,
+    }
+    settings = ChargingSettings.model_validate(own | embedded.settings)
     task = Charging(settings.model_dump(), models)
     rows = unseen[spread_out(len(unseen), CHECKS)]
     questions = [records.question(at, task.needs) for at in hours.ends[rows].tolist()]
     questions = [replace(q, events=list(map(event_on_grid, q.events))) for q in questions]
     rows = rows[[not violations(matrix_of(each), unit.matrix_bounds) for each in in_force[rows]]]
     policies = {method: task.policy(unit), "search": policy} if method != "hold" else {}
+    tables = [prospects(policies, in_force[rows], offsets(rows))] if len(rows) and policies else []
+    series = {n: records.history[n] for n in LEVELS if n in normal.levels and n in records.history}
     return Fitted(
         method=method,
         step=HOUR,
-        inputs=_inputs(records, normal, int(hours.ends[learned[-1]])),
+        inputs={name: each.value[each.time <= until] for name, each in series.items()},
         settings=settings,
         models=models,
         splits=split.spans(hours.ends),
@@ -149,19 +139,8 @@ def fit(job: Job) -> Fitted:
         checks=[(question, task.answer(question)) for question in questions],
         figures=[effects_figure(tested)],
         notes=notes,
-        tables=[prospects(policies, in_force[rows], offsets(rows))]
-        if len(rows) and policies
-        else [],
+        tables=tables,
     )
-
-
-def _inputs(records: Records, normal: Normal, until: int) -> dict[str, Floats]:
-    series = {
-        name: records.history[name]
-        for name in LEVELS
-        if name in normal.levels and name in records.history
-    }
-    return {name: each.value[each.time <= until] for name, each in series.items()}
 
 
 TRAINER = Trainer(METHODS, fit, reads_event_log=True, reads_bundles=True)

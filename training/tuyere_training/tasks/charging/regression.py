@@ -45,17 +45,12 @@ def regress(columns: Floats, groups: Ints, level: Floats) -> Posterior:
         residuals = innovations @ to_residual
         usual = 1.48 * np.median(np.abs(residuals)) + 1e-9
         row_weights = huber_weights(residuals, _OUTLIER * usual)
-        gram = (
-            (innovations.T * row_weights)
-            @ innovations
-            / (np.mean(row_weights * residuals**2) + 1e-12)
-        )
+        variance = np.mean(row_weights * residuals**2) + 1e-12
+        gram = (innovations.T * row_weights) @ innovations / variance
         for _ in range(8):  # MacKay's updates, with one pseudo-observation to steady them
             covariance = np.linalg.inv(gram[:-1, :-1] + np.diag(1 / priors[groups]))
             weights = covariance @ gram[:-1, -1]
-            determined = 1 - np.diag(covariance) / priors[groups]
-            priors = (np.bincount(groups, weights**2) + priors) / (
-                np.bincount(groups, determined) + 1
-            )
+            determined = np.bincount(groups, 1 - np.diag(covariance) / priors[groups])
+            priors = (np.bincount(groups, weights**2) + priors) / (determined + 1)
     error = float(np.abs(innovations @ np.append(-weights, 1)).mean())
     return Posterior(weights, covariance, error)

@@ -43,9 +43,8 @@ def usable_hours(records: Records, charged: MatrixHistory) -> Times:
     ends = HOUR * np.arange(start // HOUR + 1, int(end) // HOUR + 1)
     split = Split(len(ends))
     means = [step_means(records.history[name], ends, HOUR, 1)[:, 0] for name in LEVELS[:WALL]]
-    _require_variety(
-        charged, ends[split.training], ~np.isnan(np.sum(means, axis=0))[split.training]
-    )
+    recorded = ~np.isnan(np.sum(means, axis=0))
+    _require_variety(charged, ends[split.training], recorded[split.training])
     for part in (split.training, split.test):
         legal(charged.tables[np.unique(charged.in_force(ends[part]))], records.unit)
     return ends
@@ -66,15 +65,14 @@ def _require_variety(charged: MatrixHistory, ends: Times, recorded: Mask) -> Non
 
 def legal(tables: Floats, unit: Unit) -> Floats:
     """The matrices that lie within the unit's bounds once their angles are rounded."""
-    faults = [
-        violations(matrix_of(each), BlastFurnace.of(unit).matrix_bounds) for each in on_grid(tables)
-    ]
+    tables, bounds = on_grid(tables), BlastFurnace.of(unit).matrix_bounds
+    faults = [violations(matrix_of(each), bounds) for each in tables]
     if all(faults):
         raise InputError(
             f"for a long stretch no matrix is within the unit's bounds; in the last, "
             f"{faults[-1][0]}. State the furnace's own `bounds` in the plant file"
         )
-    return on_grid(tables)[[not each for each in faults]]
+    return tables[[not each for each in faults]]
 
 
 def on_grid(tables: Floats) -> Floats:

@@ -11,7 +11,7 @@ from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.policy import Policy
 from tuyere_models.tasks.charging.response import Response
 from tuyere_training.pipeline.fitted import Table
-from tuyere_training.pipeline.plots import MODEL, TRUTH
+from tuyere_training.pipeline.report import MODEL, TRUTH
 
 # The effect of a change is the difference between the mean levels in these hours around it.
 _BEFORE, _AFTER = (-8, 0), (4, 12)

@@ -15,9 +15,8 @@ from tuyere_models.tasks.forecast.task import (
     spread,
 )
 from tuyere_training.learners.export import Exportable
-from tuyere_training.pipeline.candidates import listed, served_method
 from tuyere_training.pipeline.evaluation import Split, interval, spread_out
-from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer, listed, served_method
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_candidates, learned_effect
 from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
@@ -39,13 +38,17 @@ def fit(job: Job) -> Fitted:
     split, profiles = Split(len(ends)), Profiles(records.events)
     window, notes = choose_window(records, step, ends)
     timeline = Timeline(window, records.history, profiles, ends)
-    changes = _changes(profiles, ends[split.training], step)
+    # Only a change of matrix that falls in a step of the training rows can be learned from.
+    changes = profiles.changes()
+    changes = changes[np.isin(-(-changes // step) * step, ends[split.training])]
     names = _candidate_names(job.method, len(changes), notes)
     sizes = np.sqrt((profiles.departures(changes)[:, -1] ** 2).sum(axis=0) / max(len(changes), 1))
     # This scales a usual change to a length of about 1, without inflating a rarely changed zone.
     profile_scale = 1 / (sizes + sizes.mean()) if sizes.any() else sizes
     seen = np.linalg.norm(profiles.departures(changes) * profile_scale, axis=-1)
-    angles = Profiles([e for e in records.events if e.time <= ends[split.before_test][-1]]).angles
+    before_test = int(ends[split.before_test][-1])
+    angles = Profiles([each for each in records.events if each.time <= before_test]).angles
+    least_angle, greatest_angle = min(angles, default=0), max(angles, default=0)
 
     def some(part: slice, count: int) -> Times:
         return ends[part][spread_out(len(ends[part]), count)]
@@ -55,7 +58,6 @@ def fit(job: Job) -> Fitted:
         rows = timeline.rows(some(part, MAX_TRAINING_ROWS), int(ends[part][-1]), random)
         return fit_candidates(job, stage, names, window, rows, profile_scale), rows
 
-    before_test = int(ends[split.before_test][-1])
     validation = timeline.rows(some(split.validation, MAX_SCORED_ROWS), before_test)
     too_few = (~np.isnan(validation.moves[:, -1])).sum(axis=0) < MIN_VALIDATION_ROWS
     if too_few.all():
@@ -75,10 +77,7 @@ def fit(job: Job) -> Fitted:
         matrix_member=reader,
         profile_scale=profile_scale.tolist(),
         largest_departure=_DEPARTURE_MARGIN * seen.max(initial=0),
-        angle_range=(
-            min(angles, default=0) - _ANGLE_MARGIN,
-            max(angles, default=0) + _ANGLE_MARGIN,
-        ),
+        angle_range=(least_angle - _ANGLE_MARGIN, greatest_angle + _ANGLE_MARGIN),
         interval=np.zeros((2, *validation.moves.shape[1:])).tolist(),
         **dict(window),
     )
@@ -92,7 +91,7 @@ def fit(job: Job) -> Fitted:
     models, rows = fitted_on(split.before_test, "Fitting", kept)
 
     task = Forecast(settings.model_dump(), models)
-    tested = Tested.of(task, timeline, some(split.test, MAX_SCORED_ROWS))
+    tested = Tested(task, timeline, some(split.test, MAX_SCORED_ROWS))
     checked = tested.at[spread_out(len(tested.at), CHECKS)]
     outcomes = task.answer_each(records.history, checked, profiles.departures(checked))
     method = served_method(kept, "persistence")
@@ -128,12 +127,6 @@ def _candidate_names(method: str, changes: int, notes: list[str]) -> list[str]:
             "are needed to learn from. The model does without matrices, and refuses a what-if."
         )
     return names
-
-
-def _changes(profiles: Profiles, ends: Times, step: int) -> Times:
-    """The changes of matrix that fall in one of these steps, and so can be learned from."""
-    changes = profiles.changes()
-    return changes[np.isin(-(-changes // step) * step, ends)]
 
 
 def _intervals(misses: Floats) -> Floats:

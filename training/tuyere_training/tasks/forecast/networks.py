@@ -110,11 +110,11 @@ def fit_network(
     method: str,
     window: ForecastWindow,
     rows: Rows,
-    departures: Floats,
+    profile_scale: Floats,
     seed: int,
     progress: Callable[[int, int], None],
 ) -> TorchModel:
-    """`departures` are those of the rows, already scaled."""
+    departures = rows.departures * profile_scale
     usable = torch.from_numpy(np.flatnonzero(~np.isnan(rows.moves).all(axis=(1, 2))))
     given: list[NDArray[Any]] = [rows.inputs.moves, rows.inputs.state, departures, rows.moves]
     *inputs, targets = (torch.from_numpy(each.astype(np.float32, copy=False)) for each in given)

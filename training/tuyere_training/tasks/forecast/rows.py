@@ -1,7 +1,6 @@
 """The forecast's step and inputs, and the windows that its models are fitted on."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -91,13 +90,10 @@ def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> 
     if gate is None:
         return None
     frozen_after = gate.frozen_after and not signal.sampled and max(gate.frozen_after, FILL // step)
+    scale = max(float(np.nanmean(moves)), 0.02 * float(np.nanstd(means)), 1e-6 * abs(usual), 1e-9)
+    gate = gate.model_copy(update={"frozen_after": frozen_after or None})
     return Input(
-        **dict(gate) | {"frozen_after": frozen_after or None},
-        usual=usual,
-        regular=not (signal.sampled or series.held),
-        scale=max(
-            float(np.nanmean(moves)), 0.02 * float(np.nanstd(means)), 1e-6 * abs(usual), 1e-9
-        ),
+        **dict(gate), usual=usual, regular=not (signal.sampled or series.held), scale=scale
     )
 
 
@@ -109,29 +105,19 @@ class Rows:
     moves: Floats  # (rows, knots, signals): what followed; NaN if unknown, or beyond a stop
 
 
-@dataclass(frozen=True)
 class Timeline:
     """All of the records as steps, from which windows are cut as `ForecastWindow.means` would."""
 
-    window: ForecastWindow
-    history: History
-    profiles: Profiles
-    sampled: Times
-
-    @cached_property
-    def ends(self) -> Times:
-        """Each stretch of the records, with room for a window before it and a horizon after."""
-        step, before = self.window.step, self.window.steps * self.window.step
-        return fill_gaps(self.sampled, step, before + HORIZON + step, before, HORIZON)
-
-    @cached_property
-    def means(self) -> Floats:
-        """Shape (inputs, ends)."""
-        return np.ascontiguousarray(self.window.means(self.history, self.ends, 1)[..., 0].T)
-
-    @cached_property
-    def _stops_so_far(self) -> Ints:
-        return np.cumsum(self.window.stops(self.means[None])[0])
+    def __init__(
+        self, window: ForecastWindow, history: History, profiles: Profiles, sampled: Times
+    ) -> None:
+        self.window, self.history, self.profiles = window, history, profiles
+        step, before = window.step, window.steps * window.step
+        # Each stretch of the records has room for a window before it and a horizon after it.
+        self.ends = fill_gaps(sampled, step, before + HORIZON + step, before, HORIZON)
+        # Shape (inputs, ends).
+        self.means = np.ascontiguousarray(window.means(history, self.ends, 1)[..., 0].T)
+        self._stops_so_far = np.cumsum(window.stops(self.means[None])[0])
 
     def following(self, at: Times) -> Floats:
         """The forecast signals at the knots after each time, shape (at, knots, signals)."""
@@ -154,9 +140,8 @@ class Timeline:
         count, ahead = len(window.signals), position[:, None] + window.knots
         moves = (self.following(at) - inputs.last[:, None, :count]) / window.scales[:count]
         unbroken = self._stops_so_far[ahead] == self._stops_so_far[position, None]
-        moves[~(unbroken & (self.ends[ahead] <= until) & window.answerable(inputs)[:, None])] = (
-            np.nan
-        )
+        usable = unbroken & (self.ends[ahead] <= until) & window.answerable(inputs)[:, None]
+        moves[~usable] = np.nan
         return Rows(at, inputs, self.profiles.departures(at, hindsight=True), moves)
 
 

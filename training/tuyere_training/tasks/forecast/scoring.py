@@ -1,11 +1,9 @@
 """The forecast's scores and plots on the test rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from matplotlib.figure import Figure
 
-from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.arrays import Times
 from tuyere_models.core.times import HOUR, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.windows import fill_from_past
@@ -14,33 +12,26 @@ from tuyere_models.runtime.bundle import Score
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.forecast.window import HORIZON
-from tuyere_training.pipeline.plots import MODEL, TRUTH, with_dates
+from tuyere_training.pipeline.report import MODEL, TRUTH, with_dates
 from tuyere_training.tasks.forecast.rows import Timeline
 
 _SHOWN_FORECASTS = 12
 
 
-@dataclass(frozen=True)
 class Tested:
-    """The forecasts that were made at the test times."""
+    """The forecasts at the test times, asked as the service asks: without later matrices."""
 
-    timeline: Timeline
-    at: Times
-    said: Floats  # (value, low and high; at; steps ahead; signals); NaN where withheld
-
-    @classmethod
-    def of(cls, task: Forecast, timeline: Timeline, at: Times) -> "Tested":
-        """Asks the task as the service does, without knowledge of later matrices."""
-        signals = task.settings.signals
-        said = np.full((3, len(at), HORIZON // task.settings.step, len(signals)), np.nan)
+    def __init__(self, task: Forecast, timeline: Timeline, at: Times) -> None:
+        self.timeline, self.at, signals = timeline, at, task.settings.signals
+        # Shape (value, low and high; at; steps ahead; signals). NaN where withheld.
+        self.said = np.full((3, len(at), HORIZON // task.settings.step, len(signals)), np.nan)
         for rows in np.array_split(np.arange(len(at)), len(at) // 200 + 1):
             departures = timeline.profiles.departures(at[rows])
             outcomes = task.answer_each(timeline.history, at[rows], departures)
             for row, outcome in zip(rows, outcomes, strict=True):
                 if not isinstance(outcome, Withheld):
                     for name, trend in outcome["signals"].items():
-                        said[:, row, :, signals.index(name)] = list(trend.values())
-        return cls(timeline, at, said)
+                        self.said[:, row, :, signals.index(name)] = list(trend.values())
 
     def predictions(self, knot: int) -> dict[str, Predictions]:
         """For each signal that has a true value at that knot (one of the times ahead)."""

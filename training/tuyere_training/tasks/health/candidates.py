@@ -6,9 +6,8 @@ from functools import lru_cache, partial
 from tuyere_models.core.arrays import Ints
 from tuyere_models.tasks.health.task import RULE
 from tuyere_training.learners.export import Exportable
-from tuyere_training.pipeline.candidates import listed
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import Candidate, Job
+from tuyere_training.pipeline.fitted import Candidate, Job, listed
 from tuyere_training.tasks.health.dataset import Dataset, furnace_dataset, run_with_upsets
 from tuyere_training.tasks.health.labels import Labelled
 from tuyere_training.tasks.health.scoring import measures

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tuyere_models.core.arrays import Ints
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD
@@ -11,9 +10,8 @@ from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
 from tuyere_training.tasks.health.calibration import MIN_HOURS
 from tuyere_training.tasks.health.candidates import METHODS, choose
-from tuyere_training.tasks.health.figures import grade_figures
 from tuyere_training.tasks.health.labels import labelled
-from tuyere_training.tasks.health.scoring import scores
+from tuyere_training.tasks.health.scoring import grade_figures, scores
 from tuyere_training.tasks.health.timeline import Timeline
 
 MAX_TEST_MINUTES = 60_000  # the latest, and consecutive, so that alarms can be counted
@@ -29,7 +27,8 @@ def fit(job: Job) -> Fitted:
     history = labelled(job, timeline, recorded[split.before_test][-1])
     chosen = choose(job, history, recorded, split)
 
-    tested = _every_minute(recorded[split.test], timeline.period)[-MAX_TEST_MINUTES:]
+    # The minutes between two samples are tested too.
+    tested = np.unique(recorded[split.test, None] - np.arange(timeline.period))[-MAX_TEST_MINUTES:]
     job.progress("Grading the test minutes", 0, 1)
     labels, (grades, ruled) = history.grades[tested], history.graded(tested, [chosen.model, None])
     job.progress("Grading the test minutes", 1, 1)
@@ -59,10 +58,6 @@ def fit(job: Job) -> Fitted:
         figures=grade_figures(source, timeline.means[:, tested], labels, grades, ruled),
         notes=[*history.notes, *chosen.notes],
     )
-
-
-def _every_minute(recorded: Ints, period: int) -> Ints:
-    return np.unique(recorded[:, None] - np.arange(period))
 
 
 TRAINER = Trainer(METHODS, fit, reads_event_log=True)

@@ -13,16 +13,9 @@ from tuyere_models.data.history import Series
 from tuyere_models.data.run_lengths import since
 from tuyere_models.plant.signals import GRADE
 from tuyere_models.runtime.task import Graph
+from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import gate, rule
-from tuyere_models.tasks.health.departures import (
-    BLAST,
-    DRIFT,
-    DROP,
-    WINDOW,
-    block_levels,
-    departures,
-    trends,
-)
+from tuyere_models.tasks.health.departures import DRIFT, WINDOW, block_levels, departures, trends
 from tuyere_models.tasks.health.grades import (
     EXCELLENT,
     GOOD,
@@ -86,9 +79,8 @@ def labelled(job: Job, timeline: Timeline, until: int) -> Labelled:
 
     time = timeline.time[timeline.recorded]
     within = [each for each in log if logged([each], time, each.condition).any()]
-    calm = known & ~logged(
-        within, timeline.time, Condition.UPSET, Condition.STOP, Condition.UNKNOWN
-    )
+    not_normal = (Condition.UPSET, Condition.STOP, Condition.UNKNOWN)
+    calm = known & ~logged(within, timeline.time, *not_normal)
     normal, _ = calibrate(timeline.means, calm, timeline.period, drifts=True)
     # The upsets that are found with a first normal are left out of the second calibration.
     calm &= rubric_grades(timeline, normal, within) > OFF_BLAST
@@ -119,9 +111,9 @@ def plant_grades(column: Series, time: Times) -> Ints:
     """Each grade holds until the next, but for at most twice the usual time between grades."""
     given = ~np.isnan(column.value)
     at, grade = column.time[given], column.value[given]
-    for row in np.flatnonzero(grade != grade.round())[:1]:
+    for n in np.flatnonzero(grade != grade.round())[:1]:
         raise InputError(
-            f"grade is {grade[row]:g} at {iso(at[row])}: grades are whole numbers, and cannot be "
+            f"grade is {grade[n]:g} at {iso(at[n])}: grades are whole numbers, and cannot be "
             "averaged or interpolated"
         )
     usual = np.median(np.diff(at)) if len(at) > 1 else MINUTE
@@ -151,13 +143,13 @@ def rubric_grades(timeline: Timeline, normal: Normal, log: Sequence[Stretch]) ->
     began = warned & (until_upset <= np.minimum(until_calm, _MAX_BACKDATING))
     upset = np.where(began, np.minimum(upset, MILD), upset)
 
-    unsure = np.isnan(away[DROP]) | logged(log, timeline.time, Condition.UNKNOWN)
+    unsure = np.isnan(away[row.DROP]) | logged(log, timeline.time, Condition.UNKNOWN)
     in_upset = logged(log, timeline.time, Condition.UPSET)
     upset[logged(log, timeline.time, Condition.NORMAL, Condition.STOP) & ~in_upset] = EXCELLENT
     for stretch in (each for each in log if each.condition is Condition.UPSET):
         minutes = _minutes_of(stretch, timeline.time)
         if not (upset[minutes] <= MILD).any():
-            upset[minutes][warned[minutes] | (away[BLAST, minutes] < rule.CUT)] = MILD
+            upset[minutes][warned[minutes] | (away[row.BLAST, minutes] < rule.CUT)] = MILD
     # A log's stretch is often longer than its upset, so its quiet minutes prove nothing.
     unsure |= in_upset & (upset > MILD)
 
@@ -172,7 +164,7 @@ def _minutes_of(stretch: Stretch, time: Times) -> slice:
 
 def _without_drift(away: Floats) -> Floats:
     """Departures from the median of the days before and after, as far as a normal may drift."""
-    running = pd.DataFrame(np.where(away[DROP] > -0.3, away, np.nan)[:, ::_STEADY_EVERY].T)
+    running = pd.DataFrame(np.where(away[row.DROP] > -0.3, away, np.nan)[:, ::_STEADY_EVERY].T)
     around = running.rolling(_SURROUNDING // _STEADY_EVERY, center=True, min_periods=1).median()
     level = np.nan_to_num(around.to_numpy().T).repeat(_STEADY_EVERY, axis=1)[:, : away.shape[1]]
     return np.asarray(away - level.clip(-2 * DRIFT[:, None], 2 * DRIFT[:, None]))

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import TypeAlias
 
@@ -11,13 +12,17 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot
 
 from tuyere_models.core.arrays import Ints
-from tuyere_models.tasks.health.features import Inputs
+from tuyere_models.core.progress import quietly
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_training.learners.torch_training import minimise, reproducibly
-from tuyere_training.tasks.health.dataset import Dataset
-from tuyere_training.tasks.health.networks import AdaptedClassifier, Classifier
+from tuyere_training.tasks.health.dataset import Dataset, furnace_dataset, run_with_upsets
+from tuyere_training.tasks.health.networks import WEIGHTS, AdaptedClassifier, Classifier
 from tuyere_training.tasks.health.scoring import flagged
 
+# Seeds from 2000 are for choosing settings, and from 3000 for the benchmark.
+SEEDS = range(1000, 1180)
+CALM_DAYS, UPSET_DAYS = 10, 5
+PRETRAINING_STEPS = {"tcn": 16_000, "cnn": 4000, "lstm": 4000, "elm": 1500}
 StepsDone: TypeAlias = Callable[[int, int], None]  # how many steps of how many
 
 BATCH = 128
@@ -29,12 +34,26 @@ _REHEARSED = 32  # simulated windows in each step of tuning
 _descend = partial(minimise, weight_decay=0.05, warm_up=0.05, linear=True, fused=True)
 
 
+def rebuild_weights() -> None:
+    """Rebuilds, from seeds, the weights that every health model starts from."""
+    with ProcessPoolExecutor() as pool:
+        dataset = Dataset.joined(list(pool.map(_with_both_normals, SEEDS)))
+    for method, steps in PRETRAINING_STEPS.items():
+        weights = pretrain(method, dataset, steps, quietly).state_dict()
+        halves = {name: each.half().numpy() for name, each in weights.items()}
+        np.savez_compressed(WEIGHTS / f"{method}.npz", **halves)
+
+
+def _with_both_normals(seed: int) -> Dataset:
+    parts = run_with_upsets(seed, CALM_DAYS, UPSET_DAYS)
+    return Dataset.joined([furnace_dataset(seed, parts, drifts) for drifts in (False, True)])
+
+
 def pretrain(method: str, dataset: Dataset, steps: int, progress: StepsDone) -> Classifier:
     random, graded = np.random.default_rng(0), np.flatnonzero(dataset.grades)
 
-    def batch() -> tuple[Tensor, Tensor, Tensor]:
-        minutes = random.choice(graded, BATCH)
-        return _tensors(dataset.batch(minutes, random), dataset.grades[minutes])
+    def batch() -> tuple[Tensor, ...]:
+        return _batch(dataset, random.choice(graded, BATCH), random)
 
     def loss() -> Tensor:
         minutes, summary, truth = batch()
@@ -61,8 +80,8 @@ def tune(
 
     def loss() -> Tensor:
         ours, theirs = random.choice(labelled, BATCH), random.choice(graded, _REHEARSED)
-        *real, truth = _tensors(own.batch(ours), own.grades[ours])
-        *recalled, known = _tensors(rehearsal.batch(theirs, random), rehearsal.grades[theirs])
+        *real, truth = _batch(own, ours)
+        *recalled, known = _batch(rehearsal, theirs, random)
         both = map(torch.cat, zip(adapted.adjusted(*real), recalled, strict=True))
         return cross_entropy(adapted.classifier(*both), torch.cat([truth, known]))
 
@@ -77,16 +96,16 @@ def tune(
     return adapted
 
 
-def _tensors(inputs: Inputs, grades: Ints) -> tuple[Tensor, Tensor, Tensor]:
-    return (
-        torch.from_numpy(inputs.minutes),
-        torch.from_numpy(inputs.summary),
-        torch.tensor(grades - 1),
-    )
+def _batch(
+    dataset: Dataset, minutes: Ints, random: np.random.Generator | None = None
+) -> tuple[Tensor, ...]:
+    """The network's two inputs, and the classes."""
+    arrays = (*dataset.batch(minutes, random), dataset.grades[minutes] - 1)
+    return tuple(map(torch.from_numpy, arrays))
 
 
 @torch.no_grad()
-def _solve_output(elm: Classifier, batches: Iterable[tuple[Tensor, Tensor, Tensor]]) -> None:
+def _solve_output(elm: Classifier, batches: Iterable[tuple[Tensor, ...]]) -> None:
     """An ELM keeps its random hidden layer, and finds the output's weights by least squares."""
     units = elm.output.in_features
     gram = torch.zeros(units, units, dtype=torch.float64)

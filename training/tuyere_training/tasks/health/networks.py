@@ -48,15 +48,18 @@ class SpanPooling(nn.Module):
         return torch.cat([each for span in spans for each in (span.mean(1), span.amax(1))], dim=1)
 
 
+_ENCODERS: dict[str, Callable[[], nn.Module]] = {
+    "tcn": lambda: Tcn(CHANNELS, _TCN_WIDTHS),
+    "cnn": Cnn,
+    "lstm": lambda: Lstm(CHANNELS, 48, 6),
+    "elm": SpanPooling,
+}
+
+
 class Classifier(nn.Module):
     def __init__(self, method: str) -> None:
         super().__init__()
-        encoders: dict[str, Callable[[], nn.Module]] = {
-            "cnn": Cnn,
-            "lstm": lambda: Lstm(CHANNELS, 48, 6),
-            "elm": SpanPooling,
-        }
-        self.encoder = Tcn(CHANNELS, _TCN_WIDTHS) if method == "tcn" else encoders[method]()
+        self.encoder = _ENCODERS[method]()
         encoded = cast(int, self.encoder.outputs)
         if method == "elm":
             self.summary: nn.Module = nn.Identity()
@@ -73,9 +76,8 @@ class Classifier(nn.Module):
 
     def features(self, minutes: Tensor, summary: Tensor) -> Tensor:
         encoded = self.encoder(_compressed(minutes).transpose(1, 2))
-        hidden: Tensor = self.hidden(
-            torch.cat([encoded, self.summary(_compressed(summary))], dim=1)
-        )
+        both = torch.cat([encoded, self.summary(_compressed(summary))], dim=1)
+        hidden: Tensor = self.hidden(both)
         return hidden
 
     def forward(self, minutes: Tensor, summary: Tensor) -> Tensor:
@@ -113,8 +115,3 @@ def pretrained(method: str) -> Classifier:
     with np.load(WEIGHTS / f"{method}.npz") as weights:
         classifier.load_state_dict({name: torch.from_numpy(weights[name]) for name in weights})
     return classifier
-
-
-def save(classifier: Classifier, path: Path) -> None:
-    weights = {name: each.half().numpy() for name, each in classifier.state_dict().items()}
-    np.savez_compressed(path, **weights)

@@ -1,6 +1,5 @@
 """The candidates for the change of Si: the published NARX, a NARX ensemble, ridge and trees."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,12 +14,11 @@ from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.learners.shallow import Network, averaged, side_by_side
-from tuyere_training.tasks.silicon.narx import fit_as_published, fit_robust
+from tuyere_training.tasks.silicon.narx import fit_narx
 
 PERSISTENCE, PUBLISHED = "persistence", "narx"
 ENSEMBLE, RIDGE, BOOSTED = "narx-ensemble", "ridge", "xgboost"
 HUBER_SLOPE = 0.4  # in mean changes of Si
-DECAY = 10.0
 MAX_NETWORK_ROWS = 6000
 BOOSTING = {"max_depth": 3, "eta": 0.04, "subsample": 0.6, "colsample_bytree": 0.4}
 ROUNDS = 250
@@ -65,12 +63,6 @@ class Blend:
         each = [booster(table.astype(np.float32)) for booster in self.boosters]
         return self.network(table) + (self.trees * np.column_stack(each) if each else 0)
 
-    @classmethod
-    def of(cls, parts: Mapping[str, "Blend"], weights: Mapping[str, float]) -> "Blend":
-        network = averaged([parts[name].network for name in weights], list(weights.values()))
-        boosters = parts[BOOSTED].boosters if BOOSTED in weights else ()
-        return cls(network, boosters, weights.get(BOOSTED, 0.0))
-
     @property
     def models(self) -> dict[str, Exportable]:
         """By the name of each one's graph."""
@@ -81,15 +73,14 @@ class Blend:
 def fit_candidate(name: str, dataset: Dataset, penalty: Penalty, networks: int, seed: int) -> Blend:
     """`networks` is the size of the ensemble."""
     random = np.random.default_rng(seed)
+    if name == PUBLISHED:
+        return Blend(_published(dataset, random))
+    if name == ENSEMBLE:
+        return Blend(_ensemble(dataset, penalty, networks, random))
+    if name == RIDGE:
+        return Blend(ridge(dataset, penalty))
     no_change = Network.linear(np.zeros((dataset.table.shape[1], AHEAD)))
-    fitters: dict[str, Callable[[], Blend]] = {
-        PERSISTENCE: lambda: Blend(no_change),
-        PUBLISHED: lambda: Blend(_published(dataset, random)),
-        ENSEMBLE: lambda: Blend(_ensemble(dataset, penalty, networks, random)),
-        RIDGE: lambda: Blend(ridge(dataset, penalty)),
-        BOOSTED: lambda: Blend(no_change, _boosters(dataset, seed), 1.0),
-    }
-    return fitters[name]()
+    return Blend(no_change, _boosters(dataset, seed), 1.0) if name == BOOSTED else Blend(no_change)
 
 
 def ridge(dataset: Dataset, penalty: Penalty) -> Network:
@@ -117,7 +108,7 @@ def _published(dataset: Dataset, random: np.random.Generator) -> Network:
     for x, y, known in dataset.steps():
         rows = dataset.phase[known] == 0
         held_out = np.arange(rows.sum()) >= 0.85 * rows.sum()
-        network = fit_as_published(x[rows], (y + x[:, DELAYS - 1])[rows], held_out, random)
+        network = fit_narx(x[rows], (y + x[:, DELAYS - 1])[rows], held_out, random)
         networks.append(replace(network, direct=-last))
     return side_by_side(networks)
 
@@ -136,10 +127,9 @@ def _ensemble(
         projection = block_diag(np.eye(SI_COLUMNS), *weights.reshape(-1, SIGNAL_COLUMNS, 1))
         fitted = []
         for n in range(networks):
-            rows = np.flatnonzero(dataset.phase[known] == phases[n % len(phases)])[
-                -MAX_NETWORK_ROWS:
-            ]
+            phase = phases[n % len(phases)]
+            rows = np.flatnonzero(dataset.phase[known] == phase)[-MAX_NETWORK_ROWS:]
             held_out = np.arange(len(rows)) * networks // len(rows) == n
-            fitted.append(fit_robust(x[rows] @ projection, y[rows], held_out, DECAY, random))
+            fitted.append(fit_narx(x[rows] @ projection, y[rows], held_out, random, robust=True))
         steps.append(averaged(fitted).with_projection(projection))
     return side_by_side(steps)

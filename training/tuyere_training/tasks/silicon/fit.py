@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.arrays import Floats
 from tuyere_models.scoring.chance import Gain
 from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.silicon.task import HIT, Silicon
-from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.learners.blending import blend_name, blend_weights, blended
-from tuyere_training.pipeline.candidates import listed, served_method
+from tuyere_training.learners.shallow import averaged
 from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
-from tuyere_training.pipeline.plots import prediction_figures
+from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer, listed, served_method
+from tuyere_training.pipeline.report import prediction_figures
 from tuyere_training.tasks.silicon import scoring
 from tuyere_training.tasks.silicon.candidates import (
     BOOSTED,
@@ -26,11 +25,11 @@ from tuyere_training.tasks.silicon.candidates import (
     fit_candidate,
     ridge,
 )
-from tuyere_training.tasks.silicon.folds import Folds
+from tuyere_training.tasks.silicon.folds import MIN_FITTED_ROWS, Folds
 from tuyere_training.tasks.silicon.rows import cast_periods, choose_window
 
 METHODS = (PUBLISHED, ENSEMBLE, RIDGE, BOOSTED, PERSISTENCE)
-PAPER_INPUTS = ("si", "s", "coal_rate", "blast_volume")
+BASELINES = {PERSISTENCE, PUBLISHED}
 # Levels help on some furnaces and mislead on others, so each penalty is also tried without them.
 PENALTIES = [
     Penalty(si, others, levels)
@@ -64,17 +63,23 @@ def fit(job: Job) -> Fitted:
     split = Split(len(ends))
     every = np.union1d(ends, ends - records.unit.cast_period)
     window, notes = choose_window(records, every[every < ends[split.training][-1]])
-    folds = _folds(job, job.method, window, every, ends)
+    folds = Folds(records.history, window, every, ends, job.method)
     choice = _choose(job, job.method, folds)
     errors = choice.errors
     if job.method == "auto" and not choice.beats_persistence:
         notes.insert(0, "No model beat persistence in cross-validation, so it is served.")
-        folds = _folds(job, PERSISTENCE, window, every, ends)
+        folds = Folds(records.history, window, every, ends, PERSISTENCE)
         choice = _choose(job, PERSISTENCE, folds)
     elif job.method != PERSISTENCE and not choice.beats_persistence:
         notes.insert(0, "This model did not beat persistence in cross-validation.")
 
-    settings, blend = folds.calibrated(choice.blends), _final(job, folds, choice)
+    dataset = folds.dataset(folds.bounds[-1])
+    parts = {
+        name: fit_candidate(name, dataset, choice.penalty, NETWORKS, job.seed)
+        for name in job.with_progress("Fitting", choice.weights)
+    }
+    blend = _blend(folds, parts, choice.weights, choice.penalty, folds.bounds[-1])
+    settings = folds.calibrated(choice.blends)
     task = Silicon(settings.model_dump(), blend.models)
     at = every[(every >= ends[split.test][0]) & (every < ends[-1])]
     outcomes = task.answer_each(records.history, at)
@@ -101,12 +106,6 @@ def fit(job: Job) -> Fitted:
     )
 
 
-def _folds(job: Job, method: str, window: SiliconWindow, at: Times, ends: Times) -> Folds:
-    if read := {PERSISTENCE: ("si",), PUBLISHED: PAPER_INPUTS}.get(method):
-        window = window.model_copy(update={"gates": [g for g in window.gates if g.signal in read]})
-    return Folds.of(job.records.history, window, at, ends, method == PUBLISHED)
-
-
 def _choose(job: Job, method: str, folds: Folds) -> Choice:
     datasets, validation = [folds.dataset(until) for until in folds.bounds[:-1]], folds.validation()
     tables = [folds.predictor.table(fold.periods) for fold in validation]
@@ -118,14 +117,11 @@ def _choose(job: Job, method: str, folds: Folds) -> Choice:
     def ridge_error(penalty: Penalty) -> float:
         return mean_error(predictions([Blend(ridge(each, penalty)) for each in datasets]), truth)
 
-    penalty = (
-        PENALTIES[0] if method in (PERSISTENCE, PUBLISHED) else min(PENALTIES, key=ridge_error)
-    )
+    penalty = PENALTIES[0] if method in BASELINES else min(PENALTIES, key=ridge_error)
     tried = [ENSEMBLE, RIDGE, BOOSTED] if method == "auto" else [method]
     fitted: dict[str, list[Blend]] = {}
-    for done, name in enumerate([PERSISTENCE, *tried]):
+    for name in job.with_progress("Cross-validating", [PERSISTENCE, *tried]):
         fitted[name] = [fit_candidate(name, e, penalty, TRIAL_NETWORKS, job.seed) for e in datasets]
-        job.progress("Cross-validating", done, len(tried))
     predicted = {name: predictions(each) for name, each in fitted.items()}
     weights = blend_weights({name: predicted[name] for name in tried}, truth)
     mixed, naive = blended(predicted, weights), predicted[PERSISTENCE]
@@ -142,22 +138,18 @@ def _choose(job: Job, method: str, folds: Folds) -> Choice:
     return Choice(weights, penalty, blends, errors, wins)
 
 
-def _final(job: Job, folds: Folds, choice: Choice) -> Blend:
-    """The chosen blend, fitted on all rows before the test rows."""
-    dataset, parts = folds.dataset(folds.bounds[-1]), {}
-    for done, name in enumerate(choice.weights, 1):
-        parts[name] = fit_candidate(name, dataset, choice.penalty, NETWORKS, job.seed)
-        job.progress("Fitting", done, len(choice.weights))
-    return _blend(folds, parts, choice.weights, choice.penalty, folds.bounds[-1])
-
-
 def _blend(
     folds: Folds, parts: dict[str, Blend], weights: dict[str, float], penalty: Penalty, until: int
 ) -> Blend:
-    """Persistence and the published network are baselines, so they get no model for late assays."""
-    blend = Blend.of(parts, weights)
-    is_baseline = PERSISTENCE in weights or PUBLISHED in weights
-    return blend if is_baseline else folds.with_late(blend, until, penalty)
+    """The parts' weighted sum. It is poor when assays are late, so a ridge model answers then."""
+    network = averaged([parts[name].network for name in weights], list(weights.values()))
+    if weights.keys() & BASELINES:
+        return Blend(network)
+    boosters = parts[BOOSTED].boosters if BOOSTED in weights else ()
+    late = folds.dataset(until, folds.late)
+    enough = (~np.isnan(late.change)).sum(axis=0).min() >= MIN_FITTED_ROWS
+    for_late = ridge(late, penalty) if enough else None
+    return Blend(network, boosters, weights.get(BOOSTED, 0.0), for_late)
 
 
 TRAINER = Trainer(METHODS, fit)

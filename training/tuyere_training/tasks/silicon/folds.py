@@ -1,6 +1,5 @@
 """Time-ordered cross-validation: each fold is predicted by models fitted on what came before it."""
 
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +11,7 @@ from tuyere_models.tasks.silicon.features import SI_COLUMNS, departures, roughne
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
 from tuyere_models.tasks.silicon.window import SiliconWindow
 from tuyere_training.pipeline.evaluation import BEFORE_TEST, TRAINING, interval
-from tuyere_training.tasks.silicon.candidates import Blend, Dataset, Penalty, ridge
+from tuyere_training.tasks.silicon.candidates import PERSISTENCE, PUBLISHED, Blend, Dataset
 from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
 
 # The folds' bounds, as shares of the history. The last fold is the split's validation part.
@@ -21,25 +20,22 @@ PHASES = 2
 CLIPPED = 1.0  # % of the other signals' departures, at each end, that count as outliers
 MIN_FITTED_ROWS, MIN_VALIDATION_ROWS = 30, 10
 _MIN_WIDENING = 0.05
+_BASELINE_INPUTS = {PERSISTENCE: ("si",), PUBLISHED: ("si", "s", "coal_rate", "blast_volume")}
 
 
-@dataclass(frozen=True)
 class Folds:
-    predictor: Predictor
-    rows: Rows  # all before the test rows, of every phase
-    late: Rows  # the same with a late laboratory
-    bounds: list[int]
-
-    @classmethod
-    def of(
-        cls, history: History, window: SiliconWindow, at: Times, ends: Times, published: bool
-    ) -> "Folds":
+    def __init__(
+        self, history: History, window: SiliconWindow, at: Times, ends: Times, method: str
+    ) -> None:
         """`at` are the times of the questions, and `ends` those of the history's cast periods."""
+        if read := _BASELINE_INPUTS.get(method):
+            gates = [gate for gate in window.gates if gate.signal in read]
+            window = window.model_copy(update={"gates": gates})
         period = window.period
         bounds = [int(ends[int(share * len(ends)) - 1]) for share in BOUNDS]
         at = at[at < bounds[-1]]
         shifted = (at[:, None] + period * np.arange(PHASES) // PHASES).ravel()
-        rows = rows_at(history, window, shifted).until(bounds[-1], period)
+        self.rows = rows = rows_at(history, window, shifted).until(bounds[-1], period)
         whole = rows.at[rows.at % period == 0]
         if (whole >= bounds[-2]).sum() < MIN_VALIDATION_ROWS:
             last = at[at >= bounds[-2]]
@@ -48,16 +44,13 @@ class Folds:
             raise InputError(f"too few validation rows can be answered{why}")
         # A record whose start cannot be used has fewer folds.
         early = [each for each in bounds[:-2] if (whole < each).sum() >= MIN_FITTED_ROWS]
+        self.bounds = [*early, *bounds[-2:]]
         others = departures(window.without_outliers(rows.periods))[:, SI_COLUMNS:]
-        predictor = Predictor(
-            limits=None
-            if published
-            else np.percentile(others, [CLIPPED, 100 - CLIPPED], 0).tolist(),
-            usual_age=int(np.percentile(rows.periods.age, 90)),
-            **dict(window),
-        )
-        late = late_rows(history, window, at, predictor.usual_age).until(bounds[-1], period)
-        return cls(predictor, rows, late, [*early, *bounds[-2:]])
+        clipped = np.percentile(others, [CLIPPED, 100 - CLIPPED], 0).tolist()
+        limits = None if method == PUBLISHED else clipped
+        usual_age = int(np.percentile(rows.periods.age, 90))
+        self.predictor = Predictor(limits=limits, usual_age=usual_age, **dict(window))
+        self.late = late_rows(history, window, at, usual_age).until(bounds[-1], period)
 
     def dataset(self, until: int, rows: Rows | None = None) -> Dataset:
         period = self.predictor.period
@@ -70,12 +63,6 @@ class Folds:
         rows = rows or self.rows
         whole = rows.at % self.predictor.period == 0
         return [rows[whole & (rows.at >= a) & (rows.at < b)] for a, b in pairwise(self.bounds)]
-
-    def with_late(self, blend: Blend, until: int, penalty: Penalty) -> Blend:
-        """Adds a ridge model for late assays, for which a blend fitted on timely ones is poor."""
-        dataset = self.dataset(until, self.late)
-        enough = (~np.isnan(dataset.change)).sum(axis=0).min() >= MIN_FITTED_ROWS
-        return replace(blend, late=ridge(dataset, penalty)) if enough else blend
 
     def calibrated(self, blends: list[Blend]) -> SiliconSettings:
         """Settings whose intervals hold the errors that each fold's blend made on its fold."""

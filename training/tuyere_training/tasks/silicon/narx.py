@@ -11,37 +11,25 @@ HIDDEN = 10
 MAX_EPOCHS = 40
 PATIENCE = 6  # epochs without a better held-out error
 HUBER_SLOPE = 0.5  # in standard deviations of the output
+DECAY = 10.0
 FIRST_DAMPING, MAX_DAMPING = 1e-3, 1e10
 
 
-def fit_as_published(x: Floats, y: Floats, held_out: Mask, random: np.random.Generator) -> Network:
-    """Least squares, from x of shape (rows, inputs) to y of shape (rows,), both scaled to −1…1."""
-    known = np.column_stack([x, y])[~held_out]
-    half_width = np.ptp(known, axis=0) / 2
-    return _fit(x, y, held_out, known.min(axis=0) + half_width, half_width, 0.0, np.inf, random)
-
-
-def fit_robust(
-    x: Floats, y: Floats, held_out: Mask, decay: float, random: np.random.Generator
+def fit_narx(
+    x: Floats, y: Floats, held_out: Mask, random: np.random.Generator, robust: bool = False
 ) -> Network:
-    """With weight decay, z-scores and a Huber loss, so that the casts of an upset count less."""
-    known = np.column_stack([x, y])[~held_out]
-    return _fit(x, y, held_out, known.mean(axis=0), known.std(axis=0), decay, HUBER_SLOPE, random)
+    """From x of shape (rows, inputs) to y of shape (rows,).
 
-
-def _fit(
-    x: Floats,
-    y: Floats,
-    held_out: Mask,
-    middle: Floats,
-    width: Floats,
-    decay: float,
-    slope: float,
-    random: np.random.Generator,
-) -> Network:
-    """`middle` and `width` scale each input and, last, the output."""
+    The paper fits least squares to values that are scaled to −1…1. The `robust` fit has z-scores,
+    weight decay and a Huber loss, so that the casts of an upset count less.
+    """
+    both = np.column_stack([x, y])
+    known = both[~held_out]
+    width = known.std(axis=0) if robust else np.ptp(known, axis=0) / 2
+    middle = known.mean(axis=0) if robust else known.min(axis=0) + width
+    decay, slope = (DECAY, HUBER_SLOPE) if robust else (0.0, np.inf)
     width = np.where(width > 1e-9 * np.abs(middle), width, 1.0)
-    scaled = (np.column_stack([x, y]) - middle) / width
+    scaled = (both - middle) / width
     inputs = np.column_stack([scaled[:, :-1], np.ones(len(x))])
     first, second = _levenberg_marquardt(inputs, scaled[:, -1], held_out, decay, slope, random)
     out, bias = second[:-1, None] * width[-1], second[-1:] * width[-1] + middle[-1]
@@ -103,9 +91,9 @@ def _levenberg_marquardt(
                 pass
             damping *= 10
         error = loss(errors(weights, x[held_out], y[held_out]))
-        best, best_error, waited = (
-            (weights, error, 0) if error < best_error else (best, best_error, waited + 1)
-        )
+        waited += 1
+        if error < best_error:
+            best, best_error, waited = weights, error, 0
         if waited == PATIENCE or before - cost(weights) < 1e-3 * before:
             break
     return layers(best)

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from tuyere_models.core.arrays import Mask
+from tuyere_models.core.arrays import Ints
 from tuyere_models.core.times import iso
 from tuyere_models.plant.converter import Converter
 from tuyere_models.runtime.task import Outcome, Question
@@ -16,11 +16,16 @@ from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
 from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, collect_blows
-from tuyere_training.tasks.slag_endpoint.figures import confusion_table, timing_figures
 from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
-from tuyere_training.tasks.slag_endpoint.held_out import FOLDS, folds_of
-from tuyere_training.tasks.slag_endpoint.learning import METHODS, Model, learn
-from tuyere_training.tasks.slag_endpoint.scoring import replay, stage_scores, tested, timing_scores
+from tuyere_training.tasks.slag_endpoint.learning import FOLDS, METHODS, Model, learn
+from tuyere_training.tasks.slag_endpoint.scoring import (
+    Tested,
+    confusion_table,
+    replay,
+    stage_scores,
+    timing_figures,
+    timing_scores,
+)
 
 # With fewer blows, the last 15 % are too few to score on, and too many to leave out.
 ENOUGH_BLOWS = 20
@@ -30,13 +35,13 @@ def fit(job: Job) -> Fitted:
     unit, blows = job.records.unit, collect_blows(job.records.events)
     few = len(blows.each) < ENOUGH_BLOWS
     methods = [job.method] if job.method != "auto" else ["grnn"] if few else list(METHODS)
-    fold = folds_of(len(blows.each), FOLDS)
-    tests = [fold == each for each in np.unique(fold)] if few else [_last_blows(blows)]
+    numbers = np.arange(len(blows.each))
+    tests = [numbers[n::FOLDS] for n in numbers[:FOLDS]] if few else [_last_blows(blows)]
     steps, fits = count(1), len(methods) * (len(tests) + few)
 
-    def learned_without(left_out: Mask) -> Model:
+    def learned_without(left_out: Ints) -> Model:
         return learn(
-            replace(blows, each=_picked(blows, ~left_out)),
+            replace(blows, each=[blows.each[n] for n in np.delete(numbers, left_out)]),
             methods,
             Converter.of(unit).flame_region or WHOLE,
             job.seed,
@@ -44,23 +49,23 @@ def fit(job: Job) -> Fitted:
         )
 
     models = [learned_without(test) for test in tests]
-    final = learned_without(np.zeros(len(fold), bool)) if few else models[0]
+    final = learned_without(numbers[:0]) if few else models[0]
     # Counted over all blows. Without the test blows, their own class would often be the rarer one.
     commonest = int(np.bincount(np.concatenate([blow.labels for blow in blows.each])).argmax())
-    by_name = {}
-    for model, test in zip(models, tests, strict=True):
-        for blow in _picked(blows, test):
-            outcomes = [
-                each for _, each in replay(model.task.answer, unit, blow.name, blow.readings)
-            ]
-            by_name[blow.name] = tested(model, blow, outcomes, commonest)
-            job.progress("Answering the test blows", len(by_name), int(np.sum(tests)))
-    results = [by_name[blow.name] for blow in blows.each if blow.name in by_name]
+    tested_by = {n: model for model, test in zip(models, tests, strict=True) for n in test}
+    results = [
+        Tested(tested_by[n], unit, blows.each[n], commonest)
+        for n in job.with_progress("Answering the test blows", sorted(tested_by))
+    ]
     scores = (timing_scores(results) if blows.timed else []) + stage_scores(results)
     model_score, naive_score = scores[0].model, scores[0].naive or 0.0
 
     trained, scored = [each.blow for each in final.seen], [each.seen.blow for each in results]
     good = np.vstack([each.blow.readings[each.course.faults == Fault.NONE] for each in final.seen])
+    rough = (
+        f"With only {len(numbers)} blows, they are tested in turns and the model learns from all. "
+        f"The scores are rough; {ENOUGH_BLOWS} or more blows allow a test on later ones."
+    )
     return Fitted(
         method=final.method,
         step=None,
@@ -73,7 +78,7 @@ def fit(job: Job) -> Fitted:
         naive="a fixed blowing time" if blows.timed else "the commonest class",
         checks=_checks(final, job, scored),
         figures=timing_figures(results) if blows.timed else [],
-        notes=blows.notes + _few_blows_note(len(blows.each)) * few,
+        notes=[*blows.notes, rough] if few else blows.notes,
         lost_to_naive=model_score >= naive_score if blows.timed else model_score <= naive_score,
         tables=[confusion_table(blows.classes, results)],
         tested=(
@@ -85,25 +90,14 @@ def fit(job: Job) -> Fitted:
     )
 
 
-def _few_blows_note(blows: int) -> list[str]:
-    return [
-        f"With only {blows} blows, they are tested in turns and the model learns from all. The "
-        f"scores are rough; {ENOUGH_BLOWS} or more blows allow a test on later ones."
-    ]
-
-
-def _picked(blows: Blows, chosen: Mask) -> list[Blow]:
-    return [blows.each[number] for number in np.flatnonzero(chosen)]
-
-
-def _last_blows(blows: Blows) -> Mask:
+def _last_blows(blows: Blows) -> Ints:
     """The last 15 %; of each class's, where every blow is a clip of one class."""
     clips = all(np.ptp(blow.labels) == 0 for blow in blows.each)
     groups = defaultdict(list)
     for number, blow in enumerate(blows.each):
         groups[blow.labels[0] if clips else 0].append(number)
     last = [n for group in groups.values() for n in group[max(Split(len(group)).test.start, 1) :]]
-    return np.isin(np.arange(len(blows.each)), last or [len(blows.each) - 1])
+    return np.array(last or [len(blows.each) - 1])
 
 
 def _span(blows: list[Blow]) -> tuple[str, str]:

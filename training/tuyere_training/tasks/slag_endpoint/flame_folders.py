@@ -1,16 +1,21 @@
 """Folders of BLOW/STAGE/FRAME.jpg, read into one event a frame by the code that serves frames."""
 
+import itertools
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
+from PIL import ExifTags, Image
 
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.text import fold
+from tuyere_models.core.times import SECOND, milliseconds
 from tuyere_models.data.events import Event
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.files.source import Reading
@@ -21,7 +26,6 @@ from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES, open_picture
 from tuyere_models.tasks.slag_endpoint.track import SLOT
 from tuyere_training.pipeline.records import UNDATED_START, Records, Selection
-from tuyere_training.tasks.slag_endpoint.frame_times import time_in, time_in_exif
 
 FRAME = "frame"
 SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -29,6 +33,12 @@ SUFFIXES = (".jpg", ".jpeg", ".png")
 MAX_FRAMES_A_BLOW = 2000
 _MAX_DEPTH = 5  # of folders, so that a link to a parent folder is not followed for ever
 _SYSTEM_FOLDERS = (".", "__MACOSX", "@eaDir")
+_STAMP = re.compile(
+    r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[T_ -]{0,3}| at )"
+    r"(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?:[-_.,]?(\d{3})(?:\d{3})?(?!\d))?(Z|\+\d\d:?\d\d)?",
+    re.IGNORECASE,
+)
+_UNIX = re.compile(r"(?<!\d)(1\d{9})\.?(\d{3})?(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -128,6 +138,7 @@ def _frame(file: Path, unit: Unit) -> Frame:
     picture = open_picture(file.read_bytes(), Converter.of(unit).flame_region)
     return Frame(
         stage_named(file.parent.name),
+        # A file's own date is of no use, since it changes with each copy.
         time_in(file.stem, unit.zone) or time_in_exif(picture, unit.zone),
         read_colour(picture, Converter.of(unit).flame_region, 0).tolist(),
         picture.info.get("comment", b""),
@@ -136,28 +147,19 @@ def _frame(file: Path, unit: Unit) -> Frame:
 
 def _frame_events(blows: dict[Path, list[Frame]]) -> list[Event]:
     """Blow after blow, in time order. Frames without times are put one slot apart."""
-    names, undated_start = Counter(folder.name for folder in blows), UNDATED_START
+    names, undated = Counter(folder.name for folder in blows), itertools.count(UNDATED_START, SLOT)
     spelled: dict[str, str] = {}  # each class in the letter case in which it first appears
-    sequences = []
+    events = []
     for number, (folder, frames) in enumerate(blows.items()):
         # Plants reuse blow numbers, so two folders of one name are two blows.
         key = folder.name if names[folder.name] == 1 else f"{folder.name} ({number + 1})"
-        times = [frame.time for frame in frames if frame.time is not None]
-        if not (dated := len(times) == len(frames)):
-            times = list(range(undated_start, undated_start + SLOT * len(frames), SLOT))
-            undated_start = times[-1] + SLOT
-        bodies = [
-            {
-                "stage": spelled.setdefault(fold(f.stage), f.stage),
-                "reading": f.reading,
-                "dated": dated,
-            }
-            for f in frames
-        ]
-        sequences.append([Event(FRAME, key, *each) for each in zip(times, bodies, strict=True)])
-    return [
-        event for frames in sorted(sequences, key=lambda each: each[0].time) for event in frames
-    ]
+        dated, own = all(frame.time is not None for frame in frames), []
+        for frame in frames:
+            stage = spelled.setdefault(fold(frame.stage), frame.stage)
+            body = {"stage": stage, "reading": frame.reading, "dated": dated}
+            own.append(Event(FRAME, key, (frame.time or 0) if dated else next(undated), body))
+        events.append(own)
+    return [event for own in sorted(events, key=lambda own: own[0].time) for event in own]
 
 
 def _summary(events: Sequence[Event], reading: Reading) -> list[tuple[str, str]]:
@@ -175,3 +177,24 @@ def _summary(events: Sequence[Event], reading: Reading) -> list[tuple[str, str]]
         ),
         *(("Note", note) for note in reading.notes),
     ]
+
+
+def time_in(name: str, zone: ZoneInfo) -> int | None:
+    """Year first, or Unix time. Day-first and month-first dates cannot be told apart."""
+    if found := _STAMP.search(name):
+        text = "{}-{}-{}T{}:{}:{}.{}".format(*found.groups("0")) + (found[8] or "").upper()
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            return None
+        return milliseconds(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+    found = _UNIX.search(name)
+    return int(found[1]) * SECOND + int(found[2] or 0) if found else None
+
+
+def time_in_exif(picture: Image.Image, zone: ZoneInfo) -> int | None:
+    try:
+        exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
+    except SyntaxError:  # Pillow's word for a block that is no EXIF
+        return None
+    return time_in(str(exif.get(ExifTags.Base.DateTimeOriginal, "")).replace(":", ""), zone)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from tuyere_models.core.arrays import Floats
@@ -62,12 +63,8 @@ def grnns(dataset: Dataset, seed: int) -> dict[str, Exportable]:
         x = dataset.x @ projection
         _, cluster = np.unique(cdist(x, x[drawn], "sqeuclidean").argmin(1), return_inverse=True)
         counts = np.bincount(cluster, dataset.weight).astype(float)
-        patterns, targets = (
-            np.column_stack(
-                [np.bincount(cluster, dataset.weight * each) / counts for each in rows.T]
-            )
-            for rows in (x, dataset.targets[dataset.phase])
-        )
+        means = csr_array((dataset.weight / counts[cluster], (cluster, np.arange(len(x)))))
+        patterns, targets = means @ x, means @ dataset.targets[dataset.phase]
         for spread in SPREADS:
             net = Grnn(projection, patterns, counts, targets, spread)
             nets[f"{name} inputs, spread {spread:g}"] = net

@@ -1,5 +1,6 @@
 """From some blows to a whole model: its gate, its networks, its thresholds and its countdown."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,17 +13,26 @@ from tuyere_models.tasks.slag_endpoint.evidence import BlowFrames
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
 from tuyere_training.learners.export import Exportable
-from tuyere_training.pipeline.candidates import first_unless_beaten, listed
-from tuyere_training.pipeline.fitted import Candidate
+from tuyere_training.pipeline.evaluation import first_unless_beaten
+from tuyere_training.pipeline.fitted import Candidate, listed
 from tuyere_training.tasks.slag_endpoint.blows import Blows
-from tuyere_training.tasks.slag_endpoint.dataset import Dataset, dataset_of, timed_phases
+from tuyere_training.tasks.slag_endpoint.dataset import Dataset, Method, dataset_of, timed_phases
 from tuyere_training.tasks.slag_endpoint.gate import learn_gate
 from tuyere_training.tasks.slag_endpoint.grnn import grnns
-from tuyere_training.tasks.slag_endpoint.held_out import Choice, choose
 from tuyere_training.tasks.slag_endpoint.timing import GatedBlow, learn_countdown, learn_threshold
 
 METHODS = {"grnn": "GRNN", "bp": "BP network", "ga-elman": "GA Elman network"}
 _CLEARLY = 2  # standard errors of the blows' paired errors
+FOLDS = 5
+_EACH_ALONE = 10  # with no more blows than this, each is a fold
+
+
+@dataclass(frozen=True)
+class Choice:
+    setting: str
+    net: Exportable  # fitted to every blow
+    outputs: Floats  # for each row of the dataset, from a network that had not seen its blow
+    errors: dict[str, Floats]  # each setting's Brier score on each blow
 
 
 @dataclass(frozen=True)
@@ -113,3 +123,27 @@ def _call(seen: Sequence[GatedBlow], chosen: Choice, graph: str) -> tuple[float,
         asked = [each.course.has_past(np.arange(len(each.labels))) for each in seen]
         endpoint = [p * is_asked for p, is_asked in zip(endpoint, asked, strict=True)]
     return learn_threshold(seen, endpoint)
+
+
+def choose(method: Method, dataset: Dataset, seed: int) -> Choice:
+    """Chooses the method's setting on whole blows that its networks have not seen."""
+    blows = dataset.blow.max() + 1
+    # The blows take turns, so that every fold spans the history.
+    fold = np.arange(blows) % (blows if blows <= _EACH_ALONE else FOLDS)
+    thin = dataset.thinned(np.random.default_rng(seed))
+    fitted = {each: method(thin[fold[thin.blow] != each], seed) for each in np.unique(fold)}
+    classes = np.eye(dataset.targets.shape[1] - 1)
+    squares: dict[str, Floats] = defaultdict(lambda: np.zeros(blows))
+    for each, nets in fitted.items():
+        unseen = thin[fold[thin.blow] == each]
+        for setting, net in nets.items():
+            missed = ((net(unseen.x)[:, :-1] - classes[unseen.label]) ** 2).sum(axis=1)
+            squares[setting] += np.bincount(unseen.blow, missed * unseen.weight, blows)
+    frames = np.maximum(np.bincount(thin.blow, thin.weight, blows), 1)
+    errors = {setting: each / frames for setting, each in squares.items()}
+    setting = min(errors, key=lambda name: errors[name].mean())
+    outputs = np.empty((len(dataset.x), dataset.targets.shape[1]))
+    for each, nets in fitted.items():
+        rows = fold[dataset.blow] == each
+        outputs[rows] = nets[setting](dataset.x[rows])
+    return Choice(setting, method(thin, seed)[setting], outputs, errors)

@@ -71,9 +71,8 @@ class _Learner:
         steps = dataset.x.reshape(-1, width)
         # The colour moments are strongly correlated and their differences matter, so whiten them.
         scale = steps.std(axis=0) + 1e-6
-        variances, axes = np.linalg.eigh(
-            np.cov((steps / scale).T, bias=True) + 1e-2 * np.eye(width)
-        )
+        correlation = np.cov((steps / scale).T, bias=True)
+        variances, axes = np.linalg.eigh(correlation + 1e-2 * np.eye(width))
         self._mean, self._whitening = steps.mean(axis=0), axes / np.sqrt(variances) / scale[:, None]
         whitened = (steps - self._mean) @ self._whitening
         self._x = torch.tensor(whitened.reshape(len(dataset.x), -1, width), dtype=torch.float32)
@@ -88,10 +87,7 @@ class _Learner:
 
     def _layers(self, genes: Tensor) -> list[Tensor]:
         parts = torch.split(genes, [a * b for a, b in self._shapes], dim=-1)
-        return [
-            torch.unflatten(part, -1, shape)
-            for part, shape in zip(parts, self._shapes, strict=True)
-        ]
+        return [torch.unflatten(part, -1, self._shapes[n]) for n, part in enumerate(parts)]
 
     def _loss(self, genes: Tensor, rows: Tensor) -> Tensor:
         """Of one network, or of each of a population."""

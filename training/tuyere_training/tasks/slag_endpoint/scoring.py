@@ -1,11 +1,12 @@
-"""The scores of the test blows, which are replayed frame by frame as the service gets them."""
+"""Scores and plots of the test blows, replayed frame by frame as the service gets them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.unit import Unit
@@ -16,6 +17,8 @@ from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import BlowFrames
 from tuyere_models.tasks.slag_endpoint.track import Track
+from tuyere_training.pipeline.fitted import Table
+from tuyere_training.pipeline.report import MODEL, NAIVE, TRUTH
 from tuyere_training.tasks.slag_endpoint.blows import Blow
 from tuyere_training.tasks.slag_endpoint.learning import Model
 from tuyere_training.tasks.slag_endpoint.timing import TOO_LATE, GatedBlow
@@ -37,46 +40,39 @@ def replay(
         yield question, outcome
 
 
-@dataclass(frozen=True)
 class Tested:
-    """A test blow and the answers to it. Each array has a row for each frame."""
+    """A test blow and the model's answers to it. Each array has a row for each frame."""
 
-    seen: GatedBlow
-    stages: Ints  # or WITHHELD
-    naive_stages: Ints
-    endpoint: Floats  # its probability; like `minutes`, NaN where there was no answer
-    minutes: Floats  # (frames, 3): value, low and high
-    called: float | None  # the time at which the model called the end point
-    fixed_time: float  # the blowing minutes after which the naive call is made
+    def __init__(self, model: Model, unit: Unit, blow: Blow, commonest: int) -> None:
+        """`commonest` is the naive stage of every frame if the model has no countdown."""
+        classes, time = model.settings.classes, blow.readings[:, TIME]
+        course = BlowFrames.of(blow.readings, model.settings.limits, model.networks["distance"])
+        if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
+            course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
+        self.seen = GatedBlow(blow, course, len(classes) - 1)
 
+        self.stages = np.full(len(time), WITHHELD)
+        self.endpoint = np.full(len(time), np.nan)  # its probability
+        self.minutes = np.full((len(time), 3), np.nan)  # value, low and high
+        self.called: float | None = None  # the time at which the model called the end point
+        for row, (_, said) in enumerate(replay(model.task.answer, unit, blow.name, blow.readings)):
+            if not isinstance(said, Withheld):
+                self.stages[row] = classes.index(said["stage"])
+                self.endpoint[row] = said["probabilities"][classes[-1]]
+                if said["endpoint"]:
+                    self.called = self.called or time[row]
+                elif said["minutes_left"]:
+                    self.minutes[row] = list(said["minutes_left"].values())
 
-def tested(learned: Model, blow: Blow, outcomes: Sequence[Outcome], commonest: int) -> Tested:
-    """`commonest` is the naive stage of every frame if the model has no countdown."""
-    settings, time = learned.settings, blow.readings[:, TIME]
-    course = BlowFrames.of(blow.readings, settings.limits, learned.networks["distance"])
-    if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
-        course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
-    seen = GatedBlow(blow, course, len(settings.classes) - 1)
-    stages, numbers = np.full(len(time), WITHHELD), np.full((len(time), 4), np.nan)
-    calls = []
-    for row, outcome in enumerate(outcomes):
-        if not isinstance(outcome, Withheld):
-            stages[row] = settings.classes.index(outcome["stage"])
-            numbers[row, 0] = outcome["probabilities"][settings.classes[-1]]
-            if outcome["endpoint"]:
-                calls.append(time[row])
-            elif outcome["minutes_left"]:
-                numbers[row, 1:] = list(outcome["minutes_left"].values())
-    if settings.countdown:
-        starts = [
-            np.median([each.blown_at(each.begins(label)) for each in learned.seen])
-            for label in range(1, len(settings.classes))
-        ]
-        naive, fixed = np.digitize(seen.blown_at(time), np.sort(starts)), float(starts[-1])
-    else:
-        naive, fixed = np.full(len(time), commonest), np.nan
-    called = min(calls, default=None)
-    return Tested(seen, stages, naive, numbers[:, 0], numbers[:, 1:], called, fixed)
+        self.naive_stages, self.fixed_time = np.full(len(time), commonest), np.nan
+        if model.settings.countdown:
+            # The naive answer begins each stage, and calls, after the usual blowing minutes.
+            starts = [
+                np.median([each.blown_at(each.begins(label)) for each in model.seen])
+                for label in range(1, len(classes))
+            ]
+            self.naive_stages = np.digitize(self.seen.blown_at(time), np.sort(starts))
+            self.fixed_time = float(starts[-1])
 
 
 def lateness(blows: Sequence[Tested]) -> Floats:
@@ -113,3 +109,55 @@ def timing_scores(blows: Sequence[Tested]) -> list[Score]:
         left.mae,
         left.coverage,
     ]
+
+
+def confusion_table(classes: Sequence[str], blows: Sequence[Tested]) -> Table:
+    labels = np.concatenate([blow.seen.blow.labels for blow in blows])
+    stages = np.concatenate([blow.stages for blow in blows])
+    answers = [*range(len(classes)), WITHHELD]
+    rows = [
+        [name, *(str(np.sum((labels == label) & (stages == said))) for said in answers)]
+        for label, name in enumerate(classes)
+    ]
+    text = "Each row is a folder's frames, by the answer that they got."
+    return Table("Test frames", text, ["Folder", *classes, "withheld"], rows)
+
+
+def timing_figures(blows: Sequence[Tested]) -> list[tuple[str, Figure]]:
+    late = lateness(blows)
+    figure = Figure(figsize=(10, 3), layout="constrained")
+    axes = figure.subplots()
+    numbers = np.arange(1, len(blows) + 1)
+    axes.axhspan(-ON_TIME, ON_TIME, color=MODEL, alpha=0.1, linewidth=0, label="on time")
+    axes.plot(numbers, late[0], "o", color=MODEL, label="the call")
+    axes.plot(numbers, late[1], "x", color=NAIVE, label="a fixed blowing time")
+    axes.set(xlabel="test blow", ylabel="minutes late")
+    axes.locator_params("x", integer=True)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    worst = blows[int(np.abs(late[0]).argmax())]
+    return [
+        ("The call against the first end-point frame", figure),
+        (f"The test blow whose call was furthest off: {worst.seen.blow.name}", _course(worst)),
+    ]
+
+
+def _course(blow: Tested) -> Figure:
+    seen, time = blow.seen, blow.seen.blow.readings[:, TIME]
+    minute = (time - time[0]) / MINUTE
+    figure = Figure(figsize=(10, 4.4), layout="constrained")
+    above, below = figure.subplots(2, 1, sharex=True, height_ratios=(2, 1))
+    value, low, high = blow.minutes.T
+    above.fill_between(minute, low, high, color=MODEL, alpha=0.2, lw=0, label="90 % interval")
+    above.plot(minute, value, color=MODEL, label="model")
+    left = np.maximum(seen.length - seen.blown_at(time), 0)
+    above.plot(minute, left, color=TRUTH, linewidth=0.8, label="what happened")
+    above.set_ylabel("blowing minutes left")
+    below.plot(minute, blow.endpoint, color=MODEL)
+    below.plot(minute, seen.blow.labels == seen.end, color=TRUTH, linewidth=0.8)
+    withheld = minute[blow.stages == WITHHELD]
+    below.plot(withheld, np.full(len(withheld), 0.5), "|", color=NAIVE, label="withheld")
+    if blow.called:
+        below.axvline((blow.called - time[0]) / MINUTE, color=MODEL, ls="--", label="the call")
+    below.set(xlabel="minutes since the first frame", ylabel="probability of\nthe end point")
+    figure.legend(loc="outside upper center", ncols=5, frameon=False)
+    return figure

@@ -1,7 +1,6 @@
-"""The papers' methods. Each predicts, from a table of heats, their temperature minus the mean."""
+"""The papers' methods. Each learns the heats' temperature, less its mean and its slow drift."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,8 +9,10 @@ from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.tasks.tap_temperature.drift import HALF_LIVES
 from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import INPUT, Exportable, GraphBuilder
 from tuyere_training.learners.linear import robust_ridge
@@ -41,6 +42,7 @@ MAX_NEIGHBOURS = 3000  # the latest heats; all of them are in the bundle, and re
 
 
 Fitter: TypeAlias = Callable[[Floats, Floats], Exportable]
+DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
 
 
 def predict(model: Exportable, table: Floats) -> Floats:
@@ -72,24 +74,21 @@ def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, in
     folds = np.array_split(np.arange(len(target)), GRID_FOLDS)
     fits = list(product(GRID_RATES, GRID_DEPTHS, folds))
 
-    def squared_errors(rate: float, depth: int, held: Ints) -> dict[tuple[float, int, int], float]:
+    def squared_errors(rate: float, depth: int, held: Ints) -> Floats:
         x, y = np.delete(table, held, axis=0), np.delete(target, held)
         booster = fit_trees(x, y, max(GRID_TREES), job.seed, eta=rate, max_depth=depth).booster
         # A model of fewer trees is the start of the largest one.
-        first_trees = partial(booster.inplace_predict, table[held])
-        each = {n: first_trees(iteration_range=(0, n)) - target[held] for n in GRID_TREES}
-        return {(rate, depth, trees): float(misses @ misses) for trees, misses in each.items()}
+        each = [booster.inplace_predict(table[held], iteration_range=(0, n)) for n in GRID_TREES]
+        return np.asarray(((np.array(each) - target[held]) ** 2).sum(axis=1))
 
-    squares: dict[tuple[float, int, int], float] = defaultdict(float)
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        for done, found in enumerate(pool.map(squared_errors, *zip(*fits, strict=True)), 1):
-            for setting, square in found.items():
-                squares[setting] += square
-            job.progress("Searching the grid", done, len(fits))
+        running = [pool.submit(squared_errors, *each) for each in fits]
+        squares = [each.result() for each in job.with_progress("Searching the grid", running)]
     finally:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole grid
-    return min(squares, key=squares.__getitem__)
+    totals = np.reshape(squares, (-1, GRID_FOLDS, len(GRID_TREES))).sum(axis=1)
+    return list(product(GRID_RATES, GRID_DEPTHS, GRID_TREES))[int(totals.argmin())]
 
 
 @dataclass(frozen=True)
@@ -109,20 +108,35 @@ class Neighbours:
         return cls((2 * x * importance).T, ties - x**2 @ importance, y)
 
     def __call__(self, x: Floats) -> Floats:
-        means = []
+        count, means = min(NEIGHBOURS, len(self.targets)), []
         for rows in np.array_split(x, len(x) // 1000 + 1):
-            nearness = rows @ self.towards + self.offsets
-            nearest = np.argpartition(nearness, -self._count, axis=1)[:, -self._count :]
-            means.append(self.targets[nearest].mean(axis=1))
+            nearest = np.argpartition(rows @ self.towards + self.offsets, -count, axis=1)
+            means.append(self.targets[nearest[:, -count:]].mean(axis=1))
         return np.concatenate(means)
-
-    @property
-    def _count(self) -> int:
-        return min(NEIGHBOURS, len(self.targets))
 
     def to_onnx(self) -> bytes:
         graph = GraphBuilder()
         nearness = graph.add("Gemm", INPUT, self.towards, self.offsets)
-        nearest = graph.add("TopK", nearness, np.array([self._count], np.int64))
+        count = np.array([min(NEIGHBOURS, len(self.targets))], np.int64)
+        nearest = graph.add("TopK", nearness, count)
         graph.add("ReduceMean", graph.add("Gather", self.targets, nearest), axes=[1])
         return graph.finish(len(self.towards), 1)
+
+
+def detrended(table: Floats, target: Floats) -> Floats:
+    """The target without its slow drift.
+
+    A model of the raw temperatures would attribute the drift to any input that also drifted.
+    """
+    drift = np.zeros(len(target))
+    for _ in range(3):
+        residuals = pd.Series(target - fit_linear(table, target - drift)(table)[:, 0])
+        around = residuals.clip(*residuals.quantile([0.01, 0.99])).rolling(DRIFT_HEATS, 1, True)
+        drift = around.mean().to_numpy() - residuals.mean()
+    return target - drift
+
+
+def without_drift(misses: Floats) -> Floats:
+    """Each error minus the mean of the earlier ones: about what the drift correction leaves."""
+    slow = pd.Series(misses).ewm(halflife=HALF_LIVES[-1]).mean().shift().fillna(0)
+    return misses - slow.to_numpy()

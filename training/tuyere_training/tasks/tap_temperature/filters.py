@@ -1,7 +1,7 @@
 """The papers' outlier filters. Each judges a heat by its inputs and its temperature together."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product, starmap
 
 import numpy as np
 
@@ -33,11 +33,7 @@ def _auto_encoder(table: Floats, seed: int) -> Floats:
 
 
 BOX_PLOT = "Box plot"
-FILTERS: dict[str, Callable[[Floats, int], Floats]] = {
-    BOX_PLOT: _box_plot,
-    "PCA": _pca,
-    "Auto-encoder": _auto_encoder,
-}
+FILTERS = {BOX_PLOT: _box_plot, "PCA": _pca, "Auto-encoder": _auto_encoder}
 
 
 def outlier_scores(name: str, table: Floats, target: Floats, seed: int) -> Floats:
@@ -62,8 +58,5 @@ class OutlierFilter:
 def kept_heats(table: Floats, target: Floats, seed: int) -> dict[OutlierFilter, Mask]:
     """Which heats each filter keeps at each share."""
     scores = {name: outlier_scores(name, table, target, seed) for name in FILTERS}
-    every = [
-        OutlierFilter(BOX_PLOT, None),
-        *(OutlierFilter(name, share) for name in FILTERS for share in SHARES),
-    ]
+    every = [OutlierFilter(BOX_PLOT, None), *starmap(OutlierFilter, product(FILTERS, SHARES))]
     return {each: each.keeps(scores[each.method]) for each in every}

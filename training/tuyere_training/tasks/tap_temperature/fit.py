@@ -4,20 +4,28 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.arc_furnace import ArcFurnace
-from tuyere_models.runtime.task import Outcome
 from tuyere_models.scoring.measures import mean_error
+from tuyere_models.scoring.predictions import columns
 from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, TapTemperature
 from tuyere_training.learners.blending import blend_name
-from tuyere_training.pipeline.candidates import first_unless_beaten, listed, served_method
-from tuyere_training.pipeline.evaluation import spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Table, Trainer
-from tuyere_training.pipeline.plots import prediction_figures
+from tuyere_training.pipeline.evaluation import first_unless_beaten, spread_out
+from tuyere_training.pipeline.fitted import (
+    CHECKS,
+    Fitted,
+    Job,
+    Table,
+    Trainer,
+    listed,
+    served_method,
+)
+from tuyere_training.pipeline.report import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
 from tuyere_training.tasks.tap_temperature.candidates import TITLES
-from tuyere_training.tasks.tap_temperature.heats import Heats, read_heats
+from tuyere_training.tasks.tap_temperature.heats import read_heats
 from tuyere_training.tasks.tap_temperature.model import Model, fit_model, model_settings
-from tuyere_training.tasks.tap_temperature.naive import Naive, naive_settings
+from tuyere_training.tasks.tap_temperature.naive import Naive
 from tuyere_training.tasks.tap_temperature.screening import Design, screen
 
 METHODS = (*TITLES, "mean")
@@ -27,7 +35,7 @@ _ROUNDING = 0.01  # of an answer, °C
 
 def fit(job: Job) -> Fitted:
     heats = read_heats(job.records)
-    split, naive, notes = heats.split, Naive.of(heats), list(heats.notes)
+    split, naive, notes = heats.split, Naive(heats), list(heats.notes)
     errors = {f"Naive: {name}": naive.error(name, split.validation) for name in naive.answers}
     model: Model | None = None
     screened: list[Table] = []
@@ -37,9 +45,7 @@ def fit(job: Job) -> Fitted:
             raise InputError(" ".join([lacking, *notes]))
         designs, screened = screen(heats, job)
         methods = BLENDED if job.method == "auto" else (job.method,)
-        model, tried = _best_model(
-            heats, [fit_model(heats, each, methods, job) for each in designs]
-        )
+        model, tried = _best_model([fit_model(heats, each, methods, job) for each in designs])
         errors |= tried
         if naive.skill(model.held_out.corrected[split.validation], split.validation) <= 0:
             model = None if job.method == "auto" else model
@@ -48,23 +54,18 @@ def fit(job: Job) -> Fitted:
 
     models = model.models if model else {}
     chosen = _title(model) if model else f"Naive: {naive.best(split.validation)}"
-    settings = model_settings(model, naive) if model else naive_settings(heats, naive)
+    settings = model_settings(model, naive) if model else naive.settings()
     if settings.informed.skill < MIN_SKILL:
         notes.append(f"Skill is below {MIN_SKILL}: each answer says that it replaces no probe.")
     task = TapTemperature(settings.model_dump(), models)
     rows = range(len(heats.time))[split.test]
-    outcomes: list[Outcome] = []
-    for row in rows:
-        outcomes.append(task.answer(heats.question(row, task.needs)))
-        job.progress("Answering the test heats", len(outcomes), len(rows))
-    rival = naive.best(split.test)
-    tested = scoring.predictions(heats, naive.answers[rival][split.test], outcomes)
-    tables = [scoring.gains(tested, _variants(heats, model, job) if model else {})]
+    asked = job.with_progress("Answering the test heats", rows)
+    outcomes = [task.answer(heats.question(row, task.needs)) for row in asked]
+    said = columns(None if isinstance(each, Withheld) else each for each in outcomes)
+    tested = naive.beside(split.test, *said)
+    tables = [scoring.gains(tested, _variants(model, job) if model else {})]
     if model:
-        tables += [
-            scoring.rules(heats, model, tested),
-            scoring.claims(heats, model, tested, job.seed),
-        ]
+        tables += [scoring.rules(model, tested), scoring.claims(model, tested, job.seed)]
     inputs = dict(zip(heats.names, heats.values[split.before_test].T, strict=True))
     return Fitted(
         method=served_method(settings.members, "mean"),
@@ -75,7 +76,7 @@ def fit(job: Job) -> Fitted:
         splits=split.spans(heats.time),
         candidates=listed(errors, chosen),
         scores=scoring.scores(tested, outcomes),
-        naive=rival,
+        naive=naive.best(split.test),
         checks=[
             (heats.question(rows[n], task.needs), outcomes[n])
             for n in spread_out(len(rows), CHECKS)
@@ -88,10 +89,10 @@ def fit(job: Job) -> Fitted:
     )
 
 
-def _best_model(heats: Heats, models: list[Model]) -> tuple[Model, dict[str, float]]:
+def _best_model(models: list[Model]) -> tuple[Model, dict[str, float]]:
     """The first model unless another is clearly better, and every candidate's validation error."""
-    rows = heats.split.validation
-    truth = heats.temperature[rows]
+    rows = models[0].heats.split.validation
+    truth = models[0].heats.temperature[rows]
     misses = {n: each.held_out.corrected[rows] - truth for n, each in enumerate(models)}
     model = models[first_unless_beaten(misses)]
     others = [each for each in models if each is not model]
@@ -108,8 +109,9 @@ def _title(model: Model) -> str:
     return f"{blend_name(model.weights, TITLES)}, with {model.design}"
 
 
-def _variants(heats: Heats, model: Model, job: Job) -> dict[str, Floats]:
+def _variants(model: Model, job: Job) -> dict[str, Floats]:
     """Predictions of the test heats with less information, by what they lack."""
+    heats = model.heats
     variants = {"Without finished heats, and so without drift correction": model.tested()[0]}
     late = np.isin(heats.names, ArcFurnace.of(heats.records.unit).at_tapping)
     if late.any():

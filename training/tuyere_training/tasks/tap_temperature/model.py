@@ -19,7 +19,7 @@ from tuyere_models.tasks.tap_temperature.predictor import (
 )
 from tuyere_models.tasks.tap_temperature.task import Calibration, TapSettings
 from tuyere_training.learners.blending import blend_weights, blended
-from tuyere_training.learners.boosting import Trees, fit_trees
+from tuyere_training.learners.boosting import fit_trees
 from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.pipeline.evaluation import interval
@@ -28,10 +28,11 @@ from tuyere_training.tasks.tap_temperature.candidates import (
     HUBER_SLOPE,
     Fitter,
     boosted,
+    detrended,
     fitter,
     predict,
+    without_drift,
 )
-from tuyere_training.tasks.tap_temperature.drift import detrended, without_drift
 from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, outlier_scores
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.naive import Naive
@@ -88,10 +89,10 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
     target, kept = _dataset(known, heats, design.outliers, job)
     importance = np.array([each.weight for each in space.inputs if each.weight])[space.owners]
     fitters = {name: fitter(name, importance, known[kept], target[kept], job) for name in methods}
-    predicted = {}
-    for name, fit in fitters.items():
-        predicted[name] = heats.mean + _held_out(fit, table, target, kept)
-        job.progress("Fitting each method", len(predicted), len(fitters))
+    predicted = {
+        name: heats.mean + _held_out(fitters[name], table, target, kept)
+        for name in job.with_progress("Fitting each method", methods)
+    }
 
     truth = heats.temperature[split.before_test].copy()
     truth[np.flatnonzero(~kept)] = np.nan  # the later steps do not learn from outliers either
@@ -104,16 +105,11 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
     target, kept = _dataset(table, heats, design.outliers, job)
     models = {name: fitters[name](table[kept], target[kept]) for name in weights}
     models |= _correctors(table, mixed.alone, mixed.state, truth, mixed.drift_trees, job)
-    models[SCATTER] = _scatter(known, heats, mixed, job)
+    # The size of the error is learned from the training heats. The validation heats calibrate it.
+    errors = np.abs(heats.temperature[split.training] - mixed.corrected[split.training])
+    sizes = np.log((errors + HUBER_SLOPE / 2) / mixed.state.roughness[split.training])
+    models[SCATTER] = fit_trees(known, sizes - sizes.mean(), 60, job.seed, **_SCATTER_TREES)
     return Model(heats, design, space, weights, models, mixed, each)
-
-
-def _scatter(known: Floats, heats: Heats, held_out: HeldOut, job: Job) -> Trees:
-    """A model of the error's size, from the training heats. The validation heats calibrate it."""
-    rows = heats.split.training
-    errors = np.abs(heats.temperature[rows] - held_out.corrected[rows])
-    sizes = np.log((errors + HUBER_SLOPE / 2) / held_out.state.roughness[rows])
-    return fit_trees(known, sizes - sizes.mean(), 60, job.seed, **_SCATTER_TREES)
 
 
 def _dataset(

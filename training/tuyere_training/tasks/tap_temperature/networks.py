@@ -23,8 +23,8 @@ _RATE = 0.005
 class Layers:
     """Dense layers with a ReLU between each two."""
 
-    weights: Sequence[Floats]
-    biases: Sequence[Floats]
+    weights: list[Floats]
+    biases: list[Floats]
 
     def __call__(self, x: Floats) -> Floats:
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
@@ -42,10 +42,9 @@ def fit_bp(table: Floats, target: Floats, seed: int) -> Layers:
     """Fitted on z-scores. The target's are clipped at 4, since the loss is the squared error."""
     middle, width = float(np.median(target)), float(target.std()) or 1.0
     fitted = _adam(table, ((target - middle) / width).clip(-4, 4), BP_HIDDEN, BP_L2, seed)
-    return Layers(
-        [*fitted.weights[:-1], fitted.weights[-1] * width],
-        [*fitted.biases[:-1], fitted.biases[-1] * width + middle],
-    )
+    fitted.weights[-1] *= width
+    fitted.biases[-1] = fitted.biases[-1] * width + middle
+    return fitted
 
 
 def fit_auto_encoder(table: Floats, seed: int) -> Layers:
@@ -66,8 +65,7 @@ def _adam(x: Floats, y: Floats, hidden: Sequence[int], l2: float, seed: int) -> 
         warm_start=True,
         random_state=seed,
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for rate, rounds in ((_RATE, epochs), (_RATE / 5, math.ceil(epochs / 4))):
             network.set_params(learning_rate_init=rate, max_iter=rounds)
             network.fit(x.astype(np.float32), y.astype(np.float32))

@@ -12,21 +12,14 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.scoring.measures import bias, percent_score
-from tuyere_models.scoring.predictions import Predictions, columns
+from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.tap_temperature.task import HIT
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.tasks.tap_temperature.filters import kept_heats
-from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.model import Model
 
 TOLERANCES = (5.0, HIT, 15.0)  # °C
 _MIN_RULE_SHARE = 0.05  # of the heats
-
-
-def predictions(heats: Heats, naive: Floats, outcomes: Sequence[Outcome]) -> Predictions:
-    said = columns(None if isinstance(each, Withheld) else each for each in outcomes)
-    time, truth = heats.time[heats.split.test], heats.temperature[heats.split.test]
-    return Predictions("Tap temperature", "°C", time, truth, naive, *said)
 
 
 def scores(rows: Predictions, outcomes: Sequence[Outcome]) -> list[Score]:
@@ -52,13 +45,14 @@ def gains(rows: Predictions, variants: Mapping[str, Floats]) -> Table:
     )
 
 
-def claims(heats: Heats, model: Model, rows: Predictions, seed: int) -> Table:
+def claims(model: Model, rows: Predictions, seed: int) -> Table:
     """The scores that filtering the test heats, as the papers do, would give."""
 
     def line(name: str, kept: Predictions) -> tuple[str, ...]:
         errors = f"{kept.mae.model:.2f}", f"{kept.mae.naive:.2f}"
         return name, f"{len(kept.truth):,}", *errors, f"{kept.hit_rate(HIT).model:.0f}"
 
+    heats = model.heats
     keeping = kept_heats(model.space.table(heats.values), heats.temperature, seed)
     tested = {str(cut): kept[heats.split.test] for cut, kept in keeping.items()}
     tested = {"Nothing removed: the true score": np.ones(len(rows.truth), bool)} | tested
@@ -72,9 +66,9 @@ def claims(heats: Heats, model: Model, rows: Predictions, seed: int) -> Table:
     )
 
 
-def rules(heats: Heats, model: Model, rows: Predictions) -> Table:
+def rules(model: Model, rows: Predictions) -> Table:
     """The ranges of the inputs in which the model's errors are large or small."""
-    usual = [each.usual for each in model.space.inputs]
+    heats, usual = model.heats, [each.usual for each in model.space.inputs]
     values = np.where(np.isnan(heats.values), usual, heats.values)
     known = heats.split.before_test
     errors = np.abs(heats.temperature[known] - model.held_out.corrected)

@@ -7,10 +7,15 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.scoring.measures import mean_error
-from tuyere_training.pipeline.candidates import Key, first_unless_beaten
+from tuyere_training.pipeline.evaluation import Key, first_unless_beaten
 from tuyere_training.pipeline.fitted import Job, Table
-from tuyere_training.tasks.tap_temperature.candidates import boosted, fit_linear, predict
-from tuyere_training.tasks.tap_temperature.drift import detrended, without_drift
+from tuyere_training.tasks.tap_temperature.candidates import (
+    boosted,
+    detrended,
+    fit_linear,
+    predict,
+    without_drift,
+)
 from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, kept_heats
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.space import learn_space
@@ -59,19 +64,15 @@ def screen(heats: Heats, job: Job) -> tuple[list[Design], list[Table]]:
     for ranking, merit in rankings.items():
         places = np.argsort(np.argsort(-merit, kind="stable"))
         subsets |= {f"The top {n} by {ranking}": places < n for n in TOP if n < count}
-    by_inputs = {}
-    for name, used in subsets.items():
-        by_inputs[name] = misses(used)
-        job.progress("Choosing the inputs", len(by_inputs), len(subsets))
+    by_inputs = {n: misses(subsets[n]) for n in job.with_progress("Choosing the inputs", subsets)}
     subset = first_unless_beaten(by_inputs)
 
     used = subsets[subset]
     keeping = kept_heats(known[:, used[owners]], target, job.seed)
     by_filter: dict[OutlierFilter | None, Floats] = {None: by_inputs[subset]}
-    for done, (each, kept) in enumerate(keeping.items(), 1):
+    for each, kept in job.with_progress("Trying the outlier filters", keeping.items()):
         if kept.sum() >= MIN_KEPT:
             by_filter[each] = misses(used, kept)
-        job.progress("Trying the outlier filters", done, len(keeping))
     outliers = first_unless_beaten(by_filter)
 
     ranked = Table(

@@ -5,8 +5,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.tasks.tap_temperature.inputs import HeatInput, InputSpace
-from tuyere_training.tasks.tap_temperature.candidates import fit_linear
-from tuyere_training.tasks.tap_temperature.drift import detrended
+from tuyere_training.tasks.tap_temperature.candidates import detrended, fit_linear
 from tuyere_training.tasks.tap_temperature.heats import Heats
 
 RARE = 0.5  # % of the heats
