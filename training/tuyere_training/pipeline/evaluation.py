@@ -12,6 +12,7 @@ from tuyere_models.runtime.estimates import COVERAGE
 from tuyere_models.scoring.chance import Gain
 
 TRAINING, BEFORE_TEST = 0.70, 0.85  # shares of the rows
+CHECKS = 200  # test questions that the export must answer, unless a task's answers are slow
 Key = TypeVar("Key")
 
 

@@ -18,7 +18,6 @@ from tuyere_models.runtime.task import Outcome, Question
 from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.records import Records, Selection, read_records
 
-CHECKS = 200  # test questions that the export must answer, unless a task's answers are slow
 _Item = TypeVar("_Item")
 
 

@@ -23,7 +23,7 @@ from tuyere_models.tasks.health.task import HealthSettings
 from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer, listed
-from tuyere_training.tasks.charging.embedded_models import given_models
+from tuyere_training.tasks.charging.embedded_models import EmbeddedModels
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
 from tuyere_training.tasks.charging.requirements import event_on_grid, legal, on_grid, usable_hours
 from tuyere_training.tasks.charging.scoring import effects, effects_figure, prospects
@@ -39,7 +39,7 @@ _RARE_RISE_PERCENTILE = 97.5  # of chance rises of pressure drop; above it a ste
 
 def fit(job: Job) -> Fitted:
     records, unit = job.records, BlastFurnace.of(job.records.unit)
-    embedded, charged = given_models(job), MatrixHistory.of(records.events, unit.matrix_bounds)
+    embedded, charged = EmbeddedModels(job), MatrixHistory.of(records.events, unit.matrix_bounds)
     ends = usable_hours(records, charged)
     split, charged = Split(len(ends)), charged.after(int(ends[0]))
     embedded.train_missing(job)

@@ -7,15 +7,9 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.run_lengths import lasted
 from tuyere_models.data.windows import fill_from_past
+from tuyere_models.tasks.health import departures as departure
 from tuyere_models.tasks.health import gate
-from tuyere_models.tasks.health.departures import (
-    TIGHTNESS,
-    TOP_HEAT,
-    WINDOW,
-    block_levels,
-    departures,
-    trends,
-)
+from tuyere_models.tasks.health.departures import WINDOW, block_levels, departures, trends
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD, Normal
 from tuyere_models.tasks.health.rule import SLIP
 
@@ -119,11 +113,11 @@ def _swings(means: Floats, calm: Mask, normal: Normal) -> dict[str, float]:
     away = departures(gate.screen(means[None], normal).values, normal)[0]
     away[:, ~calm] = np.nan
     windows = np.lib.stride_tricks.sliding_window_view(away, WINDOW, axis=1)[:, :: WINDOW // 4]
-    known = (~np.isnan(windows[TIGHTNESS])).sum(axis=1)
+    known = (~np.isnan(windows[departure.TIGHTNESS])).sum(axis=1)
     whole = windows.swapaxes(0, 1)[known >= 0.9 * known.max()]
     usual = np.median(trends(block_levels(whole)).swing, axis=0)
     # Without the lower limits, every ripple would count as a swing after a very quiet history.
     return {
-        "pressure_swing": max(float(usual[TIGHTNESS]), 0.008),
-        "top_swing": max(float(usual[TOP_HEAT]), 4.0),
+        "pressure_swing": max(float(usual[departure.TIGHTNESS]), 0.008),
+        "top_swing": max(float(usual[departure.TOP_HEAT]), 4.0),
     }

@@ -6,8 +6,8 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD
 from tuyere_models.tasks.health.task import Health, HealthSettings
-from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
+from tuyere_training.pipeline.evaluation import CHECKS, Split, spread_out
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
 from tuyere_training.tasks.health.calibration import MIN_HOURS
 from tuyere_training.tasks.health.candidates import METHODS, choose
 from tuyere_training.tasks.health.labels import labelled

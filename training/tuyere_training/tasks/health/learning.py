@@ -19,12 +19,12 @@ from tuyere_training.tasks.health.dataset import Dataset, furnace_dataset, run_w
 from tuyere_training.tasks.health.networks import WEIGHTS, AdaptedClassifier, Classifier
 from tuyere_training.tasks.health.scoring import flagged
 
+StepsDone: TypeAlias = Callable[[int, int], None]  # how many steps of how many
+
 # Seeds from 2000 are for choosing settings, and from 3000 for the benchmark.
 SEEDS = range(1000, 1180)
 CALM_DAYS, UPSET_DAYS = 10, 5
 PRETRAINING_STEPS = {"tcn": 16_000, "cnn": 4000, "lstm": 4000, "elm": 1500}
-StepsDone: TypeAlias = Callable[[int, int], None]  # how many steps of how many
-
 BATCH = 128
 RATE = 0.001  # the paper's; here the rate rises to twice this and falls to zero
 _RIDGE = 1e-4  # of the ELM's least squares, for each row

@@ -10,8 +10,8 @@ from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.silicon.task import HIT, Silicon
 from tuyere_training.learners.blending import blend_name, blend_weights, blended
 from tuyere_training.learners.shallow import averaged
-from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer, listed, served_method
+from tuyere_training.pipeline.evaluation import CHECKS, Split, spread_out
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer, listed, served_method
 from tuyere_training.pipeline.report import prediction_figures
 from tuyere_training.tasks.silicon import scoring
 from tuyere_training.tasks.silicon.candidates import (
@@ -95,7 +95,7 @@ def fit(job: Job) -> Fitted:
         models=blend.models,
         splits=split.spans(ends),
         candidates=listed(errors, blend_name(choice.weights, _TITLES)),
-        scores=[score for each in tested for score in scoring.scores(each, usual)],
+        scores=scoring.scores(tested, usual),
         naive="the mean of the newest period that has an assay, and its direction is back "
         "towards the mean",
         checks=records.checks(at[checked], task.needs, [outcomes[row] for row in checked]),

@@ -41,8 +41,8 @@ def predictions(records: Records, at: Times, outcomes: list[Outcome]) -> list[Pr
     return tested
 
 
-def scores(rows: Predictions, usual: float) -> list[Score]:
-    return [*rows.scores(HIT, NEAR_HIT), _direction(rows, usual)]
+def scores(tested: list[Predictions], usual: float) -> list[Score]:
+    return [s for rows in tested for s in (*rows.scores(HIT, NEAR_HIT), _direction(rows, usual))]
 
 
 def tables(tested: list[Predictions], outcomes: list[Outcome], usual: float) -> list[Table]:

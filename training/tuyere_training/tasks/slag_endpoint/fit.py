@@ -13,19 +13,12 @@ from tuyere_models.runtime.task import Outcome, Question
 from tuyere_models.tasks.slag_endpoint.colour import MEASURES, NAMES, TIME
 from tuyere_models.tasks.slag_endpoint.evidence import Fault
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE
-from tuyere_training.pipeline.evaluation import Split, spread_out
-from tuyere_training.pipeline.fitted import CHECKS, Fitted, Job, Trainer
+from tuyere_training.pipeline.evaluation import CHECKS, Split, spread_out
+from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
+from tuyere_training.tasks.slag_endpoint import scoring
 from tuyere_training.tasks.slag_endpoint.blows import Blow, Blows, collect_blows
 from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
 from tuyere_training.tasks.slag_endpoint.learning import FOLDS, METHODS, Model, learn
-from tuyere_training.tasks.slag_endpoint.scoring import (
-    Tested,
-    confusion_table,
-    replay,
-    stage_scores,
-    timing_figures,
-    timing_scores,
-)
 
 # With fewer blows, the last 15 % are too few to score on, and too many to leave out.
 ENOUGH_BLOWS = 20
@@ -54,14 +47,14 @@ def fit(job: Job) -> Fitted:
     commonest = int(np.bincount(np.concatenate([blow.labels for blow in blows.each])).argmax())
     tested_by = {n: model for model, test in zip(models, tests, strict=True) for n in test}
     results = [
-        Tested(tested_by[n], unit, blows.each[n], commonest)
+        scoring.Tested(tested_by[n], unit, blows.each[n], commonest)
         for n in job.with_progress("Answering the test blows", sorted(tested_by))
     ]
-    scores = (timing_scores(results) if blows.timed else []) + stage_scores(results)
+    scores = (scoring.timing_scores(results) if blows.timed else []) + scoring.stage_scores(results)
     model_score, naive_score = scores[0].model, scores[0].naive or 0.0
 
     trained, scored = [each.blow for each in final.seen], [each.seen.blow for each in results]
-    good = np.vstack([each.blow.readings[each.course.faults == Fault.NONE] for each in final.seen])
+    good = np.vstack([each.blow.readings[each.frames.faults == Fault.NONE] for each in final.seen])
     rough = (
         f"With only {len(numbers)} blows, they are tested in turns and the model learns from all. "
         f"The scores are rough; {ENOUGH_BLOWS} or more blows allow a test on later ones."
@@ -77,10 +70,10 @@ def fit(job: Job) -> Fitted:
         scores=scores,
         naive="a fixed blowing time" if blows.timed else "the commonest class",
         checks=_checks(final, job, scored),
-        figures=timing_figures(results) if blows.timed else [],
+        figures=scoring.timing_figures(results) if blows.timed else [],
         notes=[*blows.notes, rough] if few else blows.notes,
         lost_to_naive=model_score >= naive_score if blows.timed else model_score <= naive_score,
-        tables=[confusion_table(blows.classes, results)],
+        tables=[scoring.confusion_table(blows.classes, results)],
         tested=(
             "Each blow was answered by a model that was fitted and chosen without it."
             if few
@@ -109,7 +102,7 @@ def _checks(final: Model, job: Job, blows: list[Blow]) -> list[tuple[Question, O
     checks = []
     for blow in (blows[0], blows[-1]):
         wanted = set(spread_out(len(blow.readings), CHECKS // 2).tolist())
-        answers = replay(final.task.answer, job.records.unit, blow.name, blow.readings)
+        answers = scoring.replay(final.task.answer, job.records.unit, blow.name, blow.readings)
         for number, (question, outcome) in enumerate(answers):
             if number in wanted:
                 given = {**question.given, "readings": question.given["readings"].tolist()}

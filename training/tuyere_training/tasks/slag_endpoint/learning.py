@@ -9,7 +9,6 @@ import numpy as np
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
 from tuyere_models.scoring.chance import is_clear_gain
-from tuyere_models.tasks.slag_endpoint.evidence import BlowFrames
 from tuyere_models.tasks.slag_endpoint.pictures import Region
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint, SlagSettings
 from tuyere_training.learners.export import Exportable
@@ -54,9 +53,7 @@ def learn(
     """The first of the methods is kept unless another is clearly better. `step` marks progress."""
     limits, distance = learn_gate(blows, np.random.default_rng(seed))
     end = len(blows.classes) - 1
-    seen = [
-        GatedBlow(each, BlowFrames.of(each.readings, limits, distance), end) for each in blows.each
-    ]
+    seen = [GatedBlow(each, limits, distance, end) for each in blows.each]
     seen = [each for each in seen if len(each.labels) and (not blows.timed or end in each.labels)]
     if len(seen) < 2:
         raise InputError(
@@ -106,10 +103,10 @@ def _chosen(method: str, dataset: Dataset, seed: int) -> Choice:
 def _dataset(blows: Blows, seen: Sequence[GatedBlow], graph: str) -> Dataset:
     parts = []
     for each in seen:
-        course, labels = each.course, each.labels
-        x = course.with_past(np.arange(len(labels))) if graph == "blow" else course.features
+        frames, labels = each.frames, each.labels
+        x = frames.with_past(np.arange(len(labels))) if graph == "blow" else frames.features
         untimed = (labels, np.zeros(len(labels)))
-        phases = timed_phases(labels, course.blown, each.end) if blows.timed else untimed
+        phases = timed_phases(labels, frames.blown, each.end) if blows.timed else untimed
         parts.append((x, labels, *phases))
     x, labels, phase, left = (np.concatenate(column) for column in zip(*parts, strict=True))
     return dataset_of(x, labels, phase, left, [len(part[0]) for part in parts], len(blows.classes))
@@ -120,7 +117,7 @@ def _call(seen: Sequence[GatedBlow], chosen: Choice, graph: str) -> tuple[float,
     edges = np.cumsum([len(each.labels) for each in seen])[:-1]
     endpoint = np.split(chosen.outputs[:, seen[0].end], edges)
     if graph == "blow":
-        asked = [each.course.has_past(np.arange(len(each.labels))) for each in seen]
+        asked = [each.frames.has_past(np.arange(len(each.labels))) for each in seen]
         endpoint = [p * is_asked for p, is_asked in zip(endpoint, asked, strict=True)]
     return learn_threshold(seen, endpoint)
 

@@ -15,7 +15,6 @@ from tuyere_models.runtime.task import Outcome, Question
 from tuyere_models.scoring.measures import hits, percent_score
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.slag_endpoint.colour import TIME
-from tuyere_models.tasks.slag_endpoint.evidence import BlowFrames
 from tuyere_models.tasks.slag_endpoint.track import Track
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.pipeline.report import MODEL, NAIVE, TRUTH
@@ -46,10 +45,8 @@ class Tested:
     def __init__(self, model: Model, unit: Unit, blow: Blow, commonest: int) -> None:
         """`commonest` is the naive stage of every frame if the model has no countdown."""
         classes, time = model.settings.classes, blow.readings[:, TIME]
-        course = BlowFrames.of(blow.readings, model.settings.limits, model.networks["distance"])
-        if not len(course.time):  # every frame was withheld, so all elapsed time counts as blowing
-            course = replace(course, time=time, blown=(time - time[0]) / MINUTE)
-        self.seen = GatedBlow(blow, course, len(classes) - 1)
+        limits, distance = model.settings.limits, model.networks["distance"]
+        self.seen = GatedBlow(blow, limits, distance, len(classes) - 1)
 
         self.stages = np.full(len(time), WITHHELD)
         self.endpoint = np.full(len(time), np.nan)  # its probability
@@ -81,9 +78,8 @@ def lateness(blows: Sequence[Tested]) -> Floats:
 
 
 def stage_scores(blows: Sequence[Tested]) -> list[Score]:
-    labels, stages, naive = np.hstack(
-        [[b.seen.blow.labels, b.stages, b.naive_stages] for b in blows]
-    )
+    each = [[blow.seen.blow.labels, blow.stages, blow.naive_stages] for blow in blows]
+    labels, stages, naive = np.hstack(each)
     withheld = stages == WITHHELD
     right = np.stack([np.where(withheld, naive, stages), naive]) == labels
     return [

@@ -1,18 +1,20 @@
 """When to call, and how many minutes are left: both learned from outputs on unseen blows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import MINUTE
 from tuyere_models.runtime.estimates import COVERAGE
+from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.evidence import (
     CONSISTENT_FRAMES,
     BlowFrames,
     Fault,
+    Limits,
     agreeing_frames,
 )
 from tuyere_models.tasks.slag_endpoint.task import Countdown
@@ -28,26 +30,24 @@ _SIGHTED = np.array([0, 0.5, 1, 2, 3, 4, 6, 8, 10, 12, 13, 14, 14.5, HORIZON])
 _CLOCK_KNOTS = 24
 
 
-@dataclass(frozen=True)
 class GatedBlow:
-    """A blow, with the course of those frames that the model's gate lets through."""
+    """A blow, with those of its frames that the model's gate lets through."""
 
-    blow: Blow
-    course: BlowFrames
-    end: int  # the end point's place in the classes
-
-    @property
-    def labels(self) -> Ints:
-        """Of the course's frames."""
-        labels: Ints = self.blow.labels[self.course.faults == Fault.NONE]
-        return labels
+    def __init__(self, blow: Blow, limits: Limits, distance: Graph, end: int) -> None:
+        """`end` is the end point's place in the classes."""
+        self.blow, self.end = blow, end
+        self.frames = BlowFrames.of(blow.readings, limits, distance)
+        self.labels = blow.labels[self.frames.faults == Fault.NONE]
+        if not len(self.labels):  # every frame is withheld, so all elapsed time counts as blowing
+            time = blow.readings[:, TIME]
+            self.frames = replace(self.frames, time=time, blown=(time - time[0]) / MINUTE)
 
     def begins(self, label: int) -> float:
         """The time of the first frame of that stage, or of a later one."""
         return float(self.blow.readings[np.argmax(self.blow.labels >= label), TIME])
 
     def blown_at(self, time: Floats | float) -> Floats:
-        return np.asarray(np.interp(time, self.course.time, self.course.blown))
+        return np.asarray(np.interp(time, self.frames.time, self.frames.blown))
 
     @property
     def length(self) -> float:
@@ -64,7 +64,7 @@ def learn_threshold(blows: Sequence[GatedBlow], endpoint: Sequence[Floats]) -> t
     """The threshold whose calls cost least, and each blow's cost. `endpoint` are probabilities."""
     late = np.empty((len(THRESHOLDS), len(blows)))
     for column, (seen, probability) in enumerate(zip(blows, endpoint, strict=True)):
-        time = seen.course.time
+        time = seen.frames.time
         for row, threshold in enumerate(THRESHOLDS):
             calls = time[agreeing_frames(time, probability >= threshold) == CONSISTENT_FRAMES]
             late[row, column] = seen.lateness(calls[0] if len(calls) else None)
@@ -80,8 +80,8 @@ def learn_countdown(
 
     `sighted` is by the `blow` graph and `sighted_alone` by the `frame` graph, for each good frame.
     """
-    blown = np.concatenate([seen.course.blown for seen in blows])
-    left = np.concatenate([seen.length - seen.course.blown for seen in blows])
+    blown = np.concatenate([seen.frames.blown for seen in blows])
+    left = np.concatenate([seen.length - seen.frames.blown for seen in blows])
     order = np.argsort(left, kind="stable")
     order = order[left[order] > -1]  # the call stops the countdown about then
     blown, left = blown[order], np.maximum(left[order], 0)

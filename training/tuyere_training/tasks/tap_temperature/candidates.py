@@ -36,18 +36,11 @@ GRID_RATES, GRID_DEPTHS, GRID_TREES = (0.01, 0.05, 0.1), (5, 10, 15, 20), (700, 
 GRID_FOLDS = 5
 NEIGHBOURS = 10
 TREE = {"max_depth": 5, "min_child_weight": 9}
-
 _UNBOOSTED = {"eta": 1, "lambda": 0, "max_bin": 256}  # these make XGBoost's one tree a plain one
 MAX_NEIGHBOURS = 3000  # the latest heats; all of them are in the bundle, and read by each answer
-
-
-Fitter: TypeAlias = Callable[[Floats, Floats], Exportable]
 DRIFT_HEATS = 101  # around a heat, whose mean residual is its drift
 
-
-def predict(model: Exportable, table: Floats) -> Floats:
-    """Shape (heats,), whichever method fitted the model."""
-    return model(table).ravel().astype(float)
+Fitter: TypeAlias = Callable[[Floats, Floats], Exportable]
 
 
 def fitter(name: str, importance: Floats, table: Floats, target: Floats, job: Job) -> Fitter:
@@ -67,6 +60,13 @@ def fitter(name: str, importance: Floats, table: Floats, target: Floats, job: Jo
 
 def boosted(x: Floats, y: Floats, seed: int, trees: int = ROUNDS, **options: Any) -> Trees:
     return fit_trees(x, y, trees, seed, HUBER_SLOPE, **BOOSTING | {"min_child_weight": 4} | options)
+
+
+def fit_quick(table: Floats, target: Floats, seed: int) -> Callable[[Floats], Floats]:
+    """The mean of a linear model and a few trees, which ranks choices much as a blend would."""
+    trees = boosted(table, target, seed, 50, eta=0.18, colsample_bytree=1)
+    linear = fit_linear(table, target)
+    return lambda rows: (trees(rows) + linear(rows)[:, 0]) / 2
 
 
 def search_grid(table: Floats, target: Floats, job: Job) -> tuple[float, int, int]:

@@ -10,16 +10,8 @@ from tuyere_models.scoring.measures import mean_error
 from tuyere_models.scoring.predictions import columns
 from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, TapTemperature
 from tuyere_training.learners.blending import blend_name
-from tuyere_training.pipeline.evaluation import first_unless_beaten, spread_out
-from tuyere_training.pipeline.fitted import (
-    CHECKS,
-    Fitted,
-    Job,
-    Table,
-    Trainer,
-    listed,
-    served_method,
-)
+from tuyere_training.pipeline.evaluation import CHECKS, first_unless_beaten, spread_out
+from tuyere_training.pipeline.fitted import Fitted, Job, Table, Trainer, listed, served_method
 from tuyere_training.pipeline.report import prediction_figures
 from tuyere_training.tasks.tap_temperature import scoring
 from tuyere_training.tasks.tap_temperature.candidates import TITLES

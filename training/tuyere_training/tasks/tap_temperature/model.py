@@ -24,15 +24,8 @@ from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge
 from tuyere_training.pipeline.evaluation import interval
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.tasks.tap_temperature.candidates import (
-    HUBER_SLOPE,
-    Fitter,
-    boosted,
-    detrended,
-    fitter,
-    predict,
-    without_drift,
-)
+from tuyere_training.tasks.tap_temperature import candidates
+from tuyere_training.tasks.tap_temperature.candidates import HUBER_SLOPE, detrended, without_drift
 from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, outlier_scores
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.naive import Naive
@@ -88,7 +81,7 @@ def fit_model(heats: Heats, design: Design, methods: Sequence[str], job: Job) ->
     known = table[split.training]
     target, kept = _dataset(known, heats, design.outliers, job)
     importance = np.array([each.weight for each in space.inputs if each.weight])[space.owners]
-    fitters = {name: fitter(name, importance, known[kept], target[kept], job) for name in methods}
+    fitters = {n: candidates.fitter(n, importance, known[kept], target[kept], job) for n in methods}
     predicted = {
         name: heats.mean + _held_out(fitters[name], table, target, kept)
         for name in job.with_progress("Fitting each method", methods)
@@ -122,14 +115,14 @@ def _dataset(
     return target, outliers.keeps(outlier_scores(outliers.method, table, target, job.seed))
 
 
-def _held_out(fit: Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
+def _held_out(fit: candidates.Fitter, table: Floats, target: Floats, kept: Mask) -> Floats:
     """Predicts each fold of the training heats from the others, and validation heats from all."""
     training = np.arange(len(target))
     predicted = []
     for rows in (*np.array_split(training, FOLDS), np.arange(len(target), len(table))):
         others = np.setdiff1d(training, rows)
         others = others[kept[others]] if kept[others].sum() >= MIN_KEPT / 2 else others
-        predicted.append(predict(fit(table[others], target[others]), table[rows]))
+        predicted.append(fit(table[others], target[others])(table[rows]).ravel().astype(float))
     return np.concatenate(predicted)
 
 
@@ -163,7 +156,7 @@ def _correctors(
     if not trees:
         return {DRIFT: linear}
     x, y = drift_table(table, alone, state)[rows], left - linear(contrasts)[:, 0]
-    boosting = boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15)
+    boosting = candidates.boosted(x, y, job.seed, 100, max_depth=3, min_child_weight=15)
     return {DRIFT: linear, DRIFT_TREES: boosting}
 
 

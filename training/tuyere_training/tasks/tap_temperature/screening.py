@@ -1,6 +1,6 @@
 """Which inputs and which training heats to use, judged by a quick model on the validation heats."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +9,7 @@ from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.scoring.measures import mean_error
 from tuyere_training.pipeline.evaluation import Key, first_unless_beaten
 from tuyere_training.pipeline.fitted import Job, Table
-from tuyere_training.tasks.tap_temperature.candidates import (
-    boosted,
-    detrended,
-    fit_linear,
-    predict,
-    without_drift,
-)
+from tuyere_training.tasks.tap_temperature.candidates import detrended, fit_quick, without_drift
 from tuyere_training.tasks.tap_temperature.filters import OutlierFilter, kept_heats
 from tuyere_training.tasks.tap_temperature.heats import Heats
 from tuyere_training.tasks.tap_temperature.space import learn_space
@@ -54,7 +48,7 @@ def screen(heats: Heats, job: Job) -> tuple[list[Design], list[Table]]:
     truth = heats.temperature[split.validation] - heats.mean
 
     def misses(used: Mask, kept: Mask | slice = slice(None)) -> Floats:
-        quick = _quick(known[kept][:, used[owners]], target[kept], job.seed)
+        quick = fit_quick(known[kept][:, used[owners]], target[kept], job.seed)
         return without_drift(truth - quick(table[split.validation][:, used[owners]]))
 
     importance = _permutation_importance(known, target, owners, job.seed)
@@ -95,17 +89,10 @@ def screen(heats: Heats, job: Job) -> tuple[list[Design], list[Table]]:
     ]
 
 
-def _quick(table: Floats, target: Floats, seed: int) -> Callable[[Floats], Floats]:
-    """The mean of a linear model and a few trees, which ranks choices much as a blend would."""
-    trees = boosted(table, target, seed, 50, eta=0.18, colsample_bytree=1)
-    linear = fit_linear(table, target)
-    return lambda rows: (predict(trees, rows) + predict(linear, rows)) / 2
-
-
 def _permutation_importance(table: Floats, target: Floats, owners: Ints, seed: int) -> Floats:
     """On the last of the training heats, which leaves the validation heats to judge the ranking."""
     first, random = int(0.7 * len(target)), np.random.default_rng(seed)
-    quick = _quick(table[:first], target[:first], seed)
+    quick = fit_quick(table[:first], target[:first], seed)
     held, truth = np.tile(table[first:], (SHUFFLES, 1)), np.tile(target[first:], SHUFFLES)
     shuffled = random.permutation(held)
     errors = [
