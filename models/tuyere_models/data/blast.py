@@ -30,3 +30,9 @@ def all_silent(signal: str, span: int) -> Withheld:
         Name(signal),
         duration(span),
     )
+
+
+def link_frozen(span: int) -> Withheld:
+    return Withheld.of(
+        "frozen", "No process signal has changed for {}: check the data link.", duration(span)
+    )

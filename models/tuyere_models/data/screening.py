@@ -11,6 +11,7 @@ from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.blast import link_frozen
 from tuyere_models.data.gate import FROZEN_CHANCE, Gate, frozen
 from tuyere_models.data.history import History, Series, derived_values
 from tuyere_models.plant.blast_furnace import BlastFurnace
@@ -125,10 +126,7 @@ def _frozen(
         every = repeats_of(gate.signal for gate in gates if gate.signal not in assayed)
         stuck = [name for name, each in every.items() if each.span >= soonest]
         if len(stuck) == len(every):
-            age = duration(min(each.span for each in every.values()))
-            link = Withheld.of(
-                "frozen", "No process signal has changed for {}: check the data link.", age
-            )
+            link = link_frozen(min(each.span for each in every.values()))
         some = Message(
             "Several signals have not changed for {}: {}.", duration(lasted), name_list(stuck)
         )

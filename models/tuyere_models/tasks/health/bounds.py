@@ -6,7 +6,7 @@ Departures have shape (rows, 10, minutes). A lower grade is the more alarming.
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
-from tuyere_models.data.run_lengths import earlier, has_lasted, within
+from tuyere_models.data.run_lengths import earlier, has_lasted, latched, within
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.departures import (
     BLAST,
@@ -35,16 +35,18 @@ _FALLS, _FALL_MINUTES = np.array([[0.06], [0.1], [0.11]]), 10
 def rests_on_meter(away: Floats, burden: rule.Burden, normal: Normal) -> Mask:
     """The minutes that look tight only because the flow reads low, while all else is steady."""
     tightness, drop, top = away[:, TIGHTNESS], away[:, DROP], away[:, TOP_PRESSURE]
-    found = tightness >= WARNING * normal.tight_limit
-    if np.count_nonzero(found):
-        found &= (tightness - drop >= 0.07) & ~np.isnan(away[:, BLAST])
+    found = tight = tightness >= WARNING * normal.tight_limit
+    if np.count_nonzero(tight):
+        found = tight & (tightness - drop >= 0.07) & ~np.isnan(away[:, BLAST])
         # From its normal, or from the window's start if it was lower then.
         rise = drop - np.fmin(np.fmax.reduce(drop[:, :30], axis=-1, keepdims=True), 0)
         other = has_lasted(rise >= 0.8 * normal.tight_limit, 5) | (burden.stall >= rule.STALL)
         other |= has_lasted(away[:, TOP_HEAT] >= normal.hot_limit, rule.HANG)
         # An operator who takes blast off lowers the top pressure with it.
         at_first = np.fmin.reduce(top[:, :30], axis=-1, keepdims=True)
-        found &= ~within(other, rule.DWELL) & ~((top < -0.08) | (top < at_first - 0.04))
+        # A tightening that other signals showed stays believed when blast is then trimmed for it.
+        confirmed = latched(within(other, rule.DWELL), ~within(tight, _FALL_MINUTES))
+        found &= ~confirmed & ~((top < -0.08) | (top < at_first - 0.04))
     return found
 
 
@@ -90,8 +92,9 @@ def calmest(away: Floats, levels: Floats, ruled: Ints, poor: Mask, normal: Norma
         plain = has_lasted(own[:, TIGHTNESS] >= normal.tight_limit, 10)
         plain |= has_lasted(own[:, TOP_HEAT] >= normal.hot_limit, rule.DWELL)
         plain |= own[:, WALL_HEAT] >= (HOT_WALL + VERY_HOT_WALL) / 2
-        cold = rule.twice_below(own[:, SILICON], _VERY_COLD)
-        floor[rows[plain[:, -rule.DWELL :].any(axis=-1) | (rise[rows] >= 1.2) | cold]] = MILD
+        # Assays come late, often when the chill is over, so they alone raise no alarm.
+        floor[rows[rule.twice_below(own[:, SILICON], _VERY_COLD)]] = POOR
+        floor[rows[plain[:, -rule.DWELL :].any(axis=-1) | (rise[rows] >= 1.2)]] = MILD
     return floor
 
 
@@ -109,7 +112,7 @@ def worst(away: Floats, ruled: Ints, burden: rule.Burden, on_meter: Mask, normal
     eased = rule.eased(stronger, burden, normal.scales)[..., -1:]
     foreseen = rule.upset_grades(eased - _LATELY + rule.DWELL)[:, 0]
     lately = away[..., -_LATELY:]
-    stock = (burden.stall >= rule.STALL) | (burden.fall >= rule.SLIP)
+    stock = (burden.stall >= rule.STALL) | (burden.fall >= rule.SLIP) | rule.surged(away)
     cold = rule.chilled(away[:, SILICON])
     # A network may see an upset sooner still, but only if the window has some sign of one.
     early_sign = lately[:, TIGHTNESS] >= UNSTEADY * normal.tight_limit

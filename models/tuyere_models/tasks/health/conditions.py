@@ -33,7 +33,7 @@ def conditions(away: Floats, burden: rule.Burden, grades: Ints, normal: Normal) 
     signs = np.array(
         [
             hanging & upset,
-            within(fall >= rule.SLIP, rule.HANG) & upset,
+            within((fall >= rule.SLIP) | rule.surged(away), rule.HANG) & upset,
             channel & ~within(stall >= 3, rule.DWELL) & upset,
             has_lasted(np.where(upset, tight, away[:, TIGHTNESS] >= normal.tight_limit), 3),
             rule.chilled(away[:, SILICON]) & upset | cold[rows, None],

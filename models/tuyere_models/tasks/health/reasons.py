@@ -30,11 +30,12 @@ _DEPARTED: tuple[tuple[int, Callable[[str], Message]], ...] = (
     (row.WALL_HEAT, lambda size: Message("Cooling-water rise {} % above normal", size)),
     (row.BLAST, lambda size: Message("Blast {} % below normal", size)),
 )
-_TIGHT, _HOT, _APART, _WALL, _CUT = range(3, 3 + len(_DEPARTED))
+_TIGHT, _HOT, _APART, _WALL, _CUT, _SURGE = range(3, 4 + len(_DEPARTED))
 # The signals that each sign of an upset is read from.
 _READ_FROM = {
     _STALL: ("stock_line",),
     _SLIP: ("stock_line",),
+    _SURGE: ("top_pressure",),
     _CHILL: ("si",),
     _TIGHT: ("blast_volume", "blast_pressure", "top_pressure", "pressure_drop"),
     _HOT: ("top_temperature",),
@@ -128,6 +129,8 @@ class Reasons:
             metres = np.nanmax(self._windows.burden.fall[window, _latest(holds[_SLIP])])
             when = Message(", {} min ago", int(ago[_SLIP])) if ago[_SLIP] else ""
             yield _SLIP, Message("The burden slipped by {} m{}.", f"{metres:.1f}", when)
+        elif lately == row.WINDOW and rule.surged(away[None])[0, -_LATELY:].any():
+            yield _SURGE, Message("Top pressure surged for a minute, as it does in a slip.")
         units = (100, 1, self._normal.spread_peak, 100, -100)
         for sign, ((departure, text), unit) in enumerate(zip(_DEPARTED, units, strict=True), 3):
             if ago[sign] <= lately and holds[sign, spell := _latest(holds[sign])].sum() >= 3:

@@ -37,6 +37,7 @@ SLOW_BLAST = -0.35  # on less, the burden sinks so slowly that a short stall say
 STOPPED = -0.7  # on less, it does not sink at all
 _HIDING_CUTS = np.array([DEEP_CUT, DEEP_CUT, DEEP_CUT, CUT])[:, None, None]  # for grades 1 to 4
 DWELL = 15  # minutes for which an upset must have eased before its grade does
+_SURGE = 0.06  # share by which top pressure jumps in a slip
 _POOR_AFTER = 30  # minutes after an upset or a stop
 
 
@@ -98,6 +99,12 @@ def eased(departures: Floats, burden: Burden, furnace: Scales) -> Ints:
     if np.count_nonzero(cut := blast < _HIDING_CUTS):
         showing |= cut & latched(within(showing, DWELL), ~cut)
     return since(showing)
+
+
+def surged(departures: Floats) -> Mask:
+    """The minute after top pressure jumped and fell back, as in a slip that the rod may miss."""
+    step = departures[:, TOP_PRESSURE] - earlier(departures[:, TOP_PRESSURE], 1)
+    return (earlier(step, 1) >= _SURGE) & (step <= -_SURGE / 2)
 
 
 def stalling(stall: Ints, blast: Floats) -> Mask:

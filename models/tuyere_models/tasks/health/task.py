@@ -11,8 +11,11 @@ from tuyere_models.core.arrays import Times
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.blast import link_frozen
 from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.data.run_lengths import lasted, moved
 from tuyere_models.data.stitching import stitched
+from tuyere_models.data.windows import fill_from_past
 from tuyere_models.plant.signals import DERIVED
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.health import gate
@@ -140,6 +143,11 @@ def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withhe
     pressures = (gate.BLAST_PRESSURE, gate.TOP_PRESSURE, gate.DROP)
     signal = next(n for n in pressures if flaws[n] and SIGNALS[n] in gates)
     name, flaw = SIGNALS[signal], Flaw(flaws[signal])
+    if flaw == Flaw.FROZEN:
+        means = fill_from_past(gate.window_means(history, at, SPAN)[0, : gate.SI])[0]
+        still = int(lasted(~(moved(means, 1) > 1e-9).any(axis=0))[-1])
+        if still + 1 >= (gates[name].frozen_after or SPAN) and len(gates) > 1:
+            return link_frozen(min(still, WINDOW) * MINUTE)
     if flaw != Flaw.SILENT:
         message = Message("{} {}; check its sensor and its unit.", Name(name), FLAWS[flaw])
         return Withheld(_CODES[flaw], message)

@@ -77,6 +77,30 @@ def test_a_network_cannot_raise_an_alarm_that_the_window_gives_no_reason_for():
     assert ask(signals, model(SAYS_FAULT))["grade"] == 1
 
 
+def test_a_surge_of_top_pressure_lets_a_network_call_a_slip_that_the_rod_missed():
+    signals = running()
+    for name in ("top_pressure", "blast_pressure"):
+        signals[name][-5:-3] += [18, 7]
+    answer = ask(signals, model(SAYS_FAULT))
+    assert (answer["grade"], answer["conditions"]) == (1, ["slip"]) and "surged" in said(answer)
+    assert ask(signals, model(SAYS_GOOD))["grade"] == 8
+
+
+def test_a_tightening_is_not_blamed_on_the_meter_once_blast_is_trimmed_for_it():
+    signals = running()
+    signals["blast_pressure"][-120:-60] += 160 * 0.25
+    signals["blast_volume"][-60:] *= 0.86
+    answer = ask(signals, model(SAYS_GOOD))
+    assert answer["grade"] == 3 and "flow meter" not in said(answer)
+
+
+def test_a_frozen_link_is_not_blamed_on_one_sensor():
+    signals = running()
+    for values in signals.values():
+        values[-21:] = values[-21]
+    assert ask(signals).message == "No process signal has changed for 20 min: check the data link."
+
+
 @pytest.mark.parametrize("says", [None, SAYS_GOOD, SAYS_FAULT])
 @pytest.mark.parametrize("drifts", [False, True])
 @pytest.mark.parametrize("low", [0.12, 0.18, 0.25])
