@@ -141,10 +141,15 @@ def test_each_task_answers_from_the_stored_data(upgraded):
 
 
 def test_the_scorecards_and_shift_reports_read_the_old_ledger(upgraded):
-    for unit in ("bf1", "eaf1", "cv1"):
+    furnace = {"health", "forecast", "silicon", "charging"}
+    for unit, tasks in {
+        "bf1": furnace,
+        "eaf1": {"tap-temperature"},
+        "cv1": {"slag-endpoint"},
+    }.items():
         upgraded.api.get(f"/{unit}/reports/shift").raise_for_status()
         cards = upgraded.api.get(f"/{unit}/scorecard").raise_for_status().json()["tasks"]
-        assert all(card["live"] for card in cards.values())
+        assert {task for task, card in cards.items() if card["live"]} == tasks
 
 
 def test_the_plant_goes_on_from_where_it_was(upgraded):

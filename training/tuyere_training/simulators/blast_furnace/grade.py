@@ -38,7 +38,7 @@ class Condition(NamedTuple):
 
 
 def upset_grade(now: Condition, limit: float, tight_for: int) -> int:
-    """1 to 4, or NO_UPSET. Pressure drop has been over its `limit` for `tight_for` minutes."""
+    """The grade, 1 to 4, or NO_UPSET. `tight_for` is the minutes of pressure drop over `limit`."""
     high, lasting = now.excess >= limit + 0.08, tight_for >= 120
     if now.stalled >= _STALL or now.slip >= _BIG_SLIP:
         return 1

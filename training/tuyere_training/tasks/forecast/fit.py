@@ -48,7 +48,7 @@ def fit(job: Job) -> Fitted:
     seen = np.linalg.norm(profiles.departures(changes) * profile_scale, axis=-1)
     before_test = int(ends[split.before_test][-1])
     angles = Profiles([each for each in records.events if each.time <= before_test]).angles
-    least_angle, greatest_angle = min(angles, default=0), max(angles, default=0)
+    min_angle, max_angle = min(angles, default=0), max(angles, default=0)
 
     def some(part: slice, count: int) -> Times:
         return ends[part][spread_out(len(ends[part]), count)]
@@ -77,7 +77,7 @@ def fit(job: Job) -> Fitted:
         matrix_member=reader,
         profile_scale=profile_scale.tolist(),
         largest_departure=_DEPARTURE_MARGIN * seen.max(initial=0),
-        angle_range=(least_angle - _ANGLE_MARGIN, greatest_angle + _ANGLE_MARGIN),
+        angle_range=(min_angle - _ANGLE_MARGIN, max_angle + _ANGLE_MARGIN),
         interval=np.zeros((2, *validation.moves.shape[1:])).tolist(),
         **dict(window),
     )
