@@ -51,7 +51,7 @@ def usage_in_docs(usage):
 def test_commands_match_the_command_line():
     documented = {
         re.match(r"tuyere( [a-z][a-z-]*)+", usage)[0]: usage_in_docs(usage)
-        for usage in first_column(reference("commands.md"))
+        for usage in first_column(reference("commands.md", "Commands"))
     }
     actual = {name: usage_in_code(parameters) for name, parameters in commands(get_command(app))}
     assert documented == actual
@@ -117,4 +117,4 @@ def test_signal_keys_match_the_plant_file():
 def test_settings_match_the_environment_variables():
     prefix = Settings.model_config["env_prefix"]
     actual = {prefix + name.upper() for name in Settings.model_fields}
-    assert set(first_column(reference("settings.md"))) == actual
+    assert set(first_column(reference("commands.md", "Settings"))) == actual
