@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
-from tuyere.advice.decisions import Decisions
-from tuyere.advice.effects import Effects
 from tuyere.core.clock import Clock
 from tuyere.core.settings import Settings
 from tuyere.inference.answering import Answering
@@ -49,17 +47,13 @@ class Service:
         self.models = ModelStore(self.database)
         self.ledger = Ledger(self.database)
         self.registry = Registry(self.models, self.plant)
-        self.deployment = Deployment(
-            self.plant, self.models, self.samples, self.events, self.registry
-        )
-        self.answering = Answering(
-            self.plant, clock, self.registry, self.database, self.samples, self.events, self.ledger
-        )
-        self.decisions = Decisions(self.answering, self.events, clock)
-        self.effects = Effects(self.events, clock)
-        self.gauges = Gauges(
-            self.plant, clock, self.samples, self.events, self.database.write_health, self.registry
-        )
+        self.stored = {
+            name: UnitHistory(name, unit, self.samples, self.events, self.ledger, self.models)
+            for name, unit in self.plant.units.items()
+        }
+        self.deployment = Deployment(self.stored, self.models, self.registry)
+        self.answering = Answering(self.stored, clock, self.registry, self.database)
+        self.gauges = Gauges(self.stored, clock, self.database.write_health, self.registry)
         self.recorder = Recorder(clock, self.registry, self.answering, self.ledger)
         self.retention = None
         if settings.thin_after:
@@ -82,15 +76,12 @@ class Service:
             _RECORD_SECONDS,
             recorder.record_shadows,
             partial(recorder.units, SHADOW),
-            at_stop=recorder.record_queued,
+            at_stop=self.answering.answer_for_shadows,
         )
         if self.retention:
             units = self.plant.units.keys
             jobs.once_for_each_unit("retention", _THIN_SECONDS, self.retention.thin, units)
         return jobs
-
-    def history(self, unit: str) -> UnitHistory:
-        return UnitHistory(unit, self.plant.units[unit], self.samples, self.events)
 
     def check_ready(self) -> None:
         self.database.check_ready()

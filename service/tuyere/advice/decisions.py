@@ -1,16 +1,19 @@
-"""The advice that was shown, and the decisions on it. Neither is ever rewritten."""
+"""The advice that was shown, and the decisions on it. Neither is ever rewritten.
 
+Once advice is found void it stays so, even if data or models change afterwards.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
-from tuyere.advice.rules import DECISION, RECOMMENDATION, Advice, AdviceRules, Setting
-from tuyere.advice.voiding import record_if_void, why_void
-from tuyere.core.clock import Clock
+from tuyere.advice.rules import DECISION, RECOMMENDATION, VOID, Advice, AdviceRules, Setting
 from tuyere.core.errors import ConflictError, NotFoundError
 from tuyere.inference.answering import Answering, Envelope
-from tuyere.storage.events import EventStore
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.messages import Message, Name, sentences
 from tuyere_models.core.times import EARLIEST, iso, time_of
+from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event
 
 MAX_DECISIONS = 20  # on one recommendation
@@ -18,49 +21,46 @@ MAX_DECISIONS = 20  # on one recommendation
 Decision = Literal["accepted", "modified", "rejected"]
 
 
+@dataclass
 class Decisions:
-    def __init__(self, answering: Answering, events: EventStore, clock: Clock) -> None:
-        self._answering, self._events, self._clock = answering, events, clock
+    """For one unit's task."""
 
-    def standing(self, rules: AdviceRules, at: int | None) -> Envelope:
+    rules: AdviceRules
+    answering: Answering
+    now: Callable[[], int]
+
+    def standing(self, at: int | None) -> Envelope:
         """The model's answer as of `at`, or of now. It is withheld if its advice is void."""
-        envelope = self._answering.stored(rules.slot, at)
+        envelope = self.answering.stored(self.rules.slot, at)
         advice, time = envelope["result"], time_of(envelope["at"])
-        if advice and (reason := why_void(self._events, rules, advice, time)):
+        if advice and (reason := _why_void(self.rules, advice, time)):
             return envelope | {"status": "withheld", "reason": dict(vars(reason)), "result": None}
         return envelope
 
-    def recommend(self, rules: AdviceRules, at: int | None) -> Envelope:
+    def recommend(self, at: int | None) -> Envelope:
         """As `standing`. Open advice is also stored, since a decision on it may come later."""
-        envelope, now = self.standing(rules, at), self._clock(rules.slot.unit)
-        result = envelope["result"]
-        if not result and time_of(envelope["at"]) <= now:
-            record_if_void(self._events, rules, envelope, now)
+        envelope, now = self.standing(at), self.now()
+        result, time = envelope["result"], time_of(envelope["at"])
+        if not result and time <= now:
+            _record_if_void(self.rules, Withheld(**envelope["reason"]), time, now)
         if result and time_of(result["issued"]) <= now < time_of(result["expires"]):
-            advice = rules.summary(result) | {"version": envelope["model"]["version"]}
-            shown = self._events.log(rules.slot.unit, rules.kind(RECOMMENDATION))
-            shown.add_once(result["id"], now, advice, now)
+            advice = self.rules.summary(result) | {"version": envelope["model"]["version"]}
+            self.rules.log(RECOMMENDATION).add_once(result["id"], now, advice, now)
         return envelope
 
     def decide(
-        self,
-        rules: AdviceRules,
-        id_: str,
-        who: str,
-        decision: Decision,
-        setting: Setting,
-        note: str | None,
+        self, id_: str, who: str, decision: Decision, setting: Setting, note: str | None
     ) -> Event:
         """The same decision sent again adds nothing. A different one is added after the first."""
-        unit, kind, now = rules.slot.unit, rules.kind(DECISION), self._clock(rules.slot.unit)
-        advice = self._shown(rules, id_, now)
+        rules, kind, now = self.rules, self.rules.kind(DECISION), self.now()
+        advice = self._shown(id_, now)
         chosen = _chosen(rules, advice, decision, setting)
         if decision != "rejected":
-            self._check_open(rules, advice, chosen, now)
+            self._check_open(advice, chosen, now)
         body = {"who": who, "decision": decision, rules.setting: chosen, "note": note}
         body["advice"] = advice
-        with self._events.locked(unit) as transaction:
-            log = self._events.log(unit, kind, transaction)
+        with rules.stored.events.locked(rules.slot.unit) as transaction:
+            log = rules.log(DECISION, transaction)
             earlier = log.since(EARLIEST, MAX_DECISIONS, id_)
             if earlier and earlier[-1].body == body:
                 return earlier[-1]
@@ -72,11 +72,10 @@ class Decisions:
             log.write(event, now)
         return event
 
-    def _shown(self, rules: AdviceRules, id_: str, now: int) -> Advice:
-        unit = rules.slot.unit
-        shown = self._events.log(unit, rules.kind(RECOMMENDATION))
+    def _shown(self, id_: str, now: int) -> Advice:
+        unit, shown = self.rules.slot.unit, self.rules.log(RECOMMENDATION)
         if not shown.first(id_):
-            self.recommend(rules, now)  # its id may have been read from the ledger
+            self.recommend(now)  # its id may have been read from the ledger
         if not (event := shown.first(id_)):
             why = Message(
                 "{} has no open recommendation {}: it is unknown, or had already expired",
@@ -86,18 +85,18 @@ class Decisions:
             raise NotFoundError(why, "id")
         return event.body
 
-    def _check_open(self, rules: AdviceRules, advice: Advice, chosen: Setting, now: int) -> None:
+    def _check_open(self, advice: Advice, chosen: Setting, now: int) -> None:
         """Advice can be taken only while it is on offer.
 
         An operator may apply a setting first and say so later, unless the advice was void by then.
         """
-        name, expires = Name(rules.setting), time_of(advice["expires"])
+        rules, name, expires = self.rules, Name(self.rules.setting), time_of(advice["expires"])
         change = rules.first_change(advice)
         if change and rules.is_same(change.setting, chosen):
             before = max(min(change.time - 1, now), time_of(advice["issued"]))
             # A late change also falls in the time of the advice that followed.
             for at in sorted({min(before, expires - 1), before}):
-                reason = self.recommend(rules, at)["reason"]
+                reason = self.recommend(at)["reason"]
                 if reason and reason["code"] in rules.disturbed:
                     late = Message(
                         "The {} was {} at {}, when the advice was no longer valid.",
@@ -115,13 +114,30 @@ class Decisions:
             raise ConflictError(
                 Message("the recommendation expired at {}: ask for new advice", advice["expires"])
             )
-        answer = self.recommend(rules, now)
+        answer = self.recommend(now)
         if reason := answer["reason"]:
             raise ConflictError(Message("The advice cannot be taken now. {}", reason["message"]))
         if not rules.is_same(answer["result"]["present"], advice["present"]):
             raise ConflictError(
                 Message("the advice was for a {} that is not in force: ask for new advice", name)
             )
+
+
+def _why_void(rules: AdviceRules, advice: Advice, at: int) -> Withheld | None:
+    if objection := rules.objection(advice, at):
+        return objection
+    # The key is the time of issue and not the id, so that it holds for every model's advice.
+    void = rules.log(VOID).first(advice["issued"])
+    return Withheld(**void.body) if void and void.time <= at else None
+
+
+def _record_if_void(rules: AdviceRules, withheld: Withheld, at: int, now: int) -> None:
+    """Record that the last advice shown is void, if that withheld answer makes it so."""
+    if last := rules.log(RECOMMENDATION).newest():
+        issued, expires = last.body["issued"], time_of(last.body["expires"])
+        reason = rules.voiding(withheld, at, expires)
+        if reason and time_of(issued) <= at < expires:
+            rules.log(VOID).add_once(issued, at, vars(reason), now)
 
 
 def _chosen(rules: AdviceRules, advice: Advice, decision: Decision, sent: Setting) -> Setting:

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from tuyere.advice.rules import DECISION, OUTCOME, AdviceRules
-from tuyere.core.clock import Clock
-from tuyere.storage.events import EventStore
 from tuyere_models.core.times import EARLIEST, HOUR, iso, time_of
-from tuyere_models.data.events import Event, Recent
+from tuyere_models.data.events import Event
 from tuyere_models.runtime.estimates import estimate, rounded
 
 Row: TypeAlias = dict[str, Any]  # a decision, the change that followed it, and its effects
@@ -17,52 +15,47 @@ MIN_POOLED = 5
 _LATE_DATA = 6 * HOUR  # an effect is stored only this long after its span has ended
 
 
-class Effects:
+def decision_log(
+    rules: AdviceRules, start: int, end: int, limit: int, now: int, keep: bool
+) -> dict[str, Any]:
+    """The span's last `limit` decisions, oldest first, and their pooled effects."""
+    decisions = rules.stored.events_between(rules.kind(DECISION), start, end)[-limit:]
+    rows, applied = [decision_row(rules, each, now, keep) for each in decisions], rules.applied
+    last = {row["advice"]["id"]: row for row in rows}
+    steps = [row for row in last.values() if row["advice"]["action"] == "adjust"]
+    followed = [row for row in steps if row[applied] and row[applied]["as_advised"]]
+    held = [row for row in steps if not row[applied]]
+    changes = [c.time for c in rules.changes(start, end + max(rules.spans.values()) * HOUR)]
+    pooled = {"followed": _pooled(rules, followed, []), "held": _pooled(rules, held, changes)}
+    return {"decisions": rows, "pooled": pooled}
+
+
+def decision_row(rules: AdviceRules, decision: Event, now: int, keep: bool = True) -> Row:
+    name, advice, applied = rules.setting, decision.body["advice"], None
+    if change := rules.first_change(advice):
+        chosen = decision.body[name]
+        is_chosen = chosen is not None and rules.is_same(change.setting, chosen)
+        # After the advice expired, a change belongs to this decision only if it was chosen.
+        if change.time < time_of(advice["expires"]) or is_chosen:
+            as_advised = rules.is_same(change.setting, advice[name])
+            applied = {"time": iso(change.time), name: change.setting, "as_advised": as_advised}
+    row = {"time": iso(decision.time), **decision.body, rules.applied: applied}
+    return row | _effects(rules, _origin(rules, row), now, keep)
+
+
+def _effects(rules: AdviceRules, origin: int, now: int, keep: bool) -> dict[str, Any]:
     """With `keep`, finished effects are stored, so that their samples need not be read again."""
-
-    def __init__(self, events: EventStore, clock: Clock) -> None:
-        self._events, self._clock = events, clock
-
-    def log(
-        self, rules: AdviceRules, start: int, end: int, limit: int, keep: bool
-    ) -> dict[str, Any]:
-        """The span's last `limit` decisions, oldest first, and their pooled effects."""
-        wanted, applied = Recent(rules.kind(DECISION), end - start, 0), rules.applied
-        decisions = self._events.recent(rules.slot.unit, wanted, end)[-limit:]
-        rows = [self.row(rules, each, keep) for each in decisions]
-        last = {row["advice"]["id"]: row for row in rows}
-        steps = [row for row in last.values() if row["advice"]["action"] == "adjust"]
-        followed = [row for row in steps if row[applied] and row[applied]["as_advised"]]
-        held = [row for row in steps if not row[applied]]
-        changes = [c.time for c in rules.changes(start, end + max(rules.spans.values()) * HOUR)]
-        pooled = {"followed": _pooled(rules, followed, []), "held": _pooled(rules, held, changes)}
-        return {"decisions": rows, "pooled": pooled}
-
-    def row(self, rules: AdviceRules, decision: Event, keep: bool = True) -> Row:
-        name, advice, applied = rules.setting, decision.body["advice"], None
-        if change := rules.first_change(advice):
-            chosen = decision.body[name]
-            is_chosen = chosen is not None and rules.is_same(change.setting, chosen)
-            # After the advice expired, a change belongs to this decision only if it was chosen.
-            if change.time < time_of(advice["expires"]) or is_chosen:
-                as_advised = rules.is_same(change.setting, advice[name])
-                applied = {"time": iso(change.time), name: change.setting, "as_advised": as_advised}
-        row = {"time": iso(decision.time), **decision.body, rules.applied: applied}
-        return row | self._effects(rules, _origin(rules, row), keep)
-
-    def _effects(self, rules: AdviceRules, origin: int, keep: bool) -> dict[str, Any]:
-        stored = self._events.log(rules.slot.unit, rules.kind(OUTCOME))
-        if known := stored.first(iso(origin)):
-            return known.body
-        now = self._clock(rules.slot.unit)
-        effects = {
-            name: rules.effect(origin, hours) if now >= origin + hours * HOUR else None
-            for name, hours in rules.spans.items()
-        }
-        is_whole = all(each and each[rules.figures[0]] is not None for each in effects.values())
-        if keep and is_whole and now >= origin + max(rules.spans.values()) * HOUR + _LATE_DATA:
-            stored.add_once(iso(origin), origin, effects, now)
-        return effects
+    stored = rules.log(OUTCOME)
+    if known := stored.first(iso(origin)):
+        return known.body
+    effects = {
+        name: rules.effect(origin, hours) if now >= origin + hours * HOUR else None
+        for name, hours in rules.spans.items()
+    }
+    is_whole = all(each and each[rules.figures[0]] is not None for each in effects.values())
+    if keep and is_whole and now >= origin + max(rules.spans.values()) * HOUR + _LATE_DATA:
+        stored.add_once(iso(origin), origin, effects, now)
+    return effects
 
 
 def _origin(rules: AdviceRules, row: Row) -> int:

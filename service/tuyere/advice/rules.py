@@ -6,9 +6,13 @@ Advice is to change one setting of a unit. The task's result has an `id`, the ti
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
+from tuyere.storage.database import Transaction
+from tuyere.storage.event_log import EventLog
 from tuyere.storage.models import Slot
+from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import HOUR, time_of
 from tuyere_models.core.withheld import Withheld
 
@@ -25,10 +29,13 @@ class Change(NamedTuple):
     setting: Setting
 
 
+@dataclass
 class AdviceRules(ABC):
     """For one unit."""
 
     slot: Slot
+    stored: UnitHistory
+
     setting: ClassVar[str]  # its name, which is also its field in advice and in a decision
     applied: ClassVar[str]  # the word for putting it into force, and the log's field for that
     disturbed: ClassVar[Collection[str]]  # codes of withheld answers that end standing advice
@@ -39,6 +46,9 @@ class AdviceRules(ABC):
     def kind(self, name: str) -> str:
         """The kind under which such events are stored. It keeps two tasks' advice apart."""
         return f"{self.slot.task} {name}"
+
+    def log(self, name: str, transaction: Transaction | None = None) -> EventLog:
+        return self.stored.events.log(self.slot.unit, self.kind(name), transaction)
 
     @abstractmethod
     def summary(self, result: dict[str, Any]) -> Advice:

@@ -14,17 +14,7 @@ from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, handle_err
 from tuyere.api.middleware.shortcut import Shortcut
 from tuyere.api.middleware.stopping import Stopping
 from tuyere.api.middleware.traffic import Traffic
-from tuyere.api.routes import (
-    data,
-    ledger,
-    models,
-    monitoring,
-    plant,
-    reports,
-    scorecard,
-    stored,
-    tasks,
-)
+from tuyere.api.routes import data, models, monitoring, plant, reports, scorecard, stored, tasks
 from tuyere.api.v2 import routes as protocol
 from tuyere.api.v2.running import run_together
 from tuyere.app import Service
@@ -68,7 +58,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.access = Access(service.keys, service.plant, service.clock)
     app.state.capacity = Capacity(service.settings.max_requests)
     app.state.tensor_batcher, app.state.stopping = Batcher(run_together), Stopping()
-    for module in (*tasks.MODULES, ledger, data, stored, reports, models, scorecard):
+    for module in (*tasks.MODULES, data, stored, reports, models, scorecard):
         app.include_router(module.router, prefix="/v1/units/{unit}", responses=PROBLEMS)
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
     for router in (plant.router, monitoring.router):

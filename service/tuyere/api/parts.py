@@ -1,17 +1,16 @@
-"""The parts of the service that a route can ask for, as in `ledger: parts.Ledger`."""
+"""The parts of the service that a route can ask for, as in `intake: parts.Intake`."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
-from tuyere.advice import decisions, effects
 from tuyere.app import Service
 from tuyere.inference import answering, registry
 from tuyere.ingest import intake
 from tuyere.lifecycle import deployment
 from tuyere.reports import gauges
-from tuyere.storage import events, ledger, models, unit_history
+from tuyere.storage import events, models, unit_history
 from tuyere_models.plant import file
 
 
@@ -24,19 +23,16 @@ def _part(pick: Callable[[Service], object]) -> Any:
 
 async def _history(request: Request) -> unit_history.UnitHistory:
     service: Service = request.app.state.service
-    return service.history(request.scope["unit_name"])
+    return service.stored[request.scope["unit_name"]]
 
 
 Plant = Annotated[file.Plant, _part(lambda service: service.plant)]
 Intake = Annotated[intake.Intake, _part(lambda service: service.intake)]
 Events = Annotated[events.EventStore, _part(lambda service: service.events)]
 Models = Annotated[models.ModelStore, _part(lambda service: service.models)]
-Ledger = Annotated[ledger.Ledger, _part(lambda service: service.ledger)]
 Registry = Annotated[registry.Registry, _part(lambda service: service.registry)]
 Answering = Annotated[answering.Answering, _part(lambda service: service.answering)]
 Deployment = Annotated[deployment.Deployment, _part(lambda service: service.deployment)]
-Decisions = Annotated[decisions.Decisions, _part(lambda service: service.decisions)]
-Effects = Annotated[effects.Effects, _part(lambda service: service.effects)]
 Gauges = Annotated[gauges.Gauges, _part(lambda service: service.gauges)]
 ReadyCheck = Annotated[Callable[[], None], _part(lambda service: service.check_ready)]
 # The stored data of the request's unit. Take it after the `Call`, which finds that unit.

@@ -1,6 +1,7 @@
 """Gives a task's answer for a unit and a time: reads what its model needs, and asks the model."""
 
 import threading
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,20 +13,16 @@ from tuyere.core import metrics
 from tuyere.core.clock import Clock
 from tuyere.inference.batcher import Batcher
 from tuyere.inference.registry import Registry
-from tuyere.inference.shadowing import LedgerQuestion, ShadowQueue
 from tuyere.storage.database import Database, Transaction
-from tuyere.storage.events import EventStore
-from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
-from tuyere.storage.samples import SampleStore
+from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import SECOND, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import held_tags
 from tuyere_models.data.samples import Samples
-from tuyere_models.plant.file import Plant
 from tuyere_models.runtime.model import Model
-from tuyere_models.runtime.task import Outcome, Question
+from tuyere_models.runtime.task import Needs, Outcome, Question
 from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import scorer_of
 
@@ -35,12 +32,27 @@ Envelope: TypeAlias = dict[str, Any]  # an answer as the API gives it, withheld 
 
 _MAX_AGE = SECOND  # of a cached answer as of now
 _CACHED_ANSWERS = 64
+MAX_FOR_SHADOWS = 256  # questions that may wait
 
 
 class PostedWindow(NamedTuple):
     at: int
     window: Samples | None
     given: Mapping[str, Any]
+
+
+class LedgerQuestion(NamedTuple):
+    """A question whose answer goes into the ledger."""
+
+    slot: Slot
+    at: int
+    when: int  # when it was asked, by the unit's clock
+    subject: str | None = None
+    window: Samples | None = None
+    given: Mapping[str, Any] = {}
+    # What the live model was given. A shadow with the same needs is given the very same.
+    needs: Needs | None = None
+    question: Question | None = None
 
 
 class _Cached(NamedTuple):
@@ -53,20 +65,16 @@ class _Cached(NamedTuple):
 class Answering:
     def __init__(
         self,
-        plant: Plant,
+        units: Mapping[str, UnitHistory],
         clock: Clock,
         registry: Registry,
         database: Database,
-        samples: SampleStore,
-        events: EventStore,
-        ledger: Ledger,
     ) -> None:
-        self._plant, self._clock, self._registry = plant, clock, registry
-        self._samples, self._events, self._ledger = samples, events, ledger
-        self._database = database
+        self._units, self._clock, self._registry, self._database = units, clock, registry, database
         self._cache = cachetools.LRUCache[tuple[Slot, int | None], _Cached](_CACHED_ANSWERS)
         self._cache_lock = threading.Lock()
-        self.for_shadows = ShadowQueue()
+        # Shadows answer after the live reply has been sent. Any thread may add; only one takes.
+        self._for_shadows: deque[LedgerQuestion] = deque()
         self._stored_batcher = Batcher(self._stored_batch)
         self._window_batcher = Batcher(self._window_batch)
 
@@ -99,7 +107,11 @@ class Answering:
         envelope = self._answered(slot, at, model, question)
         if subject is not None:
             asked = LedgerQuestion(slot, at, self._clock(slot.unit), subject, window, given)
-            self._record_asked(asked, envelope, model, question, transaction)
+            if model and question:
+                self._record(asked, envelope, model, question, transaction=transaction)
+                asked = asked._replace(needs=model.task.needs, question=question)
+            if slot.shadow in self._registry.loaded:
+                self._queue_for_shadow(asked._replace(slot=slot.shadow))
         _count(slot, "request", envelope)
         return envelope
 
@@ -135,7 +147,7 @@ class Answering:
 
     def answer_all(self, slot: Slot, posted: Sequence[PostedWindow]) -> list[Envelope]:
         """Answers from the windows alone, in one batch. It does not use SQL."""
-        model, unit = self._registry.loaded.get(slot), self._plant.units[slot.unit]
+        model, unit = self._registry.loaded.get(slot), self._units[slot.unit].unit
         questions = [Question(unit, at, window or {}, (), given) for at, window, given in posted]
         # It may have been withdrawn while the windows waited for their turn.
         outcomes = model.answer_all(questions) if model else [self._no_model(slot)] * len(posted)
@@ -160,9 +172,19 @@ class Answering:
             why = Message("The model failed on this input; see the log.")
             outcome = Withheld("model_fault", why)
         envelope = _envelope(slot, asked.at, model, outcome)
-        entry = self._entry(asked, envelope, model, question, backfill)
-        if self._ledger.record(slot, entry, model.task.supersedes_within) and not backfill:
+        if self._record(asked, envelope, model, question, backfill) and not backfill:
             _count(slot, "ledger", envelope)
+
+    def answer_for_shadows(self) -> None:
+        """Let the shadows answer the requests that are waiting for them now."""
+        for _ in range(len(self._for_shadows)):
+            self.answer_into_ledger(self._for_shadows.popleft())
+
+    def _queue_for_shadow(self, asked: LedgerQuestion) -> None:
+        if len(self._for_shadows) < MAX_FOR_SHADOWS:
+            self._for_shadows.append(asked)
+        else:
+            metrics.SHADOW_DROPPED(asked.slot.unit, asked.slot.task).inc()
 
     async def _stored_batch(
         self, key: tuple[Slot, int | None], askers: list[None]
@@ -194,45 +216,32 @@ class Answering:
             why = Message("An engineer has withdrawn the {} model of {}.", task, unit)
         return Withheld("no_model", why)
 
-    def _record_asked(
-        self,
-        asked: LedgerQuestion,
-        envelope: Envelope,
-        model: Model | None,
-        question: Question | None,
-        transaction: Transaction | None,
-    ) -> None:
-        if model and question and envelope["model"]:
-            entry = self._entry(asked, envelope, model, question)
-            self._ledger.record(asked.slot, entry, model.task.supersedes_within, transaction)
-            asked = asked._replace(needs=model.task.needs, question=question)
-        if asked.slot.shadow in self._registry.loaded:
-            self.for_shadows.put(asked._replace(slot=asked.slot.shadow))
-
-    def _entry(
+    def _record(
         self,
         asked: LedgerQuestion,
         envelope: Envelope,
         model: Model,
         question: Question,
         backfill: bool = False,
-    ) -> Entry:
-        """Its `basis` holds the inputs and the naive answer of this moment, for the scorecard."""
+        transaction: Transaction | None = None,
+    ) -> bool:
+        """True if it is new. `basis` keeps the inputs and the naive answer for the scorecard."""
         try:
             basis = None if backfill else scorer_of(asked.slot.task).basis(model, question)
         except Exception:  # the answer is recorded even if it cannot be scored
             log.exception("an answer's basis was not kept", **asked.slot._asdict())
             basis = None
-        version = envelope["model"]["version"]
-        return Entry(asked.at, version, envelope, asked.when, asked.subject, backfill, basis)
+        entry = Entry(asked.at, model.version, envelope, asked.when, asked.subject, backfill, basis)
+        ledger = self._units[asked.slot.unit].ledger
+        return ledger.record(asked.slot, entry, model.task.supersedes_within, transaction)
 
     def _question(
         self, name: str, model: Model, at: int, window: Samples | None, given: Mapping[str, Any]
     ) -> Question:
-        unit, needs = self._plant.units[name], model.task.needs
+        stored, unit, needs = self._units[name], self._units[name].unit, model.task.needs
         if window is None and needs.history:
-            window = self._samples.read(name, unit.tags, at - needs.history, at, held_tags(unit))
-        events = [event for each in needs.events for event in self._events.recent(name, each, at)]
+            window = stored.samples.read(name, unit.tags, at - needs.history, at, held_tags(unit))
+        events = [event for each in needs.events for event in stored.events.recent(name, each, at)]
         return Question(unit, at, window or {}, events, given)
 
 

@@ -3,9 +3,8 @@
 import time
 
 from tuyere.core.clock import Clock
-from tuyere.inference.answering import Answering
+from tuyere.inference.answering import Answering, LedgerQuestion
 from tuyere.inference.registry import Registry
-from tuyere.inference.shadowing import LedgerQuestion
 from tuyere.jobs.scheduler import IsMine
 from tuyere.storage.ledger import TOO_LATE, Ledger
 from tuyere.storage.models import LIVE, SHADOW, Slot
@@ -54,13 +53,8 @@ class Recorder:
             raise ExceptionGroup("answers were not recorded", failures)
 
     def record_shadows(self, is_mine: IsMine = lambda unit: True) -> None:
-        self.record_queued()
+        self._answering.answer_for_shadows()  # requests that this worker got need no lease
         self.record_due(is_mine, SHADOW)
-
-    def record_queued(self) -> None:
-        """Let the shadows answer the requests that this worker got. That needs no lease."""
-        for asked in self._answering.for_shadows.taken():
-            self._answering.answer_into_ledger(asked)
 
     def record(self, slot: Slot, at: int, backfill: bool = False) -> None:
         self._answering.answer_into_ledger(

@@ -4,17 +4,17 @@ A refusal leaves the live model serving. `expected` is the version that the call
 place, or NO_VERSION; without it, any will do.
 """
 
+from collections.abc import Mapping
+
 from tuyere.core.errors import ConflictError
 from tuyere.inference.registry import Registry
-from tuyere.storage.events import EventStore
 from tuyere.storage.models import SHADOW, ModelStore, Slot, in_place, promoted
-from tuyere.storage.samples import SampleStore
+from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.messages import Joined, Message, Name, name_list
 from tuyere_models.core.times import LATEST
 from tuyere_models.data.events import Recent
 from tuyere_models.data.heats import HEAT
-from tuyere_models.plant.file import Plant
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.bundle import Manifest, unpack
 from tuyere_models.runtime.model import Model
@@ -67,15 +67,9 @@ def in_one_sentence(objections: list[Message]) -> str | None:
 
 class Deployment:
     def __init__(
-        self,
-        plant: Plant,
-        store: ModelStore,
-        samples: SampleStore,
-        events: EventStore,
-        registry: Registry,
+        self, units: Mapping[str, UnitHistory], store: ModelStore, registry: Registry
     ) -> None:
-        self._plant, self._store, self._samples, self._registry = plant, store, samples, registry
-        self._events = events
+        self._units, self._store, self._registry = units, store, registry
 
     def upload(self, slot: Slot, content: bytes, who: str) -> str:
         bundle = unpack(content)
@@ -84,7 +78,7 @@ class Deployment:
                 Message("the bundle is for {}, not {}", Name(bundle.manifest.task), Name(slot.task))
             )
         model = load_model(bundle)
-        model.check_suits(self._plant.units[slot.unit])
+        model.check_suits(self._units[slot.unit].unit)
         self._checked(slot, model)
         self._store.add(slot, bundle, content, who)
         return bundle.version
@@ -171,18 +165,17 @@ class Deployment:
         return version
 
     def _objections(self, slot: Slot, model: Model) -> list[Message]:
-        return objections(model.manifest, slot.unit, self._plant.units[slot.unit])
+        return objections(model.manifest, slot.unit, self._units[slot.unit].unit)
 
     def _checked(self, slot: Slot, model: Model) -> Model:
         """Refuses a model that needs signals which the unit lacks."""
         if not model.task.reads_signals:
             return model
-        live = self._registry.loaded.get(slot)
-        unit, stored = self._plant.units[slot.unit], self._samples.tags(slot.unit)
-        heats = self._events.recent(slot.unit, Recent(HEAT, 0, _HEATS_LOOKED_AT), LATEST)
-        stored |= {name for heat in heats for name in heat.body}
+        own, live = self._units[slot.unit], self._registry.loaded.get(slot)
+        heats = own.events.recent(slot.unit, Recent(HEAT, 0, _HEATS_LOOKED_AT), LATEST)
+        stored = own.samples.tags(slot.unit) | {name for heat in heats for name in heat.body}
         live_manifest = live.manifest if live else None
-        if lacking := lacking_signals(model.manifest, slot.unit, unit, stored, live_manifest):
+        if lacking := lacking_signals(model.manifest, slot.unit, own.unit, stored, live_manifest):
             raise InputError(
                 Message(
                     "the bundle needs signals that {} lacks: {}. Give each an entry in the plant "

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.storage.ledger import Ledger
-from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
+from tuyere.storage.models import LIVE, SHADOW
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import iso
 from tuyere_models.runtime.bundle import Manifest
@@ -63,12 +62,10 @@ class Tally:
         }
 
 
-def task_scorecard(
-    task: str, start: int, end: int, now: int, past: UnitHistory, ledger: Ledger, models: ModelStore
-) -> dict[str, Any]:
+def task_scorecard(past: UnitHistory, task: str, start: int, end: int, now: int) -> dict[str, Any]:
     scorer = scorer_of(task)
     tallies: dict[tuple[str, str], Tally] = {}
-    roles = {role: partial(ledger.each, Slot(past.name, task, role)) for role in (LIVE, SHADOW)}
+    roles = {role: partial(past.answers, task, role=role) for role in (LIVE, SHADOW)}
     for role, entries in roles.items():
         for entry in entries(start, end):
             if not entry.backfill:
@@ -77,7 +74,7 @@ def task_scorecard(
                 tallies[role, entry.version].add(entry, scorer)
     if due := [claim for each in tallies.values() for claim in each.claims if claim.due <= now]:
         scorer.settle(due, past, list(roles.values()))
-    manifests = models.manifests([version for _, version in tallies])
+    manifests = past.models.manifests([version for _, version in tallies])
     live = settled(c for (role, _), each in tallies.items() if role == LIVE for c in each.claims)
     cards: dict[str, list[dict[str, Any]]] = {LIVE: [], SHADOW: []}
     for (role, version), tally in sorted(tallies.items(), key=lambda item: -item[1].last):

@@ -1,16 +1,14 @@
 """Whether a unit's data is still arriving, judged by its usual interval."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Times
-from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE
+from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE, iso
 from tuyere_models.data.events import BLOW, Recent
 from tuyere_models.data.heats import HEAT
 from tuyere_models.plant.unit import Unit
@@ -53,14 +51,7 @@ class _Feed(NamedTuple):
         return now - self.newest > self.allowed
 
 
-@dataclass(frozen=True)
-class Freshness:
-    newest: int | None
-    stale: bool
-    silent: list[str]  # the signals that have stopped while the others go on
-
-
-def freshness(stored: UnitHistory, ledger: Ledger, now: int) -> Freshness:
+def freshness(stored: UnitHistory, now: int) -> dict[str, Any]:
     """The most frequent feed decides, so that a new assay cannot hide a lost link."""
     unit = stored.unit
     tags = {tag: _Feed.of(times) for tag, times in latest_times(stored).items()}
@@ -75,10 +66,10 @@ def freshness(stored: UnitHistory, ledger: Ledger, now: int) -> Freshness:
             feeds.append(_Feed.of([event.time for event in events]))
     if not feeds:  # a control system may ask about its heats, and post none
         tasks = (task for task in tasks_of(unit.kind) if TASKS[task].supersedes_within)
-        asked = filter(None, (ledger.newest(Slot(stored.name, task)) for task in tasks))
+        asked = filter(None, (stored.ledger.newest(Slot(stored.name, task)) for task in tasks))
         feeds = [_Feed(min(at, now), _MISSED * HOUR) for at in asked]
     if not (feeds := feeds or list(tags.values())):
-        return Freshness(None, True, [])
+        return {"newest": None, "stale": True, "silent": []}
     newest = max(feed.newest for feed in feeds)
     leading = min(
         (feed for feed in feeds if newest - feed.newest < _RETIRED),
@@ -86,4 +77,4 @@ def freshness(stored: UnitHistory, ledger: Ledger, now: int) -> Freshness:
     )
     stale = leading.is_overdue(now)
     silent = [name for name, own in regular.items() if all(each.is_overdue(now) for each in own)]
-    return Freshness(leading.newest, stale, [] if stale else silent)
+    return {"newest": iso(leading.newest), "stale": stale, "silent": [] if stale else silent}

@@ -1,6 +1,6 @@
 """The service's present state as Prometheus gauges, after the counters of `core.metrics`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from prometheus_client import Metric
@@ -9,11 +9,9 @@ from prometheus_client.core import GaugeMetricFamily
 from tuyere.core import metrics
 from tuyere.core.clock import Clock
 from tuyere.inference.registry import Registry
-from tuyere.storage.events import EventStore
-from tuyere.storage.samples import SampleStore
+from tuyere.storage.unit_history import UnitHistory
 from tuyere.storage.write_health import WriteHealth
 from tuyere_models.core.times import SECOND
-from tuyere_models.plant.file import Plant
 
 _SLOT = ["unit", "task", "role", "version"]
 
@@ -22,10 +20,8 @@ _SLOT = ["unit", "task", "role", "version"]
 class Gauges:
     """They are read at each scrape, so a dead worker leaves no old value behind."""
 
-    plant: Plant
+    units: Mapping[str, UnitHistory]
     clock: Clock
-    samples: SampleStore
-    events: EventStore
     write_health: WriteHealth
     registry: Registry
 
@@ -40,8 +36,8 @@ class Gauges:
     def _ages(self) -> Metric:
         meaning = "Since the time of the newest sample or event"
         ages = GaugeMetricFamily("tuyere_data_age_seconds", meaning, labels=["unit", "data"])
-        for name in self.plant.units:
-            newest = {"samples": self.samples.newest(name)} | self.events.newest(name)
+        for name, stored in self.units.items():
+            newest = {"samples": stored.samples.newest(name)} | stored.events.newest(name)
             for data, time in newest.items():
                 if time is not None:
                     ages.add_metric([name, data], (self.clock(name) - time) / SECOND)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from tuyere.storage.ledger import TOO_LATE, Ledger
-from tuyere.storage.models import ModelStore, Slot
+from tuyere.storage.ledger import TOO_LATE
+from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import HOUR, MINUTE
 
 _LOOK_BACK = HOUR  # for the entry that is in force at the start
@@ -23,15 +23,13 @@ class Run:
         return (self.end, self.value, self.withheld) == (later.start, later.value, later.withheld)
 
 
-def runs(
-    ledger: Ledger, models: ModelStore, slot: Slot, field: str, start: int, end: int
-) -> list[Run]:
+def runs(stored: UnitHistory, task: str, field: str, start: int, end: int) -> list[Run]:
     """An entry lasts until the next, but not much longer than a step. So runs may leave gaps."""
     entries = [
         (e.at, e.version, (e.answer["result"] or {}).get(field), e.answer["reason"])
-        for e in ledger.each(slot, start - _LOOK_BACK, end)
+        for e in stored.answers(task, start - _LOOK_BACK, end)
     ]
-    manifests = models.manifests({version for _, version, _, _ in entries})
+    manifests = stored.models.manifests({version for _, version, _, _ in entries})
     found: list[Run] = []
     for (at, version, value, reason), (later, *_) in pairwise([*entries, (end, "", None, None)]):
         lasts = max(manifests[version].step or 0, TOO_LATE)

@@ -8,8 +8,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
-from tuyere.storage.ledger import Ledger
-from tuyere.storage.models import ModelStore
 from tuyere.storage.samples import MAX_READ
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import HOUR, SECOND, iso, milliseconds
@@ -26,8 +24,6 @@ class Shift:
     """A unit from `start` up to, but without, `end`. So two shifts never share a moment."""
 
     stored: UnitHistory
-    ledger: Ledger
-    models: ModelStore
     start: int
     end: int
 

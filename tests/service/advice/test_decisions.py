@@ -5,6 +5,7 @@ from types import MappingProxyType, SimpleNamespace
 import pytest
 
 from tuyere.advice.decisions import Decisions
+from tuyere.advice.effects import decision_log
 from tuyere.advice.rules import DECISION, AdviceRules, Change
 from tuyere.core.errors import ConflictError
 from tuyere.storage.models import Slot
@@ -13,12 +14,12 @@ from tuyere_models.core.times import HOUR, iso
 
 
 class CoalRules(AdviceRules):
-    slot = Slot("bf1", "coal")
     setting, applied, expected = "rate", "set", "expected_si"
     disturbed, figures = ("stopped",), ("si_change",)
     spans = MappingProxyType({"after_4h": 4})
 
-    def __init__(self):
+    def __init__(self, stored):
+        super().__init__(Slot("bf1", "coal"), stored)
         self.made = []
 
     def summary(self, result):
@@ -51,12 +52,13 @@ def coal(api, clock):
     advice |= {"issued": iso(clock.now), "expires": iso(clock.now + HOUR)}
     answer = {"reason": None, "result": advice, "model": {"version": "v"}}
     answering = SimpleNamespace(stored=lambda slot, at: answer | {"at": iso(at or clock.now)})
-    decisions = Decisions(answering, api.service.events, api.service.clock)
-    return SimpleNamespace(rules=CoalRules(), decisions=decisions, answer=answer)
+    rules = CoalRules(api.service.stored["bf1"])
+    decisions = Decisions(rules, answering, lambda: clock.now)
+    return SimpleNamespace(rules=rules, decisions=decisions, answer=answer)
 
 
 def decide(coal, decision, rate=None):
-    return coal.decisions.decide(coal.rules, "a", "ana", decision, rate, None)
+    return coal.decisions.decide("a", "ana", decision, rate, None)
 
 
 def test_a_decision_is_logged_with_its_change_and_effect_apart_from_charging(api, clock, coal):
@@ -66,7 +68,7 @@ def test_a_decision_is_logged_with_its_change_and_effect_apart_from_charging(api
     assert decide(coal, "modified", 0).body["rate"] == decide(coal, "accepted").body["rate"] == 0
     coal.rules.made.append(Change(start + 1000, 0))
     clock.now += 4 * HOUR + 1000
-    log = api.service.effects.log(coal.rules, start, clock.now, 10, keep=True)
+    log = decision_log(coal.rules, start, clock.now, 10, clock.now, keep=True)
     assert log["decisions"][-1]["set"] == {"time": iso(start + 1000), "rate": 0, "as_advised": True}
     assert log["decisions"][-1]["after_4h"] == {"si_change": 0.1}
     assert log["pooled"]["followed"]["recommendations"] == 1
@@ -75,9 +77,9 @@ def test_a_decision_is_logged_with_its_change_and_effect_apart_from_charging(api
 
 
 def test_advice_that_was_void_stays_so_when_its_model_gives_it_again(coal):
-    advice = coal.decisions.recommend(coal.rules, None)["result"]
+    advice = coal.decisions.recommend(None)["result"]
     coal.answer |= {"result": None, "reason": {"code": "stopped", "message": "It stopped."}}
-    coal.decisions.recommend(coal.rules, None)
+    coal.decisions.recommend(None)
     coal.answer |= {"result": advice, "reason": None}
     with pytest.raises(ConflictError, match="It stopped"):
         decide(coal, "accepted")

@@ -6,7 +6,7 @@ import pytest
 from tests.bundles import promote
 from tests.plants import T0, UNITS, as_body, casts, heats, scores, trained_without_plots
 from tests.servers import eventually
-from tuyere.api.routes.ledger import LedgerOut
+from tuyere.api.routes.stored import LedgerOut
 from tuyere.api.routes.tasks.silicon import SiliconResult
 from tuyere.api.routes.tasks.tap_temperature import TapTemperatureResult
 from tuyere.api.schemas.replies import Answer

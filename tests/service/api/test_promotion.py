@@ -3,6 +3,8 @@ import pytest
 from tests.bundles import MODELS, altered, deploy, serving
 from tests.plants import PLANT
 from tuyere.storage.models import Slot
+from tuyere.storage.schema import model_changes
+from tuyere_models.runtime.bundle import Score
 
 SIMULATED_PLANT = PLANT.replace('quality = "opc_da"', "simulated = true")
 
@@ -107,3 +109,23 @@ def test_a_rollback_needs_each_objection_to_have_been_set_aside(worker, other_si
     refused = api.post(f"{OF_BF2}/rollback").json()
     assert refused["status"] == 409 and f"because {FOREIGN}." in refused["detail"]
     assert api.get(OF_BF2).json()["live"] == live
+
+
+def test_a_rollback_recognises_each_objection_in_the_english_that_databases_hold(
+    worker, other_silicon
+):
+    """Do not change this text to follow a rewording: databases in use cannot follow it."""
+    stored = (
+        "it lost to its naive answer on the test rows (MAE: 0.0600 against 0.0500); and "
+        "it was trained on simulated data, and the unit is real; and "
+        "it was trained for the unit bf1, not for bf2"
+    )
+    api, score = worker(TWINS), Score(target="si", measure="MAE", model=0.06, naive=0.05, rows=9)
+    doubts = {"lost_to_naive": True, "trained_on": "simulated", "scores": [score]}
+    first = deploy(api, OF_BF2, altered(other_silicon.bundle, **doubts))
+    with api.service.database.writing() as connection:
+        connection.execute(
+            model_changes.update().filter_by(action="promote").values(overrode=stored)
+        )
+    deploy(api, OF_BF2, other_silicon.bundle)
+    assert api.post(f"{OF_BF2}/rollback").json() == {"version": first}

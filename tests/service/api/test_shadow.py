@@ -7,7 +7,7 @@ from tests.forks import metric
 from tests.plants import T0, as_body, casts
 from tests.servers import eventually
 from tuyere.demo.blast_furnace import DemoFurnace
-from tuyere.inference import shadowing
+from tuyere.inference import answering
 from tuyere.jobs.recorder import GRACE
 from tuyere.storage.models import SHADOW, Slot
 from tuyere_models.core.times import HOUR, iso
@@ -109,7 +109,7 @@ def test_a_shadow_that_hangs_holds_up_no_live_answer(shadowed, monkeypatch):
         return answer(question)
 
     monkeypatch.setattr(shadow_of_heats(api), "answer", hanging)
-    monkeypatch.setattr(shadowing, "MAX_WAITING", 3)
+    monkeypatch.setattr(answering, "MAX_FOR_SHADOWS", 3)
     before = metric(api.get("http://test/metrics").text, "shadow_dropped_total")
     live = [ask(api, 0)]
     assert entered.wait(60)

@@ -62,16 +62,15 @@ async def list_units(plant: parts.Plant) -> list[UnitOut]:
 
 
 @router.get("/units/{unit}")
-def get_unit(call: Anyone, history: parts.History, ledger: parts.Ledger) -> UnitState:
+def get_unit(call: Anyone, history: parts.History) -> UnitState:
     """One of them, and whether its data is still arriving."""
     now, bounds = call.now(), None
-    fresh = freshness(history, ledger, now)
     if call.unit.has_matrices:
         bounds = BoundsOut(**asdict(BlastFurnace.of(call.unit).matrix_bounds))
     return UnitState(
         **dict(_described(call.name, call.unit)),
         now=iso(now),
-        data=DataOut(**vars(fresh) | {"newest": fresh.newest and iso(fresh.newest)}),
+        data=DataOut(**freshness(history, now)),
         bounds=bounds,
     )
 

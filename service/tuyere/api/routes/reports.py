@@ -81,8 +81,6 @@ ShiftReport = create_model("ShiftReport", __base__=_ReportBase, **_FIELDS)
 def get_shift_report(
     call: Anyone,
     stored: parts.History,
-    ledger: parts.Ledger,
-    models: parts.Models,
     request: Request,
     at: Annotated[str | None, Query(description="Any time in the shift. By default now.")] = None,
     start: Annotated[str | None, Query(alias="from", description="In place of `at`")] = None,
@@ -100,7 +98,7 @@ def get_shift_report(
     else:
         first, last = shift_around(call.unit, call.time(at, "at"))
     sections = sections_of(call.unit, SECTIONS)
-    report = shift_report(Shift(stored, ledger, models, first, last), call.now(), sections)
+    report = shift_report(Shift(stored, first, last), call.now(), sections)
     if format == "json" or not (format or "text/csv" in request.headers.get("accept", "")):
         return reply(report)
     say = in_chinese if wants_chinese(request.scope) else str

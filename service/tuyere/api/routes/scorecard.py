@@ -87,17 +87,12 @@ class Scorecard(Reply):
 def get_scorecard(
     call: Anyone,
     history: parts.History,
-    ledger: parts.Ledger,
-    models: parts.Models,
     start: Annotated[str | None, Query(alias="from", description="A week before `to`.")] = None,
     to: At = None,
     task: Annotated[str | None, Query(description="By default all of the unit's.")] = None,
 ) -> Response:
     """The ledger's answers against what then happened. Backfilled entries are left out."""
     first, last = call.span(start, to, USUAL_DAYS * DAY, MAX_DAYS)
-    now = call.now()
-    tasks = {
-        each: task_scorecard(each, first, last, now, history, ledger, models)
-        for each in (tasks_of(call.unit.kind) if task is None else [call.slot(task).task])
-    }
+    names = tasks_of(call.unit.kind) if task is None else [call.slot(task).task]
+    tasks = {each: task_scorecard(history, each, first, last, call.now()) for each in names}
     return reply({"unit": call.name, "from": iso(first), "to": iso(last), "tasks": tasks})

@@ -1,6 +1,6 @@
-"""The route that reads stored samples back."""
+"""Routes that read back what is stored: samples, and what the models said."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Response
 from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import reply
-from tuyere.api.schemas.replies import Reply
-from tuyere.api.schemas.requests import At, From
+from tuyere.api.schemas.replies import Answer, Reply
+from tuyere.api.schemas.requests import At, From, TaskName
 from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
@@ -18,9 +18,45 @@ from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each
 from tuyere_models.data.history import History, without_delay
 from tuyere_models.data.windows import step_means
 
-router = APIRouter(tags=["Data"])
+router = APIRouter()
 
 MAX_STEPS = 20_000
+
+
+class LedgerEntry(Reply):
+    recorded: str
+    subject: str | None
+    backfill: bool
+    answer: Answer[dict[str, Any]]
+
+
+class LedgerOut(Reply):
+    entries: list[LedgerEntry]
+
+
+@router.get("/ledger/{task}", response_model=LedgerOut, tags=["Answers"])
+def get_ledger(
+    call: Anyone,
+    stored: parts.History,
+    task: TaskName,
+    start: From = None,
+    to: At = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 2000,
+    role: Literal["live", "shadow"] = "live",
+) -> Response:
+    """What the live model, or the shadow, said at the time. Oldest first."""
+    slot = call.slot(task)._replace(role=role)
+    entries = stored.ledger.entries(slot, *call.span(start, to), limit)
+    rows = [
+        {
+            "recorded": iso(e.recorded),
+            "subject": e.subject,
+            "backfill": e.backfill,
+            "answer": e.answer,
+        }
+        for e in entries
+    ]
+    return reply({"entries": rows})
 
 
 class SamplesOut(Reply):
@@ -28,7 +64,7 @@ class SamplesOut(Reply):
     values: dict[str, list[float | None]]
 
 
-@router.get("/samples", response_model=SamplesOut)
+@router.get("/samples", response_model=SamplesOut, tags=["Data"])
 def get_samples(
     call: Anyone,
     stored: parts.History,

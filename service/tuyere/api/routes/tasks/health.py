@@ -14,7 +14,6 @@ from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import At, From
 from tuyere.reports.ledger_runs import minutes_of, runs
 from tuyere.reports.shift import Rows, Section, Sheet, Shift
-from tuyere.storage.models import Slot
 from tuyere_models.core.messages import Name
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.tasks import tasks_of
@@ -58,10 +57,10 @@ add_answer_routes(
 
 @router.get("/health/spells", response_model=SpellsOut)
 def get_health_spells(
-    call: Anyone, ledger: parts.Ledger, models: parts.Models, start: From = None, to: At = None
+    call: Anyone, stored: parts.History, start: From = None, to: At = None
 ) -> Response:
     """The ledger's grades as spells of one grade each, oldest first."""
-    found = runs(ledger, models, call.slot(TASK), "grade", *call.span(start, to, max_days=31))
+    found = runs(stored, call.slot(TASK).task, "grade", *call.span(start, to, max_days=31))
     rows = [
         {"from": iso(run.start), "to": iso(run.end), "grade": run.value, "withheld": run.withheld}
         for run in found
@@ -76,8 +75,7 @@ class Grades(Reply):
 
 
 def _time_in_grades(shift: Shift) -> dict[str, Any]:
-    slot = Slot(shift.stored.name, TASK)
-    found = runs(shift.ledger, shift.models, slot, "grade", shift.start, shift.end)
+    found = runs(shift.stored, TASK, "grade", shift.start, shift.end)
     return {
         "minutes": {str(g): minutes_of(r for r in found if r.value == g) for g in reversed(LABELS)},
         "withheld": minutes_of(run for run in found if run.withheld),

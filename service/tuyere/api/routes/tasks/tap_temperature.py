@@ -15,8 +15,6 @@ from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Estimate, Reply, Written
 from tuyere.api.schemas.requests import NAMES, At, Body, From, Int64
 from tuyere.reports.shift import Rows, Section, Sheet
-from tuyere.storage.ledger import Ledger
-from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.text import fold
@@ -98,20 +96,16 @@ class HeatsOut(Reply):
 
 
 @router.get("/heats", response_model=HeatsOut)
-def get_heats(
-    call: Anyone, stored: parts.History, ledger: parts.Ledger, start: From = None, to: At = None
-) -> Response:
+def get_heats(call: Anyone, stored: parts.History, start: From = None, to: At = None) -> Response:
     """The heats that were posted or asked about, oldest first."""
     call.require(call.unit.has_heats, "heats")
     span = call.span(start, to, max_days=MAX_DAYS)
-    return reply({"heats": _heats_between(stored, ledger, *span)})
+    return reply({"heats": _heats_between(stored, *span)})
 
 
-def _heats_between(
-    stored: UnitHistory, ledger: Ledger, start: int, end: int
-) -> list[dict[str, Any]]:
+def _heats_between(stored: UnitHistory, start: int, end: int) -> list[dict[str, Any]]:
     """Each with what was predicted and what was measured. Oldest first, by their present times."""
-    heats = predicted_heats(stored, partial(ledger.each, Slot(stored.name, TASK)), start, end)
+    heats = predicted_heats(stored, partial(stored.answers, TASK), start, end)
     return [_described(heat) for heat in heats if start <= heat.times[-1] <= end]
 
 
@@ -136,7 +130,7 @@ SHIFT_SECTIONS = [
     Section(
         "heats",
         lambda unit: unit.has_heats,
-        lambda shift: _heats_between(shift.stored, shift.ledger, shift.start, shift.end - 1),
+        lambda shift: _heats_between(shift.stored, shift.start, shift.end - 1),
         ("Heats", "Heat", "Time", "Measured, °C", "Predicted, °C", "Low", "High", "Withheld"),
         _heat_rows,
         list[HeatOut],

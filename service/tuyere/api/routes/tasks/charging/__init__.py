@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from tuyere.advice.decisions import Decisions
+from tuyere.advice.effects import decision_log, decision_row
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Operator
 from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
@@ -34,26 +36,24 @@ _USUAL_SPAN = 90 * DAY
 MAX_MATRIX_DAYS = 92
 
 
-async def _rules(
-    call: Anyone, stored: parts.History, ledger: parts.Ledger, registry: parts.Registry
-) -> ChargingRules:
-    return ChargingRules(call.slot(TASK), stored, ledger, registry)
+async def _decisions(
+    call: Anyone, stored: parts.History, registry: parts.Registry, answering: parts.Answering
+) -> Decisions:
+    return Decisions(ChargingRules(call.slot(TASK), stored, registry), answering, call.now)
 
 
-Rules = Annotated[ChargingRules, Depends(_rules)]
+UnitDecisions = Annotated[Decisions, Depends(_decisions)]
 
 
 @router.get("/recommendation", response_model=Answer[ChargingResult], tags=["Answers"])
 @shortcut("GET", "recommendation")
-async def get_recommendation(
-    call: Anyone, rules: Rules, decisions: parts.Decisions, at: At = None
-) -> Response:
+async def get_recommendation(call: Anyone, decisions: UnitDecisions, at: At = None) -> Response:
     """The next step of the charging matrix, or `hold`.
 
     It stays the same until it `expires`, unless an upset or a stop makes it void.
     """
     answer = decisions.recommend if call.key.role.may_write else decisions.standing
-    return reply(await run_in_threadpool(answer, rules, call.time_if_given(at, "at")))
+    return reply(await run_in_threadpool(answer, call.time_if_given(at, "at")))
 
 
 @router.post(
@@ -64,9 +64,7 @@ async def get_recommendation(
 )
 async def post_decision(
     call: Operator,
-    rules: Rules,
-    decisions: parts.Decisions,
-    effects: parts.Effects,
+    decisions: UnitDecisions,
     request: Request,
     id: Annotated[str, Path(pattern=r"^[\w-]{1,64}$")],
 ) -> Response:
@@ -75,8 +73,8 @@ async def post_decision(
     matrix = sent.matrix.model_dump() if sent.matrix else None
 
     def log() -> Response:
-        event = decisions.decide(rules, id, call.key.name, sent.decision, matrix, sent.note)
-        return reply(effects.row(rules, event))
+        event = decisions.decide(id, call.key.name, sent.decision, matrix, sent.note)
+        return reply(decision_row(decisions.rules, event, call.now()))
 
     return await run_in_threadpool(log)
 
@@ -84,8 +82,7 @@ async def post_decision(
 @router.get("/decisions", response_model=DecisionsOut, tags=["Answers"])
 def get_decisions(
     call: Anyone,
-    rules: Rules,
-    effects: parts.Effects,
+    decisions: UnitDecisions,
     start: Annotated[str | None, Query(alias="from", description="By default 90 days ago")] = None,
     to: At = None,
     limit: Annotated[int, Query(ge=1, le=2000, description="The newest are kept")] = 500,
@@ -93,7 +90,7 @@ def get_decisions(
     """Decisions with what was charged and what followed, oldest first, and the pooled effects."""
     # Decisions of one instant are a millisecond apart, and so may lie just ahead of the clock.
     span = call.span(start, to or iso(call.now() + SECOND), _USUAL_SPAN)
-    return reply(effects.log(rules, *span, limit, call.key.role.may_write))
+    return reply(decision_log(decisions.rules, *span, limit, call.now(), call.key.role.may_write))
 
 
 @router.get("/matrices", response_model=MatricesOut, tags=["Data"])

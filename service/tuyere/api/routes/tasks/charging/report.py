@@ -6,21 +6,16 @@ from tuyere.advice.rules import DECISION, RECOMMENDATION
 from tuyere.api.routes.tasks.charging.rules import TASK, charged_matrices
 from tuyere.api.routes.tasks.charging.schemas import Advised, Changed
 from tuyere.reports.shift import Rows, Section, Sheet, Shift
-from tuyere.storage.models import Slot
 from tuyere_models.core.messages import Name
 from tuyere_models.core.times import iso, time_of
-from tuyere_models.data.events import Recent
 from tuyere_models.tasks.charging.steps import changes
 
 
 def _advice(shift: Shift) -> list[dict[str, Any]]:
     """All that stood in the shift, whether or not anyone looked, and the shift's decisions."""
-    unit, last = shift.stored.name, shift.end - 1
-    shown, decided = (
-        shift.stored.events.recent(unit, Recent(kind, last - shift.start, 0), last)
-        for kind in (RECOMMENDATION, DECISION)
-    )
-    recorded = shift.ledger.each(Slot(unit, TASK), shift.start, last)
+    stored, span = shift.stored, (shift.start, shift.end - 1)
+    shown, decided = (stored.events_between(kind, *span) for kind in (RECOMMENDATION, DECISION))
+    recorded = stored.answers(TASK, *span)
     given = [
         *(entry.answer["result"] for entry in recorded if entry.answer["result"]),
         *(event.body for event in shown),

@@ -9,14 +9,12 @@ import numpy as np
 from tuyere.advice.rules import Advice, AdviceRules, Change, Setting
 from tuyere.api.routes.tasks.charging import schemas
 from tuyere.inference.registry import Registry
-from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.messages import Joined, Message
 from tuyere_models.core.times import HOUR, MINUTE, time_of
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.events import Recent
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.data.windows import step_means
 from tuyere_models.plant.blast_furnace import BlastFurnace
@@ -38,15 +36,12 @@ _MAX_FAULTS_TOLD = 5
 
 def charged_matrices(stored: UnitHistory, start: int, end: int) -> MatrixHistory:
     """The matrix that was in force before `start`, if one is known, and those up to `end`."""
-    events = stored.events.recent(stored.name, Recent(MATRIX, end - start, 1), end)
+    events = stored.events_between(MATRIX, start, end, earlier=1)
     return MatrixHistory.of(events, BlastFurnace.of(stored.unit).matrix_bounds)
 
 
 @dataclass
 class ChargingRules(AdviceRules):
-    slot: Slot
-    stored: UnitHistory
-    ledger: Ledger
     registry: Registry
 
     setting, applied, expected = "matrix", "charged", "expected_eta_co"
@@ -97,7 +92,7 @@ class ChargingRules(AdviceRules):
         eta_co = self.stored.history(start - _HOURS_BEFORE * HOUR, end).get("eta_co")
         [means] = step_means(eta_co, np.array([end]), HOUR, _HOURS_BEFORE + hours)
         change = float(mean_of_known(means[_HOURS_BEFORE:]) - mean_of_known(means[:_HOURS_BEFORE]))
-        entries = self.ledger.each(Slot(self.slot.unit, Health.name), start + 1, end)
+        entries = self.stored.answers(Health.name, start + 1, end)
         minutes = Counter(
             e.answer["result"]["grade"] for e in entries if e.answer["result"] and not e.backfill
         )
@@ -110,10 +105,9 @@ class ChargingRules(AdviceRules):
 
     def _live_grades(self, start: int, end: int) -> dict[int, Outcome]:
         """From the ledger. From the first minute without a grade there, the model is asked too."""
-        slot = Slot(self.slot.unit, Health.name)
-        entries = self.ledger.each(slot, start, end)
+        entries = self.stored.answers(Health.name, start, end)
         said: dict[int, Outcome] = {e.at: e.answer["result"] for e in entries if e.answer["result"]}
-        model = self.registry.loaded.get(slot)
+        model = self.registry.loaded.get(Slot(self.slot.unit, Health.name))
         if model is None or not isinstance(model.task, Health):
             return said
         minutes = range(-(-start // MINUTE) * MINUTE, end, MINUTE)
