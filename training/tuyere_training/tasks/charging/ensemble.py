@@ -1,4 +1,7 @@
-"""The ensemble of responses: draws from each level's regression, as two graphs."""
+"""The ensemble of responses: draws from each level's regression, as two graphs.
+
+The forecast's four hours cannot show what a matrix does to the cohesive zone.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Learning which frames the camera's model may judge: not dark, not saturated, and familiar."""
+"""Learning which frames the camera's model may judge: not dark, not saturated, and familiar.
+
+A GRNN is confident at any distance from its training frames, so familiarity is checked here.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Which inputs and which training heats to use, judged by a quick model on the validation heats."""
+"""Which inputs and which training heats to use, judged by a quick model on the validation heats.
+
+Among so many trials one always wins by chance, so a gain has to be clearly beyond chance.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
