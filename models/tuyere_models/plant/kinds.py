@@ -34,13 +34,16 @@ class _UnknownKind(Unit):
 
 
 def _validate_as_its_kind(table: Any) -> Any:
-    """The keys of another kind of unit are allowed, and have no effect."""
+    """The keys of another kind of unit have no effect, but a mistake in one is refused."""
     if not isinstance(table, dict):
         return table
     kind = kinds().get(str(keyword(table.get("kind"))), _UnknownKind)
-    ignored = {key for other in kinds().values() for key in other.model_fields}
-    ignored -= kind.model_fields.keys()
-    return kind.model_validate({key: value for key, value in table.items() if key not in ignored})
+    own = dict(table)
+    for other in kinds().values():
+        keys = [key for key in own if key in other.model_fields and key not in kind.model_fields]
+        if stray := {key: own.pop(key) for key in keys}:
+            other.model_validate({"kind": other.kind_name, "timezone": "UTC"} | stray)
+    return kind.model_validate(own)
 
 
 AnyUnit = Annotated[SerializeAsAny[Unit], BeforeValidator(_validate_as_its_kind)]

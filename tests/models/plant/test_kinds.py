@@ -75,6 +75,21 @@ def test_each_kind_is_a_class_and_the_keys_of_another_kind_have_no_effect():
 
 
 @pytest.mark.parametrize("kind", kinds())
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [
+        ("bound = {}", "u: unknown key 'bound'"),
+        ("bounds.ore_angle = {}", "u.bounds: unknown key 'ore_angle'"),
+        ("flame_region = [0, 0, 2, 1]", "u.flame_region: it must be"),
+        ("start_column = 3", "u.start_column: "),
+    ],
+)
+def test_a_mistake_is_refused_whichever_kind_has_the_key(kind, line, error):
+    with pytest.raises(InputError, match=error):
+        unit(line, kind=kind)
+
+
+@pytest.mark.parametrize("kind", kinds())
 def test_each_kind_has_a_console_page(kind):
     script = (ROOT / f"service/tuyere/console/static/pages/{kind}.js").read_text(encoding="utf-8")
     assert {"page", "summary"} <= set(re.findall(r"(?m)^export .*?\b(page|summary)\b", script))
