@@ -3,12 +3,13 @@
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
-from tuyere_models.core.messages import Name
-from tuyere_models.core.times import duration
+from tuyere_models.core.messages import Message, Name
+from tuyere_models.core.times import MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 
 BLAST_SIGNALS = ("blast_volume", "blast_pressure", "pressure_drop")
 OFF_BLAST = 0.35  # of the usual value
+JUST_NOW = 15 * MINUTE  # the mean over this time shows whether a furnace is stopped now
 
 
 def blast_below(shares: Floats, limit: float) -> Mask:
@@ -19,6 +20,11 @@ def blast_below(shares: Floats, limit: float) -> Mask:
     known = (~np.isnan(shares)).sum(axis=0)
     below: Mask = (shares < limit).sum(axis=0) >= known.clip(1, 2)
     return below
+
+
+def stop(signal: str, span: int) -> Withheld:
+    message = Message("{} shows a stop within the last {}.", Name(signal), duration(span))
+    return Withheld("off_blast", message)
 
 
 def all_silent(signal: str, span: int) -> Withheld:

@@ -1,9 +1,10 @@
 """Readings that are far from their usual level, and whether a sensor or the furnace is the cause.
 
+One that may be an upset is never dropped as a sensor's fault, or called calm.
 A "move" is a signal's usual change over four hours.
 """
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -26,6 +27,11 @@ _MIN_LASTING_STEPS = 10  # the median of fewer is still noisy
 _MIN_MOVE = 0.05  # of its range in training, for a set point that mostly stands still
 _MEAN_PER_MEDIAN = 1.5  # of the sizes of changes, which have long tails
 _GASES = ("co", "co2", "h2")  # one analyser measures all three
+RISING = ("pressure_drop", "top_temperature")  # the danger is in a rise
+# Blast pressure less top pressure, as a share of the usual drop, up to which they show no rise.
+_CALM_DROP = 1.1
+# A lasting deviation is forecast to shrink by at most this share, or these usual moves if more.
+MAX_RECOVERY_SHARE, MAX_RECOVERY_MOVES = 0.5, 3.0
 
 
 @dataclass(frozen=True)
@@ -118,6 +124,16 @@ class Findings:
         reasons = dict.fromkeys([*ignored.values(), *self.assay_notes.values(), *unusual])
         return {"ignored": list(ignored), "reasons": list(reasons)}
 
+    def danger(self, gates: Sequence[Gate], newest: Mapping[str, float]) -> Withheld | None:
+        """An upset, if a signal is far above its training range and no others contradict it."""
+        across = newest.get("blast_pressure", np.nan) - newest.get("top_pressure", np.nan)
+        for gate in gates:
+            if (name := gate.signal) in RISING and newest[name] > gate.familiar[1]:
+                if name == "pressure_drop" and across < _CALM_DROP * np.mean(gate.familiar):
+                    continue
+                return self.with_suspects(name, upset(name, newest[name]))
+        return None
+
     def with_suspects(self, signal: str, reason: Withheld) -> Withheld:
         """`reason` blames `signal`. This adds the other failed sensors, and its doubted sources.
 
@@ -168,3 +184,18 @@ def _on_several_sensors(signals: Iterable[str]) -> bool:
     known = BlastFurnace.known
     sources = [_sources(name) for name in signals if name in known and not known[name].sampled]
     return bool(sources) and not set.intersection(*sources)
+
+
+def upset(signal: str, value: float) -> Withheld:
+    return Withheld.of(
+        "upset",
+        "{} read {}, far outside what the model was trained on: take it as a real upset until the"
+        " reading has been checked.",
+        Name(signal),
+        f"{value:.4g}",
+    )
+
+
+def max_recovery(level: float, usual: float, move: float) -> float:
+    """How far a signal that has stood at `level` may be forecast to return towards `usual`."""
+    return max(MAX_RECOVERY_SHARE * abs(level - usual), MAX_RECOVERY_MOVES * move)

@@ -1,6 +1,7 @@
 """From raw samples to signals: mapping, units, quality, possible values and derived signals."""
 
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import TypeAlias
@@ -109,22 +110,29 @@ def held_tags(unit: Unit) -> list[str]:
     return [tag for signal in signals if signal.on_change for tag in signal.tags]
 
 
-def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
-    """The unit's signals, or `only` some. Those must include the parts of any derived signal."""
-    history: History = {}
+def checked_tags(
+    samples: Samples, unit: Unit, only: Container[str] | None = None
+) -> Iterator[tuple[Signal, str, Floats, dict[str, Mask]]]:
+    """Each tag that has samples: its signal, name, converted values and `faults`, if it has any."""
     dropped = None
     for name, signal in unit.named_signals.items():
-        parts = []
         for tag in signal.tags if only is None or name in only else ():
             if readings := samples.get(tag):
                 value = converted(readings.value, signal)
-                if not is_plainly_good(readings, value, signal, unit.quality):
+                if is_plainly_good(readings, value, signal, unit.quality):
+                    yield signal, tag, value, {}
+                else:
                     dropped = link_drops(samples, unit) if dropped is None else dropped
-                    bad = np.logical_or.reduce([*faults(readings, signal, unit, dropped).values()])
-                    value = np.where(bad, np.nan, value)
-                parts.append(Series(readings.time, value, signal.on_change, signal.delay))
-        if parts:
-            history[name] = parts[0] if len(parts) == 1 else _mean(parts)
+                    yield signal, tag, value, faults(readings, signal, unit, dropped)
+
+
+def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
+    """The unit's signals, or `only` some. Those must include the parts of any derived signal."""
+    parts = defaultdict(list)
+    for signal, tag, value, bad in checked_tags(samples, unit, only):
+        good = np.where(np.logical_or.reduce([*bad.values()]), np.nan, value) if bad else value
+        parts[signal.name].append(Series(samples[tag].time, good, signal.on_change, signal.delay))
+    history = {name: own[0] if len(own) == 1 else _mean(own) for name, own in parts.items()}
     for name, (first, second) in DERIVED.items():
         wanted = name not in history and name not in unit.signals and (only is None or name in only)
         if wanted and first in history and second in history:

@@ -1,14 +1,17 @@
 """Raw samples: what a plant sent, before any mapping, conversion or check."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.times import LATEST
 from tuyere_models.plant.quality import UNSTATED
+
+_APART = 2 * LATEST  # so that no window can reach into another
 
 
 @dataclass(slots=True)
@@ -76,21 +79,34 @@ def span(samples: Samples) -> tuple[int, int]:
 
 def between(samples: Samples, start: int, end: int, held: Iterable[str] = ()) -> Samples:
     """The samples from `start` to `end` inclusive; for `held` tags, also the one before."""
-    held = set(held)
-    cut = {}
+    held, cut = set(held), {}
+    known: dict[tuple[int, int], Times] = {}
     for tag, readings in samples.items():
         first, last = readings.time.searchsorted([start, end + 1]).tolist()
         if last > (first := max(first - (tag in held), 0)):
-            cut[tag] = readings[first:last]
-    return _with_shared_times(cut)
+            cut[tag] = own = readings[first:last]
+            # Tags that were read together get one array of times, so they are averaged together.
+            time = known.setdefault((len(own), own.time.item(-1)), own.time)
+            if time is not own.time and not np.count_nonzero(time != own.time):
+                own.time = time
+    return cut
 
 
-def _with_shared_times(samples: Samples) -> Samples:
-    """Tags that were read together get one array of times, so they can be averaged together."""
-    known: dict[tuple[int, int], Times] = {}
-    shared = {}
-    for tag, own in samples.items():
-        time = known.setdefault((len(own), own.time.item(-1)), own.time)
-        is_same = time is own.time or not np.count_nonzero(time != own.time)
-        shared[tag] = Readings(time, own.value, own.quality) if is_same else own
-    return shared
+def stitched(windows: Sequence[Samples], at: Times) -> tuple[Samples, Times]:
+    """The windows one after another and far apart, to answer as one batch; and each shifted `at`.
+
+    All must have the same tags, since one that is absent changes how others are read. None may
+    report on change, as its value would stand until the next window.
+    """
+    shifts = _APART * np.arange(len(windows))
+    samples, shared = {}, {}
+    for tag in windows[0]:
+        parts = [window[tag] for window in windows]
+        key = tuple([id(each.time) for each in parts] + [id(each.quality) for each in parts])
+        if key not in shared:
+            time = np.concatenate([each.time for each in parts])
+            time += shifts.repeat([len(each.time) for each in parts])
+            shared[key] = time, np.concatenate([each.quality for each in parts])
+        time, quality = shared[key]
+        samples[tag] = Readings(time, np.concatenate([each.value for each in parts]), quality)
+    return samples, at + shifts

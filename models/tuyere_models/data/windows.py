@@ -66,16 +66,6 @@ def _held_means(series: Series, ends: Times, step: int) -> Floats:
     return known_mean(values)
 
 
-def step_lasts(series: Series | None, at: Times, step: int, steps: int) -> Floats:
-    """Like `step_means`, but each step's last good sample."""
-    if series is None:
-        return np.full((len(at), steps), np.nan)
-    good = ~np.isnan(series.value)
-    bounds = series.time[good].searchsorted(_known(_edges(at, step, steps), series), "right")
-    lasts = np.append(series.value[good], np.nan)[bounds[:, 1:] - 1]
-    return np.where(bounds[:, 1:] > bounds[:, :-1], lasts, np.nan)
-
-
 def _edges(at: Times, step: int, steps: int) -> Times:
     """Shape (at, steps + 1): the first step's start, and every step's end."""
     return at[:, None] + np.arange(-steps * step, 1, step)

@@ -10,7 +10,7 @@ from tuyere_models.files.heats import holds_heats, table_heats
 from tuyere_models.files.matrices import chunk_matrices, holds_matrices
 from tuyere_models.files.samples import chunk_samples
 from tuyere_models.files.source import Reading, Source
-from tuyere_models.files.tables import Table, read_tables
+from tuyere_models.files.tables import read_tables
 from tuyere_models.plant.unit import Unit
 
 
@@ -33,16 +33,12 @@ def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Ite
     for source in sources:
         rows_before = reading.rows
         for table in read_tables(source, unit, reading):
-            yield from _table_batches(table)
+            if holds_heats(table):
+                yield from (Batch({}, heats, table.name) for heats in table_heats(table))
+                continue
+            for chunk in table.chunks():
+                matrices = chunk_matrices(table, chunk) if holds_matrices(table) else ()
+                yield Batch(chunk_samples(table, chunk), list(matrices), table.name)
         if reading.rows == rows_before:
             causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
             raise InputError(". ".join([f"{source.name} has no row that can be used", *causes]))
-
-
-def _table_batches(table: Table) -> Iterator[Batch]:
-    if holds_heats(table):
-        yield from (Batch({}, heats, table.name) for heats in table_heats(table))
-        return
-    for chunk in table.chunks():
-        matrices = chunk_matrices(table, chunk) if holds_matrices(table) else ()
-        yield Batch(chunk_samples(table, chunk), list(matrices), table.name)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tuyere_models.core.text import fold
 from tuyere_models.files.dates import is_date
 from tuyere_models.files.numbers import is_number
-from tuyere_models.plant.unit import Unit
+from tuyere_models.plant.unit import Unit, fold
 
 HEADER_WITHIN = 200  # rows from the top
 # A column or tag of this name marks a file as simulated, and so also every model trained on it.
@@ -44,6 +43,16 @@ def named(names: Sequence[str], choices: Sequence[str]) -> int | None:
     return next((positions[choice] for choice in choices if choice in positions), None)
 
 
+def tag_column(names: Sequence[str], sample: Sequence[Sequence[Any]], unit: Unit) -> int | None:
+    """A long table has a row for each value, and a column that names its tag. None if wide."""
+    if named(names, VALUE_NAMES) is None:
+        return None
+    for column, cells in enumerate(sample):
+        if any(isinstance(cell, str) and fold(cell) in unit.tags for cell in cells):
+            return column
+    return named(names, TAG_NAMES)
+
+
 def cell_text(cell: Any) -> str:
     """A cell as its user sees it: Excel holds heat 12 as 12.0, and the text =A1 as '=A1."""
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
@@ -70,13 +79,8 @@ def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
     for number, row in enumerate(rows):
         written = [cell_text(cell) for cell in row]
         names = [fold(text) for text in written]
-        filled = dict(zip(names, written, strict=True))
-        filled.pop("", None)
-        unknown = [
-            t
-            for name, t in filled.items()
-            if name not in known and plain(name) not in _STANDARD_NAMES
-        ]
+        filled = {name: text for name, text in zip(names, written, strict=True) if name}
+        unknown = [filled[n] for n in filled if n not in known and plain(n) not in _STANDARD_NAMES]
         if not filled or any(is_number(text) or is_date(text) for text in unknown):
             continue
         # A line such as "Date, Monday" above the table does not outrank a wide header.

@@ -8,14 +8,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.times import duration, iso
 from tuyere_models.data.heats import HEAT
-from tuyere_models.data.history import (
-    converted,
-    faults,
-    is_impossible,
-    is_plainly_good,
-    is_sentinel,
-    link_drops,
-)
+from tuyere_models.data.history import checked_tags, converted, is_impossible, is_sentinel
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.batches import Batch
 from tuyere_models.files.source import Reading
@@ -50,19 +43,11 @@ class DataSummary:
         if batch.samples and batch.table:
             times = np.concatenate([readings.time for readings in batch.samples.values()])
             self._times[batch.table].append(np.unique(times))
-        unit, dropped = self._unit, None
-        for signal in unit.named_signals.values():
-            for tag in signal.tags:
-                if not (readings := batch.samples.get(tag)):
-                    continue
-                if is_plainly_good(
-                    readings, converted(readings.value, signal), signal, unit.quality
-                ):
-                    self._medians[signal.name, tag].append(_median(readings.value))
-                else:
-                    dropped = link_drops(batch.samples, unit) if dropped is None else dropped
-                    causes = faults(readings, signal, unit, dropped)
-                    self._count_bad(signal, tag, readings.value, causes)
+        for signal, tag, _, causes in checked_tags(batch.samples, self._unit):
+            if causes:
+                self._count_bad(signal, tag, batch.samples[tag].value, causes)
+            else:
+                self._medians[signal.name, tag].append(_median(batch.samples[tag].value))
 
     def _add_heats(self, batch: Batch) -> None:
         self._times[batch.table].append(np.array([event.time for event in batch.events]))

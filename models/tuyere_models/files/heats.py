@@ -9,7 +9,6 @@ import numpy as np
 
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.core.text import fold
 from tuyere_models.core.times import EARLIEST, LATEST, iso, iso_each
 from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
@@ -20,6 +19,7 @@ from tuyere_models.files.source import Reading
 from tuyere_models.files.tables import Table
 from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.unit import fold
 
 _NO_START = "a heat's start is not a date and time before its tapping"
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.core.text import fold
 from tuyere_models.data.samples import Readings, Samples, settle
-from tuyere_models.files.columns import QUALITY_NAMES, cell_text, named, plain
+from tuyere_models.files.columns import QUALITY_NAMES, VALUE_NAMES, cell_text, named, plain
 from tuyere_models.files.dates import DateFormat
 from tuyere_models.files.matrices import holds_matrices
 from tuyere_models.files.numbers import is_number
@@ -22,7 +21,7 @@ from tuyere_models.files.tables import Chunk, Table
 from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.chute import COLUMNS
 from tuyere_models.plant.quality import UNSTATED, quality_code
-from tuyere_models.plant.unit import Unit
+from tuyere_models.plant.unit import Unit, fold
 
 MAX_NAME = 200
 _OWN_QUALITY = re.compile(r"(.+?)[_.:/(\[-]*(?:quality|status|validity|质量码?)[)\]]?|(.+)[_.]q")
@@ -99,9 +98,10 @@ def _quality_columns(table: Table, columns: list[int]) -> dict[int, int]:
 
 
 def _read_long(table: Table, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
-    assert table.tag_column is not None and table.value_column is not None
-    value, filled = table.numbers(chunk, table.value_column)
-    others = [n for n in table.data_columns() if n not in (table.tag_column, table.value_column)]
+    value_column = named(table.names, VALUE_NAMES)
+    assert table.tag_column is not None and value_column is not None
+    value, filled = table.numbers(chunk, value_column)
+    others = [n for n in table.data_columns() if n not in (table.tag_column, value_column)]
     quality_column = _long_quality_column(table, others)
     for column in others:
         if column != quality_column:
@@ -147,9 +147,8 @@ def column_samples(
     reading: Reading,
 ) -> Samples:
     """Samples from lists of equal length. A null is no sample, unless it has a quality."""
-    times, causes = read_times(
-        time, DateFormat.of_pattern(unit.time_format), unit.zone, reading.latest
-    )
+    form = DateFormat.of_pattern(unit.time_format)
+    times, causes = read_times(time, form, unit.zone, reading.latest)
     for row, cause in causes.items():
         raise InputError(f"time.{row}, {quoted(time[row])}: {cause}", f"time.{row}")
     for part, lists in (("values", values), ("quality", quality)):

@@ -10,22 +10,13 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.core.text import fold
-from tuyere_models.files.columns import (
-    HEADER_WITHIN,
-    TAG_NAMES,
-    VALUE_NAMES,
-    Header,
-    cell_text,
-    find_header,
-    named,
-)
+from tuyere_models.files.columns import HEADER_WITHIN, Header, cell_text, find_header, tag_column
 from tuyere_models.files.dates import is_date
 from tuyere_models.files.numbers import AmbiguousNumberError, decimal_mark, is_number, read_numbers
 from tuyere_models.files.sheets import MAX_COLUMNS, Row, Sheet, read_sheets
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.time_columns import NO_TIME, find_time_columns, read_times
-from tuyere_models.plant.unit import Unit
+from tuyere_models.plant.unit import Unit, fold
 
 CHUNK_CELLS = 200_000
 _SAMPLE_ROWS = 200
@@ -55,9 +46,7 @@ class Table:
             self.time_columns = find_time_columns(self.names, self.sample, self._cells, unit)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        # A long table has a row for each value, and a column that names its tag.
-        self.value_column = named(self.names, VALUE_NAMES)
-        self.tag_column = None if self.value_column is None else self._find_tag_column()
+        self.tag_column = tag_column(self.names, self.sample, unit)
         self._mark = unit.decimal or decimal_mark(chain.from_iterable(self.sample))
         self._marks: dict[int, str | None] = {}
 
@@ -170,12 +159,6 @@ class Table:
                 "it in parts, or use `tuyere import`"
             )
 
-    def _find_tag_column(self) -> int | None:
-        for column, cells in enumerate(self.sample):
-            if any(isinstance(cell, str) and fold(cell) in self.unit.tags for cell in cells):
-                return column
-        return named(self.names, TAG_NAMES)
-
     def _body(self) -> Iterator[Row]:
         return islice(self._sheet.rows(), self._header.row + 1, None)
 
@@ -217,7 +200,7 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
             refusal = f"{sheet.name} has no header with rows of numbers below it"
             reading.note(f"{refusal}, so it was not read")
             continue
-        if sum(map(_looks_like_data, top[: header.row])):
+        if any(map(_looks_like_data, top[: header.row])):
             raise _second_header(sheet.name, header.row + 1)
         table = Table(sheet, header, unit, reading)
         if table.time_columns:

@@ -1,9 +1,10 @@
 """Finds a table's time columns, and converts their cells to UTC."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,9 @@ import numpy as np
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import DAY, EARLIEST, LATEST
-from tuyere_models.files.clock_changes import possible_utc_times, to_utc
+from tuyere_models.files import dates
 from tuyere_models.files.columns import TIME_NAMES, named, plain
-from tuyere_models.files.dates import (
-    UNREADABLE,
-    AmbiguousDateError,
-    DateFormat,
-    date_order,
-    is_clock,
-    is_date,
-    read_dates,
-)
+from tuyere_models.files.dates import UNREADABLE, DateFormat, read_dates
 from tuyere_models.plant.unit import Unit
 
 Columns = Sequence[Sequence[Any]]
@@ -65,12 +58,12 @@ class TimeColumns:
         if self.clock_column is None:
             return columns[self.column]
         days = read_dates(columns[self.column], self.form)[0].tolist()
-        dates = [
+        written = [
             cell if day == UNREADABLE else np.datetime64(day // DAY, "D")
             for day, cell in zip(days, columns[self.column], strict=True)
         ]
         clocks = (str(clock).strip() or "?" for clock in columns[self.clock_column])
-        return [f"{day} {clock}" for day, clock in zip(dates, clocks, strict=True)]
+        return [f"{day} {clock}" for day, clock in zip(written, clocks, strict=True)]
 
     def in_repeated_hour(self, row: Sequence[Any]) -> bool:
         if len(row) <= max(self.column, self.clock_column or 0):
@@ -93,7 +86,7 @@ def find_time_columns(
         expected = column in listed or plain(names[column]) in TIME_NAMES
         form = numbered if expected else DateFormat.of_pattern(unit.time_format)
         return _mostly(
-            sample[column], lambda c: is_date(c) or read_dates([c], form)[0][0] != UNREADABLE
+            sample[column], lambda c: dates.is_date(c) or read_dates([c], form)[0][0] != UNREADABLE
         )
 
     dated = [column for column in listed or range(len(names)) if holds_dates(column)]
@@ -119,8 +112,8 @@ def find_time_columns(
     form = numbered
     if not unit.time_format and not all(_has_clear_order(cell) for cell in sample[column]):
         try:
-            form = DateFormat(date_order(column_cells(column)), numbers=True)
-        except AmbiguousDateError as error:
+            form = DateFormat(dates.date_order(column_cells(column)), numbers=True)
+        except dates.AmbiguousDateError as error:
             # WinCC writes each time twice, once as a number.
             if (number := named(names, ["timems"])) is None:
                 raise InputError(
@@ -148,7 +141,7 @@ def _zone(name: str, unit: Unit) -> tzinfo:
 
 
 def _clock_column(names: Sequence[str], sample: Columns, listed: list[int]) -> int | None:
-    clocks = [column for column in range(len(names)) if _mostly(sample[column], is_clock)]
+    clocks = [column for column in range(len(names)) if _mostly(sample[column], dates.is_clock)]
     clocks = [column for column in clocks if column in listed] or clocks
     preferred = named([names[column] for column in clocks], TIME_NAMES)
     if len(clocks) > 1 and preferred is None:
@@ -161,10 +154,51 @@ def _clock_column(names: Sequence[str], sample: Columns, listed: list[int]) -> i
 
 def _has_clear_order(cell: Any) -> bool:
     """False if the day and month in the cell might be mixed up."""
-    return isinstance(cell, date) or not is_date(cell) or str(cell).strip()[:4].isdigit()
+    return isinstance(cell, date) or not dates.is_date(cell) or str(cell).strip()[:4].isdigit()
 
 
 def _mostly(cells: Sequence[Any], test: Callable[[Any], bool]) -> bool:
     """Whether half of the first cells pass. Cells without a digit, such as "kPa", are skipped."""
     tried = [cell for cell in cells[:30] if any(map(str.isdigit, str(cell)[:40]))]
     return bool(tried) and 2 * sum(map(test, tried)) >= len(tried)
+
+
+def possible_utc_times(wall: Times, zone: tzinfo) -> tuple[Times, Times]:
+    """The earlier and later UTC time that each wall time can mean; UNREADABLE if it is skipped."""
+    days, day_of = np.unique(wall // DAY, return_inverse=True)
+    around = [[_utc_offset((day + n) * DAY, zone) for n in (-1, 2)] for day in days.tolist()]
+    before, after = np.array(around, np.int64).reshape(-1, 2).T.take(day_of, axis=1)
+    for row in np.flatnonzero(before != after).tolist():  # only near a change of the clocks
+        before[row], after[row] = (_utc_offset(wall.item(row), zone, fold) for fold in (0, 1))
+    skipped = before < after
+    return np.where(skipped, UNREADABLE, wall - before), np.where(skipped, UNREADABLE, wall - after)
+
+
+def _utc_offset(wall: int, zone: tzinfo, fold: int = 0) -> int:
+    """In ms. Where the clocks change, `fold` 0 gives the old offset and 1 the new."""
+    moment = datetime(1970, 1, 1, tzinfo=zone) + timedelta(milliseconds=wall)
+    return (moment.replace(fold=fold).utcoffset() or timedelta()) // timedelta(milliseconds=1)
+
+
+def to_utc(wall: Times, zone: tzinfo, tags: Sequence[Any] | None = None) -> Times:
+    """UNREADABLE for a skipped time, and for a repeated one if the order of rows leaves it open.
+
+    In a long table, `tags` says which rows belong to one series.
+    """
+    earlier, later = possible_utc_times(wall, zone)
+    nights = defaultdict(list)
+    for row in np.flatnonzero(earlier != later).tolist():
+        nights[tags[row] if tags else None, wall[row] // DAY].append(row)
+    if nights:
+        direction = 1 if np.sign(np.diff(wall)).sum() >= 0 else -1
+        for rows in nights.values():
+            in_order = np.array(rows[::direction])
+            moves = np.diff(wall[in_order])
+            # With hourly rows the clock does not go back: it shows the same time twice.
+            turns = np.flatnonzero(moves <= 0 if len(rows) == 2 else moves < 0)
+            if len(turns) == 1:
+                second_pass = in_order[turns[0] + 1 :]
+                earlier[second_pass] = later[second_pass]
+            else:
+                earlier[in_order] = UNREADABLE
+    return earlier

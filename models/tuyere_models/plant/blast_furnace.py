@@ -1,12 +1,70 @@
-"""A blast furnace in the plant file."""
+"""A blast furnace in the plant file: its signals, and the limits on its charging matrix."""
 
+import math
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Annotated, ClassVar, Self
 
-from tuyere_models.plant.chute import Bounds
-from tuyere_models.plant.chute_limits import MatrixBounds, StepLimits
+from pydantic import Field, field_validator, model_validator
+
+from tuyere_models.core.times import HOUR
+from tuyere_models.plant import chute
+from tuyere_models.plant.chute import ANGLE_STEP, MAX_ANGLE, MAX_RINGS, POSITIONS
+from tuyere_models.plant.sections import Duration, Section, whole_minutes
 from tuyere_models.plant.signals import DEGREES, FLOWS, GRADE, PRESSURES, SHARES, KnownSignal
 from tuyere_models.plant.unit import Unit
+
+
+class RowBounds(Section):
+    lower: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
+    upper: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        for position, (low, high) in enumerate(zip(self.lower, self.upper, strict=True), 1):
+            if not 0 <= low <= high <= MAX_ANGLE:
+                raise ValueError(f"position {position} needs 0 <= lower <= upper <= {MAX_ANGLE}")
+        return self
+
+
+class MatrixBounds(Section):
+    """A row that is left out keeps its default bounds."""
+
+    ore_angles: RowBounds | None = None
+    ore_rings: RowBounds | None = None
+    coke_angles: RowBounds | None = None
+    coke_rings: RowBounds | None = None
+
+    @field_validator("ore_rings", "coke_rings")
+    @classmethod
+    def _check_rings(cls, row: RowBounds | None) -> RowBounds | None:
+        whole = range(MAX_RINGS + 1)
+        if row and not (all(n in whole for n in row.lower + row.upper) and any(row.upper)):
+            raise ValueError(f"rings are whole numbers to {MAX_RINGS}, and some position needs one")
+        return row
+
+    @field_validator("ore_angles", "coke_angles")
+    @classmethod
+    def _check_angles(cls, row: RowBounds | None) -> RowBounds | None:
+        highest, limits = math.inf, zip(row.lower, row.upper, strict=True) if row else ()
+        for position, (low, high) in enumerate(limits, 1):
+            highest = min(highest - ANGLE_STEP, high // ANGLE_STEP * ANGLE_STEP)
+            if highest < low:
+                raise ValueError(
+                    f"no angles in steps of {ANGLE_STEP}° descend from the wall, which is "
+                    f"position 1, to position {position} within these"
+                )
+        return row
+
+
+class StepLimits(Section):
+    """How far and how often advice may change the matrix. A step changes one material."""
+
+    angle: float = Field(default=ANGLE_STEP, ge=0, le=3, multiple_of=ANGLE_STEP)  # degrees
+    rings: int = Field(default=1, ge=0, le=2)
+    # The burden takes six hours to descend.
+    interval: Annotated[Duration, whole_minutes("1h", "24h")] = 8 * HOUR
+    centre_rings: bool = False  # one ring at positions 9 to 11 can halve the centre flow
 
 
 class BlastFurnace(Unit):
@@ -40,5 +98,9 @@ class BlastFurnace(Unit):
     step_limits: StepLimits = StepLimits()
 
     @cached_property
-    def matrix_bounds(self) -> Bounds:
-        return self.bounds.completed()
+    def matrix_bounds(self) -> chute.Bounds:
+        default, stated = chute.DEFAULT_BOUNDS, {row: given for row, given in self.bounds if given}
+        return chute.Bounds(
+            replace(default.lower, **{row: each.lower for row, each in stated.items()}),
+            replace(default.upper, **{row: each.upper for row, each in stated.items()}),
+        )

@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, PlainSerializer, model_validator
 
 from tuyere_models.core.errors import quoted
-from tuyere_models.core.times import SECOND, parse_duration
+from tuyere_models.core.times import MINUTE, SECOND, parse_duration
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -20,8 +20,17 @@ Duration = Annotated[
 ]
 
 
+def whole_minutes(least: str, most: str) -> AfterValidator:
+    def check(span: int) -> int:
+        if not parse_duration(least) <= span <= parse_duration(most) or span % MINUTE:
+            raise ValueError(f"it must be whole minutes, from {least} to {most}")
+        return span
+
+    return AfterValidator(check)
+
+
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = {"frozen": True}
 
     @model_validator(mode="before")
     @classmethod

@@ -1,28 +1,27 @@
 """The plant-file keys that all kinds of unit have: time zone, signals and file formats."""
 
 import re
+import unicodedata
 from collections.abc import Container
 from datetime import time
 from functools import cache, cached_property
 from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic.dataclasses import dataclass
 
 from tuyere_models.core.errors import quoted
-from tuyere_models.core.text import fold
-from tuyere_models.core.times import DAY, HOUR, MINUTE
+from tuyere_models.core.times import DAY, HOUR
 from tuyere_models.plant.measures import conversion
 from tuyere_models.plant.quality import Scheme
-from tuyere_models.plant.sections import Duration, Section, suggestion
+from tuyere_models.plant.sections import Duration, Section, suggestion, whole_minutes
 from tuyere_models.plant.signals import DERIVED, MAX_VALUE, KnownSignal
+
+
+def fold(name: str) -> str:
+    """The form in which tags and columns are compared and stored: Top Pressure is top_pressure."""
+    return "_".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
 
 
 def keyword(value: object) -> object:
@@ -72,7 +71,8 @@ class SignalEntry(Section):
         return self
 
 
-class Signal(BaseModel, frozen=True):
+@dataclass(frozen=True)
+class Signal:
     """A signal's entry merged with its built-in defaults: how its raw tags become values."""
 
     name: str
@@ -103,7 +103,7 @@ class Unit(Section):
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     quality: Annotated[Scheme | None, BeforeValidator(keyword)] = None
-    cast_period: Duration = Field(default=2 * HOUR)
+    cast_period: Annotated[Duration, whole_minutes("10min", "24h")] = 2 * HOUR
     shifts: Shifts = (time(0), time(8), time(16))  # when each begins, in local time
     inputs: Names | None = None
     simulated: bool = False
@@ -132,13 +132,6 @@ class Unit(Section):
         except LookupError:
             raise ValueError(f"{quoted(name)} is not an encoding like gbk or cp1251") from None
         return name
-
-    @field_validator("cast_period")
-    @classmethod
-    def _check_cast_period(cls, period: int) -> int:
-        if not 10 * MINUTE <= period <= DAY or period % MINUTE:
-            raise ValueError("it must be whole minutes, from 10min to 24h")
-        return period
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:

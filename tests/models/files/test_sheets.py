@@ -4,9 +4,9 @@ import pytest
 
 from tests.plants import read, unit
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.text import fold
 from tuyere_models.files.data_summary import DataSummary
 from tuyere_models.files.source import Reading
+from tuyere_models.plant.unit import fold
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 CHINESE = ["顶压", "硅", "BF1.冷风流量", "炉顶温度℃", "上上部 °C"]

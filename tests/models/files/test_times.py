@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.plants import T0
 from tuyere_models.core.times import DAY, MINUTE, iso, iso_each
 from tuyere_models.files import dates
-from tuyere_models.files.clock_changes import possible_utc_times
+from tuyere_models.files.time_columns import possible_utc_times
 
 
 @given(

@@ -18,9 +18,8 @@ from tuyere_models.core.messages import Message, Name, name_list, sentences
 from tuyere_models.core.times import HOUR, MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import read_history
-from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.blast_furnace import BlastFurnace, StepLimits
 from tuyere_models.plant.chute import DEFAULT_BOUNDS, Matrix, violations
-from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import TASKS

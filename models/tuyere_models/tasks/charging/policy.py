@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.plant.blast_furnace import StepLimits
 from tuyere_models.plant.chute import POSITIONS, Bounds
-from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS
 from tuyere_models.tasks.charging.objective import COSTS, MOVE_PRICE, Margins, objective

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.plant.blast_furnace import StepLimits
 from tuyere_models.plant.chute import ANGLE_STEP, POSITIONS, Bounds, Matrix
-from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.tasks.charging.placement import (
     ANGLES,
     MATERIALS,

@@ -10,8 +10,7 @@ from tuyere_models.core.messages import Name
 from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import all_silent, blast_below
-from tuyere_models.data.dangers import RISING, dangerously_high, max_recovery, upset
-from tuyere_models.data.doubts import Findings, deviation
+from tuyere_models.data.doubts import RISING, Findings, deviation, max_recovery
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import Screened, screen
 from tuyere_models.data.windows import fill_from_past
@@ -74,8 +73,8 @@ def check(
         far_out = {n: _unsettled(n) for n, fault in faults.items() if fault.code == "unfamiliar"}
         unusual = {name: _unsettled(name).message for name in found.unusual}
         found = replace(found, faults=faults | far_out, unusual=unusual, together=far)
-    if high := dangerously_high(window.inputs, newest):
-        return found.with_suspects(high, upset(high, newest[high]))
+    if danger := found.danger(window.inputs, newest):
+        return danger
     if not running and sum(each.regular for each in window.inputs) > 1:
         return all_silent(window.signals[0], (window.inputs[0].fill + 1) * window.step)
     return found.frozen_link or _hang(window, filled) or _cut(window, means, newest) or found

@@ -1,6 +1,7 @@
 """The forecast: a blend of models, added to each signal's last value."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,7 @@ from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import Matrix
 from tuyere_models.runtime.estimates import estimate
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
-from tuyere_models.tasks.forecast import guards
-from tuyere_models.tasks.forecast.profiles import (
-    MOMENTS,
-    Profiles,
-    no_departures,
-    profile,
-    used_angles,
-)
+from tuyere_models.tasks.forecast import guards, profiles
 from tuyere_models.tasks.forecast.window import MIN_RUNNING, SIGNALS, ForecastWindow, Inputs
 
 TREES = "trees"
@@ -85,7 +79,7 @@ def candidate_moves(
     elif name in ON_TABLE:
         moves = graphs[name](inputs.table.astype(float))
     else:
-        moves = _network(graphs[name], inputs, no_departures(rows))
+        moves = _network(graphs[name], inputs, profiles.no_departures(rows))
     return moves.astype(float).reshape(rows, len(knots), -1)
 
 
@@ -119,27 +113,27 @@ class Forecast(Task):
         self._graphs, self._guarded = graphs, guarded
         self._weights = {name: np.array(each) for name, each in known.weights.items()}
         self._interval = np.array(known.interval)
-        matrices = [Recent(MATRIX, int(-MOMENTS[0]), 1)] if known.matrix_member else []
+        matrices = [Recent(MATRIX, int(-profiles.MOMENTS[0]), 1)] if known.matrix_member else []
         self.needs = Needs(known.steps * known.step + known.delay + 2 * SAME_SCAN, matrices)
 
     def answer(self, question: Question) -> Outcome:
         """`given` may hold a "matrix" that is to be charged from `at` on."""
-        return self._answer(question, self._guarded)
-
-    def unguarded(self, question: Question) -> Outcome:
-        return self._answer(question, guarded=False)
-
-    def _answer(self, question: Question, guarded: bool) -> Outcome:
-        profiles, planned = Profiles([e for e in question.events if e.time <= question.at]), None
+        charged = profiles.Profiles([each for each in question.events if each.time <= question.at])
+        planned = None
         if MATRIX in question.given:
             matrix = Matrix(**question.given[MATRIX])
-            if refusal := self._what_if_refusal(profiles, matrix):
+            if refusal := self._what_if_refusal(charged, matrix):
                 return refusal
-            planned = profile(matrix)
+            planned = profiles.profile(matrix)
         history, at = read_history(question.samples, question.unit), np.array([question.at])
-        return self._answers(history, at, profiles.departures(at, planned), guarded)[0]
+        return self.answer_each(history, at, charged.departures(at, planned))[0]
 
-    def _what_if_refusal(self, profiles: Profiles, matrix: Matrix) -> Withheld | None:
+    def unguarded(self, question: Question) -> Outcome:
+        plain = copy(self)
+        plain._guarded = False
+        return plain.answer(question)
+
+    def _what_if_refusal(self, charged: profiles.Profiles, matrix: Matrix) -> Withheld | None:
         least, most = self.settings.angle_range
         if not self.settings.matrix_member:
             return Withheld.of(
@@ -147,21 +141,16 @@ class Forecast(Task):
                 "This model was not trained on changes of the charging matrix, so it cannot say "
                 "what another one would do.",
             )
-        if not len(profiles.time):
+        if not len(charged.time):
             return Withheld.of("matrix_unknown", "The present matrix is not known: post it first.")
-        if not all(least <= angle <= most for angle in used_angles(matrix)):
+        if not all(least <= angle <= most for angle in profiles.used_angles(matrix)):
             return Withheld.of(
                 "unfamiliar", "The matrix has an angle far outside the training range."
             )
         return None
 
     def answer_each(self, history: History, at: Times, departures: Floats) -> list[Outcome]:
-        return self._answers(history, at, departures, self._guarded)
-
-    def _answers(
-        self, history: History, at: Times, departures: Floats, guarded: bool
-    ) -> list[Outcome]:
-        settings = self.settings
+        settings, guarded = self.settings, self._guarded
         if guarded:
             means, screened, inputs = guards.screened_inputs(settings, history, at)
         else:
@@ -246,28 +235,23 @@ class Forecast(Task):
             if np.isnan(last[n]):
                 name = each.signal
                 found = each.objections(history.get(name), at, means[:, n], self.settings.step, 1)
-                since_stop = Withheld.of(
-                    "gap", "{} has no good sample since the last stop.", Name(name)
-                )
-                reasons[name] = found.get(0, since_stop)
+                since_stop = Message("{} has no good sample since the last stop.", Name(name))
+                reasons[name] = found.get(0, Withheld("gap", since_stop))
         return reasons
 
     def _result(self, at: int, paths: Floats, reasons: dict[str, Withheld]) -> dict[str, Any]:
-        signals = {}
+        signals, withheld = {}, {}
+        for name in SIGNALS:
+            if name not in self.settings.signals:
+                missing = Message("{} was mostly missing in the training rows.", Name(name))
+                withheld[name] = Withheld("not_trained", missing)
         for n, name in enumerate(self.settings.signals):
             if name not in reasons:
                 rows = paths[..., n].clip(*BlastFurnace.known[name].possible).round(3).tolist()
                 signals[name] = estimate(rows)
-        untrained = {
-            name: Withheld.of(
-                "not_trained", "{} was mostly missing in the training rows.", Name(name)
-            )
-            for name in SIGNALS
-            if name not in self.settings.signals
-        }
         return {
             "time": iso_each(at + self.settings.step * np.arange(1, paths.shape[1] + 1)),
             "signals": signals,
             "persistence": [name for name in self.settings.persisting if name in signals],
-            "withheld": {name: vars(reason) for name, reason in (untrained | reasons).items()},
+            "withheld": {name: vars(reason) for name, reason in (withheld | reasons).items()},
         }

@@ -7,22 +7,9 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.data.run_lengths import earlier, has_lasted, latched, within
+from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
-from tuyere_models.tasks.health.departures import (
-    BLAST,
-    DANGERS,
-    DROP,
-    HOT_WALL,
-    SILICON,
-    SPREAD,
-    TIGHTNESS,
-    TOP_HEAT,
-    TOP_PRESSURE,
-    UNSTEADY,
-    VERY_HOT_WALL,
-    WALL_HEAT,
-    WARNING,
-)
+from tuyere_models.tasks.health.departures import HOT_WALL, UNSTEADY, VERY_HOT_WALL, WARNING
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, FAULT, MILD, MODERATE, POOR
 from tuyere_models.tasks.health.normal import Normal
 
@@ -34,14 +21,14 @@ _FALLS, _FALL_MINUTES = np.array([[0.06], [0.1], [0.11]]), 10
 
 def rests_on_meter(away: Floats, burden: rule.Burden, normal: Normal) -> Mask:
     """The minutes that look tight only because the flow reads low, while all else is steady."""
-    tightness, drop, top = away[:, TIGHTNESS], away[:, DROP], away[:, TOP_PRESSURE]
+    tightness, drop, top = away[:, row.TIGHTNESS], away[:, row.DROP], away[:, row.TOP_PRESSURE]
     found = tight = tightness >= WARNING * normal.tight_limit
     if np.count_nonzero(tight):
-        found = tight & (tightness - drop >= 0.07) & ~np.isnan(away[:, BLAST])
+        found = tight & (tightness - drop >= 0.07) & ~np.isnan(away[:, row.BLAST])
         # From its normal, or from the window's start if it was lower then.
         rise = drop - np.fmin(np.fmax.reduce(drop[:, :30], axis=-1, keepdims=True), 0)
         other = has_lasted(rise >= 0.8 * normal.tight_limit, 5) | (burden.stall >= rule.STALL)
-        other |= has_lasted(away[:, TOP_HEAT] >= normal.hot_limit, rule.HANG)
+        other |= has_lasted(away[:, row.TOP_HEAT] >= normal.hot_limit, rule.HANG)
         # An operator who takes blast off lowers the top pressure with it.
         at_first = np.fmin.reduce(top[:, :30], axis=-1, keepdims=True)
         # A tightening that other signals showed stays believed when blast is then trimmed for it.
@@ -54,13 +41,13 @@ def held_to_mild(away: Floats, minutes: Mask, normal: Normal) -> Floats:
     """The departures, with the tightness of those minutes capped at that of a mild upset."""
     if np.count_nonzero(minutes):
         away, most = away.copy(), normal.tight_limit + rule.MODERATELY_OVER / 2
-        np.minimum(away[:, TIGHTNESS], most, out=away[:, TIGHTNESS], where=minutes)
+        np.minimum(away[:, row.TIGHTNESS], most, out=away[:, row.TIGHTNESS], where=minutes)
     return away
 
 
 def blast_cut(away: Floats) -> Mask:
     """Shape (rows,): whether blast is coming down, has just done so, or is far below normal."""
-    lately = away[:, BLAST : TOP_PRESSURE + 1, -2 * _FALL_MINUTES :]
+    lately = away[:, row.BLAST : row.TOP_PRESSURE + 1, -2 * _FALL_MINUTES :]
     if not np.count_nonzero(lately < -0.05):
         return np.zeros(len(away), bool)
     # Two must agree: one may be a meter, a new set point of the top pressure, or a stove change.
@@ -75,7 +62,7 @@ def blast_cut(away: Floats) -> Mask:
 
 def kept_tightness(levels: Floats) -> Floats:
     """Shape (rows,): the tightness that two of the last three blocks in a row have reached."""
-    blocks = levels[:, TIGHTNESS]
+    blocks = levels[:, row.TIGHTNESS]
     kept: Floats = np.fmin(blocks[:, -2], np.fmax(blocks[:, -3], blocks[:, -1]))
     return kept
 
@@ -83,17 +70,17 @@ def kept_tightness(levels: Floats) -> Floats:
 def calmest(away: Floats, levels: Floats, ruled: Ints, poor: Mask, normal: Normal) -> Ints:
     """Shape (rows,): the rule's grade if that is 1 to 3, or a milder one that is clearly due."""
     kept = kept_tightness(levels) / normal.tight_limit
-    rise = kept - levels[:, TIGHTNESS, :4].sum(axis=-1) / 4 / normal.tight_limit
+    rise = kept - levels[:, row.TIGHTNESS, :4].sum(axis=-1) / 4 / normal.tight_limit
     crept = np.minimum(kept, rise)
     poor, fair = poor | (kept >= 0.75) | (crept >= 0.65), crept >= 0.5
     floor = np.where(ruled <= MODERATE, ruled, np.select([poor, fair], [POOR, FAIR], EXCELLENT))
     if len(rows := np.flatnonzero(ruled == MILD)):
         own = away[rows]
-        plain = has_lasted(own[:, TIGHTNESS] >= normal.tight_limit, 10)
-        plain |= has_lasted(own[:, TOP_HEAT] >= normal.hot_limit, rule.DWELL)
-        plain |= own[:, WALL_HEAT] >= (HOT_WALL + VERY_HOT_WALL) / 2
+        plain = has_lasted(own[:, row.TIGHTNESS] >= normal.tight_limit, 10)
+        plain |= has_lasted(own[:, row.TOP_HEAT] >= normal.hot_limit, rule.DWELL)
+        plain |= own[:, row.WALL_HEAT] >= (HOT_WALL + VERY_HOT_WALL) / 2
         # Assays come late, often when the chill is over, so they alone raise no alarm.
-        floor[rows[rule.twice_below(own[:, SILICON], _VERY_COLD)]] = POOR
+        floor[rows[rule.twice_below(own[:, row.SILICON], _VERY_COLD)]] = POOR
         floor[rows[plain[:, -rule.DWELL :].any(axis=-1) | (rise[rows] >= 1.2)]] = MILD
     return floor
 
@@ -107,16 +94,17 @@ def stalls_again(burden: rule.Burden, since_fault: Ints) -> Mask:
 def worst(away: Floats, ruled: Ints, burden: rule.Burden, on_meter: Mask, normal: Normal) -> Ints:
     """Shape (rows,): the grade that the rule would give with each limit lowered to WARNING."""
     stronger = away.copy()
-    stronger[:, DANGERS] /= WARNING
+    stronger[:, row.DANGERS] /= WARNING
     stronger = held_to_mild(stronger, on_meter, normal)
     eased = rule.eased(stronger, burden, normal.scales)[..., -1:]
     foreseen = rule.upset_grades(eased - _LATELY + rule.DWELL)[:, 0]
     lately = away[..., -_LATELY:]
     stock = (burden.stall >= rule.STALL) | (burden.fall >= rule.SLIP) | rule.surged(away)
-    cold = rule.chilled(away[:, SILICON])
+    cold = rule.chilled(away[:, row.SILICON])
     # A network may see an upset sooner still, but only if the window has some sign of one.
-    early_sign = lately[:, TIGHTNESS] >= UNSTEADY * normal.tight_limit
-    early_sign |= (lately[:, TOP_HEAT] >= UNSTEADY * normal.hot_limit) | (lately[:, SPREAD] >= 1)
+    early_sign = lately[:, row.TIGHTNESS] >= UNSTEADY * normal.tight_limit
+    early_sign |= lately[:, row.TOP_HEAT] >= UNSTEADY * normal.hot_limit
+    early_sign |= lately[:, row.SPREAD] >= 1
     had_one = eased[MILD - 1, :, 0] < away.shape[-1]
     early_sign |= had_one[:, None] & (rule.blast_of(lately) <= WARNING * rule.CUT)
     shown = [each[:, -_LATELY:].any(axis=-1) for each in (stock, cold, early_sign)]

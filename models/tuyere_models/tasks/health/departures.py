@@ -57,10 +57,8 @@ def departures(values: Floats, normal: Normal) -> Floats:
     blast[blast != blast] = 1
     blast[blast <= _MIN_BLAST] = np.nan
     drive = gate.drive(values[:, gate.DROP], np.where(top != top, usual_top, top))
-    at_normal_blast, absolute = (
-        np.maximum(drive, 0) / blast**gate.FLOW_EXPONENT,
-        usual_top + ATMOSPHERE,
-    )
+    at_normal_blast = np.maximum(drive, 0) / blast**gate.FLOW_EXPONENT
+    absolute = usual_top + ATMOSPHERE
     away[:, TIGHTNESS] = (np.sqrt(absolute**2 + at_normal_blast) - absolute) / usual_drop - 1
     return away
 

@@ -53,7 +53,8 @@ def graph_inputs(
         np.zeros((len(window), 4)),
     ]
     summary = np.concatenate(parts, axis=1, dtype=np.float32)
-    summary[:, -4:] = np.concatenate(_nature(furnace), axis=1)
+    swings = furnace.pressure_swing / 0.01 - 2, furnace.top_swing / 8 - 2
+    summary[:, -4:] = np.concatenate([furnace.tight_limit / 0.03 - 5, *swings, furnace.drifts], 1)
     summary[summary != summary] = 0
     return Inputs(minutes, summary)
 
@@ -83,8 +84,3 @@ def _trended(levels: Floats, furnace: Scales) -> Floats:
     level_unit, swing_unit = level_unit[..., None], swing_unit[..., None]
     scaled = np.array([hour / level_unit, mean / level_unit, 3 * (swing / swing_unit - 1)])
     return scaled.transpose(1, 3, 0, 2).reshape(len(levels), -1)
-
-
-def _nature(furnace: Scales) -> list[Floats]:
-    swings = [furnace.pressure_swing / 0.01 - 2, furnace.top_swing / 8 - 2]
-    return [furnace.tight_limit / 0.03 - 5, *swings, furnace.drifts]

@@ -17,7 +17,7 @@ from tuyere_models.core.times import MINUTE
 from tuyere_models.data.history import History, Series, as_reported
 from tuyere_models.data.run_lengths import earlier, has_lasted, lasted, latched, moved
 from tuyere_models.data.windows import fill_from_past, step_means_each
-from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, UPTAKE_SPREAD, Normal
+from tuyere_models.tasks.health.normal import ATMOSPHERE, SIGNALS, Normal
 
 METER, BLAST_PRESSURE, TOP_PRESSURE, DROP, TOP_TEMPERATURE, SPREAD, ETA_CO, STOCK, WATER, SI = (
     range(len(SIGNALS))
@@ -52,14 +52,6 @@ class Screened:
     off_blast: Mask  # where the flow meter agrees
 
 
-def series_of(history: History, name: str) -> Series | None:
-    """A signal, stamped with the times at which its values became known."""
-    series = history.get("top_temperature" if name == UPTAKE_SPREAD else name)
-    if series and name == UPTAKE_SPREAD:
-        series = series.spread
-    return as_reported(series)
-
-
 def minute_means(history: History, minutes: Times) -> Floats:
     """Shape (SIGNALS, minutes), each minute ending at its time."""
     means = step_means_each(_with_hottest(history), minutes, MINUTE, 1)
@@ -77,8 +69,10 @@ def window_means(history: History, at: Times, minutes: int, hot: float = np.inf)
 
 
 def _with_hottest(history: History) -> list[Series | None]:
-    several = [series_of(history, name) for name in SIGNALS]
+    """The SIGNALS on the times at which they became known, and then the hottest uptake."""
+    several = [as_reported(history.get(name)) for name in SIGNALS]
     top = several[TOP_TEMPERATURE]
+    several[SPREAD] = as_reported(top.spread) if top else None
     return [*several, top.maximum if top and not top.held else None]
 
 

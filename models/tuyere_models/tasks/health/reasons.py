@@ -1,11 +1,13 @@
-"""The reasons that go with a grade. They describe the signals, and not how the method decided."""
+"""A grade's conditions and reasons. They describe the signals, and not how the method decided."""
 
 from collections.abc import Callable, Container, Iterator
+from typing import Literal, get_args
 
 import numpy as np
 
 from tuyere_models.core.arrays import Ints, Mask
 from tuyere_models.core.messages import Message, Name, name_list
+from tuyere_models.data.run_lengths import earlier, has_lasted, latched, within
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.gate import SI, SPREAD, Flaw
@@ -13,6 +15,8 @@ from tuyere_models.tasks.health.grades import GOOD, MILD, OFF_BLAST, POOR
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import Windows
 
+Condition = Literal["hanging", "slip", "channelling", "tight", "chill"]
+CONDITIONS = get_args(Condition)
 FLAWS = {
     Flaw.SILENT: Message("has no good value"),
     Flaw.FROZEN: Message("is frozen"),
@@ -55,6 +59,40 @@ _SUSPECT = (
 )
 
 
+def conditions(windows: Windows, grades: Ints) -> list[list[str]]:
+    """The conditions of each window. One is listed until its sign has been gone for DWELL."""
+    away, burden, normal = windows.departures, windows.burden, windows.normal
+    found: list[list[str]] = [[] for _ in grades]
+    cold = away[:, row.SILICON] <= rule.CHILL
+    cold = (
+        rule.twice_below(away[:, row.SILICON], rule.CHILL) if np.count_nonzero(cold) else cold[:, 0]
+    )
+    if not len(rows := np.flatnonzero((grades <= MILD) | (grades == POOR) | cold)):
+        return found
+    away, fall, stall = away[rows], burden.fall[rows], burden.stall[rows]
+    upset = grades[rows, None] <= MILD
+    blast, heat = rule.blast_of(away), away[:, row.TOP_HEAT]
+    hanging = (stall >= rule.HANG) | rule.stalling(stall, blast)
+    # Gas that breaks through heats the top within minutes, and one uptake most of all.
+    lopsided, sudden = away[:, row.SPREAD] >= 2, heat - earlier(heat, 5) >= 150
+    channel = has_lasted((heat >= normal.hot_limit) & (lopsided | within(sudden, 5)), 2)
+    tight = rule.warning_signs(away, normal.scales)[0]
+    signs = np.array(
+        [
+            hanging & upset,
+            within((fall >= rule.SLIP) | rule.surged(away), rule.HANG) & upset,
+            channel & ~within(stall >= 3, rule.DWELL) & upset,
+            has_lasted(np.where(upset, tight, away[:, row.TIGHTNESS] >= normal.tight_limit), 3),
+            rule.chilled(away[:, row.SILICON]) & upset | cold[rows, None],
+        ]
+    )
+    hidden = blast < rule.DEEP_CUT
+    standing = latched(within(signs, rule.DWELL), ~hidden)[..., -1]
+    for window, stands in zip(rows.tolist(), standing.T.tolist(), strict=True):
+        found[window] = [name for name, holds in zip(CONDITIONS, stands, strict=True) if holds]
+    return found
+
+
 def ignored(flaws: list[int], normal: Normal) -> dict[str, Message]:
     """A sentence for each signal that is bad now, from each one's flaw."""
     return {
@@ -69,7 +107,7 @@ class Reasons:
 
     def __init__(self, windows: Windows) -> None:
         away, burden, normal = windows.departures, windows.burden, windows.normal
-        self._windows, self._trends, self._normal = windows, windows.trends, normal
+        self._windows, self._normal = windows, normal
         holds = [
             burden.stall >= rule.STALL,
             burden.fall >= rule.SLIP,
@@ -120,11 +158,8 @@ class Reasons:
     def _signs(self, window: int, lately: int) -> Iterator[tuple[int, Message]]:
         away, holds, ago = self._windows.departures[window], self._holds[window], self._ago[window]
         if ago[_STALL] <= lately:
-            minutes = len(_latest(holds[_STALL])) + rule.STALL - 1
-            yield (
-                _STALL,
-                Message("The stock line stalled for {} min{}.", minutes, _until(ago[_STALL])),
-            )
+            minutes, until = len(_latest(holds[_STALL])) + rule.STALL - 1, _until(ago[_STALL])
+            yield _STALL, Message("The stock line stalled for {} min{}.", minutes, until)
         if ago[_SLIP] <= max(lately, rule.HANG):
             metres = np.nanmax(self._windows.burden.fall[window, _latest(holds[_SLIP])])
             when = Message(", {} min ago", int(ago[_SLIP])) if ago[_SLIP] else ""
@@ -162,39 +197,30 @@ class Reasons:
         if not self._windows.blast_cut[window] and not lately[row.BLAST][0] < rule.CUT / 2:
             for name, departure, bound in _SUSPECT:
                 scale = levels.get(name, 1) if departure in (row.TOP_HEAT, row.GAS_USE) else 1
-                if all(level / scale / bound >= 1 for level in lately[departure]):
-                    yield (
-                        Message("{} reads far above its normal; check its sensor.", Name(name))
-                        if bound > 0
-                        else Message("{} reads far below its normal; check its sensor.", Name(name))
-                    )
+                is_far = all(level / scale / bound >= 1 for level in lately[departure])
+                if is_far and bound > 0:
+                    yield Message("{} reads far above its normal; check its sensor.", Name(name))
+                elif is_far:
+                    yield Message("{} reads far below its normal; check its sensor.", Name(name))
 
     def _describe(self, window: int, indicator: str) -> Message:
-        (hour, mean, swing), normal = (each[window] for each in self._trends), self._normal
-        match indicator:
-            case "pressure level":
-                return Message(
-                    "Pressure drop {} % above normal over the last hour, at this blast.",
-                    f"{100 * hour[row.TIGHTNESS]:.0f}",
-                )
-            case "pressure swing":
-                now, usual = (
-                    f"{100 * x:.1f}" for x in (swing[row.TIGHTNESS], normal.pressure_swing)
-                )
-                return Message(
-                    "Pressure drop swings by ±{} %, against the usual ±{} %.", now, usual
-                )
-            case "top swing":
-                now, usual = f"{swing[row.TOP_HEAT]:.0f}", f"{normal.top_swing:.0f}"
-                return Message(
-                    "Top temperature swings by ±{} K, against the usual ±{} K.", now, usual
-                )
-            case "wall swing":
-                now = f"{100 * swing[row.WALL_HEAT]:.0f}"
-                return Message("Cooling-water rise swings by ±{} %.", now)
-            case "gas use":
-                now = f"{-mean[row.GAS_USE]:.1f}"
-                return Message("Gas use {} points of η_CO below normal.", now)
+        (hour, mean, swing), normal = (each[window] for each in self._windows.trends), self._normal
+        if indicator == "pressure level":
+            now = f"{100 * hour[row.TIGHTNESS]:.0f}"
+            return Message(
+                "Pressure drop {} % above normal over the last hour, at this blast.", now
+            )
+        if indicator == "pressure swing":
+            now, usual = f"{100 * swing[row.TIGHTNESS]:.1f}", f"{100 * normal.pressure_swing:.1f}"
+            return Message("Pressure drop swings by ±{} %, against the usual ±{} %.", now, usual)
+        if indicator == "top swing":
+            now, usual = f"{swing[row.TOP_HEAT]:.0f}", f"{normal.top_swing:.0f}"
+            return Message("Top temperature swings by ±{} K, against the usual ±{} K.", now, usual)
+        if indicator == "wall swing":
+            now = f"{100 * swing[row.WALL_HEAT]:.0f}"
+            return Message("Cooling-water rise swings by ±{} %.", now)
+        if indicator == "gas use":
+            return Message("Gas use {} points of η_CO below normal.", f"{-mean[row.GAS_USE]:.1f}")
         now = f"{-100 * hour[row.BLAST]:.0f}"
         return Message("Blast {} % below normal over the last hour.", now)
 

@@ -52,9 +52,8 @@ def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal
     }
     link_works = (steps > _STILL).any(axis=1)  # when all stand still, it is the link that has stuck
     for signal, limit in limits.items():
-        flaws[:, signal][
-            (values[:, signal] >= limit) & (flaws[:, signal] == Flaw.FROZEN) & link_works
-        ] = 0
+        own = flaws[:, signal]
+        own[(values[:, signal] >= limit) & (own == Flaw.FROZEN) & link_works] = Flaw.NONE
     # No blower gives a pressure beyond the familiar range, but a cooler can burn through.
     flaws[:, WATER][(values[:, WATER] >= limits[WATER]) & (flaws[:, WATER] == Flaw.UNFAMILIAR)] = 0
     flaws[:, SPREAD][flaws[:, TOP_TEMPERATURE] == 0] &= Flaw.SILENT

@@ -10,21 +10,8 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.data.run_lengths import earlier, has_lasted, latched, moved, since, within
 from tuyere_models.data.windows import fill_from_past
-from tuyere_models.tasks.health.departures import (
-    BLAST,
-    GAS_USE,
-    HOT_WALL,
-    SILICON,
-    STOCK,
-    TIGHTNESS,
-    TOP_HEAT,
-    TOP_PRESSURE,
-    UNSTEADY,
-    VERY_HOT_WALL,
-    WALL_HEAT,
-    WARNING,
-    Trends,
-)
+from tuyere_models.tasks.health import departures as row
+from tuyere_models.tasks.health.departures import HOT_WALL, UNSTEADY, VERY_HOT_WALL, WARNING, Trends
 from tuyere_models.tasks.health.grades import EXCELLENT, FAIR, MILD, POOR
 from tuyere_models.tasks.health.normal import Normal, Scales
 
@@ -49,8 +36,8 @@ class Burden(NamedTuple):
 
     @classmethod
     def of(cls, departures: Floats, furnace: Scales) -> "Burden":
-        stock, least = departures[:, STOCK], 0.8 * furnace.descent
-        still, stall = ~(departures[:, BLAST] < STOPPED), np.zeros(stock.shape, np.int64)
+        stock, least = departures[:, row.STOCK], 0.8 * furnace.descent
+        still, stall = ~(departures[:, row.BLAST] < STOPPED), np.zeros(stock.shape, np.int64)
         for ago in range(1, HANG + 3):
             still &= moved(stock, ago) < least
             if not np.count_nonzero(still):
@@ -61,21 +48,21 @@ class Burden(NamedTuple):
 
 def warning_signs(departures: Floats, furnace: Scales) -> tuple[Mask, Mask]:
     """Where the burden is tight, and the top hot, though short of an upset."""
-    tight = departures[:, TIGHTNESS] >= WARNING * furnace.tight_limit
-    return tight, departures[:, TOP_HEAT] >= WARNING * furnace.hot_limit
+    tight = departures[:, row.TIGHTNESS] >= WARNING * furnace.tight_limit
+    return tight, departures[:, row.TOP_HEAT] >= WARNING * furnace.hot_limit
 
 
 def blast_of(departures: Floats) -> Floats:
     """The blast's departure. Without a flow meter, that of the top pressure, which follows it."""
-    blast = departures[:, BLAST]
-    return np.where(blast != blast, departures[:, TOP_PRESSURE], blast)
+    blast = departures[:, row.BLAST]
+    return np.where(blast != blast, departures[:, row.TOP_PRESSURE], blast)
 
 
 def eased(departures: Floats, burden: Burden, furnace: Scales) -> Ints:
     """Shape (4, rows, minutes): the minutes since the signs of each of grades 1 to 4 last held."""
-    over = departures[:, TIGHTNESS] - furnace.tight_limit
-    heat, wall, (fall, stall) = departures[:, TOP_HEAT], departures[:, WALL_HEAT], burden
-    blast, top = blast_of(departures), departures[:, TOP_PRESSURE]
+    over = departures[:, row.TIGHTNESS] - furnace.tight_limit
+    heat, wall, (fall, stall) = departures[:, row.TOP_HEAT], departures[:, row.WALL_HEAT], burden
+    blast, top = blast_of(departures), departures[:, row.TOP_PRESSURE]
     tight, hot = warning_signs(departures, furnace)
     # A planned stop comes down in steps, from calm running.
     sudden_cut = (blast < earlier(blast, 5) - 0.2) & (top < CUT)
@@ -92,7 +79,7 @@ def eased(departures: Floats, burden: Burden, furnace: Scales) -> Ints:
         | stalling(stall, blast)
         | within(fall >= SLIP, HANG)
         | (wall >= HOT_WALL)
-        | chilled(departures[:, SILICON])
+        | chilled(departures[:, row.SILICON])
     )
     showing = np.array([fault, severe, moderate, mild])
     # Taking blast off hides an upset's signs without proving that it is over.
@@ -103,7 +90,7 @@ def eased(departures: Floats, burden: Burden, furnace: Scales) -> Ints:
 
 def surged(departures: Floats) -> Mask:
     """The minute after top pressure jumped and fell back, as in a slip that the rod may miss."""
-    step = departures[:, TOP_PRESSURE] - earlier(departures[:, TOP_PRESSURE], 1)
+    step = departures[:, row.TOP_PRESSURE] - earlier(departures[:, row.TOP_PRESSURE], 1)
     return (earlier(step, 1) >= _SURGE) & (step <= -_SURGE / 2)
 
 
@@ -134,12 +121,12 @@ def upset_grades(eased_for: Ints) -> Ints:
 def unsteadiness(trends: Trends, normal: Normal) -> dict[str, Floats]:
     """Each indicator of steady running, shape (rows,), as a share of its limit."""
     return {
-        "pressure level": trends.hour[:, TIGHTNESS] / (UNSTEADY * normal.tight_limit),
-        "pressure swing": trends.swing[:, TIGHTNESS] / (1.4 * normal.pressure_swing),
-        "top swing": trends.swing[:, TOP_HEAT] / (1.4 * normal.top_swing),
-        "wall swing": trends.swing[:, WALL_HEAT] / 0.06,
-        "gas use": trends.mean[:, GAS_USE] / -0.6,
-        "blast": trends.hour[:, BLAST] / -0.1,
+        "pressure level": trends.hour[:, row.TIGHTNESS] / (UNSTEADY * normal.tight_limit),
+        "pressure swing": trends.swing[:, row.TIGHTNESS] / (1.4 * normal.pressure_swing),
+        "top swing": trends.swing[:, row.TOP_HEAT] / (1.4 * normal.top_swing),
+        "wall swing": trends.swing[:, row.WALL_HEAT] / 0.06,
+        "gas use": trends.mean[:, row.GAS_USE] / -0.6,
+        "blast": trends.hour[:, row.BLAST] / -0.1,
     }
 
 

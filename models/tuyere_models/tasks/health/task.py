@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any, Literal
 
 import numpy as np
@@ -12,19 +13,18 @@ from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import link_frozen
-from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.data.history import SAME_SCAN, History, as_reported, read_history
 from tuyere_models.data.run_lengths import lasted, moved
-from tuyere_models.data.stitching import stitched
+from tuyere_models.data.samples import stitched
 from tuyere_models.data.windows import fill_from_past
 from tuyere_models.plant.signals import DERIVED
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.health import gate
-from tuyere_models.tasks.health.conditions import conditions
 from tuyere_models.tasks.health.departures import WINDOW
 from tuyere_models.tasks.health.gate import Flaw
 from tuyere_models.tasks.health.grades import LABELS, UNKNOWN
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
-from tuyere_models.tasks.health.reasons import FLAWS, Reasons, ignored
+from tuyere_models.tasks.health.reasons import FLAWS, Reasons, conditions, ignored
 from tuyere_models.tasks.health.windows import MIN_MINUTES, SPAN, Windows, grades_of
 
 RULE = "rule"
@@ -62,8 +62,9 @@ class Health(Task):
         return self.answer_each(history, np.array([question.at]))[0]
 
     def unguarded(self, question: Question) -> Outcome:
-        graphs = {"health": self._graph} if self._graph else {}
-        return Health(self.settings.model_dump(), graphs, guarded=False).answer(question)
+        plain = copy(self)
+        plain._guarded = False
+        return plain.answer(question)
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         unit, alike = questions[0].unit, defaultdict(list)
@@ -76,9 +77,8 @@ class Health(Task):
         for numbers in alike.values():
             at = np.array([questions[n].at for n in numbers])
             samples, at = stitched([questions[n].samples for n in numbers], at)
-            outcomes |= zip(
-                numbers, self.answer_each(read_history(samples, unit, _READ), at), strict=True
-            )
+            history = read_history(samples, unit, _READ)
+            outcomes |= zip(numbers, self.answer_each(history, at), strict=True)
         return [outcomes[number] for number in range(len(questions))]
 
     def by_rule(self, history: History, at: int) -> int | None:
@@ -89,13 +89,13 @@ class Health(Task):
         normal = self.settings.normal
         hot = normal.levels.get("top_temperature", np.inf) + normal.hot_limit
         means = gate.window_means(history, at, SPAN, hot if self._guarded else np.inf)
-        return Windows.of(means, normal, self._guarded)
+        return Windows(means, normal, self._guarded)
 
     def answer_each(self, history: History, at: Times) -> list[Outcome]:
         normal, windows = self.settings.normal, self._windows(history, at)
         probabilities = windows.probabilities(self._graph)
         grades, reasons = grades_of(probabilities), Reasons(windows)
-        named = conditions(windows.departures, windows.burden, grades, normal)
+        named = conditions(windows, grades)
         shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()
         outcomes: list[Outcome] = []
         for row, grade in enumerate(grades.tolist()):
@@ -105,14 +105,11 @@ class Health(Task):
             bad, is_whole = ignored(flaws[row], normal), windows.whole[row]
             said = [*reasons.of(row, grade), *bad.values()]
             if self._graph and not is_whole:
-                good = np.count_nonzero(~np.isnan(windows.screened.values[row, gate.DROP]))
-                said.append(
-                    Message(
-                        "Graded by the rule: only {} of the last {} min have good data.",
-                        good,
-                        WINDOW,
-                    )
+                good = windows.good_minutes[row]
+                short = Message(
+                    "Graded by the rule: only {} of the last {} min have good data.", good, WINDOW
                 )
+                said.append(short)
             result = {
                 "grade": grade,
                 "label": LABELS[grade],
@@ -128,29 +125,26 @@ class Health(Task):
 
 
 def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withheld:
-    normal, flaws = windows.normal, windows.screened.flaws[row, :, -1]
-    usable = ~np.isnan(windows.screened.values[row, gate.DROP])
-    if usable[-1] and usable.sum() < MIN_MINUTES:
-        few = Message(
-            "pressure_drop has {} good minutes, and a grade needs {}.", usable.sum(), MIN_MINUTES
-        )
+    flaws, good = windows.screened.flaws[row, :, -1], windows.good_minutes[row]
+    has_drop = not np.isnan(windows.screened.values[row, gate.DROP, -1])
+    if has_drop and good < MIN_MINUTES:
+        few = Message("pressure_drop has {} good minutes, and a grade needs {}.", good, MIN_MINUTES)
         return Withheld("short_history", few)
-    if usable[-1]:
+    if has_drop:
         doubt = Message("The pressures are down, but blast_volume does not confirm a stop.")
         return Withheld("unconfirmed_stop", doubt)
     # The sensor at fault is named, and not the pressure drop that was worked out from it.
-    gates = {each.signal: each for each in normal.gates}
+    gates = {each.signal: each for each in windows.normal.gates}
     pressures = (gate.BLAST_PRESSURE, gate.TOP_PRESSURE, gate.DROP)
     signal = next(n for n in pressures if flaws[n] and SIGNALS[n] in gates)
     name, flaw = SIGNALS[signal], Flaw(flaws[signal])
     if flaw == Flaw.FROZEN:
         means = fill_from_past(gate.window_means(history, at, SPAN)[0, : gate.SI])[0]
-        still = int(lasted(~(moved(means, 1) > 1e-9).any(axis=0))[-1])
+        still = int(lasted((moved(means, 1) > 1e-9).sum(axis=0) == 0)[-1])
         if still + 1 >= (gates[name].frozen_after or SPAN) and len(gates) > 1:
             return link_frozen(min(still, WINDOW) * MINUTE)
     if flaw != Flaw.SILENT:
         message = Message("{} {}; check its sensor and its unit.", Name(name), FLAWS[flaw])
         return Withheld(_CODES[flaw], message)
     nothing = np.full((1, 1), np.nan)
-    series = gate.series_of(history, name)
-    return gates[name].objections(series, at, nothing, MINUTE, 1)[0]
+    return gates[name].objections(as_reported(history.get(name)), at, nothing, MINUTE, 1)[0]

@@ -1,25 +1,11 @@
 """A batch of windows, prepared for the rule and the networks, and their guarded grades."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.runtime.task import Graph
-from tuyere_models.tasks.health import bounds, gate, rule
-from tuyere_models.tasks.health.departures import (
-    TIGHTNESS,
-    WINDOW,
-    Trends,
-    block_levels,
-    departures,
-    drift_before_faults,
-    recentred,
-    trends,
-)
+from tuyere_models.tasks.health import bounds, departures, gate, rule
 from tuyere_models.tasks.health.features import Inputs, graph_inputs
-from tuyere_models.tasks.health.gate import Screened
 from tuyere_models.tasks.health.grades import FAULT, LABELS, MILD, OFF_BLAST, POOR, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.review import review
@@ -27,68 +13,57 @@ from tuyere_models.tasks.health.review import review
 MIN_MINUTES = 10
 # Minutes read before the window, only to tell a gap at its start from a history that is short.
 _LEAD = 30
-SPAN = WINDOW + _LEAD
+SPAN = departures.WINDOW + _LEAD
 _LONG_STOP = 30  # minutes
 _SURE = np.eye(len(LABELS) + 1)[:, 1:]  # each grade's probabilities, after those of UNKNOWN
 
 
-@dataclass(frozen=True)
 class Windows:
-    """Each array's first axis is the rows."""
+    """From minute means of shape (rows, SIGNALS, SPAN). Each array's first axis is the rows."""
 
-    normal: Normal
-    guarded: bool
-    screened: Screened
-    departures: Floats
-    on_meter: Mask  # shape (rows, minutes): where a tightening rests on the flow meter alone
-    burden: rule.Burden
-    levels: Floats
-    trends: Trends
-    eased: Ints  # shape (rows, 4), by the rule
-    whole: Mask  # long enough, and full enough, for a network
-    ruled: Ints  # the rule's grade, or UNKNOWN where the answer is withheld
-    off_blast: Mask
-    blast_cut: Mask
-    over_trained: Floats  # the tightness lately, against the normal of training and without drift
-
-    @classmethod
-    def of(cls, means: Floats, normal: Normal, guarded: bool = True) -> Self:
-        """From minute means of shape (rows, SIGNALS, SPAN)."""
+    def __init__(self, means: Floats, normal: Normal, guarded: bool = True) -> None:
+        self.normal, self.guarded = normal, guarded
         screened = gate.screen(means[..., _LEAD:], normal, review if guarded else None)
-        away = departures(screened.values, normal)
+        away = departures.departures(screened.values, normal)
         drift = np.zeros((*away.shape[:2], 1))
         if normal.drifts and guarded:
-            away -= (drift := drift_before_faults(away, normal))
+            away -= (drift := departures.drift_before_faults(away, normal))
         elif normal.drifts:
-            away = recentred(away)
-        burden = rule.Burden.of(away, normal.scales)
+            away = departures.recentred(away)
+        self.screened, self.departures = screened, away
+        self.burden = rule.Burden.of(away, normal.scales)
+        self.on_meter = bounds.rests_on_meter(away, self.burden, normal) & guarded
+        self.blast_cut = bounds.blast_cut(away)
+        self.levels = departures.block_levels(away)
+        self.trends = departures.trends(self.levels)
+        # The tightness lately, against the normal of training and without drift.
+        self.over_trained = bounds.kept_tightness(self.levels) + drift[:, departures.TIGHTNESS, 0]
+
         metered = screened.values[:, gate.METER] / normal.levels.get("blast_volume", np.nan)
         stopped = screened.pressures_down & (metered < 3 * gate.DOWN)
-        on_meter = bounds.rests_on_meter(away, burden, normal) & guarded
         # A meter that sits upstream of the snort valve reads some flow when no blast goes in.
         no_drop = screened.values[:, gate.DROP] < 0.03 * normal.levels["pressure_drop"]
-        off_blast, cut = screened.off_blast | (guarded & stopped & no_drop), bounds.blast_cut(away)
+        off_blast = screened.off_blast | (guarded & stopped & no_drop)
 
-        held = bounds.held_to_mild(away, on_meter, normal)
-        levels, eased = block_levels(away), rule.eased(held, burden, normal.scales)
-        lately = trends(levels)
-        steady = rule.steady_grades(lately, normal)
+        held = bounds.held_to_mild(away, self.on_meter, normal)
+        eased = rule.eased(held, self.burden, normal.scales)
+        self.eased = eased[..., -1].T  # shape (rows, 4)
+        steady = rule.steady_grades(self.trends, normal)
         ruled = rule.combined(rule.upset_grades(eased), off_blast, steady[:, None])[:, -1]
-        ruled[guarded & bounds.stalls_again(burden, eased[FAULT - 1, :, -1])] = FAULT
+        ruled[guarded & bounds.stalls_again(self.burden, eased[FAULT - 1, :, -1])] = FAULT
 
         usable = ~np.isnan(screened.values[:, gate.DROP])
-        first = (~np.isnan(means[:, gate.DROP])).argmax(axis=1)
+        self.good_minutes = good = usable.sum(axis=1)
         # A top that gets no cold burden grows hot, which in a stop is no mild upset.
         long_off = guarded & off_blast[:, -_LONG_STOP:].all(axis=1)
-        off_blast, calm = off_blast[:, -1], (ruled > MILD) | (long_off & (ruled == MILD))
+        self.off_blast, calm = off_blast[:, -1], (ruled > MILD) | (long_off & (ruled == MILD))
         unexplained = screened.pressures_down[:, -1] & calm & ~stopped[:, -1]
-        good = usable.sum(axis=1)
         answered = usable[:, -1] & (good >= MIN_MINUTES) & ~unexplained
-        ruled = np.where(answered, np.where(off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
-        whole = (first < _LEAD + normal.period) & (good >= WINDOW / 2)
-        found = away, on_meter, burden, levels, lately, eased[..., -1].T
-        over_trained = bounds.kept_tightness(levels) + drift[:, TIGHTNESS, 0]
-        return cls(normal, guarded, screened, *found, whole, ruled, off_blast, cut, over_trained)
+        # The rule's grade, or UNKNOWN where the answer is withheld.
+        self.ruled = np.where(answered, np.where(self.off_blast & calm, OFF_BLAST, ruled), UNKNOWN)
+        first = (~np.isnan(means[:, gate.DROP])).argmax(axis=1)
+        # Whether it is long enough, and full enough, for a network.
+        self.whole: Mask = (first < _LEAD + normal.period) & (good >= departures.WINDOW / 2)
 
     @property
     def for_network(self) -> Mask:

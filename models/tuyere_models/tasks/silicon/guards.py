@@ -7,22 +7,12 @@ import numpy as np
 
 from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST, all_silent, blast_below
-from tuyere_models.data.dangers import dangerously_high, max_recovery, upset
-from tuyere_models.data.doubts import Findings, deviation
+from tuyere_models.data import blast
+from tuyere_models.data.doubts import Findings, deviation, max_recovery, upset
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import screen
 from tuyere_models.data.windows import fill_from_past, step_means_each
-from tuyere_models.tasks.silicon.features import with_constant_signals
-from tuyere_models.tasks.silicon.window import (
-    DELAYS,
-    JUST_NOW,
-    LEVEL,
-    MIN_BLAST,
-    Periods,
-    SiliconWindow,
-    stop,
-)
+from tuyere_models.tasks.silicon.window import DELAYS, LEVEL, MIN_BLAST, Periods, SiliconWindow
 
 LASTING = 3  # periods: Si that has been low or high this long is more than one odd cast
 
@@ -47,7 +37,7 @@ def check(
         levels.setdefault("blast_volume", window.least_blast / MIN_BLAST)
 
     def interruption(last: int) -> Withheld | None:
-        stopped = _stop(window, levels, history, at, last, window.period)
+        stopped = _stop(levels, history, at, last * window.period, window.period)
         return stopped or _missing_rows(window, history, periods, last)
 
     if reason := interruption(DELAYS):
@@ -67,7 +57,7 @@ def check(
         return Checked(periods, found, None)
 
     # A short stop hardly shows in its period's mean, but it disturbs the other signals.
-    if brief := _stop(window, levels, history, at, DELAYS, JUST_NOW):
+    if brief := _stop(levels, history, at, judged, blast.JUST_NOW):
         if any(fault.code in ("unfamiliar", "gap") for fault in faults.values()):
             return brief
         stopped_too = dict.fromkeys(found.unusual.keys() - {"si"}, brief.message)
@@ -93,23 +83,18 @@ def si_bounds(periods: Periods, usual: float, move: float) -> tuple[float, float
 
 
 def _stop(
-    window: SiliconWindow,
-    usual: dict[str, float],
-    history: History,
-    at: int,
-    periods: int,
-    step: int,
+    usual: dict[str, float], history: History, at: int, span: int, step: int
 ) -> Withheld | None:
-    """A stop just now, or in the mean of a `step` of the last `periods`."""
-    names = [name for name in BLAST_SIGNALS if name in usual and name in history]
-    series, times, span = [history[n] for n in names], np.array([at]), periods * window.period
-    steps = ((step, span // step), (JUST_NOW, 1))
+    """A stop just now, or in the mean of a `step` of the last `span`."""
+    names = [name for name in blast.BLAST_SIGNALS if name in usual and name in history]
+    series, times = [history[name] for name in names], np.array([at])
+    steps = ((step, span // step), (blast.JUST_NOW, 1))
     means = np.hstack([step_means_each(series, times, *each)[:, 0] for each in steps])
     shares = means / np.array([usual[name] for name in names])[:, None]
-    stopped = blast_below(shares, OFF_BLAST)
+    stopped = blast.blast_below(shares, blast.OFF_BLAST)
     if not stopped.any():
         return None
-    return stop(span, names[(shares[:, stopped] < OFF_BLAST).any(axis=1).argmax()])
+    return blast.stop(names[(shares[:, stopped] < blast.OFF_BLAST).any(axis=1).argmax()], span)
 
 
 def _missing_rows(
@@ -124,7 +109,7 @@ def _missing_rows(
     filled, age = fill_from_past(means)
     unfilled = np.isnan(filled) | (age > first.fill)
     if unfilled[-1]:
-        return all_silent(first.signal, (first.fill + 1) * window.period)
+        return blast.all_silent(first.signal, (first.fill + 1) * window.period)
     if not unfilled[-last:].any():
         return None
     # Casts that went on throughout show that only the link was down. A short window shows no stop.
@@ -145,9 +130,8 @@ def _refusal(
         return found.with_suspects("si", upset("si", hottest) if is_hot else fault)
     # The newest half period shows a rise sooner, and the whole period for longer.
     values = zip(window.gates, np.fmax(newest, periods.last[0]).tolist(), strict=True)
-    highest = {gate.signal: value for gate, value in values}
-    if high := dangerously_high(window.gates, highest):
-        return found.with_suspects(high, upset(high, highest[high]))
+    if danger := found.danger(window.gates, {gate.signal: value for gate, value in values}):
+        return danger
     tags = [gate.signal for gate in window.gates if gate.signal not in window.assayed]
     lost = [name for name in tags if name in found.faults]
     if len(lost) > max(len(tags) / 2, 1):
@@ -165,4 +149,4 @@ def _with_faulty_held(
         if gate.signal in faulty and len(sound := means[(low <= means) & (means <= high)]):
             levels[n] = np.median(sound[-LEVEL:])
     actual = np.array([[gate.signal not in faulty for gate in window.gates]])
-    return with_constant_signals(periods, actual, levels)
+    return periods.with_constant_signals(actual, levels)

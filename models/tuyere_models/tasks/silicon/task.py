@@ -9,22 +9,14 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.times import duration, iso
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.dangers import RISING
+from tuyere_models.data.doubts import RISING
 from tuyere_models.data.history import SAME_SCAN, History, read_history
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.contributions import parts, paths
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
-from tuyere_models.tasks.silicon import guards
-from tuyere_models.tasks.silicon.features import (
-    SI_COLUMNS,
-    SIGNAL_COLUMNS,
-    delays,
-    departures,
-    roughness,
-    with_constant_signals,
-)
-from tuyere_models.tasks.silicon.window import DELAYS, Periods, SiliconWindow
+from tuyere_models.tasks.silicon import guards, window
+from tuyere_models.tasks.silicon.window import DELAYS, SI_COLUMNS, SIGNAL_COLUMNS, Periods
 
 AHEAD = 2
 HIT = 0.1  # % Si: the error within which the trade counts a prediction as right
@@ -36,7 +28,7 @@ MAX_UNCERTAINTY = 1 / 3
 MIN_CONTRIBUTION = 0.2
 
 
-class Predictor(SiliconWindow, frozen=True):
+class Predictor(window.SiliconWindow, frozen=True):
     """Runs the graphs on cast periods."""
 
     # The least and greatest of the other signals' departures. None for the published network,
@@ -47,8 +39,8 @@ class Predictor(SiliconWindow, frozen=True):
 
     def table(self, periods: Periods) -> Floats:
         if self.limits is None:
-            return delays(periods)
-        table = departures(self.without_outliers(periods))
+            return periods.delays()
+        table = self.without_outliers(periods).departures()
         table[:, SI_COLUMNS:] = table[:, SI_COLUMNS:].clip(*self.limits)
         return table
 
@@ -77,7 +69,7 @@ class SiliconSettings(Predictor, frozen=True):
     def scale(self, periods: Periods) -> Floats:
         late = (periods.age - self.usual_age).clip(min=0)
         widened: Floats = 1 + self.widening * np.sqrt(late)
-        return roughness(periods, self.usual_roughness) * widened
+        return periods.roughness(self.usual_roughness) * widened
 
     def uncertainty(self, periods: Periods, signal: int, graphs: Mapping[str, Graph]) -> Floats:
         """Shape (AHEAD,), in % Si: how far an unknown signal could move the one row's answer.
@@ -169,9 +161,8 @@ class Silicon(Task):
         """Each value is kept within `bounds`, and its interval is widened by `uncertainty`."""
         settings, (least, most) = self.settings, BlastFurnace.known["si"].possible
         last, scale = periods.last_si.item(), settings.scale(periods).item()
-        cases = with_constant_signals(
-            settings.without_outliers(periods), self._cases, np.array(settings.usual)
-        )
+        sound = settings.without_outliers(periods)
+        cases = sound.with_constant_signals(self._cases, np.array(settings.usual))
         changes = settings.changes(cases, self._graphs)
         changes = changes + (changes[-1].clip(*np.subtract(bounds, last)) - changes[-1])
         # Silicon's own part is the change that is left when all else has stood at its usual value.

@@ -1,31 +1,32 @@
-"""What a silicon model reads of the past, and when it must not answer."""
+"""What a silicon model reads of the past, and when it must not answer.
+
+Levels drift with the raw materials and the season. So each signal's level has one column, and
+its other columns are departures from that level, which keep their meaning as the level drifts.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tuyere_models.core.arrays import Floats, Ints, Times
-from tuyere_models.core.messages import Name
-from tuyere_models.core.times import DAY, MINUTE, duration
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times, known_mean
+from tuyere_models.core.times import DAY, MINUTE
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.blast import JUST_NOW, stop
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import History, Series
-from tuyere_models.data.windows import fill_from_past, step_lasts, step_means, step_means_each
+from tuyere_models.data.windows import fill_from_past, step_means, step_means_each
 
 DELAYS = 6  # of each input and of silicon itself, as in Wu et al., 2017; these must be sound
 LEVEL = 12  # periods whose mean is a signal's present level
 BACKGROUND = 36  # periods whose mean is compared with that level, if there are so many
 ASSAYS = 4  # the newest single assays are read too: they are fresher than their period's mean
 _MAX_BACKGROUND = 3 * DAY
-JUST_NOW = 15 * MINUTE
 MIN_BLAST = 0.25  # `least_blast`, as a share of the usual blast volume
-
-
-def stop(within: int, signal: str = "blast_volume") -> Withheld:
-    return Withheld.of(
-        "off_blast", "{} shows a stop within the last {}.", Name(signal), duration(within)
-    )
+SI_COLUMNS = DELAYS + ASSAYS + 2
+SIGNAL_COLUMNS = 7  # of each other signal; the last is its level
+_ROUGHNESS_PERIODS = 24
+_ROUGHNESS_PRIOR = 6  # the usual roughness counts as this many periods
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,41 @@ class Periods:
         """The periods that have passed since the newest that has an assay."""
         return fill_from_past(self.means[:, 0])[1][:, -1]
 
+    def delays(self) -> Floats:
+        """The published network's inputs, shape (rows, signals × DELAYS), oldest first."""
+        filled = fill_from_past(self.means)[0][..., -DELAYS:]
+        return filled.reshape(len(filled), filled.shape[1] * DELAYS)
+
+    def departures(self) -> Floats:
+        """Shape (rows, SI_COLUMNS + other signals × SIGNAL_COLUMNS)."""
+        recent = fill_from_past(self.means)[0][..., -DELAYS:]
+        level, background = known_mean(self.means[..., -LEVEL:]), known_mean(self.means)
+        level = np.where(np.isnan(level), recent[..., -1], level)
+        last = recent[:, 0, -1:]
+        si = np.hstack([recent[:, 0, :-1], self.assays, level[:, :1], background[:, :1]]) - last
+        stretches = [known_mean(recent[..., a:b]) for a, b in ((0, 2), (2, 4), (4, 5), (5, 6))]
+        columns = [each - level for each in (*stretches, background)]
+        others = np.stack([*columns, self.newest - recent[..., -1], level], axis=-1)[:, 1:]
+        flat = others.reshape(len(last), others.shape[1] * SIGNAL_COLUMNS)
+        return np.nan_to_num(np.hstack([si, last, flat]))
+
+    def with_constant_signals(self, actual: Mask, usual: Floats) -> "Periods":
+        """A copy of the one row for each row of `actual`, shape (cases, signals).
+
+        Where `actual` is false, the signal is replaced by its `usual` value.
+        """
+        return Periods(
+            np.where(actual[..., None], self.means, usual[:, None]),
+            np.where(actual, self.newest, usual),
+            self.assays.repeat(len(actual), axis=0),
+        )
+
+    def roughness(self, usual: float) -> Floats:
+        """How far Si has lately moved from one period to the next, in % Si. Errors grow with it."""
+        moves = np.abs(np.diff(self.means[:, 0, -_ROUGHNESS_PERIODS - 1 :]))
+        count = (~np.isnan(moves)).sum(axis=1) + _ROUGHNESS_PRIOR
+        return np.asarray((np.nansum(moves, axis=1) + _ROUGHNESS_PRIOR * usual) / count)
+
 
 class SiliconWindow(BaseModel, frozen=True):
     period: int = Field(ge=MINUTE, le=DAY)
@@ -71,8 +107,8 @@ class SiliconWindow(BaseModel, frozen=True):
         newest = step_means_each(several, at, self.period // 2, 1)[..., 0].T
         for column, gate in enumerate(self.gates):
             if gate.signal in self.assayed:
-                newest[:, column] = step_lasts(several[column], at, self.period, 1)[:, 0]
-        assays = _last_assays(history.get("si"), at, self.steps * self.period)
+                newest[:, column] = _last_assays(several[column], at, self.period, 1)[:, 0]
+        assays = _last_assays(history.get("si"), at, self.steps * self.period, ASSAYS)
         return Periods(np.ascontiguousarray(means), np.ascontiguousarray(newest), assays)
 
     def objections(self, history: History, at: Times, periods: Periods) -> dict[int, Withheld]:
@@ -80,12 +116,10 @@ class SiliconWindow(BaseModel, frozen=True):
         found: dict[int, Withheld] = {}
         if self.least_blast is not None:
             blast = history.get("blast_volume")
-            lately = [
-                step_means(blast, at, self.period, DELAYS),
-                step_means(blast, at, JUST_NOW, 1),
-            ]
-            stopped = (np.hstack(lately) < self.least_blast).any(axis=1)
-            found = dict.fromkeys(np.flatnonzero(stopped).tolist(), stop(DELAYS * self.period))
+            earlier = step_means(blast, at, self.period, DELAYS)
+            lately = np.hstack([earlier, step_means(blast, at, JUST_NOW, 1)])
+            stopped = np.flatnonzero((lately < self.least_blast).any(axis=1))
+            found = dict.fromkeys(stopped.tolist(), stop("blast_volume", DELAYS * self.period))
         for column, gate in enumerate(self.gates):
             series, means = history.get(gate.signal), periods.means[:, column]
             found = gate.objections(series, at, means, self.period, DELAYS) | found
@@ -104,10 +138,11 @@ class SiliconWindow(BaseModel, frozen=True):
         return replace(periods, means=np.where(unsound, np.nan, periods.means))
 
 
-def _last_assays(si: Series | None, at: Times, within: int) -> Floats:
-    if si is None:
-        return np.full((len(at), ASSAYS), np.nan)
-    good = ~np.isnan(si.value)
-    first, end = np.searchsorted(si.time[good], [at - within, at - si.delay], side="right")
-    rows = end[:, None] + np.arange(-ASSAYS, 0)
-    return np.append(si.value[good], np.nan)[np.where(rows >= first[:, None], rows, -1)]
+def _last_assays(series: Series | None, at: Times, within: int, count: int) -> Floats:
+    """Shape (at, count), oldest first: the newest good values that were known at each time."""
+    if series is None:
+        return np.full((len(at), count), np.nan)
+    good = ~np.isnan(series.value)
+    first, end = np.searchsorted(series.time[good], [at - within, at - series.delay], side="right")
+    rows = end[:, None] + np.arange(-count, 0)
+    return np.append(series.value[good], np.nan)[np.where(rows >= first[:, None], rows, -1)]

@@ -13,10 +13,10 @@ from tuyere.api.schemas.requests import At, From, TaskName
 from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.core.text import fold
 from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
 from tuyere_models.data.history import History, without_delay
 from tuyere_models.data.windows import step_means
+from tuyere_models.plant.unit import fold
 
 router = APIRouter()
 

@@ -11,8 +11,8 @@ from hypothesis.extra.numpy import arrays
 from tests.bundles import reference
 from tests.plants import unit
 from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.plant.blast_furnace import StepLimits
 from tuyere_models.plant.chute import DEFAULT_BOUNDS, Bounds, Matrix, violations
-from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.charging.levels import lagged
 from tuyere_models.tasks.charging.matrix_history import advice_period

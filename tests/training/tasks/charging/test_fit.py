@@ -12,8 +12,8 @@ from tuyere.cli.train import train as train_command
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR
 from tuyere_models.data.matrices import charged
+from tuyere_models.plant.blast_furnace import StepLimits
 from tuyere_models.plant.chute import DEFAULT_BOUNDS
-from tuyere_models.plant.chute_limits import StepLimits
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE
 from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, table_of
 from tuyere_models.tasks.charging.steps import legal_steps

@@ -185,5 +185,5 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         return self._price(changed) - self._prices_of_holding[key]
 
     def _price(self, minutes: Floats) -> float:
-        [chances] = Windows.of(minutes[None], self._normal).probabilities(self._classifier)
+        [chances] = Windows(minutes[None], self._normal).probabilities(self._classifier)
         return float(chances @ _GRADE_PRICES)

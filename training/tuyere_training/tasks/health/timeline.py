@@ -49,7 +49,7 @@ class Timeline:
         """The windows that end at the given positions, a chunk at a time."""
         every = np.lib.stride_tricks.sliding_window_view(self.means, SPAN, axis=1).swapaxes(0, 1)
         for start in range(0, len(minutes), _CHUNK):
-            yield Windows.of(every[minutes[start : start + _CHUNK] - SPAN + 1], normal, guarded)
+            yield Windows(every[minutes[start : start + _CHUNK] - SPAN + 1], normal, guarded)
 
 
 def _period(drop: Series) -> int:

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
-from tuyere_models.tasks.silicon.features import SI_COLUMNS, SIGNAL_COLUMNS
 from tuyere_models.tasks.silicon.task import AHEAD, LATE, NETWORK, TREES
-from tuyere_models.tasks.silicon.window import DELAYS
+from tuyere_models.tasks.silicon.window import DELAYS, SI_COLUMNS, SIGNAL_COLUMNS
 from tuyere_training.learners.boosting import Trees, fit_trees
 from tuyere_training.learners.export import Exportable
 from tuyere_training.learners.linear import robust_ridge

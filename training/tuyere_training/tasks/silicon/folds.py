@@ -7,9 +7,8 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.data.history import History
-from tuyere_models.tasks.silicon.features import SI_COLUMNS, departures, roughness
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
-from tuyere_models.tasks.silicon.window import SiliconWindow
+from tuyere_models.tasks.silicon.window import SI_COLUMNS, SiliconWindow
 from tuyere_training.pipeline.evaluation import BEFORE_TEST, TRAINING, interval
 from tuyere_training.tasks.silicon.candidates import PERSISTENCE, PUBLISHED, Blend, Dataset
 from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
@@ -45,7 +44,7 @@ class Folds:
         # A record whose start cannot be used has fewer folds.
         early = [each for each in bounds[:-2] if (whole < each).sum() >= MIN_FITTED_ROWS]
         self.bounds = [*early, *bounds[-2:]]
-        others = departures(window.without_outliers(rows.periods))[:, SI_COLUMNS:]
+        others = window.without_outliers(rows.periods).departures()[:, SI_COLUMNS:]
         clipped = np.percentile(others, [CLIPPED, 100 - CLIPPED], 0).tolist()
         limits = None if method == PUBLISHED else clipped
         usual_age = int(np.percentile(rows.periods.age, 90))
@@ -75,7 +74,7 @@ class Folds:
             for blend, fold in zip(blends, self.validation(rows), strict=True):
                 if len(fold.at):
                     missed = fold.change - predictor.changes(fold.periods, blend.models)
-                    each.append(missed / roughness(fold.periods, usual)[:, None])
+                    each.append(missed / fold.periods.roughness(usual)[:, None])
                     ages.append(np.sqrt((fold.periods.age - predictor.usual_age).clip(min=0)))
             return np.vstack(each), np.concatenate(ages)
 

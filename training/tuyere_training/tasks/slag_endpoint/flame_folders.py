@@ -14,13 +14,12 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.text import fold
 from tuyere_models.core.times import SECOND, milliseconds
 from tuyere_models.data.events import Event
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.converter import Converter
-from tuyere_models.plant.unit import Unit
+from tuyere_models.plant.unit import Unit, fold
 from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES, open_picture

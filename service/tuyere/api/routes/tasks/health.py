@@ -17,8 +17,8 @@ from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere_models.core.messages import Name
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.tasks import tasks_of
-from tuyere_models.tasks.health.conditions import Condition
 from tuyere_models.tasks.health.grades import LABELS
+from tuyere_models.tasks.health.reasons import Condition
 
 TASK = "health"
 router = APIRouter(tags=["Answers"])

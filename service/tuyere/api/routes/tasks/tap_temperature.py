@@ -17,11 +17,11 @@ from tuyere.api.schemas.requests import NAMES, At, Body, From, Int64
 from tuyere.reports.shift import Rows, Section, Sheet
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.text import fold
 from tuyere_models.core.times import iso
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.files.heats import heat_key
 from tuyere_models.plant.arc_furnace import ArcFurnace
+from tuyere_models.plant.unit import fold
 from tuyere_models.tasks.tap_temperature.predictions import Heat, predicted_heats
 
 router = APIRouter(tags=["Answers"])
