@@ -144,11 +144,8 @@ class Findings:
         failed = [n for n, f in self.faults.items() if f.code not in ("unfamiliar", "off_blast")]
         deviating = (name for name in (*self.faults, *self.unusual) if name not in self.together)
         doubted = [name for name in deviating if name in _sources(signal)]
-        others = [
-            name
-            for name in dict.fromkeys(failed + doubted)
-            if name != signal and self.faults.get(name) != reason
-        ]
+        suspects = dict.fromkeys(failed + doubted)
+        others = [name for name in suspects if name != signal and self.faults.get(name) != reason]
         return reason.adding(Message("Also in doubt: {}.", name_list(others))) if others else reason
 
 

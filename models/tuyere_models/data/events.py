@@ -64,10 +64,8 @@ def settle_events(events: Iterable[Event]) -> list[Event]:
                     body = _corrected(earlier.body, body)
                     settled[event.kind, event.key, near].remove(earlier)
         settled[event.kind, event.key, slot].append(Event(event.kind, event.key, event.time, body))
-    return sorted(
-        (event for each in settled.values() for event in each),
-        key=lambda event: (event.time, event.key),
-    )
+    corrected = (event for each in settled.values() for event in each)
+    return sorted(corrected, key=lambda event: (event.time, event.key))
 
 
 def _corrected(body: dict[str, Any], correction: dict[str, Any]) -> dict[str, Any]:

@@ -58,10 +58,8 @@ class Gate(BaseModel, frozen=True):
             if unfilled[row, -1]:
                 found[row] = self._silence(series, int(at[row]), (self.fill + 1) * step)
             elif unfilled[row].any():
-                span = duration(steps * step)
-                gap = Message(
-                    "{} has a gap in the last {} that is too long to fill.", Name(self.signal), span
-                )
+                name, span = Name(self.signal), duration(steps * step)
+                gap = Message("{} has a gap in the last {} that is too long to fill.", name, span)
                 found[row] = Withheld("gap", gap)
             elif still[row]:
                 found[row] = frozen(self.signal, (self.frozen_after or 0) * step)
@@ -71,9 +69,8 @@ class Gate(BaseModel, frozen=True):
 
     def unfit(self, means: Floats) -> Mask:
         """The rows whose newest step is missing, out of range or frozen."""
-        _, unfilled, strange, still = self._faults(
-            means[:, -max(self.fill + 1, self.frozen_after or 0) :], 1
-        )
+        recent = means[:, -max(self.fill + 1, self.frozen_after or 0) :]
+        _, unfilled, strange, still = self._faults(recent, 1)
         return unfilled[:, 0] | strange[:, 0] | still
 
     def _faults(self, means: Floats, steps: int) -> tuple[Floats, Mask, Mask, Mask]:
@@ -88,11 +85,9 @@ class Gate(BaseModel, frozen=True):
         return filled, np.isnan(filled) | (age > self.fill), strange, still
 
     def _silence(self, series: Series | None, at: int, allowed: int) -> Withheld:
-        span = duration(allowed)
+        name, span = Name(self.signal), duration(allowed)
         if series:
             known = series.time[series.time <= at - series.delay]
             if len(known) and (series.held or known[-1] > at - allowed):
-                return Withheld.of(
-                    "bad_data", "{} has had only bad values for {}.", Name(self.signal), span
-                )
-        return Withheld.of("stale", "{} has no sample in the last {}.", Name(self.signal), span)
+                return Withheld.of("bad_data", "{} has had only bad values for {}.", name, span)
+        return Withheld.of("stale", "{} has no sample in the last {}.", name, span)

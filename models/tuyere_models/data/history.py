@@ -105,11 +105,6 @@ def link_drops(samples: Samples, unit: Unit) -> Times:
     return times
 
 
-def held_tags(unit: Unit) -> list[str]:
-    signals = unit.named_signals.values()
-    return [tag for signal in signals if signal.on_change for tag in signal.tags]
-
-
 def checked_tags(
     samples: Samples, unit: Unit, only: Container[str] | None = None
 ) -> Iterator[tuple[Signal, str, Floats, dict[str, Mask]]]:

@@ -118,11 +118,8 @@ def _frozen(
     soonest = min([MIN_STILL, *((g.frozen_after - 1) * step for g in gates if g.frozen_after)])
     tags, link = [each for name, each in still.items() if name not in assayed], None
     lasted = min((each.span for each in tags), default=0)
-    if (
-        len(tags) > 1
-        and lasted >= soonest
-        and math.prod(each.chance for each in tags) < FROZEN_CHANCE
-    ):
+    chance = math.prod(each.chance for each in tags)
+    if len(tags) > 1 and lasted >= soonest and chance < FROZEN_CHANCE:
         every = repeats_of(gate.signal for gate in gates if gate.signal not in assayed)
         stuck = [name for name, each in every.items() if each.span >= soonest]
         if len(stuck) == len(every):

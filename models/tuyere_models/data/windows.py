@@ -30,7 +30,8 @@ def step_means_each(several: Sequence[Series | None], at: Times, step: int, step
     edges = _edges(at, step, steps)
     for row, series in enumerate(several):
         if series and series.held:
-            means[row] = _held_means(series, _known(edges, series)[:, 1:], step)
+            back = np.arange(_HELD_READINGS) * step // _HELD_READINGS
+            means[row] = known_mean(series.at(_known(edges, series)[:, 1:, None] - back))
         elif series:
             together[id(series.time), series.delay].append((row, series))
     for group in together.values() if len(at) else ():
@@ -59,11 +60,6 @@ def _means(values: Floats, bounds: Ints) -> Floats:
     )
     counts = counts[..., :-1] * (samples > 0)
     return np.where(counts > 0, sums[..., :-1] / np.maximum(counts, 1), np.nan)
-
-
-def _held_means(series: Series, ends: Times, step: int) -> Floats:
-    values = series.at(ends[..., None] - np.arange(_HELD_READINGS) * step // _HELD_READINGS)
-    return known_mean(values)
 
 
 def _edges(at: Times, step: int, steps: int) -> Times:

@@ -101,12 +101,11 @@ class DataSummary:
             if low <= (value := converted(np.array([raw]), signal).item()) <= high:
                 continue
             text = f"{name} is about {value:.4g} {known.unit}, where {low:g} to {high:g} is usual"
-            fitting = [
-                f'unit = "{other}"'
-                for other in (known.unit, *known.mistaken_for)
-                for scale, offset in [conversion(other, known.unit)]
-                if low <= raw * scale + offset <= high
-            ]
+            fitting = []
+            for other in (known.unit, *known.mistaken_for):
+                scale, offset = conversion(other, known.unit)
+                if low <= raw * scale + offset <= high:
+                    fitting.append(f'unit = "{other}"')
             suspicions.append(text + (f"; {tag} fits {' or '.join(fitting)}" if fitting else ""))
         return suspicions
 

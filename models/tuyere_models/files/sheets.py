@@ -4,22 +4,18 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, starmap
-from typing import Any, TypeAlias
+from itertools import chain, islice
 
 import chardet
 
 from tuyere_models.core.errors import InputError, TooLargeError
 from tuyere_models.files.columns import HEADER_WITHIN, find_header
-from tuyere_models.files.source import Limits, Reading, Source
+from tuyere_models.files.source import Limits, Reading, Row, Sheet, Source
 from tuyere_models.files.workbooks import is_workbook, read_workbook
 from tuyere_models.plant.unit import Unit
-
-Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 
 MAX_COLUMNS = 16_384  # as in Excel
 _MAX_CELL_LINES = 20  # of a quoted cell
@@ -30,21 +26,13 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 _FILLER = re.compile(rb"(?<=[\t-~])(?:[\t-~]{2})+(?=[\t-~])|\0{4,}")
 
 
-@dataclass(frozen=True)
-class Sheet:
-    name: str
-    rows: Callable[[], Iterator[Row]]  # each call starts at the first row
-    height: int
-    semicolons: bool = False  # as the separator, which hints at decimal commas
-
-
 def read_sheets(source: Source, unit: Unit, reading: Reading) -> Iterator[Sheet]:
     with source.open() as file:
         head = file.read(_BLOCK)
     if not head.strip():
         raise InputError(f"{source.name} is empty")
     if is_workbook(head):
-        yield from starmap(Sheet, read_workbook(source, head, reading.limits))
+        yield from read_workbook(source, head, reading.limits)
     else:
         # The byte-order mark outranks the plant file, so that Tuyere's own exports read back.
         stated = "utf-8" if head.startswith(codecs.BOM_UTF8) else unit.encoding

@@ -1,15 +1,17 @@
-"""Input files, size limits, and the warnings collected while reading."""
+"""Input files and their sheets, size limits, and the warnings collected while reading."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.progress import Progress, quietly
 from tuyere_models.core.times import LATEST
+
+Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 
@@ -49,6 +51,14 @@ class Source:
         if not tables:
             raise InputError(f"{path}: the folder holds no CSV or Excel file")
         return [source for each in tables if each.is_file() for source in cls.at(each)]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: Callable[[], Iterator[Row]]  # each call starts at the first row
+    height: int
+    semicolons: bool = False  # as the separator, which hints at decimal commas
 
 
 @dataclass

@@ -13,8 +13,8 @@ from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.files.columns import HEADER_WITHIN, Header, cell_text, find_header, tag_column
 from tuyere_models.files.dates import is_date
 from tuyere_models.files.numbers import AmbiguousNumberError, decimal_mark, is_number, read_numbers
-from tuyere_models.files.sheets import MAX_COLUMNS, Row, Sheet, read_sheets
-from tuyere_models.files.source import Reading, Source
+from tuyere_models.files.sheets import MAX_COLUMNS, read_sheets
+from tuyere_models.files.source import Reading, Row, Sheet, Source
 from tuyere_models.files.time_columns import NO_TIME, find_time_columns, read_times
 from tuyere_models.plant.unit import Unit, fold
 

@@ -125,9 +125,8 @@ def find_time_columns(
     days = read_dates(sample[column], form)[0]
     whole_days = not (days[days != UNREADABLE] % DAY).any()
     clock = _clock_column(names, sample, listed) if whole_days else None
-    return TimeColumns(
-        column, clock, form, _zone(names[column], unit), whole_days and clock is None
-    )
+    days_only = whole_days and clock is None
+    return TimeColumns(column, clock, form, _zone(names[column], unit), days_only)
 
 
 def _zone(name: str, unit: Unit) -> tzinfo:

@@ -5,15 +5,14 @@ import subprocess
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import python_calamine as calamine
 
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.files.source import Limits, Source
+from tuyere_models.files.source import Limits, Row, Sheet, Source
 
 MAX_SHEETS = 500
 TRIAL_BYTES = 400 << 20
@@ -27,10 +26,7 @@ def is_workbook(head: bytes) -> bool:
     return head.startswith((_ZIP, _COMPOUND_FILE))
 
 
-def read_workbook(
-    source: Source, head: bytes, limits: Limits
-) -> Iterator[tuple[str, Callable[[], Iterator[list[Any]]], int]]:
-    """Each sheet's name, rows and height."""
+def read_workbook(source: Source, head: bytes, limits: Limits) -> Iterator[Sheet]:
     if head.startswith(_ZIP):
         _check_xlsx(source, limits)
     if limits != Limits():  # in a request, where a crash would stop the whole service
@@ -44,12 +40,12 @@ def read_workbook(
                     sheet = workbook.get_sheet_by_name(each.name, load_merged_cells=False)
                     if sheet.end:
                         name = f"{source.name}, sheet {quoted(each.name)}"
-                        yield name, partial(_rows, sheet), sheet.end[0] + 1
+                        yield Sheet(name, partial(_rows, sheet), sheet.end[0] + 1)
     except calamine.CalamineError as error:
         raise InputError(f"{source.name} cannot be read as Excel: {quoted(error)}") from None
 
 
-def _rows(sheet: calamine.CalamineSheet) -> Iterator[list[Any]]:
+def _rows(sheet: calamine.CalamineSheet) -> Iterator[Row]:
     for row in sheet.iter_rows(preserve_errors=True):
         yield [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
 

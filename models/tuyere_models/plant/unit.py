@@ -159,6 +159,11 @@ class Unit(Section):
         return frozenset(tag for signal in self.named_signals.values() for tag in signal.tags)
 
     @cached_property
+    def held_tags(self) -> tuple[str, ...]:
+        """The tags that report on change, so that a value stands until the next."""
+        return tuple(tag for s in self.named_signals.values() if s.on_change for tag in s.tags)
+
+    @cached_property
     def staged(self) -> dict[str, tuple[str, ...]]:
         """For each signal that is summed by stage of a heat, the names of its totals."""
         return {}

@@ -19,7 +19,6 @@ from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import SECOND, iso
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.history import held_tags
 from tuyere_models.data.samples import Samples
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Needs, Outcome, Question
@@ -240,7 +239,7 @@ class Answering:
     ) -> Question:
         stored, unit, needs = self._units[name], self._units[name].unit, model.task.needs
         if window is None and needs.history:
-            window = stored.samples.read(name, unit.tags, at - needs.history, at, held_tags(unit))
+            window = stored.samples.read(name, unit.tags, at - needs.history, at, unit.held_tags)
         events = [event for each in needs.events for event in stored.events.recent(name, each, at)]
         return Question(unit, at, window or {}, events, given)
 

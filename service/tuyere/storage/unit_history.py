@@ -8,7 +8,7 @@ from tuyere.storage.ledger import Ledger
 from tuyere.storage.models import LIVE, ModelStore, Slot
 from tuyere.storage.samples import SampleStore
 from tuyere_models.data.events import Event, Recent, Version
-from tuyere_models.data.history import SAME_SCAN, History, held_tags, read_history
+from tuyere_models.data.history import SAME_SCAN, History, read_history
 from tuyere_models.plant.signals import DERIVED
 from tuyere_models.plant.unit import Unit
 from tuyere_models.scoring.entry import Entry
@@ -28,7 +28,7 @@ class UnitHistory:
     ) -> History:
         """All signals, or those named and their sources. It may begin a little before `start`."""
         tags = {tag for signal in signals for tag in self._tags(signal)} or self.unit.tags
-        first, held = start - 2 * SAME_SCAN, held_tags(self.unit)
+        first, held = start - 2 * SAME_SCAN, self.unit.held_tags
         return read_history(self.samples.read(self.name, tags, first, end, held, limit), self.unit)
 
     def answers(self, task: str, start: int, end: int, role: str = LIVE) -> Iterator[Entry]:

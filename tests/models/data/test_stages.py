@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.plants import T0, read, readings, unit
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE, SECOND
-from tuyere_models.data.history import held_tags, read_history
+from tuyere_models.data.history import read_history
 from tuyere_models.data.samples import between
 from tuyere_models.data.stages import MAX_GAP, stage_totals
 from tuyere_models.files.heats import row_heats
@@ -95,7 +95,7 @@ def test_a_window_gives_the_totals_that_the_whole_history_does(kind, more, seed)
     ends = starts + random.integers(1, 60, 5) * MINUTE
     whole = stage_totals(read_history(samples, described), described, starts, ends)
     for n, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        window = between(samples, start - MAX_GAP, end, held_tags(described))
+        window = between(samples, start - MAX_GAP, end, described.held_tags)
         own = stage_totals(read_history(window, described), described, starts[[n]], ends[[n]])
         np.testing.assert_array_equal(
             [each[0] for each in own.values()], [each[n] for each in whole.values()]

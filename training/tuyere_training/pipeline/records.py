@@ -15,7 +15,7 @@ from tuyere_models.core.arrays import Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import EARLIEST, LATEST, milliseconds
 from tuyere_models.data.events import Event
-from tuyere_models.data.history import History, held_tags, read_history
+from tuyere_models.data.history import History, read_history
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.data.samples import Samples, between
 from tuyere_models.files.batches import Batch, read_batches
@@ -61,7 +61,7 @@ class Records:
 
     def question(self, at: int, needs: Needs) -> Question:
         """What the service would give a model at that time, if it had stored these records."""
-        samples = between(self.samples, at - needs.history, at, held_tags(self.unit))
+        samples = between(self.samples, at - needs.history, at, self.unit.held_tags)
         events = [event for wanted in needs.events for event in wanted.among(self.events, at)]
         return Question(self.unit, at, samples if needs.history else {}, events)
 

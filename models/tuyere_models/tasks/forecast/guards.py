@@ -54,7 +54,7 @@ def check(
 
     `unfit` has a reason for each input that the window lacks.
     """
-    since_stop = means[:, window.steps - running :]
+    recent = means[:, window.steps - running :]  # since the last stop
     filled, age = fill_from_past(means)
     newest, faults, far = {}, {}, {}
     for n, each in enumerate(window.inputs):
@@ -64,9 +64,7 @@ def check(
             faults[name] = screened.faults[name]
         elif name in unfit:
             faults[name] = unfit[name]
-        far[name] = deviation(
-            each, each.usual, each.scale, since_stop[n], newest[name], window.step
-        )
+        far[name] = deviation(each, each.usual, each.scale, recent[n], newest[name], window.step)
     found = Findings.of(screened, faults, far)
     # A stop explains any deviation. Samples before it tell it from a window that is just short.
     if not np.isnan(means[0, : window.steps - running]).all():

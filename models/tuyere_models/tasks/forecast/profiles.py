@@ -29,10 +29,8 @@ def profile(matrix: Matrix) -> Floats:
     hundred changes are enough to learn from.
     """
     shares = []
-    for angles, rings in (
-        (matrix.ore_angles, matrix.ore_rings),
-        (matrix.coke_angles, matrix.coke_rings),
-    ):
+    dumps = (matrix.ore_angles, matrix.ore_rings), (matrix.coke_angles, matrix.coke_rings)
+    for angles, rings in dumps:
         near = np.exp(-0.5 * ((np.array(angles)[:, None] - _ZONES) / _SPREAD) ** 2)
         shares.append(np.array(rings) @ (near / near.sum(axis=1, keepdims=True)) / sum(rings))
     ore, coke = shares

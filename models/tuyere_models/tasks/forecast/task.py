@@ -50,10 +50,8 @@ class ForecastSettings(ForecastWindow, frozen=True):
     @property
     def persisting(self) -> list[str]:
         """The signals whose forecast at four hours is their last value."""
-        learned = [
-            any(each[-1][n] for each in self.weights.values()) for n in range(len(self.signals))
-        ]
-        return [name for name, own in zip(self.signals, learned, strict=True) if not own]
+        last = [each[-1] for each in self.weights.values()]
+        return [name for n, name in enumerate(self.signals) if not any(own[n] for own in last)]
 
 
 def spread(window: ForecastWindow, inputs: Inputs) -> Floats:
@@ -165,10 +163,10 @@ class Forecast(Task):
         def outcome(row: int, time: int) -> Outcome:
             if stopped[row]:
                 return Withheld.of("off_blast", "Blast and pressures show a stop.")
-            first, span = settings.signals[0], self.needs.history
+            first, span = Name(settings.signals[0]), self.needs.history
             if not any(_reported(history, each.signal, time, span) for each in settings.inputs):
                 return Withheld.of(
-                    "stale", "{} and all other signals have no recent sample.", Name(first)
+                    "stale", "{} and all other signals have no recent sample.", first
                 )
             found = Findings(self._unfit(history, at[[row]], means[[row]], inputs.last[row]))
             if guarded:
@@ -188,9 +186,7 @@ class Forecast(Task):
                 return min(faults.values(), key=lambda reason: reason.code == "gap")
             if not answerable[row]:
                 least = duration(max(MIN_RUNNING, 2 * settings.step))
-                short = Message(
-                    "{} has less than {} of samples since a stop or gap.", Name(first), least
-                )
+                short = Message("{} has less than {} of samples since a stop or gap.", first, least)
                 return Withheld("gap", short)
             result = self._result(time, paths[:, row], faults)
             if not guarded:

@@ -112,14 +112,9 @@ class ForecastWindow(BaseModel, frozen=True):
         medians = [np.median(own[..., -self.steps // part :], axis=-1) for part in (12, 6, 2)]
         shapes = [*(own[..., -ago] for ago in (2, 3, 4)), lately.min(-1), lately.max(-1), *medians]
         table = np.column_stack([state, averages.reshape(len(at), -1), roughness, *shapes])
-        return Inputs(
-            last,
-            running,
-            np.ascontiguousarray(channels.transpose(0, 2, 1), np.float32),
-            state.astype(np.float32),
-            table.astype(np.float32),
-            roughness,
-        )
+        by_step = np.ascontiguousarray(channels.transpose(0, 2, 1), np.float32)
+        state32, table32 = state.astype(np.float32), table.astype(np.float32)
+        return Inputs(last, running, by_step, state32, table32, roughness)
 
     def answerable(self, inputs: Inputs) -> Mask:
         return inputs.running >= max(MIN_RUNNING // self.step, 2)

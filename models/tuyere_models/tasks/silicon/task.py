@@ -110,8 +110,7 @@ class Silicon(Task):
         return f"the bundle was trained on a cast_period of {trained}, and the unit's is {own}"
 
     def answer(self, question: Question) -> Outcome:
-        history = read_history(question.samples, question.unit)
-        return self.answer_each(history, np.array([question.at]))[0]
+        return self._guarded(read_history(question.samples, question.unit), question.at)
 
     def unguarded(self, question: Question) -> Outcome:
         history, at = read_history(question.samples, question.unit), np.array([question.at])

@@ -8,7 +8,6 @@ from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
-from tuyere_models.data.history import held_tags
 from tuyere_models.data.samples import between
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.plant.arc_furnace import ArcFurnace
@@ -83,7 +82,7 @@ class Heats:
         return Question(
             unit,
             heat.time,
-            between(samples, heat.time - needs.history, heat.time, held_tags(unit)),
+            between(samples, heat.time - needs.history, heat.time, unit.held_tags),
             self.events[max(first - REMEMBERED, 0) : last + 1],
             {tag: cell for tag, cell in heat.body.items() if tag not in answers} | {HEAT: heat.key},
         )
