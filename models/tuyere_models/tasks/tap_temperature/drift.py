@@ -11,7 +11,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask
+from tuyere_models.core.arrays import Floats, Mask, known_mean
 from tuyere_models.core.times import DAY, HOUR
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 
@@ -51,9 +51,8 @@ class EarlierHeats:
     def naive(self, mean: float) -> Floats:
         """The mean of the last heats, or `mean` while there are only a few."""
         recent = self.temperature[:, -NAIVE_HEATS:]
-        count = (~np.isnan(recent)).sum(axis=1)
-        enough = count >= NAIVE_HEATS // 4
-        return np.where(enough, np.nansum(recent, axis=1) / count.clip(min=1), mean)
+        enough = (~np.isnan(recent)).sum(axis=1) >= NAIVE_HEATS // 4
+        return np.where(enough, known_mean(recent), mean)
 
     def state(self, mean: float, usual_roughness: float) -> "DriftState":
         back = np.arange(self.ago.shape[1])[::-1] + self.ago / _IDLE

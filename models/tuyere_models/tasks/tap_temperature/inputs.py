@@ -10,7 +10,10 @@ from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.core.times import parse_time
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.gate import unfamiliar
 from tuyere_models.data.heats import heat_values
 from tuyere_models.data.history import History
 from tuyere_models.data.stages import stage_totals
@@ -34,11 +37,8 @@ def heat_inputs(
     if unit.staged:
         starts = [_start(row, end, unit) for row, end in zip(rows, ends.tolist(), strict=True)]
         totals = stage_totals(history, unit, np.array(starts, np.int64), ends)
-        for column, name in enumerate(names):
-            if name in totals:
-                values[:, column] = np.where(
-                    np.isnan(values[:, column]), totals[name], values[:, column]
-                )
+        for name, column in zip(names, values.T, strict=True):
+            np.copyto(column, totals.get(name, np.nan), where=np.isnan(column))
     return values, impossible
 
 
@@ -80,12 +80,12 @@ class InputSpace(BaseModel, frozen=True):
 
     @cached_property
     def used(self) -> Mask:
-        return self._each("weight") > 0
+        return self._each["weight"] > 0
 
     @cached_property
     def owners(self) -> list[int]:
         """For each column of the table, which of the used inputs it comes from."""
-        marked = self._each("often_missing")[self.used]
+        marked = self._each["often_missing"][self.used]
         return [*range(len(marked)), *np.flatnonzero(marked).tolist()]
 
     def table(self, values: Floats) -> Floats:
@@ -103,22 +103,32 @@ class InputSpace(BaseModel, frozen=True):
         return np.hstack([scaled.round(6), absent[:, self.owners[scaled.shape[1] :]]])
 
     def standardised(self, values: Floats) -> Floats:
-        held = values.clip(*self._each("ordinary").T)
-        return np.asarray((held - self._each("middle")) / self._each("width"))[:, self.used]
-
-    def fatal(self, impossible: Mask) -> Mask:
-        return np.asarray(impossible & (self._each("often_fails") == 0))
-
-    def unfamiliar(self, values: Floats) -> Mask:
-        low, high = self._each("familiar").T
-        return np.asarray((values < low) | (values > high))
-
-    def too_empty(self, values: Floats) -> Mask:
-        return np.asarray(~np.isnan(values) @ self._each("weight") < MIN_WEIGHT)
+        held = values.clip(*self._each["ordinary"].T)
+        return np.asarray((held - self._each["middle"]) / self._each["width"])[:, self.used]
 
     def answerable(self, values: Floats, impossible: Mask) -> Mask:
-        wrong = self.fatal(impossible) | self.unfamiliar(values)
-        return ~(wrong.any(axis=1) | self.too_empty(values))
+        fatal, strange, too_empty = self._faults(values, impossible)
+        return ~((fatal | strange).any(axis=1) | too_empty)
+
+    def refusal(self, row: Floats, impossible: Mask, unit: Unit) -> Withheld | None:
+        """Why one heat is not `answerable`."""
+        fatal, strange, too_empty = self._faults(row, impossible)
+        if fatal.any():
+            name = self.names[fatal.argmax()]
+            low, high = (f"{each:g}" for each in unit.signal(name).possible)
+            said = Message("{} is impossible: it is outside {} to {}.", Name(name), low, high)
+            return Withheld("bad_data", said)
+        if strange.any():
+            return unfamiliar(self.names[strange.argmax()], row[strange.argmax()])
+        if too_empty:
+            names = name_list(self.missing(row)[:10])
+            return Withheld.of("missing", "Too many inputs are missing: {}.", names)
+        return None
+
+    def missing(self, row: Floats) -> list[str]:
+        """The inputs that one heat lacks, the most important first."""
+        by_weight = np.argsort(-self._each["weight"], kind="stable")
+        return [self.names[column] for column in by_weight[np.isnan(row[by_weight])]]
 
     def distances(self, table: Floats) -> Floats:
         scaled = table[:, : len(self.precision)]
@@ -126,7 +136,7 @@ class InputSpace(BaseModel, frozen=True):
 
     def unusual(self, row: Floats, impossible: Mask, table: Floats) -> list[str]:
         """The inputs that make one heat differ from the training heats, alone or together."""
-        low, high = self._each("ordinary").T
+        low, high = self._each["ordinary"].T
         odd = (row < low) | (row > high) | impossible
         if not odd.any() and self.distances(table).item() > self.farthest:
             # How far each is from what the others would lead one to expect.
@@ -139,17 +149,21 @@ class InputSpace(BaseModel, frozen=True):
     def doubt(self, row: Floats) -> float:
         """The standard deviation, in °C, that one heat's missing inputs add to the answer."""
         lacking = np.isnan(row[self.used])
-        slopes = self._each("slope")[self.used][lacking]
+        slopes = self._each["slope"][self.used][lacking]
         return math.sqrt(slopes @ np.linalg.solve(self._precision[lacking][:, lacking], slopes))
+
+    def _faults(self, values: Floats, impossible: Mask) -> tuple[Mask, Mask, Mask]:
+        """The impossible values that count, the unfamiliar ones, and the heats with too few."""
+        low, high = self._each["familiar"].T
+        fatal = impossible & (self._each["often_fails"] == 0)
+        too_empty = ~np.isnan(values) @ self._each["weight"] < MIN_WEIGHT
+        return fatal, (values < low) | (values > high), too_empty
 
     @cached_property
     def _precision(self) -> Floats:
         return np.array(self.precision)
 
     @cached_property
-    def _fields(self) -> dict[str, Floats]:
+    def _each(self) -> dict[str, Floats]:
         fields = HeatInput.model_fields.keys() - {"name"}
         return {f: np.array([getattr(each, f) for each in self.inputs], float) for f in fields}
-
-    def _each(self, field: str) -> Floats:
-        return self._fields[field]

@@ -1,5 +1,7 @@
 """Meter faults that show only over several heats, because each single reading looks normal."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
@@ -15,16 +17,12 @@ _MIN_ODD = 4  # of those heats; under one in a hundred is outside the ordinary r
 _MIN_T = 5.0  # Student's t of the errors' trend with an input: chance gives it once in 20,000 heats
 
 
-def meter_faults(
-    space: InputSpace, row: Floats, earlier: Floats, residuals: Floats
-) -> dict[str, str]:
-    """A message for each suspect input. `earlier` and `residuals` have the oldest heat first."""
-    faults = {
-        each.name: _fault(each, np.append(before, value), residuals)
-        for each, value, before in zip(space.inputs, row, earlier.T, strict=True)
-        if each.weight >= MIN_WEIGHT and not np.isnan(value)
-    }
-    return {name: fault for name, fault in faults.items() if fault}
+def meter_faults(space: InputSpace, values: Floats, residuals: Floats) -> Iterator[tuple[str, str]]:
+    """Each suspect input and why. The asked heat's `values` come first, then the oldest heat's."""
+    for each, column in zip(space.inputs, values.T, strict=True):
+        matters = each.weight >= MIN_WEIGHT and not np.isnan(column[0])
+        if matters and (fault := _fault(each, np.roll(column, -1), residuals)):
+            yield each.name, fault
 
 
 def _fault(meter: HeatInput, values: Floats, residuals: Floats) -> str | None:
@@ -57,12 +55,7 @@ def _follows(residuals: Floats, values: Floats) -> bool:
     count = int(known.sum())
     if count < _MIN_RECENT_HEATS:
         return False
-    # By rank, so that one wild heat makes no trend.
-    x, y = (_centred_ranks(each[known]) for each in (values, residuals))
+    # By rank (counted from the middle), so that one wild heat makes no trend.
+    x, y = (np.sign(v[:, None] - v).sum(axis=1) for v in (values[known], residuals[known]))
     explained = (x @ y) ** 2
     return bool((count - 2) * explained > _MIN_T**2 * ((x @ x) * (y @ y) - explained))
-
-
-def _centred_ranks(values: Floats) -> Floats:
-    ranks: Floats = np.sign(values[:, None] - values).sum(axis=1)
-    return ranks

@@ -1,14 +1,20 @@
-"""Scores one answer for each heat in each role: the heat's prediction."""
+"""Which answer is a heat's prediction, and how it is scored. Reports take it from here too."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from tuyere_models.core.arrays import Mask
 from tuyere_models.core.messages import Message, Name
-from tuyere_models.data.events import SAME_EVENT_WITHIN
-from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.core.times import LATEST
+from tuyere_models.data.events import SAME_EVENT_WITHIN, Version
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, heat_values
 from tuyere_models.data.history import History
+from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.estimates import PARTS
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
@@ -16,7 +22,6 @@ from tuyere_models.scoring.claims import Claim, Target
 from tuyere_models.scoring.entry import Entry, ReadEntries
 from tuyere_models.scoring.scorer import Scorer, StoredData
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
-from tuyere_models.tasks.tap_temperature.predictions import predicted_heats
 from tuyere_models.tasks.tap_temperature.task import HIT, tap_temperatures
 
 _TARGET = Target(Name(TAP_TEMPERATURE), TAP_TEMPERATURE, HIT)
@@ -51,3 +56,72 @@ class TapScorer(Scorer):
         for claim in claims:
             if heat := heats.get((claim.subject, claim.at, claim.order, claim.version)):
                 claim.due, claim.truth = heat.times[-1], heat.temperature
+
+
+@dataclass
+class Heat:
+    """A heat that was posted, asked about, or both."""
+
+    key: str
+    times: list[int]  # each time of tapping that it has had; the last is its present one
+    versions: Sequence[Version] = ()  # oldest first; none if it was only asked about
+    temperatures: Sequence[float] = ()  # of each version, °C; NaN where it has no possible one
+    first_measured: int = LATEST  # when its measurement first arrived
+    prediction: Entry | None = None
+
+    @property
+    def temperature(self) -> float:
+        return self.temperatures[-1] if self.versions else math.nan
+
+    def distance(self, at: int) -> int:
+        return min(abs(time - at) for time in self.times)
+
+    def consider(self, entry: Entry) -> None:
+        """The prediction is the last answer before the measurement first arrived."""
+        is_later = self.prediction is None or entry.order >= self.prediction.order
+        if is_later and entry.recorded <= self.first_measured:
+            self.prediction = entry
+            if not self.versions:
+                self.times = [entry.at]
+
+
+def predicted_heats(past: StoredData, entries: ReadEntries, start: int, end: int) -> list[Heat]:
+    """The heats that are in the span, or were before a correction moved them. Oldest first."""
+
+    def in_span(heat: Heat) -> bool:
+        return any(start <= time <= end for time in heat.times)
+
+    # An answer near a heat of the span may be nearer to another heat with that number.
+    posted = list(_posted(past, start - 2 * SAME_EVENT_WITHIN, end + 2 * SAME_EVENT_WITHIN))
+    times = [start, end, *(time for heat in filter(in_span, posted) for time in heat.times)]
+    by_key: dict[str, list[Heat]] = defaultdict(list)
+    for heat in posted:
+        by_key[heat.key].append(heat)
+    for entry in entries(min(times) - SAME_EVENT_WITHIN, max(times) + SAME_EVENT_WITHIN):
+        key = entry.subject or ""
+        near = [heat for heat in by_key[key] if heat.distance(entry.at) < SAME_EVENT_WITHIN]
+        if not near:
+            near = [Heat(key, [entry.at])]
+            by_key[key] += near
+        min(near, key=lambda heat: (not heat.versions, heat.distance(entry.at))).consider(entry)
+    heats = (heat for same in by_key.values() for heat in same)
+    return sorted(filter(in_span, heats), key=lambda heat: heat.times[-1])
+
+
+def _posted(past: StoredData, start: int, end: int) -> Iterator[Heat]:
+    heats = past.event_versions(HEAT, start, end)
+    every = [version for versions in heats for version in versions]
+    temperatures = tap_temperatures([version.event for version in every], past.unit).tolist()
+    is_measured, first = _has_measurement(every, past.unit), 0
+    for versions in heats:
+        own = slice(first, first := first + len(versions))
+        arrivals = (versions[n].arrival for n in np.flatnonzero(is_measured[own]))
+        key, times = versions[-1].event.key, [version.event.time for version in versions]
+        yield Heat(key, times, versions, temperatures[own], min(arrivals, default=LATEST))
+
+
+def _has_measurement(versions: Sequence[Version], unit: Unit) -> Mask:
+    """A mistyped temperature counts, since someone had measured it. A 0 is only a placeholder."""
+    rows = [{name: cell for name, cell in each.event.body.items() if cell} for each in versions]
+    values, impossible = heat_values(rows, [TAP_TEMPERATURE], unit)
+    return (~np.isnan(values) | impossible)[:, 0]

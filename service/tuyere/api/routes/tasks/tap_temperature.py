@@ -22,7 +22,7 @@ from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.files.heats import heat_key
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import fold
-from tuyere_models.tasks.tap_temperature.predictions import Heat, predicted_heats
+from tuyere_models.tasks.tap_temperature.scorer import Heat, predicted_heats
 
 router = APIRouter(tags=["Answers"])
 
