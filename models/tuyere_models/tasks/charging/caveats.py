@@ -12,7 +12,7 @@ from tuyere_models.plant.signals import DERIVED
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, UNITS, Hours
-from tuyere_models.tasks.charging.response import MAX_OFFSETS, REMEMBERED_HOURS
+from tuyere_models.tasks.charging.response import MAX_OFFSETS, REMEMBERED_HOURS, median_departures
 
 _MIN_DEPARTURE = 0.25  # share of MAX_OFFSETS; raw materials alone often give less
 
@@ -44,9 +44,10 @@ def forecast_doubts(forecast: Outcome, unit: Unit) -> list[Message]:
 
 
 def missing_signals(
-    ignored: Iterable[str], hours: Hours, expected: Iterable[str], unit: Unit
+    health: Outcome, hours: Hours, expected: Iterable[str], unit: Unit
 ) -> list[Message]:
-    """Names the `ignored` signals, and the `expected` levels that were unknown for half a day."""
+    """Names the signals that health ignored, and `expected` levels unknown for half a day."""
+    ignored = [] if isinstance(health, Withheld) else health["ignored"]
     unknown = np.isnan(hours.levels[-REMEMBERED_HOURS:]).mean(axis=0) > 0.5
     signals = [*ignored, *(name for name in expected if name in np.array(LEVELS)[unknown])]
     names = dict.fromkeys(source for signal in signals for source in sources(signal, unit))
@@ -55,11 +56,12 @@ def missing_signals(
     return [Message("The advice was calculated without good values of {}.", name_list(names))]
 
 
-def departures(daily: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[Message]:
-    """Names each level whose `daily` offset is past its limit, or large and `decides` the advice.
+def departures(hourly: Floats, decides: Callable[[int], bool], unit: Unit) -> Iterator[Message]:
+    """Names each level whose daily offset is past its limit, or large and `decides` the advice.
 
     A sensor that reads high or low looks the same as a real change in the furnace.
     """
+    daily = median_departures(hourly[-REMEMBERED_HOURS:])
     shares = np.abs(daily) / MAX_OFFSETS
     for level in np.flatnonzero(shares >= _MIN_DEPARTURE).tolist():
         if shares[level] >= 1 or decides(level):

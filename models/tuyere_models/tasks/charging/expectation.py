@@ -90,7 +90,9 @@ def why_step(options: Options, step: int, normal: Normal) -> list[Message]:
         flows.append(Message("{} gas up the centre", less if loading > 0 else more))
     if abs(effect[WALL]) >= 1.5:
         flows.append(Message("{} gas along the wall", more if effect[WALL] > 0 else less))
-    said = [Message("That sends {}.", Joined("{} and {}", *flows))] if flows else []
+    said = [described(options.steps[0], options.steps[step])]
+    if flows:
+        said.append(Message("That sends {}.", Joined("{} and {}", *flows)))
     if eta_co >= _MIN_GAIN:
         said.append(Message("The gas meets the ore more evenly, so gas use improves."))
     elif eta_co <= -_MIN_GAIN:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.arrays import Floats, Mask, Times, known_mean
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.data.history import History
 from tuyere_models.data.run_lengths import lasted
@@ -40,7 +40,7 @@ def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours
     cut = (departures[row.BLAST] < _CUT_BLAST) | (departures[row.DROP] < _CUT_DROP)
     values = np.where(cut, np.nan, departures[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)
     good = (~np.isnan(values)).sum(axis=-1)
-    means = np.where(good >= _MIN_MINUTES, np.nansum(values, axis=-1) / good.clip(1), np.nan)
+    means = np.where(good >= _MIN_MINUTES, known_mean(values), np.nan)
     silent = lasted(screened.flaws[0, gate.DROP] == gate.Flaw.SILENT) >= _SILENT_STOP
     stopped = (screened.pressures_down[0] | silent).reshape(count, 60).any(axis=-1)
     ends = end - HOUR * np.arange(count - 1, -1, -1)
@@ -65,7 +65,4 @@ def lagged(settled: Floats, since: Times, at: Times, lag: tuple[int, int]) -> Fl
 
 def mean_of_known(levels: Floats) -> Floats:
     """The mean over the first axis. NaN where fewer than half of the values are known."""
-    known = (~np.isnan(levels)).sum(axis=0)
-    return np.where(
-        2 * known >= max(len(levels), 1), np.nansum(levels, axis=0) / known.clip(1), np.nan
-    )
+    return np.where(2 * np.isnan(levels).sum(axis=0) <= len(levels), known_mean(levels, 0), np.nan)

@@ -44,7 +44,7 @@ class MatrixHistory:
 
     def after(self, time: int) -> Self:
         """From the matrix that was in force at that time."""
-        first = max(int((self.since <= time).sum()) - 1, 0)
+        first = self.in_force(np.array(time))
         return type(self)(self.tables[first:], self.since[first:])
 
 

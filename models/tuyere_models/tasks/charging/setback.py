@@ -1,13 +1,15 @@
 """Whether the furnace has got worse since its matrix was changed, and how to undo the change."""
 
 from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.arrays import Floats
 from tuyere_models.core.messages import Message
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import History
 from tuyere_models.plant.chute import violations
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging.levels import DROP, Hours, mean_of_known
@@ -15,6 +17,7 @@ from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.charging.policy import Options, Policy
 from tuyere_models.tasks.charging.steps import is_one_step, project
 from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
+from tuyere_models.tasks.health.task import Health
 
 WATCHED = 18 * HOUR  # later trouble is more likely to have another cause
 # Going back is no cure if the old matrix's costs were higher by this many points.
@@ -31,25 +34,23 @@ def drop_rise(hours: Hours, changed: int, at: int) -> float:
     return float((mean_of_known(hours.levels[lately]) - mean_of_known(hours.levels[before]))[DROP])
 
 
-def graded_times(changed: int, at: int) -> Times:
-    """When to grade health: some times before the change, then as many recent ones."""
+def poor_running(health: Health, history: History, changed: int, at: int) -> list[Message]:
+    """Says so if the grade has worsened since the change, with the newest poor grade's reasons."""
     back = HOUR // _GRADES_PER_HOUR * np.arange(LATELY * _GRADES_PER_HOUR)
-    return np.concatenate([changed - back, np.maximum(at - back, changed)])
+    graded = health.answer_each(history, np.append(changed - back, np.maximum(at - back, changed)))
+    if not grade_worsened(graded):
+        return []
+    signs = next(filter(_is_poor, graded[len(back) :]))["reasons"]
+    return [Message("The furnace has run poorly since the last change of matrix."), *signs]
 
 
 def grade_worsened(outcomes: Sequence[Outcome]) -> bool:
-    """From the health at `graded_times`. A stop or a bad sensor says nothing of the matrix."""
+    """The first half is from before the change. A stop or bad sensor says nothing of a matrix."""
     poor = np.array([_is_poor(each) for each in outcomes]).reshape(2, -1)
     return bool(poor[1].mean() - poor[0].mean() >= _WORSE_SHARE)
 
 
-def latest_signs(outcomes: Sequence[Outcome]) -> list[Message]:
-    """The reasons of the newest poor grade, from the health at `graded_times`."""
-    lately = (each for each in outcomes[len(outcomes) // 2 :] if not isinstance(each, Withheld))
-    return next((each["reasons"] for each in lately if _is_poor(each)), [])
-
-
-def _is_poor(health: Outcome) -> bool:
+def _is_poor(health: Outcome) -> TypeGuard[dict[str, Any]]:
     return not isinstance(health, Withheld) and OFF_BLAST != health["grade"] <= POOR
 
 

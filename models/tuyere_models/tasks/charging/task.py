@@ -6,9 +6,8 @@ be undisturbed now, and must have been so since the advice was due.
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -22,15 +21,9 @@ from tuyere_models.data.history import History, read_history
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import as_body, violations
+from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
-from tuyere_models.tasks.charging import caveats, setback, watch
-from tuyere_models.tasks.charging.expectation import (
-    described,
-    expected,
-    in_plant_units,
-    why_hold,
-    why_step,
-)
+from tuyere_models.tasks.charging import caveats, expectation, setback, watch
 from tuyere_models.tasks.charging.levels import DROP, LEVELS, WALL, Hours, hours_until
 from tuyere_models.tasks.charging.matrix_history import (
     DECISION_PERIOD,
@@ -40,12 +33,7 @@ from tuyere_models.tasks.charging.matrix_history import (
 from tuyere_models.tasks.charging.objective import Margins
 from tuyere_models.tasks.charging.placement import matrix_of
 from tuyere_models.tasks.charging.policy import Options, Policy
-from tuyere_models.tasks.charging.response import (
-    REMEMBERED_HOURS,
-    Response,
-    ResponseSettings,
-    median_departures,
-)
+from tuyere_models.tasks.charging.response import Response, ResponseSettings
 from tuyere_models.tasks.charging.steps import changes
 from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import Forecast
@@ -57,6 +45,7 @@ _RESTART_HOURS = 12  # two descents of the burden
 _MIN_HOURS = 6  # of those hours, this many need good values
 _NO_REPEAT = 2 * DAY  # a matrix that was given up is not advised again for this long
 _MAX_NOVELTY = 3.0  # above this novelty the predicted response is only a guess
+_UNCHANGED = no_departures(1)  # for a forecast that ignores changes of matrix
 
 
 class ChargingSettings(BaseModel, frozen=True):
@@ -69,11 +58,10 @@ class ChargingSettings(BaseModel, frozen=True):
     forecast: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class _Advice:
+class _Advice(NamedTuple):
     options: Options
     step: int
-    reasons: Sequence[Message]
+    reasons: list[Message]
     going_back: bool = False
 
 
@@ -129,57 +117,53 @@ class Charging(Task):
         history = read_history(question.samples, unit)
         if refusal := self._check_furnace(unit, history, at) or self._check_matrix(charged, unit):
             return refusal
-        start, expires = advice_period(int(charged.since[-1]), unit.step_limits.interval, at)
+        changed, interval = int(charged.since[-1]), unit.step_limits.interval
+        start, expires = advice_period(changed, interval, at)
         known, charged = (start - _MAX_DELAY) // MINUTE * MINUTE, charged.after(start - _NO_REPEAT)
         if self._guarded and (refusal := self._check_since_due(unit, history, known, at, expires)):
             return refusal
         # An assay may be typed in hours late, and would change advice that has been given.
         history = {name: each for name, each in history.items() if not unit.signal(name).sampled}
         hours = hours_until(history, self._normal, known, _HOURS)
-        present = charged.tables[-1]
-        if refusal := _check_hours(hours):
-            return _when_due(refusal, expires)
-        unexplained = self.response.unexplained(hours, charged.tables, charged.since)
-        offsets = self.response.offsets(unexplained)
-        advice = self._advice(unit, charged, offsets, history, hours, start)
-        times = np.array([known])
+        times, present = np.array([known]), charged.tables[-1]
         held = Profiles(question.events).departures(times, profile(matrix_of(present)))
-        [forecast] = self.forecast.answer_each(history, times, held)
-        if refusal := _check_forecast(forecast):
-            return _when_due(refusal, expires)
-        assert not isinstance(forecast, Withheld)
-        step, reasons = advice.options.steps[advice.step], advice.reasons
+        forecast = _check_hours(hours) or _if_complete(self._forecast_at(history, known, held))
+        if isinstance(forecast, Withheld):
+            return _when_due(forecast, expires)
+
+        policy, tables, age = self.policy(unit), charged.tables, start - changed
+        advises = self.settings.method != "hold"
+        is_watched = DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval
+        worse = self._setback(unit, history, hours, changed) if is_watched and advises else []
+        unexplained = self.response.unexplained(hours, tables, charged.since)
+        offsets = self.response.offsets(unexplained)
+        options, number, reasons, going_back = self._advice(policy, tables, offsets, age, worse)
+        step = options.steps[number]
 
         def decides(level: int) -> bool:
             without = np.where(np.arange(len(LEVELS)) == level, 0, offsets)
-            other = self._advice(unit, charged, without, history, hours, start)
+            other = self._advice(policy, tables, without, age, worse)
             return not np.array_equal(other.options.steps[other.step], step)
 
         if self._guarded:
-            [health] = self.health.answer_each(history, times)
-            ignored = [] if isinstance(health, Withheld) else health["ignored"]
-            daily = median_departures(unexplained[-REMEMBERED_HOURS:])
-            reasons = [
-                *reasons,
-                *caveats.forecast_doubts(forecast, unit),
-                *caveats.missing_signals(ignored, hours, self._normal.levels, unit),
-                *caveats.departures(daily, decides, unit),
-            ]
-        is_final = advice.going_back or not advice.step
-        target = step if is_final else self.policy(unit).final_matrix(step, offsets)
-        digest = hashlib.blake2b(
-            np.stack([present, step]).tobytes(), digest_size=4, key=self._id_key
-        ).hexdigest()
+            [graded] = self.health.answer_each(history, times)
+            reasons += caveats.forecast_doubts(forecast, unit)
+            reasons += caveats.missing_signals(graded, hours, self._normal.levels, unit)
+            reasons += caveats.departures(unexplained, decides, unit)
+        target = step if going_back or not number else policy.final_matrix(step, offsets)
+        both = np.stack([present, step]).tobytes()
+        digest = hashlib.blake2b(both, digest_size=4, key=self._id_key).hexdigest()
+        settled = options.levels[[0, number]].mean(axis=1)
         return {
             "id": f"{iso(start)[:16].replace('-', '').replace(':', '')}-{digest}",
-            "action": "adjust" if advice.step else "hold",
-            "going_back": advice.going_back,
+            "action": "adjust" if number else "hold",
+            "going_back": going_back,
             "present": as_body(matrix_of(present)),
             "matrix": as_body(matrix_of(step)),
             "target": as_body(matrix_of(target)),
             "changes": changes(present, step),
-            "expected": expected(advice.options, advice.step, self._normal)
-            | {"forecast": self._with_and_without(forecast, known, start, advice)},
+            "expected": expectation.expected(options, number, self._normal)
+            | {"forecast": self._with_and_without(forecast, known, start, settled)},
             "reasons": reasons,
             "issued": iso(start),
             "expires": iso(expires),
@@ -199,7 +183,8 @@ class Charging(Task):
                 "furnace may not have settled.",
                 _RESTART_HOURS,
             )
-        return _check_forecast(self._forecast_at(history, at))
+        forecast = _if_complete(self._forecast_at(history, at))
+        return forecast if isinstance(forecast, Withheld) else None
 
     def _check_since_due(
         self, unit: BlastFurnace, history: History, known: int, at: int, expires: int
@@ -210,14 +195,14 @@ class Charging(Task):
             return watch.voided(found._replace(signs=signs), expires)
         return watch.first_ungraded(grades, expires)
 
-    def _forecast_at(self, history: History, at: int) -> Outcome:
-        return self.forecast.answer_each(history, np.array([at]), no_departures(1))[0]
+    def _forecast_at(self, history: History, at: int, matrices: Floats = _UNCHANGED) -> Outcome:
+        return self.forecast.answer_each(history, np.array([at]), matrices)[0]
 
     def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[Message]:
         """A wrong reading can look like an upset."""
-        return (
-            caveats.forecast_doubts(self._forecast_at(history, at), unit) if self._guarded else []
-        )
+        if not self._guarded:
+            return []
+        return caveats.forecast_doubts(self._forecast_at(history, at), unit)
 
     def _check_matrix(self, charged: MatrixHistory, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
@@ -232,75 +217,48 @@ class Charging(Task):
         return None
 
     def _advice(
-        self,
-        unit: BlastFurnace,
-        charged: MatrixHistory,
-        offsets: Floats,
-        history: History,
-        hours: Hours,
-        at: int,
+        self, policy: Policy, tables: Floats, offsets: Floats, age: int, worse: list[Message]
     ) -> _Advice:
-        policy, changed = self.policy(unit), int(charged.since[-1])
-        options = policy.options(charged.tables[-1], offsets)
+        """`age` is the present matrix's. `worse` says what has got worse since, then the signs."""
+        options = policy.options(tables[-1], offsets)
         if self.settings.method == "hold":
-            return _Advice(
-                options,
-                0,
-                [Message("This model is the naive one: it always advises to hold the matrix.")],
-            )
-        age, interval = at - changed, unit.step_limits.interval
-        worse: list[Message] = []
-        if DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval:
-            worse = self._setback(unit, history, hours, changed)
-        if age < interval:
+            naive = Message("This model is the naive one: it always advises to hold the matrix.")
+            return _Advice(options, 0, [naive])
+        if age < policy.limits.interval:
             waiting = Message(
                 "The matrix was set less than {} ago, and has not yet had its full effect.",
-                duration(interval),
+                duration(policy.limits.interval),
             )
             return _Advice(options, 0, [waiting, *worse])
         if worse:
-            way = setback.way_back(policy, charged.tables, offsets)
+            way = setback.way_back(policy, tables, offsets)
             if isinstance(way, str):
                 return _Advice(options, 0, [worse[0], way, *worse[1:]])
             options, step = way
-            what = described(options.steps[0], options.steps[step])
+            what = expectation.described(options.steps[0], options.steps[step])
             reasons = [sentences(worse[0], Message("Go back.")), what, *worse[1:]]
             return _Advice(options, step, reasons, going_back=True)
-        if step := policy.choose(options, charged.tables[:-1]):
-            what = described(options.steps[0], options.steps[step])
-            return _Advice(options, step, [what, *why_step(options, step, self._normal)])
-        return _Advice(options, 0, [why_hold(options)])
+        if step := policy.choose(options, tables[:-1]):
+            return _Advice(options, step, expectation.why_step(options, step, self._normal))
+        return _Advice(options, 0, [expectation.why_hold(options)])
 
-    def _setback(
-        self, unit: BlastFurnace, history: History, hours: Hours, changed: int
-    ) -> list[Message]:
-        """What has got worse since the last change, then the evidence. Empty if nothing has."""
+    def _setback(self, unit: Unit, history: History, hours: Hours, changed: int) -> list[Message]:
         known = int(hours.ends[-1])
         if (rise := setback.drop_rise(hours, changed, known)) > self.settings.rare_rise:
-            return [
-                Message(
-                    "Pressure drop is {} % higher than before the last change of matrix.",
-                    f"{rise:.0f}",
-                ),
-                caveats.reliance(DROP, unit),
-            ]
+            tighter = Message(
+                "Pressure drop is {} % higher than before the last change of matrix.", f"{rise:.0f}"
+            )
+            return [tighter, caveats.reliance(DROP, unit)]
         # Health's guards would also give `poor` when blast is cut for another cause.
-        graded = self._without_guards.health.answer_each(
-            history, setback.graded_times(changed, known)
-        )
-        if setback.grade_worsened(graded):
-            signs = setback.latest_signs(graded)
-            return [Message("The furnace has run poorly since the last change of matrix."), *signs]
-        return []
+        return setback.poor_running(self._without_guards.health, history, changed, known)
 
     def _with_and_without(
-        self, outcome: dict[str, Any], known: int, start: int, advice: _Advice
+        self, outcome: dict[str, Any], known: int, start: int, settled: Floats
     ) -> dict[str, Any]:
-        """The forecast `outcome` as it is, and with the step's expected effect added."""
+        """The forecast as it is, and with the move between the two rows of `settled` added."""
         ahead = known + self.forecast.settings.step * np.arange(1, len(outcome["time"]) + 1)
-        settled = advice.options.levels[[0, advice.step]].mean(axis=1)
         course = self.response.course(settled - settled[0], np.array([known, start]), ahead)
-        effects = in_plant_units(course, self._normal)
+        effects = expectation.in_plant_units(course, self._normal)
         without = {name: outcome["signals"][name] for name in LEVELS[:WALL]}
         return {
             "time": outcome["time"],
@@ -312,11 +270,10 @@ class Charging(Task):
         }
 
 
-def _check_forecast(forecast: Outcome) -> Withheld | None:
-    if isinstance(forecast, Withheld):
-        return forecast
-    reasons = (forecast["withheld"].get(name) for name in LEVELS[:WALL])
-    return next((Withheld(**reason) for reason in reasons if reason), None)
+def _if_complete(forecast: Outcome) -> Outcome:
+    """The forecast, or the reason why it lacks a level that advice needs."""
+    lacking = {} if isinstance(forecast, Withheld) else forecast["withheld"]
+    return next((Withheld(**lacking[name]) for name in LEVELS[:WALL] if name in lacking), forecast)
 
 
 def _check_hours(hours: Hours) -> Withheld | None:

@@ -1,7 +1,7 @@
 """Whether the furnace has run undisturbed since its advice was due. If not, the advice is void."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def grades_between(health: Health, history: History, start: int, end: int) -> di
     return grades | graded(between[suspect[after] | suspect[after - 1]])
 
 
-def is_disturbed(health: Outcome) -> bool:
+def is_disturbed(health: Outcome) -> TypeGuard[dict[str, Any]]:
     """Whether it shows an upset, a stop, or the cut of blast with which a stop begins."""
     if isinstance(health, Withheld):
         return False
@@ -61,14 +61,13 @@ def disturbed_now(grade: int, signs: Sequence[Message]) -> Withheld:
     if grade > OFF_BLAST:
         return Withheld.of(STOPPED, "Blast has been cut, so a stop may follow.").adding(*signs)
     state = Message("The furnace is at grade {}, {}.", grade, Name(LABELS[grade]))
-    return Withheld(UPSET, state).adding(
-        *signs, Message("Deal with that before changing the matrix.")
-    )
+    first = Message("Deal with that before changing the matrix.")
+    return Withheld(UPSET, state).adding(*signs, first)
 
 
 def first_disturbance(grades: Grades) -> Disturbance | None:
     for time, health in sorted(grades.items()):
-        if not isinstance(health, Withheld) and is_disturbed(health):
+        if is_disturbed(health):
             return Disturbance(time, health["grade"] >= OFF_BLAST, health.get("reasons", ()))
     return None
 
