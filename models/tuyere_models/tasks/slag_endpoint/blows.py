@@ -41,14 +41,6 @@ class _StoredBlow(NamedTuple):
     track: Track
 
 
-class _Placed(NamedTuple):
-    reading: Floats  # at its true time
-    blow: _StoredBlow
-    # Whether it has the present blow's number, and a time at which no blow lacks a frame. The
-    # frames after it will show whether the camera's clock has stepped.
-    is_misplaced: bool = False
-
-
 class _Tracks:
     """The stored blows of one number."""
 
@@ -60,9 +52,8 @@ class _Tracks:
         events = self._events.since(at - MAX_PAUSE, _MAX_NEAR, self._blow)
         near = (_StoredBlow(event, Track.of_body(event.body)) for event in events)
         taking = [each for each in near if each.track.takes(at)]
-        return min(
-            taking, key=lambda each: each.track.distance(at), default=_StoredBlow(None, Track())
-        )
+        new = _StoredBlow(None, Track())
+        return min(taking, key=lambda each: each.track.distance(at), default=new)
 
     def write(self, track: Track, replacing: Event | None) -> None:
         self._events.write(Event(BLOW, self._blow, track.last, track.body()), self._now, replacing)
@@ -93,9 +84,35 @@ def add_frame(
 ) -> dict[str, Any]:
     """`reading` is the frame's colour, and `jpeg` its small copy. Returns what `ask` said."""
     tracks, shown = _Tracks(blows, frame.blow, frame.arrival), pictures.newest()
-    clock, placed = _placed(_camera_clock(shown, blows, frame), frame, reading, tracks)
-    envelope = _add_reading(frame.blow, placed, tracks, task, ask)
-    body = shown.body if shown and placed.reading[TIME] <= shown.time else {"jpeg": jpeg}
+    clock = _camera_clock(shown, blows, frame)
+    at = clock.time_of(frame)
+    blow = tracks.nearest(at)
+    clock = clock.after(frame, _retimed(reading, at), blow.track)
+    if (strays := clock.strays) and strays.show_clock_step(frame.arrival, clock.is_live):
+        log.warning("a camera's clock stepped back", blow=frame.blow, seconds=strays.shift / SECOND)
+        tracks.move(strays.track, strays.shift)
+        at += strays.shift
+        clock, blow = clock.at_newest(frame, at), tracks.nearest(at)
+    misplaced = clock.is_misplaced(at)
+    if misplaced and blow.event != (present := tracks.nearest(clock.last)).event:
+        # An earlier blow's call is not this frame's.
+        blow = _StoredBlow(None, Track(called=present.track.called))
+
+    event, (track, reading) = blow.event, blow.track.add(_retimed(reading, at))
+    given = track.given(frame.blow, reading)
+    if isinstance(task, SlagEndpoint) and event and at == track.last:
+        start = task.new_blow_start(given["readings"], track.called)
+        if start is not None:
+            ended, track = track.split(start)
+            tracks.write(ended, event)
+            event, given = None, track.given(frame.blow, reading)
+    envelope = ask(at, given | {"misplaced": misplaced})
+
+    if track.called is None and envelope["result"] and envelope["result"]["endpoint"]:
+        track = replace(track, called=at)
+    if track is not blow.track and (event or not misplaced):
+        tracks.write(track, event)
+    body = shown.body if shown and at <= shown.time else {"jpeg": jpeg}
     latest = Event(PICTURE, "latest", clock.last, {**body, "clock": clock.body()})
     pictures.keep_newest(latest, frame.arrival)
     return envelope
@@ -107,48 +124,6 @@ def _camera_clock(shown: Event | None, blows: StoredEvents, frame: Frame) -> Cam
     if newest := blows.newest():  # stored before the clock was kept
         return CameraClock(newest.key, newest.time, newest.time)
     return CameraClock.first(frame)
-
-
-def _placed(
-    clock: CameraClock, frame: Frame, reading: Floats, tracks: _Tracks
-) -> tuple[CameraClock, _Placed]:
-    """The clock after the frame, and the frame's place."""
-    at = clock.time_of(frame)
-    reading, kept = _retimed(reading, at), tracks.nearest(at)
-    after = clock.after(frame, reading, kept.track)
-    strays = after.strays
-    if strays and strays.show_clock_step(frame.arrival, after.is_live):
-        log.warning("a camera's clock stepped back", blow=frame.blow, seconds=strays.shift / SECOND)
-        tracks.move(strays.track, strays.shift)
-        at += strays.shift
-        return after.at_newest(frame, at), _Placed(_retimed(reading, at), tracks.nearest(at))
-    if not (strays and strays.is_own and strays.crowded and at < clock.last):
-        return after, _Placed(reading, kept)
-    present = tracks.nearest(clock.last)
-    if kept.event != present.event:  # an earlier blow's call is not this frame's
-        kept = _StoredBlow(None, Track(called=present.track.called))
-    return after, _Placed(reading, kept, is_misplaced=True)
-
-
-def _add_reading(
-    blow: str, placed: _Placed, tracks: _Tracks, task: Task | None, ask: Ask
-) -> dict[str, Any]:
-    at, (event, before) = int(placed.reading[TIME]), placed.blow
-    track, reading = before.add(placed.reading)
-    given = track.given(blow, reading)
-    if isinstance(task, SlagEndpoint) and event and at == track.last:
-        start = task.new_blow_start(given["readings"], track.called)
-        if start is not None:
-            ended, track = track.split(start)
-            tracks.write(ended, event)
-            event, given = None, track.given(blow, reading)
-    given["misplaced"] = placed.is_misplaced
-    envelope = ask(at, given)
-    if track.called is None and envelope["result"] and envelope["result"]["endpoint"]:
-        track = replace(track, called=at)
-    if track is not before and (event or not placed.is_misplaced):
-        tracks.write(track, event)
-    return envelope
 
 
 def _retimed(reading: Floats, at: float) -> Floats:

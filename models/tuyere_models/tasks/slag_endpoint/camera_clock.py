@@ -86,6 +86,10 @@ class CameraClock:
     def is_following(self, frame: Frame) -> bool:
         return frame.blow == self.blow and frame.arrival - self.arrival <= MAX_PAUSE
 
+    def is_misplaced(self, time: int) -> bool:
+        """Whether the frame just seen is old, yet no blow lacks it: the clock may have stepped."""
+        return bool(self.strays and self.strays.is_own and self.strays.crowded and time < self.last)
+
     def time_of(self, frame: Frame) -> int:
         """When the frame was taken, as far as is known before the frames after it."""
         due, own = self._due(frame), frame.stamp + self.offset
@@ -137,10 +141,8 @@ class CameraClock:
         if time > self.last and not fell_back:
             return None
         track, shift = Track().add(reading)[0], self._next(frame) - time
-        is_own = self.is_following(frame)
-        return LateFrames(
-            frame.blow, track, frame.arrival, shift, is_own, crowded and time < self.last
-        )
+        is_own, crowded = self.is_following(frame), crowded and time < self.last
+        return LateFrames(frame.blow, track, frame.arrival, shift, is_own, crowded)
 
     def _expected(self, frame: Frame) -> int:
         """The frame's time, if it took as long to arrive as the newest did."""

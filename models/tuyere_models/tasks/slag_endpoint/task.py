@@ -24,12 +24,7 @@ from tuyere_models.tasks.slag_endpoint.evidence import (
     Limits,
     agreeing_frames,
 )
-from tuyere_models.tasks.slag_endpoint.new_blow import (
-    FrameStages,
-    doubted_since,
-    start_after_call,
-    start_without_call,
-)
+from tuyere_models.tasks.slag_endpoint.new_blow import FrameStages
 from tuyere_models.tasks.slag_endpoint.pictures import WHOLE, Region
 from tuyere_models.tasks.slag_endpoint.white_balance import white_balance_shifts
 
@@ -111,8 +106,11 @@ class SlagEndpoint(Task):
         course = self._course(question)
         if isinstance(course, Withheld):
             return course
-        if question.given["called"] and self._has_gone_back(course, question.given):
-            return _withheld("unfamiliar", _FLAME_WENT_BACK, question)
+        if called := question.given["called"]:
+            stages = self._stages(course)
+            is_stray = question.given.get("misplaced") and stages.early[-1]
+            if is_stray or stages.doubted_since(called) is not None:
+                return _withheld("unfamiliar", _FLAME_WENT_BACK, question)
         added = white_balance_shifts(course)
         outputs, says = self._classify(replace(course, features=course.features - added))
         warnings = []
@@ -121,7 +119,12 @@ class SlagEndpoint(Task):
             as_seen, plain = self._classify(course)
             plain &= self._classify(course, alone=True)[1]
             outputs, says = np.where(plain[:, None], as_seen, outputs), says | plain
-            warnings.append(_camera_changed(course.time[tinted][0]))
+            message = Message(
+                "The picture's colours jumped at {}, faster than a flame can change. Check the "
+                "camera's white balance.",
+                iso(int(course.time[tinted][0])),
+            )
+            warnings.append({"code": "camera_changed", "message": message})
         result = self._result(question, course, outputs, says)
         time = np.asarray(question.given["readings"], float)[:, TIME]
         unseen = (np.diff(time) - MAX_STEP).clip(min=0).sum()
@@ -130,7 +133,12 @@ class SlagEndpoint(Task):
             longer = replace(course, blown=course.blown + unseen / MINUTE)
             soonest = self._result(question, longer, outputs, says)["minutes_left"]["low"]
             result["minutes_left"]["low"] = min(result["minutes_left"]["low"], soonest)
-            warnings.append(_frames_missed(unseen))
+            message = Message(
+                "The countdown leaves out {} in which no frame came. The end point may come "
+                "sooner.",
+                duration(unseen),
+            )
+            warnings.append({"code": "frames_missed", "message": message})
         return result | {"warnings": warnings}
 
     def unguarded(self, question: Question) -> Outcome:
@@ -149,7 +157,7 @@ class SlagEndpoint(Task):
         if course.faults[-1]:
             return None
         stages = self._stages(course)
-        return start_without_call(stages) if called is None else start_after_call(stages, called)
+        return stages.start_without_call() if called is None else stages.start_after_call(called)
 
     def _course(self, question: Question) -> BlowFrames | Withheld:
         if not question.given:
@@ -161,12 +169,6 @@ class SlagEndpoint(Task):
         if fault := Fault(course.faults[-1]):
             return _withheld(fault.name.lower(), _FAULT_MESSAGES[fault], question)
         return course
-
-    def _has_gone_back(self, course: BlowFrames, given: Mapping[str, Any]) -> bool:
-        stages = self._stages(course)
-        if given.get("misplaced") and stages.early[-1]:
-            return True
-        return doubted_since(stages, given["called"]) is not None
 
     def _stages(self, course: BlowFrames) -> FrameStages:
         outputs = self.graphs["frame"](course.features[-_MAX_FRAMES:])
@@ -211,8 +213,7 @@ class SlagEndpoint(Task):
     def _minutes_left(
         self, course: BlowFrames, sighted: float, called: bool
     ) -> dict[str, float] | None:
-        countdown = self.settings.countdown
-        if countdown is None:
+        if (countdown := self.settings.countdown) is None:
             return None
         if called:
             return estimate([0.0, 0.0, 0.0])
@@ -229,23 +230,6 @@ def _withheld(code: str, message: Message, question: Question) -> Withheld:
     if not called:
         return reason
     return reason.adding(Message("The end point of blow {} was called at {}.", blow, iso(called)))
-
-
-def _camera_changed(time: float) -> dict[str, str]:
-    message = Message(
-        "The picture's colours jumped at {}, faster than a flame can change. Check the camera's "
-        "white balance.",
-        iso(int(time)),
-    )
-    return {"code": "camera_changed", "message": message}
-
-
-def _frames_missed(unseen: float) -> dict[str, str]:
-    message = Message(
-        "The countdown leaves out {} in which no frame came. The end point may come sooner.",
-        duration(unseen),
-    )
-    return {"code": "frames_missed", "message": message}
 
 
 def _interpolated(table: Floats, knots: list[float], x: float) -> Floats:
