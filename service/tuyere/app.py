@@ -13,6 +13,7 @@ from tuyere.jobs.leases import Leases
 from tuyere.jobs.recorder import Recorder
 from tuyere.jobs.retention import Retention
 from tuyere.jobs.scheduler import Scheduler
+from tuyere.jobs.timer import Timer
 from tuyere.lifecycle.deployment import Deployment
 from tuyere.reports.gauges import Gauges
 from tuyere.storage.cache import open_cache
@@ -64,23 +65,21 @@ class Service:
 
     def _schedule(self) -> Scheduler:
         jobs, recorder = Scheduler(Leases(self.database)), self.recorder
-        jobs.on_every_worker("reconciler", _RECONCILE_SECONDS, self.registry.reconcile, vital=True)
+        load, record = self.registry.reconcile, recorder.record_due
+        jobs.on_every_worker(Timer("reconciler", _RECONCILE_SECONDS, load, vital=True))
         jobs.once_for_each_unit(
-            "recorder", _RECORD_SECONDS, recorder.record_due, recorder.units, vital=True
+            Timer("recorder", _RECORD_SECONDS, record, vital=True), recorder.units
         )
         # Live answers do not depend on the other jobs, and so neither does readiness.
-        load_shadows = partial(self.registry.reconcile, SHADOW)
-        jobs.on_every_worker("shadow reconciler", _RECORD_SECONDS, load_shadows)
+        jobs.on_every_worker(Timer("shadow reconciler", _RECORD_SECONDS, partial(load, SHADOW)))
+        waiting = self.answering.answer_for_shadows
         jobs.once_for_each_unit(
-            "shadow recorder",
-            _RECORD_SECONDS,
-            recorder.record_shadows,
+            Timer("shadow recorder", _RECORD_SECONDS, recorder.record_shadows, at_stop=waiting),
             partial(recorder.units, SHADOW),
-            at_stop=self.answering.answer_for_shadows,
         )
         if self.retention:
-            units = self.plant.units.keys
-            jobs.once_for_each_unit("retention", _THIN_SECONDS, self.retention.thin, units)
+            thin = Timer("retention", _THIN_SECONDS, self.retention.thin)
+            jobs.once_for_each_unit(thin, self.plant.units.keys)
         return jobs
 
     def check_ready(self) -> None:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import cachetools
-from fastapi import Depends, Path, Request
+from fastapi import Depends, HTTPException, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 from fastapi.security.utils import get_authorization_scheme_param
 
 from tuyere.core.clock import Clock
-from tuyere.core.errors import NotFoundError, RoleError, UnknownKeyError
+from tuyere.core.errors import NotFoundError, UnknownKeyError
 from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, KeyStore, Role, digest
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
@@ -90,7 +90,9 @@ class Access:
         request.scope["key_name"] = key.name
         if key.role not in roles:
             needed, own = Joined("{} or {}", *map(Name, roles)), Name(key.role)
-            raise RoleError(Message("this needs the role {}; the key's is {}", needed, own))
+            raise HTTPException(
+                403, Message("this needs the role {}; the key's is {}", needed, own)
+            )
         return key
 
     async def call(self, request: Request, roles: tuple[Role, ...], unit: str) -> Call:

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from tuyere.api.access import Access
 from tuyere.api.middleware.capacity import Capacity
-from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, handle_errors
+from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, REFUSED, as_refusal
 from tuyere.api.middleware.shortcut import Shortcut
 from tuyere.api.middleware.stopping import Stopping
 from tuyere.api.middleware.traffic import Traffic
@@ -65,5 +65,6 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(router, responses=PROBLEMS)
     app.add_middleware(Shortcut)
     app.add_middleware(Traffic, capacity=app.state.capacity)
-    handle_errors(app)
+    for kind in (*REFUSED, Exception):
+        app.add_exception_handler(kind, as_refusal)
     return app

@@ -10,17 +10,18 @@ import re
 from itertools import islice
 from typing import Any, TypeVar
 
-from fastapi import Request, Response
+import orjson
+from fastapi import HTTPException, Request, Response
 from pydantic import BaseModel, RootModel, ValidationError
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
-from tuyere.api.language import JsonReply
 from tuyere.api.middleware.capacity import FREE_BYTES
-from tuyere.core.errors import MediaTypeError, SlowBodyError
+from tuyere.core.language import in_chinese
 from tuyere.ingest.delivery import DATA_LIMITS
 from tuyere_models.core.errors import TooLargeError, invalid
 from tuyere_models.core.json_size import check_json_size
-from tuyere_models.core.messages import Message
+from tuyere_models.core.messages import Message, json_with
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -37,9 +38,11 @@ BODY_SECONDS = 120  # or a sender that stalls would count as an open request for
 async def read_body(request: Request, max_bytes: int) -> bytes:
     headers = dict(request.scope["headers"])
     if headers.get(b"content-type", b"").startswith(b"multipart/"):
-        raise MediaTypeError("send the file itself as the body, as `curl --data-binary @FILE` does")
+        raise HTTPException(
+            415, "send the file itself as the body, as `curl --data-binary @FILE` does"
+        )
     if headers.get(b"content-encoding", b"identity") != b"identity":
-        raise MediaTypeError("send the body uncompressed, without a Content-Encoding")
+        raise HTTPException(415, "send the body uncompressed, without a Content-Encoding")
     parts, size, more = [], 0, True
     _reserve(request, int(headers.get(b"content-length") or 0), max_bytes)
     try:
@@ -52,7 +55,7 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
                 _reserve(request, size := size + len(parts[-1]), max_bytes)
                 more = message.get("more_body", False)
     except TimeoutError:
-        raise SlowBodyError(f"the body did not arrive within {BODY_SECONDS} s") from None
+        raise HTTPException(408, f"the body did not arrive within {BODY_SECONDS} s") from None
     return b"".join(parts)
 
 
@@ -83,8 +86,32 @@ def parse_body(shape: type[Shape], body: bytes) -> Shape:
         raise invalid(error) from None
 
 
-def reply(content: Any) -> Response:
-    return JsonReply(content)
+async def read_json(request: Request, shape: type[Shape], if_empty: bytes = b"") -> Shape:
+    """A small body of that shape."""
+    return parse_body(shape, await read_body(request, SMALL_BYTES) or if_empty)
+
+
+def wants_chinese(scope: Scope) -> bool:
+    for name, value in scope["headers"]:
+        if name == b"accept-language" and value[:2].lower() == b"zh":
+            return True
+    return False
+
+
+class JsonReply(Response):
+    """It is written in English at once, and again when it is sent to a reader of Chinese."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        self._content = content
+        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if wants_chinese(scope):
+            self.body = json_with(self._content, in_chinese)
+            self.headers["content-length"] = str(len(self.body))
+        await super().__call__(scope, receive, send)
 
 
 def body_docs(

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from tuyere.cli import database, demo, exporting, importing, keys, models, serve, simulate, train
+from tuyere.cli import database, keys, models, serve, simulate, train
 from tuyere.storage.database import DatabaseError
 from tuyere_models.core.errors import InputError, invalid
 
@@ -22,10 +22,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
+app.command()(serve.demo)
 app.command()(serve.serve)
-app.command("import")(importing.import_file)
-app.command()(exporting.export)
+app.command("import")(database.import_file)
+app.command()(database.export)
 app.command()(train.train)
 app.command()(database.migrate)
 app.command()(database.backup)

@@ -1,4 +1,4 @@
-"""tuyere serve"""
+"""tuyere serve and demo"""
 
 import os
 import socket
@@ -66,3 +66,11 @@ def serve(
             timeout_worker_healthcheck=60,
             **SERVER_OPTIONS,
         )
+
+
+def demo(port: Port = 8000) -> None:
+    """Serve simulated units with trained models. Nothing is kept, and no setting is read."""
+    from tuyere.demo.server import serve_demo
+
+    check_port(LOOPBACK, port)
+    serve_demo(LOOPBACK, port)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tuyere.cli.terminal import UnitName, print_table, progress_bar, span_of
+from tuyere.core.settings import Settings
 from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.times import parse_time
 from tuyere_training.tasks import TASK_NAMES
 
 if TYPE_CHECKING:
@@ -32,8 +34,6 @@ def train(
     ] = None,
 ) -> None:
     """Train a model from exported files, and write a bundle. Needs no running service."""
-    from tuyere.core.settings import Settings
-    from tuyere_models.core.times import parse_time
     from tuyere_models.files.source import Reading
     from tuyere_models.plant.file import load_plant
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from tuyere.api.bodies import reply
+from tuyere.api.bodies import JsonReply
 from tuyere.core.language import catalogue
 from tuyere_models.plant.file import Plant
 
@@ -39,7 +39,7 @@ def add_console(app: FastAPI, plant: Plant, is_demo: bool) -> None:
 
     @router.get("/console/zh.json")
     async def console_words() -> Response:
-        words = reply(catalogue())
+        words = JsonReply(catalogue())
         words.headers.update(_HEADERS)
         return words
 

@@ -15,21 +15,5 @@ class UnknownKeyError(InputError):
     """No API key was sent, or it is unknown or revoked."""
 
 
-class RoleError(InputError):
-    """The key's role does not allow it."""
-
-
-class MediaTypeError(InputError):
-    """The body is in a form that is not accepted."""
-
-
-class BusyError(InputError):
-    """The worker has too much to do just now."""
-
-
-class SlowBodyError(InputError):
-    """The body did not arrive in time."""
-
-
 class NotReadyError(InputError):
     """The database or a job is not working, or the worker is stopping."""

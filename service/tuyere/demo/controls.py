@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from fastapi import APIRouter, Depends, Request
 
 from tuyere.api.access import ANY_KEY, KeyWithRole
-from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body
+from tuyere.api.bodies import body_docs, read_json
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import Body
 from tuyere.storage.keys import Role
@@ -81,13 +81,13 @@ def routes(controls: Controls) -> APIRouter:
     @router.put("/speed", dependencies=operators, openapi_extra=body_docs(SpeedIn, {"speed": 60}))
     async def put_speed(request: Request) -> DemoOut:
         """It falls back to 1 after two simulated days."""
-        controls.set_speed(parse_body(SpeedIn, await read_body(request, SMALL_BYTES)).speed)
+        controls.set_speed((await read_json(request, SpeedIn)).speed)
         return await get_demo()
 
     @router.post("/troubles", dependencies=operators, openapi_extra=body_docs(TroubleIn))
     async def post_trouble(request: Request) -> DemoOut:
         """It also speeds time up to 60, if it was slower."""
-        controls.bring_on(parse_body(TroubleIn, await read_body(request, SMALL_BYTES)).trouble)
+        controls.bring_on((await read_json(request, TroubleIn)).trouble)
         return await get_demo()
 
     return router

@@ -12,7 +12,6 @@ from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.demo.controls import Controls
 from tuyere.demo.converter import DemoConverter
 from tuyere.demo.eaf import DemoEaf
-from tuyere.demo.unit import DemoUnit
 from tuyere.jobs.recorder import GRACE
 from tuyere.storage.keys import Role
 from tuyere.storage.ledger import TOO_LATE
@@ -39,8 +38,7 @@ class DemoPlant:
             base_url=f"{url}/v1/units", headers=headers, trust_env=False, timeout=60
         )
         self._furnace = DemoFurnace(self._send, controls.now)
-        others = (each(self._send, controls.now) for each in (DemoEaf, DemoConverter))
-        self._units: list[DemoUnit] = [self._furnace, *others]
+        self._others = DemoEaf(self._send, controls.now), DemoConverter(self._send, controls.now)
 
     def run(self) -> None:
         try:
@@ -84,7 +82,7 @@ class DemoPlant:
             controls.ends[trouble] = controls.now + self._furnace.bring_on(trouble)
             controls.asked.popleft()
         before, after = controls.now, controls.next_time()
-        for unit in self._units:
+        for unit in (self._furnace, *self._others):
             unit.catch_up(after)
         controls.now = after
         if controls.speed > 1:

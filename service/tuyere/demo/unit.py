@@ -1,7 +1,11 @@
-"""What the demo's units have in common."""
+"""What the demo's units have in common.
+
+Each has `catch_up(now)`, which runs it until then and posts what happened. The first call brings a
+day or more. A unit reads no clock, so that time can be driven.
+"""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import orjson
 import pandas as pd
@@ -10,13 +14,6 @@ import pandas as pd
 Send: TypeAlias = Callable[..., Any]
 # The reference models' own units are run on days that they have not seen.
 OTHER_DAYS_SEED = 1001
-
-
-class DemoUnit(Protocol):
-    """A simulated unit with its control system. It reads no clock, so that time can be driven."""
-
-    def catch_up(self, now: int) -> None:
-        """Run until `now`, and post what happened. The first call brings a day or more."""
 
 
 def post_samples(send: Send, unit: str, table: pd.DataFrame) -> None:

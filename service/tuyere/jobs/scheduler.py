@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeAlias
 
 from tuyere.core.errors import NotReadyError
@@ -17,14 +18,11 @@ _STALLED_SECONDS = 30
 
 
 class Scheduler:
-    """A worker is ready only while its `vital` jobs succeed."""
-
     def __init__(self, leases: Leases) -> None:
         self.timers: dict[str, Timer] = {}
         self._leases = leases
-        self._vital: list[Timer] = []
         self._offers: list[Callable[[], set[Lease]]] = []  # one for each leased job
-        self.on_every_worker(
+        self.timers["lease keeper"] = Timer(
             "lease keeper",
             _LEASE_CHECK_SECONDS,
             lambda: leases.update({lease for offer in self._offers for lease in offer()}),
@@ -32,53 +30,37 @@ class Scheduler:
             at_stop=lambda: leases.update(set()),
         )
 
-    def on_every_worker(
-        self,
-        name: str,
-        seconds: float,
-        work: Callable[[], object],
-        vital: bool = False,
-        at_stop: Callable[[], object] | None = None,
-    ) -> None:
-        self.timers[name] = Timer(name, seconds, work, at_stop)
-        if vital:
-            self._vital.append(self.timers[name])
+    def on_every_worker(self, timer: Timer) -> None:
+        self.timers[timer.name] = timer
 
-    def once_for_each_unit(
-        self,
-        name: str,
-        seconds: float,
-        work: Callable[[IsMine], object],
-        units: Callable[[], Iterable[str]],
-        vital: bool = False,
-        at_stop: Callable[[], object] | None = None,
-    ) -> None:
-        """`units` are those that this worker could serve. `work` asks before each piece of work.
+    def once_for_each_unit(self, timer: Timer, units: Callable[[], Iterable[str]]) -> None:
+        """`units` are those that this worker could serve. The timer's work is given an `IsMine`.
 
-        A job that is stuck gives up its leases, so that the other workers do its work.
+        It asks that before each piece of work. A job that is stuck gives up its leases, so that
+        the other workers do its work.
         """
         active = time.monotonic()
 
         def is_mine(unit: str) -> bool:
             nonlocal active
             active = time.monotonic()
-            return self._leases.holds(Lease(name, unit))
+            return self._leases.holds(Lease(timer.name, unit))
 
         def run() -> None:
             nonlocal active
             active = time.monotonic()
-            work(is_mine)
+            timer.work(is_mine)
 
         def offer() -> set[Lease]:
-            is_stuck = time.monotonic() - active > seconds + _STALLED_SECONDS
-            return set() if is_stuck else {Lease(name, unit) for unit in units()}
+            is_stuck = time.monotonic() - active > timer.seconds + _STALLED_SECONDS
+            return set() if is_stuck else {Lease(timer.name, unit) for unit in units()}
 
         self._offers.append(offer)
-        self.on_every_worker(name, seconds, run, vital, at_stop)
+        self.on_every_worker(replace(timer, work=run))
 
     def check_ready(self) -> None:
-        for timer in self._vital:
-            if not timer.has_succeeded(_STALLED_SECONDS):
+        for timer in self.timers.values():
+            if timer.vital and not timer.has_succeeded(_STALLED_SECONDS):
                 raise NotReadyError(f"the {timer.name} is not working")
 
     @contextmanager

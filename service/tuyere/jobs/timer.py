@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import structlog
 
@@ -11,17 +12,17 @@ log = structlog.get_logger()
 _STOP_SECONDS = 5  # work that is stuck must not keep the process alive
 
 
+@dataclass
 class Timer:
-    def __init__(
-        self,
-        name: str,
-        seconds: float,
-        work: Callable[[], object],
-        at_stop: Callable[[], object] | None = None,
-    ) -> None:
-        self.name, self._seconds, self._work, self._at_stop = name, seconds, work, at_stop
+    name: str
+    seconds: float
+    work: Callable[..., object]
+    vital: bool = False  # a worker is ready only while these succeed
+    at_stop: Callable[[], object] | None = None
+
+    def __post_init__(self) -> None:
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._repeat, name=name, daemon=True)
+        self._thread = threading.Thread(target=self._repeat, name=self.name, daemon=True)
         self._succeeded, self._failing = time.monotonic(), False
 
     def start(self) -> None:
@@ -36,10 +37,10 @@ class Timer:
         return self._thread.is_alive() and time.monotonic() - self._succeeded < within_seconds
 
     def _repeat(self) -> None:
-        while not self._stopping.wait(self._seconds):
-            self._run(self._work)
-        if self._at_stop:
-            self._run(self._at_stop)
+        while not self._stopping.wait(self.seconds):
+            self._run(self.work)
+        if self.at_stop:
+            self._run(self.at_stop)
 
     def _run(self, work: Callable[[], object]) -> None:
         try:

@@ -155,7 +155,7 @@ class Deployment:
     ) -> None:
         """No objection applies to a shadow, since no operator sees its answers."""
         model = self._checked(slot, self._registry.load(slot, version))
-        self._store.shadow(slot, model.version, who, note, expected)
+        self._store.promote(slot.shadow, model.version, who, note, expected=expected)
         self._registry.reconcile(SHADOW)
 
     def withdraw(self, slot: Slot, who: str, note: str | None, expected: str | None) -> str | None:

@@ -34,7 +34,7 @@ def is_regular(unit: Unit, signal: str) -> bool:
 
 def latest_times(stored: UnitHistory) -> dict[str, Sequence[int]]:
     """The last few sample times of each tag that has any."""
-    return dict(stored.samples.last_times(stored.name, stored.unit.tags, _LOOKED_AT))
+    return stored.samples.last_times(stored.name, stored.unit.tags, _LOOKED_AT)
 
 
 class _Feed(NamedTuple):

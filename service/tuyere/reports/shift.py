@@ -1,5 +1,6 @@
-"""The shift report. It is made of sections, to which each task may add its own."""
+"""The shift report, as JSON or CSV. It is made of sections, to which each task may add its own."""
 
+import io
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +9,17 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
+from tuyere.core.spreadsheets import ENCODING, write_rows
 from tuyere.storage.samples import MAX_READ
 from tuyere.storage.unit_history import UnitHistory
+from tuyere_models.core.messages import Message
 from tuyere_models.core.times import HOUR, SECOND, iso, milliseconds
 from tuyere_models.data.history import History
+from tuyere_models.files.columns import text_cell
 from tuyere_models.plant.unit import Unit
 
 LEAD = 6 * HOUR  # of history before the shift, which shows each signal's usual interval
+HEADINGS = ("Shift report", "Unit", "From", "To", "Time zone", "Shift", "Counted up to", "Data")
 
 Rows: TypeAlias = Iterator[Sequence[Any]]
 
@@ -86,3 +91,26 @@ def shift_report(planned: Shift, now: int, sections: Iterable[Section]) -> dict[
         "until": iso(max(min(end, now), start)),
         "complete": end <= now,
     } | {section.name: section.read(so_far) for section in sections}
+
+
+def report_csv(
+    report: dict[str, Any], sections: Iterable[Section], unit: Unit, say: Callable[[str], str]
+) -> bytes:
+    """The tables one below the other, in the unit's local time."""
+    sheet = Sheet(unit.zone, say)
+    tables = [(each.headings, each.rows(report[each.name], sheet)) for each in sections]
+    rows: list[Sequence[Any]] = []
+    for ids, table in [(HEADINGS, [_first_row(report, sheet)]), *tables]:
+        title, *headings = map(say, map(Message, ids))
+        rows += [[title], headings, *table, []]
+    file = io.StringIO()
+    write_rows(file, ([text_cell(c) if isinstance(c, str) else c for c in r] for r in rows), unit)
+    return file.getvalue().encode(ENCODING)
+
+
+def _first_row(report: dict[str, Any], sheet: Sheet) -> Sequence[Any]:
+    span = sheet.time(report["from"]), sheet.time(report["to"]), report["timezone"]
+    begun = Message("not begun") if report["until"] == report["from"] else Message("in progress")
+    state = sheet.say(Message("complete") if report["complete"] else begun)
+    data = Message("simulated") if report["simulated"] else Message("plant")
+    return report["unit"], *span, state, sheet.time(report["until"]), sheet.say(data)

@@ -16,6 +16,7 @@ from sqlalchemy import (
     URL,
     Connection,
     Executable,
+    Row,
     Table,
     bindparam,
     create_engine,
@@ -100,6 +101,10 @@ class Database:
                 self._postgresql.begin(connection, "REPEATABLE READ", unlimited)
             yield connection
 
+    def rows(self, query: Executable, **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
+        with self.reading() as connection:
+            return connection.execute(query, values).all()
+
     @contextmanager
     def writing(self, unlimited: bool = False) -> Iterator[Connection]:
         """Committed durably if the block ends without an error. Its limits are as in `reading`."""
@@ -134,8 +139,7 @@ class Database:
 
     def check_ready(self) -> None:
         """Raises unless the database answers and takes writes."""
-        with self.reading() as connection:
-            connection.execute(select(1))
+        self.rows(select(1))
         if fault := self.write_health.fault():
             raise NotReadyError(fault)
 

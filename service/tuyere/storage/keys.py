@@ -74,6 +74,5 @@ class KeyStore:
 
     def _matching(self, **columns: str | None) -> list[Key]:
         query = select(api_keys).filter_by(**columns).order_by(api_keys.c.created)
-        with self._database.reading() as connection:
-            rows = connection.execute(query)
-            return [Key(row.name, Role(row.role), row.created, row.revoked) for row in rows]
+        rows = self._database.rows(query)
+        return [Key(row.name, Role(row.role), row.created, row.revoked) for row in rows]

@@ -41,8 +41,7 @@ class LeaseStore:
 
     def renewals(self) -> dict[str, int]:
         """When each living worker last renewed. While this stays the same, so do the leases."""
-        with self._database.reading() as connection:
-            return dict(connection.execute(self._renewals).all())
+        return {row.name: row.renewed for row in self._database.rows(self._renewals)}
 
     def snapshot(self) -> Snapshot:
         with self._database.reading() as connection:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Row, Select, bindparam, func, select
+from sqlalchemy import Row, Select, bindparam, func, select
 
 from tuyere.storage.database import Database, Transaction, insert_new
 from tuyere.storage.models import Slot
@@ -17,6 +17,7 @@ from tuyere_models.scoring.entry import Entry
 
 # A step is recorded within this time or never. Later, the answer would use data from after it.
 TOO_LATE = 5 * MINUTE
+# The answer that an entry would supersede, and the highest number so far.
 _STANDING = (
     select(ledger.c.answer, func.max(ledger.c.number).over())
     .filter_by(**{name: bindparam(name) for name in (*Slot._fields, "subject")})
@@ -46,7 +47,8 @@ class Ledger:
         row = slot._asdict() | vars(entry) | {"digest": "", "answer": answer, "basis": basis}
         with nullcontext(transaction) if transaction else self._database.writing() as writing:
             if entry.subject is not None:
-                standing, number = _standing(writing, slot, entry, within)
+                near = row | {"start": entry.at - within, "end": entry.at + within}
+                standing, number = writing.execute(_STANDING, near).first() or (None, 0)
                 if standing == answer:
                     return False
                 # Two workers that enter one answer together get one digest, and so one row.
@@ -56,35 +58,22 @@ class Ledger:
             return insert_new(writing, ledger, [row])
 
     def has_step(self, slot: Slot, at: int) -> bool:
-        with self._database.reading() as connection:
-            return connection.scalar(_STEP, slot._asdict() | {"at": at}) is not None
+        return bool(self._database.rows(_STEP, **slot._asdict(), at=at))
 
     def newest(self, slot: Slot) -> int | None:
-        with self._database.reading() as connection:
-            at: int | None = connection.scalar(
-                select(func.max(ledger.c.at)).filter_by(**slot._asdict())
-            )
+        query = select(func.max(ledger.c.at)).filter_by(**slot._asdict())
+        at: int | None = self._database.rows(query)[0][0]
         return at
 
     def entries(self, slot: Slot, start: int, end: int, limit: int) -> list[Entry]:
         """The first `limit` entries from `start` to `end`."""
-        with self._database.reading() as connection:
-            return list(map(_entry, connection.execute(_between(slot, start, end).limit(limit))))
+        return list(map(_entry, self._database.rows(_between(slot, start, end).limit(limit))))
 
     def each(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
         """All entries of the span, a few in memory at a time. Do not use SQL while reading them."""
         query = _between(slot, start, end).execution_options(yield_per=200)
         with self._database.reading() as connection:
             yield from map(_entry, connection.execute(query))
-
-
-def _standing(
-    connection: Connection, slot: Slot, entry: Entry, near: int
-) -> tuple[str | None, int]:
-    """The answer that the entry would supersede, and the highest number so far."""
-    asked = {"subject": entry.subject, "start": entry.at - near, "end": entry.at + near}
-    answer, number = connection.execute(_STANDING, slot._asdict() | asked).first() or (None, 0)
-    return answer, number
 
 
 def _between(slot: Slot, start: int, end: int) -> Select[*tuple[Any, ...]]:

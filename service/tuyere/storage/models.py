@@ -107,16 +107,11 @@ class ModelStore:
         overrode: str | None = None,
         expected: str | None = None,
     ) -> None:
-        with self._changing(slot, expected) as (connection, live):
-            if live != version:
-                _want(connection, slot, Change("promote", version, who, now(), note, overrode))
-
-    def shadow(
-        self, slot: Slot, version: str, who: str, note: str | None, expected: str | None
-    ) -> None:
-        with self._changing(slot.shadow, expected) as (connection, shadow):
-            if shadow != version:
-                _want(connection, slot.shadow, Change("shadow", version, who, now(), note))
+        """Put the version in the slot's role: make it live, or the shadow."""
+        action: Action = "shadow" if slot.role == SHADOW else "promote"
+        with self._changing(slot, expected) as (connection, present):
+            if present != version:
+                _want(connection, slot, Change(action, version, who, now(), note, overrode))
 
     def withdraw(self, slot: Slot, who: str, note: str | None, expected: str | None) -> str | None:
         """Leave the slot's role without a version. Returns the one that it had."""
@@ -147,19 +142,16 @@ class ModelStore:
             yield connection, in_place(slot, _changes(connection, slot), expected)
 
     def wanted(self, role: str) -> dict[Slot, str]:
-        with self._database.reading() as connection:
-            rows = connection.execute(select(wanted_models).filter_by(role=role))
-            return {Slot(row.unit, row.task, row.role): row.version for row in rows}
+        rows = self._database.rows(select(wanted_models).filter_by(role=role))
+        return {Slot(row.unit, row.task, row.role): row.version for row in rows}
 
     def ever_withdrawn(self) -> set[Slot]:
         query = select(model_changes.c.unit, model_changes.c.task).filter_by(action="withdraw")
-        with self._database.reading() as connection:
-            return {Slot(row.unit, row.task) for row in connection.execute(query)}
+        return {Slot(row.unit, row.task) for row in self._database.rows(query)}
 
     def changes_so_far(self) -> int:
         """The number of changes. While it stays the same, so do the wanted versions."""
-        with self._database.reading() as connection:
-            return connection.execute(_CHANGES_SO_FAR).scalar_one()
+        return int(self._database.rows(_CHANGES_SO_FAR)[0][0])
 
     def changes(self, slot: Slot) -> list[Change]:
         with self._database.reading() as connection:
@@ -167,26 +159,20 @@ class ModelStore:
 
     def manifests(self, versions: Iterable[str]) -> dict[str, Manifest]:
         query = select(bundles.c.version, bundles.c.manifest).where(bundles.c.version.in_(versions))
-        with self._database.reading() as connection:
-            rows = connection.execute(query)
-            return {row.version: Manifest.model_validate_json(row.manifest) for row in rows}
+        rows = self._database.rows(query)
+        return {row.version: Manifest.model_validate_json(row.manifest) for row in rows}
 
     def require(self, slot: Slot, version: str) -> None:
         """Raises unless the version was uploaded for this unit and task."""
-        with self._database.reading() as connection:
-            _require(connection, slot, version)
+        if all(change.version != version for change in self.changes(slot)):
+            why = f"{slot.unit} has no {slot.task} version {quoted(version)}"
+            raise NotFoundError(why, "version")
 
     def content(self, slot: Slot, version: str) -> bytes:
         """A bundle that was uploaded for this unit and task."""
-        with self._database.reading() as connection:
-            _require(connection, slot, version)
-            query = select(bundles.c.content).where(bundles.c.version == version)
-            return bytes(connection.execute(query).scalar_one())
-
-
-def _require(connection: Connection, slot: Slot, version: str) -> None:
-    if all(change.version != version for change in _changes(connection, slot)):
-        raise NotFoundError(f"{slot.unit} has no {slot.task} version {quoted(version)}", "version")
+        self.require(slot, version)
+        [row] = self._database.rows(select(bundles.c.content).filter_by(version=version))
+        return bytes(row.content)
 
 
 def _changes(connection: Connection, slot: Slot) -> list[Change]:

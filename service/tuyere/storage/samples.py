@@ -108,26 +108,22 @@ class SampleStore:
         return between(by_tag, start, end, held)
 
     def tags(self, unit: str) -> set[str]:
-        with self._database.reading() as connection:
-            return set(connection.scalars(select(tags.c.name).where(tags.c.unit == unit)))
+        return {row.name for row in self._database.rows(select(tags.c.name).filter_by(unit=unit))}
 
     def newest(self, unit: str) -> int | None:
         """The time of the unit's newest sample."""
         own = select(func.max(samples.c.time)).where(samples.c.tag == tags.c.id).scalar_subquery()
-        with self._database.reading() as connection:
-            times = connection.scalars(select(own).select_from(tags).where(tags.c.unit == unit))
-            return max(filter(None, times), default=None)
+        rows = self._database.rows(select(own).select_from(tags).where(tags.c.unit == unit))
+        return max((time for [time] in rows if time), default=None)
 
-    def last_times(
-        self, unit: str, names: Collection[str], limit: int
-    ) -> list[tuple[str, Sequence[int]]]:
+    def last_times(self, unit: str, names: Collection[str], limit: int) -> dict[str, Sequence[int]]:
         """Each of the tags that has samples, and the times of its last ones in ascending order."""
         with self._database.reading() as connection:
             found = {
                 name: connection.scalars(_LAST_TIMES, {"tag": id_, "limit": limit}).all()
                 for name, id_ in tag_ids(connection, unit, names).items()
             }
-        return [(name, times[::-1]) for name, times in found.items() if times]
+        return {name: times[::-1] for name, times in found.items() if times}
 
     def _hours(
         self,

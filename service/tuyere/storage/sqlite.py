@@ -19,12 +19,11 @@ def prepare(connection: sqlite3.Connection, _: object) -> None:
     for _attempt in range(50):
         try:
             connection.execute("PRAGMA journal_mode = WAL")
+            return
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             time.sleep(0.05)
-        else:
-            return
 
 
 def lock(connection: Connection, polling: threading.Lock) -> None:

@@ -24,8 +24,7 @@ def _unthinned(unit: str, step: int) -> ColumnElement[bool]:
 def unthinned_hours(database: Database, unit: str, before: int, step: int, limit: int) -> list[int]:
     """The oldest first."""
     query = select(hours.c.hour).where(_unthinned(unit, step), hours.c.hour < before)
-    with database.reading() as connection:
-        return list(connection.scalars(query.order_by(hours.c.hour).limit(limit)))
+    return [row.hour for row in database.rows(query.order_by(hours.c.hour).limit(limit))]
 
 
 def thin_hour(

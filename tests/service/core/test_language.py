@@ -12,7 +12,7 @@ from tests.bundles import deploy, reference
 from tests.plants import PLANT_FOR_REFERENCE, T0
 from tuyere.api.routes.reports import SECTIONS
 from tuyere.core.language import in_chinese
-from tuyere.reports.sheet import HEADINGS
+from tuyere.reports.shift import HEADINGS
 from tuyere.storage.models import Slot
 from tuyere_models.core.messages import Message, Name, name_list, sentences
 from tuyere_models.core.times import HOUR, MINUTE, duration, iso

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuyere.jobs.assignment import assign
+from tuyere.jobs.leases import assign
 from tuyere.storage.leases import Lease, Snapshot
 
 

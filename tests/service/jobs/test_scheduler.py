@@ -19,7 +19,7 @@ def test_a_job_that_is_stuck_gives_its_units_to_another_worker(tmp_path, monkeyp
                 released.wait()
 
         scheduler = module.Scheduler(Leases(database))
-        scheduler.once_for_each_unit("job", 0.02, work, lambda: ["bf1"])
+        scheduler.once_for_each_unit(module.Timer("job", 0.02, work), lambda: ["bf1"])
         return scheduler.running()
 
     with worker("first"):

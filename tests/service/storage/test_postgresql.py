@@ -16,7 +16,7 @@ from tests.bundles import deploy
 from tests.forks import Site
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import eventually, require
-from tuyere.cli.exporting import export
+from tuyere.cli.database import export
 from tuyere.core.settings import Settings
 from tuyere.reports import exporting
 from tuyere.storage import database as storage

@@ -1,8 +1,8 @@
 """Limits a worker's open requests and their bodies' total size. More are refused, not queued."""
 
+from fastapi import HTTPException
 from starlette.types import Scope
 
-from tuyere.core.errors import BusyError
 from tuyere_models.core.messages import Message
 
 BUSY = Message("the service is busy; send the request again")
@@ -32,8 +32,8 @@ class Capacity:
         more = size - state.get(_HELD, 0)
         if more > 0:
             if self._bytes + more > MAX_BODY_BYTES:
-                raise BusyError(
-                    "the service has too many large bodies in hand; send this one again"
+                raise HTTPException(
+                    429, "the service has too many large bodies in hand; send this one again"
                 )
             self._bytes += more
             state[_HELD] = size

@@ -8,14 +8,14 @@ from http import HTTPStatus
 from typing import Any
 
 import structlog
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
-from tuyere.api.language import wants_chinese
+from tuyere.api.bodies import wants_chinese
 from tuyere.core import errors
 from tuyere.core.language import in_chinese
 from tuyere.storage.database import UNAVAILABLE
@@ -29,13 +29,9 @@ MEDIA_TYPE = "application/problem+json"
 REFUSED = (InputError, RequestValidationError, HTTPException, ClientDisconnect, *UNAVAILABLE)
 _STATUS = {
     errors.UnknownKeyError: 401,
-    errors.RoleError: 403,
     errors.NotFoundError: 404,
-    errors.SlowBodyError: 408,
     errors.ConflictError: 409,
     TooLargeError: 413,
-    errors.MediaTypeError: 415,
-    errors.BusyError: 429,
     errors.NotReadyError: 503,
 }
 _HEADERS = {
@@ -106,8 +102,3 @@ async def as_refusal(request: Request, error: Exception) -> Response:
             detail = Message("the database is not available; send the request again")
             return refusal(scope, 503, detail)
     return refusal(scope, 500, "this is a fault of Tuyere's; the service's log has the details")
-
-
-def handle_errors(app: FastAPI) -> None:
-    for kind in (*REFUSED, Exception):
-        app.add_exception_handler(kind, as_refusal)

@@ -10,12 +10,12 @@ from tuyere.api import parts
 from tuyere.api.access import Call, Ingest, Writer
 from tuyere.api.bodies import (
     DATA_BYTES,
-    SMALL_BYTES,
+    JsonReply,
     body_docs,
     is_json,
     parse_body,
     read_body,
-    reply,
+    read_json,
 )
 from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas import examples
@@ -64,7 +64,7 @@ async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> 
         sent = parse_body(SamplesIn, body)
         return delivery.samples(sent.time, sent.values, sent.quality or {})
 
-    return reply(await run_in_threadpool(deliver))
+    return JsonReply(await run_in_threadpool(deliver))
 
 
 @router.post(
@@ -83,7 +83,7 @@ async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Re
             return delivery.file_of_heats(body)
         return delivery.heats(parse_body(HeatsIn, body).root)
 
-    return reply(await run_in_threadpool(deliver))
+    return JsonReply(await run_in_threadpool(deliver))
 
 
 @router.post(
@@ -95,9 +95,9 @@ async def post_matrix(call: Writer, intake: parts.Intake, request: Request) -> R
     Another matrix for the same time corrects the first, which stays on record.
     """
     call.require(call.unit.has_matrices, "charging matrix")
-    sent = parse_body(ChargedIn, await read_body(request, SMALL_BYTES))
+    sent = await read_json(request, ChargedIn)
     time, delivery = call.time(sent.time, "time"), _delivery(call, intake)
-    return reply(await run_in_threadpool(delivery.matrix, time, sent.matrix.matrix()))
+    return JsonReply(await run_in_threadpool(delivery.matrix, time, sent.matrix.matrix()))
 
 
 def _delivery(call: Call, intake: Intake) -> Delivery:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Call, Engineer
-from tuyere.api.bodies import BUNDLE_BYTES, SMALL_BYTES, body_docs, parse_body, read_body, reply
+from tuyere.api.bodies import BUNDLE_BYTES, JsonReply, body_docs, read_body, read_json
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import ModelName, Reply
 from tuyere.api.schemas.requests import Body, TaskName, Text
@@ -66,10 +66,7 @@ def _change(shape: type[Shape]) -> Any:
     async def read(
         call: Engineer, task: TaskName, request: Request, expected: Expected = None
     ) -> Change[Shape]:
-        slot, sent = (
-            call.slot(task),
-            parse_body(shape, await read_body(request, SMALL_BYTES) or b"{}"),
-        )
+        slot, sent = call.slot(task), await read_json(request, shape, if_empty=b"{}")
         given = [sent.expected] * ("expected" in sent.model_fields_set)
         given += [expected] * (expected is not None)
         if len(versions := {each or NO_VERSION for each in given}) > 1:  # null or empty is none
@@ -131,7 +128,7 @@ def list_versions(call: Anyone, models: parts.Models, task: TaskName) -> Respons
     changes = models.changes(slot := call.slot(task))
     uploads = [change.version for change in changes if change.action == "upload"]
     manifests = models.manifests(uploads)
-    return reply(
+    return JsonReply(
         {
             "live": in_place(slot, changes),
             "shadow": in_place(slot.shadow, changes),

@@ -9,13 +9,11 @@ from pydantic import Field, create_model
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import reply
-from tuyere.api.language import wants_chinese
+from tuyere.api.bodies import JsonReply, wants_chinese
 from tuyere.api.routes import tasks
 from tuyere.api.schemas.replies import Reply
 from tuyere.core.language import in_chinese
-from tuyere.reports.sheet import report_csv
-from tuyere.reports.shift import Shift, sections_of, shift_around, shift_report
+from tuyere.reports.shift import Shift, report_csv, sections_of, shift_around, shift_report
 from tuyere.reports.signals import CASTS, GAPS, LEVELS
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import SECOND
@@ -100,7 +98,7 @@ def get_shift_report(
     sections = sections_of(call.unit, SECTIONS)
     report = shift_report(Shift(stored, first, last), call.now(), sections)
     if format == "json" or not (format or "text/csv" in request.headers.get("accept", "")):
-        return reply(report)
+        return JsonReply(report)
     say = in_chinese if wants_chinese(request.scope) else str
     content = report_csv(report, sections, call.unit, say)
     local = datetime.fromtimestamp(first // SECOND, call.unit.zone)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import reply
+from tuyere.api.bodies import JsonReply
 from tuyere.api.schemas.replies import ModelName, Reply
 from tuyere.api.schemas.requests import At
 from tuyere.lifecycle.scorecard import task_scorecard
@@ -95,4 +95,4 @@ def get_scorecard(
     first, last = call.span(start, to, USUAL_DAYS * DAY, MAX_DAYS)
     names = tasks_of(call.unit.kind) if task is None else [call.slot(task).task]
     tasks = {each: task_scorecard(history, each, first, last, call.now()) for each in names}
-    return reply({"unit": call.name, "from": iso(first), "to": iso(last), "tasks": tasks})
+    return JsonReply({"unit": call.name, "from": iso(first), "to": iso(last), "tasks": tasks})

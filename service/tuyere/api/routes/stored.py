@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import reply
+from tuyere.api.bodies import JsonReply
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At, From, TaskName
 from tuyere.storage.samples import MAX_READ
@@ -56,7 +56,7 @@ def get_ledger(
         }
         for e in entries
     ]
-    return reply({"entries": rows})
+    return JsonReply({"entries": rows})
 
 
 class SamplesOut(Reply):
@@ -86,7 +86,7 @@ def get_samples(
         time, values = _as_sampled(history, first)
     else:
         time, values = _in_steps(history, first, min(last, call.now() + CLOCK_TOLERANCE), step)
-    return reply({"time": iso_each(time), "values": values})
+    return JsonReply({"time": iso_each(time), "values": values})
 
 
 def _as_sampled(history: History, first: int) -> tuple[Times, dict[str, Floats]]:

@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Call
-from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, body_docs, parse_body, read_body, reply
+from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, JsonReply, body_docs, parse_body, read_body
 from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At, WindowIn
@@ -39,7 +39,7 @@ def add_answer_routes(
     """Adds GET /TASK, which answers from stored samples, and POST /TASK, from a posted window."""
 
     async def get(call: Anyone, answering: parts.Answering, at: At = None) -> Response:
-        return reply(await answering.ask_stored(call.slot(task), call.time_if_given(at, "at")))
+        return JsonReply(await answering.ask_stored(call.slot(task), call.time_if_given(at, "at")))
 
     async def post(
         call: Anyone, answering: parts.Answering, request: Request, at: At = None
@@ -48,14 +48,14 @@ def add_answer_routes(
         # A quick task answers in less time than it takes to go to another thread and back.
         posted = answering.is_quick(slot) and _read_quickly(call, body, content, at)
         if posted and (envelope := await answering.ask_window(slot, posted)):
-            return reply(envelope)
+            return JsonReply(envelope)
 
         def alone() -> Envelope:
             sent = parse_body(body, content)
             window = sent.window.samples(call.unit) if sent.window else None
             return answering.answer(slot, *_posted(call, sent, window, at))
 
-        return reply(await run_in_threadpool(alone))
+        return JsonReply(await run_in_threadpool(alone))
 
     def add(route: Callable[..., Awaitable[Response]], **docs: Any) -> None:
         method = route.__name__.upper()

@@ -2,26 +2,20 @@
 
 from collections.abc import Callable
 from importlib.metadata import version as release
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
 
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY
-from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
+from tuyere.api.bodies import JsonReply, body_docs, read_body, read_json
 from tuyere.api.middleware.shortcut import shortcut
+from tuyere.api.schemas.replies import Reply
 from tuyere.api.v2 import catalogue
 from tuyere.api.v2.catalogue import Served
 from tuyere.api.v2.running import run
-from tuyere.api.v2.shapes import (
-    IndexEntry,
-    IndexIn,
-    InferenceOut,
-    ModelMetadata,
-    ModelReady,
-    ServerMetadata,
-)
 from tuyere.api.v2.tensors import (
     HEADER_LENGTH,
     InferenceIn,
@@ -46,21 +40,63 @@ INFERENCE_BYTES = 8 << 20
 _INLINE_BYTES = 96 << 10
 _KEYED = [ANY_KEY]
 _BINARY: dict[str, Any] = {"application/octet-stream": {"schema": {"type": "string"}}}
+_VERSION = {"name": "version", "in": "path", "required": True, "schema": {"type": "string"}}
 
 Name = Annotated[str, Path(examples=["bf1.health"], description="UNIT.TASK or UNIT.TASK.GRAPH")]
+
+
+class ServerMetadata(Reply):
+    name: str
+    version: str
+    extensions: list[str]
+
+
+class TensorMetadata(Reply):
+    name: str
+    datatype: str
+    shape: list[int] = Field(description="-1 is any number of rows")
+
+
+class ModelMetadata(Reply):
+    name: str
+    versions: list[str]
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+
+
+class ModelReady(Reply):
+    name: str
+    ready: bool
+
+
+class TensorOut(TensorMetadata):
+    data: list[float]
+
+
+class InferenceOut(Reply):
+    model_name: str
+    model_version: str
+    id: str | None = None
+    outputs: list[TensorOut]
+
+
+class IndexIn(BaseModel, strict=True):
+    ready: bool = Field(default=False, description="Only those that are")
+
+
+class IndexEntry(Reply):
+    name: str
+    version: str
+    state: Literal["READY", "UNAVAILABLE"]
+    reason: str = Field(description="`live` or `shadow`, or why it is unavailable")
 
 
 def _model_route(method: str, ending: str, **options: Any) -> Callable[[Route], Route]:
     def add(route: Route) -> Route:
         own: dict[str, Any] = options | {"methods": [method], "dependencies": _KEYED}
         router.add_api_route(f"/models/{{name}}{ending}", route, **own)
-        parameter = {
-            "name": "version",
-            "in": "path",
-            "required": True,
-            "schema": {"type": "string"},
-        }
-        own["openapi_extra"] = own.get("openapi_extra", {}) | {"parameters": [parameter]}
+        own["openapi_extra"] = own.get("openapi_extra", {}) | {"parameters": [_VERSION]}
         path = f"/models/{{name}}/versions/{{version}}{ending}"
         router.add_api_route(path, route, operation_id=f"{route.__name__}_of_version", **own)
         return route
@@ -135,7 +171,7 @@ async def model_metadata(request: Request, name: Name, registry: parts.Registry)
     loaded = catalogue.versions(registry, name)
     versions = list(dict.fromkeys(each.version for each in loaded))
     ports = {"inputs": _described(graph.inputs), "outputs": _described(graph.outputs)}
-    return reply({"name": name, "versions": versions, "platform": "onnx_onnxv1"} | ports)
+    return JsonReply({"name": name, "versions": versions, "platform": "onnx_onnxv1"} | ports)
 
 
 def _described(ports: dict[str, Port]) -> list[dict[str, Any]]:
@@ -157,9 +193,9 @@ async def model_ready(request: Request, name: Name, registry: parts.Registry) ->
 )
 async def repository_index(request: Request, registry: parts.Registry) -> Response:
     """Every graph of every live and shadow version."""
-    asked = parse_body(IndexIn, await read_body(request, SMALL_BYTES) or b"{}")
+    asked = await read_json(request, IndexIn, if_empty=b"{}")
     entries = catalogue.index(registry)
-    return reply([each for each in entries if each["state"] == "READY" or not asked.ready])
+    return JsonReply([each for each in entries if each["state"] == "READY" or not asked.ready])
 
 
 @router.post("/repository/models/{name}/load", dependencies=_KEYED, include_in_schema=False)

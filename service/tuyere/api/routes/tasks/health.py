@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import reply
+from tuyere.api.bodies import JsonReply
 from tuyere.api.routes.windows import add_answer_routes
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reply
@@ -65,7 +65,7 @@ def get_health_spells(
         {"from": iso(run.start), "to": iso(run.end), "grade": run.value, "withheld": run.withheld}
         for run in found
     ]
-    return reply({"spells": rows})
+    return JsonReply({"spells": rows})
 
 
 class Grades(Reply):

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Ingest
-from tuyere.api.bodies import read_body, reply
+from tuyere.api.bodies import JsonReply, read_body
 from tuyere.api.schemas.replies import Answer, Estimate, Reply
 from tuyere.api.schemas.requests import At, From
 from tuyere.core.errors import NotFoundError
@@ -111,7 +111,7 @@ async def post_slag_endpoint(
             task = model.task if model else None
             return add_frame(frame, reading, jpeg, blows, pictures, task, ask)
 
-    return reply(await run_in_threadpool(take_frame))
+    return JsonReply(await run_in_threadpool(take_frame))
 
 
 @router.get("/slag-endpoint", response_model=Answer[SlagResult])
@@ -119,12 +119,12 @@ def get_slag_endpoint(call: Anyone, events: parts.Events, answering: parts.Answe
     """The answer to the latest frame. The ledger has the earlier ones."""
     slot, newest, now = call.slot(TASK), events.log(call.name, BLOW).newest(), call.now()
     if newest is None:
-        return reply(answering.answer(slot, now))
+        return JsonReply(answering.answer(slot, now))
     track = Track.of_body(newest.body)
     at = track.last if now - track.last <= STALE_AFTER else now  # as of now, it is withheld
     # A new model, or a late frame, may by now make a case for the call. Only a POST can keep one.
     given = track.given(newest.key, track.readings[-1]) | {"may_call": False}
-    return reply(answering.answer(slot, at, given=given))
+    return JsonReply(answering.answer(slot, at, given=given))
 
 
 @router.get(
@@ -150,7 +150,7 @@ def get_slag_endpoint_blows(
     if to is None:
         last += CLOCK_TOLERANCE  # by which a camera's clock may be ahead
     found = _blows_between(events, call.slot(TASK).unit, first, last)
-    return reply({"blows": [_described(*each) for each in found]})
+    return JsonReply({"blows": [_described(*each) for each in found]})
 
 
 def _blows_between(events: EventStore, unit: str, start: int, end: int) -> list[tuple[str, Track]]:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
-from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
+from tuyere.api.bodies import JsonReply, body_docs, read_json
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Estimate, Reply, Written
 from tuyere.api.schemas.requests import NAMES, At, Body, From, Int64
@@ -67,7 +67,7 @@ async def post_tap_temperature(
     The answer is recorded as the heat's prediction, except with `dry_run` or a viewer's key.
     """
     slot = call.slot(TASK)
-    heat = parse_body(HeatIn, await read_body(request, SMALL_BYTES))
+    heat = await read_json(request, HeatIn)
     at, key = call.time(heat.time, "time"), heat_key(heat.heat)
     given = {fold(name): value for name, value in heat.inputs.items()} | {HEAT: key}
     if heat.start is not None:
@@ -75,7 +75,9 @@ async def post_tap_temperature(
             raise InputError("start: a heat starts before its time of tapping", "start")
         given[ArcFurnace.of(call.unit).start_column] = iso(start)
     subject = key if call.key.role.may_write and not heat.dry_run else None
-    return reply(await run_in_threadpool(answering.answer, slot, at, given=given, subject=subject))
+    return JsonReply(
+        await run_in_threadpool(answering.answer, slot, at, given=given, subject=subject)
+    )
 
 
 class HeatVersion(Written):
@@ -100,7 +102,7 @@ def get_heats(call: Anyone, stored: parts.History, start: From = None, to: At = 
     """The heats that were posted or asked about, oldest first."""
     call.require(call.unit.has_heats, "heats")
     span = call.span(start, to, max_days=MAX_DAYS)
-    return reply({"heats": _heats_between(stored, *span)})
+    return JsonReply({"heats": _heats_between(stored, *span)})
 
 
 def _heats_between(stored: UnitHistory, start: int, end: int) -> list[dict[str, Any]]:

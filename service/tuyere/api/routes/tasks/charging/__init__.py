@@ -9,7 +9,7 @@ from tuyere.advice.decisions import Decisions
 from tuyere.advice.effects import decision_log, decision_row
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Operator
-from tuyere.api.bodies import SMALL_BYTES, body_docs, parse_body, read_body, reply
+from tuyere.api.bodies import JsonReply, body_docs, read_json
 from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.routes.tasks.charging import report
 from tuyere.api.routes.tasks.charging.rules import TASK, ChargingRules
@@ -53,7 +53,7 @@ async def get_recommendation(call: Anyone, decisions: UnitDecisions, at: At = No
     It stays the same until it `expires`, unless an upset or a stop makes it void.
     """
     answer = decisions.recommend if call.key.role.may_write else decisions.standing
-    return reply(await run_in_threadpool(answer, call.time_if_given(at, "at")))
+    return JsonReply(await run_in_threadpool(answer, call.time_if_given(at, "at")))
 
 
 @router.post(
@@ -69,12 +69,12 @@ async def post_decision(
     id: Annotated[str, Path(pattern=r"^[\w-]{1,64}$")],
 ) -> Response:
     """Log a decision. Post the matrix to `/matrices` when it is really charged."""
-    sent = parse_body(DecisionIn, await read_body(request, SMALL_BYTES))
+    sent = await read_json(request, DecisionIn)
     matrix = sent.matrix.model_dump() if sent.matrix else None
 
     def log() -> Response:
         event = decisions.decide(id, call.key.name, sent.decision, matrix, sent.note)
-        return reply(decision_row(decisions.rules, event, call.now()))
+        return JsonReply(decision_row(decisions.rules, event, call.now()))
 
     return await run_in_threadpool(log)
 
@@ -90,7 +90,9 @@ def get_decisions(
     """Decisions with what was charged and what followed, oldest first, and the pooled effects."""
     # Decisions of one instant are a millisecond apart, and so may lie just ahead of the clock.
     span = call.span(start, to or iso(call.now() + SECOND), _USUAL_SPAN)
-    return reply(decision_log(decisions.rules, *span, limit, call.now(), call.key.role.may_write))
+    return JsonReply(
+        decision_log(decisions.rules, *span, limit, call.now(), call.key.role.may_write)
+    )
 
 
 @router.get("/matrices", response_model=MatricesOut, tags=["Data"])
@@ -109,4 +111,4 @@ def get_matrices(call: Anyone, events: parts.Events, start: From = None, to: At 
         shown(present) | {"replaced": list(map(shown, replaced))}
         for *replaced, present in events.versions(call.name, MATRIX, since, last)
     ]
-    return reply({"matrices": rows})
+    return JsonReply({"matrices": rows})
