@@ -39,9 +39,7 @@ def add_console(app: FastAPI, plant: Plant, is_demo: bool) -> None:
 
     @router.get("/console/zh.json")
     async def console_words() -> Response:
-        words = JsonReply(catalogue())
-        words.headers.update(_HEADERS)
-        return words
+        return JsonReply(catalogue(), headers=_HEADERS)
 
     @router.get("/console/{path:path}")
     async def console_file(path: str, request: Request) -> Response:

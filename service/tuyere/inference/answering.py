@@ -28,6 +28,7 @@ from tuyere_models.tasks import scorer_of
 log = structlog.get_logger()
 
 Envelope: TypeAlias = dict[str, Any]  # an answer as the API gives it, withheld or not
+Given: TypeAlias = Mapping[str, Any]  # what a request gives the task besides the window
 
 _MAX_AGE = SECOND  # of a cached answer as of now
 _CACHED_ANSWERS = 64
@@ -37,7 +38,7 @@ MAX_FOR_SHADOWS = 256  # questions that may wait
 class PostedWindow(NamedTuple):
     at: int
     window: Samples | None
-    given: Mapping[str, Any]
+    given: Given
 
 
 class LedgerQuestion(NamedTuple):
@@ -93,7 +94,7 @@ class Answering:
         slot: Slot,
         at: int,
         window: Samples | None = None,
-        given: Mapping[str, Any] | None = None,
+        given: Given | None = None,
         subject: str | None = None,
         transaction: Transaction | None = None,
     ) -> Envelope:
@@ -102,8 +103,7 @@ class Answering:
         It is recorded in `transaction` if one is given. The task may then need no stored data.
         """
         model, given = self._registry.loaded.get(slot), given or {}
-        question = self._question(slot.unit, model, at, window, given) if model else None
-        envelope = self._answered(slot, at, model, question)
+        question, envelope = self._ask(slot, model, at, window, given)
         if subject is not None:
             asked = LedgerQuestion(slot, at, self._clock(slot.unit), subject, window, given)
             if model and question:
@@ -131,8 +131,7 @@ class Answering:
         ):
             envelope = known.envelope
         else:
-            question = self._question(slot.unit, model, time, None, {}) if model else None
-            envelope = self._answered(slot, time, model, question)
+            _, envelope = self._ask(slot, model, time, None, {})
             with self._cache_lock:
                 version = model.version if model else ""
                 self._cache[slot, at] = _Cached(version, revision, time, envelope)
@@ -199,12 +198,13 @@ class Answering:
             log.exception("windows were not answered together", **slot._asdict())
             return [None] * len(windows)
 
-    def _answered(
-        self, slot: Slot, at: int, model: Model | None, question: Question | None
-    ) -> Envelope:
-        if model and question:
-            return _envelope(slot, at, model, model.answer(question))
-        return _envelope(slot, at, None, self._no_model(slot))
+    def _ask(
+        self, slot: Slot, model: Model | None, at: int, window: Samples | None, given: Given
+    ) -> tuple[Question | None, Envelope]:
+        if model is None:
+            return None, _envelope(slot, at, None, self._no_model(slot))
+        question = self._question(slot.unit, model, at, window, given)
+        return question, _envelope(slot, at, model, model.answer(question))
 
     def _no_model(self, slot: Slot) -> Withheld:
         task, unit = Name(slot.task), slot.unit
@@ -235,7 +235,7 @@ class Answering:
         return ledger.record(asked.slot, entry, model.task.supersedes_within, transaction)
 
     def _question(
-        self, name: str, model: Model, at: int, window: Samples | None, given: Mapping[str, Any]
+        self, name: str, model: Model, at: int, window: Samples | None, given: Given
     ) -> Question:
         stored, unit, needs = self._units[name], self._units[name].unit, model.task.needs
         if window is None and needs.history:

@@ -44,14 +44,10 @@ def objections(bundle: Manifest, unit_name: str, unit: Unit) -> list[Message]:
     """
     found = []
     if bundle.lost_to_naive:
-        figures = [
-            Message(" ({}: {} against {})", Name(score.measure), *score.shown)
-            for score in bundle.scores[:1]
-            if score.naive is not None
-        ]
-        found.append(
-            Message("it lost to its naive answer on the test rows{}", figures[0] if figures else "")
-        )
+        figures = ""
+        if bundle.scores and (score := bundle.scores[0]).naive is not None:
+            figures = Message(" ({}: {} against {})", Name(score.measure), *score.shown)
+        found.append(Message("it lost to its naive answer on the test rows{}", figures))
     if bundle.trained_on == "simulated" and not unit.simulated:
         found.append(Message("it was trained on simulated data, and the unit is real"))
     if bundle.provenance.unit != unit_name:
@@ -110,18 +106,17 @@ class Deployment:
 
         Any objection to that version must have been overridden when it was promoted.
         """
-        changes = self._store.changes(slot)
-        if not (live := in_place(slot, changes, expected)):
-            raise ConflictError(
-                Message("{} has no live {} version: promote one", slot.unit, Name(slot.task))
-            )
-        if not (earlier := promoted(changes)[:-1]):
+        changes, unit, task = self._store.changes(slot), slot.unit, Name(slot.task)
+        live, earlier = in_place(slot, changes, expected), promoted(changes)[:-1]
+        if not live:
+            raise ConflictError(Message("{} has no live {} version: promote one", unit, task))
+        if not earlier:
             raise ConflictError(
                 Message(
                     "{} has no earlier {} version to go back to. To take the live one out of "
                     "service, withdraw it",
-                    slot.unit,
-                    Name(slot.task),
+                    unit,
+                    task,
                 )
             )
         if to not in (None, earlier[-1]):

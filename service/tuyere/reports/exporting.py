@@ -38,11 +38,11 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
     # Simulated data is marked in the files, since they may be used with another plant file.
     unmarked = unit.simulated and not (heat and SIMULATED in heat.body)
     mark = [(min(firsts), SIMULATED, 1.0, UNSTATED)] if unmarked else []
-    tables = {
-        **({"samples": _samples(chain(mark, stored.samples()))} if sample or mark else {}),
-        **({"matrices": _matrices(stored)} if matrix else {}),
-        **({"heats": _heats(stored, unit)} if heat else {}),
-    }
+    tables = {"samples": _samples(chain(mark, stored.samples()))} if sample or mark else {}
+    if matrix:
+        tables["matrices"] = _matrices(stored)
+    if heat:
+        tables["heats"] = _heats(stored, unit)
     as_file = out.suffix.lower() == ".csv"
     if as_file and len(tables) > 1:
         raise InputError(f"{' and '.join(tables)} need a file each: let --out name a folder")

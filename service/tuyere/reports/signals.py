@@ -17,6 +17,7 @@ from tuyere_models.data.windows import step_means
 from tuyere_models.plant.signals import GRADE
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
+_FIGURES: dict[str, Any] = {"mean": np.mean, "sd": np.std, "min": np.min, "max": np.max}
 
 
 def _without_air(history: History) -> History:
@@ -45,15 +46,8 @@ def _levels(shift: Shift) -> Iterator[dict[str, Any]]:
             values = step_means(series, minutes, MINUTE, 1)
             values = values[~np.isnan(values)]
         if len(values) and name != GRADE:
-            figures = {
-                "mean": values.mean(),
-                "sd": values.std(),
-                "min": values.min(),
-                "max": values.max(),
-            }
-            yield {"signal": name, "unit": signal.unit, "count": len(values)} | {
-                figure: float(f"{value:.5g}") for figure, value in figures.items()
-            }
+            figures = {figure: float(f"{of(values):.5g}") for figure, of in _FIGURES.items()}
+            yield {"signal": name, "unit": signal.unit, "count": len(values)} | figures
 
 
 def _casts(shift: Shift) -> list[dict[str, Any]]:
@@ -119,7 +113,7 @@ def _within(series: Series, start: int, end: int) -> tuple[Times, Floats]:
 
 def _level_rows(levels: list[dict[str, Any]], sheet: Sheet) -> Rows:
     for row in levels:
-        figures = (row[name] for name in ("mean", "sd", "min", "max", "count"))
+        figures = (row[name] for name in (*_FIGURES, "count"))
         yield sheet.say(Name(row["signal"])), row["unit"], *figures
 
 

@@ -143,12 +143,10 @@ class EventStore:
         """The time of the newest event of each kind. GROUP BY would read them all."""
         found: dict[str, int] = {}
         own = events.c.unit == unit
+        first_kind = select(func.min(events.c.kind)).where(own)
         with self._database.reading() as connection:
-            while kind := connection.scalar(
-                select(func.min(events.c.kind)).where(
-                    own, events.c.kind > next(reversed(found), "")
-                )
-            ):
+            kind: str | None = ""
+            while kind := connection.scalar(first_kind.where(events.c.kind > kind)):
                 latest = select(func.max(events.c.time)).where(own, events.c.kind == kind)
                 found[kind] = connection.execute(latest).scalar_one()
         return found

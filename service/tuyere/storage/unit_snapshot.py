@@ -36,11 +36,8 @@ class UnitSnapshot:
             .execution_options(yield_per=_ROWS_IN_MEMORY)
         )
         for hour in self.connection.scalars(written.order_by(hours.c.hour)).all():
-            span = {
-                "first": max(hour * HOUR, self.start),
-                "last": min((hour + 1) * HOUR - 1, self.end),
-            }
-            yield from self.connection.execute(within, span)
+            first, last = max(hour * HOUR, self.start), min((hour + 1) * HOUR - 1, self.end)
+            yield from self.connection.execute(within, {"first": first, "last": last})
 
     def events(self, kind: str) -> Iterator[Event]:
         """In time order."""

@@ -89,14 +89,14 @@ export const verticalLine = (x, dash = "solid") => ({
   line: { color: colour("quiet"), width: 1, dash },
 });
 
-export function line(unit, times, values, { dash, width = 2, tone = "ink", shape, ...rest } = {}) {
+export function line(unit, times, values, { dash, width = 2, tone = "ink", ...rest } = {}) {
   return {
     x: times.map(ms),
     y: values,
     text: times.map((time) => hourMinute(time, unit)),
     hovertemplate: "%{text}  <b>%{y:.4~r}</b><extra></extra>",
     mode: "lines",
-    line: { color: colour(tone), width, dash, shape },
+    line: { color: colour(tone), width, dash },
     marker: { color: colour(tone), size: 6 },
     ...rest,
   };
@@ -126,9 +126,7 @@ export function withGaps(times, values = []) {
   return { times: points.map(([time]) => time), values: points.map(([, value]) => value), usual };
 }
 
+const swatch = ([kind, words]) => h("span", h(`i.${kind}`), words);
+
 /** Each entry is the class of its swatch, and its words. */
-export const legend = (...entries) =>
-  h(
-    "p.legend",
-    entries.map(([kind, words]) => h("span", h(`i.${kind}`), words)),
-  );
+export const legend = (...entries) => h("p.legend", entries.map(swatch));

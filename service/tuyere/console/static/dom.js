@@ -36,12 +36,8 @@ export function table(headings, rows, whenEmpty = t("None.")) {
   if (!rows.length) return h("p.quiet", whenEmpty);
   const kind = (column) => (headings[column].startsWith("#") ? "number" : "");
   const head = headings.map((text, column) => h(`th.${kind(column)}`, text.replace(/^#/, "")));
-  const body = rows.map((row) =>
-    h(
-      "tr",
-      row.map((cell, n) => h(`td.${kind(n)}`, cell)),
-    ),
-  );
+  const cell = (content, column) => h(`td.${kind(column)}`, content);
+  const body = rows.map((row) => h("tr", row.map(cell)));
   return h("div.scrolls", h("table", h("thead", h("tr", head)), h("tbody", body)));
 }
 

@@ -36,11 +36,8 @@ export const attentionTo = (reason) => [levelOfReason(reason), reason.message];
 
 export const verdict = (level, words) => h(`p.verdict.${level ?? ""}`, sign(level), words);
 
-export const sentences = (list) =>
-  h(
-    "ul.reasons",
-    list.map((each) => h("li", each)),
-  );
+const listItem = (words) => h("li", words);
+export const sentences = (list) => h("ul.reasons", list.map(listItem));
 
 export const trainedOn = (data) => (data === "plant" ? t("plant data") : t("simulated data"));
 
@@ -131,14 +128,8 @@ export function dialog({ title, kind = "", content, confirm, action }) {
       submit.disabled = false;
     }
   }
-  const form = h(
-    "form",
-    { onsubmit },
-    h("h2", title),
-    content,
-    failure,
-    h("div.buttons.last", close, submit),
-  );
+  const buttons = h("div.buttons.last", close, submit);
+  const form = h("form", { onsubmit }, h("h2", title), content, failure, buttons);
   const box = h(`dialog.${kind}`, { "aria-label": title, onclose: () => box.remove() }, form);
   document.body.append(box);
   box.showModal();

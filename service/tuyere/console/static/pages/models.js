@@ -144,18 +144,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       ],
       h("code", { hidden: true }, [earlier, live, shadow].join()), // so that `show` renews them
     );
-    const rows = models.history
-      .toReversed()
-      .map((each) => [
-        dateTime(each.time, local),
-        each.who,
-        named(each.action),
-        h("code", each.version),
-        [
-          h("span.note", each.note),
-          each.overrode && h("div.quiet", t("Objection: {}.", each.overrode)),
-        ],
-      ]);
+    const rows = models.history.toReversed().map((change) => historyRow(change, local));
     show(changes, table([t("Time"), t("Who"), t("Change"), t("Version"), t("Note")], rows));
   }
 
@@ -192,6 +181,11 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       scored.at = local.now;
     },
   };
+}
+
+function historyRow({ time, who, action, version, note, overrode }, unit) {
+  const why = [h("span.note", note), overrode && h("div.quiet", t("Objection: {}.", overrode))];
+  return [dateTime(time, unit), who, named(action), h("code", version), why];
 }
 
 /** The live version, after those that rollbacks would return to in turn. */

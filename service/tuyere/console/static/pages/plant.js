@@ -15,15 +15,10 @@ const LEVELS = Object.keys(SIGNS);
 export function plantPage({ units, views }) {
   const tiles = units.map((unit, n) => tile(unit, views[n], units.length <= MAX_WITH_TRENDS));
   const summary = h("p.summary");
+  const title = h("div.title", h("h1", t("Plant")), summary);
+  const elements = tiles.map((each) => each.element);
   return {
-    element: h(
-      "div.plant",
-      h("div.title", h("h1", t("Plant")), summary),
-      h(
-        "div.tiles",
-        tiles.map((each) => each.element),
-      ),
-    ),
+    element: h("div.plant", title, h("div.tiles", elements)),
     async refresh() {
       const waiting = tiles.values();
       const work = async () => {

@@ -100,14 +100,9 @@ function sections(report, unit) {
 }
 
 function grades({ minutes, withheld, unrecorded }) {
+  const graded = Object.keys(minutes).map(Number).toReversed();
   const all = [
-    ...Object.keys(minutes)
-      .toReversed()
-      .map((grade) => [
-        levelOfGrade(Number(grade)),
-        `${grade} ${named(LABELS[grade])}`,
-        minutes[grade],
-      ]),
+    ...graded.map((n) => [levelOfGrade(n), `${n} ${named(LABELS[n])}`, minutes[n]]),
     ["unknown", named("withheld"), withheld],
     [null, named("unrecorded"), unrecorded],
   ];

@@ -9,13 +9,8 @@ export function signInPage(why, enter) {
   function onsubmit(event) {
     event.preventDefault();
     // The demo prints its key after a name, and a header holds nothing but plain characters.
-    key.keep(
-      secret.value
-        .split("=")
-        .at(-1)
-        .replace(/[^\w-]/g, "") || "none",
-      lasting.checked,
-    );
+    const typed = secret.value.split("=").at(-1);
+    key.keep(typed.replace(/[^\w-]/g, "") || "none", lasting.checked);
     enter();
   }
   return h(

@@ -65,12 +65,8 @@ function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
     time === undefined ? t("No data") : (isOld || unit.now - time > RECENT) && age(time, unit);
   show(now, figure(fixed(value, decimals), measure, named(name), since, isOld ? "old" : ""));
 
-  const traces = [
-    line(unit, measured.times, measured.values, {
-      width: 1.5,
-      mode: measured.times.length <= MAX_MARKERS ? "lines+markers" : "lines",
-    }),
-  ];
+  const mode = measured.times.length <= MAX_MARKERS ? "lines+markers" : "lines";
+  const traces = [line(unit, measured.times, measured.values, { width: 1.5, mode })];
   const trend = forecast?.signals[name];
   if (trend) {
     traces.unshift(band(forecast.time, trend));
@@ -78,24 +74,20 @@ function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
     const last = { low: trend.low.at(-1), high: trend.high.at(-1) };
     const label = t("At {}", hourMinute(forecast.time.at(-1), unit));
     const kept = forecast.persistence.includes(name) && h("div", t("last value held"));
-    show(
-      later,
-      figure(
-        fixed(trend.value.at(-1), decimals),
-        null,
-        label,
-        [range(last, decimals), kept],
-        "small",
-      ),
-    );
+    const detail = [range(last, decimals), kept];
+    show(later, figure(fixed(trend.value.at(-1), decimals), null, label, detail, "small"));
   } else {
-    show(
-      later,
-      forecast ? withheld(forecast.withheld[name]) : figure(NOTHING, null, null, null, "small"),
-    );
+    const blank = figure(NOTHING, null, null, null, "small");
+    show(later, forecast ? withheld(forecast.withheld[name]) : blank);
   }
   draw(plot, traces, { xaxis: timeAxis(unit, at - BACK, at + AHEAD), shapes: [verticalLine(at)] });
 }
+
+const comparedTraces = (unit, times, before, after) => [
+  band(times, before),
+  line(unit, times, before.value, { dash: "6px,4px", tone: "quiet" }),
+  line(unit, times, after.value),
+];
 
 /** A forecast under the present matrix and under another, a small chart for each signal. */
 export function comparison(names) {
@@ -109,32 +101,16 @@ export function comparison(names) {
     ["band", t("Its 90 % band")],
     ["solid", t("Changed matrix")],
   );
+  const multiples = parts.map(({ heading, plot }) => h("div", heading, plot));
   return {
-    element: h(
-      "div.comparison",
-      h(
-        "div.multiples",
-        parts.map((each) => h("div", each.heading, each.plot)),
-      ),
-      key,
-    ),
+    element: h("div.comparison", h("div.multiples", multiples), key),
     /** `without` and `changed` hold each signal's trend. */
     show(unit, times, without, changed, heading) {
       for (const { name, heading: place, plot } of parts) {
         const [before, after] = [without[name], changed[name]];
-        show(
-          place,
-          `${named(name)}, ${SIGNALS[name][0]}`,
-          before && after && heading?.(name, before, after),
-        );
-        const traces =
-          before && after
-            ? [
-                band(times, before),
-                line(unit, times, before.value, { dash: "6px,4px", tone: "quiet" }),
-                line(unit, times, after.value),
-              ]
-            : [];
+        const [title, hasBoth] = [`${named(name)}, ${SIGNALS[name][0]}`, before && after];
+        show(place, title, hasBoth && heading?.(name, before, after));
+        const traces = hasBoth ? comparedTraces(unit, times, before, after) : [];
         draw(plot, traces, {
           xaxis: timeAxis(unit, ms(times[0]), ms(times.at(-1)), 2.5),
           margin: { l: 36, r: 16 },

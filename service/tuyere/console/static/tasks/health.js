@@ -58,9 +58,9 @@ export async function drawDay(place, unit) {
   const xaxis = dayAxis(unit);
   const [from, to] = xaxis.range;
   const { spells } = await ask(unit, "health/spells", { from, to });
-  const tone = ({ grade }) =>
-    (grade ? { alarm: "alarm", warning: "warning-ink" }[levelOfGrade(grade)] : "unknown") ??
-    "quiet";
+  const tones = { alarm: "alarm", warning: "warning-ink" };
+  const tone = (grade) => (grade ? (tones[levelOfGrade(grade)] ?? "quiet") : "unknown");
+  const color = spells.map((each) => colour(tone(each.grade)));
   const words = ({ grade }) => (grade ? named(LABELS[grade]) : t("No answer"));
   const bars = {
     type: "bar",
@@ -69,10 +69,7 @@ export async function drawDay(place, unit) {
     x: spells.map((each) => ms(each.to) - ms(each.from)),
     y: spells.map((each) => each.grade ?? 0),
     width: 0.75,
-    marker: {
-      color: spells.map((each) => colour(tone(each))),
-      line: { width: 0.6, color: spells.map((each) => colour(tone(each))) },
-    },
+    marker: { color, line: { width: 0.6, color } },
     hovertext: spells.map(
       (each) => `${hourMinute(each.from, unit)}–${hourMinute(each.to, unit)}  ${words(each)}`,
     ),

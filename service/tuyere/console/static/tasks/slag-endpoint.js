@@ -63,21 +63,11 @@ function figuresOf({ answer: { result, reason }, blowing, silence }, kind) {
   const likelihood = t("{} % likely", Math.floor(100 * result.probabilities[result.stage]));
   const old = silence > PAUSED ? "old" : "";
   const since = old && h("div", t("{} ago", duration(silence)));
+  const spread = left && !result.endpoint && t("90 % band {}", range(left, 0));
+  const [minutes, stage] = [fixed(left?.value, 0), named(result.stage)];
   return [
-    figure(
-      fixed(left?.value, 0),
-      t("min"),
-      t("Blowing time left"),
-      [left && !result.endpoint && t("90 % band {}", range(left, 0)), since],
-      `${kind}.${old}`,
-    ),
-    figure(
-      named(result.stage),
-      null,
-      t("Stage of blow {}", result.blow),
-      likelihood,
-      `worded.${old}`,
-    ),
+    figure(minutes, t("min"), t("Blowing time left"), [spread, since], `${kind}.${old}`),
+    figure(stage, null, t("Stage of blow {}", result.blow), likelihood, `worded.${old}`),
   ];
 }
 
@@ -201,20 +191,14 @@ function drawCourse(stages, countdown, unit, blow, answers) {
     shapes: blow.called_at ? [verticalLine(ms(blow.called_at), "dot")] : [],
     margin: { l: 96 },
   };
-  const marks = line(
-    unit,
-    answers.map((each) => each.at),
-    answers.map((each) => (each.result ? names.indexOf(each.result.stage) : -1)),
-    {
-      mode: "markers",
-      marker: {
-        symbol: "square",
-        size: 9,
-        color: answers.map((each) => colour(each.result ? "ink" : "unknown")),
-      },
-      hovertemplate: "%{text}<extra></extra>",
-    },
-  );
+  const moments = answers.map((each) => each.at);
+  const heights = answers.map(({ result }) => (result ? names.indexOf(result.stage) : -1));
+  const color = answers.map(({ result }) => colour(result ? "ink" : "unknown"));
+  const marks = line(unit, moments, heights, {
+    mode: "markers",
+    marker: { symbol: "square", size: 9, color },
+    hovertemplate: "%{text}<extra></extra>",
+  });
   const rows = {
     tickvals: [-1, ...names.keys()],
     ticktext: [t("No answer"), ...names.map((name) => escaped(named(name)))],

@@ -194,24 +194,13 @@ function drawHeats(place, unit, heats) {
     width: 0,
   };
   const reading = (each) => each.tap_temperature;
+  const prediction = (each) => each.answer.result.value;
+  const inside = known.filter((each) => !isOutside(each));
+  const triangle = { symbol: "triangle-up", size: 13, color: colour("warning-ink") };
   const traces = [
-    {
-      ...points(answered, (each) => each.answer.result.value, {
-        symbol: "circle-open",
-        line: { width: 2 },
-      }),
-      error_y,
-    },
-    points(
-      known.filter((each) => !isOutside(each)),
-      reading,
-      { size: 8 },
-    ),
-    points(known.filter(isOutside), reading, {
-      symbol: "triangle-up",
-      size: 13,
-      color: colour("warning-ink"),
-    }),
+    { ...points(answered, prediction, { symbol: "circle-open", line: { width: 2 } }), error_y },
+    points(inside, reading, { size: 8 }),
+    points(known.filter(isOutside), reading, triangle),
   ];
   const [first, last] = [heats[0], heats.at(-1)].map((each) => ms(each?.time ?? unit.now));
   draw(place, traces, {

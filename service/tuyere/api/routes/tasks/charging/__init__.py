@@ -23,7 +23,7 @@ from tuyere.api.routes.tasks.charging.schemas import (
 from tuyere.api.schemas.replies import Answer
 from tuyere.api.schemas.requests import At, From
 from tuyere_models.core.times import DAY, SECOND, iso
-from tuyere_models.data.events import Recent, Version
+from tuyere_models.data.events import Version
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import Matrix, as_body
@@ -96,12 +96,14 @@ def get_decisions(
 
 
 @router.get("/matrices", response_model=MatricesOut, tags=["Data"])
-def get_matrices(call: Anyone, events: parts.Events, start: From = None, to: At = None) -> Response:
+def get_matrices(
+    call: Anyone, stored: parts.History, start: From = None, to: At = None
+) -> Response:
     """The matrix that was in force before `from`, and those posted since. The last is in force."""
     call.require(call.unit.has_matrices, "charging matrix")
     first, last = call.span(start, to, max_days=MAX_MATRIX_DAYS)
     bounds = BlastFurnace.of(call.unit).matrix_bounds
-    since = min([first, *(e.time for e in events.recent(call.name, Recent(MATRIX, 0, 1), first))])
+    since = min([first, *(e.time for e in stored.events_between(MATRIX, first, first, earlier=1))])
 
     def shown(version: Version) -> dict[str, Any]:
         matrix = with_idle_angles(Matrix(**version.event.body), bounds)
@@ -109,6 +111,6 @@ def get_matrices(call: Anyone, events: parts.Events, start: From = None, to: At 
 
     rows = [
         shown(present) | {"replaced": list(map(shown, replaced))}
-        for *replaced, present in events.versions(call.name, MATRIX, since, last)
+        for *replaced, present in stored.event_versions(MATRIX, since, last)
     ]
     return JsonReply({"matrices": rows})

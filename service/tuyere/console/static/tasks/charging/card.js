@@ -131,20 +131,13 @@ function settledFigures(settled, saving) {
   );
 }
 
+function logRow({ time, who, decision, charged, note }, unit) {
+  const waiting = decision === "rejected" ? "" : t("not charged yet");
+  const state = charged ? t("charged {}", shortTime(charged.time, unit)) : waiting;
+  return [shortTime(time, unit), who, [h("b", named(decision)), " ", state], h("span.note", note)];
+}
+
 function logTable(unit, decisions) {
-  const chargedState = ({ charged, decision }) =>
-    charged
-      ? t("charged {}", shortTime(charged.time, unit))
-      : decision === "rejected"
-        ? ""
-        : t("not charged yet");
-  const rows = decisions
-    .toReversed()
-    .map((each) => [
-      shortTime(each.time, unit),
-      each.who,
-      [h("b", named(each.decision)), " ", chargedState(each)],
-      h("span.note", each.note),
-    ]);
+  const rows = decisions.toReversed().map((each) => logRow(each, unit));
   return table([t("Time"), t("Who"), t("Decision"), t("Note")], rows);
 }

@@ -7,45 +7,38 @@ import { t } from "../../words.js";
 import { matrixEditor } from "./editor.js";
 import { matrixTable } from "./matrix.js";
 
-/** A refusal may mean that the advice has changed, so the card is refreshed either way. */
-const post = (unit, advice, json, done) =>
-  call("POST", unitPath(unit, "recommendations", advice.id, "decision"), { json, unit }).finally(
-    done,
-  );
-const logOnlyNote = () =>
-  h("p.quiet", t("This logs your decision. Tuyere never writes to the control system."));
-
-export function decide({ unit, advice, expiryNotice }, done, decision) {
-  const [note, accepted] = [noteField(t("Note")), decision === "accepted"];
+/** `choice()` gives the decision's fields when it is confirmed. The note is added to them. */
+function decisionDialog({ unit, advice, expiryNotice }, done, { content, choice, ...options }) {
+  const note = noteField(t("Note"));
+  const logOnly = t("This logs your decision. Tuyere never writes to the control system.");
+  const path = unitPath(unit, "recommendations", advice.id, "decision");
+  const post = () => call("POST", path, { json: { ...choice(), note: note.text() }, unit });
   dialog({
-    title: accepted
-      ? t("Accept the advice for {}", unit.name)
-      : t("Reject the advice for {}", unit.name),
-    content: [
-      expiryNotice(advice),
-      matrixTable(advice.present, advice.matrix),
-      note.element,
-      logOnlyNote(),
-    ],
-    confirm: accepted ? t("Accept") : t("Reject"),
-    action: () => post(unit, advice, { decision, note: note.text() }, done),
+    ...options,
+    content: [expiryNotice(advice), content, note.element, h("p.quiet", logOnly)],
+    // A refusal may mean that the advice has changed, so the card is refreshed either way.
+    action: () => post().finally(done),
   });
 }
 
-export function modify({ unit, advice, expiryNotice }, done) {
-  const [note, editor] = [noteField(t("Note")), matrixEditor(unit, advice.present, advice.matrix)];
-  dialog({
-    title: t("Modify the advice for {}", unit.name),
+export function decide(shown, done, decision) {
+  const [{ name }, accepted] = [shown.unit, decision === "accepted"];
+  decisionDialog(shown, done, {
+    title: accepted ? t("Accept the advice for {}", name) : t("Reject the advice for {}", name),
+    content: matrixTable(shown.advice.present, shown.advice.matrix),
+    confirm: accepted ? t("Accept") : t("Reject"),
+    choice: () => ({ decision }),
+  });
+}
+
+export function modify(shown, done) {
+  const editor = matrixEditor(shown.unit, shown.advice.present, shown.advice.matrix);
+  decisionDialog(shown, done, {
+    title: t("Modify the advice for {}", shown.unit.name),
     kind: "wide",
-    content: [expiryNotice(advice), editor.element, note.element, logOnlyNote()],
+    content: editor.element,
     confirm: t("Choose this matrix"),
-    action: () =>
-      post(
-        unit,
-        advice,
-        { decision: "modified", matrix: editor.matrix(), note: note.text() },
-        done,
-      ),
+    choice: () => ({ decision: "modified", matrix: editor.matrix() }),
   });
   editor.begin();
 }

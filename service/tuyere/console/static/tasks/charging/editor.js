@@ -12,6 +12,9 @@ import { SIGNALS, comparison } from "../forecast.js";
 const MAX_FAULTS_SHOWN = 3;
 const ARROWS = { ArrowUp: 1, ArrowDown: -1 };
 
+const lastChange = (name, before, after) =>
+  h("b", signed(after.value.at(-1) - before.value.at(-1), SIGNALS[name][1] + 1));
+
 /**
  * Once its element is on the page, `begin` draws it. What is typed is never altered: a wrong entry
  * is marked and named, and the form that holds the editor cannot be sent until it is put right.
@@ -94,14 +97,8 @@ export function matrixEditor(unit, present, start) {
         Object.values(kept.result.withheld).map(withheld),
       );
       compared.element.hidden = false;
-      compared.show(
-        unit,
-        kept.result.time,
-        kept.result.signals,
-        altered.result.signals,
-        (name, before, after) =>
-          h("b", signed(after.value.at(-1) - before.value.at(-1), SIGNALS[name][1] + 1)),
-      );
+      const { time, signals } = kept.result;
+      compared.show(unit, time, signals, altered.result.signals, lastChange);
     } catch (error) {
       show(outcome, failureFlag(error));
     }

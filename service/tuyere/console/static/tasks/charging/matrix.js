@@ -19,24 +19,17 @@ export const sameMatrix = (a, b) =>
 export function matrixGrid(cell, ending) {
   const positions = [...Array(11).keys()];
   const ends = { 0: t("wall"), 10: t("centre") };
-  const head = h(
-    "tr",
-    h("th", t("Position")),
-    positions.map((n) => h("th", n + 1, ends[n] && h("small", ends[n]))),
-  );
-  const rows = Object.entries(ROWS).map(([row, label]) =>
-    h(
-      "tr",
-      h("th", { scope: "row" }, label),
-      positions.map((n) => cell(row, n)),
-      ending?.(row),
-    ),
-  );
+  const numbers = positions.map((n) => h("th", n + 1, ends[n] && h("small", ends[n])));
+  const head = h("tr", h("th", t("Position")), numbers);
+  const rows = Object.entries(ROWS).map(([row, label]) => {
+    const cells = positions.map((n) => cell(row, n));
+    return h("tr", h("th", { scope: "row" }, label), cells, ending?.(row));
+  });
   return h("div.scrolls", h("table.matrix", h("thead", head), h("tbody", rows)));
 }
 
 /** A changed entry shows the present value struck out, above the new one. */
-export const matrixTable = (present, proposed = present) =>
+export const matrixTable = (present, proposed) =>
   matrixGrid((row, n) => {
     const [before, after] = [present[row][n], proposed[row][n]];
     const isIdle = !proposed[row.replace("angles", "rings")][n];
@@ -75,25 +68,16 @@ export function burdenPicture() {
       const all = [unit.bounds.lower, unit.bounds.upper, present, proposed];
       const angles = all.flatMap((each) => [...each.ore_angles, ...each.coke_angles]);
       const reach = [Math.min(...angles), Math.max(...angles)];
-      const traces = [
-        ["ore", 1],
-        ["coke", -1],
-      ].flatMap(([material, side]) => {
-        const [now, then] = [present, proposed].map((each) =>
-          depths(each, material, reach).map((depth) => side * depth),
-        );
-        const shape = { x: RADII, hoverinfo: "skip" };
-        const filled = {
-          ...shape,
-          y: now,
-          mode: "none",
-          fill: "tozeroy",
-          fillcolor: colour(material),
-        };
-        const moved = then.some((depth, n) => depth !== now[n]);
-        return moved
-          ? [filled, { ...shape, y: then, mode: "lines", line: { color: colour("ink"), width: 2 } }]
-          : [filled];
+      const trace = (matrix, material, look) => {
+        const side = material === "ore" ? 1 : -1; // ore is drawn above the axis, and coke below
+        const y = depths(matrix, material, reach).map((depth) => side * depth);
+        return { x: RADII, y, hoverinfo: "skip", ...look };
+      };
+      const traces = ["ore", "coke"].flatMap((material) => {
+        const area = { mode: "none", fill: "tozeroy", fillcolor: colour(material) };
+        const outline = { mode: "lines", line: { color: colour("ink"), width: 2 } };
+        const [now, then] = [trace(present, material, area), trace(proposed, material, outline)];
+        return then.y.some((depth, n) => depth !== now.y[n]) ? [now, then] : [now];
       });
       key.lastChild.hidden = traces.length === 2;
       draw(plot, traces, {
