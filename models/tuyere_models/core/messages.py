@@ -61,6 +61,11 @@ def sentences(*each: Message) -> Message:
     return Joined("{} {}", *each)
 
 
+def rounded(value: float) -> str:
+    """To four significant digits, with no exponent below a million."""
+    return f"{float(f'{value:.4g}'):g}"
+
+
 def name_list(names: Iterable[str]) -> Message:
     return Joined("{}, {}", *map(Name, names))
 

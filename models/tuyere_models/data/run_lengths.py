@@ -58,7 +58,7 @@ def moved(values: Floats, minutes: int) -> Floats:
     return np.abs(change, out=change)
 
 
-def whole_spells(holds: Mask, minutes: int) -> Mask:
+def whole_runs(holds: Mask, minutes: int) -> Mask:
     """Every minute of the runs that last that long. Only this function uses later minutes."""
     return within(has_lasted(holds, minutes)[..., ::-1], minutes)[..., ::-1]
 

@@ -304,7 +304,9 @@ def test_an_upset_in_the_ledger_of_health_voids_advice(shift):
     advice, at = shift.ask(), shift.clock.now + 7 * MINUTE
     said = {"result": {"grade": 4, "reasons": ["The stock line stalled for 6 min."]}}
     shift.api.service.ledger.record(Slot("bf1", "health"), Entry(at, "v", said, at))
-    assert f"The upset at {iso(at)} made the advice void. The stock" in shift.run(1)["message"]
+    said = shift.run(1)["message"]
+    assert f"The upset at {iso(at)} made the advice void." in said
+    assert "The reasons at that time were: “The stock" in said
     assert_only_rejected(shift, advice, iso(at))
 
 

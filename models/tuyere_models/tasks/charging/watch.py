@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 import numpy as np
 
 from tuyere_models.core.arrays import Times
-from tuyere_models.core.messages import Message, Name
+from tuyere_models.core.messages import Message, Name, sentences
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import History
@@ -59,7 +59,7 @@ def disturbed_now(grade: int, signs: Sequence[Message]) -> Withheld:
     if grade == OFF_BLAST:
         return Withheld.of(STOPPED, "The furnace is off blast.")
     if grade > OFF_BLAST:
-        return Withheld.of(STOPPED, "Blast has been cut, so a stop may follow.").adding(*signs)
+        return Withheld.of(STOPPED, "The furnace is on reduced blast.").adding(*signs)
     state = Message("The furnace is at grade {}, {}.", grade, Name(LABELS[grade]))
     first = Message("Deal with that before changing the matrix.")
     return Withheld(UPSET, state).adding(*signs, first)
@@ -78,7 +78,8 @@ def voided(disturbance: Disturbance, expires: int) -> Withheld:
         cause = Message("The stop or cut of blast at {} made the advice void.", iso(time))
     else:
         cause = Message("The upset at {} made the advice void.", iso(time))
-    return Withheld(VOIDED, cause).adding(*signs, _next(expires))
+    then = [Message("The reasons at that time were: “{}”", sentences(*signs))] if signs else []
+    return Withheld(VOIDED, cause).adding(*then, _next(expires))
 
 
 def first_ungraded(grades: Grades, expires: int) -> Withheld | None:

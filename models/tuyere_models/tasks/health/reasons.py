@@ -158,18 +158,21 @@ class Reasons:
     def _signs(self, window: int, lately: int) -> Iterator[tuple[int, Message]]:
         away, holds, ago = self._windows.departures[window], self._holds[window], self._ago[window]
         if ago[_STALL] <= lately:
-            minutes, until = len(_latest(holds[_STALL])) + rule.STALL - 1, _until(ago[_STALL])
+            # A short stall after a hang must not hide how long the hang was.
+            stalls = [run for run in _runs(holds[_STALL]) if row.WINDOW - 1 - run[-1] <= lately]
+            stall = max(stalls, key=len) if ago[_STALL] else stalls[-1]
+            minutes, until = len(stall) + rule.STALL - 1, _until(row.WINDOW - 1 - int(stall[-1]))
             yield _STALL, Message("The stock line stalled for {} min{}.", minutes, until)
         if ago[_SLIP] <= max(lately, rule.HANG):
-            metres = np.nanmax(self._windows.burden.fall[window, _latest(holds[_SLIP])])
+            metres = np.nanmax(self._windows.burden.fall[window, _runs(holds[_SLIP])[-1]])
             when = Message(", {} min ago", int(ago[_SLIP])) if ago[_SLIP] else ""
             yield _SLIP, Message("The burden slipped by {} m{}.", f"{metres:.1f}", when)
         elif lately == row.WINDOW and rule.surged(away[None])[0, -_LATELY:].any():
             yield _SURGE, Message("Top pressure surged for a minute, as it does in a slip.")
         units = (100, 1, self._normal.spread_peak, 100, -100)
         for sign, ((departure, text), unit) in enumerate(zip(_DEPARTED, units, strict=True), 3):
-            if ago[sign] <= lately and holds[sign, spell := _latest(holds[sign])].sum() >= 3:
-                sizes, minutes = unit * away[departure, spell], len(spell)
+            if ago[sign] <= lately and holds[sign, run := _runs(holds[sign])[-1]].sum() >= 3:
+                sizes, minutes = unit * away[departure, run], len(run)
                 if ago[sign]:
                     size, until = text(f"{np.nanmax(sizes):.0f}"), _until(ago[sign])
                     yield sign, Message("{} at worst; abnormal for {} min{}.", size, minutes, until)
@@ -225,11 +228,11 @@ class Reasons:
         return Message("Blast {} % below normal over the last hour.", now)
 
 
-def _latest(holds: Mask) -> Ints:
-    """The minutes of the newest spell, across short breaks."""
+def _runs(holds: Mask) -> list[Ints]:
+    """The minutes of each run, across short breaks, oldest first."""
     minutes = np.flatnonzero(holds)
-    starts = minutes[1:][np.diff(minutes) > _BREAK]
-    return np.arange(starts[-1] if len(starts) else minutes[0], minutes[-1] + 1)
+    runs = np.split(minutes, np.flatnonzero(np.diff(minutes) > _BREAK) + 1)
+    return [np.arange(run[0], run[-1] + 1) for run in runs]
 
 
 def _until(ago: float) -> str:

@@ -7,7 +7,7 @@ A reading that may be a danger is believed unless others contradict it. Arrays h
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
-from tuyere_models.data.run_lengths import has_lasted, spans, whole_spells
+from tuyere_models.data.run_lengths import has_lasted, spans, whole_runs
 from tuyere_models.tasks.health import departures as row
 from tuyere_models.tasks.health import rule
 from tuyere_models.tasks.health.gate import (
@@ -62,22 +62,22 @@ def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal
 def _judge_top_pressure(values: Floats, flaws: Flaws, normal: Normal) -> None:
     """Flags a top pressure that is far too high, or that stands still through a blast cut."""
     top, blast, own = values[:, TOP_PRESSURE], values[:, BLAST_PRESSURE], flaws[:, TOP_PRESSURE]
-    for window, spell in spans(own == Flaw.FROZEN):
-        before = np.fmax.reduce(blast[window, max(spell.start - 30, 0) : spell.start + 1])
-        cut = has_lasted(blast[window, spell] < before - 0.15 * normal.usual[BLAST_PRESSURE], 2)
-        own[window, spell] = np.where(cut, Flaw.FROZEN, Flaw.NONE)
+    for window, run in spans(own == Flaw.FROZEN):
+        before = np.fmax.reduce(blast[window, max(run.start - 30, 0) : run.start + 1])
+        cut = has_lasted(blast[window, run] < before - 0.15 * normal.usual[BLAST_PRESSURE], 2)
+        own[window, run] = np.where(cut, Flaw.FROZEN, Flaw.NONE)
     excess = top - normal.top_pressure
     above = excess > np.clip(0.3 * normal.top_pressure, 25, 70)
     if not np.count_nonzero(above):
         return
     # A slip sends it up too, but by less and only for a minute or two.
-    above = (whole_spells(above, 3) | (excess > 2 * _SLIP_SURGE)) & (own == 0)
+    above = (whole_runs(above, 3) | (excess > 2 * _SLIP_SURGE)) & (own == 0)
     own[above] = Flaw.TOO_HIGH
     # If the blast pressure rose with it, their difference still is the pressure drop.
-    for window, spell in spans(above):
-        followed = blast[window, spell] - normal.usual[BLAST_PRESSURE] > 0.6 * excess[window, spell]
+    for window, run in spans(above):
+        followed = blast[window, run] - normal.usual[BLAST_PRESSURE] > 0.6 * excess[window, run]
         if followed[:30].mean() > 0.5:
-            both = flaws[window, BLAST_PRESSURE, spell]
+            both = flaws[window, BLAST_PRESSURE, run]
             both[(both == 0) | (both == Flaw.UNFAMILIAR)] = Flaw.TOO_HIGH
 
 
@@ -93,7 +93,7 @@ def _compare_pressures(values: Floats, flaws: Flaws, normal: Normal) -> None:
         return
     loose &= (values[:, METER] > 0.85 * usual[METER]) & (top > 0.85 * usual[TOP_PRESSURE])
     sound = ~flaws[:, three].any(axis=1)
-    wrong = whole_spells(unequal & sound, 3) | whole_spells(loose & sound, _LOOSE_MINUTES)
+    wrong = whole_runs(unequal & sound, 3) | whole_runs(loose & sound, _LOOSE_MINUTES)
     distance = np.abs(values[:, three] - normal.usual[three])
     distance[:, -1][is_worked_out(values)] = 0
     furthest = BLAST_PRESSURE + np.nan_to_num(distance).argmax(axis=1)
@@ -110,7 +110,7 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     """Flags a resting stock line as frozen, unless a tight burden or a hot top confirms a hang."""
     own = flaws[:, STOCK]
     own[own == Flaw.FROZEN] = Flaw.NONE
-    unchanged = whole_spells(steps[:, STOCK] <= _STILL, rule.STALL - 1)
+    unchanged = whole_runs(steps[:, STOCK] <= _STILL, rule.STALL - 1)
     slow = has_lasted(steps[:, STOCK] < 0.8 * normal.descent, _HANG_SHOWS)
     if not np.count_nonzero(unchanged | slow):
         return
@@ -124,14 +124,14 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     _freeze_unless(own, unchanged, has_lasted(very_tight, 3) | has_lasted(very_hot, rule.HANG))
     stalled = rule.Burden.of(away, normal.scales).stall >= rule.STALL
     stalled &= ~(rule.blast_of(away) < rule.SLOW_BLAST)
-    for window, spell in spans(whole_spells(stalled, _HANG_SHOWS)):
-        stalled[window, max(spell.start - rule.STALL, 0) : spell.start] = True
+    for window, run in spans(whole_runs(stalled, _HANG_SHOWS)):
+        stalled[window, max(run.start - rule.STALL, 0) : run.start] = True
     signs = has_lasted(tight, 3) | has_lasted(hot, rule.HANG)
-    _freeze_unless(own, whole_spells(stalled, _HANG_SHOWS + rule.STALL), signs)
+    _freeze_unless(own, whole_runs(stalled, _HANG_SHOWS + rule.STALL), signs)
 
 
 def _freeze_unless(flaws: Flaws, resting: Mask, signs: Mask) -> None:
-    for window, spell in spans(resting):
-        near = slice(max(spell.start - _HANG_SHOWS, 0), min(spell.start + _HANG_SHOWS, spell.stop))
+    for window, run in spans(resting):
+        near = slice(max(run.start - _HANG_SHOWS, 0), min(run.start + _HANG_SHOWS, run.stop))
         if not signs[window, near].any():
-            flaws[window, spell] = Flaw.FROZEN
+            flaws[window, run] = Flaw.FROZEN

@@ -222,6 +222,6 @@ def _warnings(skill: float, unusual: list[str], informed: bool) -> Iterator[tupl
         yield "unusual", Message("This heat differs from the training heats in {}.", names)
     if not informed:
         said = Message(
-            "Too few recent heats have inputs and a temperature, so the drift is not known."
+            "Too few recent heats have inputs and a temperature, so the drift is uncertain."
         )
         yield "no_recent_heats", said

@@ -54,13 +54,13 @@ export const joined = (items) => items.join(language === "en" ? ", " : "、");
 export const listed = (some) => joined(some.map(named));
 
 const SIGNAL =
-  /\b(?:si|eta_co|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe)_[a-z_]+)\b/g;
+  /\b(?:si|co2?|h2|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe|eta|flame|tap)_[a-z_]+)\b/g;
 
 /** The API's English has the plant file's name for a signal (`eta_co`). Operators know `η_CO`. */
 export function withDisplayNames(text) {
   if (language !== "en") return text;
   return text.replace(SIGNAL, (name, at) => {
     const opens = at === 0 || text.endsWith(". ", at);
-    return opens ? named(name) : named(name).replace(/^[A-Z]/, (first) => first.toLowerCase());
+    return opens ? named(name) : named(name).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
   });
 }

@@ -94,6 +94,14 @@ def test_a_tightening_is_not_blamed_on_the_meter_once_blast_is_trimmed_for_it():
     assert answer["grade"] == 3 and "flow meter" not in said(answer)
 
 
+def test_a_short_stall_does_not_hide_the_hang_before_it():
+    signals = running()
+    signals["blast_pressure"][-70:] += 160 * 0.2
+    signals["stock_line"][-60:-35] = signals["stock_line"][-61]
+    signals["stock_line"][-14:-7] = signals["stock_line"][-15]
+    assert "The stock line stalled for 25 min, until 35 min ago." in ask(signals)["reasons"]
+
+
 def test_a_frozen_link_is_not_blamed_on_one_sensor():
     signals = running()
     for values in signals.values():
