@@ -61,7 +61,7 @@ def sentences(*each: Message) -> Message:
     return Joined("{} {}", *each)
 
 
-def rounded(value: float) -> str:
+def four_digits(value: float) -> str:
     """To four significant digits, with no exponent below a million."""
     return f"{float(f'{value:.4g}'):g}"
 

@@ -11,7 +11,7 @@ from statistics import median
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.core.messages import Message, Name, name_list, rounded, sentences
+from tuyere_models.core.messages import Message, Name, four_digits, name_list, sentences
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.gate import Gate
@@ -157,8 +157,8 @@ def _doubt(signal: str, deviations: Mapping[str, Deviation]) -> Message:
     doubt = Message(
         "{} reads {}, far from its usual {}: the furnace has changed, or the reading is wrong.",
         Name(signal),
-        rounded(own.value),
-        rounded(own.level),
+        four_digits(own.value),
+        four_digits(own.level),
     )
     if not parts:
         return doubt
@@ -189,7 +189,7 @@ def upset(signal: str, value: float) -> Withheld:
         "{} read {}, far outside what the model was trained on: take it as a real upset until the"
         " reading has been checked.",
         Name(signal),
-        rounded(value),
+        four_digits(value),
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tuyere_models.core.arrays import Floats, Mask, Times
-from tuyere_models.core.messages import Message, Name, rounded
+from tuyere_models.core.messages import Message, Name, four_digits
 from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import Series
@@ -24,7 +24,7 @@ def unfamiliar(signal: str, value: float) -> Withheld:
         "{} read {}, far outside what the model was trained on: the process has changed, or its "
         "sensor or unit is wrong.",
         Name(signal),
-        rounded(value),
+        four_digits(value),
     )
 
 

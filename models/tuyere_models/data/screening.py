@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
-from tuyere_models.core.messages import Message, Name, name_list, rounded
+from tuyere_models.core.messages import Message, Name, four_digits, name_list
 from tuyere_models.core.times import HOUR, MINUTE, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import link_frozen
@@ -76,13 +76,13 @@ def screen(
                 "{} read {}, far from the assays before it: the hearth has changed sharply, or "
                 "the decimal point is misplaced. Repeat the assay.",
                 Name(name),
-                rounded(value[doubted[-1]]),
+                four_digits(value[doubted[-1]]),
             )
         if slipped and time[slipped[-1]] > at - recent:
             notes[name] = Message(
                 "{} read {}, far from the assays before and after it, so that assay is not used.",
                 Name(name),
-                rounded(value[slipped[-1]]),
+                four_digits(value[slipped[-1]]),
             )
         if slipped:
             value = value.copy()
