@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
@@ -56,6 +57,7 @@ class Task(ABC):
     supersedes_within: ClassVar[int] = 0
 
     needs: Needs
+    _guarded = True  # if False, `answer` leaves out its guards; or else override `unguarded`
 
     @abstractmethod
     def __init__(self, settings: Mapping[str, Any], graphs: Mapping[str, Graph]) -> None: ...
@@ -69,7 +71,9 @@ class Task(ABC):
 
         It leaves out the guards, so that they can be improved for bundles that are already stored.
         """
-        return self.answer(question)
+        plain = copy(self)
+        plain._guarded = False
+        return plain.answer(question)
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         """Answers a batch of one unit's questions. A task may override it with a faster way."""

@@ -1,7 +1,6 @@
 """The forecast: a blend of models, added to each signal's last value."""
 
 from collections.abc import Mapping
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -125,11 +124,6 @@ class Forecast(Task):
             planned = profiles.profile(matrix)
         history, at = read_history(question.samples, question.unit), np.array([question.at])
         return self.answer_each(history, at, charged.departures(at, planned))[0]
-
-    def unguarded(self, question: Question) -> Outcome:
-        plain = copy(self)
-        plain._guarded = False
-        return plain.answer(question)
 
     def _what_if_refusal(self, charged: profiles.Profiles, matrix: Matrix) -> Withheld | None:
         least, most = self.settings.angle_range

@@ -24,6 +24,7 @@ METER, BLAST_PRESSURE, TOP_PRESSURE, DROP, TOP_TEMPERATURE, SPREAD, ETA_CO, STOC
 )
 FLOW_EXPONENT = 1.7  # of gas flow through a packed bed, between Ergun's two terms
 DOWN = 0.1  # share of normal below which blast or a pressure counts as off
+STILL = 1e-9  # a step up to this size is no change
 _STUCK_READINGS = 5
 _SUSPECT_READINGS = 9  # equal ones, which a live signal seldom gives by chance
 
@@ -82,7 +83,7 @@ def _unstuck(means: Floats, hot: float = np.inf) -> Floats:
     high = hottest > 1.5 * means[:, TOP_TEMPERATURE]
     for row in np.flatnonzero(high.any(axis=-1)) if np.count_nonzero(high) else ():
         read = np.flatnonzero(~np.isnan(hottest[row]))
-        stuck = has_lasted(moved(hottest[row, read], 1) <= 1e-9, _STUCK_READINGS)
+        stuck = has_lasted(moved(hottest[row, read], 1) <= STILL, _STUCK_READINGS)
         alone = high[row] & ~(hottest[row] - means[row, SPREAD] > hot)
         means[row, TOP_TEMPERATURE, read[stuck & alone[read]]] = np.nan
     return means[:, :-1]
@@ -107,7 +108,7 @@ def screen(means: Floats, normal: Normal, review: Review | None = None) -> Scree
     flaws = (values != values).view(np.int8)  # SILENT or NONE
     _flag(flaws, (values < low) | (values > high), Flaw.UNFAMILIAR)
     _flag(flaws[:, STOCK], np.abs(share[:, STOCK]) < DOWN, Flaw.UNFAMILIAR)  # dead, or hoisted
-    _flag(flaws, _frozen(steps <= 1e-9, share, hung, normal), Flaw.FROZEN)
+    _flag(flaws, _frozen(steps <= STILL, share, hung, normal), Flaw.FROZEN)
     _flag(flaws[:, STOCK], _blips(values[:, STOCK], steps[:, STOCK], 1.0), Flaw.CONTRADICTED)
     if review:
         review(values, steps, flaws, normal)

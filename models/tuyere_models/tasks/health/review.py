@@ -15,6 +15,7 @@ from tuyere_models.tasks.health.gate import (
     DROP,
     METER,
     SPREAD,
+    STILL,
     STOCK,
     TOP_PRESSURE,
     TOP_TEMPERATURE,
@@ -25,7 +26,6 @@ from tuyere_models.tasks.health.gate import (
 )
 from tuyere_models.tasks.health.normal import Normal
 
-_STILL = 1e-9
 _SLIP_SURGE = 40  # kPa by which a slip raises the top pressure
 _LOOSE_MINUTES = 10  # longer than a stove change, which lowers the pressure drop
 # Minutes before and after a stock line comes to rest within which a hang shows in other signals.
@@ -50,7 +50,7 @@ def _believe_dangers(values: Floats, steps: Floats, flaws: Flaws, normal: Normal
         TOP_TEMPERATURE: usual[TOP_TEMPERATURE] + normal.hot_limit,
         WATER: usual[WATER] * (1 + row.HOT_WALL),
     }
-    link_works = (steps > _STILL).any(axis=1)  # when all stand still, it is the link that has stuck
+    link_works = (steps > STILL).any(axis=1)  # when all stand still, it is the link that has stuck
     for signal, limit in limits.items():
         own = flaws[:, signal]
         own[(values[:, signal] >= limit) & (own == Flaw.FROZEN) & link_works] = Flaw.NONE
@@ -110,7 +110,7 @@ def _judge_stock_line(values: Floats, steps: Floats, flaws: Flaws, normal: Norma
     """Flags a resting stock line as frozen, unless a tight burden or a hot top confirms a hang."""
     own = flaws[:, STOCK]
     own[own == Flaw.FROZEN] = Flaw.NONE
-    unchanged = whole_runs(steps[:, STOCK] <= _STILL, rule.STALL - 1)
+    unchanged = whole_runs(steps[:, STOCK] <= STILL, rule.STALL - 1)
     slow = has_lasted(steps[:, STOCK] < 0.8 * normal.descent, _HANG_SHOWS)
     if not np.count_nonzero(unchanged | slow):
         return

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from copy import copy
 from typing import Any, Literal
 
 import numpy as np
@@ -60,11 +59,6 @@ class Health(Task):
     def answer(self, question: Question) -> Outcome:
         history = read_history(question.samples, question.unit, _READ)
         return self.answer_each(history, np.array([question.at]))[0]
-
-    def unguarded(self, question: Question) -> Outcome:
-        plain = copy(self)
-        plain._guarded = False
-        return plain.answer(question)
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         unit, alike = questions[0].unit, defaultdict(list)
@@ -140,7 +134,7 @@ def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withhe
     name, flaw = SIGNALS[signal], Flaw(flaws[signal])
     if flaw == Flaw.FROZEN:
         means = fill_from_past(gate.window_means(history, at, SPAN)[0, : gate.SI])[0]
-        still = int(lasted((moved(means, 1) > 1e-9).sum(axis=0) == 0)[-1])
+        still = int(lasted((moved(means, 1) > gate.STILL).sum(axis=0) == 0)[-1])
         if still + 1 >= (gates[name].frozen_after or SPAN) and len(gates) > 1:
             return link_frozen(min(still, WINDOW) * MINUTE)
     if flaw != Flaw.SILENT:

@@ -110,7 +110,7 @@ class Silicon(Task):
         return f"the bundle was trained on a cast_period of {trained}, and the unit's is {own}"
 
     def answer(self, question: Question) -> Outcome:
-        return self._guarded(read_history(question.samples, question.unit), question.at)
+        return self._answer_at(read_history(question.samples, question.unit), question.at)
 
     def unguarded(self, question: Question) -> Outcome:
         history, at = read_history(question.samples, question.unit), np.array([question.at])
@@ -119,9 +119,9 @@ class Silicon(Task):
         return unfit.get(0) or self._result(question.at, periods)
 
     def answer_each(self, history: History, at: Times) -> list[Outcome]:
-        return [self._guarded(history, time) for time in at.tolist()]
+        return [self._answer_at(history, time) for time in at.tolist()]
 
-    def _guarded(self, history: History, at: int) -> Outcome:
+    def _answer_at(self, history: History, at: int) -> Outcome:
         settings = self.settings
         checked = guards.check(settings, settings.usual, history, at)
         if isinstance(checked, Withheld):
