@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable, Iterator
 
+from anyio import to_thread
+
 from tuyere.core.clock import Clock
 from tuyere.storage.batches import write_batch
 from tuyere.storage.database import Database
@@ -31,6 +33,10 @@ class Intake:
         if self._samples:
             batch = Batch(self._samples.unseen(unit, batch.samples), batch.events)
         return write_batch(self._database, unit, batch, self._clock(unit), who)
+
+    async def store_together(self, unit: str, batch: Batch, who: str) -> int:
+        """As `store`, for the event loop."""
+        return await to_thread.run_sync(self.store, unit, batch, who)
 
     def store_in_parts(self, unit: str, batches: Iterable[Batch], who: str) -> int:
         """Store a history of any length in short transactions, so that live data gets between."""
