@@ -18,7 +18,7 @@ from tuyere.api.routes import data, models, monitoring, plant, reports, scorecar
 from tuyere.api.v2 import routes as protocol
 from tuyere.api.v2.running import run_together
 from tuyere.app import Service
-from tuyere.inference.batcher import Batcher
+from tuyere.core.batcher import Batcher
 
 # Longer than the interval of a control system that posts every ten minutes on one connection.
 SERVER_OPTIONS: dict[str, Any] = {

@@ -10,8 +10,8 @@ import structlog
 from anyio import to_thread
 
 from tuyere.core import metrics
+from tuyere.core.batcher import Batcher
 from tuyere.core.clock import Clock
-from tuyere.inference.batcher import Batcher
 from tuyere.inference.registry import Registry
 from tuyere.storage.database import Database, Transaction
 from tuyere.storage.models import Slot

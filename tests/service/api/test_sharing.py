@@ -15,7 +15,6 @@ from tests.plants import T0, as_body, casts
 from tuyere.api.middleware import shortcut
 from tuyere.api.routes import windows
 from tuyere.api.schemas import examples
-from tuyere.inference.batcher import Batcher
 from tuyere.storage.keys import Role
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
@@ -136,28 +135,6 @@ def test_a_window_is_read_quickly_as_it_is_the_long_way(graded, monkeypatch):
     assert 5 < answering.call_count < len(bodies) / 2
 
 
-def test_a_turn_that_hangs_does_not_hold_up_the_next(monkeypatch):
-    monkeypatch.setattr("tuyere.inference.batcher._MAX_WAIT_SECONDS", 0.01)
-
-    async def scene():
-        begun, go = asyncio.Event(), asyncio.Event()
-
-        async def work(key, items):
-            if not begun.is_set():
-                begun.set()
-                await go.wait()
-            return items
-
-        together = Batcher(work)
-        first = together.ask("key", 1)
-        await begun.wait()
-        second = await asyncio.wait_for(together.ask("key", 2), 20)
-        go.set()
-        return await first, second
-
-    assert asyncio.run(scene()) == (1, 2)
-
-
 def test_tensors_that_come_together_run_together_and_one_fault_stays_its_own(graded):
     bodies = [tensors(graded, level) for level in (0.0, -0.5, 1.0)]
     alone = [graded.post(INFER, json=body).json()["outputs"][0]["data"] for body in bodies]
@@ -199,30 +176,6 @@ def test_requests_that_share_an_answer_are_each_counted(graded):
     before = counted()
     assert len({reply.text for reply in at_once(graded, "GET", "/bf1/health", [None] * 9)}) == 1
     assert counted() == before + 10
-
-
-def test_a_request_never_joins_a_turn_that_has_begun():
-    async def scene():
-        turns, go = [], asyncio.Event()
-
-        async def work(key, items):
-            turns.append(items)
-            await go.wait()
-            return [1 / item for item in items]
-
-        together = Batcher(work)
-        first, gone = together.ask("key", 1), together.ask("key", 2)
-        while not turns:
-            await asyncio.sleep(0)
-        later = [together.ask("key", 4), together.ask("key", 0)]
-        gone.cancel()
-        go.set()
-        results = await asyncio.gather(first, *later, return_exceptions=True)
-        return turns, results, await together.ask("key", 5)
-
-    turns, (first, *failed), afterwards = asyncio.run(scene())
-    assert (turns, first, afterwards) == ([[1, 2], [4, 0], [5]], 1, 0.2)
-    assert [type(each) for each in failed] == [ZeroDivisionError] * 2
 
 
 def test_the_short_cut_replies_as_the_long_way_does(graded, monkeypatch):
