@@ -8,10 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import (
     URL,
     Connection,
@@ -30,9 +26,10 @@ from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
 from tuyere.core.errors import NotReadyError
 from tuyere.core.settings import Settings
-from tuyere.storage import schema, sqlite
+from tuyere.storage import migration, schema, sqlite
 from tuyere.storage.write_health import WriteHealth, write_fault
 from tuyere_models.core.errors import InputError
+from tuyere_models.core.progress import Progress, quietly
 
 # For the other folders, which import no SQL library.
 Transaction: TypeAlias = Connection
@@ -78,14 +75,14 @@ class Database:
         self.write_health = WriteHealth(self._try_writing)
 
     @classmethod
-    def of(cls, settings: Settings) -> "Database":
+    def of(cls, settings: Settings, progress: Progress = quietly) -> "Database":
         """The database that the settings name, brought to this release's schema."""
         if not settings.database_url:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):  # the folder may have been there, and open to all
                 (settings.data_dir / _FILE).touch(0o600, exist_ok=False)
         database = cls(database_url(settings), settings.database_connections)
-        database.migrate()
+        database.migrate(progress)
         return database
 
     @contextmanager
@@ -159,20 +156,21 @@ class Database:
         finally:
             self._free_connections.release()
 
-    def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "tuyere_migrations:")
-        known = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
+    def migrate(self, progress: Progress = quietly) -> None:
         # A revision may take long, and so may the wait for another process's.
         with self.reading(unlimited=True) as connection:
-            current = MigrationContext.configure(connection).get_current_revision()
-        if current is not None and current not in known:
-            raise InputError(f"the database {self.place} was written by a later Tuyere")
-        if current != known[0]:
-            with self.writing(unlimited=True) as connection:
-                take_lock(connection, _MIGRATION_LOCK)
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+            revisions = migration.pending(connection, self.place)
+        for revision in revisions:
+            migration.apply(revision, self._migrating, progress)
+        if self.is_sqlite:
+            with self._engine.connect() as connection:
+                sqlite.give_back_free_pages(connection)
+
+    @contextmanager
+    def _migrating(self) -> Iterator[Connection]:
+        with self.writing(unlimited=True) as connection:
+            take_lock(connection, _MIGRATION_LOCK)
+            yield connection
 
     def close(self) -> None:
         self._engine.dispose()

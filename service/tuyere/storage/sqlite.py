@@ -11,10 +11,13 @@ from sqlalchemy import Connection, exc
 
 LOCK_WAIT_SECONDS = 30
 _TRIAL_WAIT_SECONDS = 0.2
+_LOG_BYTES = 8 << 20  # what the -wal file shrinks to after a large write
 
 
 def prepare(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = FAST")  # some builds write zeros over all that goes
+    connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
     # When two processes open a new file together, SQLite refuses one this without waiting.
     for _attempt in range(50):
         try:
@@ -24,6 +27,13 @@ def prepare(connection: sqlite3.Connection, _: object) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             time.sleep(0.05)
+
+
+def give_back_free_pages(connection: Connection) -> None:
+    """From now on the file shrinks when rows go. To begin that, SQLite rewrites the file once."""
+    if not connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
+        connection.exec_driver_sql("PRAGMA auto_vacuum = FULL")
+        connection.exec_driver_sql("VACUUM")
 
 
 def lock(connection: Connection, polling: threading.Lock) -> None:
