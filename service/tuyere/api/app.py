@@ -10,10 +10,10 @@ from fastapi_offline import FastAPIOffline
 
 from tuyere.api.access import Access
 from tuyere.api.middleware.capacity import Capacity
-from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS, REFUSED, as_refusal
-from tuyere.api.middleware.shortcut import Shortcut
+from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS
 from tuyere.api.middleware.stopping import Stopping
 from tuyere.api.middleware.traffic import Traffic
+from tuyere.api.router import Router
 from tuyere.api.routes import data, models, monitoring, plant, reports, scorecard, stored, tasks
 from tuyere.api.v2 import routes as protocol
 from tuyere.api.v2.running import run_together
@@ -63,8 +63,5 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
     for router in (plant.router, monitoring.router):
         app.include_router(router, responses=PROBLEMS)
-    app.add_middleware(Shortcut)
-    app.add_middleware(Traffic, capacity=app.state.capacity)
-    for kind in (*REFUSED, Exception):
-        app.add_exception_handler(kind, as_refusal)
+    app.middleware_stack = Traffic(Router(app), app.state.capacity)
     return app

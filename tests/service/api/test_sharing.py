@@ -12,10 +12,7 @@ import pytest
 from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tuyere.api.middleware import shortcut
 from tuyere.api.routes import windows
-from tuyere.api.schemas import examples
-from tuyere.storage.keys import Role
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
 from tuyere_models.files import samples
@@ -176,41 +173,6 @@ def test_requests_that_share_an_answer_are_each_counted(graded):
     before = counted()
     assert len({reply.text for reply in at_once(graded, "GET", "/bf1/health", [None] * 9)}) == 1
     assert counted() == before + 10
-
-
-def test_the_short_cut_replies_as_the_long_way_does(graded, monkeypatch):
-    operator = f"Bearer {graded.service.keys.create('an operator', Role.OPERATOR)}"
-    asked = [
-        ("GET", "/bf1/health", None),
-        ("GET", "/bf1/health?at=1999&at=2024-03-01T08:00%2B08:00", None),
-        ("GET", "/bf1/health?at=", None),
-        ("GET", "/bf9/health", None),
-        ("GET", "/bf1/recommendation?at=2024-03-01", None),
-        ("POST", "/bf1/forecast", examples.WHAT_IF),
-        ("GET", "/bf%001/health", None),
-        ("POST", "/bf1/health?at=2026-03-01T08:11Z", examples.MINUTES),
-        ("POST", "/bf1/health", {"window": 1}),
-        ("POST", "/bf1/samples", {"time": [], "values": {}}),
-        ("POST", INFER, tensors(graded, 0.0)),
-        ("POST", INFER.replace("bf1", "bf9"), {}),
-    ]
-
-    def replies():
-        for method, path, body in asked:
-            for headers in ({}, *({"Authorization": key} for key in (operator, "Basic a", ""))):
-                reply = graded.request(method, path, json=body, headers=headers)
-                yield reply.status_code, dict(reply.headers), json.loads(reply.text)
-
-    def routes():
-        text = graded.get("http://test/metrics").text
-        names = ("get_health", "post_health", "post_samples", "infer")
-        return np.array([metric(text, "requests_total", route=name) for name in names])
-
-    before, short, between = routes(), list(replies()), routes()
-    monkeypatch.setattr(shortcut, "ROUTES", {})
-    assert short == list(replies())
-    assert (routes() - between == between - before).all() and (between - before).all()
-    assert {status for status, _, _ in short} == {200, 401, 403, 404, 422}
 
 
 def test_the_recorder_takes_short_steps_first_and_leaves_what_another_has_entered(

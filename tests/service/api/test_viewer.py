@@ -5,7 +5,6 @@ from sqlalchemy import select
 
 from tests.bundles import altered, deploy, reference
 from tests.flames import frame
-from tuyere.api.middleware import shortcut
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.storage.keys import Role
 from tuyere.storage.schema import metadata
@@ -75,5 +74,3 @@ def test_a_viewer_reads_and_asks_and_nothing_stored_changes(works, clock):
         if path.startswith("/v1/"):
             reads = method == "GET" or path.removeprefix("/v1/units/{unit}/") in ASKING
             assert 200 in seen if reads else seen == {403}, (method, path, seen)
-    tried = {(method, path.rpartition("/")[2]) for method, path in statuses}
-    assert tried >= {(method, name) for method, _, name in shortcut.ROUTES}

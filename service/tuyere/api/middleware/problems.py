@@ -8,8 +8,7 @@ from http import HTTPStatus
 from typing import Any
 
 import structlog
-from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -26,7 +25,7 @@ log = structlog.get_logger()
 
 MEDIA_TYPE = "application/problem+json"
 # Whatever else is raised is a fault, and is logged with its traceback.
-REFUSED = (InputError, RequestValidationError, HTTPException, ClientDisconnect, *UNAVAILABLE)
+REFUSED = (InputError, HTTPException, ClientDisconnect, *UNAVAILABLE)
 _STATUS = {
     errors.UnknownKeyError: 401,
     errors.NotFoundError: 404,
@@ -85,14 +84,10 @@ def refusal(
     return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
-async def as_refusal(request: Request, error: Exception) -> Response:
-    scope = request.scope
+def as_refusal(scope: Scope, error: Exception) -> Response:
     match error:
         case InputError():
             return refusal(scope, _STATUS.get(type(error), 422), error.message, error.field)
-        case RequestValidationError():
-            first = error.errors()[0]
-            return refusal(scope, 422, f"{first['loc'][-1]}: {first['msg']}", str(first["loc"][-1]))
         case HTTPException():
             return refusal(scope, error.status_code, error.detail, headers=error.headers)
         case ClientDisconnect():

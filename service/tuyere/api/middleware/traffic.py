@@ -49,7 +49,7 @@ class Traffic:
 
 
 def _report(scope: Scope, status: int, seconds: float) -> None:
-    route = scope.get("route_name") or getattr(scope.get("route"), "name", "other")
+    route = scope.get("route_name", "other")
     metrics.REQUESTS(route, status).inc()
     metrics.LATENCY(route).observe(seconds)
     log_request(

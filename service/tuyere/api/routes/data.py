@@ -17,7 +17,6 @@ from tuyere.api.bodies import (
     read_body,
     read_json,
 )
-from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import NAMES, ROWS, Body, Int64, MatrixIn, SamplesIn, Text
@@ -52,7 +51,6 @@ class Receipt(Reply):
     response_model=Receipt,
     openapi_extra=body_docs(SamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
 )
-@shortcut("POST", "samples")
 async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> Response:
     """Store samples, all or none. Resending is harmless, and a corrected value wins."""
     body = await read_body(request, DATA_BYTES)

@@ -13,7 +13,6 @@ from fastapi.concurrency import run_in_threadpool
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Call
 from tuyere.api.bodies import DATA_BYTES, SMALL_BYTES, JsonReply, body_docs, parse_body, read_body
-from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At, WindowIn
 from tuyere.inference.answering import Envelope, PostedWindow
@@ -62,7 +61,6 @@ def add_answer_routes(
         route.__name__ += "_" + task.replace("-", "_")  # as the API docs and the metrics show it
         shape = Answer[result]  # type: ignore[valid-type]
         router.add_api_route(f"/{task}", route, methods=[method], response_model=shape, **docs)
-        shortcut(method, task)(route)
 
     add(get, description=about)
     add(

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY
 from tuyere.api.bodies import JsonReply, body_docs, read_body, read_json
-from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.v2 import catalogue
 from tuyere.api.v2.catalogue import Served
@@ -26,7 +25,6 @@ from tuyere.api.v2.tensors import (
     write_reply,
 )
 from tuyere.inference.registry import Registry
-from tuyere.storage.keys import Key
 from tuyere.storage.models import LIVE
 from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.graphs import Port
@@ -115,10 +113,7 @@ def _served(request: Request, registry: Registry, name: str) -> Served:
     responses={200: {"content": _BINARY}},
     openapi_extra=body_docs(InferenceIn),
 )
-@shortcut("POST", "infer", "v2/models")
-async def infer(
-    _: Annotated[Key, ANY_KEY], request: Request, name: Name, registry: parts.Registry
-) -> Response:
+async def infer(request: Request, name: Name, registry: parts.Registry) -> Response:
     """Run a graph on prepared tensors. No quality gate applies, and nothing is recorded."""
     model, body = _served(request, registry, name), await read_body(request, INFERENCE_BYTES)
     length = request.headers.get(HEADER_LENGTH)

@@ -10,7 +10,6 @@ from tuyere.advice.effects import decision_log, decision_row
 from tuyere.api import parts
 from tuyere.api.access import Anyone, Operator
 from tuyere.api.bodies import JsonReply, body_docs, read_json
-from tuyere.api.middleware.shortcut import shortcut
 from tuyere.api.routes.tasks.charging import report
 from tuyere.api.routes.tasks.charging.rules import TASK, ChargingRules
 from tuyere.api.routes.tasks.charging.schemas import (
@@ -46,7 +45,6 @@ UnitDecisions = Annotated[Decisions, Depends(_decisions)]
 
 
 @router.get("/recommendation", response_model=Answer[ChargingResult], tags=["Answers"])
-@shortcut("GET", "recommendation")
 async def get_recommendation(call: Anyone, decisions: UnitDecisions, at: At = None) -> Response:
     """The next step of the charging matrix, or `hold`.
 
