@@ -10,6 +10,7 @@ from tuyere.inference.answering import Answering
 from tuyere.inference.registry import Registry
 from tuyere.ingest.intake import Intake
 from tuyere.jobs.leases import Leases
+from tuyere.jobs.ledger_compaction import compact_ledger
 from tuyere.jobs.recorder import Recorder
 from tuyere.jobs.retention import Retention
 from tuyere.jobs.scheduler import Scheduler
@@ -32,6 +33,7 @@ from tuyere_models.runtime.graphs import limit_working_memory
 _RECONCILE_SECONDS = 0.4
 _RECORD_SECONDS = 1.0
 _THIN_SECONDS = 10.0
+_COMPACT_LEDGER_SECONDS = 30.0
 
 
 class Service:
@@ -76,6 +78,10 @@ class Service:
         jobs.once_for_each_unit(
             Timer("shadow recorder", _RECORD_SECONDS, recorder.record_shadows, at_stop=waiting),
             partial(recorder.units, SHADOW),
+        )
+        compact = partial(compact_ledger, self.database, self.clock)
+        jobs.once_for_each_unit(
+            Timer("ledger compaction", _COMPACT_LEDGER_SECONDS, compact), self.plant.units.keys
         )
         if self.retention:
             thin = Timer("retention", _THIN_SECONDS, self.retention.thin)

@@ -22,9 +22,12 @@ from tests.bundles import REASON
 from tuyere.api.app import create_app
 from tuyere.app import Service
 from tuyere.core.settings import Settings
+from tuyere.storage import ledger_blocks
 from tuyere.storage.database import database_url
+from tuyere.storage.models import Slot
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.runtime.bundle import unpack
+from tuyere_models.scoring.entry import Entry
 
 HERE = Path(__file__).parent
 # Worked out for each reply, from today's rules.
@@ -78,6 +81,8 @@ def upgraded(request, tmp_path_factory):
             table: ", ".join(f'"{each["name"]}"' for each in schema.get_columns(table))
             for table in set(schema.get_table_names()) - {"alembic_version"}
         }
+        site.ledger_before = connection.execute(text("SELECT * FROM ledger")).all()
+        del columns["ledger"]
         site.rows_before = rows(connection, columns)
     site.service = Service(settings, lambda unit: site.now)
     with engine.begin() as connection:
@@ -103,6 +108,17 @@ def test_the_migrations_keep_every_row(upgraded):
     assert all(upgraded.rows_before.values())
     for table, before in upgraded.rows_before.items():
         assert not before - upgraded.rows_after[table], table
+
+
+def test_every_ledger_entry_comes_back_whole_from_its_block(upgraded):
+    service = upgraded.service
+    for row in upgraded.ledger_before:
+        answer, basis = json.loads(row.answer), row.basis and json.loads(row.basis)
+        entry = Entry(row.at, row.version, answer, row.recorded, row.subject, row.backfill, basis)
+        assert entry in service.ledger.each(Slot(row.unit, row.task, row.role), row.at, row.at)
+    blocks = service.database.rows(text("SELECT records, curves FROM ledger_blocks"))
+    packed = [each for block in blocks for each in ledger_blocks.unpack(*block)]
+    assert len(packed) == len(upgraded.ledger_before) > 200
 
 
 def test_the_api_gives_all_that_it_gave_then(upgraded):

@@ -1,33 +1,66 @@
-"""The ledger: every recorded answer, exactly as it was given. An entry is never rewritten."""
+"""The ledger: every recorded answer, exactly as it was given. An entry is never changed.
+
+A new entry is a row of `ledger`, and `ledger_compaction` later moves it into a block.
+"""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import nullcontext
-from typing import Any
+import heapq
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, nullcontext
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Row, Select, bindparam, func, select
+from sqlalchemy import Connection, Table, bindparam, delete, func, select, union_all
 
 from tuyere.storage.database import Database, Transaction, insert_new
+from tuyere.storage.ledger_blocks import MAX_SPAN, Position, Record, Stored, unpack
 from tuyere.storage.models import Slot
-from tuyere.storage.schema import ledger
-from tuyere_models.core.messages import from_stored, to_stored
+from tuyere.storage.schema import ledger, ledger_blocks
+from tuyere_models.core.messages import to_stored
 from tuyere_models.core.times import MINUTE
 from tuyere_models.scoring.entry import Entry
 
 # A step is recorded within this time or never. Later, the answer would use data from after it.
 TOO_LATE = 5 * MINUTE
-# The answer that an entry would supersede, and the highest number so far.
+PAGE_BYTES = 8_000_000  # of answers; the entry that passes it is a page's last
+_BY_RECORD = attrgetter("record")  # and so by position
+
+
+def _matching(table: Table, *names: str) -> list[Any]:
+    return [table.c[name] == bindparam(name) for name in (*Slot._fields, *names)]
+
+
+_START, _END = bindparam("start", type_=ledger.c.at.type), bindparam("end", type_=ledger.c.at.type)
+_RECORDS = select(*ledger.c[Record._fields]).where(
+    *_matching(ledger), ledger.c.at.between(_START, _END)
+)
+IN_ORDER = _RECORDS.order_by(*ledger.c[Position._fields]).execution_options(yield_per=64)
+DELETE_ENTRY = delete(ledger).where(*_matching(ledger, "at", "digest"))
+# The entry that a new one would supersede, and the highest number so far.
 _STANDING = (
-    select(ledger.c.answer, func.max(ledger.c.number).over())
-    .filter_by(**{name: bindparam(name) for name in (*Slot._fields, "subject")})
-    .where(ledger.c.at.between(bindparam("start"), bindparam("end")))
+    _RECORDS.add_columns(func.max(ledger.c.number).over())
+    .where(ledger.c.subject == bindparam("subject"))
     .order_by(ledger.c.recorded.desc(), ledger.c.number.desc())
     .limit(1)
 )
-_STEP = select(ledger.c.at).filter_by(
-    digest="", **{name: bindparam(name) for name in (*Slot._fields, "at")}
+_STEP = select(ledger.c.at).where(*_matching(ledger, "at"), ledger.c.digest == "")
+_BLOCKS = (
+    select(ledger_blocks.c.id, ledger_blocks.c.first)
+    .where(*_matching(ledger_blocks), ledger_blocks.c.first <= _END)
+    .where(ledger_blocks.c.last.between(_START, _END + MAX_SPAN))
+    .order_by(ledger_blocks.c.first)
 )
+_BLOCK = select(*ledger_blocks.c["records", "curves"]).filter_by(id=bindparam("id"))
+_NEWEST = union_all(
+    select(func.max(ledger.c.at)).where(*_matching(ledger)),
+    select(func.max(ledger_blocks.c.last)).where(*_matching(ledger_blocks)),
+)
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    next: Position | None  # of its last entry, if more follow
 
 
 class Ledger:
@@ -42,47 +75,107 @@ class Ledger:
         A subject, such as a heat, keeps each change of its answer. Entries about it count as
         answers to the same question if their times differ by no more than `within`.
         """
-        answer = to_stored(entry.answer)
-        basis = orjson.dumps(entry.basis).decode() if entry.basis else None
-        row = slot._asdict() | vars(entry) | {"digest": "", "answer": answer, "basis": basis}
+        row = _row(slot, entry)
         with nullcontext(transaction) if transaction else self._database.writing() as writing:
             if entry.subject is not None:
-                near = row | {"start": entry.at - within, "end": entry.at + within}
-                standing, number = writing.execute(_STANDING, near).first() or (None, 0)
-                if standing == answer:
+                standing, number = _standing(writing, slot, entry, within)
+                if standing == row["answer"]:
                     return False
                 # Two workers that enter one answer together get one digest, and so one row.
-                named = f"{number} {entry.subject} {answer}".encode()
+                named = f"{number} {entry.subject} {row['answer']}".encode()
                 digest = hashlib.blake2b(named, digest_size=12).hexdigest()
                 row |= {"number": number + 1, "digest": digest}
-            return insert_new(writing, ledger, [row])
+            return _insert(writing, slot, row)
+
+    def record_steps(self, entries: Sequence[tuple[Slot, Entry]]) -> set[Slot]:
+        """One step of each slot, in one commit. Returns the slots whose step is new."""
+        rows = {slot: _row(slot, entry) for slot, entry in entries}
+        with self._database.writing() as connection:  # sorted, so two workers cannot deadlock
+            return {slot for slot in sorted(rows) if _insert(connection, slot, rows[slot])}
 
     def has_step(self, slot: Slot, at: int) -> bool:
-        return bool(self._database.rows(_STEP, **slot._asdict(), at=at))
+        with self._database.reading() as connection:
+            is_row = connection.execute(_STEP, slot._asdict() | {"at": at}).first() is not None
+            return is_row or _is_in_block(connection, slot, at, "")
 
     def newest(self, slot: Slot) -> int | None:
-        query = select(func.max(ledger.c.at)).filter_by(**slot._asdict())
-        at: int | None = self._database.rows(query)[0][0]
-        return at
+        rows = self._database.rows(_NEWEST, **slot._asdict())
+        return max((at for [at] in rows if at is not None), default=None)
 
-    def entries(self, slot: Slot, start: int, end: int, limit: int) -> list[Entry]:
-        """The first `limit` entries from `start` to `end`."""
-        return list(map(_entry, self._database.rows(_between(slot, start, end).limit(limit))))
+    def page(
+        self, slot: Slot, start: int, end: int, limit: int, after: Position | None = None
+    ) -> Page:
+        """The first entries of the span that follow `after`: up to `limit`, and `PAGE_BYTES`."""
+        entries: list[Entry] = []
+        size, last = 0, None
+        with closing(self._stored(slot, max(start, after.at) if after else start, end)) as found:
+            for stored in found:
+                if after and stored.position <= after:
+                    continue
+                if len(entries) == limit or size >= PAGE_BYTES:
+                    return Page(entries, last)
+                entries.append(stored.entry())
+                size, last = size + len(orjson.dumps(entries[-1].answer)), stored.position
+        return Page(entries, None)
 
     def each(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
         """All entries of the span, a few in memory at a time. Do not use SQL while reading them."""
-        query = _between(slot, start, end).execution_options(yield_per=200)
-        with self._database.reading() as connection:
-            yield from map(_entry, connection.execute(query))
+        return map(Stored.entry, self._stored(slot, start, end))
+
+    def _stored(self, slot: Slot, start: int, end: int) -> Generator[Stored, None, None]:
+        span = slot._asdict() | {"start": start, "end": end}
+        with self._database.reading() as connection, connection.execute(IN_ORDER, span) as rows:
+            new = (Stored(Record._make(row)) for row in rows)
+            yield from heapq.merge(_in_blocks(connection, slot, start, end), new, key=_BY_RECORD)
 
 
-def _between(slot: Slot, start: int, end: int) -> Select[*tuple[Any, ...]]:
-    own = select(ledger).filter_by(**slot._asdict()).where(ledger.c.at.between(start, end))
-    return own.order_by(ledger.c.at, ledger.c.recorded, ledger.c.number)
+def _row(slot: Slot, entry: Entry) -> dict[str, Any]:
+    basis = orjson.dumps(entry.basis).decode() if entry.basis else None
+    stored = {"digest": "", "answer": to_stored(entry.answer), "basis": basis}
+    return slot._asdict() | vars(entry) | stored
 
 
-def _entry(row: Row[*tuple[Any, ...]]) -> Entry:
-    answer, basis = from_stored(row.answer), row.basis and orjson.loads(row.basis)
-    return Entry(
-        row.at, row.version, answer, row.recorded, row.subject, row.backfill, basis, row.number
-    )
+def _insert(connection: Connection, slot: Slot, row: dict[str, Any]) -> bool:
+    if not insert_new(connection, ledger, [row]):
+        return False
+    # The blocks come second, since compaction may move the same entry there at any moment.
+    if is_known := _is_in_block(connection, slot, row["at"], row["digest"]):
+        connection.execute(DELETE_ENTRY, row)
+    return not is_known
+
+
+def _is_in_block(connection: Connection, slot: Slot, at: int, digest: str) -> bool:
+    return any(each.record.digest == digest for each in _in_blocks(connection, slot, at, at))
+
+
+def _standing(
+    connection: Connection, slot: Slot, entry: Entry, within: int
+) -> tuple[str | None, int]:
+    """The stored answer that the entry would supersede, and its subject's highest number so far."""
+    start, end = entry.at - within, entry.at + within
+    near = slot._asdict() | {"subject": entry.subject, "start": start, "end": end}
+    rows = connection.execute(_STANDING, near).all()  # before the blocks, as in `_insert`
+    packed = [
+        each
+        for each in _in_blocks(connection, slot, start, end)
+        if each.record.subject == entry.subject
+    ]
+    found = [Stored(Record._make(row[:-1])) for row in rows] + packed
+    if not found:
+        return None, 0
+    latest = max(found, key=lambda each: (each.record.recorded, each.record.number))
+    number = max([row[-1] for row in rows] + [each.record.number for each in packed])
+    return to_stored(latest.entry().answer) if latest.curves else latest.record.answer, number
+
+
+def _in_blocks(connection: Connection, slot: Slot, start: int, end: int) -> Iterator[Stored]:
+    """In order. A late entry makes blocks overlap, so one waits until no block can precede it."""
+    waiting: list[Stored] = []
+    blocks = connection.execute(_BLOCKS, slot._asdict() | {"start": start, "end": end}).all()
+    for id_, first in blocks:
+        yield from (each for each in waiting if each.record.at < first)
+        packed = unpack(*connection.execute(_BLOCK, {"id": id_}).one())
+        waiting = [each for each in waiting if each.record.at >= first]
+        waiting += (each for each in packed if start <= each.record.at <= end)
+        waiting.sort(key=_BY_RECORD)
+    yield from waiting

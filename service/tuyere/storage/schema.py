@@ -148,11 +148,13 @@ workers = Table(
     _key("name", Text),
     _required("renewed", BigInteger),  # by the database's clock
     _required("offers", Text),  # a JSON list of [job, unit]
+    Column("assigned", BigInteger),  # when it last changed its offers or any lease
 )
 
 # Which worker does a job for a unit.
 leases = Table("leases", metadata, _key("job", Text), _key("unit", Text), _required("worker", Text))
 
+# The newest entries of the ledger. The others are in `ledger_blocks`.
 ledger = Table(
     "ledger",
     metadata,
@@ -170,4 +172,19 @@ ledger = Table(
     Column("basis", Text),
     # Counts a subject's answers, so that one may come again, and those of one instant keep order.
     Column("number", BigInteger, nullable=False, server_default="0"),
+)
+
+# Entries of one slot, as `storage/ledger_blocks.py` packs them. A block is never changed.
+ledger_blocks = Table(
+    "ledger_blocks",
+    metadata,
+    _serial(),
+    _required("unit", Text),
+    _required("task", Text),
+    _required("role", Text),
+    _required("first", BigInteger),  # the `at` of its first entry
+    _required("last", BigInteger),
+    _required("records", LargeBinary),
+    Column("curves", LargeBinary),
+    Index("ledger_blocks_by_time", "unit", "task", "role", "last", "first"),
 )

@@ -37,7 +37,8 @@ def test_each_unit_is_recorded_by_one_server_whichever_stops(tmp_path, backend):
                 return connection.scalars(query).all()
 
         def shares():
-            return sorted(Counter(column(select(leases.c.worker))).values())
+            holders = column(select(leases.c.worker).filter_by(job="recorder"))
+            return sorted(Counter(holders).values())
 
         def entered_by(client):
             return metric(client.get("/metrics").text, "answers_total", source="ledger")

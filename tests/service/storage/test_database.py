@@ -17,6 +17,8 @@ from tuyere.storage.database import Database, database_url, lock_unit
 from tuyere.storage.schema import metadata
 from tuyere_models.core.errors import InputError
 
+MOVED = {"ledger"}  # into blocks; tests/migrations and tests/released follow their rows
+
 
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):
     with Database.of(Settings(data_dir=tmp_path, **backend)).reading() as connection:
@@ -31,7 +33,7 @@ def test_a_filled_database_of_an_earlier_release_keeps_every_row(tmp_path, backe
     with old.writing() as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, revision)
-        first.reflect(connection, only=lambda name, _: name in metadata.tables)
+        first.reflect(connection, only=lambda name, _: name in metadata.tables.keys() - MOVED)
         made = {Text: str, LargeBinary: lambda n: bytes([n]), Boolean: bool}
         rows = {}
         for name, table in first.tables.items():

@@ -1,23 +1,34 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from itertools import count
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.plants import T0
 from tuyere.core.settings import Settings
+from tuyere.storage import ledger_compaction
 from tuyere.storage.database import Database
 from tuyere.storage.ledger import Ledger
+from tuyere.storage.ledger_compaction import backlogs, compact_block
 from tuyere.storage.models import Slot
-from tuyere_models.core.times import DAY, SECOND
+from tuyere_models.core.times import DAY, HOUR, LATEST, SECOND
 from tuyere_models.scoring.entry import Entry
 
 FRAMES, HEATS = Slot("cv1", "slag-endpoint"), Slot("eaf1", "tap-temperature")
 
 
 @pytest.fixture
-def ledger(tmp_path, backend):
-    database = Database.of(Settings(data_dir=tmp_path, **backend))
-    yield Ledger(database)
-    database.close()
+def database(tmp_path, backend):
+    with closing(Database.of(Settings(data_dir=tmp_path, **backend))) as database:
+        yield database
+
+
+@pytest.fixture
+def ledger(database):
+    return Ledger(database)
 
 
 def record(ledger, slot, said, at=T0, subject="7"):
@@ -40,3 +51,78 @@ def test_an_answer_that_workers_enter_together_is_kept_once(ledger):
     with ThreadPoolExecutor(8) as pool:
         for said in "ABA":
             assert sum(pool.map(lambda each: record(ledger, HEATS, each), said * 8)) == 1
+
+
+CURVE = [n / 7 for n in range(200)]
+TIMES = st.sampled_from([T0 + hours * HOUR for hours in (0, 1, 2, 5, 24, 25, 60)])
+ENTRIES = st.builds(
+    Entry,
+    at=TIMES,
+    version=st.just("v"),
+    answer=st.sampled_from([{"said": "A"}, {"said": "B"}, {"said": CURVE}]),
+    recorded=st.sampled_from([T0, T0 + SECOND]),
+    subject=st.sampled_from([None, "7", "8"]),
+)
+
+
+def all_pages(ledger, slot, start, end, limit):
+    entries, after = ledger.page(slot, start, end, limit)
+    while after:
+        more, after = ledger.page(slot, start, end, limit, after)
+        assert more
+        entries += more
+    return entries
+
+
+def test_compaction_at_any_moment_changes_nothing_that_can_be_seen(database, ledger):
+    units = count()
+
+    @settings(max_examples=25)
+    @given(st.lists(st.tuples(ENTRIES, st.booleans()), min_size=6, max_size=16), TIMES, TIMES)
+    def check(moves, start, end):
+        plain, packed = (Slot(f"unit{next(units)}", "task") for _ in range(2))
+        for entry, compacts in moves:
+            assert ledger.record(packed, entry, HOUR) == ledger.record(plain, entry, HOUR)
+            if compacts:
+                compact_block(database, packed)
+        for span in ((0, LATEST), sorted((start, end))):
+            expected = list(ledger.each(plain, *span))
+            assert list(ledger.each(packed, *span)) == expected
+            assert all_pages(ledger, packed, *span, limit=2) == expected
+        assert ledger.newest(packed) == max(entry.at for entry, _ in moves)
+        steps = {entry.at for entry, _ in moves if entry.subject is None}
+        assert ledger.has_step(packed, start) == (start in steps)
+
+    check()
+
+
+def test_steps_share_a_commit_and_each_keeps_its_first_entry(database, ledger):
+    first, slots = Entry(T0, "v", {"said": "A"}, T0), [Slot(unit, "health") for unit in "abc"]
+    assert ledger.record_steps([(slot, first) for slot in slots[:2]]) == set(slots[:2])
+    compact_block(database, slots[0])
+    later = replace(first, answer={"said": "B"})
+    assert ledger.record_steps([(slot, later) for slot in slots]) == {slots[2]}
+    assert [list(ledger.each(slot, T0, T0)) for slot in slots] == [[first], [first], [later]]
+
+
+def test_a_cursor_holds_while_its_entries_move_into_a_block(database, ledger):
+    for subject in "abcde":
+        record(ledger, HEATS, "A", subject=subject)
+    first, after = ledger.page(HEATS, T0, T0, 2)
+    assert compact_block(database, HEATS) == 5 and not backlogs(database)
+    rest, after = ledger.page(HEATS, T0, T0, 3, after)
+    assert sorted(each.subject for each in first + rest) == list("abcde") and after is None
+
+
+def test_rows_that_two_workers_compact_together_are_kept_once(database, ledger, monkeypatch):
+    def pack_slowly(records):
+        monkeypatch.undo()
+        record(ledger, HEATS, "B")
+        assert compact_block(database, HEATS) == 2
+        record(ledger, HEATS, "C")
+        return ledger_compaction.pack(records)
+
+    record(ledger, HEATS, "A")
+    monkeypatch.setattr(ledger_compaction, "pack", pack_slowly)
+    assert compact_block(database, HEATS) == 0
+    assert [entry.answer["said"] for entry in ledger.each(HEATS, T0, T0)] == list("ABC")

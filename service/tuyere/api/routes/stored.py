@@ -1,15 +1,18 @@
 """Routes that read back what is stored: samples, and what the models said."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
+from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import JsonReply
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At, From, TaskName
+from tuyere.storage.ledger_blocks import Position
 from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
@@ -21,6 +24,8 @@ from tuyere_models.plant.unit import fold
 router = APIRouter()
 
 MAX_STEPS = 20_000
+# The end of the span, and the position of the entry that was given last.
+_CURSOR = re.compile(r"(-?[0-9]{1,15})_" * 4 + r"([0-9a-f]{0,24})")
 
 
 class LedgerEntry(Reply):
@@ -32,6 +37,7 @@ class LedgerEntry(Reply):
 
 class LedgerOut(Reply):
     entries: list[LedgerEntry]
+    next: str | None = Field(description="The `cursor` of the next page; null on the last")
 
 
 @router.get("/ledger/{task}", response_model=LedgerOut, tags=["Answers"])
@@ -43,10 +49,19 @@ def get_ledger(
     to: At = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 2000,
     role: Literal["live", "shadow"] = "live",
+    cursor: Annotated[str | None, Query(description="The last reply's `next`")] = None,
 ) -> Response:
-    """What the live model, or the shadow, said at the time. Oldest first."""
-    slot = call.slot(task)._replace(role=role)
-    entries = stored.ledger.entries(slot, *call.span(start, to), limit)
+    """What the live model, or the shadow, said at the time. Oldest first.
+
+    A page ends at `limit` entries or at about 8 MB. A `cursor` stands in for `from` and `to`.
+    """
+    slot, after = call.slot(task)._replace(role=role), None
+    if cursor is None:
+        first, last = call.span(start, to)
+    else:
+        last, after = _read_cursor(cursor)
+        first = after.at
+    entries, reached = stored.ledger.page(slot, first, last, limit, after)
     rows = [
         {
             "recorded": iso(e.recorded),
@@ -56,7 +71,15 @@ def get_ledger(
         }
         for e in entries
     ]
-    return JsonReply({"entries": rows})
+    following = reached and "_".join(map(str, (last, *reached)))
+    return JsonReply({"entries": rows, "next": following})
+
+
+def _read_cursor(cursor: str) -> tuple[int, Position]:
+    if not (match := _CURSOR.fullmatch(cursor)):
+        raise InputError("cursor: it must be the `next` of an earlier reply", "cursor")
+    last, at, recorded, number = map(int, match.groups()[:4])
+    return last, Position(at, recorded, number, match[5])
 
 
 class SamplesOut(Reply):

@@ -86,6 +86,15 @@ export const unitPath = (unit, ...parts) =>
 /** GET a path below the unit's. */
 export const ask = (unit, path, query) => call("GET", `${unitPath(unit)}/${path}`, { query, unit });
 
+/** A task's ledger entries, from as many pages as they take. */
+export async function* ledgerEntries(unit, task, query) {
+  while (query) {
+    const { entries, next } = await ask(unit, `ledger/${task}`, query);
+    yield* entries;
+    query = next && { cursor: next };
+  }
+}
+
 /** The unit with its clock and the age of its data. */
 export async function unitState(unit) {
   const state = await call("GET", unitPath(unit));

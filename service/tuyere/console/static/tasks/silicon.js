@@ -1,6 +1,6 @@
 // Hot-metal silicon: the assays, what was predicted for them, and the next two periods.
 
-import { ask } from "../api.js";
+import { ask, ledgerEntries } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, verticalLine, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
 import { DAY, HOUR, fixed, hourMinute, ms, range, shortTime, thisMinute } from "../format.js";
@@ -41,14 +41,11 @@ export function siliconCard() {
 /** Draws the last day and the answer's two periods. Returns that day's assays. */
 export async function drawSilicon(place, unit, answer) {
   const at = thisMinute(unit);
-  const [samples, ledger] = await Promise.all([
+  const [samples, earlier] = await Promise.all([
     ask(unit, "samples", { from: at - DAY, signal: "si" }),
-    ask(unit, "ledger/silicon", { from: at - DAY }),
+    earlierPeriods(unit, at),
   ]);
   const assays = withGaps(samples.time, samples.values.si);
-  const earlier = ledger.entries
-    .flatMap((entry) => periods(entry.answer).slice(0, 1))
-    .map((each) => ({ ...each, to: Math.min(each.to, at) }));
   const coming = periods(answer);
   const traces = [
     ...coming.map(({ from, to, low, high }) =>
@@ -64,6 +61,14 @@ export async function drawSilicon(place, unit, answer) {
     margin: { l: 36 },
   });
   return assays;
+}
+
+/** The first period of each answer of the last day, up to `at`. */
+async function earlierPeriods(unit, at) {
+  const found = [];
+  for await (const { answer } of ledgerEntries(unit, "silicon", { from: at - DAY }))
+    found.push(...periods(answer).slice(0, 1));
+  return found.map((each) => ({ ...each, to: Math.min(each.to, at) }));
 }
 
 function periods({ at, result }) {

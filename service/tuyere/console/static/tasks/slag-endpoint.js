@@ -1,6 +1,6 @@
 // Slag end point: the flame, the stage of the blow, and whether the end point has been called.
 
-import { ask, call, unitPath } from "../api.js";
+import { ask, call, ledgerEntries, unitPath } from "../api.js";
 import {
   band,
   chart,
@@ -33,7 +33,6 @@ const BLOWING = 5 * MINUTE; // after this the blow is over; the service uses the
 const PAUSED = MINUTE; // after this its figures are shown as old
 const ABANDONED = 30 * MINUTE; // until this, a blow that stopped without a call is pointed out
 const SLOT = 10_000; // ms; one answer is drawn for each
-const PAGE = 2000; // ledger entries in one request
 const MINUTES_AXIS = { ticksuffix: ` ${t("min")}`, rangemode: "tozero" };
 
 /** A withheld frame has no result, so the call is read from the list of blows. */
@@ -125,17 +124,10 @@ export function slagEndpointCard() {
     if (seen.first !== blow.first_frame)
       seen = { first: blow.first_frame, from: ms(blow.first_frame), answers: new Map() };
     if (seen.last === blow.last_frame) return;
-    for (let more = true; more;) {
-      const { entries } = await ask(unit, "ledger/slag-endpoint", {
-        from: seen.from,
-        to: blow.last_frame,
-        limit: `${PAGE}`,
-      });
-      for (const { subject, answer } of entries) {
-        if (subject === blow.blow) seen.answers.set(Math.floor(ms(answer.at) / SLOT), answer);
-        seen.from = ms(answer.at) + 1;
-      }
-      more = entries.length === PAGE;
+    const span = { from: seen.from, to: blow.last_frame };
+    for await (const { subject, answer } of ledgerEntries(unit, "slag-endpoint", span)) {
+      if (subject === blow.blow) seen.answers.set(Math.floor(ms(answer.at) / SLOT), answer);
+      seen.from = ms(answer.at);
     }
     const picture = await call("GET", unitPath(unit, "slag-endpoint", "frame"), { read: "blob" });
     URL.revokeObjectURL(flame.src);
