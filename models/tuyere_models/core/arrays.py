@@ -1,6 +1,6 @@
-"""The array types used throughout, and the mean of an array with missing values."""
+"""The array types used throughout, and the mean and extremes of an array."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,13 @@ Floats: TypeAlias = NDArray[np.float64]  # NaN is a missing value
 Ints: TypeAlias = NDArray[np.int64]
 Times: TypeAlias = NDArray[np.int64]  # milliseconds since 1970, UTC
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
+    """The least and the greatest, as Python numbers; NaN if there is one. There must be a value."""
+    if len(values) == 1:
+        return (only := values.item()), only
+    return values.item(values.argmin()), values.item(values.argmax())  # `min` is slow to start
 
 
 def known_mean(values: Floats, axis: int = -1) -> Floats:

@@ -4,6 +4,8 @@ import textwrap
 
 from pydantic import ValidationError
 
+MAX_FAULTS = 5  # that one message names
+
 
 class InputError(Exception):
     """A file, request or setting is wrong. The message says where, and what to do.
@@ -28,7 +30,7 @@ def quoted(value: object) -> str:
 
 def invalid(error: ValidationError) -> InputError:
     """Pydantic's first few errors as one, each with its key and without the rejected value."""
-    found = error.errors(include_url=False, include_input=False)[:5]
+    found = error.errors(include_url=False, include_input=False)[:MAX_FAULTS]
     fields = [".".join(str(part)[:60] for part in each["loc"][:8]) for each in found]
     lines = [
         (f"{field}: " if field else "")

@@ -1,14 +1,15 @@
 """From raw samples to signals: mapping, units, quality, possible values and derived signals."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask, Times, known_mean
+from tuyere_models.core.arrays import Floats, Mask, Times, extremes, known_mean
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.samples import Readings, Samples
 from tuyere_models.plant.quality import Scheme, is_good
@@ -21,7 +22,10 @@ SAME_SCAN = MINUTE
 CARBON_OXIDES = (38.0, 52.0)
 # Below this pressure drop, in kPa, the furnace is off blast and has no permeability.
 MIN_PRESSURE_DROP = 10.0
-_MIN_SENTINEL = min(map(abs, SENTINELS))
+_MIN_SENTINEL, _SORTED_SENTINELS = min(map(abs, SENTINELS)), sorted(SENTINELS)
+_NO_TIMES = np.empty(0, np.int64)
+
+Raw = TypeVar("Raw", Floats, float)
 
 
 @dataclass(slots=True)
@@ -59,12 +63,13 @@ def without_delay(series: Series) -> Series:
     return replace(series, delay=0)
 
 
-def converted(raw: Floats, signal: Signal) -> Floats:
-    if (signal.scale, signal.offset) == (1, 0):
+def converted(raw: Raw, signal: Signal) -> Raw:
+    if signal.scale == 1 and signal.offset == 0:
         return raw
     with np.errstate(over="ignore"):
-        # Rounded, so that 0.41 MPa is 410 kPa and not a hair more.
-        return np.round(raw * signal.scale + signal.offset, 9)
+        # Rounded to nine places, so that 0.41 MPa is 410 kPa and not a hair more.
+        value: Raw = np.rint((raw * signal.scale + signal.offset) * 1e9) / 1e9
+    return value
 
 
 def is_sentinel(raw: Floats) -> Mask:
@@ -90,15 +95,13 @@ def faults(readings: Readings, signal: Signal, unit: Unit, dropped: Times) -> di
 
 def link_drops(samples: Samples, unit: Unit) -> Times:
     """The times at which every measuring tag read 0, as they do when a link is down."""
-    measured = [
-        samples[tag]
-        for signal in unit.named_signals.values()
-        if not (signal.sampled or signal.on_change or signal.name in unit.staged)
-        for tag in signal.tags
-        if tag in samples
-    ]
-    zeros = [readings.time[readings.value == 0] for readings in measured]
-    times, tags = np.unique(np.concatenate([np.empty(0, np.int64), *zeros]), return_counts=True)
+    measured = [samples[tag] for tag in unit.measuring_tags if tag in samples]
+    # While a tag reads above 0 the link is up, also for the tags that share its times.
+    up = next((each.time for each in measured if len(each) and extremes(each.value)[0] > 0), None)
+    zeros = [each.time[each.value == 0] for each in measured if each.time is not up]
+    if not any(map(len, zeros)):
+        return _NO_TIMES
+    times, tags = np.unique(np.concatenate(zeros), return_counts=True)
     times = times[tags >= 3]  # oxygen and coal are really cut together
     for readings in measured if len(times) else ():
         times = times[~np.isin(times, readings.time[np.abs(readings.value) > 0])]
@@ -107,54 +110,58 @@ def link_drops(samples: Samples, unit: Unit) -> Times:
 
 def checked_tags(
     samples: Samples, unit: Unit, only: Container[str] | None = None
-) -> Iterator[tuple[Signal, str, Floats, dict[str, Mask]]]:
-    """Each tag that has samples: its signal, name, converted values and `faults`, if it has any."""
-    dropped = None
-    for name, signal in unit.named_signals.items():
-        for tag in signal.tags if only is None or name in only else ():
-            if readings := samples.get(tag):
-                value = converted(readings.value, signal)
-                if is_plainly_good(readings, value, signal, unit.quality):
-                    yield signal, tag, value, {}
-                else:
-                    dropped = link_drops(samples, unit) if dropped is None else dropped
-                    yield signal, tag, value, faults(readings, signal, unit, dropped)
+) -> Iterator[tuple[Signal, str, Readings, dict[str, Mask]]]:
+    """Each tag that has samples: its signal, name, readings and `faults`, if it may have any.
+
+    Most tags have none, which their least and greatest values are enough to show.
+    """
+    dropped = codes = is_all_good = None
+    for tag, signal in unit.tag_signals:
+        readings = samples.get(tag)
+        if readings is None or not len(readings.value) or not (only is None or signal.name in only):
+            continue
+        least, greatest = extremes(readings.value)
+        if readings.quality is not codes:
+            codes = readings.quality
+            is_all_good = _is_one_good_code(*extremes(codes), unit.quality)
+        may_have_zero = not (least > 0 or greatest < 0)
+        if may_have_zero and dropped is None:
+            dropped = link_drops(samples, unit)
+        down = dropped if may_have_zero and dropped is not None else _NO_TIMES
+        if is_all_good and not len(down) and _is_sound_range(least, greatest, signal):
+            yield signal, tag, readings, {}
+        else:
+            yield signal, tag, readings, faults(readings, signal, unit, down)
+
+
+def _is_sound_range(least: float, greatest: float, signal: Signal) -> bool:
+    """Whether every raw value from `least` to `greatest` is possible, and no sentinel."""
+    low, high = signal.possible
+    return (
+        low <= converted(least, signal) <= high
+        and (greatest == least or low <= converted(greatest, signal) <= high)
+        and bisect_left(_SORTED_SENTINELS, least) == bisect_right(_SORTED_SENTINELS, greatest)
+    )
+
+
+@lru_cache(256)
+def _is_one_good_code(least: int, greatest: int, scheme: Scheme | None) -> bool:
+    return least == greatest and bool(is_good(np.array([least]), scheme)[0])
 
 
 def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
     """The unit's signals, or `only` some. Those must include the parts of any derived signal."""
     parts = defaultdict(list)
-    for signal, tag, value, bad in checked_tags(samples, unit, only):
+    for signal, _, readings, bad in checked_tags(samples, unit, only):
+        value = converted(readings.value, signal)
         good = np.where(np.logical_or.reduce([*bad.values()]), np.nan, value) if bad else value
-        parts[signal.name].append(Series(samples[tag].time, good, signal.on_change, signal.delay))
+        parts[signal.name].append(Series(readings.time, good, signal.on_change, signal.delay))
     history = {name: own[0] if len(own) == 1 else _mean(own) for name, own in parts.items()}
     for name, (first, second) in DERIVED.items():
         wanted = name not in history and name not in unit.signals and (only is None or name in only)
         if wanted and first in history and second in history:
             history[name] = _derive(unit.signal(name), history[first], history[second])
     return history
-
-
-def is_plainly_good(
-    readings: Readings, value: Floats, signal: Signal, scheme: Scheme | None
-) -> bool:
-    """A fast test, on the least and greatest values alone, that there are no `faults`."""
-    raw, codes = readings.value, readings.quality
-    least, most, code = raw.argmin(), raw.argmax(), codes.item(codes.argmin())  # NaN is both
-    low, high = signal.possible
-    return bool(
-        raw.item(least) > 0
-        and raw.item(most) < _MIN_SENTINEL
-        and low <= value.item(least)
-        and value.item(most) <= high
-        and code == codes.item(codes.argmax())
-        and _is_good_code(code, scheme)
-    )
-
-
-@lru_cache(256)
-def _is_good_code(code: int, scheme: Scheme | None) -> bool:
-    return bool(is_good(np.array([code]), scheme)[0])
 
 
 def _side_by_side(parts: list[Series]) -> tuple[Times, list[Floats]]:

@@ -68,7 +68,7 @@ def merge(batches: Iterable[Samples]) -> Samples:
 
 
 def count(samples: Samples) -> int:
-    return sum(map(len, samples.values()))
+    return sum([len(readings.time) for readings in samples.values()])
 
 
 def span(samples: Samples) -> tuple[int, int]:

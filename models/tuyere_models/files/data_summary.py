@@ -33,8 +33,9 @@ class DataSummary:
 
     def add(self, batch: Batch) -> Batch:
         self._add_samples(batch)
-        self._matrices += sum(event.kind == MATRIX for event in batch.events)
-        if any(event.kind == HEAT for event in batch.events):
+        kinds = [event.kind for event in batch.events]
+        self._matrices += kinds.count(MATRIX)
+        if HEAT in kinds:
             self._add_heats(batch)
         return batch
 
@@ -43,11 +44,19 @@ class DataSummary:
         if batch.samples and batch.table:
             times = np.concatenate([readings.time for readings in batch.samples.values()])
             self._times[batch.table].append(np.unique(times))
-        for signal, tag, _, causes in checked_tags(batch.samples, self._unit):
+        for signal, tag, readings, causes in checked_tags(batch.samples, self._unit):
             if causes:
-                self._count_bad(signal, tag, batch.samples[tag].value, causes)
+                self._count_bad(signal, tag, readings.value, causes)
             else:
-                self._medians[signal.name, tag].append(_median(batch.samples[tag].value))
+                self._add_median(signal, tag, readings.value)
+
+    def _add_median(self, signal: Signal, tag: str, raw: Floats) -> None:
+        """Of the values other than 0, which is the same in most units of measure."""
+        if len(raw) == 1:  # as in a live post
+            if only := raw.item():
+                self._medians[signal.name, tag].append(only)
+        elif len(running := raw[raw != 0]):
+            self._medians[signal.name, tag].append(float(np.median(running)))
 
     def _add_heats(self, batch: Batch) -> None:
         self._times[batch.table].append(np.array([event.time for event in batch.events]))
@@ -70,11 +79,11 @@ class DataSummary:
     def _count_bad(self, signal: Signal, tag: str, raw: Floats, causes: dict[str, Mask]) -> None:
         counted = np.zeros(len(raw), bool)
         for cause, mask in causes.items():
-            if cause == "impossible" and (running := ~counted & (raw != 0)).any():
-                self._medians[signal.name, tag].append(_median(raw[running]))
-            if new := int((mask & ~counted).sum()):
+            if cause == "impossible":
+                self._add_median(signal, tag, raw[~counted])
+            if np.count_nonzero(mask) and (new := int(np.count_nonzero(mask & ~counted))):
                 self.bad[signal.name][cause] += new
-            counted |= mask
+                counted |= mask
 
     def found(self) -> list[str]:
         signals, staged = self._unit.named_signals, self._unit.staged
@@ -87,18 +96,18 @@ class DataSummary:
     def unmapped(self, reading: Reading) -> list[str]:
         if self._unit.has_heats and self._unit.inputs is None:
             return []
-        mapped = self._unit.tags.union(self._unit.event_columns, *self._unit.staged.values())
-        return [reading.written.get(tag, tag) for tag in sorted(self._tags - mapped)]
+        unit = self._unit
+        unmapped = self._tags.difference(unit.tags, unit.event_columns, *unit.staged.values())
+        return [reading.written.get(tag, tag) for tag in sorted(unmapped)]
 
     def suspect_units(self) -> list[str]:
-        suspicions = []
-        for (name, tag), medians in sorted(self._medians.items()):
-            known = self._unit.known.get(name)
-            if not known:
+        suspicions, signals, usual = [], self._unit.named_signals, self._unit.known
+        for (name, tag), medians in self._medians.items():
+            if not (known := usual.get(name)):
                 continue
-            signal = self._unit.signal(name)
-            raw, (low, high) = statistics.median(medians), known.typical
-            if low <= (value := converted(np.array([raw]), signal).item()) <= high:
+            raw = medians[0] if len(medians) == 1 else statistics.median(medians)
+            signal, (low, high) = signals.get(name) or self._unit.signal(name), known.typical
+            if low <= (value := converted(raw, signal)) <= high:
                 continue
             text = f"{name} is about {value:.4g} {known.unit}, where {low:g} to {high:g} is usual"
             fitting = []
@@ -106,8 +115,9 @@ class DataSummary:
                 scale, offset = conversion(other, known.unit)
                 if low <= raw * scale + offset <= high:
                     fitting.append(f'unit = "{other}"')
-            suspicions.append(text + (f"; {tag} fits {' or '.join(fitting)}" if fitting else ""))
-        return suspicions
+            hint = f"; {tag} fits {' or '.join(fitting)}" if fitting else ""
+            suspicions.append((name, tag, text + hint))
+        return [text for _, _, text in sorted(suspicions)]
 
     def report(self, reading: Reading) -> list[tuple[str, str]]:
         """Lines for people to read, each with its heading."""
@@ -151,7 +161,3 @@ def _timing(times: Times) -> list[tuple[str, str]]:
 def _name_list(names: list[str]) -> str:
     more = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
     return ", ".join(names[:_MAX_NAMES]) + more or "none"
-
-
-def _median(values: Floats) -> float:
-    return values.item() if len(values) == 1 else float(np.median(values))  # a live post has one

@@ -1,15 +1,14 @@
 """Reads raw samples from wide and long tables, and from the columns of a JSON body."""
 
 import re
-import struct
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.data.samples import Readings, Samples, settle
 from tuyere_models.files.columns import QUALITY_NAMES, VALUE_NAMES, cell_text, named, plain
@@ -23,7 +22,11 @@ from tuyere_models.plant.chute import COLUMNS
 from tuyere_models.plant.quality import UNSTATED, quality_code
 from tuyere_models.plant.unit import Unit, fold
 
+# By tag. A list may hold nulls, and one of qualities words; an array holds only numbers.
+Columns: TypeAlias = Mapping[str, Sequence[Any] | Floats | Ints]
+
 MAX_NAME = 200
+_FLOAT = np.dtype(np.float64)
 _OWN_QUALITY = re.compile(r"(.+?)[_.:/(\[-]*(?:quality|status|validity|质量码?)[)\]]?|(.+)[_.]q")
 
 
@@ -140,45 +143,73 @@ def _codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:
 
 
 def column_samples(
-    time: Sequence[str],
-    values: Mapping[str, Sequence[float | None]],
-    quality: Mapping[str, Sequence[Any]],
-    unit: Unit,
-    reading: Reading,
+    time: Sequence[str], values: Columns, quality: Columns, unit: Unit, reading: Reading
 ) -> Samples:
-    """Samples from lists of equal length. A null is no sample, unless it has a quality."""
+    """Samples from columns of equal length. A null is no sample, unless it has a quality.
+
+    Tags that have the same times or the same qualities share those arrays.
+    """
     form = DateFormat.of_pattern(unit.time_format)
     times, causes = read_times(time, form, unit.zone, reading.latest)
     for row, cause in causes.items():
         raise InputError(f"time.{row}, {quoted(time[row])}: {cause}", f"time.{row}")
-    for part, lists in (("values", values), ("quality", quality)):
-        for tag, cells in lists.items():
-            if len(cells) != len(time):
+    rows = len(times)
+    for part, columns in (("values", values), ("quality", quality)):
+        for tag, cells in columns.items():
+            if len(cells) != rows:
                 field = f"{part}.{tag[:60]}"
-                raise InputError(f"{field} has {len(cells)} entries for {len(time)} times", field)
+                raise InputError(f"{field} has {len(cells)} entries for {rows} times", field)
     qualities = {fold(tag): cells for tag, cells in quality.items()}
-    samples, unstated = {}, np.full(len(time), UNSTATED)
-    is_sorted = not np.count_nonzero(times[1:] <= times[:-1])
+    samples, shared = {}, _SharedArrays(times, unit)
+    written, unstated, is_sorted = reading.written, shared.unstated, shared.order is None
     for name, cells in values.items():
         tag = checked_name(name)
-        reading.written[tag] = name
         if tag in samples:
             raise InputError(f"values has {quoted(tag)} twice, in two spellings", "values")
-        codes = _codes(qualities.pop(tag), len(time), unit) if tag in qualities else unstated
-        try:
-            readings = Readings(times, _floats(cells), codes)
-        except struct.error:  # for a null
-            rows = np.array([row for row, cell in enumerate(cells) if cell is not None], np.int64)
-            if codes is not unstated:
-                rows = np.union1d(rows, np.flatnonzero(codes != UNSTATED))
-            value = _floats([np.nan if cells[row] is None else cells[row] for row in rows.tolist()])
-            readings = Readings(times[rows], value, codes[rows])
-        samples[tag] = readings if is_sorted else settle(readings)
+        written[tag] = name
+        codes = shared.codes(qualities.pop(tag)) if tag in qualities else unstated
+        value: Any = cells
+        has_null = False
+        if type(cells) is not np.ndarray:
+            value, has_null = np.fromiter(cells, _FLOAT, rows), None in cells  # it becomes NaN
+        is_whole = is_sorted and not has_null
+        samples[tag] = Readings(times, value, codes) if is_whole else shared.select(value, codes)
     for tag in qualities:
         raise InputError(f"quality has {quoted(tag)}, which is not in values", "quality")
     return {tag: readings for tag, readings in samples.items() if len(readings.time)}
 
 
-def _floats(cells: Sequence[Any]) -> Floats:
-    """Several times faster than `np.array`. Raises `struct.error` for None and for text."""
-    return np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells))
+class _SharedArrays:
+    """The times and quality codes of one body's tags. Each distinct array is made once."""
+
+    def __init__(self, times: Times, unit: Unit) -> None:
+        self._times, self._unit = times, unit
+        self.unstated = _codes(None, len(times), unit)
+        self.order = None if _ascends(times) else np.argsort(times, kind="stable")
+        self._repeats = self.order is not None and not _ascends(times[self.order])
+        self._codes: dict[object, Ints] = {}
+        self._selections: dict[tuple[int, bytes], tuple[Ints, Times, Ints]] = {}
+
+    def codes(self, cells: Sequence[Any] | Floats | Ints) -> Ints:
+        key = cells.tobytes() if isinstance(cells, np.ndarray) else tuple(cells)
+        if (codes := self._codes.get(key)) is None:
+            listed = cells.tolist() if isinstance(cells, np.ndarray) else cells
+            codes = self._codes[key] = _codes(listed, len(listed), self._unit)
+        return codes
+
+    def select(self, value: Floats, codes: Ints) -> Readings:
+        """The rows that have a number or a quality, in order of time."""
+        is_sample = value == value
+        if (key := (id(codes), is_sample.tobytes())) not in self._selections:
+            if codes is not self.unstated:
+                is_sample |= codes != UNSTATED
+            order = self.order
+            rows = is_sample.nonzero()[0] if order is None else order[is_sample[order]]
+            self._selections[key] = rows, self._times[rows], codes[rows]
+        rows, times, codes = self._selections[key]
+        readings = Readings(times, value[rows], codes)
+        return settle(readings) if self._repeats else readings
+
+
+def _ascends(times: Times) -> bool:
+    return len(times) < 2 or not np.count_nonzero(times[1:] <= times[:-1])

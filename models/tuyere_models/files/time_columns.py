@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from tuyere_models.core.arrays import Times
+from tuyere_models.core.arrays import Times, extremes
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import DAY, EARLIEST, LATEST
 from tuyere_models.files import dates
@@ -23,6 +24,7 @@ NO_TIME = "the time cannot be read"
 _CLOCK_NOT_SET = "the time is before 1981, so the sender's clock was not set"
 _IN_FUTURE = "the time is more than five minutes ahead of the clock; check the unit's timezone"
 _CLOCKS_CHANGE = "the clocks change at this local time, so it needs its UTC offset"
+_MAX_STEADY_DAYS = 30
 
 
 def read_times(
@@ -34,8 +36,13 @@ def read_times(
 ) -> tuple[Times, dict[int, str]]:
     """The cells' UTC times, and the cause for each position whose time cannot be used."""
     times, local = read_dates(cells, form)
-    if not np.count_nonzero(local | (times < EARLIEST) | (times > latest)):
+    if not len(times):
         return times, {}
+    (first, last), local_rows = extremes(times), np.count_nonzero(local)
+    if first >= EARLIEST and last < LATEST and local_rows in (0, len(times)):
+        offset = _steady_offset(first // DAY, last // DAY, zone) if local_rows else 0
+        if offset is not None and last - offset <= latest:
+            return times - offset if offset else times, {}
     causes = dict.fromkeys(np.flatnonzero(times < EARLIEST).tolist(), _CLOCK_NOT_SET)
     causes |= dict.fromkeys(np.flatnonzero(times == UNREADABLE).tolist(), NO_TIME)
     rows = np.flatnonzero(local & (times >= EARLIEST) & (times < LATEST))
@@ -171,6 +178,15 @@ def possible_utc_times(wall: Times, zone: tzinfo) -> tuple[Times, Times]:
         before[row], after[row] = (_utc_offset(wall.item(row), zone, fold) for fold in (0, 1))
     skipped = before < after
     return np.where(skipped, UNREADABLE, wall - before), np.where(skipped, UNREADABLE, wall - after)
+
+
+@lru_cache(256)
+def _steady_offset(first_day: int, last_day: int, zone: tzinfo) -> int | None:
+    """The zone's offset in ms. None if the clocks change near these days, or if they are many."""
+    if last_day - first_day > _MAX_STEADY_DAYS:
+        return None
+    offsets = {_utc_offset(day * DAY, zone) for day in range(first_day - 1, last_day + 3)}
+    return offsets.pop() if len(offsets) == 1 else None
 
 
 def _utc_offset(wall: int, zone: tzinfo, fold: int = 0) -> int:

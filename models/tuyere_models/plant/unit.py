@@ -159,6 +159,20 @@ class Unit(Section):
         return frozenset(tag for signal in self.named_signals.values() for tag in signal.tags)
 
     @cached_property
+    def tag_signals(self) -> tuple[tuple[str, Signal], ...]:
+        """Each tag with the signal that it feeds. One that feeds two is there twice."""
+        return tuple((tag, signal) for signal in self.named_signals.values() for tag in signal.tags)
+
+    @cached_property
+    def measuring_tags(self) -> tuple[str, ...]:
+        """The tags that are logged all the time, and so all read 0 when a link is down."""
+        return tuple(
+            tag
+            for tag, signal in self.tag_signals
+            if not (signal.sampled or signal.on_change or signal.name in self.staged)
+        )
+
+    @cached_property
     def held_tags(self) -> tuple[str, ...]:
         """The tags that report on change, so that a value stands until the next."""
         return tuple(tag for s in self.named_signals.values() if s.on_change for tag in s.tags)

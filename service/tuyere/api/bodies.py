@@ -16,10 +16,11 @@ from pydantic import BaseModel, RootModel, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
+from tuyere.api.json_arrays import ArrayPlaces, decode
 from tuyere.api.middleware.capacity import FREE_BYTES
 from tuyere.core.language import in_chinese
 from tuyere.ingest.delivery import DATA_LIMITS
-from tuyere_models.core.errors import TooLargeError, invalid
+from tuyere_models.core.errors import MAX_FAULTS, InputError, TooLargeError, invalid
 from tuyere_models.core.json_size import check_json_size
 from tuyere_models.core.messages import Message, json_with
 
@@ -74,16 +75,24 @@ def is_json(request: Request, body: bytes) -> bool:
     return "json" in declared or (opens and "csv" not in declared)
 
 
-def parse_body(shape: type[Shape], body: bytes) -> Shape:
+def parse_body(shape: type[Shape], body: bytes, arrays: ArrayPlaces | None = None) -> Shape:
+    """With `arrays`, the shape must take an array in those places as well as a list."""
     check_json_size("the body", body, DATA_LIMITS.cells)
     # Each unknown name would be an error of its own. A list of rows stops at its first.
     names = len(body) > 5 * MAX_NAMES and not issubclass(shape, RootModel)
     if names and next(islice(_NAME_END.finditer(body), MAX_NAMES, None), None):
         raise TooLargeError(f"the body has more than {MAX_NAMES:,} names")
+    text = body.removeprefix(codecs.BOM_UTF8)
     try:
-        return shape.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
+        if arrays:
+            return shape.model_validate(decode(text, arrays, DATA_LIMITS.rows))
+        return shape.model_validate_json(text)
     except ValidationError as error:
-        raise invalid(error) from None
+        faults: Any = error.errors()[:MAX_FAULTS]
+        # In JSON's words: an array and an object, not a list and a dictionary.
+        raise invalid(ValidationError.from_exception_data(error.title, faults, "json")) from None
+    except ValueError as error:
+        raise InputError(f"Invalid JSON: {error}") from None
 
 
 async def read_json(request: Request, shape: type[Shape], if_empty: bytes = b"") -> Shape:

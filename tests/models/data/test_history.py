@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from tests.plants import T0, readings, unit
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.events import Event, settle_events
-from tuyere_models.data.history import Series, converted, faults, is_plainly_good, read_history
+from tuyere_models.data.history import Series, checked_tags, faults, link_drops, read_history
 from tuyere_models.data.windows import fill_from_past, step_means, step_means_each
 from tuyere_models.plant.quality import quality_code
 
@@ -155,16 +155,30 @@ def test_series_that_share_their_times_keep_their_own_means(times, at, step, del
 
 
 @given(
-    st.lists(st.sampled_from([0.2, 0.3, 0.2, 0.3, 0, -0.005, 0.46, 9999, np.nan]), min_size=2),
+    st.lists(st.sampled_from([0.2, 0.3, 0.2, 0.3, 0, -0.005, 0.46, 9999, np.nan]), min_size=1),
     st.sampled_from([(-1, -1), (192, 192), (0, 0), (192, 0), (-3, -1)]),
 )
-def test_what_is_plainly_good_has_no_fault(values, codes):
+def test_a_tag_is_passed_on_its_extremes_only_if_it_has_no_fault(values, codes):
     own = unit('quality = "opc_da"\nsignals.top_pressure.unit = "MPa"')
     sent = readings(np.arange(len(values)), values, np.resize(codes, len(values)))
     signal = own.signal("top_pressure")
-    is_good = is_plainly_good(sent, converted(sent.value, signal), signal, own.quality)
-    found = np.any(list(faults(sent, signal, own, sent.time).values()))
-    assert is_good == (not found and min(values) > 0)
+    [(_, _, _, causes)] = checked_tags({"top_pressure": sent}, own)
+    found = np.any(list(faults(sent, signal, own, sent.time[:0]).values()))
+    assert bool(causes) == found
+
+
+@given(
+    st.lists(st.tuples(st.booleans(), arrays(float, 3, elements=st.sampled_from([0, 0, 5, NAN]))))
+)
+def test_a_link_is_down_when_three_tags_read_0_and_none_reads_more(columns):
+    shared, samples = T0 + MINUTE * np.arange(3), {}
+    for tag, (is_late, values) in zip(["co", "co2", "h2", "coal_rate"], columns, strict=False):
+        samples[tag] = replace(
+            readings(shared, values), time=shared + MINUTE if is_late else shared
+        )
+    read = pd.DataFrame({tag: pd.Series(own.value, own.time) for tag, own in samples.items()})
+    is_down = ((read == 0).sum(axis=1) >= 3) & ~(read > 0).any(axis=1)
+    assert link_drops(samples, unit()).tolist() == read.index[is_down].tolist()
 
 
 def test_long_series_take_the_memory_of_one_and_keep_their_rows():

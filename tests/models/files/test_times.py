@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.plants import T0
-from tuyere_models.core.times import DAY, MINUTE, iso, iso_each
+from tuyere_models.core.times import DAY, LATEST, MINUTE, iso, iso_each
 from tuyere_models.files import dates
-from tuyere_models.files.time_columns import possible_utc_times
+from tuyere_models.files.time_columns import possible_utc_times, read_times
 
 
 @given(
@@ -30,7 +30,7 @@ def test_a_column_of_iso_times_is_read_as_each_cell_is(moments, unit, joint, zon
     assert list(zip(times, local, strict=True)) == [
         dates._time(c, dates.DateFormat()) for c in cells
     ]
-    assert odd or endings or dates._read_uniform_iso(cells)
+    assert odd or set(endings) - {"+02:00"} or dates._read_iso(cells)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,14 @@ def test_wall_times_mean_what_pandas_takes_them_for(zone):
         for summer in (True, False)
     ]
     np.testing.assert_array_equal(possible_utc_times(wall, ZoneInfo(zone)), np.sort(both, axis=0))
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Santiago", "Pacific/Kiritimati"])
+def test_a_local_time_is_read_alone_as_it_is_in_a_year_of_them(zone):
+    cells = [each[:-1] for each in iso_each(np.arange(T0, T0 + 366 * DAY, 427 * MINUTE))]
+    how = dates.DateFormat(), ZoneInfo(zone), LATEST
+    alone = [read_times([cell], *how)[0].item() for cell in cells]
+    assert alone == read_times(cells, *how)[0].tolist()
 
 
 @given(st.timedeltas(timedelta(), timedelta(80_000)), st.sampled_from([1, 1000]))

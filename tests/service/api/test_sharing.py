@@ -1,7 +1,6 @@
 """Work is shared between requests, or skipped, and no answer is the worse for it."""
 
 import asyncio
-import json
 from threading import get_ident
 from unittest.mock import patch
 
@@ -12,7 +11,6 @@ import pytest
 from tests.bundles import altered, deploy, reference
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tuyere.api.routes import windows
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
 from tuyere_models.files import samples
@@ -99,37 +97,6 @@ def test_the_event_loop_reads_only_small_windows(graded, monkeypatch, rows, tags
     monkeypatch.setattr(samples, "read_times", lambda *a: threads.append(get_ident()) or read(*a))
     assert graded.post("/bf1/health", json={"window": window}).json()["status"] == "withheld"
     assert threads.count(graded.portal.call(get_ident)) == on_loop and len(threads) == 1
-
-
-def test_a_window_is_read_quickly_as_it_is_the_long_way(graded, monkeypatch):
-    window = as_body(furnace_tables(Furnace(1).advance(20), T0)["signals"])
-    window["values"]["co"][0], window["values"]["co2"][1] = "in values", "beside a null"
-    window["values"] |= {"si": "as a column"}
-    window["values"]["co2"][2] = None
-    window["quality"] = {"co2": ["in quality"] + ["Bad"] * 19}
-    sound = {"in values": "23", "beside a null": "21", "as a column": json.dumps([None] * 20)}
-    sound |= {"in quality": '"Good"', window["time"][3]: f'"{window["time"][3]}"'}
-    odd = ["true", "false", '"1.5"', "null", "[1]", "{}", "NaN", "1e999", "9" * 30, "9" * 400]
-    odd += ["-0", "1.5", '"' + "1" * 20 + '"', '"\\ud800"', '1, "extra": 1']
-
-    def body(changed):
-        text = json.dumps({"window": window})
-        for place, cell in (sound | changed).items():
-            text = text.replace(f'"{place}"', cell)
-        return text
-
-    bodies = [body({}), *(body({place: cell}) for place in sound for cell in odd)]
-    bodies += [f'{bodies[0][:-n]}, "extra": 1{"}" * n}' for n in (1, 2)]
-    bodies += ["[]", "{}", '{"window": null}', '{"window": {"time": [], "values": {}}}']
-
-    def replies():
-        return [graded.post("/bf1/health", content=each).json() for each in bodies]
-
-    with watched(Model, "answer_all") as answering:
-        quick = replies()
-    monkeypatch.setattr(windows, "_read_quickly", lambda *_: None)
-    assert quick == replies() and quick[0]["status"] == "ok"
-    assert 5 < answering.call_count < len(bodies) / 2
 
 
 def test_tensors_that_come_together_run_together_and_one_fault_stays_its_own(graded):

@@ -1,10 +1,9 @@
 """Routes by which plant data comes in."""
 
-from typing import Annotated, Any, TypeAlias
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from pydantic import Field, RootModel
+from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import Call, Ingest, Writer
@@ -13,29 +12,22 @@ from tuyere.api.bodies import (
     JsonReply,
     body_docs,
     is_json,
-    parse_body,
     read_body,
     read_json,
 )
+from tuyere.api.readers import is_small, off_loop, read_heats, read_samples
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reply
-from tuyere.api.schemas.requests import NAMES, ROWS, Body, Int64, MatrixIn, SamplesIn, Text
-from tuyere.ingest.delivery import Delivery
+from tuyere.api.schemas.requests import Body, HeatsIn, MatrixIn, SamplesIn
+from tuyere.ingest.delivery import Delivered, Delivery
 from tuyere.ingest.intake import Intake
 
 router = APIRouter(tags=["Data"])
 
 
-Row: TypeAlias = Annotated[dict[str, Int64 | float | Text | None], NAMES]
-
-
 class ChargedIn(Body):
     time: str | None = None
     matrix: MatrixIn
-
-
-class HeatsIn(RootModel[Annotated[list[Row], ROWS]], strict=True, allow_inf_nan=False):
-    pass
 
 
 class Receipt(Reply):
@@ -54,15 +46,14 @@ class Receipt(Reply):
 async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> Response:
     """Store samples, all or none. Resending is harmless, and a corrected value wins."""
     body = await read_body(request, DATA_BYTES)
-
-    def deliver() -> dict[str, Any]:
-        delivery = _delivery(call, intake)
-        if not is_json(request, body):
-            return delivery.file_of_samples(body)
-        sent = parse_body(SamplesIn, body)
-        return delivery.samples(sent.time, sent.values, sent.quality or {})
-
-    return JsonReply(await run_in_threadpool(deliver))
+    delivery = Delivery(call.unit, call.now())
+    if not is_json(request, body):
+        delivered = await off_loop(delivery.file_of_samples, body)
+    elif is_small(body):
+        delivered = read_samples(delivery, body)
+    else:
+        delivered = await off_loop(partial(read_samples, delivery), body)
+    return await _store(call, intake, delivered)
 
 
 @router.post(
@@ -74,14 +65,9 @@ async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Re
     """Store finished heats with their measured temperature, all or none."""
     call.require(call.unit.has_heats, "heats")
     body = await read_body(request, DATA_BYTES)
-
-    def deliver() -> dict[str, Any]:
-        delivery = _delivery(call, intake)
-        if not is_json(request, body):
-            return delivery.file_of_heats(body)
-        return delivery.heats(parse_body(HeatsIn, body).root)
-
-    return JsonReply(await run_in_threadpool(deliver))
+    delivery = Delivery(call.unit, call.now())
+    read = partial(read_heats, delivery) if is_json(request, body) else delivery.file_of_heats
+    return await _store(call, intake, await off_loop(read, body))
 
 
 @router.post(
@@ -94,9 +80,10 @@ async def post_matrix(call: Writer, intake: parts.Intake, request: Request) -> R
     """
     call.require(call.unit.has_matrices, "charging matrix")
     sent = await read_json(request, ChargedIn)
-    time, delivery = call.time(sent.time, "time"), _delivery(call, intake)
-    return JsonReply(await run_in_threadpool(delivery.matrix, time, sent.matrix.matrix()))
+    time, delivery = call.time(sent.time, "time"), Delivery(call.unit, call.now())
+    return await _store(call, intake, delivery.matrix(time, sent.matrix.matrix()))
 
 
-def _delivery(call: Call, intake: Intake) -> Delivery:
-    return Delivery(intake, call.name, call.unit, call.key.name, call.now())
+async def _store(call: Call, intake: Intake, delivered: Delivered) -> Response:
+    stored = await intake.store_together(call.name, delivered.batch, call.key.name)
+    return JsonReply(delivered.receipt(stored))

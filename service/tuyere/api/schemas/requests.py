@@ -1,16 +1,21 @@
 """Request shapes that several routes use. Those of only one route are in its module."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
+import numpy as np
 from fastapi import Path, Query
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    RootModel,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
+from tuyere.api.json_arrays import ArrayPlaces
 from tuyere.ingest.delivery import DATA_LIMITS
-from tuyere_models.data.samples import Samples
-from tuyere_models.files.samples import column_samples
-from tuyere_models.files.source import Reading
 from tuyere_models.plant.chute import POSITIONS, Matrix
-from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import TASKS
 
 _ISO = "ISO 8601. Without an offset it is the unit's local time."
@@ -41,13 +46,32 @@ class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
     pass
 
 
+def _check_columns(columns: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """Checks lists cell by cell. An array holds only finite numbers, and needs no such check."""
+    if not isinstance(columns, dict) or np.ndarray not in map(type, columns.values()):
+        return check(columns)
+    lists = {tag: cells for tag, cells in columns.items() if type(cells) is not np.ndarray}
+    return columns | check(lists)
+
+
+# The lists of a `SamplesIn` that may be decoded as arrays.
+COLUMNS: ArrayPlaces = {"values": {"*": "d"}, "quality": {"*": "i"}}
+_OR_ARRAYS = WrapValidator(_check_columns)
+Value: TypeAlias = float | None
+Quality: TypeAlias = Int64 | Text | None
+
+
 class SamplesIn(Body):
     time: Annotated[list[str], ROWS]
-    values: Annotated[dict[str, Annotated[list[float | None], ROWS]], NAMES]
-    quality: Annotated[dict[str, Annotated[list[Int64 | Text | None], ROWS]], NAMES] | None = None
+    values: Annotated[dict[str, Annotated[list[Value], ROWS]], NAMES, _OR_ARRAYS]
+    quality: Annotated[dict[str, Annotated[list[Quality], ROWS]], NAMES, _OR_ARRAYS] | None = None
 
-    def samples(self, unit: Unit) -> Samples:
-        return column_samples(self.time, self.values, self.quality or {}, unit, Reading())
+
+Row: TypeAlias = Annotated[dict[str, Int64 | float | Text | None], NAMES]
+
+
+class HeatsIn(RootModel[Annotated[list[Row], ROWS]], strict=True, allow_inf_nan=False):
+    pass
 
 
 class WindowIn(Body):

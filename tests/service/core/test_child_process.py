@@ -1,0 +1,37 @@
+import asyncio
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tuyere.core.child_process import ChildProcess
+
+
+def test_the_child_is_kept_through_errors_and_replaced_after_its_death():
+    child = ChildProcess()
+
+    async def calls():
+        first = await child.run(os.getpid)
+        with pytest.raises(ValueError, match="invalid literal"):
+            await child.run(int, "one")
+        await child.run(os.write, 1, b"this is no reply\n")
+        assert await child.run(os.getpid) == first != os.getpid()
+        with pytest.raises(EOFError):
+            await child.run(os._exit, 1)
+        assert await child.run(os.getpid) not in (first, os.getpid())
+
+    asyncio.run(calls())
+
+
+def test_the_child_ends_with_a_parent_that_does_not_clean_up():
+    parent = """
+import asyncio, os
+from tuyere.core.child_process import ChildProcess
+child = ChildProcess()
+print(asyncio.run(child.run(abs, -1)), flush=True)
+os._exit(0)
+"""
+    # The child shares the parent's standard error, which is read to its end.
+    ended = subprocess.run([sys.executable, "-c", parent], capture_output=True, timeout=60)
+    assert (ended.stdout.strip(), ended.stderr) == (b"1", b"")
