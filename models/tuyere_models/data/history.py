@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import TypeAlias, TypeVar
@@ -149,8 +149,14 @@ def _is_one_good_code(least: int, greatest: int, scheme: Scheme | None) -> bool:
     return least == greatest and bool(is_good(np.array([least]), scheme)[0])
 
 
+def with_parts(signals: Iterable[str]) -> frozenset[str]:
+    """The signals, and those from which any of them may be derived."""
+    named = frozenset(signals)
+    return named.union(*(with_parts(DERIVED[name]) for name in named & DERIVED.keys()))
+
+
 def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
-    """The unit's signals, or `only` some. Those must include the parts of any derived signal."""
+    """The unit's signals, or `only` some. Those must be `with_parts`."""
     parts = defaultdict(list)
     for signal, _, readings, bad in checked_tags(samples, unit, only):
         value = converted(readings.value, signal)
@@ -169,8 +175,16 @@ def _side_by_side(parts: list[Series]) -> tuple[Times, list[Floats]]:
     time = parts[0].time
     if all(part.time is time or np.array_equal(part.time, time) for part in parts):
         return time, [part.value for part in parts]
-    time = np.unique(np.concatenate([part.time for part in parts]))
-    return time, [part.at(time) for part in parts]
+    time = all_times(parts)
+    return time, [part.value if len(part.time) == len(time) else part.at(time) for part in parts]
+
+
+def all_times(several: Iterable[Series]) -> Times:
+    """The times at which any of them has a sample."""
+    distinct = {id(series.time): series.time for series in several}
+    # A stable sort merges sorted runs in one pass, many times faster than `np.unique`.
+    time = np.sort(np.concatenate([np.empty(0, np.int64), *distinct.values()]), kind="stable")
+    return np.append(time[:1], time[1:][time[1:] != time[:-1]])
 
 
 def _mean(parts: list[Series]) -> Series:

@@ -1,20 +1,22 @@
 """The base class of the tasks, and the question that a task answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event, Recent
+from tuyere_models.data.history import History, read_history
 from tuyere_models.data.samples import Samples
 from tuyere_models.plant.unit import Unit
 
 # An ONNX graph when serving; when training, the fitted model that it was exported from.
 Graph: TypeAlias = Callable[..., NDArray[Any]]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,22 @@ class Question:
     samples: Samples = field(default_factory=dict)
     events: Sequence[Event] = ()  # none later than `at`; each kind's oldest first
     given: Mapping[str, Any] = field(default_factory=dict)  # what was sent in the request
+    _done: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`work(self, *arguments)`, which is kept so that the scorer need not repeat the task's."""
+        if (key := (work, *arguments)) not in self._done:
+            self._done[key] = work(self, *arguments)
+        result: Result = self._done[key]
+        return result
+
+    def history(self, signals: frozenset[str] | None = None) -> History:
+        """As `read_history`. It is shared, and must not be changed."""
+        return self.once(_history, signals)
+
+
+def _history(question: Question, signals: frozenset[str] | None) -> History:
+    return read_history(question.samples, question.unit, signals) if question.samples else {}
 
 
 Outcome: TypeAlias = dict[str, Any] | Withheld
@@ -57,6 +75,7 @@ class Task(ABC):
     supersedes_within: ClassVar[int] = 0
 
     needs: Needs
+    signals: frozenset[str] | None = None  # those that it and its scorer read, if not all
     _guarded = True  # if False, `answer` leaves out its guards; or else override `unguarded`
 
     @abstractmethod

@@ -6,7 +6,7 @@ it turns the entry into claims, and settles each claim by finding its truth in t
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,8 +14,8 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.times import DAY, MINUTE
 from tuyere_models.data.events import Version
-from tuyere_models.data.history import History, Series, read_history, without_delay
-from tuyere_models.data.windows import step_means
+from tuyere_models.data.history import History, Series, without_delay
+from tuyere_models.data.windows import fill_from_past, step_means, step_means_each
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
@@ -42,13 +42,13 @@ class Scorer:
 
     def basis(self, model: Model, question: Question) -> dict[str, Any]:
         """What the ledger keeps beside an answer: each input's newest value, and the naive one."""
-        history = read_history(question.samples, question.unit) if question.samples else {}
-        step = model.manifest.step or MINUTE
-        inputs = {
-            name: newest_mean(history[name], question.at, step, 1 + history[name].delay // step)
-            for each in model.manifest.inputs
-            if (name := each.name) in history
-        } | model.task.inputs(question)
+        history, step = question.history(model.task.signals), model.manifest.step or MINUTE
+        names = [each.name for each in model.manifest.inputs if each.name in history]
+        inputs = dict.fromkeys(names, math.nan)
+        for delay in {history[name].delay for name in names}:
+            own = {name: history[name] for name in names if history[name].delay == delay}
+            inputs |= newest_means(own, question.at, step, 1 + delay // step)
+        inputs |= model.task.inputs(question)
         return {
             "inputs": {name: six_digits(v) for name, v in inputs.items() if math.isfinite(v)},
             "naive": self.naive_answer(model, question, history),
@@ -89,8 +89,9 @@ class Scorer:
                     claim.truth = truth
 
 
-def newest_mean(series: Series | None, at: int, step: int, steps: int = 12) -> float:
-    """The mean of the newest step that has a value, among so many steps before `at`."""
-    means = step_means(series, np.array([at]), step, steps)[0]
-    known = means[~np.isnan(means)]
-    return float(known[-1]) if len(known) else math.nan
+def newest_means(
+    named: Mapping[str, Series | None], at: int, step: int, steps: int = 12
+) -> dict[str, float]:
+    """Each one's mean in the newest step that has a value, among so many steps before `at`."""
+    means = step_means_each([*named.values()], np.array([at]), step, steps)[:, 0]
+    return dict(zip(named, fill_from_past(means)[0][:, -1].tolist(), strict=True))

@@ -17,7 +17,7 @@ from tuyere_models.core.messages import Joined, Message, Name, sentences
 from tuyere_models.core.times import DAY, HOUR, MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Recent
-from tuyere_models.data.history import History, read_history
+from tuyere_models.data.history import History
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import as_body, violations
@@ -82,6 +82,7 @@ class Charging(Task):
         self.settings = own = ChargingSettings.model_validate(settings)
         self.health = Health(own.health, embedded_graphs(graphs, "health"), guarded)
         self.forecast = Forecast(own.forecast, embedded_graphs(graphs, "forecast"), guarded)
+        self.signals = self.health.signals | self.forecast.signals
         self._guarded = guarded
         self._without_guards = Charging(settings, graphs, guarded=False) if guarded else self
         self.response = Response(own.response, graphs)
@@ -114,7 +115,7 @@ class Charging(Task):
     def _outcome(self, question: Question) -> Outcome:
         unit, at = BlastFurnace.of(question.unit), question.at
         charged = MatrixHistory.of(question.events, unit.matrix_bounds).until(at)
-        history = read_history(question.samples, unit)
+        history = question.history(self.signals)
         if refusal := self._check_furnace(unit, history, at) or self._check_matrix(charged, unit):
             return refusal
         changed, interval = int(charged.since[-1]), unit.step_limits.interval

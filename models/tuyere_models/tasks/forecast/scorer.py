@@ -12,7 +12,7 @@ from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
 from tuyere_models.scoring.claims import Claim, Target
 from tuyere_models.scoring.entry import Entry
-from tuyere_models.scoring.scorer import Scorer, newest_mean
+from tuyere_models.scoring.scorer import Scorer, newest_means
 
 # The trade has no hit rate for these. Each is a change that an operator would begin to notice.
 _TOLERANCES = {
@@ -28,8 +28,8 @@ class ForecastScorer(Scorer):
     naive = Message("no change from the last step")
 
     def naive_answer(self, model: Model, question: Question, history: History) -> dict[str, float]:
-        at, step = question.at, model.manifest.settings["step"]
-        return {name: newest_mean(as_reported(history.get(name)), at, step) for name in _TOLERANCES}
+        named = {name: as_reported(history.get(name)) for name in _TOLERANCES}
+        return newest_means(named, question.at, model.manifest.settings["step"])
 
     def claims(self, entry: Entry, naive: dict[str, float | None] | None) -> Iterator[Claim]:
         result = entry.answer["result"]

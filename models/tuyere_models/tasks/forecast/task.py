@@ -13,7 +13,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import BLAST_SIGNALS
 from tuyere_models.data.doubts import Findings
 from tuyere_models.data.events import Recent
-from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.data.history import SAME_SCAN, History, with_parts
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import Matrix
@@ -110,6 +110,7 @@ class Forecast(Task):
         self._graphs, self._guarded = graphs, guarded
         self._weights = {name: np.array(each) for name, each in known.weights.items()}
         self._interval = np.array(known.interval)
+        self.signals: frozenset[str] = with_parts([*SIGNALS, *(n.signal for n in known.inputs)])
         matrices = [Recent(MATRIX, int(-profiles.MOMENTS[0]), 1)] if known.matrix_member else []
         self.needs = Needs(known.steps * known.step + known.delay + 2 * SAME_SCAN, matrices)
 
@@ -122,7 +123,7 @@ class Forecast(Task):
             if refusal := self._what_if_refusal(charged, matrix):
                 return refusal
             planned = profiles.profile(matrix)
-        history, at = read_history(question.samples, question.unit), np.array([question.at])
+        history, at = question.history(self.signals), np.array([question.at])
         return self.answer_each(history, at, charged.departures(at, planned))[0]
 
     def _what_if_refusal(self, charged: profiles.Profiles, matrix: Matrix) -> Withheld | None:

@@ -25,7 +25,7 @@ class HealthScorer(Scorer):
 
     def naive_answer(self, model: Model, question: Question, history: History) -> int | None:
         assert isinstance(model.task, Health)
-        return model.task.by_rule(history, question.at)
+        return model.task.by_rule(question)
 
     def claims(self, entry: Entry, naive: int | None) -> Iterator[Claim]:
         grade, at = entry.answer["result"]["grade"], entry.at

@@ -12,11 +12,10 @@ from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.blast import link_frozen
-from tuyere_models.data.history import SAME_SCAN, History, as_reported, read_history
+from tuyere_models.data.history import SAME_SCAN, History, as_reported, read_history, with_parts
 from tuyere_models.data.run_lengths import lasted, moved
 from tuyere_models.data.samples import stitched
 from tuyere_models.data.windows import fill_from_past
-from tuyere_models.plant.signals import DERIVED
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.departures import WINDOW
@@ -27,7 +26,6 @@ from tuyere_models.tasks.health.reasons import FLAWS, Reasons, conditions, ignor
 from tuyere_models.tasks.health.windows import MIN_MINUTES, SPAN, Windows, grades_of
 
 RULE = "rule"
-_READ = frozenset({*SIGNALS, *DERIVED["eta_co"]})
 _GRADES = [str(grade) for grade in LABELS]
 _CODES = {
     Flaw.FROZEN: "frozen",
@@ -48,6 +46,7 @@ class Health(Task):
     recipe = 1
     position = 1
     is_quick = True
+    signals: frozenset[str] = with_parts(SIGNALS)
 
     def __init__(
         self, settings: Mapping[str, Any], graphs: Mapping[str, Graph], guarded: bool = True
@@ -57,12 +56,12 @@ class Health(Task):
         self.needs = Needs(history=SPAN * MINUTE + SAME_SCAN)
 
     def answer(self, question: Question) -> Outcome:
-        history = read_history(question.samples, question.unit, _READ)
-        return self.answer_each(history, np.array([question.at]))[0]
+        history, at = question.history(self.signals), np.array([question.at])
+        return self._outcomes(question.once(self._window), history, at)[0]
 
     def answer_all(self, questions: Sequence[Question]) -> list[Outcome]:
         unit, alike = questions[0].unit, defaultdict(list)
-        signals = [unit.named_signals[name] for name in _READ & unit.named_signals.keys()]
+        signals = [unit.named_signals[name] for name in self.signals & unit.named_signals.keys()]
         if len(questions) == 1 or any(signal.on_change for signal in signals):
             return super().answer_all(questions)
         for number, question in enumerate(questions):
@@ -71,13 +70,16 @@ class Health(Task):
         for numbers in alike.values():
             at = np.array([questions[n].at for n in numbers])
             samples, at = stitched([questions[n].samples for n in numbers], at)
-            history = read_history(samples, unit, _READ)
+            history = read_history(samples, unit, self.signals)
             outcomes |= zip(numbers, self.answer_each(history, at), strict=True)
         return [outcomes[number] for number in range(len(questions))]
 
-    def by_rule(self, history: History, at: int) -> int | None:
+    def by_rule(self, question: Question) -> int | None:
         """The naive grade."""
-        return int(grades_of(self._windows(history, np.array([at])).probabilities(None))[0]) or None
+        return int(grades_of(question.once(self._window).probabilities(None))[0]) or None
+
+    def _window(self, question: Question) -> Windows:
+        return self._windows(question.history(self.signals), np.array([question.at]))
 
     def _windows(self, history: History, at: Times) -> Windows:
         normal = self.settings.normal
@@ -86,8 +88,10 @@ class Health(Task):
         return Windows(means, normal, self._guarded)
 
     def answer_each(self, history: History, at: Times) -> list[Outcome]:
-        normal, windows = self.settings.normal, self._windows(history, at)
-        probabilities = windows.probabilities(self._graph)
+        return self._outcomes(self._windows(history, at), history, at)
+
+    def _outcomes(self, windows: Windows, history: History, at: Times) -> list[Outcome]:
+        normal, probabilities = self.settings.normal, windows.probabilities(self._graph)
         grades, reasons = grades_of(probabilities), Reasons(windows)
         named = conditions(windows, grades)
         shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()

@@ -9,7 +9,7 @@ from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
 from tuyere_models.scoring.claims import Claim, Target
 from tuyere_models.scoring.entry import Entry
-from tuyere_models.scoring.scorer import Scorer, newest_mean
+from tuyere_models.scoring.scorer import Scorer, newest_means
 from tuyere_models.tasks.silicon.task import HIT
 
 _TARGETS = (
@@ -22,7 +22,7 @@ class SiliconScorer(Scorer):
     naive = Message("the mean of the newest period that had an assay")
 
     def naive_answer(self, model: Model, question: Question, history: History) -> float:
-        return newest_mean(history.get("si"), question.at, question.unit.cast_period)
+        return newest_means({"si": history.get("si")}, question.at, question.unit.cast_period)["si"]
 
     def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
         steps = entry.answer["result"]["steps"]

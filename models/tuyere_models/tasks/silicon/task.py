@@ -10,7 +10,7 @@ from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.times import duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.doubts import RISING
-from tuyere_models.data.history import SAME_SCAN, History, read_history
+from tuyere_models.data.history import SAME_SCAN, History, with_parts
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.contributions import parts, paths
@@ -99,6 +99,7 @@ class Silicon(Task):
         self.settings = SiliconSettings.model_validate(settings)
         self._graphs = graphs
         self._signals = [gate.signal for gate in self.settings.gates]
+        self.signals = with_parts([*self._signals, "blast_volume"])
         self._cases = np.insert(paths(len(self._signals) - 1), 0, True, axis=1)
         # Twice, for a signal derived from one that is itself derived.
         self.needs = Needs(history=self.settings.steps * self.settings.period + 2 * SAME_SCAN)
@@ -110,10 +111,10 @@ class Silicon(Task):
         return f"the bundle was trained on a cast_period of {trained}, and the unit's is {own}"
 
     def answer(self, question: Question) -> Outcome:
-        return self._answer_at(read_history(question.samples, question.unit), question.at)
+        return self._answer_at(question.history(self.signals), question.at)
 
     def unguarded(self, question: Question) -> Outcome:
-        history, at = read_history(question.samples, question.unit), np.array([question.at])
+        history, at = question.history(self.signals), np.array([question.at])
         periods = self.settings.periods(history, at)
         unfit = self.settings.objections(history, at, periods)
         return unfit.get(0) or self._result(question.at, periods)

@@ -12,7 +12,6 @@ from tuyere_models.core.messages import Message, name_list
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, heat_values
-from tuyere_models.data.history import read_history
 from tuyere_models.data.stages import MAX_GAP, MAX_HEAT_DURATION
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.contributions import parts, paths
@@ -134,8 +133,7 @@ class TapTemperature(Task):
 
     def _read_inputs(self, question: Question, heats: list[Event]) -> tuple[Floats, Mask]:
         rows, ends = [heat.body for heat in heats], np.array([heat.time for heat in heats])
-        history = read_history(question.samples, question.unit) if question.samples else {}
-        return heat_inputs(rows, ends, self._names, question.unit, history)
+        return heat_inputs(rows, ends, self._names, question.unit, question.history())
 
     def _naive(self, earlier: EarlierHeats) -> Result:
         mean = self.settings.mean

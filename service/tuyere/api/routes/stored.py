@@ -17,7 +17,7 @@ from tuyere.storage.samples import MAX_READ
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
-from tuyere_models.data.history import History, without_delay
+from tuyere_models.data.history import History, all_times, without_delay
 from tuyere_models.data.windows import step_means
 from tuyere_models.plant.unit import fold
 
@@ -114,7 +114,7 @@ def get_samples(
 
 def _as_sampled(history: History, first: int) -> tuple[Times, dict[str, Floats]]:
     history = {name: each for name, each in history.items() if each.time[-1] >= first}
-    time = np.unique(np.concatenate([np.empty(0, np.int64), *(s.time for s in history.values())]))
+    time = all_times(history.values())
     time = time[time >= first]
     _check_cells(len(time) * len(history))
     values = {name: np.full(len(time), np.nan) for name in history}
