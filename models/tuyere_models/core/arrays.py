@@ -1,4 +1,4 @@
-"""The array types used throughout, and the mean and extremes of an array."""
+"""The array types used throughout, and quick extremes, means and medians."""
 
 from typing import Any, TypeAlias
 
@@ -20,5 +20,13 @@ def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
 
 def known_mean(values: Floats, axis: int = -1) -> Floats:
     """As `np.nanmean`, but with no warning where all values are missing."""
+    known = values == values
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis=axis) / (~np.isnan(values)).sum(axis=axis))
+        return np.asarray(np.where(known, values, 0).sum(axis=axis) / known.sum(axis=axis))
+
+
+def median(values: Floats) -> Floats:
+    """As `np.median` along the last axis, but many times faster for a few values. None is NaN."""
+    ordered, count = np.sort(values), values.shape[-1]
+    middle: Floats = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+    return middle

@@ -6,11 +6,10 @@ A "move" is a signal's usual change over four hours.
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import median
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats
+from tuyere_models.core.arrays import Floats, median
 from tuyere_models.core.messages import Message, Name, four_digits, name_list, sentences
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
@@ -49,22 +48,22 @@ def deviation(
 
     `usual` and `move` are from training. The window's own move counts where it is larger.
     """
-    known = means[~np.isnan(means)].tolist()
-    if not known:
+    known = means[means == means]
+    if not len(known):
         return None
     (low, high), lag, hour = gate.training_range(usual), max(_MOVE_SPAN // step, 2), HOUR // step
-    changes = [after - before for before, after in zip(known, [*known, newest][lag:], strict=False)]
-    own_move = _MEAN_PER_MEDIAN * median(map(abs, changes)) if len(changes) > lag else 0
+    changes = np.append(known[lag:], newest) - known[: 1 - lag] if len(known) >= 2 * lag else None
+    own_move = 0 if changes is None else _MEAN_PER_MEDIAN * float(median(np.abs(changes)))
     move = max(move, own_move, _MIN_MOVE * (high - low))
     # The first quarter still shows the old level when the new one fills most of the window.
-    levels = median(known), median(known[: len(known) // 4 + 1])
+    levels = float(median(known)), float(median(known[: len(known) // 4 + 1]))
     level = max(levels, key=lambda each: abs(newest - each))
     jumped = abs(newest - level) > MAX_JUMP * move or (
-        hour >= _MIN_LASTING_STEPS and abs(median(known[-hour:]) - level) > MAX_SHIFT * move
+        hour >= _MIN_LASTING_STEPS and abs(float(median(known[-hour:])) - level) > MAX_SHIFT * move
     )
     # Over days a sound signal wanders by many moves, but it does not get there in four hours.
-    if jumped and len(changes) > lag:
-        jumped = (max(changes) if newest > level else -min(changes)) > MAX_JUMP * move
+    if jumped and changes is not None:
+        jumped = bool(np.fmax.reduce(changes if newest > level else -changes) > MAX_JUMP * move)
     is_recovery = abs(level - usual) > MAX_JUMP * move > 2 * abs(newest - usual)
     jumped = jumped and not is_recovery
     outside = max(low - newest, newest - high)

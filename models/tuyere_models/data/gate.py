@@ -1,5 +1,7 @@
 """The quality gate: whether a signal's window is fit to answer from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -52,7 +54,9 @@ class Gate(BaseModel, frozen=True):
         self, series: Series | None, at: Times, means: Floats, step: int, steps: int
     ) -> dict[int, Withheld]:
         """The reason for each unfit row of `means`, which has shape (at, steps + fill or more)."""
-        filled, unfilled, strange, still = self._faults(means, steps)
+        filled, unfilled, strange, still = (
+            each[:, 0] for each in _faults([self], means[:, None], steps)
+        )
         found = {}
         for row in np.flatnonzero(unfilled.any(axis=1) | strange.any(axis=1) | still).tolist():
             if unfilled[row, -1]:
@@ -67,23 +71,6 @@ class Gate(BaseModel, frozen=True):
                 found[row] = unfamiliar(self.signal, filled[row][strange[row]][-1])
         return found
 
-    def unfit(self, means: Floats) -> Mask:
-        """The rows whose newest step is missing, out of range or frozen."""
-        recent = means[:, -max(self.fill + 1, self.frozen_after or 0) :]
-        _, unfilled, strange, still = self._faults(recent, 1)
-        return unfilled[:, 0] | strange[:, 0] | still
-
-    def _faults(self, means: Floats, steps: int) -> tuple[Floats, Mask, Mask, Mask]:
-        """The filled steps, those still missing, those out of range, and the frozen rows."""
-        filled, age = fill_from_past(means)
-        filled, age = filled[:, -steps:], age[:, -steps:]
-        still = np.zeros(len(means), bool)
-        if self.frozen_after:
-            recent = means[:, -self.frozen_after :]
-            still = np.ptp(recent, axis=1) <= 1e-12 * np.abs(recent[:, -1])
-        strange = (filled < self.familiar[0]) | (filled > self.familiar[1])
-        return filled, np.isnan(filled) | (age > self.fill), strange, still
-
     def _silence(self, series: Series | None, at: int, allowed: int) -> Withheld:
         name, span = Name(self.signal), duration(allowed)
         if series:
@@ -91,3 +78,22 @@ class Gate(BaseModel, frozen=True):
             if len(known) and (series.held or known[-1] > at - allowed):
                 return Withheld.of("bad_data", "{} has had only bad values for {}.", name, span)
         return Withheld.of("stale", "{} has no sample in the last {}.", name, span)
+
+
+def unfit(gates: Sequence[Gate], means: Floats, steps: int = 1) -> Mask:
+    """Shape (rows, gates): where there are `objections`. `means` has shape (rows, gates, steps)."""
+    needed = max(max(gate.fill + steps, gate.frozen_after or 0) for gate in gates)
+    _, unfilled, strange, still = _faults(gates, means[..., -needed:], steps)
+    found: Mask = (unfilled | strange).any(axis=-1) | still
+    return found
+
+
+def _faults(gates: Sequence[Gate], means: Floats, steps: int) -> tuple[Floats, Mask, Mask, Mask]:
+    """The filled steps, those still missing, those out of range, and the frozen signals."""
+    limits = [(gate.fill, *gate.familiar, gate.frozen_after or 0) for gate in gates]
+    fill, low, high, after = np.array(limits).T[..., None]
+    filled, age = (each[..., -steps:] for each in fill_from_past(means))
+    last = means[..., -1]
+    recent = np.where(np.arange(means.shape[-1], 0, -1) <= after, means, last[..., None])
+    still = (recent.max(axis=-1) - recent.min(axis=-1) <= 1e-12 * np.abs(last)) & (after[:, 0] > 0)
+    return filled, np.isnan(filled) | (age > fill), (filled < low) | (filled > high), still

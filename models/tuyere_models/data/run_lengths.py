@@ -36,12 +36,21 @@ def has_lasted(holds: Mask, minutes: int) -> Mask:
 
 def within(happens: Mask, minutes: int) -> Mask:
     """Whether it happened less than that many minutes ago."""
-    return since(happens) < minutes if np.count_nonzero(happens) else happens
+    known = 1
+    while known < minutes and np.count_nonzero(happens):  # as in `has_lasted`
+        more, longer = min(known, minutes - known), happens.copy()
+        longer[..., more:] |= happens[..., :-more]
+        happens, known = longer, known + more
+    return happens
 
 
 def latched(begins: Mask, ends: Mask) -> Mask:
     """True from each minute that `begins` until one that `ends` and does not begin again."""
-    return since(begins) < since(ends & ~begins) if np.count_nonzero(begins) else begins
+    if not np.count_nonzero(begins):
+        return begins
+    # Each event's number grows with its minute, and is odd if it is a beginning.
+    events = np.arange(0, 2 * begins.shape[-1], 2) * (begins | ends) + begins
+    return (np.maximum.accumulate(events, axis=-1) & 1).astype(bool)
 
 
 def earlier(values: Floats, minutes: int) -> Floats:

@@ -116,15 +116,20 @@ class Charging(Task):
         unit, at = BlastFurnace.of(question.unit), question.at
         charged = MatrixHistory.of(question.events, unit.matrix_bounds).until(at)
         history = question.history(self.signals)
-        if refusal := self._check_furnace(unit, history, at) or self._check_matrix(charged, unit):
-            return refusal
+        if misfit := self._check_matrix(charged, unit):
+            [health] = self.health.answer_each(history, np.array([at]))
+            return self._check_furnace(unit, history, at, health) or misfit
         changed, interval = int(charged.since[-1]), unit.step_limits.interval
         start, expires = advice_period(changed, interval, at)
         known, charged = (start - _MAX_DELAY) // MINUTE * MINUTE, charged.after(start - _NO_REPEAT)
-        if self._guarded and (refusal := self._check_since_due(unit, history, known, at, expires)):
+        grades = watch.grades_between(self.health, history, known if self._guarded else at, at)
+        if refusal := self._check_furnace(unit, history, at, grades[at]):
+            return refusal
+        if self._guarded and (refusal := self._check_since_due(unit, history, grades, expires)):
             return refusal
         # An assay may be typed in hours late, and would change advice that has been given.
-        history = {name: each for name, each in history.items() if not unit.signal(name).sampled}
+        assayed = {name for name in history if unit.signal(name).sampled}
+        history = {name: each for name, each in history.items() if name not in assayed}
         hours = hours_until(history, self._normal, known, _HOURS)
         times, present = np.array([known]), charged.tables[-1]
         held = Profiles(question.events).departures(times, profile(matrix_of(present)))
@@ -147,7 +152,9 @@ class Charging(Task):
             return not np.array_equal(other.options.steps[other.step], step)
 
         if self._guarded:
-            [graded] = self.health.answer_each(history, times)
+            graded = grades[known]
+            if assayed & (self.health.signals - {"si"}):  # health never lists si as ignored
+                [graded] = self.health.answer_each(history, times)
             reasons += caveats.forecast_doubts(forecast, unit)
             reasons += caveats.missing_signals(graded, hours, self._normal.levels, unit)
             reasons += caveats.departures(unexplained, decides, unit)
@@ -170,8 +177,9 @@ class Charging(Task):
             "expires": iso(expires),
         }
 
-    def _check_furnace(self, unit: BlastFurnace, history: History, at: int) -> Withheld | None:
-        [health] = self.health.answer_each(history, np.array([at]))
+    def _check_furnace(
+        self, unit: BlastFurnace, history: History, at: int, health: Outcome
+    ) -> Withheld | None:
         if isinstance(health, Withheld):
             return health
         if watch.is_disturbed(health):
@@ -184,13 +192,11 @@ class Charging(Task):
                 "furnace may not have settled.",
                 _RESTART_HOURS,
             )
-        forecast = _if_complete(self._forecast_at(history, at))
-        return forecast if isinstance(forecast, Withheld) else None
+        return self.forecast.refusal(history, at, LEVELS[:WALL])
 
     def _check_since_due(
-        self, unit: BlastFurnace, history: History, known: int, at: int, expires: int
+        self, unit: BlastFurnace, history: History, grades: watch.Grades, expires: int
     ) -> Withheld | None:
-        grades = watch.grades_between(self.health, history, known, at)
         if found := watch.first_disturbance(grades):
             signs = [*found.signs, *self._doubts(unit, history, found.time)]
             return watch.voided(found._replace(signs=signs), expires)

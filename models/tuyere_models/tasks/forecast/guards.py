@@ -14,7 +14,7 @@ from tuyere_models.data.doubts import RISING, Findings, deviation, max_recovery
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import Screened, screen
 from tuyere_models.data.windows import fill_from_past
-from tuyere_models.tasks.forecast.window import HORIZON, MIN_RUNNING, ForecastWindow, Inputs
+from tuyere_models.tasks.forecast.window import HORIZON, MIN_RUNNING, ForecastWindow, SinceStop
 
 # An operator who cuts the blast lowers all three, and each has a sensor of its own.
 _CUT_SIGNALS = ("blast_volume", "blast_pressure", "top_pressure")
@@ -27,8 +27,8 @@ _MIN_HANG_STEPS = 5  # longer steps average the stock line's movement away
 
 def screened_inputs(
     window: ForecastWindow, history: History, at: Times
-) -> tuple[Floats, list[Screened], Inputs]:
-    """The step means, each row's screening, and the models' inputs without what it rejects."""
+) -> tuple[Floats, list[Screened], SinceStop]:
+    """The step means, each row's screening, and what is usable without what it rejects."""
     assayed = {
         each.signal: each.usual
         for each in window.inputs
@@ -40,7 +40,7 @@ def screened_inputs(
         if own.history is not history:
             means[row] = window.means(own.history, at[[row]])[0]
     without = np.array([[each.signal in own.faults for each in window.inputs] for own in screened])
-    return means, screened, window.prepare(means, at, without)
+    return means, screened, window.since_stop(means, without)
 
 
 def check(

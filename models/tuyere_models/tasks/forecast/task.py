@@ -1,6 +1,6 @@
 """The forecast: a blend of models, added to each signal's last value."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,13 @@ from tuyere_models.plant.chute import Matrix
 from tuyere_models.runtime.estimates import estimate
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Task
 from tuyere_models.tasks.forecast import guards, profiles
-from tuyere_models.tasks.forecast.window import MIN_RUNNING, SIGNALS, ForecastWindow, Inputs
+from tuyere_models.tasks.forecast.window import (
+    MIN_RUNNING,
+    SIGNALS,
+    ForecastWindow,
+    Inputs,
+    SinceStop,
+)
 
 TREES = "trees"
 ON_TABLE = ("ridge", "elm")  # these read `Inputs.table`; the rest are networks over the steps
@@ -143,53 +149,76 @@ class Forecast(Task):
         return None
 
     def answer_each(self, history: History, at: Times, departures: Floats) -> list[Outcome]:
-        settings, guarded = self.settings, self._guarded
-        if guarded:
-            means, screened, inputs = guards.screened_inputs(settings, history, at)
-        else:
-            means = settings.means(history, at)
-            inputs = settings.prepare(means, at)
+        settings = self.settings
+        means, usable, findings = self._checked(history, at, departures)
+        inputs = settings.model_inputs(usable, at)
         moves = self.moves(inputs, departures)
         bands = moves + spread(settings, inputs) * self._interval[:, None]
         # (value, low and high; rows; steps ahead; signals)
         paths = settings.paths(np.stack([moves, *bands]), inputs)
-        stopped, answerable = settings.off_blast(means)[:, -1], settings.answerable(inputs)
 
-        def outcome(row: int, time: int) -> Outcome:
-            if stopped[row]:
+        def outcome(row: int, found: Findings | Withheld) -> Outcome:
+            if isinstance(found, Withheld):
+                return found
+            if not self._guarded:
+                return self._result(int(at[row]), paths[:, row], found)
+            guards.keep_dangers(settings, paths[:, row], means[row], found)
+            felt = self._felt(found, means[[row]], at[[row]], departures[[row]], moves[row])
+            result = self._result(int(at[row]), paths[:, row], found)
+            return result | found.fields(settings.signals, felt)
+
+        return [outcome(row, found) for row, found in enumerate(findings)]
+
+    def refusal(self, history: History, at: int, needed: Iterable[str]) -> Withheld | None:
+        """Why a forecast would be withheld, or lack a `needed` signal. It runs no model."""
+        _, _, [found] = self._checked(history, np.array([at]), profiles.no_departures(1))
+        if isinstance(found, Withheld):
+            return found
+        lacking = self._lacking(found)
+        return next((lacking[name] for name in needed if name in lacking), None)
+
+    def _checked(
+        self, history: History, at: Times, departures: Floats
+    ) -> tuple[Floats, SinceStop, list[Findings | Withheld]]:
+        """The step means, their usable part, and each row's findings or reason to withhold."""
+        settings, guarded = self.settings, self._guarded
+        if guarded:
+            means, screened, usable = guards.screened_inputs(settings, history, at)
+        else:
+            means = settings.means(history, at)
+            usable = settings.since_stop(means)
+        stopped, answerable = settings.off_blast(means[..., -1:]), settings.answerable(usable)
+
+        def findings(row: int, time: int) -> Findings | Withheld:
+            if stopped[row, 0]:
                 return Withheld.of("off_blast", "Blast and pressures show a stop.")
             first, span = Name(settings.signals[0]), self.needs.history
             if not any(_reported(history, each.signal, time, span) for each in settings.inputs):
                 return Withheld.of(
                     "stale", "{} and all other signals have no recent sample.", first
                 )
-            found = Findings(self._unfit(history, at[[row]], means[[row]], inputs.last[row]))
+            found = Findings(self._unfit(history, at[[row]], means[[row]], usable.last[row]))
             if guarded:
-                running = int(inputs.running[row])
+                running = int(usable.running[row])
                 checked = guards.check(settings, screened[row], found.faults, means[row], running)
                 if isinstance(checked, Withheld):
                     return checked
                 found = checked
-                guards.keep_dangers(settings, paths[:, row], means[row], found)
             size = np.linalg.norm(departures[row] * settings.profile_scale, axis=-1).max()
             if settings.matrix_member and size > settings.largest_departure:
                 large = Message("The matrix changes by far more than it ever did in training.")
                 return Withheld("unfamiliar", large)
-            faults = {name: found.faults[name] for name in settings.signals if name in found.faults}
+            faults = [found.faults[name] for name in settings.signals if name in found.faults]
             if len(faults) == len(settings.signals):
                 # A signal's own fault says more than the gap that it leaves for the others.
-                return min(faults.values(), key=lambda reason: reason.code == "gap")
+                return min(faults, key=lambda reason: reason.code == "gap")
             if not answerable[row]:
                 least = duration(max(MIN_RUNNING, 2 * settings.step))
                 short = Message("{} has less than {} of samples since a stop or gap.", first, least)
                 return Withheld("gap", short)
-            result = self._result(time, paths[:, row], faults)
-            if not guarded:
-                return result
-            felt = self._felt(found, means[[row]], at[[row]], departures[[row]], moves[row])
-            return result | found.fields(settings.signals, felt)
+            return found
 
-        return [outcome(row, time) for row, time in enumerate(at.tolist())]
+        return means, usable, [findings(row, time) for row, time in enumerate(at.tolist())]
 
     def _felt(
         self, found: Findings, means: Floats, at: Times, departures: Floats, moves: Floats
@@ -230,19 +259,26 @@ class Forecast(Task):
                 reasons[name] = found.get(0, Withheld("gap", since_stop))
         return reasons
 
-    def _result(self, at: int, paths: Floats, reasons: dict[str, Withheld]) -> dict[str, Any]:
-        signals, withheld = {}, {}
-        for name in SIGNALS:
-            if name not in self.settings.signals:
-                missing = Message("{} was mostly missing in the training rows.", Name(name))
-                withheld[name] = Withheld("not_trained", missing)
+    def _lacking(self, found: Findings) -> dict[str, Withheld]:
+        """The reason for each of the SIGNALS that is not forecast."""
+        trained = self.settings.signals
+        return {
+            name: Withheld.of(
+                "not_trained", "{} was mostly missing in the training rows.", Name(name)
+            )
+            for name in SIGNALS
+            if name not in trained
+        } | {name: found.faults[name] for name in trained if name in found.faults}
+
+    def _result(self, at: int, paths: Floats, found: Findings) -> dict[str, Any]:
+        signals, lacking = {}, self._lacking(found)
         for n, name in enumerate(self.settings.signals):
-            if name not in reasons:
+            if name not in lacking:
                 rows = paths[..., n].clip(*BlastFurnace.known[name].possible).round(3).tolist()
                 signals[name] = estimate(rows)
         return {
             "time": iso_each(at + self.settings.step * np.arange(1, paths.shape[1] + 1)),
             "signals": signals,
             "persistence": [name for name in self.settings.persisting if name in signals],
-            "withheld": {name: vars(reason) for name, reason in (withheld | reasons).items()},
+            "withheld": {name: vars(reason) for name, reason in lacking.items()},
         }

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times, median
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST, blast_below
-from tuyere_models.data.gate import Gate
+from tuyere_models.data.gate import Gate, unfit
 from tuyere_models.data.history import History, as_reported
 from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME
@@ -30,12 +31,21 @@ class Input(Gate, frozen=True):
     scale: float = Field(gt=0)  # the mean size of its moves over some hours
 
 
+class SinceStop(NamedTuple):
+    """The part of each window that may be used."""
+
+    last: Floats  # (rows, inputs); NaN for a signal that is not fit to use
+    running: Ints  # (rows,): steps since the last stop
+    steps: Mask  # (rows, steps): which those are
+    filled: Floats  # (rows, inputs, steps): their means, with gaps filled from the past
+
+
 @dataclass(frozen=True)
 class Inputs:
     """Moves are counted from a signal's last value in its `scale`, and are 0 where unknown."""
 
-    last: Floats  # (rows, inputs); NaN for a signal that is not fit to use
-    running: Ints  # (rows,): steps since the last stop
+    last: Floats  # as in SinceStop
+    running: Ints
     moves: NDArray[np.float32]  # (rows, steps, inputs + 1); the last channel marks known steps
     state: NDArray[np.float32]  # (rows, 2 × inputs + 2): levels, which are known, time of day
     table: NDArray[np.float32]  # `state`, and a summary of the moves
@@ -62,6 +72,11 @@ class ForecastWindow(BaseModel, frozen=True):
         return np.unique(np.maximum(np.array(_KNOT_MINUTES) * MINUTE // self.step, 1))
 
     @cached_property
+    def _spans(self) -> Ints:
+        """The steps back to which moves are averaged."""
+        return np.unique(np.geomspace(2, self.steps, 9).round().astype(int)) - 1
+
+    @cached_property
     def between_knots(self) -> Floats:
         """Shape (steps ahead, knots): the weights that give every step from the knots."""
         ahead = np.arange(1, self.knots[-1] + 1)
@@ -86,17 +101,22 @@ class ForecastWindow(BaseModel, frozen=True):
         filled, age = fill_from_past(any_value)
         return self.off_blast(means) | np.isnan(filled) | (age > self.inputs[0].fill)
 
-    def prepare(self, means: Floats, at: Times, without: Mask | bool = False) -> Inputs:
+    def since_stop(self, means: Floats, without: Mask | bool = False) -> SinceStop:
         """Nothing from before a stop is used, nor the inputs that `without` marks in each row."""
         running = np.cumprod(~self.stops(means)[:, ::-1], axis=1).sum(axis=1)
-        since_stop = np.arange(self.steps)[::-1] < running[:, None]
-        filled, _ = fill_from_past(np.where(since_stop[:, None], means, np.nan))
-        unfit = np.column_stack([each.unfit(means[:, n]) for n, each in enumerate(self.inputs)])
-        last = np.where(unfit | without, np.nan, filled[..., -1])
+        steps = np.arange(self.steps)[::-1] < running[:, None]
+        filled, _ = fill_from_past(np.where(steps[:, None], means, np.nan))
+        last = np.where(unfit(self.inputs, means) | without, np.nan, filled[..., -1])
+        return SinceStop(last, running, steps, filled)
+
+    def prepare(self, means: Floats, at: Times, without: Mask | bool = False) -> Inputs:
+        return self.model_inputs(self.since_stop(means, without), at)
+
+    def model_inputs(self, usable: SinceStop, at: Times) -> Inputs:
+        (last, running, since_stop, filled), spans = usable, self._spans
         moves = ((filled - last[..., None]) / self.scales[:, None]).clip(-_MAX_MOVE, _MAX_MOVE)
         known = ~np.isnan(moves)
         moves[~known] = 0
-        spans = np.unique(np.geomspace(2, self.steps, 9).round().astype(int)) - 1
         sums, counts = (np.cumsum(each[..., ::-1], axis=-1)[..., spans] for each in (moves, known))
         averages = sums / np.maximum(counts, 1)
         roughness = np.abs(np.where(known, moves - averages[..., -1:], 0)).sum(axis=-1)
@@ -109,14 +129,14 @@ class ForecastWindow(BaseModel, frozen=True):
         channels = np.concatenate([moves, since_stop[:, None]], axis=1)
         own = moves[:, : len(self.signals)]
         lately = own[..., -self.steps // 4 :]
-        medians = [np.median(own[..., -self.steps // part :], axis=-1) for part in (12, 6, 2)]
+        medians = [median(own[..., -self.steps // part :]) for part in (12, 6, 2)]
         shapes = [*(own[..., -ago] for ago in (2, 3, 4)), lately.min(-1), lately.max(-1), *medians]
         table = np.column_stack([state, averages.reshape(len(at), -1), roughness, *shapes])
         by_step = np.ascontiguousarray(channels.transpose(0, 2, 1), np.float32)
         state32, table32 = state.astype(np.float32), table.astype(np.float32)
         return Inputs(last, running, by_step, state32, table32, roughness)
 
-    def answerable(self, inputs: Inputs) -> Mask:
+    def answerable(self, inputs: Inputs | SinceStop) -> Mask:
         return inputs.running >= max(MIN_RUNNING // self.step, 2)
 
     def paths(self, moves: Floats, inputs: Inputs) -> Floats:

@@ -73,7 +73,9 @@ def calmest(away: Floats, levels: Floats, ruled: Ints, poor: Mask, normal: Norma
     rise = kept - levels[:, row.TIGHTNESS, :4].sum(axis=-1) / 4 / normal.tight_limit
     crept = np.minimum(kept, rise)
     poor, fair = poor | (kept >= 0.75) | (crept >= 0.65), crept >= 0.5
-    floor = np.where(ruled <= MODERATE, ruled, np.select([poor, fair], [POOR, FAIR], EXCELLENT))
+    floor = np.where(
+        ruled <= MODERATE, ruled, np.where(poor, POOR, np.where(fair, FAIR, EXCELLENT))
+    )
     if len(rows := np.flatnonzero(ruled == MILD)):
         own = away[rows]
         plain = has_lasted(own[:, row.TIGHTNESS] >= normal.tight_limit, 10)

@@ -6,7 +6,6 @@ others and by whether it moves, and not by a familiar range alone.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -32,7 +31,9 @@ Amount = TypeVar("Amount", Floats, float)
 Flaws: TypeAlias = NDArray[np.int8]
 
 
-class Flaw(IntEnum):
+class Flaw:
+    """Plain numbers, since NumPy takes ten times as long to compare an array with an enum."""
+
     NONE = 0
     SILENT = 1
     FROZEN = 2
@@ -132,7 +133,7 @@ def screen(means: Floats, normal: Normal, review: Review | None = None) -> Scree
     return Screened(values, flaws, down, down & (metered < DOWN) & ~failed)
 
 
-def _flag(flaws: Flaws, found: Mask, flaw: Flaw) -> None:
+def _flag(flaws: Flaws, found: Mask, flaw: int) -> None:
     if np.count_nonzero(found):
         flaws[found] = flaw
 

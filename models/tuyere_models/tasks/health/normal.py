@@ -75,16 +75,16 @@ class Normal(BaseModel, frozen=True):
     def scales(self) -> Scales:
         return Scales(*np.array([[[getattr(self, n)]] for n in Scales._fields], float))
 
-    @property
+    @cached_property
     def top_pressure(self) -> float:
         return self.levels.get("top_pressure", USUAL_TOP_PRESSURE)
 
-    @property
+    @cached_property
     def tight_limit(self) -> float:
         """The share by which pressure drop is up in an upset. A restless furnace needs more."""
         return min(0.08 + 3 * self.pressure_swing, 0.2)
 
-    @property
+    @cached_property
     def hot_limit(self) -> float:
         """K by which the top is hot in an upset."""
         return min(max(1.2 * self.top_peak, 80.0), 160.0)

@@ -1,6 +1,8 @@
 """A grade's conditions and reasons. They describe the signals, and not how the method decided."""
 
-from collections.abc import Callable, Container, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
@@ -25,6 +27,7 @@ FLAWS = {
     Flaw.TOO_HIGH: Message("is far above its normal, as absolute pressure would be"),
 }
 _BREAK = 8  # minutes for which a stove change or a charge may hide a sign
+_RUN = re.compile(rb"\x01+(?:\x00{1,%d}\x01+)*" % (_BREAK - 1))  # in the bytes of a mask
 _LATELY = 60  # minutes for which a sign that has passed is still worth telling
 _STALL, _SLIP, _CHILL = range(3)  # the first three signs; the others are a departure's own
 _DEPARTED: tuple[tuple[int, Callable[[str], Message]], ...] = (
@@ -96,9 +99,9 @@ def conditions(windows: Windows, grades: Ints) -> list[list[str]]:
 def ignored(flaws: list[int], normal: Normal) -> dict[str, Message]:
     """A sentence for each signal that is bad now, from each one's flaw."""
     return {
-        name: Message("{} {}, so it is not used.", Name(name), FLAWS[Flaw(flaw)])
+        name: Message("{} {}, so it is not used.", Name(name), FLAWS[flaw])
         for number, (name, flaw) in enumerate(zip(SIGNALS, flaws, strict=True))
-        if flaw and name in normal.levels and number not in (SPREAD, SI)
+        if flaw and number not in (SPREAD, SI) and name in normal.levels
     }
 
 
@@ -120,10 +123,9 @@ class Reasons:
         self._holds = np.array(holds).swapaxes(0, 1)  # shape (rows, signs, minutes)
         latest = self._holds[..., ::-1].argmax(axis=-1)
         self._ago = np.where(self._holds.any(axis=-1), latest, np.inf).tolist()
-        self._unsteadiness = {
-            name: each.tolist() for name, each in rule.unsteadiness(windows.trends, normal).items()
-        }
-        self._lately = windows.levels[..., -2:].tolist()
+        self._indicators = list(windows.unsteadiness)
+        self._unsteadiness = np.array([*windows.unsteadiness.values()]).T.tolist()
+        self._is_cut, self._suspects = windows.blast_cut.tolist(), _suspects(windows).tolist()
         self._on_meter = windows.on_meter[:, -rule.DWELL :].sum(axis=-1).tolist()
 
     def of(self, window: int, grade: int) -> list[Message]:
@@ -132,9 +134,9 @@ class Reasons:
         # An upset's grade lasts while blast is held back, so its cause may lie hours ago.
         lately = row.WINDOW if grade <= MILD else _LATELY * (grade == POOR)
         signs = dict(self._signs(window, lately))
-        if self._windows.blast_cut[window] and (_CUT not in signs or self._ago[window][_CUT]):
+        if self._is_cut[window] and (_CUT not in signs or self._ago[window][_CUT]):
             signs[_CUT] = Message("Blast is being cut, or has just been.")
-        over = self._windows.over_trained[window]
+        over = self._windows.over_trained.item(window)
         if grade == POOR and over >= self._normal.tight_limit and self._normal.drifts:
             signs[_TIGHT] = Message(
                 "Pressure drop {} % above its level in training, at this blast. "
@@ -142,7 +144,7 @@ class Reasons:
                 f"{100 * over:.0f}",
             )
         found = list(signs.values())
-        indicators = {name: each[window] for name, each in self._unsteadiness.items()}
+        indicators = dict(zip(self._indicators, self._unsteadiness[window], strict=True))
         told = ("pressure level", "blast") if found else ()
         raised = [name for name, share in indicators.items() if share >= 1 and name not in told]
         if grade > MILD or not found:
@@ -159,22 +161,26 @@ class Reasons:
         away, holds, ago = self._windows.departures[window], self._holds[window], self._ago[window]
         if ago[_STALL] <= lately:
             # A short stall after a hang must not hide how long the hang was.
-            stalls = [run for run in _runs(holds[_STALL]) if row.WINDOW - 1 - run[-1] <= lately]
-            stall = max(stalls, key=len) if ago[_STALL] else stalls[-1]
-            minutes, until = len(stall) + rule.STALL - 1, _until(row.WINDOW - 1 - int(stall[-1]))
+            stalls = [run for run in _runs(holds[_STALL]) if row.WINDOW - run.stop <= lately]
+            stall = max(stalls, key=lambda run: run.stop - run.start) if ago[_STALL] else stalls[-1]
+            minutes = stall.stop - stall.start + rule.STALL - 1
+            until = _until(row.WINDOW - stall.stop)
             yield _STALL, Message("The stock line stalled for {} min{}.", minutes, until)
         if ago[_SLIP] <= max(lately, rule.HANG):
-            metres = np.nanmax(self._windows.burden.fall[window, _runs(holds[_SLIP])[-1]])
+            metres = np.fmax.reduce(self._windows.burden.fall[window, _runs(holds[_SLIP])[-1]])
             when = Message(", {} min ago", int(ago[_SLIP])) if ago[_SLIP] else ""
             yield _SLIP, Message("The burden slipped by {} m{}.", f"{metres:.1f}", when)
         elif lately == row.WINDOW and rule.surged(away[None])[0, -_LATELY:].any():
             yield _SURGE, Message("Top pressure surged for a minute, as it does in a slip.")
         units = (100, 1, self._normal.spread_peak, 100, -100)
         for sign, ((departure, text), unit) in enumerate(zip(_DEPARTED, units, strict=True), 3):
-            if ago[sign] <= lately and holds[sign, run := _runs(holds[sign])[-1]].sum() >= 3:
-                sizes, minutes = unit * away[departure, run], len(run)
+            if (
+                ago[sign] <= lately
+                and np.count_nonzero(holds[sign, run := _runs(holds[sign])[-1]]) >= 3
+            ):
+                sizes, minutes = unit * away[departure, run], run.stop - run.start
                 if ago[sign]:
-                    size, until = text(f"{np.nanmax(sizes):.0f}"), _until(ago[sign])
+                    size, until = text(f"{np.fmax.reduce(sizes):.0f}"), _until(ago[sign])
                     yield sign, Message("{} at worst; abnormal for {} min{}.", size, minutes, until)
                 else:
                     size = text(f"{sizes[-1]:.0f}")
@@ -185,10 +191,10 @@ class Reasons:
                 fall = f"{-100 * assay:.0f}"
                 yield _CHILL, Message("Silicon {} % below normal: the hearth is cold.", fall)
 
-    def _doubts(self, window: int, grade: int, signs: Container[int]) -> Iterator[Message]:
+    def _doubts(self, window: int, grade: int, signs: Iterable[int]) -> Iterator[Message]:
         """Sentences on the sensors that are believed, though no other signal confirms them."""
-        levels, lately = self._normal.levels, self._lately[window]
-        sources = {names for sign, names in _READ_FROM.items() if sign in signs}
+        levels = self._normal.levels
+        sources = {_READ_FROM[sign] for sign in signs if sign in _READ_FROM}
         if self._on_meter[window] >= 3 and grade >= MILD:
             yield Message(
                 "blast_volume is down while the pressures are steady: either the flow meter reads "
@@ -197,17 +203,15 @@ class Reasons:
         elif len(sources) == 1 and grade <= POOR:
             names = name_list(name for name in sources.pop() if name in levels)
             yield Message("No other signal shows this, so check the sensors too: {}.", names)
-        if not self._windows.blast_cut[window] and not lately[row.BLAST][0] < rule.CUT / 2:
-            for name, departure, bound in _SUSPECT:
-                scale = levels.get(name, 1) if departure in (row.TOP_HEAT, row.GAS_USE) else 1
-                is_far = all(level / scale / bound >= 1 for level in lately[departure])
-                if is_far and bound > 0:
-                    yield Message("{} reads far above its normal; check its sensor.", Name(name))
-                elif is_far:
-                    yield Message("{} reads far below its normal; check its sensor.", Name(name))
+        for name, _, bound in compress(_SUSPECT, self._suspects[window]):
+            if bound > 0:
+                yield Message("{} reads far above its normal; check its sensor.", Name(name))
+            else:
+                yield Message("{} reads far below its normal; check its sensor.", Name(name))
 
     def _describe(self, window: int, indicator: str) -> Message:
-        (hour, mean, swing), normal = (each[window] for each in self._windows.trends), self._normal
+        hour, mean, swing = [each[window].tolist() for each in self._windows.trends]
+        normal = self._normal
         if indicator == "pressure level":
             now = f"{100 * hour[row.TIGHTNESS]:.0f}"
             return Message(
@@ -228,11 +232,21 @@ class Reasons:
         return Message("Blast {} % below normal over the last hour.", now)
 
 
-def _runs(holds: Mask) -> list[Ints]:
+def _suspects(windows: Windows) -> Mask:
+    """Shape (rows, _SUSPECT): the departures that were past their bound in the last two blocks."""
+    lately, levels = windows.levels[..., -2:], windows.normal.levels
+    in_units = (row.TOP_HEAT, row.GAS_USE)
+    each = [(levels.get(name, 1) if n in in_units else 1, bound) for name, n, bound in _SUSPECT]
+    scales, bounds = np.array(each).T[..., None]
+    is_far = lately.take([departure for _, departure, _ in _SUSPECT], axis=1) / scales / bounds >= 1
+    on_less_blast = windows.blast_cut | (lately[:, row.BLAST, 0] < rule.CUT / 2)
+    suspects: Mask = is_far[..., 0] & is_far[..., 1] & ~on_less_blast[:, None]
+    return suspects
+
+
+def _runs(holds: Mask) -> list[slice]:
     """The minutes of each run, across short breaks, oldest first."""
-    minutes = np.flatnonzero(holds)
-    runs = np.split(minutes, np.flatnonzero(np.diff(minutes) > _BREAK) + 1)
-    return [np.arange(run[0], run[-1] + 1) for run in runs]
+    return [slice(*run.span()) for run in _RUN.finditer(holds.tobytes())]
 
 
 def _until(ago: float) -> str:

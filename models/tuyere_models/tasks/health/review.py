@@ -67,7 +67,7 @@ def _judge_top_pressure(values: Floats, flaws: Flaws, normal: Normal) -> None:
         cut = has_lasted(blast[window, run] < before - 0.15 * normal.usual[BLAST_PRESSURE], 2)
         own[window, run] = np.where(cut, Flaw.FROZEN, Flaw.NONE)
     excess = top - normal.top_pressure
-    above = excess > np.clip(0.3 * normal.top_pressure, 25, 70)
+    above = excess > min(max(0.3 * normal.top_pressure, 25), 70)
     if not np.count_nonzero(above):
         return
     # A slip sends it up too, but by less and only for a minute or two.

@@ -25,7 +25,7 @@ STOPPED = -0.7  # on less, it does not sink at all
 _HIDING_CUTS = np.array([DEEP_CUT, DEEP_CUT, DEEP_CUT, CUT])[:, None, None]  # for grades 1 to 4
 DWELL = 15  # minutes for which an upset must have eased before its grade does
 _SURGE = 0.06  # share by which top pressure jumps in a slip
-_POOR_AFTER = 30  # minutes after an upset or a stop
+POOR_AFTER = 30  # minutes after an upset or a stop
 
 
 class Burden(NamedTuple):
@@ -130,9 +130,8 @@ def unsteadiness(trends: Trends, normal: Normal) -> dict[str, Floats]:
     }
 
 
-def steady_grades(trends: Trends, normal: Normal) -> Ints:
-    """Grades 6 to 9, shape (rows,)."""
-    each = unsteadiness(trends, normal)
+def steady_grades(each: dict[str, Floats]) -> Ints:
+    """Grades 6 to 9, shape (rows,), from the `unsteadiness`."""
     pressure = np.maximum(each["pressure level"], each["pressure swing"])
     unsteady = np.array([pressure, each["top swing"], each["wall swing"], each["gas use"]]) >= 1
     raised = unsteady.sum(axis=0)
@@ -144,5 +143,5 @@ def steady_grades(trends: Trends, normal: Normal) -> Ints:
 
 def combined(upset: Ints, off_blast: Mask, steady: Ints) -> Ints:
     """Each minute's grade: an upset's, "poor" soon after an upset or stop, or the steady one."""
-    recovering = within((upset <= MILD) | off_blast, _POOR_AFTER + 1)
+    recovering = within((upset <= MILD) | off_blast, POOR_AFTER + 1)
     return np.where(upset <= MILD, upset, np.where(recovering, POOR, steady))

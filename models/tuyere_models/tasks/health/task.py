@@ -95,12 +95,13 @@ class Health(Task):
         grades, reasons = grades_of(probabilities), Reasons(windows)
         named = conditions(windows, grades)
         shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()
+        whole, is_cut = windows.whole.tolist(), windows.blast_cut.tolist()
         outcomes: list[Outcome] = []
         for row, grade in enumerate(grades.tolist()):
             if grade == UNKNOWN:
                 outcomes.append(_withheld(windows, row, history, at[[row]]))
                 continue
-            bad, is_whole = ignored(flaws[row], normal), windows.whole[row]
+            bad, is_whole = ignored(flaws[row], normal), whole[row]
             said = [*reasons.of(row, grade), *bad.values()]
             if self._graph and not is_whole:
                 good = windows.good_minutes[row]
@@ -117,7 +118,7 @@ class Health(Task):
                 "ignored": list(bad),
             }
             if self._guarded:
-                result |= {"conditions": named[row], "blast_cut": bool(windows.blast_cut[row])}
+                result |= {"conditions": named[row], "blast_cut": is_cut[row]}
             outcomes.append(result)
         return outcomes
 
@@ -135,7 +136,7 @@ def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withhe
     gates = {each.signal: each for each in windows.normal.gates}
     pressures = (gate.BLAST_PRESSURE, gate.TOP_PRESSURE, gate.DROP)
     signal = next(n for n in pressures if flaws[n] and SIGNALS[n] in gates)
-    name, flaw = SIGNALS[signal], Flaw(flaws[signal])
+    name, flaw = SIGNALS[signal], int(flaws[signal])
     if flaw == Flaw.FROZEN:
         means = fill_from_past(gate.window_means(history, at, SPAN)[0, : gate.SI])[0]
         still = int(lasted((moved(means, 1) > gate.STILL).sum(axis=0) == 0)[-1])

@@ -48,8 +48,10 @@ class Windows:
         held = bounds.held_to_mild(away, self.on_meter, normal)
         eased = rule.eased(held, self.burden, normal.scales)
         self.eased = eased[..., -1].T  # shape (rows, 4)
-        steady = rule.steady_grades(self.trends, normal)
-        ruled = rule.combined(rule.upset_grades(eased), off_blast, steady[:, None])[:, -1]
+        self.unsteadiness = rule.unsteadiness(self.trends, normal)
+        steady, lately = rule.steady_grades(self.unsteadiness), slice(-rule.POOR_AFTER - 1, None)
+        upset = rule.upset_grades(eased[..., lately])
+        ruled = rule.combined(upset, off_blast[:, lately], steady[:, None])[:, -1]
         ruled[guarded & bounds.stalls_again(self.burden, eased[FAULT - 1, :, -1])] = FAULT
 
         usable = ~np.isnan(screened.values[:, gate.DROP])

@@ -9,6 +9,7 @@ from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data import blast
 from tuyere_models.data.doubts import Findings, deviation, max_recovery, upset
+from tuyere_models.data.gate import unfit
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import screen
 from tuyere_models.data.windows import fill_from_past, step_means_each
@@ -44,9 +45,11 @@ def check(
         return reason
     faults, far = {}, {}
     newest = np.where(np.isnan(periods.newest), periods.last, periods.newest)[0].tolist()
+    [is_unfit] = unfit(gates, periods.means, DELAYS)
     for n, gate in enumerate(gates):
-        name, means = gate.signal, periods.means[:, n]
-        fault = gate.objections(history.get(name), times, means, window.period, DELAYS).get(0)
+        name, means, fault = gate.signal, periods.means[:, n], None
+        if is_unfit[n]:
+            fault = gate.objections(history.get(name), times, means, window.period, DELAYS)[0]
         if not fault or fault.code in ("frozen", "unfamiliar"):
             fault = screened.faults.get(name, fault)
         if fault:

@@ -174,7 +174,9 @@ def _steady_grades(away: Floats, normal: Normal) -> Ints:
     every = np.lib.stride_tricks.sliding_window_view(away, WINDOW, axis=1).swapaxes(0, 1)
     some = every[::_STEADY_EVERY]
     grades = [
-        rule.steady_grades(trends(block_levels(some[first : first + 1000])), normal)
+        rule.steady_grades(
+            rule.unsteadiness(trends(block_levels(some[first : first + 1000])), normal)
+        )
         for first in range(0, len(some), 1000)
     ]
     each_minute = np.concatenate(grades).repeat(_STEADY_EVERY)[: len(every)]
