@@ -1,15 +1,16 @@
 """Checks a request's key and role, and finds the unit that it is about."""
 
+import time
 from dataclasses import dataclass
 from typing import Annotated
 
-import cachetools
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 from fastapi.security.utils import get_authorization_scheme_param
 
+from tuyere.api.headers import header
 from tuyere.core.clock import Clock
 from tuyere.core.errors import NotFoundError, UnknownKeyError
 from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, KeyStore, Role, digest
@@ -22,6 +23,9 @@ from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import tasks_of
 
 UnitName = Annotated[str, Path(examples=["bf1", "eaf1"], description="As in the plant file")]
+
+# A revoked key goes on working for at most this long.
+_TRUST_SECONDS = 1.0
 
 
 @dataclass(slots=True)
@@ -71,28 +75,35 @@ class Access:
 
     def __init__(self, keys: KeyStore, plant: Plant, clock: Clock) -> None:
         self._keys, self._plant, self._clock = keys, plant, clock
-        # A revoked key goes on working for at most `ttl` seconds.
-        self._recent: cachetools.TTLCache[str, Key] = cachetools.TTLCache(maxsize=1024, ttl=1.0)
+        self._known: dict[bytes, Key] = {}  # by the whole header
+        self._forget_at = 0.0
 
     async def key(self, request: Request, roles: tuple[Role, ...]) -> Key:
-        scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
-        if scheme.lower() != "bearer" or not secret:
-            how = f"Make a key with `{HOW_TO_MAKE_ONE}`"
-            raise UnknownKeyError(
-                f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
-            )
-        key = self._recent.get(secret)
+        if (now := time.monotonic()) >= self._forget_at:
+            self._known, self._forget_at = {}, now + _TRUST_SECONDS
+        # A look-up that outlasts this second must not be entered for the next.
+        known, sent = self._known, header(request.scope, b"authorization") or b""
+        key = known.get(sent)
         if key is None:
-            key = await run_in_threadpool(self._keys.in_use, digest(secret))
-            if key is None:
-                raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
-            self._recent[secret] = key
+            key = known[sent] = await self._look_up(sent.decode("latin-1"))
         request.scope["key_name"] = key.name
         if key.role not in roles:
             needed, own = Joined("{} or {}", *map(Name, roles)), Name(key.role)
             raise HTTPException(
                 403, Message("this needs the role {}; the key's is {}", needed, own)
             )
+        return key
+
+    async def _look_up(self, authorization: str) -> Key:
+        scheme, secret = get_authorization_scheme_param(authorization)
+        if scheme.lower() != "bearer" or not secret:
+            how = f"Make a key with `{HOW_TO_MAKE_ONE}`"
+            raise UnknownKeyError(
+                f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
+            )
+        key = await run_in_threadpool(self._keys.in_use, digest(secret))
+        if key is None:
+            raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
         return key
 
     async def call(self, request: Request, roles: tuple[Role, ...], unit: str) -> Call:

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -19,16 +18,6 @@ from tuyere.api.v2 import routes as protocol
 from tuyere.api.v2.running import run_together
 from tuyere.app import Service
 from tuyere.core.batcher import Batcher
-
-# Longer than the interval of a control system that posts every ten minutes on one connection.
-SERVER_OPTIONS: dict[str, Any] = {
-    "timeout_keep_alive": 630,
-    "timeout_graceful_shutdown": 30,
-    "log_config": None,
-    "access_log": False,
-    "server_header": False,
-    "ws": "none",
-}
 
 _DESCRIPTION = """Advice for metal plants. Press **Authorize** and paste a key to try the routes.
 
@@ -53,6 +42,8 @@ def create_app(service: Service) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
+        # Otherwise FastAPI looks for an OpenTelemetry provider with every request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.service = service  # for `parts` alone
     app.state.access = Access(service.keys, service.plant, service.clock)

@@ -19,7 +19,7 @@ from tuyere_models.core.errors import InputError
 
 class _Step(NamedTuple):
     function: Callable[..., Any]
-    arguments: tuple[tuple[str, int], ...]  # each name, with the step whose result it takes
+    arguments: list[int]  # the steps whose results it takes
     is_awaited: bool
 
 
@@ -45,12 +45,12 @@ class Endpoint:
     async def __call__(self, request: Request) -> Any:
         results: list[Any] = [request]
         for function, arguments, is_awaited in self._steps:
-            result = function(**{name: results[place] for name, place in arguments})
+            result = function(*map(results.__getitem__, arguments))
             results.append(await result if is_awaited else result)
         return results[-1]
 
-    def _add(self, function: Callable[..., Any], places: dict[str, int], is_awaited: bool) -> int:
-        self._steps.append(_Step(function, tuple(places.items()), is_awaited))
+    def _add(self, function: Callable[..., Any], places: list[int], is_awaited: bool) -> int:
+        self._steps.append(_Step(function, places, is_awaited))
         return len(self._steps)
 
     def _add_call(self, function: Callable[..., Any]) -> int:
@@ -58,9 +58,10 @@ class Endpoint:
             parameters = inspect.signature(function).parameters.values()
             ordered = sorted(parameters, key=lambda each: not _dependency(each))
             places = {each.name: self._add_parameter(each) for each in ordered}
+            arguments = [places[each.name] for each in parameters]
             is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
             called = function if is_async else partial(run_in_threadpool, function)
-            self._places[function] = self._add(called, places, is_awaited=True)
+            self._places[function] = self._add(called, arguments, is_awaited=True)
         return self._places[function]
 
     def _add_parameter(self, parameter: inspect.Parameter) -> int:
@@ -69,7 +70,7 @@ class Endpoint:
         if dependency := _dependency(parameter):
             return self._add_call(dependency)
         read = _reader(parameter, is_in_path=parameter.name in self._path_names)
-        return self._add(read, {"request": _REQUEST}, is_awaited=False)
+        return self._add(read, [_REQUEST], is_awaited=False)
 
 
 def _parts(parameter: inspect.Parameter) -> tuple[Any, Any]:

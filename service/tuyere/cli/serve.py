@@ -33,7 +33,7 @@ def serve(
     import structlog
     import uvicorn
 
-    from tuyere.api.app import SERVER_OPTIONS
+    from tuyere.api.server import SERVER_OPTIONS
     from tuyere.app import Service
     from tuyere.core.logs import configure_logs
     from tuyere.core.settings import Settings

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import uvicorn
 
-from tuyere.api.app import SERVER_OPTIONS, create_app
+from tuyere.api.app import create_app
 from tuyere.api.middleware.problems import PROBLEMS
+from tuyere.api.server import SERVER_OPTIONS
 from tuyere.app import Service
 from tuyere.console import add_console
 from tuyere.core.logs import configure_logs

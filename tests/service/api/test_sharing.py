@@ -28,7 +28,7 @@ def graded(worker):
     api = worker(PLANT)
     deploy(api, "/bf1/models/health", reference("health"))
     api.service.scheduler.timers["recorder"].stop()  # it would ask the model too
-    api.app.state.access._recent = {}  # a key that expired midway would split a batch
+    api.app.state.access._forget_at = float("inf")  # a key that expired midway would split a batch
     return api
 
 
