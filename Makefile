@@ -40,7 +40,8 @@ service-benchmark: $(DEV)/installed
 # It installs the other model servers into .venv-peers, from requirements/peers.
 bench: $(DEV)/installed
 	@command -v wrk >/dev/null || { echo "make bench needs wrk, which Debian packages" >&2; exit 1; }
-	$(DEV)/bin/python -m benchmarks.speed $(ARGS)
+	@command -v influxd >/dev/null || { echo "make bench needs Debian's influxdb" >&2; exit 1; }
+	$(DEV)/bin/python -m benchmarks.speed $(ARGS) $(if $(DATA),--data "$(DATA)")
 
 reference-models: $(DEV)/installed
 	$(DEV)/bin/python -m tuyere_training.reference

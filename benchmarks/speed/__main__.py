@@ -1,4 +1,4 @@
-"""Runs every section, or those that are named. It needs Linux, two cores and wrk."""
+"""Runs the usual sections, or those that are named. It needs Linux, two cores, wrk and influxd."""
 
 import argparse
 import os
@@ -6,11 +6,12 @@ import signal
 import sys
 import time
 from importlib import import_module
+from pathlib import Path
 
 from benchmarks.speed import machine
 
-SECTIONS = ("throughput", "graph", "tasks", "importing", "interference", "growth", "fleet")
-ON_REQUEST = ("peer_settings",)
+SECTIONS = ("size", "posts", "throughput", "released", "interference", "training", "tasks", "graph")
+ON_REQUEST = ("fleet", "everything", "peer_settings")  # these take long
 
 
 def main():
@@ -19,15 +20,22 @@ def main():
     add("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS + ON_REQUEST))
     add("--runs", type=int, default=5, help="of each measure; the long ones take half as many")
     add("--seconds", type=int, default=4, help="of each run")
-    add("--connections", type=int, default=16, help="that wrk keeps busy")
+    add("--connections", type=int, default=16, help="that are kept busy")
     add("--only", nargs="+", metavar="ROW", help="a table's rows, such as: post get mlserver")
     add("--no-peers", action="store_true", help="measure Tuyere alone")
-    add("--furnaces", type=int, default=100, help="of the fleet, and of the plant that has grown")
+    add("--data", type=Path, metavar="FOLDER", help="with bf-upsets.csv, for size")
+    add("--furnaces", type=int, default=1500, help="of the fleet")
+    add("--minutes", type=int, default=60, help="of the fleet's clock; 15 hold the busiest moment")
+    add("--pace", type=float, default=1, help="the fleet's clock runs so many times as fast")
+    add("--keep", type=Path, metavar="FOLDER", help="for the databases of fleet and everything")
+    add("--step", type=int, default=60, help="seconds between the rows of everything's three years")
+    add("--limit", type=int, default=120, help="seconds after which everything stops a command")
     options = parser.parse_args()
     if unknown := set(options.sections) - {*SECTIONS, *ON_REQUEST}:
         parser.error(f"there is no section {unknown.pop()}")
     options.long_runs = (options.runs + 1) // 2
     options.wants = lambda row: not options.only or row in options.only
+    options.chosen = lambda rows: list(filter(options.wants, rows)) or list(rows)
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the servers are stopped
     sys.stdout.reconfigure(line_buffering=True)

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import signal
 import sqlite3
 import time
 from contextlib import contextmanager, suppress
@@ -34,6 +35,21 @@ def family(pid):
     return [pid, *(each for child in children for each in family(int(child)))]
 
 
+def send(number, *pids):
+    """A signal, to the processes and their descendants."""
+    for pid in chain.from_iterable(map(family, pids)):
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+@contextmanager
+def awake(*pids):
+    """A server is stopped between its runs, since one that polls would slow the others."""
+    send(signal.SIGCONT, *pids)
+    yield
+    send(signal.SIGSTOP, *pids)
+
+
 def cpu_seconds(*pids):
     """Of the processes and their living descendants."""
     spent = 0.0
@@ -44,7 +60,8 @@ def cpu_seconds(*pids):
 
 
 def megabytes(pid, measure="VmRSS"):
-    return int(_entry(f"/proc/{pid}/status", measure).split()[0]) * 1024 / 1e6
+    """Nought for a process that has just ended."""
+    return int((_entry(f"/proc/{pid}/status", measure) or "0").split()[0]) * 1024 / 1e6
 
 
 def description():

@@ -14,6 +14,6 @@ def measure(options):
         tried = peers.PEERS[name].settings
         with ExitStack() as stack:
             servers = [stack.enter_context(peers.serving(name, each)) for each in tried]
-            wrk.race(servers, options)
+            wrk.race(servers, options, options.connections)
         rows = [[each, *server.cells()] for each, server in zip(tried, servers, strict=True)]
         print_table([servers[0].title, *wrk.COLUMNS], rows)

@@ -1,7 +1,8 @@
 """The general model servers, each in an environment of its own, serving Tuyere's health graph.
 
 They are sent the finished tensors, flat and to four decimals, which is the least JSON that gives
-the same answer. They check no key, judge no data, count nothing and log nothing.
+the same answer. They check no key, judge no data, count nothing and log nothing. Only
+`mlserver-raw` is sent the raw tags, and runs Tuyere's own code from the window to the answer.
 """
 
 import os
@@ -11,21 +12,23 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import httpx
 import orjson
 
-from benchmarks.speed import machine
+from benchmarks.speed import furnace, machine
+from benchmarks.speed.sites import JSON
 from benchmarks.speed.windows import GRAPH, windows
 from benchmarks.speed.wrk import Contestant
+from tests.bundles import reference
 from tests.servers import eventually, free_port, process
 
 _ROOT = Path(__file__).parents[2]
-JSON = {"Content-Type": "application/json"}
 _QUIET = {"DO_NOT_TRACK": "1", "BENTOML_DO_NOT_TRACK": "True", "OTEL_SDK_DISABLED": "true"}
 
 
@@ -33,16 +36,33 @@ def _flat(tensor):
     return tensor.astype(float).round(4).ravel().tolist()
 
 
-def _as_rows(tensors):
-    return {"rows": [{name: _flat(each) for name, each in tensors.items()}]}
+def _as_rows(window):
+    return {"rows": [{name: _flat(each) for name, each in window.tensors.items()}]}
 
 
-def _as_v2(tensors):
+def _as_v2(window):
     inputs = [
         {"name": name, "datatype": "FP32", "shape": each.shape, "data": _flat(each)}
-        for name, each in tensors.items()
+        for name, each in window.tensors.items()
     ]
     return {"inputs": inputs}
+
+
+def _as_raw_v2(window):
+    """The times as Tuyere gets them, and all tags in one tensor, which MLServer reads soonest."""
+    time, values = orjson.loads(window.body)["window"].values()
+    flat = [value for each in values.values() for value in each]
+    inputs = [
+        ("time", "BYTES", [1, len(time)], time),
+        ("tags", "BYTES", [1, len(values)], list(values)),
+        ("values", "FP64", [1, len(values), len(time)], flat),
+    ]
+    keys = "name", "datatype", "shape", "data"
+    return {"inputs": [dict(zip(keys, each, strict=True)) for each in inputs]}
+
+
+def _of_answer(reply):
+    return list(orjson.loads(reply["outputs"][0]["data"][0])["probabilities"].values())
 
 
 @dataclass(frozen=True)
@@ -53,12 +73,13 @@ class Peer:
     path: str = "/predict"
     request: Callable = _as_rows
     probabilities: Callable = lambda reply: reply[0]
+    expected: tuple[bytes, ...] = (b"[[",)  # in every reply
 
 
 PEERS = {
     "mlserver": Peer(
         "MLServer",
-        "python -m mlserver_app",
+        "python -m mlserver_app mlserver_app.Health",
         (
             {"workers": 0, "batch": 0},
             {"workers": 0, "batch": 8},
@@ -68,6 +89,21 @@ PEERS = {
         "/v2/models/health/infer",
         _as_v2,
         lambda reply: reply["outputs"][0]["data"],
+        (b'"shape":[1,9]',),
+    ),
+    "mlserver-raw": Peer(
+        "MLServer with Tuyere's code",
+        "python -m mlserver_app mlserver_tuyere.Health",
+        (
+            {"workers": 0, "batch": 16},
+            {"workers": 0, "batch": 0},
+            {"workers": 0, "batch": 8},
+            {"workers": 1, "batch": 16},
+        ),
+        "/v2/models/health/infer",
+        _as_raw_v2,
+        _of_answer,
+        (rb"\"method\":\"tcn\"",),
     ),
     "bentoml": Peer(
         "BentoML",
@@ -115,12 +151,15 @@ def installed(name):
 
 @contextmanager
 def serving(name, settings):
-    peer, port, (programs, release) = PEERS[name], free_port(), installed(name)
+    peer, port = PEERS[name], free_port()
+    programs, release = installed(name.removesuffix("-raw"))
     program, *arguments = peer.command.format(port=port).split()
-    bodies = [orjson.dumps(peer.request(each.tensors)) for each in windows()]
+    bodies = [orjson.dumps(peer.request(each)) for each in windows()]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
         Path(folder, "health.onnx").write_bytes(GRAPH)
         told = settings | {"port": port, "spare_port": free_port()}
+        told |= {"plant": furnace.plant(1), "tuyere_path": sys.path}
+        Path(folder, "health.zip").write_bytes(reference("health"))
         Path(folder, "peer.json").write_bytes(orjson.dumps(told))
         apps = Path(__file__).with_name("peer_apps")
         environment = _environment() | {"PYTHONPATH": apps, "BENTOML_HOME": folder}
@@ -135,27 +174,12 @@ def serving(name, settings):
         with process(pinned, **options) as server:
             try:
                 eventually(answers)
-                _signal(server, signal.SIGSTOP)
-                title, asked = f"{peer.title} {release}", (peer.path, bodies, JSON)
-                yield Contestant(
-                    title, port, [server.pid], *asked, meanwhile=lambda: _awake(server)
-                )
+                machine.send(signal.SIGSTOP, server.pid)
+                asked = peer.path, bodies, JSON, peer.expected, partial(machine.awake, server.pid)
+                yield Contestant(f"{peer.title} ({release})", port, [server.pid], *asked)
             finally:
-                _signal(server, signal.SIGKILL)  # LitServe's children would outlive it
-
-
-@contextmanager
-def _awake(server):
-    """A peer is stopped between its runs, since one that polls would slow the others."""
-    _signal(server, signal.SIGCONT)
-    yield
-    _signal(server, signal.SIGSTOP)
-
-
-def _signal(server, number):
-    for pid in machine.family(server.pid) if server.poll() is None else ():
-        with suppress(ProcessLookupError):
-            os.kill(pid, number)
+                if server.poll() is None:  # LitServe's children would outlive it
+                    machine.send(signal.SIGKILL, server.pid)
 
 
 def _environment():

@@ -60,7 +60,8 @@ def frame_requests(count):
 
 def measure(options):
     log, count = furnace.Log(), 10 * options.runs * options.seconds
-    with sites.serving(PLANT, {"bf1": log.batch(furnace.PAST)}, tasks=()) as site:
+    with sites.serving(PLANT) as site:
+        site.load("bf1", log.posts(furnace.PAST))
         for name, unit in parse_plant(PLANT).units.items():
             for task in tasks_of(unit.kind):
                 deploy(site.client, f"/v1/units/{name}/models/{task}", reference(task))

@@ -5,14 +5,14 @@ every health answer `ok` and the network's. The rows are post, get, get-postgres
 infer-json, and the peers. A ratio is of two runs of one round.
 """
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import repeat
 
 import numpy as np
 import orjson
 
-from benchmarks.figures import print_table, spread, times
+from benchmarks.figures import print_table, spread
 from benchmarks.speed import furnace, live, peers, sites, wrk
 from benchmarks.speed.windows import windows
 from tuyere.api.v2.tensors import HEADER_LENGTH
@@ -20,11 +20,19 @@ from tuyere_models.tasks.health.windows import on_blast
 
 HEALTH = "/v1/units/bf1/health"
 LIVE_POSTS = 10  # a second, which is a hundred times a furnace's usual rate
-MODEL_SERVERS = ("mlserver", "bentoml", "litserve")  # FastAPI is shown, and is no model server
+V2_REPLY = peers.PEERS["mlserver"].expected
+ALONE = ("post", "infer", "infer-json", "mlserver", "mlserver-raw")  # also on one connection
+
+
+@contextmanager
+def serving(log, postgresql=False):
+    with sites.serving(furnace.plant(1), postgresql) as site:
+        site.load("bf1", log.posts(furnace.HEALTH_PAST), ["health"])
+        yield site
 
 
 def posting(site):
-    bodies, headers = [each.body for each in windows()], site.headers | peers.JSON
+    bodies, headers = [each.body for each in windows()], site.headers | sites.JSON
     title = "Tuyere, POST /health"
     return wrk.Contestant(title, site.port, site.pids, HEALTH, bodies, headers, sites.BY_NETWORK)
 
@@ -44,14 +52,14 @@ def inferring(site):
     head = orjson.dumps({"inputs": inputs, "parameters": {"binary_data_output": True}})
     bodies = [b"".join([head, *(t.tobytes() for t in each.tensors.values())]) for each in windows()]
     asked = "/v2/models/bf1.health/infer", bodies, site.headers | {HEADER_LENGTH: len(head)}
-    return wrk.Contestant("Tuyere, V2 infer, binary", site.port, site.pids, *asked)
+    return wrk.Contestant("Tuyere, V2 infer, binary", site.port, site.pids, *asked, V2_REPLY)
 
 
 def inferring_json(site):
     """The very requests that MLServer gets."""
-    bodies = [orjson.dumps(peers.PEERS["mlserver"].request(each.tensors)) for each in windows()]
-    asked = "/v2/models/bf1.health/infer", bodies, site.headers | peers.JSON
-    return wrk.Contestant("Tuyere, V2 infer, JSON", site.port, site.pids, *asked)
+    bodies = [orjson.dumps(peers.PEERS["mlserver"].request(each)) for each in windows()]
+    asked = "/v2/models/bf1.health/infer", bodies, site.headers | sites.JSON
+    return wrk.Contestant("Tuyere, V2 infer, JSON", site.port, site.pids, *asked, V2_REPLY)
 
 
 def answers(contestant, read):
@@ -78,46 +86,41 @@ def check_answers(site, rows):
 
 def measure(options):
     with ExitStack() as stack:
+        enter, log = stack.enter_context, furnace.Log()
         others = {
-            name: stack.enter_context(peers.serving(name, peer.settings[0]))
+            name: enter(peers.serving(name, peer.settings[0]))
             for name, peer in peers.PEERS.items()
             if options.wants(name) and not options.no_peers
         }
-        log = furnace.Log()
-
-        def serve(**storage):
-            stored = {"bf1": log.batch(furnace.PAST)}
-            return stack.enter_context(sites.serving(furnace.plant(1), stored, **storage))
-
-        site = serve()
+        site = enter(serving(log))
         ours = {
             "post": lambda: posting(site),
+            "infer-json": lambda: inferring_json(site),
+            "infer": lambda: inferring(site),
             "get": lambda: getting(site, log, "Tuyere, GET /health"),
             "get-postgresql": lambda: getting(
-                serve(postgresql=True), log, "Tuyere, GET /health, PostgreSQL and Redis"
+                enter(serving(log, True)), log, "Tuyere, GET /health, PostgreSQL and Redis"
             ),
-            "infer": lambda: inferring(site),
-            "infer-json": lambda: inferring_json(site),
         }
         rows = {name: made() for name, made in ours.items() if options.wants(name)} | others
         check_answers(site, rows)
-        wrk.race(list(rows.values()), options)
-    report(rows, options)
+        print(
+            f"Medians of {options.runs} runs of {options.seconds} s, with the least and the most. "
+            f"GET is beside {LIVE_POSTS} posts a second.\n"
+        )
+        race(rows, options, options.connections)
+        if "mlserver-raw" in rows:  # one client never fills a batch, and would only wait for it
+            rows["mlserver-raw"] = enter(peers.serving("mlserver-raw", {"workers": 0, "batch": 0}))
+        race({name: each for name, each in rows.items() if name in ALONE}, options, 1)
 
 
-def report(rows, options):
-    print(
-        f"Medians of {options.runs} runs of {options.seconds} s on {options.connections} "
-        f"connections, with the least and the most. GET is beside {LIVE_POSTS} posts a second.\n"
-    )
-    header, table = ["", "Body, kB", *wrk.COLUMNS], []
-    rivals = [rows[name] for name in MODEL_SERVERS if name in rows]
-    if fastest := max(rivals, key=lambda each: np.median(each.rates), default=None):
-        header += [f"Rate against {fastest.title}", "p99 against it"]
+def race(rows, options, connections):
+    wrk.race(list(rows.values()), options, connections)
+    rivals = [rows[name] for name in ("mlserver", "mlserver-raw") if name in rows]
+    header = [f"Connections: {connections}", "Body, kB", *wrk.COLUMNS]
+    table = []
     for each in rows.values():
         size = np.mean([len(body or b"") for body in each.bodies])
-        table.append([each.title, f"{size / 1000:.0f}", *each.cells()])
-        if fastest:
-            table[-1].append(spread(np.divide(each.rates, fastest.rates), 2))
-            table[-1].append(times(np.median(np.divide(each.p99s, fastest.p99s))))
-    print_table(header, table)
+        against = [spread(np.divide(each.rates, rival.rates), 2) for rival in rivals]
+        table.append([each.title, f"{size / 1000:.0f}", *each.cells(), *against])
+    print_table([*header, *(f"Against {each.title}" for each in rivals)], table)

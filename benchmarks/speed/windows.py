@@ -8,15 +8,17 @@ import orjson
 
 from benchmarks.speed import furnace
 from tests.bundles import reference
-from tuyere_models.core.times import MINUTE, iso_each, now
+from tuyere_models.core.times import DAY, MINUTE, iso_each
+from tuyere_models.data.samples import Readings
 from tuyere_models.plant.file import parse_plant
+from tuyere_models.plant.quality import UNSTATED
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.health.task import Health
 
 COUNT = 300
-_APART = 7 * MINUTE
+_MINUTES, _APART = 240, 7
 BUNDLE = unpack(reference("health"))
 GRAPH = BUNDLE.graphs["health"]
 
@@ -35,19 +37,19 @@ def windows():
         given.append(dict(zip(graph.inputs, map(np.array, inputs), strict=True)))
         return graph(*inputs)
 
-    task, end = Health(BUNDLE.manifest.settings, {"health": watched}), now() // MINUTE * MINUTE
+    task, times = Health(BUNDLE.manifest.settings, {"health": watched}), log.times(3 * DAY)
+    values, (sampled, assays) = log.values(times), log.assays(3 * DAY)
+    for tag, assayed in assays.items():
+        values[tag] = np.full(len(times), np.nan)
+        values[tag][(sampled - times[0]) // MINUTE] = assayed
+    end = len(times)
     while len(found) < COUNT:
-        samples = log.samples(240 * MINUTE, end=(end := end - _APART))
-        task.answer(Question(unit, end, samples))
+        rows = slice((end := end - _APART) - _MINUTES, end)
+        time, own = times[rows], {tag: each[rows] for tag, each in values.items()}
+        unstated = np.full(_MINUTES, UNSTATED)
+        samples = {tag: Readings(time, v, unstated)[~np.isnan(v)] for tag, v in own.items()}
+        task.answer(Question(unit, int(time[-1]), {t: r for t, r in samples.items() if len(r)}))
         if given:  # off blast, the network is not asked
-            found.append(Window(_body(samples, end), given.pop()))
+            body = {"window": {"time": iso_each(time), "values": own}}
+            found.append(Window(orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY), given.pop()))
     return found
-
-
-def _body(samples, end):
-    times = end - MINUTE * np.arange(239, -1, -1)
-    values = {tag: np.full(len(times), np.nan) for tag in samples}
-    for tag, readings in samples.items():
-        values[tag][np.searchsorted(times, readings.time)] = readings.value
-    window = {"time": iso_each(times), "values": values}
-    return orjson.dumps({"window": window}, option=orjson.OPT_SERIALIZE_NUMPY)

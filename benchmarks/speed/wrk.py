@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import ms, spread
-from benchmarks.speed import machine
+from benchmarks.speed import clients, machine
 
 COLUMNS = ["Requests a second", "p99, ms", "CPU a request, ms"]
 _SCRIPT = Path(__file__).with_name("rotate.lua")
@@ -34,12 +34,13 @@ class Contestant:
         return [spread(self.rates), ms(np.median(self.p99s)), ms(np.median(self.cpus))]
 
 
-def race(contestants, options):
+def race(contestants, options, connections):
     for each in contestants:
-        _run(each, 1, options.connections)  # to warm it
+        each.rates, each.p99s, each.cpus = [], [], []
+        _run(each, 1, connections)  # to warm it
     for _ in range(options.runs):
         for each in contestants:
-            figures = _run(each, options.seconds, options.connections)
+            figures = _run(each, options.seconds, connections)
             for kept, figure in zip((each.rates, each.p99s, each.cpus), figures, strict=True):
                 kept.append(figure)
 
@@ -48,7 +49,7 @@ def _run(contestant, seconds, connections):
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "-s", _SCRIPT]
     with tempfile.NamedTemporaryFile() as file:
         for body in contestant.bodies:
-            request = _request(contestant, body)
+            request = clients.request(contestant.path, contestant.headers, body)
             file.write(b"%d\n%b" % (len(request), request))
         file.flush()
         command += [f"http://127.0.0.1:{contestant.port}", "--", file.name, *contestant.expected]
@@ -59,11 +60,3 @@ def _run(contestant, seconds, connections):
     answered, microseconds, p99, failed = map(float, said.splitlines()[-1].split())
     assert answered and not failed, f"{contestant.title}: {failed:.0f} requests failed\n{said}"
     return answered / microseconds * 1e6, p99 / 1e6, cpu / answered
-
-
-def _request(contestant, body):
-    headers = {"Host": "127.0.0.1"} | contestant.headers
-    headers |= {"Content-Length": len(body)} if body else {}
-    lines = [f"{'POST' if body else 'GET'} {contestant.path} HTTP/1.1"]
-    lines += [f"{name}: {value}" for name, value in headers.items()]
-    return "\r\n".join([*lines, "", ""]).encode() + (body or b"")

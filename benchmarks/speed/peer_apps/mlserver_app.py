@@ -1,6 +1,7 @@
-"""The small runtime class that MLServer needs for ONNX, and its settings."""
+"""The small runtime class that MLServer needs for ONNX, and the server of the class named."""
 
 import asyncio
+import sys
 
 import uvloop
 from health_graph import SETTINGS, HealthGraph
@@ -33,7 +34,7 @@ async def serve():
     )
     batching = {"max_batch_size": SETTINGS["batch"], "max_batch_time": 0.02}
     model = ModelSettings(
-        name="health", implementation="mlserver_app.Health", **batching if SETTINGS["batch"] else {}
+        name="health", implementation=sys.argv[1], **batching if SETTINGS["batch"] else {}
     )
     await MLServer(settings).start([model])
 

@@ -1,0 +1,52 @@
+"""The console's pages in Debian's chromium, each in a new window with an empty cache."""
+
+import shutil
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.speed.sites import ROUTES
+
+_UNITS = ("bf1", "eaf1", "cv1")
+PAGES = (
+    "",
+    *(f"{section}/{unit}" for section in ("unit", "shift") for unit in _UNITS),
+    *(f"models/bf1/{task}" for task in ROUTES),
+    *(f"models/{unit}" for unit in _UNITS[1:]),
+)
+_FLAGS = (
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+)
+_WATCH = """
+if (top === self) sessionStorage["tuyere.key"] = "%s";
+const watch = (window.watch = { open: 0, failed: 0, last: Infinity }), plainFetch = fetch;
+const note = () => (watch.last = performance.now());
+new MutationObserver(note).observe(document, { childList: true, subtree: true });
+window.fetch = (...asked) => {
+  watch.open++;
+  const reply = plainFetch(...asked);
+  const count = (ok) => (watch.open--, (watch.failed += !ok), note());
+  reply.then(({ ok, status }) => count(ok || status === 404), () => count(false));
+  return reply;
+};
+"""
+# A page refreshes itself five seconds after it is complete.
+_SETTLED = """
+document.querySelector("nav a") && !watch.open && performance.now() - watch.last > 1500
+"""
+
+
+def timed_pages(site):
+    """Each page, the seconds until its last reply or change, and how many requests failed."""
+    key = site.headers["Authorization"].removeprefix("Bearer ")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        for name in PAGES:
+            with browser.new_context(viewport={"width": 1920, "height": 1080}) as context:
+                page = context.new_page()
+                page.add_init_script(_WATCH % key)
+                page.goto(f"{site.client.base_url}/#/{name}")
+                page.wait_for_function(f"() => {_SETTLED.strip()}", polling=100, timeout=300_000)
+                watch = page.evaluate("() => watch")
+            yield f"#/{name}", watch["last"] / 1000, watch["failed"]

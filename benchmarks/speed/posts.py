@@ -1,0 +1,157 @@
+"""Durable posts of one row of 15 tags.
+
+Each server has one core and its defaults, so it logs each request, and flushes to the disk before
+it replies. Every row has a new time, 10 s after its unit's last. A server is stopped between its
+runs, so what it puts off falls into its own next run. At the end every row is read back.
+"""
+
+import io
+import os
+import signal
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import numpy as np
+import orjson
+import pandas as pd
+
+from benchmarks.figures import ms, p99, print_table, spread
+from benchmarks.speed import clients, furnace, machine, sites
+from tests.servers import eventually, free_port, process
+from tuyere_models.core.times import DAY, iso, now
+
+_UNITS = furnace.names(17)
+CASES = {"One unit": _UNITS[:1], "16 units": _UNITS[1:]}
+_FIRST = now() // DAY * DAY - 400 * DAY  # which leaves room for 3 million rows
+
+
+class Server:
+    """Of the rows, only the times are new: the values repeat after a day."""
+
+    def __init__(self, table):
+        self._table, self._posted = table, Counter()
+        self._rows = list(map(self.encoded, table.to_dict("records")))
+
+    def run(self, units, seconds, connections):
+        """Posts a second, the p99, and the CPU seconds for each."""
+        waits = []
+
+        async def client(number, send):
+            unit = units[number % len(units)]
+            while (sent := time.perf_counter()) < started + seconds:
+                row = self._posted[unit]
+                self._posted[unit] += 1
+                at, values = _FIRST + row * furnace.STEP, self._rows[row % len(self._rows)]
+                reply = await send(self.request(unit, at, values))
+                assert self.acknowledges(*reply), reply
+                waits.append(time.perf_counter() - sent)
+
+        with machine.awake(*self.pids):
+            before, started = machine.cpu_seconds(*self.pids), time.perf_counter()
+            clients.run(self.port, connections, client)
+            spent, cpu = time.perf_counter() - started, machine.cpu_seconds(*self.pids) - before
+        return len(waits) / spent, p99(waits), cpu / len(waits)
+
+    def check_stored(self):
+        """Returns the number of values."""
+        for unit, rows in self._posted.items():
+            times, stored = self.stored(unit)
+            np.testing.assert_array_equal(times, _FIRST + np.arange(rows) * furnace.STEP)
+            posted = self._table.iloc[np.arange(rows) % len(self._table)]
+            np.testing.assert_array_equal(stored[posted.columns], posted)
+        return self._posted.total() * self._table.shape[1]
+
+
+class Tuyere(Server):
+    title = "Tuyere"
+
+    def __init__(self, table, site):
+        super().__init__(table)
+        self._site, self.port, self.pids = site, site.port, site.pids
+
+    def encoded(self, row):
+        return orjson.dumps({tag: [value] for tag, value in row.items()})
+
+    def request(self, unit, at, values):
+        body = b'{"time":["%b"],"values":%b}' % (iso(at).encode(), values)
+        return clients.request(f"/v1/units/{unit}/samples", self._site.headers | sites.JSON, body)
+
+    def acknowledges(self, status, reply):
+        return status == 200 and b'"stored":15,' in reply
+
+    def stored(self, unit):
+        self._site.run("export", "--unit", unit, "--out", file := self._site.folder / f"{unit}.csv")
+        table = pd.read_csv(file, float_precision="round_trip")
+        table = table.pivot(index="time", columns="tag", values="value")
+        return pd.to_datetime(table.index).as_unit("ms").astype(np.int64), table
+
+
+class InfluxDB(Server):
+    def __init__(self, table, client, pid):
+        super().__init__(table)
+        self._client, self.port, self.pids = client, client.base_url.port, [pid]
+        self.title = f"InfluxDB {client.get('/ping').headers['X-Influxdb-Version']}"
+        client.post("/query", params={"q": "CREATE DATABASE plant"}).raise_for_status()
+
+    def encoded(self, row):
+        return ",".join(f"{tag}={value}" for tag, value in row.items()).encode()
+
+    def request(self, unit, at, values):
+        line = b"samples,unit=%b %b %d" % (unit.encode(), values, at)
+        return clients.request("/write?db=plant&precision=ms", {}, line)
+
+    def acknowledges(self, status, reply):
+        return status == 204
+
+    def stored(self, unit):
+        asked = {"db": "plant", "epoch": "ms", "q": f"SELECT * FROM samples WHERE unit = '{unit}'"}
+        reply = self._client.get("/query", params=asked, headers={"Accept": "application/csv"})
+        table = pd.read_csv(io.BytesIO(reply.content), float_precision="round_trip")
+        return table["time"], table
+
+
+@contextmanager
+def influxdb(table):
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        address, settings = f"127.0.0.1:{free_port()}", Path(folder, "influxdb.conf")
+        settings.write_text(
+            f'reporting-disabled = true\nbind-address = "127.0.0.1:{free_port()}"\n'
+            f'[http]\nbind-address = "{address}"\n[meta]\ndir = "{folder}/meta"\n'
+            f'[data]\ndir = "{folder}/data"\nwal-dir = "{folder}/wal"\n'
+        )
+        command = ["taskset", "--cpu-list", str(*machine.SERVER), "influxd", "-config", settings]
+        with (
+            process(command, env={"PATH": os.environ["PATH"]}, stdout=log, stderr=log) as server,
+            httpx.Client(base_url=f"http://{address}", trust_env=False, timeout=120) as client,
+        ):
+            eventually(lambda: client.get("/ping").is_success)
+            yield InfluxDB(table, client, server.pid)
+
+
+def measure(options):
+    log = furnace.Log()
+    table = pd.DataFrame(log.values(log.times(DAY, furnace.STEP))).dropna()
+    with ExitStack() as stack:
+        ours = Tuyere(table, stack.enter_context(sites.serving(furnace.plant(len(_UNITS)))))
+        servers = ours, theirs = ours, stack.enter_context(influxdb(table))
+        for server in servers:
+            server.run(_UNITS, 1, len(_UNITS))  # to warm it, and to make the units' tags
+        runs = {(case, server): [] for case in CASES for server in servers}
+        for _ in range(options.runs):
+            for (case, server), own in runs.items():
+                own.append(server.run(CASES[case], options.seconds, options.connections))
+        machine.send(signal.SIGCONT, *ours.pids, *theirs.pids)
+        counts = [f"{each.check_stored():,} in {each.title}" for each in servers]
+    rows = []
+    for (case, server), own in runs.items():
+        rates, p99s, cpus = np.transpose(own)
+        against = spread(rates / np.transpose(runs[case, theirs])[0], 2)
+        cells = spread(rates), ms(np.median(p99s)), ms(np.median(cpus)), against
+        rows.append([case, server.title, *cells])
+    header = ["Posts a second", "p99, ms", "CPU a post, ms", "Against InfluxDB"]
+    print_table([f"{options.connections} clients", "", *header], rows, text=2)
+    print(f"Every acknowledged value was read back exactly: {' and '.join(counts)}.\n")
