@@ -15,7 +15,7 @@ from tuyere.api.middleware.traffic import Traffic
 from tuyere.api.router import Router
 from tuyere.api.routes import data, models, monitoring, plant, reports, scorecard, stored, tasks
 from tuyere.api.v2 import routes as protocol
-from tuyere.api.v2.running import run_together
+from tuyere.api.v2.running import infer_batch
 from tuyere.app import Service
 from tuyere.core.batcher import Batcher
 
@@ -48,7 +48,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service  # for `parts` alone
     app.state.access = Access(service.keys, service.plant, service.clock)
     app.state.capacity = Capacity(service.settings.max_requests)
-    app.state.tensor_batcher, app.state.stopping = Batcher(run_together), Stopping()
+    app.state.tensor_batcher, app.state.stopping = Batcher(infer_batch), Stopping()
     for module in (*tasks.MODULES, data, stored, reports, models, scorecard):
         app.include_router(module.router, prefix="/v1/units/{unit}", responses=PROBLEMS)
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)

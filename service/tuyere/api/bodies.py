@@ -16,6 +16,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
+from tuyere.api.headers import header
 from tuyere.api.json_arrays import ArrayPlaces, decode
 from tuyere.api.middleware.capacity import FREE_BYTES
 from tuyere.core.language import in_chinese
@@ -70,9 +71,9 @@ def _reserve(request: Request, size: int, max_bytes: int) -> None:
 
 def is_json(request: Request, body: bytes) -> bool:
     """Looks at the first character too, since curl declares every body to be a form."""
-    declared = request.headers.get("content-type", "")
+    declared = header(request.scope, b"content-type") or b""
     opens = body[:1000].removeprefix(codecs.BOM_UTF8).lstrip()[:1] in (b"{", b"[")
-    return "json" in declared or (opens and "csv" not in declared)
+    return b"json" in declared or (opens and b"csv" not in declared)
 
 
 def parse_body(shape: type[Shape], body: bytes, arrays: ArrayPlaces | None = None) -> Shape:
@@ -101,10 +102,7 @@ async def read_json(request: Request, shape: type[Shape], if_empty: bytes = b"")
 
 
 def wants_chinese(scope: Scope) -> bool:
-    for name, value in scope["headers"]:
-        if name == b"accept-language" and value[:2].lower() == b"zh":
-            return True
-    return False
+    return (header(scope, b"accept-language") or b"")[:2].lower() == b"zh"
 
 
 class JsonReply(Response):

@@ -9,7 +9,7 @@ import pydantic_core
 from simdjson import Array, Object, Parser
 
 # Where in a document lists may become arrays, and of which type: {"values": {"*": "d"}}.
-# "*" is every member of an object. "d" is float64, and "i" is int64.
+# "*" is every member of an object or list. "d" is float64, and "i" is int64.
 ArrayPlaces: TypeAlias = Mapping[str, "ArrayPlaces | Literal['d', 'i']"]
 
 _DTYPES = {"d": np.dtype(np.float64), "i": np.dtype(np.int64)}
@@ -54,6 +54,8 @@ class _Walk:
     def plain(self, node: Any, place: Any) -> Any:
         if type(node) is Array:
             self.brackets += 1
+            if isinstance(place, dict) and len(node) <= _MAX_MEMBERS:
+                return [self.plain(each, place.get("*")) for each in node]
             # A refusal takes as long as reading the list, and a sparse one starts with a null.
             if type(place) is str and 0 < len(node) <= self._max_length and node[0] is not None:
                 try:

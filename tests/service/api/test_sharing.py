@@ -1,6 +1,9 @@
 """Work is shared between requests, or skipped, and no answer is the worse for it."""
 
 import asyncio
+import copy
+import json
+import random
 from threading import get_ident
 from unittest.mock import patch
 
@@ -107,8 +110,32 @@ def test_tensors_that_come_together_run_together_and_one_fault_stays_its_own(gra
     assert running.call_count == 1
     for reply, expected in zip(replies, alone, strict=True):
         assert reply.json()["outputs"][0]["data"] == pytest.approx(expected, abs=1e-5)
-    replies = at_once(graded, "POST", INFER, [*bodies, tensors(graded, 3.4e38)])
-    assert [reply.status_code for reply in replies] == [200, 200, 200, 400]
+    replies = at_once(graded, "POST", INFER, [{}, *bodies, tensors(graded, 3.4e38)])
+    assert [reply.status_code for reply in replies] == [400, 200, 200, 200, 400]
+    assert replies[1].json()["outputs"][0]["data"] == pytest.approx(alone[0], abs=1e-5)
+
+
+def test_long_tensors_are_read_and_refused_as_plain_lists_are(graded, monkeypatch):
+    draw, sound = random.Random(0), tensors(graded, 0.25)
+    odd = [True, None, "1", [], [1], [[1, 2]], {}, float("nan"), 1e39, 10**30, 10**400, -1, "["]
+    bodies = [sound, sound | {"id": "[1]"}, {"inputs": [1, [2]]}, {"inputs": {"data": [1] * 999}}]
+    for cell in odd * 3:
+        bodies.append(body := copy.deepcopy(sound))
+        tensor = draw.choice(body["inputs"])
+        if draw.random() < 0.7:
+            tensor["data"][draw.choice([0, 1, -1])] = cell
+        else:
+            tensor[draw.choice(list(tensor))] = cell
+    bodies.append(nested := copy.deepcopy(sound))
+    for tensor in nested["inputs"]:
+        tensor["data"] = np.reshape(tensor["data"], tensor["shape"]).tolist()
+
+    def replies():
+        return [graded.post(INFER, content=json.dumps(each)).json() for each in bodies]
+
+    as_arrays = replies()
+    monkeypatch.setattr("tuyere.api.v2.tensors._FLOAT_DATA", None)
+    assert as_arrays == replies() and as_arrays[0] == as_arrays[-1] and "outputs" in as_arrays[0]
 
 
 def test_an_answer_is_given_again_only_while_nothing_has_changed(worker, backend, clock, silicon):

@@ -11,19 +11,12 @@ from pydantic import BaseModel, Field
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY
 from tuyere.api.bodies import JsonReply, body_docs, read_body, read_json
+from tuyere.api.headers import header
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.v2 import catalogue
 from tuyere.api.v2.catalogue import Served
-from tuyere.api.v2.running import run
-from tuyere.api.v2.tensors import (
-    HEADER_LENGTH,
-    InferenceIn,
-    Layout,
-    Tensors,
-    datatype,
-    read_request,
-    write_reply,
-)
+from tuyere.api.v2.running import Asked, Outcome, infer_all
+from tuyere.api.v2.tensors import HEADER_LENGTH, InferenceIn, datatype
 from tuyere.inference.registry import Registry
 from tuyere.storage.models import LIVE
 from tuyere_models.core.errors import InputError
@@ -36,6 +29,7 @@ router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
 INFERENCE_BYTES = 8 << 20
 # A few rows take less time than the way to another thread and back.
 _INLINE_BYTES = 96 << 10
+_HEADER_LENGTH = HEADER_LENGTH.lower().encode()
 _KEYED = [ANY_KEY]
 _BINARY: dict[str, Any] = {"application/octet-stream": {"schema": {"type": "string"}}}
 _VERSION = {"name": "version", "in": "path", "required": True, "schema": {"type": "string"}}
@@ -116,28 +110,17 @@ def _served(request: Request, registry: Registry, name: str) -> Served:
 async def infer(request: Request, name: Name, registry: parts.Registry) -> Response:
     """Run a graph on prepared tensors. No quality gate applies, and nothing is recorded."""
     model, body = _served(request, registry, name), await read_body(request, INFERENCE_BYTES)
-    length = request.headers.get(HEADER_LENGTH)
+    asked = Asked(name, model.version, body, header(request.scope, _HEADER_LENGTH))
+    outcome: Outcome
     if len(body) > _INLINE_BYTES or model.slot.role != LIVE:
-        return await run_in_threadpool(_inferred, name, model, body, length)
-    if not model.is_quick:
-        return _inferred(name, model, body, length)
-    asked, tensors = read_request(body, length, model.graph)
-    outputs = await request.app.state.tensor_batcher.ask(model.graph, tensors)
-    return _reply(name, model, asked, outputs or run(model.graph, tensors))
-
-
-def _inferred(name: str, model: Served, body: bytes, length: str | None) -> Response:
-    asked, tensors = read_request(body, length, model.graph)
-    return _reply(name, model, asked, run(model.graph, tensors))
-
-
-def _reply(name: str, model: Served, asked: Layout, outputs: Tensors) -> Response:
-    head = {"model_name": name, "model_version": model.version}
-    head |= {} if asked.request.id is None else {"id": asked.request.id}
-    content, json_length = write_reply(head, outputs, asked.wanted)
-    if json_length is None:
-        return Response(content, media_type="application/json")
-    return Response(content, 200, {HEADER_LENGTH: str(json_length)}, "application/octet-stream")
+        [outcome] = await run_in_threadpool(infer_all, model.graph, [asked])
+    elif model.is_quick:
+        outcome = await request.app.state.tensor_batcher.ask(model.graph, asked)
+    else:
+        [outcome] = infer_all(model.graph, [asked])
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome
 
 
 @router.get("/health/live")

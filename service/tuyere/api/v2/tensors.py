@@ -9,15 +9,17 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from tuyere.api.bodies import parse_body
+from tuyere.api.json_arrays import ArrayPlaces
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.runtime.graphs import OnnxGraph, Port
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 MAX_ROWS = 256  # along any axis that the graph leaves open
 _MAX_CACHED_BYTES = 2000
+_FLOAT_DATA: ArrayPlaces = {"inputs": {"*": {"data": "d"}}}
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
@@ -30,12 +32,18 @@ class InputParameters(_Part):
     binary_data_size: Annotated[int, Field(ge=0)] | None = None
 
 
+def _list_or_array(data: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    return data if isinstance(data, np.ndarray) else check(data)
+
+
 class TensorIn(_Part):
     name: str
     shape: Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=8, fail_fast=True)]
     datatype: str
     parameters: InputParameters | None = None
-    data: list[Any] | None = Field(default=None, description="Row-major, flat or nested")
+    data: Annotated[list[Any] | None, WrapValidator(_list_or_array)] = Field(
+        default=None, description="Row-major, flat or nested"
+    )
 
     @property
     def binary_size(self) -> int | None:
@@ -81,11 +89,11 @@ class Layout(NamedTuple):
     wanted: dict[str, bool]  # each output that is asked for, and whether as binary
 
 
-def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[Layout, Tensors]:
+def read_request(body: bytes, length: bytes | None, graph: OnnxGraph) -> tuple[Layout, Tensors]:
     """`length` is that of the JSON, if binary tensors follow it."""
-    if b"binary_data_size" not in body:
+    if length is not None and b"binary_data_size" not in body:
         length = None  # tritonclient leaves an earlier call's in the caller's dict of headers
-    if length is not None and not (length.isdecimal() and int(length[:20]) <= len(body)):
+    if length is not None and not (length.isdigit() and int(length[:20]) <= len(body)):
         raise InputError(f"{HEADER_LENGTH} is not a number of bytes within the body")
     offset, tensors = len(body) if length is None else int(length[:20]), {}
     read = _cached_layout if offset <= _MAX_CACHED_BYTES else _layout
@@ -109,7 +117,9 @@ def read_request(body: bytes, length: str | None, graph: OnnxGraph) -> tuple[Lay
 
 
 def _layout(text: bytes, inputs: tuple[tuple[str, Port], ...], outputs: tuple[str, ...]) -> Layout:
-    request, ports = parse_body(InferenceIn, text), dict(inputs)
+    ports = dict(inputs)
+    takes_floats = all(port.dtype.kind == "f" for port in ports.values())
+    request = parse_body(InferenceIn, text, _FLOAT_DATA if takes_floats else None)
     if sorted(each.name for each in request.inputs) != sorted(ports):
         raise InputError(f"the inputs must be {', '.join(ports)}, each once")
     for each in request.inputs:
@@ -140,8 +150,8 @@ def _check(tensor: TensorIn, port: Port) -> None:
 
 
 def _numbers(tensor: TensorIn, port: Port) -> NDArray[Any]:
-    cells = tensor.data or []
-    if cells and isinstance(cells[0], list):
+    cells: Any = tensor.data
+    if len(cells) and isinstance(cells[0], list):
         for n, length in enumerate(tensor.shape[1:], 1):
             if not all(isinstance(row, list) and len(row) == length for row in cells):
                 raise InputError(
@@ -151,8 +161,10 @@ def _numbers(tensor: TensorIn, port: Port) -> NDArray[Any]:
     if len(cells) != math.prod(tensor.shape):
         raise InputError(f"{tensor.name} needs {math.prod(tensor.shape)} values for its shape")
     try:
+        if isinstance(cells, list):
+            cells = array("d" if port.dtype.kind == "f" else "q", cells)
         with np.errstate(over="ignore"):
-            return np.asarray(array("d" if port.dtype.kind == "f" else "q", cells), port.dtype)
+            return np.asarray(cells, port.dtype)
     except (TypeError, OverflowError):
         raise InputError(f"{tensor.name} holds a value that is no {tensor.datatype}") from None
 
