@@ -56,7 +56,14 @@ class Service:
         }
         self.deployment = Deployment(self.stored, self.models, self.registry)
         self.answering = Answering(self.stored, clock, self.registry, self.database)
-        self.gauges = Gauges(self.stored, clock, self.database.write_health, self.registry)
+        self.gauges = Gauges(
+            self.plant.units,
+            self.samples,
+            self.events,
+            clock,
+            self.database.write_health,
+            self.registry,
+        )
         self.recorder = Recorder(clock, self.registry, self.answering, self.ledger)
         self.retention = None
         if settings.thin_after:

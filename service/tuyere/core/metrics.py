@@ -32,6 +32,7 @@ LATENCY = cache(
 )
 ANSWERS = _by_labels("answers", "Answers, withheld or not", *_SLOT, "source")
 WITHHELD = _by_labels("withheld", "Withheld answers, by reason", *_SLOT, "source", "code")
+STEPS_MISSED = _by_labels("steps_missed", "Steps that the ledger had no time for", *_SLOT)
 SHADOW_DROPPED = _by_labels("shadow_dropped", "Questions that a shadow had no time for", *_SLOT[:2])
 CACHE_HITS = Counter("tuyere_cache_hits", "Hours of samples read from the cache", registry=_OWN)
 CACHE_MISSES = Counter("tuyere_cache_misses", "Hours of samples read from SQL", registry=_OWN)

@@ -107,11 +107,11 @@ class Answering:
         if subject is not None:
             asked = LedgerQuestion(slot, at, self._clock(slot.unit), subject, window, given)
             if model and question:
-                self._record(asked, envelope, model, question, transaction=transaction)
+                self._record(slot, model, _entry(asked, envelope, model, question), transaction)
                 asked = asked._replace(needs=model.task.needs, question=question)
             if slot.shadow in self._registry.loaded:
                 self._queue_for_shadow(asked._replace(slot=slot.shadow))
-        _count(slot, "request", envelope)
+        count_answer(slot, "request", envelope)
         return envelope
 
     def stored(self, slot: Slot, at: int | None, askers: int = 1) -> Envelope:
@@ -135,7 +135,7 @@ class Answering:
             with self._cache_lock:
                 version = model.version if model else ""
                 self._cache[slot, at] = _Cached(version, revision, time, envelope)
-        _count(slot, "request", envelope, askers)
+        count_answer(slot, "request", envelope, askers)
         return envelope
 
     def is_quick(self, slot: Slot) -> bool:
@@ -152,15 +152,18 @@ class Answering:
         answers = zip(posted, outcomes, strict=True)
         envelopes = [_envelope(slot, each.at, model, outcome) for each, outcome in answers]
         for envelope in envelopes:
-            _count(slot, "request", envelope)
+            count_answer(slot, "request", envelope)
         return envelopes
 
     def answer_into_ledger(self, asked: LedgerQuestion, backfill: bool = False) -> None:
+        if model := self._registry.loaded.get(asked.slot):
+            entry = self.entry(asked, model, backfill)
+            if self._record(asked.slot, model, entry) and not backfill:
+                count_answer(asked.slot, "ledger", entry.answer)
+
+    def entry(self, asked: LedgerQuestion, model: Model, backfill: bool = False) -> Entry:
         """Nobody waits for this answer and would see an error, so a fault becomes an entry."""
-        slot, model = asked.slot, self._registry.loaded.get(asked.slot)
-        if model is None:
-            return
-        question = asked.question
+        slot, question = asked.slot, asked.question
         if question is None or asked.needs != model.task.needs:
             question = self._question(slot.unit, model, asked.at, asked.window, asked.given)
         try:
@@ -169,9 +172,7 @@ class Answering:
             log.exception("a model failed", **slot._asdict(), version=model.version)
             why = Message("The model failed on this input; see the log.")
             outcome = Withheld("model_fault", why)
-        envelope = _envelope(slot, asked.at, model, outcome)
-        if self._record(asked, envelope, model, question, backfill) and not backfill:
-            _count(slot, "ledger", envelope)
+        return _entry(asked, _envelope(slot, asked.at, model, outcome), model, question, backfill)
 
     def answer_for_shadows(self) -> None:
         """Let the shadows answer the requests that are waiting for them now."""
@@ -216,23 +217,11 @@ class Answering:
         return Withheld("no_model", why)
 
     def _record(
-        self,
-        asked: LedgerQuestion,
-        envelope: Envelope,
-        model: Model,
-        question: Question,
-        backfill: bool = False,
-        transaction: Transaction | None = None,
+        self, slot: Slot, model: Model, entry: Entry, transaction: Transaction | None = None
     ) -> bool:
-        """True if it is new. `basis` keeps the inputs and the naive answer for the scorecard."""
-        try:
-            basis = None if backfill else scorer_of(asked.slot.task).basis(model, question)
-        except Exception:  # the answer is recorded even if it cannot be scored
-            log.exception("an answer's basis was not kept", **asked.slot._asdict())
-            basis = None
-        entry = Entry(asked.at, model.version, envelope, asked.when, asked.subject, backfill, basis)
-        ledger = self._units[asked.slot.unit].ledger
-        return ledger.record(asked.slot, entry, model.task.supersedes_within, transaction)
+        """True if it is new."""
+        ledger = self._units[slot.unit].ledger
+        return ledger.record(slot, entry, model.task.supersedes_within, transaction)
 
     def _question(
         self, name: str, model: Model, at: int, window: Samples | None, given: Given
@@ -244,10 +233,26 @@ class Answering:
         return Question(unit, at, window or {}, events, given)
 
 
-def _count(slot: Slot, source: str, envelope: Envelope, times: int = 1) -> None:
+def count_answer(slot: Slot, source: str, envelope: Envelope, times: int = 1) -> None:
     metrics.ANSWERS(*slot, source).inc(times)
     if envelope["reason"]:
         metrics.WITHHELD(*slot, source, envelope["reason"]["code"]).inc(times)
+
+
+def _entry(
+    asked: LedgerQuestion,
+    envelope: Envelope,
+    model: Model,
+    question: Question,
+    backfill: bool = False,
+) -> Entry:
+    """Its `basis` keeps the inputs and the naive answer for the scorecard."""
+    try:
+        basis = None if backfill else scorer_of(asked.slot.task).basis(model, question)
+    except Exception:  # the answer is recorded even if it cannot be scored
+        log.exception("an answer's basis was not kept", **asked.slot._asdict())
+        basis = None
+    return Entry(asked.at, model.version, envelope, asked.when, asked.subject, backfill, basis)
 
 
 def _envelope(slot: Slot, at: int, model: Model | None, outcome: Outcome) -> Envelope:

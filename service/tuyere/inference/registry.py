@@ -56,6 +56,9 @@ class Registry:
     def load(self, slot: Slot, version: str) -> Model:
         """Each version is loaded only once, however many units and roles use it."""
         self._store.require(slot, version)
+        return self._suited(slot, version)
+
+    def _suited(self, slot: Slot, version: str) -> Model:
         model = self._alive.get(version)
         if model is None:
             model = load_model(unpack(self._store.content(slot, version)))
@@ -71,7 +74,7 @@ class Registry:
 
     def _take(self, slot: Slot, version: str) -> None:
         try:
-            model = self.load(slot, version)
+            model = self._suited(slot, version)
         except InputError as error:
             with self._replacing:
                 self.refusals = self.refusals | {(slot, version): error.message}

@@ -56,7 +56,7 @@ class Leases:
         self._offered: Set[Lease] = set()
         self._held: Set[Lease] = set()
         self._renewed = 0.0  # by the monotonic clock, just before the database noted it
-        self._renewals: dict[str, int] = {}  # of all workers, at the last look
+        self._assignments: dict[str, int] = {}  # of all workers, at the last look
 
     def holds(self, lease: Lease) -> bool:
         """False too once the other workers may count this one as dead."""
@@ -66,17 +66,22 @@ class Leases:
         """Offer to take these leases; without any, hand all over. Most calls only read."""
         if not (offers or self._offered):
             return
-        is_due = time.monotonic() >= self._renewed + LIFETIME_SECONDS / _RENEWALS_A_LIFETIME
-        if is_due or offers != self._offered:
-            self._renew(offers)
-        if offers and (renewals := self._store.renewals()) != self._renewals:
+        started = time.monotonic()
+        if offers != self._offered:
+            self._reassign(offers)
+        elif started >= self._renewed + LIFETIME_SECONDS / _RENEWALS_A_LIFETIME:
+            if self._store.renew(self.worker):
+                self._renewed = started
+            else:
+                self._reassign(offers)
+        if offers and (seen := self._store.assignments()) != self._assignments:
             snapshot = self._store.snapshot()
             self._keep(snapshot.holders)
-            if self.worker not in renewals or assign(snapshot, self.worker) != snapshot.holders:
-                self._renew(offers)
-            self._renewals = renewals
+            if self.worker not in seen or assign(snapshot, self.worker) != snapshot.holders:
+                self._reassign(offers)
+            self._assignments = seen
 
-    def _renew(self, offers: Set[Lease]) -> None:
+    def _reassign(self, offers: Set[Lease]) -> None:
         started, holders = time.monotonic(), {}
 
         def reassign(snapshot: Snapshot) -> dict[Lease, str]:
@@ -85,8 +90,8 @@ class Leases:
             self._held = {lease for lease in self._held if holders.get(lease) == self.worker}
             return holders
 
-        self._renewals = {}  # if the commit fails, the next call reads what is held
-        self._store.renew(self.worker, offers, reassign)
+        self._assignments = {}  # if the commit fails, the next call reads what is held
+        self._store.reassign(self.worker, offers, reassign)
         self._keep(holders)
         self._offered, self._renewed = offers, started
 

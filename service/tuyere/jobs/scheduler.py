@@ -1,7 +1,7 @@
 """Runs a worker's periodic jobs, each in a thread of its own."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeAlias
@@ -21,11 +21,14 @@ class Scheduler:
     def __init__(self, leases: Leases) -> None:
         self.timers: dict[str, Timer] = {}
         self._leases = leases
-        self._offers: list[Callable[[], set[Lease]]] = []  # one for each leased job
+        # For each leased job, a function that gives the units that it offers to serve.
+        self._offers: dict[str, Callable[[], Set[str]]] = {}
+        self._units: dict[str, Set[str]] = {}  # what they last gave
+        self._offered: Set[Lease] = set()  # the same, as leases
         self.timers["lease keeper"] = Timer(
             "lease keeper",
             _LEASE_CHECK_SECONDS,
-            lambda: leases.update({lease for offer in self._offers for lease in offer()}),
+            self._keep_leases,
             vital=True,
             at_stop=lambda: leases.update(set()),
         )
@@ -51,12 +54,18 @@ class Scheduler:
             active = time.monotonic()
             timer.work(is_mine)
 
-        def offer() -> set[Lease]:
+        def offer() -> Set[str]:
             is_stuck = time.monotonic() - active > timer.seconds + _STALLED_SECONDS
-            return set() if is_stuck else {Lease(timer.name, unit) for unit in units()}
+            return set() if is_stuck else set(units())
 
-        self._offers.append(offer)
+        self._offers[timer.name] = offer
         self.on_every_worker(replace(timer, work=run))
+
+    def _keep_leases(self) -> None:
+        if (units := {job: offer() for job, offer in self._offers.items()}) != self._units:
+            self._offered = {Lease(job, unit) for job, own in units.items() for unit in own}
+            self._units = units
+        self._leases.update(self._offered)
 
     def check_ready(self) -> None:
         for timer in self.timers.values():

@@ -1,6 +1,6 @@
 """The service's present state as Prometheus gauges, after the counters of `core.metrics`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from prometheus_client import Metric
@@ -9,7 +9,8 @@ from prometheus_client.core import GaugeMetricFamily
 from tuyere.core import metrics
 from tuyere.core.clock import Clock
 from tuyere.inference.registry import Registry
-from tuyere.storage.unit_history import UnitHistory
+from tuyere.storage.events import EventStore
+from tuyere.storage.samples import SampleStore
 from tuyere.storage.write_health import WriteHealth
 from tuyere_models.core.times import SECOND
 
@@ -20,7 +21,9 @@ _SLOT = ["unit", "task", "role", "version"]
 class Gauges:
     """They are read at each scrape, so a dead worker leaves no old value behind."""
 
-    units: Mapping[str, UnitHistory]
+    units: Collection[str]
+    samples: SampleStore
+    events: EventStore
     clock: Clock
     write_health: WriteHealth
     registry: Registry
@@ -36,11 +39,10 @@ class Gauges:
     def _ages(self) -> Metric:
         meaning = "Since the time of the newest sample or event"
         ages = GaugeMetricFamily("tuyere_data_age_seconds", meaning, labels=["unit", "data"])
-        for name, stored in self.units.items():
-            newest = {"samples": stored.samples.newest(name)} | stored.events.newest(name)
-            for data, time in newest.items():
-                if time is not None:
-                    ages.add_metric([name, data], (self.clock(name) - time) / SECOND)
+        samples = {(name, "samples"): self.samples.newest(name) for name in self.units}
+        for (name, data), time in (samples | self.events.newest()).items():
+            if time is not None and name in self.units:
+                ages.add_metric([name, data], (self.clock(name) - time) / SECOND)
         return ages
 
     def _versions(self) -> Iterator[Metric]:

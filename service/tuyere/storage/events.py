@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, text, update
 
 from tuyere.storage.database import Database, Transaction, upsert
 from tuyere.storage.event_log import EventLog
@@ -26,6 +26,17 @@ _NEWEST_FIRST = (
 )
 _WITHIN = _NEWEST_FIRST.where(events.c.time.between(bindparam("start"), bindparam("end")))
 _BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindparam("limit"))
+# It steps through the index from kind to kind. GROUP BY would read every event.
+_NEWEST = text("""
+    WITH RECURSIVE kinds (unit, kind) AS (
+        SELECT name, (SELECT min(kind) FROM events WHERE unit = name) FROM units
+        UNION ALL
+        SELECT unit, (SELECT min(kind) FROM events WHERE unit = kinds.unit AND kind > kinds.kind)
+        FROM kinds WHERE kind IS NOT NULL
+    )
+    SELECT unit, kind, (SELECT max(time) FROM events WHERE unit = kinds.unit AND kind = kinds.kind)
+    FROM kinds WHERE kind IS NOT NULL
+""")
 
 
 def put_events(
@@ -139,17 +150,9 @@ class EventStore:
             times = [start, end, *(t for t in connection.execute(moved).one() if t is not None)]
             return list(read_versions(connection, unit, kind, min(times), max(times)))
 
-    def newest(self, unit: str) -> dict[str, int]:
-        """The time of the newest event of each kind. GROUP BY would read them all."""
-        found: dict[str, int] = {}
-        own = events.c.unit == unit
-        first_kind = select(func.min(events.c.kind)).where(own)
-        with self._database.reading() as connection:
-            kind: str | None = ""
-            while kind := connection.scalar(first_kind.where(events.c.kind > kind)):
-                latest = select(func.max(events.c.time)).where(own, events.c.kind == kind)
-                found[kind] = connection.execute(latest).scalar_one()
-        return found
+    def newest(self) -> dict[tuple[str, str], int]:
+        """The time of the newest event, by unit and kind."""
+        return {(unit, kind): time for unit, kind, time in self._database.rows(_NEWEST)}
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:

@@ -7,7 +7,16 @@ from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    delete,
+    func,
+    literal_column,
+    select,
+    update,
+)
 
 from tuyere.storage.database import Database, take_lock, upsert
 from tuyere.storage.schema import leases, workers
@@ -30,24 +39,31 @@ class Snapshot(NamedTuple):
 
 class LeaseStore:
     def __init__(self, database: Database, lifetime_seconds: float) -> None:
-        """A worker counts as dead `lifetime_seconds` after it last called `renew`."""
+        """A worker counts as dead `lifetime_seconds` after it last renewed or reassigned."""
         self._database = database
         self._now: ColumnElement[int] = literal_column(
             _SQLITE_NOW if database.is_sqlite else _POSTGRESQL_NOW
         )
         # With abs, a clock that was set back does not keep a dead worker alive.
         self._is_alive = func.abs(self._now - workers.c.renewed) < 1000 * lifetime_seconds
-        self._renewals = select(workers.c.name, workers.c.renewed).where(self._is_alive)
+        self._assignments = select(workers.c.name, workers.c.assigned).where(self._is_alive)
 
-    def renewals(self) -> dict[str, int]:
-        """When each living worker last renewed. While this stays the same, so do the leases."""
-        return {row.name: row.renewed for row in self._database.rows(self._renewals)}
+    def assignments(self) -> dict[str, int]:
+        """When each living worker last assigned. While this stays the same, so do the leases."""
+        return {row.name: row.assigned for row in self._database.rows(self._assignments)}
+
+    def renew(self, worker: str) -> bool:
+        """Keeps the worker alive, with its offers and leases. False if it is dead already."""
+        own = update(workers).filter_by(name=worker).where(self._is_alive)
+        with self._database.writing() as connection:
+            take_lock(connection, _LOCK)  # or another might be giving its leases away just now
+            return connection.execute(own.values(renewed=self._now)).rowcount == 1
 
     def snapshot(self) -> Snapshot:
         with self._database.reading() as connection:
             return self._read(connection)
 
-    def renew(
+    def reassign(
         self, worker: str, offers: Set[Lease], assign: Callable[[Snapshot], Mapping[Lease, str]]
     ) -> None:
         """Record the worker's offers, and the holders that `assign` then returns.
@@ -59,8 +75,8 @@ class LeaseStore:
             connection.execute(delete(workers).where(~self._is_alive | (workers.c.name == worker)))
             if offers:
                 listed = orjson.dumps(sorted(map(tuple, offers))).decode()
-                row = {"name": worker, "renewed": self._now, "offers": listed}
-                connection.execute(workers.insert().values(row))
+                times = {"renewed": self._now, "assigned": self._now}
+                connection.execute(workers.insert().values(name=worker, offers=listed, **times))
             before = self._read(connection)
             after = assign(before)
             if released := before.holders.keys() - after.keys():

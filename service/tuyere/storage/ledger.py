@@ -5,7 +5,7 @@ A new entry is a row of `ledger`, and `ledger_compaction` later moves it into a 
 
 import hashlib
 import heapq
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, nullcontext
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -87,9 +87,9 @@ class Ledger:
                 row |= {"number": number + 1, "digest": digest}
             return _insert(writing, slot, row)
 
-    def record_steps(self, entries: Sequence[tuple[Slot, Entry]]) -> set[Slot]:
+    def record_steps(self, entries: Mapping[Slot, Entry]) -> set[Slot]:
         """One step of each slot, in one commit. Returns the slots whose step is new."""
-        rows = {slot: _row(slot, entry) for slot, entry in entries}
+        rows = {slot: _row(slot, entry) for slot, entry in entries.items()}
         with self._database.writing() as connection:  # sorted, so two workers cannot deadlock
             return {slot for slot in sorted(rows) if _insert(connection, slot, rows[slot])}
 

@@ -97,3 +97,14 @@ def test_nothing_is_written_between_renewals_or_without_offers(database, monkeyp
         for worker in (first, second) * 3:
             worker.update(OFFERS)
         Leases(database).update(set())
+
+
+def test_a_renewal_makes_nobody_read_the_leases_again(database, monkeypatch):
+    first, second = sharing(database)
+    first.update(OFFERS)
+    later = time.monotonic() + module.LIFETIME_SECONDS
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: later))
+    with patch.object(module, "assign", side_effect=AssertionError):
+        for worker in (first, second) * 2:
+            worker.update(OFFERS)
+    assert len(held(first)) == len(held(second)) == 3

@@ -98,10 +98,10 @@ def test_compaction_at_any_moment_changes_nothing_that_can_be_seen(database, led
 
 def test_steps_share_a_commit_and_each_keeps_its_first_entry(database, ledger):
     first, slots = Entry(T0, "v", {"said": "A"}, T0), [Slot(unit, "health") for unit in "abc"]
-    assert ledger.record_steps([(slot, first) for slot in slots[:2]]) == set(slots[:2])
+    assert ledger.record_steps(dict.fromkeys(slots[:2], first)) == set(slots[:2])
     compact_block(database, slots[0])
     later = replace(first, answer={"said": "B"})
-    assert ledger.record_steps([(slot, later) for slot in slots]) == {slots[2]}
+    assert ledger.record_steps(dict.fromkeys(slots, later)) == {slots[2]}
     assert [list(ledger.each(slot, T0, T0)) for slot in slots] == [[first], [first], [later]]
 
 
