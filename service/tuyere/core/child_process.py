@@ -17,18 +17,27 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+IDLE_SECONDS = 120  # after which the child ends, and gives its memory back
+
 
 class ChildProcess:
-    """It starts on the first call, and again after it has died. Calls take their turns."""
+    """It starts when a call needs it, which takes about a second. Calls take their turns."""
 
     def __init__(self) -> None:
         self._turns = ThreadPoolExecutor(1, "child-process")
         self._process: subprocess.Popen[bytes] | None = None
+        self._ending: asyncio.TimerHandle | None = None
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """The function, its arguments, and what it returns or raises must all be picklable."""
         call = self._turns.submit(self._call, function, arguments)
-        result: Result = await asyncio.wrap_future(call)
+        try:
+            result: Result = await asyncio.wrap_future(call)
+        finally:
+            if self._ending:
+                self._ending.cancel()
+            loop = asyncio.get_running_loop()
+            self._ending = loop.call_later(IDLE_SECONDS, self._turns.submit, self._stop)
         return result
 
     def _call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:

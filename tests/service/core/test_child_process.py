@@ -24,6 +24,18 @@ def test_the_child_is_kept_through_errors_and_replaced_after_its_death():
     asyncio.run(calls())
 
 
+def test_an_idle_child_ends_and_the_next_call_starts_another(monkeypatch):
+    monkeypatch.setattr("tuyere.core.child_process.IDLE_SECONDS", 0)
+    child = ChildProcess()
+
+    async def process_id():
+        found = await child.run(os.getpid)
+        await asyncio.sleep(0.01)
+        return found
+
+    assert asyncio.run(process_id()) != asyncio.run(process_id())
+
+
 def test_the_child_ends_with_a_parent_that_does_not_clean_up():
     parent = """
 import asyncio, os
