@@ -75,16 +75,21 @@ class Header:
 def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
     """The row with the most known names. Rows of titles or units of measure have fewer."""
     known = {*unit.tags, *unit.time_column, *unit.event_columns}
+
+    def is_known(name: str) -> bool:
+        return name in known or plain(name) in _STANDARD_NAMES
+
     best = None
     for number, row in enumerate(rows):
+        texts = map(cell_text, row)
+        if any((is_number(text) or is_date(text)) and not is_known(fold(text)) for text in texts):
+            continue
         written = [cell_text(cell) for cell in row]
         names = [fold(text) for text in written]
-        filled = {name: text for name, text in zip(names, written, strict=True) if name}
-        unknown = [filled[n] for n in filled if n not in known and plain(n) not in _STANDARD_NAMES]
-        if not filled or any(is_number(text) or is_date(text) for text in unknown):
+        if not (filled := set(names) - {""}):
             continue
         # A line such as "Date, Monday" above the table does not outrank a wide header.
-        score = (len(filled) - len(unknown) if len(filled) > 1 else 0, len(filled))
+        score = (sum(map(is_known, filled)) if len(filled) > 1 else 0, len(filled))
         if best is None or score > best.score:
             best = Header(number, written, names, score)
     return best

@@ -42,8 +42,8 @@ class DataSummary:
     def _add_samples(self, batch: Batch) -> None:
         self._tags |= batch.samples.keys()
         if batch.samples and batch.table:
-            times = np.concatenate([readings.time for readings in batch.samples.values()])
-            self._times[batch.table].append(np.unique(times))
+            times = {id(readings.time): readings.time for readings in batch.samples.values()}
+            self._times[batch.table].append(_distinct(list(times.values())))
         for signal, tag, readings, causes in checked_tags(batch.samples, self._unit):
             if causes:
                 self._count_bad(signal, tag, readings.value, causes)
@@ -124,7 +124,7 @@ class DataSummary:
         lines = [("Rows", f"{reading.rows:,}")]
         for table, parts in self._times.items():
             lines.append(("Table", table))
-            lines += _timing(np.unique(np.concatenate(parts)))
+            lines += _timing(_distinct(parts))
         lines.append(("Signals", _name_list(self.found())))
         if self._matrices:
             lines.append(("Matrices", f"{self._matrices:,}"))
@@ -143,6 +143,12 @@ class DataSummary:
             for cause, rows in reading.left_out.items()
         ]
         return lines + [("Note", note) for note in reading.notes]
+
+
+def _distinct(parts: list[Times]) -> Times:
+    """As `np.unique`, which is many times slower on parts that are in order already."""
+    times = np.sort(np.concatenate(parts), kind="stable")
+    return times[np.append(True, times[1:] != times[:-1])]
 
 
 def _timing(times: Times) -> list[tuple[str, str]]:

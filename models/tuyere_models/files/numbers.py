@@ -8,41 +8,50 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 
 from tuyere_models.core.arrays import Floats, Mask
 
+_MAX_CHARACTERS = 60
+_GROUP_MARKS = {".": ",", ",": "."}  # by decimal mark
 _NUMBER_BY_MARK = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
         r"(?:[eE][+-]?\d+)?",
         re.ASCII,
     )
-    for mark, group in ((".", ","), (",", "."))
+    for mark, group in _GROUP_MARKS.items()
 }
+_FOR_FLOAT = {mark: str.maketrans(mark, ".", f"{group} '") for mark, group in _GROUP_MARKS.items()}
+_AS_JSON = bytes.maketrans(b",\n", b".,")
 
 
 class AmbiguousNumberError(ValueError):
     """Raised with a cell such as 1,234, when nothing says what its comma means."""
 
 
+def _spelling(cell: str) -> tuple[str, list[str]]:
+    """The cell in plain characters, and each decimal mark with which it is a number."""
+    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+    text = text.removesuffix("%").strip()
+    if len(text) >= _MAX_CHARACTERS:
+        return text, []
+    return text, [mark for mark, spelling in _NUMBER_BY_MARK.items() if spelling.fullmatch(text)]
+
+
 def _values_by_mark(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark with which it is a number."""
-    text = unicodedata.normalize("NFKC", cell).replace("−", "-").removesuffix("%").strip()
-    return {
-        mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
-        for mark, spelling in _NUMBER_BY_MARK.items()
-        if len(text) < 60 and spelling.fullmatch(text)
-    }
+    text, marks = _spelling(cell)
+    return {mark: float(text.translate(_FOR_FLOAT[mark])) for mark in marks}
 
 
 def is_number(cell: Any) -> bool:
-    return bool(_values_by_mark(cell)) if isinstance(cell, str) else isinstance(cell, int | float)
+    return bool(_spelling(cell)[1]) if isinstance(cell, str) else isinstance(cell, int | float)
 
 
 def decimal_mark(cells: Iterable[Any]) -> str | None:
     """The decimal mark that most cells show. 12,5 shows a comma; 1,250 could have either."""
-    readings = (_values_by_mark(cell) for cell in set(cells) if isinstance(cell, str))
-    votes = Counter(mark for each in readings if len(each) == 1 for mark in each)
+    fitting = (_spelling(cell)[1] for cell in set(cells) if isinstance(cell, str))
+    votes = Counter(marks[0] for marks in fitting if len(marks) == 1)
     return max(".,", key=lambda mark: votes[mark]) if votes else None
 
 
@@ -53,18 +62,44 @@ def read_numbers(
 
     Without a `mark`, 1.234 has a decimal point; with `doubt_points` it is ambiguous.
     """
-    if mark == "." or not (mark or doubt_points):
-        try:
-            values = np.array(cells, np.float64)
-        except (ValueError, TypeError):
-            pass
-        else:
-            return np.where(np.isfinite(values), values, np.nan), np.ones(len(cells), bool)
+    read = None
+    if mark == ",":
+        read = _read_as_json(cells, ",")
+    elif mark or not doubt_points:
+        read = _read_as_json(cells, ".") or _read_as_floats(cells)
+    values, filled = read or _read_each(cells, mark, doubt_points)
+    return np.where(np.isfinite(values), values, np.nan), filled
+
+
+def _read_as_json(cells: Sequence[Any], mark: str) -> tuple[Floats, Mask] | None:
+    """None unless all cells are bare numbers or empty. A JSON parser is far faster than `float`."""
+    try:
+        lines = "\n".join(["", *cells, ""]).encode("ascii")
+        # JSON takes -0 for an integer, and so loses its sign.
+        if lines.translate(None, b"0123456789eE+-\n" + mark.encode()) or b"-0\n" in lines:
+            return None
+        # Twice, since two empty lines in a row share a line break.
+        lines = lines.replace(b"\n\n", b"\nnull\n").replace(b"\n\n", b"\nnull\n")
+        numbers = orjson.loads(b"[%b]" % lines[1:-1].translate(_AS_JSON))
+    except (TypeError, ValueError):
+        return None
+    values = np.fromiter(numbers, np.float64, len(numbers))
+    return (values, ~np.isnan(values)) if len(values) == len(cells) else None
+
+
+def _read_as_floats(cells: Sequence[Any]) -> tuple[Floats, Mask] | None:
+    """For Excel's numbers, and spellings such as +1 and .5."""
+    try:
+        return np.fromiter(map(float, cells), np.float64, len(cells)), np.ones(len(cells), bool)
+    except (TypeError, ValueError):
+        return None
+
+
+def _read_each(cells: Sequence[Any], mark: str | None, doubt_points: bool) -> tuple[Floats, Mask]:
     distinct = {cell: _number(cell, mark, doubt_points) for cell in set(cells)}
     blank = {cell for cell in distinct if isinstance(cell, str) and not cell.strip()}
     values = np.array([distinct[cell] for cell in cells], np.float64)
-    filled = np.array([cell not in blank for cell in cells], bool)
-    return np.where(np.isfinite(values), values, np.nan), filled
+    return values, np.array([cell not in blank for cell in cells], bool)
 
 
 def _number(cell: Any, mark: str | None, doubt_points: bool) -> float:

@@ -1,14 +1,13 @@
 """Reads raw samples from wide and long tables, and from the columns of a JSON body."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.data.samples import Readings, Samples, settle
 from tuyere_models.files.columns import QUALITY_NAMES, VALUE_NAMES, cell_text, named, plain
@@ -46,7 +45,9 @@ def chunk_samples(table: Table, chunk: Chunk) -> Samples:
     read = _read_wide if table.tag_column is None else _read_long
     samples = {}
     for tag, sent in read(table, chunk):
-        if len(sent):
+        if len(sent) and _ascends(sent.time):
+            samples[tag] = sent
+        elif len(sent):
             samples[tag] = kept = settle(sent)
             kept_values = kept.value[np.searchsorted(kept.time, sent.time)]
             if tag in table.unit.tags and (np.abs(kept_values - sent.value) > 0).any():
@@ -67,6 +68,7 @@ def _read_wide(table: Table, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
         if not name and not is_time and any(map(is_number, table.sample[column])):
             table.note(f"column {column + 1} has no name, so it was not read")
     seen, matrices = set(), holds_matrices(table)
+    unstated = _codes(None, len(chunk.time), table.unit)
     for column in columns:
         if column in qualities.values() or (matrices and table.names[column] in COLUMNS):
             continue
@@ -79,8 +81,11 @@ def _read_wide(table: Table, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
         if tag in seen:
             raise InputError(f"{table.name}: two columns are called {quoted(tag)}: rename one")
         seen.add(tag)
-        cells = chunk.columns[qualities[column]] if column in qualities else None
-        yield tag, Readings(chunk.time, value, _codes(cells, len(value), table.unit))[filled]
+        codes = unstated
+        if column in qualities:
+            codes = _codes(chunk.columns[qualities[column]], len(value), table.unit)
+        readings = Readings(chunk.time, value, codes)
+        yield tag, readings if filled.all() else readings[filled]
 
 
 def _quality_columns(table: Table, columns: list[int]) -> dict[int, int]:
@@ -114,15 +119,25 @@ def _read_long(table: Table, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
     written = chunk.columns[table.tag_column]
     tags = {cell: cell_text(cell) and checked_name(cell_text(cell)) for cell in set(written)}
     table.reading.written.update((tag, cell_text(cell)) for cell, tag in tags.items())
-    rows = defaultdict(list)
-    for row in np.flatnonzero(filled | (readings.quality != UNSTATED)).tolist():
-        rows[tags[written[row]]].append(row)
-    for tag, own in rows.items():
+    for tag, own in _rows_by_tag(written, tags, filled | (readings.quality != UNSTATED)):
         if not tag:
             for _ in own:
                 table.reading.leave_out(table.name, "the row has no tag")
         elif not tag.startswith("$rt_"):  # WinCC's markers of its own stops
-            yield tag, readings[np.array(own)]
+            yield tag, readings[own]
+
+
+def _rows_by_tag(
+    cells: Sequence[Any], tags: Mapping[Any, str], among: Mask
+) -> list[tuple[str, Ints]]:
+    """Each tag with its rows, in the order of their first rows. `tags` has the tag of each cell."""
+    numbers = {tag: number for number, tag in enumerate(tags.values())}
+    by_cell = {cell: numbers[tag] for cell, tag in tags.items()}
+    of_row = np.fromiter(map(by_cell.__getitem__, cells), np.int64, len(cells))
+    rows = np.flatnonzero(among)
+    rows = rows[np.argsort(of_row[rows], kind="stable")]
+    groups = np.split(rows, np.flatnonzero(np.diff(of_row[rows])) + 1) if len(rows) else []
+    return [(tags[cells[own[0]]], own) for own in sorted(groups, key=lambda own: own.item(0))]
 
 
 def _long_quality_column(table: Table, columns: list[int]) -> int | None:
@@ -139,7 +154,7 @@ def _codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:
     if cells is None:
         return np.full(rows, UNSTATED)
     codes = {cell: quality_code(cell, unit.quality) for cell in set(cells)}
-    return np.array([codes[cell] for cell in cells], np.int64)
+    return np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))
 
 
 def column_samples(

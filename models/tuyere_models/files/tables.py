@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress, islice, zip_longest
 from typing import Any
 
@@ -47,8 +48,12 @@ class Table:
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.tag_column = tag_column(self.names, self.sample, unit)
-        self._mark = unit.decimal or decimal_mark(chain.from_iterable(self.sample))
         self._marks: dict[int, str | None] = {}
+
+    @cached_property
+    def _mark(self) -> str | None:
+        """The table's decimal mark, for a column that shows none of its own."""
+        return self.unit.decimal or decimal_mark(chain.from_iterable(self.sample))
 
     def note(self, text: str) -> None:
         self.reading.note(f"{self.name}: {text}")
@@ -143,8 +148,9 @@ class Table:
         """False for rows that are longer than the header, whose values may have shifted."""
         width = len(self.names)
         fits = np.ones(len(rows), bool)
-        for n, row in enumerate(rows):
-            if len(row) > width and among[n] and any(str(cell).strip() for cell in row[width:]):
+        is_longer = np.fromiter(map(len, rows), np.int64, len(rows)) > width
+        for n in np.flatnonzero(is_longer & among).tolist():
+            if any(str(cell).strip() for cell in rows[n][width:]):
                 fits[n] = False
                 cause = "the row has more cells than the header; is a decimal comma not quoted?"
                 self.reading.leave_out(f"{self.name}, row {first + n}", cause)
@@ -167,8 +173,11 @@ class Table:
 
     def _columns(self, rows: list[Row]) -> list[Sequence[Any]]:
         width = len(self.names)
-        even = (row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
-        return list(zip(*even, strict=True)) or [()] * width
+        if set(map(len, rows)) != {width}:
+            rows = [row if len(row) == width else [*row, *[""] * width][:width] for row in rows]
+        # `zip` would make an iterator for each row, and keep the garbage collector busy.
+        cells = list(chain.from_iterable(rows))
+        return [cells[column::width] for column in range(width)]
 
 
 def _second_header(sheet: str, row: int) -> InputError:

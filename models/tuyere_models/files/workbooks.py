@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import python_calamine as calamine
@@ -20,6 +21,8 @@ TRIAL_SECONDS = 60
 _MAX_PARTS = 20 * MAX_SHEETS
 _BLOCK = 1 << 20
 _ZIP, _ZIP_ENTRY, _COMPOUND_FILE = b"PK\x03\x04", b"PK\x01\x02", b"\xd0\xcf\x11\xe0"
+# A cell's column and row. It starts with plain letters, which `re` finds fastest.
+_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Z]{1,3})(\d{1,9})[^<>]{0,99}(?<!/)>""")
 
 
 def is_workbook(head: bytes) -> bool:
@@ -47,7 +50,10 @@ def read_workbook(source: Source, head: bytes, limits: Limits) -> Iterator[Sheet
 
 def _rows(sheet: calamine.CalamineSheet) -> Iterator[Row]:
     for row in sheet.iter_rows(preserve_errors=True):
-        yield [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+        if calamine.CellError in map(type, row):
+            yield [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+        else:
+            yield row
 
 
 def _try_in_subprocess(source: Source, limits: Limits) -> None:
@@ -100,8 +106,8 @@ def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
     with archive.open(part) as xml:
         while more := xml.read(_BLOCK):
             block = block[-200:] + more
-            cells = re.findall(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})[^<>]{0,99}(?<!/)>""", block)
-            letters |= {column for column, _ in cells}
-            height = max([height, *(int(row) for _, row in cells)])
+            cells = _CELL.findall(block)
+            letters.update(map(itemgetter(0), cells))
+            height = max([height, *map(int, set(map(itemgetter(1), cells)))])
     furthest = max(letters, key=lambda column: (len(column), column))
     return height * sum((letter - 64) * 26**n for n, letter in enumerate(reversed(furthest)))

@@ -1,7 +1,8 @@
 from datetime import datetime
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from tests.plants import ms
@@ -60,3 +61,19 @@ def test_a_number_is_read_back_under_either_decimal_mark(digits, decimals):
     german = english.translate(str.maketrans(",.", ".,"))
     for cell, mark in [(english, "."), (german, ","), (german.replace(".", "\u00a0"), ",")]:
         assert read_numbers([cell], mark)[0][0] == float(english.replace(",", ""))
+
+
+@seed(17)
+@given(
+    st.lists(st.text("0123456789", max_size=22) | st.text("019.,-+e\n ", max_size=5), max_size=6),
+    st.sampled_from(".,"),
+)
+def test_a_column_of_numbers_is_read_as_it_is_beside_a_word(cells, mark):
+    values, filled = read_numbers(cells, mark)
+    beside, also_filled = read_numbers([*cells, "Bad Input"], mark)
+    np.testing.assert_array_equal(values, beside[:-1])
+    assert filled.tolist() == also_filled[:-1].tolist()
+
+
+def test_a_negative_zero_keeps_its_sign():
+    assert np.signbit(read_numbers(["-0", "-0.0", "0"], ".")[0]).tolist() == [True, True, False]
