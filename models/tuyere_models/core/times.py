@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-import numpy as np
+import orjson
 
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
@@ -43,8 +43,11 @@ def iso(at: int) -> str:
 
 
 def iso_each(times: Times) -> list[str]:
-    texts = np.datetime_as_string(times.astype("datetime64[ms]")).tolist()
-    return [text.removesuffix(".000") + "Z" for text in texts]
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
+    written = orjson.dumps(times.astype("datetime64[ms]"), option=options)
+    # It writes several times faster than NumPy does, but gives a fraction in microseconds.
+    texts: list[str] = orjson.loads(written.replace(b"000Z", b"Z"))
+    return texts
 
 
 def time_of(text: str) -> int:

@@ -42,6 +42,8 @@ class Series:
 
     def at(self, times: Times) -> Floats:
         """The value that stood at each time, from the past only."""
+        if times is self.time:
+            return self.value
         latest = np.searchsorted(self.time, times, side="right") - 1
         stands = (latest >= 0) & (self.held | (times - self.time[latest] < SAME_SCAN))
         return np.where(stands, self.value[latest], np.nan)

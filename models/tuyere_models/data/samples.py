@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from tuyere_models.core.times import LATEST
 from tuyere_models.plant.quality import UNSTATED
 
 _APART = 2 * LATEST  # so that no window can reach into another
+_ARRAYS = attrgetter("time", "value", "quality")
 
 
 @dataclass(slots=True)
@@ -101,12 +103,10 @@ def stitched(windows: Sequence[Samples], at: Times) -> tuple[Samples, Times]:
     shifts = _APART * np.arange(len(windows))
     samples, shared = {}, {}
     for tag in windows[0]:
-        parts = [window[tag] for window in windows]
-        key = tuple([id(each.time) for each in parts] + [id(each.quality) for each in parts])
-        if key not in shared:
-            time = np.concatenate([each.time for each in parts])
-            time += shifts.repeat([len(each.time) for each in parts])
-            shared[key] = time, np.concatenate([each.quality for each in parts])
+        times, values, codes = zip(*[_ARRAYS(window[tag]) for window in windows], strict=True)
+        if (key := tuple(map(id, times + codes))) not in shared:
+            time = np.concatenate(times) + shifts.repeat([*map(len, times)])
+            shared[key] = time, np.concatenate(codes)
         time, quality = shared[key]
-        samples[tag] = Readings(time, np.concatenate([each.value for each in parts]), quality)
+        samples[tag] = Readings(time, np.concatenate(values), quality)
     return samples, at + shifts

@@ -37,7 +37,8 @@ def step_means_each(several: Sequence[Series | None], at: Times, step: int, step
     whole = _separate_means(several, ends.max(keepdims=True), step, length)[:, 0]
     means = np.empty((len(several), len(at), steps))
     means[:, aligned] = sliding_window_view(whole, steps, axis=-1)[:, starts]
-    means[:, ~aligned] = _separate_means(several, at[~aligned], step, steps)
+    if len(ends) < len(at):
+        means[:, ~aligned] = _separate_means(several, at[~aligned], step, steps)
     return means
 
 
@@ -45,7 +46,7 @@ def _separate_means(several: Sequence[Series | None], at: Times, step: int, step
     """Each window by itself. Series that share one array of times are averaged together."""
     means, together = np.empty((len(several), len(at), steps)), defaultdict(list)
     edges = _edges(at, step, steps)
-    for row, series in enumerate(several if len(at) else ()):
+    for row, series in enumerate(several):
         if series is None:
             means[row] = np.nan
         elif series.held:
@@ -53,7 +54,7 @@ def _separate_means(several: Sequence[Series | None], at: Times, step: int, step
             means[row] = known_mean(series.at(_known(edges, series)[:, 1:, None] - back))
         else:
             together[id(series.time), series.delay].append((row, series))
-    for group in together.values():
+    for group in together.values() if len(at) else ():
         _, leader = group[0]
         bounds = leader.time.searchsorted(_known(edges, leader), "right")
         first, last = bounds.item(bounds.argmin()), bounds.item(bounds.argmax())

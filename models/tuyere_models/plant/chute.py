@@ -1,7 +1,7 @@
 """The charging matrix: at which chute angles ore and coke are charged, and in how many rings."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -47,7 +47,7 @@ class Matrix:
 
 def as_body(matrix: Matrix) -> dict[str, Any]:
     """The matrix as JSON, if some chute could run it. It need not be within a unit's bounds."""
-    body = asdict(matrix)
+    body = dict(vars(matrix))
     for name, row in body.items():
         field = f"matrix.{name}"
         for position, value in enumerate(row, start=1):

@@ -13,7 +13,7 @@ from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.messages import Name, name_list
 from tuyere_models.core.times import MINUTE, iso
 from tuyere_models.data.history import CARBON_OXIDES, History, Series
-from tuyere_models.data.windows import step_means
+from tuyere_models.data.windows import step_means_each
 from tuyere_models.plant.signals import GRADE
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
@@ -36,15 +36,13 @@ def _levels(shift: Shift) -> Iterator[dict[str, Any]]:
     """Of the assays, or else of each minute's mean, so that a burst of samples counts no more."""
     unit, start, end = shift.stored.unit, shift.start, shift.end
     minutes = np.arange(start + MINUTE, end + MINUTE, MINUTE) - 1
-    for name, series in _without_air(shift.history).items():
+    history = _without_air(shift.history)
+    by_minute = step_means_each([*history.values()], minutes, MINUTE, 1)
+    for (name, series), means in zip(history.items(), by_minute, strict=True):
         signal, entry = unit.signal(name), unit.signals.get(name)
         if entry and entry.stages == "counter":
             continue  # it starts again with each heat, so its mean says nothing
-        if signal.sampled:
-            values = _within(series, start, end)[1]
-        else:
-            values = step_means(series, minutes, MINUTE, 1)
-            values = values[~np.isnan(values)]
+        values = _within(series, start, end)[1] if signal.sampled else means[~np.isnan(means)]
         if len(values) and name != GRADE:
             figures = {figure: float(f"{of(values):.5g}") for figure, of in _FIGURES.items()}
             yield {"signal": name, "unit": signal.unit, "count": len(values)} | figures

@@ -122,6 +122,10 @@ class Ledger:
         """All entries of the span, a few in memory at a time. Do not use SQL while reading them."""
         return map(Stored.entry, self._stored(slot, start, end))
 
+    def outlines(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
+        """As `each`, for a reader that wants only the answers' figures and codes."""
+        return map(Stored.outline, self._stored(slot, start, end))
+
     def _stored(self, slot: Slot, start: int, end: int) -> Generator[Stored, None, None]:
         span = slot._asdict() | {"start": start, "end": end}
         with self._database.reading() as connection, connection.execute(IN_ORDER, span) as rows:

@@ -71,6 +71,11 @@ class Stored(NamedTuple):
         noted = orjson.loads(basis) if basis else None
         return Entry(at, version, answer, recorded, subject, backfill, noted, number)
 
+    def outline(self) -> Entry:
+        """Several times quicker than `entry`, but with no basis, curves or readable sentences."""
+        at, recorded, number, _, subject, version, backfill, text, _ = self.record
+        return Entry(at, version, orjson.loads(text), recorded, subject, backfill, None, number)
+
 
 def first_block(rows: Iterable[Sequence[Any]]) -> list[Record]:
     """As many of the rows as go into one block. They have a record's fields, and are in order."""

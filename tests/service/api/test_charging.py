@@ -317,7 +317,7 @@ def test_an_upset_that_only_the_live_health_model_sees_voids_advice(shift, hours
     assert advice["action"] == "adjust"
     live = shift.api.service.registry.loaded[Slot("bf1", "health")].task
 
-    def more_wary(history, at):
+    def more_wary(history, at, to_explain=None):
         answers = zip(at, Health.answer_each(live, history, at), strict=True)
         return [e | {"grade": 4} if 0 <= t - began < 15 * MINUTE else e for t, e in answers]
 

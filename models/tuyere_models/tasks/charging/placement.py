@@ -4,6 +4,8 @@ Here a matrix is a *table* of shape (2, 2, 11): ore and coke, their angles and r
 Every function takes any number of leading axes, and fractions of a ring.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
@@ -19,6 +21,7 @@ _BLUR = 1.2  # degrees; a ring crosses a reference angle gradually, over this wi
 _DEGREES_PER_BATCH = 25.0  # weighs shares against angles
 # Moving ore and coke together does less than moving one against the other.
 _TOGETHER = 0.3
+_CUTS, _INNER_HALF = np.linspace(0, 1, _PARTS + 1), np.array([0.5, 1.0])
 FEATURES = 2 * (_PARTS + _MARKS)
 
 
@@ -40,20 +43,24 @@ def charges_alike(first: Floats, second: Floats) -> Mask:
 
 def placement(tables: Floats, reach: tuple[float, float]) -> Floats:
     """Shape (..., FEATURES). `reach` is the least and the greatest angle that the unit uses."""
-    marks = np.linspace(*reach, _MARKS + 2)[1:-1]
-    inside = (1 - np.tanh((tables[..., ANGLES, :, None] - marks) / (2 * _BLUR))) / 2
+    inside = (1 - np.tanh((tables[..., ANGLES, :, None] - _marks(reach)) / (2 * _BLUR))) / 2
     shares = (_shares(tables)[..., None] * inside).sum(axis=-2)
-    angles = mean_angles(tables, np.linspace(0, 1, _PARTS + 1))
+    angles = mean_angles(tables, _CUTS)
     both = np.concatenate([_DEGREES_PER_BATCH * shares, angles], axis=-1)
     ore, coke = both[..., ORE, :], both[..., COKE, :]
     return np.concatenate([ore - coke, _TOGETHER * (ore + coke)], axis=-1)
+
+
+@lru_cache(64)
+def _marks(reach: tuple[float, float]) -> Floats:
+    return np.linspace(*reach, _MARKS + 2)[1:-1]
 
 
 def mean_angles(tables: Floats, cuts: Floats) -> Floats:
     """Shape (..., 2, parts): of each batch's parts between the `cuts`, counted from the wall."""
     shares = _shares(tables)[..., None]
     end = shares.cumsum(axis=-2)
-    within = (np.minimum(end, cuts[1:]) - np.maximum(end - shares, cuts[:-1])).clip(min=0)
+    within = np.maximum(np.minimum(end, cuts[1:]) - np.maximum(end - shares, cuts[:-1]), 0)
     angles: Floats = (within * tables[..., ANGLES, :, None]).sum(axis=-2) / np.diff(cuts)
     return angles
 
@@ -63,7 +70,7 @@ def centre_load(tables: Floats) -> Floats:
 
     No plant measures its centre flow, but ore that lies further in than the coke throttles it.
     """
-    angles = mean_angles(tables, np.array([0.5, 1.0]))[..., 0]
+    angles = mean_angles(tables, _INNER_HALF)[..., 0]
     return angles[..., COKE] - angles[..., ORE]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,15 @@ ENTRIES = 4 * POSITIONS
 # How far the actor's step may fall short of the best: in points, or as a share of the best gain.
 _MAX_LOSS, _MAX_LOSS_SHARE = 0.1, 0.3
 _MAX_STEPS = 12
+
+
+class Responses(NamedTuple):
+    """What each of some matrices would do, whatever the furnace's offsets are."""
+
+    steps: Floats
+    settled: Floats
+    centre_load: Floats
+    novelty: Floats
 
 
 @dataclass(frozen=True)
@@ -78,9 +88,17 @@ class Policy:
         return self.evaluate(legal_steps(present, self.bounds, self.limits), offsets)
 
     def evaluate(self, steps: Floats, offsets: Floats) -> Options:
-        placed, load = self.response.placed(steps), centre_load(steps)
-        levels = self.response.settled(placed) + offsets
-        costs = self.margins.costs(levels, load[:, None], self.response.novelty(placed)[:, None])
+        return self.priced(self.responses(steps), offsets)
+
+    def responses(self, steps: Floats) -> Responses:
+        placed = self.response.placed(steps)
+        novelty = self.response.novelty(placed)
+        return Responses(steps, self.response.settled(placed), centre_load(steps), novelty)
+
+    def priced(self, responses: Responses, offsets: Floats) -> Options:
+        steps, settled, load, novelty = responses
+        levels = settled + offsets
+        costs = self.margins.costs(levels, load[:, None], novelty[:, None])
         return Options(steps, levels, costs, self.margins.heaviest_centre - float(load[0]))
 
     def choose(self, options: Options, barred: Floats | None = None) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
-from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.arrays import Floats, Times, median
 from tuyere_models.core.times import HOUR
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS, Hours, lagged
@@ -67,4 +67,4 @@ def daily_offsets(unexplained: Floats) -> Floats:
 def median_departures(unexplained: Floats) -> Floats:
     """The median of each level's hours, which an upset hardly moves; 0 if there are none."""
     known = [each[~np.isnan(each)] for each in unexplained.T]
-    return np.array([np.median(each) if len(each) else 0.0 for each in known])
+    return np.array([median(each) if len(each) else 0.0 for each in known])

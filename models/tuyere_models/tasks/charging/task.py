@@ -7,6 +7,7 @@ be undisturbed now, and must have been so since the advice was due.
 
 import hashlib
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -32,9 +33,9 @@ from tuyere_models.tasks.charging.matrix_history import (
 )
 from tuyere_models.tasks.charging.objective import Margins
 from tuyere_models.tasks.charging.placement import matrix_of
-from tuyere_models.tasks.charging.policy import Options, Policy
+from tuyere_models.tasks.charging.policy import Options, Policy, Responses
 from tuyere_models.tasks.charging.response import Response, ResponseSettings
-from tuyere_models.tasks.charging.steps import changes
+from tuyere_models.tasks.charging.steps import changes, legal_steps
 from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.task import Health
@@ -143,12 +144,14 @@ class Charging(Task):
         worse = self._setback(unit, history, hours, changed) if is_watched and advises else []
         unexplained = self.response.unexplained(hours, tables, charged.since)
         offsets = self.response.offsets(unexplained)
-        options, number, reasons, going_back = self._advice(policy, tables, offsets, age, worse)
+        responses = policy.responses(legal_steps(present, policy.bounds, policy.limits))
+        advise = partial(self._advice, policy, responses, tables, age, worse)
+        options, number, reasons, going_back = advise(offsets)
         step = options.steps[number]
 
         def decides(level: int) -> bool:
             without = np.where(np.arange(len(LEVELS)) == level, 0, offsets)
-            other = self._advice(policy, tables, without, age, worse)
+            other = advise(without)
             return not np.array_equal(other.options.steps[other.step], step)
 
         if self._guarded:
@@ -224,10 +227,16 @@ class Charging(Task):
         return None
 
     def _advice(
-        self, policy: Policy, tables: Floats, offsets: Floats, age: int, worse: list[Message]
+        self,
+        policy: Policy,
+        responses: Responses,
+        tables: Floats,
+        age: int,
+        worse: list[Message],
+        offsets: Floats,
     ) -> _Advice:
         """`age` is the present matrix's. `worse` says what has got worse since, then the signs."""
-        options = policy.options(tables[-1], offsets)
+        options = policy.priced(responses, offsets)
         if self.settings.method == "hold":
             naive = Message("This model is the naive one: it always advises to hold the matrix.")
             return _Advice(options, 0, [naive])

@@ -32,18 +32,21 @@ class Disturbance(NamedTuple):
 
 
 def grades_between(health: Health, history: History, start: int, end: int) -> dict[int, Outcome]:
-    """Grades at both ends, every five minutes between, and every minute near a possible upset."""
+    """Grades at both ends, every five minutes between, and every minute near a possible upset.
+
+    Only the disturbed ones have reasons.
+    """
 
     def graded(times: Times) -> dict[int, Outcome]:
-        outcomes = health.answer_each(history, times) if len(times) else []
+        outcomes = health.answer_each(history, times, is_disturbed) if len(times) else []
         return dict(zip(times.tolist(), outcomes, strict=True))
 
     minutes = np.arange(start // MINUTE + 1, end // MINUTE + 1) * MINUTE
-    regular = np.union1d(minutes[minutes % _GRADE_EVERY == 0], [start, end])
+    regular = np.array(sorted({start, *minutes[minutes % _GRADE_EVERY == 0].tolist(), end}))
     grades = graded(regular)
     suspect = np.array([_is_suspect(each) for each in grades.values()])
     first_upset = min((time for time, each in grades.items() if is_disturbed(each)), default=end)
-    between = np.setdiff1d(minutes[minutes < first_upset], regular)
+    between = minutes[(minutes < first_upset) & (minutes % _GRADE_EVERY > 0)]
     after = regular.searchsorted(between)
     return grades | graded(between[suspect[after] | suspect[after - 1]])
 

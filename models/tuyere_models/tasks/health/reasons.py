@@ -99,9 +99,9 @@ def conditions(windows: Windows, grades: Ints) -> list[list[str]]:
 def ignored(flaws: list[int], normal: Normal) -> dict[str, Message]:
     """A sentence for each signal that is bad now, from each one's flaw."""
     return {
-        name: Message("{} {}, so it is not used.", Name(name), FLAWS[flaw])
-        for number, (name, flaw) in enumerate(zip(SIGNALS, flaws, strict=True))
-        if flaw and number not in (SPREAD, SI) and name in normal.levels
+        name: Message("{} {}, so it is not used.", Name(name), FLAWS[flaws[number]])
+        for number, name in compress(enumerate(SIGNALS), flaws)
+        if number not in (SPREAD, SI) and name in normal.levels
     }
 
 
@@ -210,8 +210,8 @@ class Reasons:
                 yield Message("{} reads far below its normal; check its sensor.", Name(name))
 
     def _describe(self, window: int, indicator: str) -> Message:
-        hour, mean, swing = [each[window].tolist() for each in self._windows.trends]
-        normal = self._normal
+        (hours, means, swings), normal = self._windows.trends, self._normal
+        hour, mean, swing = hours[window], means[window], swings[window]
         if indicator == "pressure level":
             now = f"{100 * hour[row.TIGHTNESS]:.0f}"
             return Message(

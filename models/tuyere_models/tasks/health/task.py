@@ -1,13 +1,13 @@
 """The health task: from samples to a grade, its probabilities and its reasons."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.core.arrays import Times
+from tuyere_models.core.arrays import Ints, Times
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
@@ -24,6 +24,8 @@ from tuyere_models.tasks.health.grades import LABELS, UNKNOWN
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.reasons import FLAWS, Reasons, conditions, ignored
 from tuyere_models.tasks.health.windows import MIN_MINUTES, SPAN, Windows, grades_of
+
+Explain: TypeAlias = Callable[[dict[str, Any]], bool]
 
 RULE = "rule"
 _GRADES = [str(grade) for grade in LABELS]
@@ -87,23 +89,27 @@ class Health(Task):
         means = gate.window_means(history, at, SPAN, hot if self._guarded else np.inf)
         return Windows(means, normal, self._guarded)
 
-    def answer_each(self, history: History, at: Times) -> list[Outcome]:
-        return self._outcomes(self._windows(history, at), history, at)
+    def answer_each(
+        self, history: History, at: Times, to_explain: Explain | None = None
+    ) -> list[Outcome]:
+        """Wording takes a fifth of the time, so a caller may choose which results `to_explain`."""
+        return self._outcomes(self._windows(history, at), history, at, to_explain)
 
-    def _outcomes(self, windows: Windows, history: History, at: Times) -> list[Outcome]:
+    def _outcomes(
+        self, windows: Windows, history: History, at: Times, to_explain: Explain | None = None
+    ) -> list[Outcome]:
         normal, probabilities = self.settings.normal, windows.probabilities(self._graph)
-        grades, reasons = grades_of(probabilities), Reasons(windows)
-        named = conditions(windows, grades)
+        grades, whole, is_cut = grades_of(probabilities), windows.whole.tolist(), windows.blast_cut
         shown, flaws = probabilities.round(4).tolist(), windows.screened.flaws[..., -1].tolist()
-        whole, is_cut = windows.whole.tolist(), windows.blast_cut.tolist()
         outcomes: list[Outcome] = []
+        explained = {}
         for row, grade in enumerate(grades.tolist()):
             if grade == UNKNOWN:
                 outcomes.append(_withheld(windows, row, history, at[[row]]))
                 continue
-            bad, is_whole = ignored(flaws[row], normal), whole[row]
-            said = [*reasons.of(row, grade), *bad.values()]
-            if self._graph and not is_whole:
+            bad = ignored(flaws[row], normal)
+            said = [*bad.values()]
+            if self._graph and not whole[row]:
                 good = windows.good_minutes[row]
                 short = Message(
                     "Graded by the rule: only {} of the last {} min have good data.", good, WINDOW
@@ -114,13 +120,24 @@ class Health(Task):
                 "label": LABELS[grade],
                 "probabilities": dict(zip(_GRADES, shown[row], strict=True)),
                 "reasons": said,
-                "method": self.settings.method if is_whole else RULE,
+                "method": self.settings.method if whole[row] else RULE,
                 "ignored": list(bad),
             }
             if self._guarded:
-                result |= {"conditions": named[row], "blast_cut": is_cut[row]}
+                result |= {"conditions": [], "blast_cut": is_cut.item(row)}
+            if to_explain is None or to_explain(result):
+                explained[row] = result
             outcomes.append(result)
+        if explained:
+            self._explain(windows, grades, explained)
         return outcomes
+
+    def _explain(self, windows: Windows, grades: Ints, results: dict[int, dict[str, Any]]) -> None:
+        reasons, named = Reasons(windows), conditions(windows, grades)
+        for row, result in results.items():
+            result["reasons"][:0] = reasons.of(row, result["grade"])
+            if self._guarded:
+                result["conditions"] = named[row]
 
 
 def _withheld(windows: Windows, row: int, history: History, at: Times) -> Withheld:

@@ -5,6 +5,7 @@ its other columns are departures from that level, which keep their meaning as th
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -40,7 +41,7 @@ class Periods:
     def __getitem__(self, rows: Ints) -> "Periods":
         return Periods(self.means[rows], self.newest[rows], self.assays[rows])
 
-    @property
+    @cached_property
     def last(self) -> Floats:
         """The mean of each signal's newest period that has a value, shape (rows, signals)."""
         return fill_from_past(self.means)[0][..., -1]

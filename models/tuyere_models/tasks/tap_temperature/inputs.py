@@ -1,6 +1,7 @@
 """A heat's inputs: reading and checking them, and building the table that the graphs read."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -93,10 +94,12 @@ class InputSpace(BaseModel, frozen=True):
         scaled = self.standardised(values)
         absent = np.isnan(scaled)
         scaled[absent] = 0
-        gapped = np.flatnonzero(absent.any(axis=1))
-        patterns, which = np.unique(absent[gapped], axis=0, return_inverse=True)
-        for number, lacking in enumerate(patterns):
-            rows, own = gapped[which == number], self._precision[lacking]
+        alike = defaultdict(list)  # the heats that lack the same inputs
+        for row in np.flatnonzero(absent.any(axis=1)).tolist():
+            alike[absent[row].tobytes()].append(row)
+        for rows in alike.values():
+            lacking = absent[rows[0]]
+            own = self._precision[lacking]
             guesses = -np.linalg.solve(own[:, lacking], own @ scaled[rows].T)
             scaled[np.ix_(rows, lacking)] = guesses.T
         # Rounded, so that trees split one heat as they do many.

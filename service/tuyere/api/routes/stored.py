@@ -18,7 +18,7 @@ from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
 from tuyere_models.data.history import History, all_times, without_delay
-from tuyere_models.data.windows import step_means
+from tuyere_models.data.windows import step_means_each
 from tuyere_models.plant.unit import fold
 
 router = APIRouter()
@@ -119,8 +119,10 @@ def _as_sampled(history: History, first: int) -> tuple[Times, dict[str, Floats]]
     _check_cells(len(time) * len(history))
     values = {name: np.full(len(time), np.nan) for name in history}
     for name, series in history.items():
-        asked = series.time >= first
-        values[name][np.searchsorted(time, series.time[asked])] = series.value[asked]
+        asked = slice(series.time.searchsorted(first), None)
+        own = series.time[asked]
+        rows = slice(None) if len(own) == len(time) else time.searchsorted(own)
+        values[name][rows] = series.value[asked]
     return time, values
 
 
@@ -138,7 +140,8 @@ def _in_steps(
         raise TooLargeError(f"step: a span may have {MAX_STEPS:,} of them", "step")
     time = np.arange(-(-first // length) * length + length, last + 1, length)
     _check_cells(len(time) * len(history))
-    means = {n: step_means(without_delay(s), time, length, 1).ravel() for n, s in history.items()}
+    several = [without_delay(series) for series in history.values()]
+    means = dict(zip(history, step_means_each(several, time, length, 1)[..., 0], strict=True))
     return time, {name: each.round(6) for name, each in means.items()}
 
 

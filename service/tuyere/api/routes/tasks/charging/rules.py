@@ -75,7 +75,7 @@ class ChargingRules(AdviceRules):
 
     def objection(self, advice: Advice, at: int) -> Withheld | None:
         """The unit's live health model may see an upset that the charging bundle's own does not."""
-        grades = self._live_grades(time_of(advice["issued"]), at)
+        grades = self._live_disturbances(time_of(advice["issued"]), at)
         present = grades.get(at)
         if isinstance(present, dict) and watch.is_disturbed(present):
             return watch.disturbed_now(present["grade"], present.get("reasons", ()))
@@ -89,10 +89,12 @@ class ChargingRules(AdviceRules):
 
     def effect(self, start: int, hours: int) -> dict[str, Any]:
         end = start + hours * HOUR
-        eta_co = self.stored.history(start - _HOURS_BEFORE * HOUR, end).get("eta_co")
+        # The other tags matter only to tell a real 0 from a link that is down.
+        signals = ["eta_co"] if self.stored.unit.signal("eta_co").possible[0] > 0 else []
+        eta_co = self.stored.history(start - _HOURS_BEFORE * HOUR, end, signals).get("eta_co")
         [means] = step_means(eta_co, np.array([end]), HOUR, _HOURS_BEFORE + hours)
         change = float(mean_of_known(means[_HOURS_BEFORE:]) - mean_of_known(means[:_HOURS_BEFORE]))
-        entries = self.stored.answers(Health.name, start + 1, end)
+        entries = self.stored.ledger.outlines(self._health, start + 1, end)
         minutes = Counter(
             e.answer["result"]["grade"] for e in entries if e.answer["result"] and not e.backfill
         )
@@ -103,15 +105,23 @@ class ChargingRules(AdviceRules):
             "upset_percent": round(100 * upset / minutes.total(), 1) if minutes else None,
         }
 
-    def _live_grades(self, start: int, end: int) -> dict[int, Outcome]:
+    @property
+    def _health(self) -> Slot:
+        return Slot(self.slot.unit, Health.name)
+
+    def _live_disturbances(self, start: int, end: int) -> dict[int, Outcome]:
         """From the ledger. From the first minute without a grade there, the model is asked too."""
-        entries = self.stored.answers(Health.name, start, end)
-        said: dict[int, Outcome] = {e.at: e.answer["result"] for e in entries if e.answer["result"]}
-        model = self.registry.loaded.get(Slot(self.slot.unit, Health.name))
+        entries = self.stored.ledger.outlines(self._health, start, end)
+        said = {entry.at: entry.answer["result"] for entry in entries if entry.answer["result"]}
+        found: dict[int, Outcome] = {}
+        if times := {time for time, result in said.items() if watch.is_disturbed(result)}:
+            entries = self.stored.answers(Health.name, min(times), max(times))
+            found = {entry.at: entry.answer["result"] for entry in entries if entry.at in times}
+        model = self.registry.loaded.get(self._health)
         if model is None or not isinstance(model.task, Health):
-            return said
+            return found
         minutes = range(-(-start // MINUTE) * MINUTE, end, MINUTE)
         first = next((minute for minute in minutes if minute not in said), end)
         history = self.stored.history(first - model.task.needs.history, end)
         asked = watch.grades_between(model.task, history, first, end)
-        return said | {time: each for time, each in asked.items() if watch.is_disturbed(each)}
+        return found | {time: each for time, each in asked.items() if watch.is_disturbed(each)}
