@@ -1,6 +1,7 @@
 """Tuyere with its defaults and one worker, driven by its commands and over HTTP."""
 
 import http.client
+import logging
 import os
 import shutil
 import struct
@@ -15,6 +16,9 @@ from typing import NamedTuple
 from benchmarks.speed import machine
 from tests.bundles import deploy, reference
 from tests.servers import Installation, Postgres, eventually, new_database, process, redis_server
+from tuyere.app import Service
+from tuyere.core.logs import configure_logs
+from tuyere.core.settings import Settings
 from tuyere_models.core.times import time_of
 
 # A blast furnace's tasks, with their routes.
@@ -116,9 +120,7 @@ class Site(Installation):
     @contextmanager
     def opened(self, clock):
         """Its parts in this process, to store models and ledger entries by the thousand."""
-        from tuyere.app import Service
-        from tuyere.core.settings import Settings
-
+        configure_logs(logging.WARNING)
         places = {"plant": self.folder / "plant.toml", "data_dir": self.data}
         url = self.environment.get("TUYERE_DATABASE_URL")
         service = Service(Settings(**places, database_url=url, redis_url=None), clock)
