@@ -9,6 +9,7 @@ from tuyere.core.settings import Settings
 from tuyere.inference.answering import Answering
 from tuyere.inference.registry import Registry
 from tuyere.ingest.intake import Intake
+from tuyere.jobs.compactor import Compactor
 from tuyere.jobs.leases import Leases
 from tuyere.jobs.ledger_compaction import compact_ledger
 from tuyere.jobs.recorder import Recorder
@@ -17,7 +18,7 @@ from tuyere.jobs.scheduler import Scheduler
 from tuyere.jobs.timer import Timer
 from tuyere.lifecycle.deployment import Deployment
 from tuyere.reports.gauges import Gauges
-from tuyere.storage.cache import open_cache
+from tuyere.storage.data_changes import DataChanges
 from tuyere.storage.database import Database
 from tuyere.storage.events import EventStore
 from tuyere.storage.keys import KeyStore
@@ -33,6 +34,7 @@ from tuyere_models.runtime.graphs import limit_working_memory
 _RECONCILE_SECONDS = 0.4
 _RECORD_SECONDS = 1.0
 _THIN_SECONDS = 10.0
+_COMPACT_SECONDS = 1.0
 _COMPACT_LEDGER_SECONDS = 30.0
 
 
@@ -41,12 +43,12 @@ class Service:
         self.plant, self.clock = load_plant(settings.plant), clock
         self.settings = settings
         limit_working_memory()
-        cache = open_cache(settings)
         self.database = Database.of(settings)
         self.keys = KeyStore(self.database)
-        self.samples = SampleStore(self.database, cache)
+        self.samples = SampleStore(self.database, settings)
         self.events = EventStore(self.database)
-        self.intake = Intake(self.database, clock, self.samples)
+        self.intake = Intake(self.database, clock)
+        self.data_changes = DataChanges(self.database)
         self.models = ModelStore(self.database)
         self.ledger = Ledger(self.database)
         self.registry = Registry(self.models, self.plant)
@@ -85,6 +87,9 @@ class Service:
         jobs.once_for_each_unit(
             Timer("shadow recorder", _RECORD_SECONDS, recorder.record_shadows, at_stop=waiting),
             partial(recorder.units, SHADOW),
+        )
+        jobs.on_every_worker(
+            Timer("compactor", _COMPACT_SECONDS, Compactor(self.database).compact_due)
         )
         compact = partial(compact_ledger, self.database, self.clock)
         jobs.once_for_each_unit(

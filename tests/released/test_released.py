@@ -10,6 +10,7 @@ import re
 import subprocess
 from collections import Counter
 from dataclasses import asdict
+from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,13 +26,14 @@ from tuyere.core.settings import Settings
 from tuyere.storage import ledger_blocks
 from tuyere.storage.database import database_url
 from tuyere.storage.models import Slot
-from tuyere_models.core.times import MINUTE, iso
+from tuyere_models.core.times import EARLIEST, LATEST, MINUTE, iso
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
 
 HERE = Path(__file__).parent
 # Worked out for each reply, from today's rules.
 NOT_STORED = {"objection"}
+SAMPLES = "SELECT unit, name, time, value, quality, arrival FROM samples JOIN tags ON id = tag"
 
 
 def unpacked(name):
@@ -82,7 +84,9 @@ def upgraded(request, tmp_path_factory):
             for table in set(schema.get_table_names()) - {"alembic_version"}
         }
         site.ledger_before = connection.execute(text("SELECT * FROM ledger")).all()
-        del columns["ledger"]
+        site.samples_before = connection.execute(text(SAMPLES)).all()
+        for moved in ("ledger", "samples", "hours", "units"):  # the last two served the cache
+            del columns[moved]
         site.rows_before = rows(connection, columns)
     site.service = Service(settings, lambda unit: site.now)
     with engine.begin() as connection:
@@ -108,6 +112,19 @@ def test_the_migrations_keep_every_row(upgraded):
     assert all(upgraded.rows_before.values())
     for table, before in upgraded.rows_before.items():
         assert not before - upgraded.rows_after[table], table
+
+
+def test_every_sample_comes_back_exactly_with_its_quality_and_arrival(upgraded):
+    found, store = [], upgraded.service.samples
+    for unit in {row.unit for row in upgraded.samples_before}:
+        with store.snapshot(unit, EARLIEST, LATEST) as snapshot:
+            for entries in snapshot.entries():
+                tag, time, _, quality, arrival, _ = entries.table.tolist()
+                value = [each if each == each else None for each in entries.readings().value]
+                names = map(snapshot.tag_names.get, tag)
+                found += zip(repeat(unit), names, time, value, quality, arrival)
+        assert store.newest()[unit] == max(row[2] for row in found if row[0] == unit)
+    assert Counter(found) == Counter(map(tuple, upgraded.samples_before))
 
 
 def test_every_ledger_entry_comes_back_whole_from_its_block(upgraded):

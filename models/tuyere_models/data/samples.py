@@ -50,14 +50,16 @@ def settle(*parts: Readings) -> Readings:
     time, value, quality = time[order], value[order], quality[order]
     first = np.append(True, time[1:] != time[:-1])
     last = np.append(first[1:], True)
+    value_rows, quality_rows = standing_rows(first, value, quality)
+    return Readings(time[last], value[value_rows[last]], quality[quality_rows[last]])
 
-    def latest(stated: Mask) -> Ints:
-        rows = np.maximum.accumulate(np.where(stated | first, np.arange(len(time)), 0))
-        return np.asarray(rows[last])
 
-    numbered = ~np.isnan(value)
-    return Readings(
-        time[last], value[latest(numbered)], quality[latest(numbered | (quality != UNSTATED))]
+def standing_rows(first: Mask, value: Floats, quality: Ints) -> tuple[Ints, Ints]:
+    """The rows whose value and quality stand after each reading. `first` marks a time's first."""
+    rows, gives_value = np.arange(len(first)), first | (value == value)
+    return (
+        np.maximum.accumulate(rows * gives_value),
+        np.maximum.accumulate(rows * (gives_value | (quality != UNSTATED))),
     )
 
 
@@ -82,15 +84,19 @@ def span(samples: Samples) -> tuple[int, int]:
 def between(samples: Samples, start: int, end: int, held: Iterable[str] = ()) -> Samples:
     """The samples from `start` to `end` inclusive; for `held` tags, also the one before."""
     held, cut = set(held), {}
+    cuts: dict[tuple[int, int, bool], tuple[slice, Times, Ints]] = {}
     known: dict[tuple[int, int], Times] = {}
     for tag, readings in samples.items():
-        first, last = readings.time.searchsorted([start, end + 1]).tolist()
-        if last > (first := max(first - (tag in held), 0)):
-            cut[tag] = own = readings[first:last]
+        if (key := (id(readings.time), id(readings.quality), tag in held)) not in cuts:
+            first, last = readings.time.searchsorted([start, end + 1]).tolist()
+            time = readings.time[rows := slice(max(first - (tag in held), 0), last)]
             # Tags that were read together get one array of times, so they are averaged together.
-            time = known.setdefault((len(own), own.time.item(-1)), own.time)
-            if time is not own.time and not np.count_nonzero(time != own.time):
-                own.time = time
+            alike = known.setdefault((len(time), time.item(-1)), time) if len(time) else time
+            is_alike = alike is time or not np.count_nonzero(alike != time)
+            cuts[key] = rows, alike if is_alike else time, readings.quality[rows]
+        rows, time, quality = cuts[key]
+        if len(time):
+            cut[tag] = Readings(time, readings.value[rows], quality)
     return cut
 
 

@@ -13,7 +13,17 @@ from tuyere.api.middleware.problems import PROBLEMS, PROTOCOL_ERRORS
 from tuyere.api.middleware.stopping import Stopping
 from tuyere.api.middleware.traffic import Traffic
 from tuyere.api.router import Router
-from tuyere.api.routes import data, models, monitoring, plant, reports, scorecard, stored, tasks
+from tuyere.api.routes import (
+    data,
+    models,
+    monitoring,
+    plant,
+    record,
+    reports,
+    scorecard,
+    stored,
+    tasks,
+)
 from tuyere.api.v2 import routes as protocol
 from tuyere.api.v2.running import infer_batch
 from tuyere.app import Service
@@ -49,7 +59,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.access = Access(service.keys, service.plant, service.clock)
     app.state.capacity = Capacity(service.settings.max_requests)
     app.state.tensor_batcher, app.state.stopping = Batcher(infer_batch), Stopping()
-    for module in (*tasks.MODULES, data, stored, reports, models, scorecard):
+    for module in (*tasks.MODULES, data, stored, record, reports, models, scorecard):
         app.include_router(module.router, prefix="/v1/units/{unit}", responses=PROBLEMS)
     app.include_router(protocol.router, responses=PROTOCOL_ERRORS)
     for router in (plant.router, monitoring.router):

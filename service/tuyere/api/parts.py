@@ -10,7 +10,7 @@ from tuyere.inference import answering, registry
 from tuyere.ingest import intake
 from tuyere.lifecycle import deployment
 from tuyere.reports import gauges
-from tuyere.storage import events, models, unit_history
+from tuyere.storage import data_changes, events, models, unit_history
 from tuyere_models.plant import file
 
 
@@ -28,6 +28,7 @@ async def _history(request: Request) -> unit_history.UnitHistory:
 
 Plant = Annotated[file.Plant, _part(lambda service: service.plant)]
 Intake = Annotated[intake.Intake, _part(lambda service: service.intake)]
+DataChanges = Annotated[data_changes.DataChanges, _part(lambda service: service.data_changes)]
 Events = Annotated[events.EventStore, _part(lambda service: service.events)]
 Models = Annotated[models.ModelStore, _part(lambda service: service.models)]
 Registry = Annotated[registry.Registry, _part(lambda service: service.registry)]

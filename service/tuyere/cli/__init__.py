@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from tuyere.cli import database, keys, models, serve, simulate, train
+from tuyere.cli import database, imports, keys, models, serve, simulate, train
 from tuyere.storage.database import DatabaseError
 from tuyere_models.core.errors import InputError, invalid
 
@@ -24,12 +24,13 @@ app = typer.Typer(
 )
 app.command()(serve.demo)
 app.command()(serve.serve)
-app.command("import")(database.import_file)
+app.command("import")(imports.import_file)
 app.command()(database.export)
 app.command()(train.train)
 app.command()(database.migrate)
 app.command()(database.backup)
 app.command()(database.restore)
+app.add_typer(imports.app, name="imports")
 app.add_typer(keys.app, name="keys")
 app.add_typer(models.app, name="models")
 app.add_typer(simulate.app, name="simulate")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from tuyere.cli.database import open_database
 from tuyere.cli.terminal import print_table
 from tuyere.core.settings import Settings
-from tuyere.storage.database import Database
 from tuyere.storage.keys import KeyStore, Role
 from tuyere_models.core.times import iso
 
@@ -17,7 +17,7 @@ app = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 @app.command()
 def create(name: str, role: Annotated[Role, typer.Option(case_sensitive=False)]) -> None:
     """Print a new key. It is not stored, and cannot be shown again."""
-    database = Database.of(Settings())
+    database = open_database(Settings())
     print(KeyStore(database).create(name, role))
     print(f"Made the {role} key {name} in {database.place}.", file=sys.stderr)
 
@@ -25,7 +25,7 @@ def create(name: str, role: Annotated[Role, typer.Option(case_sensitive=False)])
 @app.command("list")
 def list_keys() -> None:
     """List the keys by name."""
-    keys = KeyStore(Database.of(Settings())).all()
+    keys = KeyStore(open_database(Settings())).all()
     rows = [(k.name, k.role, iso(k.created), iso(k.revoked) if k.revoked else "") for k in keys]
     print_table(rows, ("Name", "Role", "Created", "Revoked"))
 
@@ -33,5 +33,5 @@ def list_keys() -> None:
 @app.command()
 def revoke(name: str) -> None:
     """Stop a key from working, on every worker within a second."""
-    KeyStore(Database.of(Settings())).revoke(name)
+    KeyStore(open_database(Settings())).revoke(name)
     print(f"Revoked {name}.")

@@ -35,15 +35,19 @@ def serve(
 
     from tuyere.api.server import SERVER_OPTIONS
     from tuyere.app import Service
+    from tuyere.cli.database import open_database
     from tuyere.core.logs import configure_logs
     from tuyere.core.settings import Settings
     from tuyere.storage.keys import HOW_TO_MAKE_ONE
+    from tuyere_models.plant.file import load_plant
 
     check_port(host, port)
     configure_logs()
     log = structlog.get_logger()
     # Here, so that a wrong setting ends in one message and not in workers that restart for ever.
-    service = Service(Settings())
+    load_plant((settings := Settings()).plant)
+    open_database(settings).close()
+    service = Service(settings)
     log.info("starting", database=service.database.place, units=list(service.plant.units))
     if all(key.revoked for key in service.keys.all()):
         log.warning(f"No API key exists, so every request will be refused. Run: {HOW_TO_MAKE_ONE}")

@@ -34,8 +34,8 @@ ANSWERS = _by_labels("answers", "Answers, withheld or not", *_SLOT, "source")
 WITHHELD = _by_labels("withheld", "Withheld answers, by reason", *_SLOT, "source", "code")
 STEPS_MISSED = _by_labels("steps_missed", "Steps that the ledger had no time for", *_SLOT)
 SHADOW_DROPPED = _by_labels("shadow_dropped", "Questions that a shadow had no time for", *_SLOT[:2])
-CACHE_HITS = Counter("tuyere_cache_hits", "Hours of samples read from the cache", registry=_OWN)
-CACHE_MISSES = Counter("tuyere_cache_misses", "Hours of samples read from SQL", registry=_OWN)
+CACHE_HITS = Counter("tuyere_cache_hits", "Windows of samples that were in memory", registry=_OWN)
+CACHE_MISSES = Counter("tuyere_cache_misses", "Windows of samples read from SQL", registry=_OWN)
 
 
 def counted() -> Iterable[Metric]:

@@ -228,7 +228,7 @@ class Answering:
     ) -> Question:
         stored, unit, needs = self._units[name], self._units[name].unit, model.task.needs
         if window is None and needs.history:
-            window = stored.samples.read(name, unit.tags, at - needs.history, at, unit.held_tags)
+            window = stored.samples.window(name, unit.tags, at - needs.history, at, unit.held_tags)
         events = [event for each in needs.events for event in stored.events.recent(name, each, at)]
         return Question(unit, at, window or {}, events, given)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from tuyere.storage.record.entries import Stored
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import CLOCK_TOLERANCE
 from tuyere_models.data.heats import HEAT
@@ -28,11 +29,12 @@ class Delivered(NamedTuple):
     bad: Mapping[str, Mapping[str, int]]
     notes: list[str]
 
-    def receipt(self, stored: int) -> dict[str, Any]:
+    def receipt(self, stored: Stored) -> dict[str, Any]:
         """What the sender is told."""
         return {
             "received": count(self.batch.samples) + len(self.batch.events),
-            "stored": stored,
+            "stored": stored.changed,
+            "replaced": stored.replaced,
             "unmapped": self.unmapped,
             "bad": self.bad,
             "notes": self.notes,

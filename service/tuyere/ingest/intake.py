@@ -1,65 +1,107 @@
 """The intake. Requests, files and every other source of plant data hand their batches to it."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from anyio import to_thread
 
+from tuyere.core.batcher import Batcher
 from tuyere.core.clock import Clock
-from tuyere.storage.batches import write_batch
+from tuyere.storage.batches import Write, write_to_blocks, write_to_log
+from tuyere.storage.data_changes import Action, DataChanges
 from tuyere.storage.database import Database
-from tuyere.storage.samples import SampleStore
-from tuyere_models.data.samples import Samples
+from tuyere.storage.record.blocks import MAX_ENTRIES
+from tuyere.storage.record.entries import Stored
+from tuyere_models.core.errors import TooLargeError
+from tuyere_models.core.times import DAY
+from tuyere_models.data.samples import Samples, count, merge, span
 from tuyere_models.files.batches import Batch
 
-# Values in one transaction. It takes about 15 ms, which is as long as live data should wait.
-_VALUES_IN_SQLITE, _VALUES_IN_POSTGRESQL = 7000, 1000
-_EVENTS_A_TRANSACTION = 1000
-# SQLite has no queue: a waiting writer looks again every millisecond.
-_PAUSE_SECONDS = 0.002
+# A batch within these is live data, and goes through the log.
+_LIVE_VALUES, _LIVE_SPAN, _LIVE_EVENTS = 20_000, 2 * DAY, 100
+_POSTS_A_COMMIT = 128
+# An import gathers this many values, so that it seldom has to open a tag's last block again.
+_VALUES_IN_MEMORY = 3_000_000
+# One transaction takes about 10 ms with these, which is as long as live data should wait.
+_VALUES_A_TRANSACTION, _EVENTS_A_TRANSACTION = 400_000, 200
 
 
 class Intake:
-    """Its methods return how many values and events were new or corrected."""
+    """A batch is on disk, whole, when a method returns. `who` is kept as its author."""
 
-    def __init__(
-        self, database: Database, clock: Clock, samples: SampleStore | None = None
-    ) -> None:
-        """With `samples`, a window that is sent again is compared with the cache, not written."""
-        self._database, self._clock, self._samples = database, clock, samples
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database, self._clock = database, clock
+        self._commits = Batcher(self._commit, _POSTS_A_COMMIT)
 
-    def store(self, unit: str, batch: Batch, who: str) -> int:
-        """Store all of the batch or none of it. `who` is kept as the author of its events."""
-        if self._samples:
-            batch = Batch(self._samples.unseen(unit, batch.samples), batch.events)
-        return write_batch(self._database, unit, batch, self._clock(unit), who)
+    def store(self, unit: str, batch: Batch, who: str) -> Stored:
+        write = self._write(unit, batch, who)
+        if _is_live(write.batch):
+            return write_to_log(self._database, [write])[0]
+        return write_to_blocks(self._database, write)
 
-    async def store_together(self, unit: str, batch: Batch, who: str) -> int:
-        """As `store`, for the event loop."""
+    async def store_together(self, unit: str, batch: Batch, who: str) -> Stored:
+        """As `store`, for the event loop. Live batches that arrive together share one commit."""
+        write = self._write(unit, batch, who)
+        if _is_live(write.batch):
+            # SQLite has one writer. PostgreSQL has one for each unit, and shares their flushes.
+            stored = await self._commits.ask("" if self._database.is_sqlite else unit, write)
+            if stored is not None:
+                return stored
         return await to_thread.run_sync(self.store, unit, batch, who)
 
-    def store_in_parts(self, unit: str, batches: Iterable[Batch], who: str) -> int:
-        """Store a history of any length in short transactions, so that live data gets between."""
-        stored, pause_ends, is_sqlite = 0, 0.0, self._database.is_sqlite
-        for batch in batches:
-            for part in _parts(batch, _VALUES_IN_SQLITE if is_sqlite else _VALUES_IN_POSTGRESQL):
-                time.sleep(max(pause_ends - time.monotonic(), 0))
-                stored += self.store(unit, part, who)
-                pause_ends = time.monotonic() + _PAUSE_SECONDS * is_sqlite
-        return stored
+    def store_import(
+        self, unit: str, batches: Iterable[Batch], who: str, source: str
+    ) -> tuple[int, Stored]:
+        """Store a history of any length in short transactions. Returns the import's number too."""
+        changes, number, changed, replaced = DataChanges(self._database), 0, 0, 0
+        for part in _parts(batches):
+            number = number or changes.begin(unit, Action.IMPORT, source, who, self._clock(unit))
+            stored = write_to_blocks(self._database, self._write(unit, part, who), number)
+            changed, replaced = changed + stored.changed, replaced + stored.replaced
+        if number:
+            changes.finish(number)
+        return number, Stored(changed, replaced)
+
+    def _write(self, unit: str, batch: Batch, who: str) -> Write:
+        samples = {tag: each for tag, each in batch.samples.items() if len(each.time)}
+        return Write(unit, Batch(samples, batch.events), self._clock(unit), who)
+
+    async def _commit(self, _: str, writes: list[Write]) -> Sequence[Stored | None]:
+        """None for all if one is refused. Each is then stored alone, so only that one fails."""
+        try:
+            return await to_thread.run_sync(write_to_log, self._database, writes)
+        except TooLargeError:
+            return [None] * len(writes)
 
 
-def _parts(batch: Batch, values: int) -> Iterator[Batch]:
-    for first in range(0, len(batch.events), _EVENTS_A_TRANSACTION):
-        yield Batch(events=batch.events[first : first + _EVENTS_A_TRANSACTION])
+def _is_live(batch: Batch) -> bool:
+    values = count(batch.samples)
+    if values > _LIVE_VALUES or len(batch.events) > _LIVE_EVENTS:
+        return False
+    start, end = span(batch.samples) if values else (0, 0)
+    return end - start <= _LIVE_SPAN
+
+
+def _parts(batches: Iterable[Batch]) -> Iterator[Batch]:
+    gathered, values = list[Samples](), 0
+    for batch in batches:
+        for first in range(0, len(batch.events), _EVENTS_A_TRANSACTION):
+            yield Batch(events=batch.events[first : first + _EVENTS_A_TRANSACTION])
+        gathered.append(batch.samples)
+        if (values := values + count(batch.samples)) >= _VALUES_IN_MEMORY:
+            yield from _sample_parts(merge(gathered))
+            gathered, values = [], 0
+    yield from _sample_parts(merge(gathered))
+
+
+def _sample_parts(samples: Samples) -> Iterator[Batch]:
     part: Samples = {}
-    room = values
-    for tag, readings in batch.samples.items():
+    room = _VALUES_A_TRANSACTION
+    for tag, readings in samples.items():
         while len(readings):
-            part[tag], readings = readings[:room], readings[room:]
-            room -= len(part[tag])
-            if not room:
+            part[tag], readings = readings[:_VALUES_A_TRANSACTION], readings[_VALUES_A_TRANSACTION:]
+            # A tag's last block is written again, however few values it gains.
+            if (room := room - max(len(part[tag]), MAX_ENTRIES // 2)) <= 0:
                 yield Batch(part)
-                part, room = {}, values
+                part, room = {}, _VALUES_A_TRANSACTION
     if part:
         yield Batch(part)

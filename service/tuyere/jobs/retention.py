@@ -1,6 +1,5 @@
-"""Thinning old samples, where the plant has asked for it. Nothing else is ever deleted."""
+"""Thinning old samples, where the plant has asked for it."""
 
-import time
 from functools import partial
 
 import numpy as np
@@ -8,16 +7,13 @@ import numpy as np
 from tuyere.core.clock import Clock
 from tuyere.jobs.scheduler import IsMine
 from tuyere.storage.database import Database
-from tuyere.storage.thinning import thin_hour, unthinned_hours
+from tuyere.storage.record.editing import thin
 from tuyere_models.core.arrays import Mask
-from tuyere_models.core.times import HOUR
+from tuyere_models.core.times import DAY
 from tuyere_models.data.history import faults
 from tuyere_models.data.samples import Readings
 from tuyere_models.plant.file import Plant
 from tuyere_models.plant.unit import Unit
-
-_HOURS_A_TURN = 24  # of each unit
-_PAUSE_SECONDS = 0.05  # between two hours, for live data to get its turn
 
 
 def kept(unit: Unit, step: int, tag: str, readings: Readings) -> Mask:
@@ -35,7 +31,7 @@ def kept(unit: Unit, step: int, tag: str, readings: Readings) -> Mask:
 
 
 class Retention:
-    """Thins samples older than `after` to one a `step`. An hour that is rewritten is done again."""
+    """Thins samples older than `after` to one a `step`. A block that is rewritten is done again."""
 
     def __init__(
         self, database: Database, plant: Plant, clock: Clock, after: int, step: int
@@ -46,8 +42,6 @@ class Retention:
     def thin(self, is_mine: IsMine = lambda unit: True) -> None:
         for name in filter(is_mine, self._plant.units):
             keep = partial(kept, self._plant.units[name], self._step)
-            before = (self._clock(name) - self._after) // HOUR
-            for hour in unthinned_hours(self._database, name, before, self._step, _HOURS_A_TURN):
-                if is_mine(name):
-                    thin_hour(self._database, name, hour, self._step, keep)
-                    time.sleep(_PAUSE_SECONDS)
+            # Whole days, or each hour would leave a block of its own.
+            before = (self._clock(name) - self._after) // DAY * DAY
+            thin(self._database, name, before, self._step, keep)

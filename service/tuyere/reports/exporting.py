@@ -10,6 +10,7 @@ import orjson
 
 from tuyere.core.new_files import new_file
 from tuyere.core.spreadsheets import ENCODING, write_rows
+from tuyere.reports.sample_versions import QUALITY_WORDS, sample_versions
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
@@ -18,14 +19,13 @@ from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.columns import SIMULATED, TIME_NAMES, plain, text_cell
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.chute import COLUMNS, Matrix
-from tuyere_models.plant.quality import SAID_BAD, SAID_GOOD, UNSTATED
+from tuyere_models.plant.quality import UNSTATED
 from tuyere_models.plant.unit import Unit
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
 
 _CORRECTIONS = "corrections.jsonl"  # not a table, so that `train` and `import` skip it
 _NO_NUMBER = "No Data"
-_QUALITY_WORDS = {UNSTATED: "", SAID_GOOD: "good", SAID_BAD: "bad"}
 
 
 def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
@@ -56,13 +56,13 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
         return rows
 
 
-def _samples(rows: Iterable[tuple[int, str, float | None, int]]) -> Table:
+def _samples(rows: Iterable[tuple[int, str, float, int]]) -> Table:
     """A long table, in which a tag may have any name and its own times."""
     yield "time", "tag", "value", "quality"
     stamp, name = lru_cache(1)(iso), lru_cache(None)(text_cell)
     for time, tag, value, quality in rows:
-        number = _NO_NUMBER if value is None else value
-        yield stamp(time), name(tag), number, _QUALITY_WORDS.get(quality, quality)
+        number = value if value == value else _NO_NUMBER
+        yield stamp(time), name(tag), number, QUALITY_WORDS.get(quality, quality)
 
 
 def _matrices(stored: UnitSnapshot) -> Table:
@@ -82,15 +82,21 @@ def _heats(stored: UnitSnapshot, unit: Unit) -> Table:
 
 
 def _write_corrections(path: Path, stored: UnitSnapshot) -> int:
-    """A line for each corrected matrix or heat, with all its versions. Returns how many."""
+    """A line for each corrected matrix, heat or sample, with all its versions. Returns how many."""
+    events = (
+        {
+            kind: versions[-1].event.key,
+            "versions": [v.heading() | {"values": v.event.body} for v in versions],
+        }
+        for kind in (MATRIX, HEAT)
+        for versions in stored.versions(kind)
+        if len(versions) > 1
+    )
     lines = 0
     with path.open("wb") as file:
-        for kind in (MATRIX, HEAT):
-            for versions in (each for each in stored.versions(kind) if len(each) > 1):
-                shown = [each.heading() | {"values": each.event.body} for each in versions]
-                line = {kind: versions[-1].event.key, "versions": shown}
-                file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
-                lines += 1
+        for line in chain(events, sample_versions(stored, only_corrected=True)):
+            file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+            lines += 1
     if not lines:
         path.unlink()
     return lines

@@ -39,9 +39,9 @@ class Gauges:
     def _ages(self) -> Metric:
         meaning = "Since the time of the newest sample or event"
         ages = GaugeMetricFamily("tuyere_data_age_seconds", meaning, labels=["unit", "data"])
-        samples = {(name, "samples"): self.samples.newest(name) for name in self.units}
+        samples = {(name, "samples"): time for name, time in self.samples.newest().items()}
         for (name, data), time in (samples | self.events.newest()).items():
-            if time is not None and name in self.units:
+            if name in self.units:
                 ages.add_metric([name, data], (self.clock(name) - time) / SECOND)
         return ages
 

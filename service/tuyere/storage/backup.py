@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tuyere.core.new_files import new_file
 from tuyere.core.settings import Settings
-from tuyere.storage.database import Database, database_url
+from tuyere.storage.database import database_url
 from tuyere_models.core.errors import InputError
 
 
@@ -20,7 +20,6 @@ def restore_backup(settings: Settings, file: Path) -> Path:
         raise InputError(f"{log} is there already: stop the service, and move its folder away")
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     _copy(file, target)
-    Database.of(settings).close()
     return target
 
 

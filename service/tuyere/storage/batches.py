@@ -1,22 +1,59 @@
-"""Writes a batch of samples and events in one transaction. Only the intake calls this."""
+"""Writes batches of samples and events, each whole or not at all. Only the intake calls this."""
 
-from tuyere.storage.database import Database, lock_unit
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from tuyere.storage.data_changes import add_to
+from tuyere.storage.database import Database, lock_unit, next_revision
 from tuyere.storage.events import put_events
-from tuyere.storage.sample_writing import put_samples
-from tuyere_models.data.samples import count
+from tuyere.storage.record import compaction
+from tuyere.storage.record.appending import Post, append
+from tuyere.storage.record.entries import Stored
+from tuyere.storage.record.heads import lock_heads, write_heads
+from tuyere_models.data.samples import span
 from tuyere_models.files.batches import Batch
 
 
-def write_batch(
-    database: Database, unit: str, batch: Batch, arrival: int, who: str | None = None
-) -> int:
-    """Returns how many values and events were new or corrected. `who` is the events' author."""
-    if not (count(batch.samples) or batch.events):
-        return 0
+class Write(NamedTuple):
+    unit: str
+    batch: Batch  # none of its tags is without readings
+    arrival: int
+    who: str
+
+
+def write_to_log(database: Database, writes: Sequence[Write]) -> list[Stored]:
+    """For small batches. They share one commit, and count as written in their order."""
     with database.writing() as connection:
-        revision = lock_unit(connection, unit)
-        changed = put_samples(connection, unit, batch.samples, arrival, revision)
-        changed += put_events(connection, unit, batch.events, arrival, who)
-        if not changed:
-            connection.rollback()  # spares the disk a flush
-    return changed
+        heads = lock_heads(connection, {write.unit for write in writes})
+        before = {unit: (head.revision, head.layout) for unit, head in heads.items()}
+        posts = [Post(unit, batch.samples, arrival, who) for unit, batch, arrival, who in writes]
+        changed, replaced = (each.tolist() for each in append(connection, heads, posts))
+        for number, (unit, batch, arrival, who) in enumerate(writes):
+            if events := put_events(connection, unit, batch.events, arrival, who):
+                changed[number] += events
+                heads[unit].revision = next_revision(heads[unit].revision)
+        write_heads(
+            connection, [h for h in heads.values() if (h.revision, h.layout) != before[h.name]]
+        )
+    return list(map(Stored, changed, replaced))
+
+
+def write_to_blocks(database: Database, write: Write, import_id: int | None = None) -> Stored:
+    """For a large batch, or a part of an import. It holds the unit's lock only for a moment."""
+    unit, batch, arrival, who = write
+
+    def finish(connection: Connection, merged: compaction.Merge) -> Stored:
+        if events := put_events(connection, unit, batch.events, arrival, who, import_id):
+            lock_unit(connection, unit)  # for a new revision
+        if import_id:
+            times = [
+                *(span(batch.samples) if batch.samples else ()),
+                *(e.time for e in batch.events),
+            ]
+            add_to(connection, import_id, merged.changed + events, (min(times), max(times)))
+        return Stored(merged.changed + events, merged.replaced)
+
+    addition = compaction.Addition(batch.samples, arrival, -import_id if import_id else who)
+    return compaction.merge(database, unit, addition, finish)

@@ -99,7 +99,9 @@ class Database:
             yield connection
 
     def rows(self, query: Executable, **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
-        with self.reading() as connection:
+        with self._reserved(), self._engine.connect() as connection:
+            if not self.is_sqlite:  # for the time limits; SQLite is quicker without a BEGIN
+                self._postgresql.begin(connection, "READ COMMITTED", unlimited=False)
             return connection.execute(query, values).all()
 
     @contextmanager
@@ -128,11 +130,14 @@ class Database:
 
     def revision(self, unit: str) -> int | None:
         """A number that changes with every write to the unit."""
-        with self._reserved(), self._engine.connect() as connection:
-            if not self.is_sqlite:  # for the time limits; SQLite is quicker without a BEGIN
-                self._postgresql.begin(connection, "READ COMMITTED", unlimited=False)
-            found: int | None = connection.scalar(_REVISION, {"unit": unit})
-        return found
+        rows = self.rows(_REVISION, unit=unit)
+        return rows[0].revision if rows else None
+
+    def reuse_space(self, *tables: Table) -> None:
+        """PostgreSQL's own vacuum comes once a minute, and a busy table has grown by then."""
+        if not self.is_sqlite:
+            with self._reserved(), self._engine.connect() as connection:
+                self._postgresql.vacuum(connection, tables)
 
     def check_ready(self) -> None:
         """Raises unless the database answers and takes writes."""
@@ -200,15 +205,26 @@ def take_lock(connection: Connection, number: int) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({number})")
 
 
-def lock_unit(connection: Connection, unit: str) -> int:
-    """Lock the unit until the transaction ends, and give it a new revision.
+def lock_unit(connection: Connection, unit: str) -> None:
+    """Lock the unit until the transaction ends, and give it a new revision."""
+    row = {"name": unit, "revision": next_revision(0), "layout": new_layout()}
+    connection.execute(_lock_unit(connection.dialect.name), row)
 
-    A revision is random. With a counter, a restored backup or another database on the same Redis
-    could reach a number under which the cache already holds other data.
-    """
-    revision = secrets.randbits(63)
-    upsert(connection, schema.units, [{"name": unit, "revision": revision}])
-    return revision
+
+def next_revision(revision: int) -> int:
+    """The step is random. A restored backup could count up to a number that a worker has seen."""
+    return revision + 1 + secrets.randbits(24)
+
+
+def new_layout() -> int:
+    return secrets.randbits(63)
+
+
+@cache
+def _lock_unit(dialect: str) -> Executable:
+    insert = (sqlite_insert if dialect == "sqlite" else postgresql_insert)(schema.units)
+    risen = schema.units.c.revision + insert.excluded.revision
+    return insert.on_conflict_do_update(index_elements=["name"], set_={"revision": risen})
 
 
 @cache  # building one takes longer than running it

@@ -19,6 +19,7 @@ Identity: TypeAlias = tuple[str, str, int]  # an event's kind, key and time
 
 _ROWS_IN_MEMORY = 1000
 _KEYS_A_QUERY = 1000
+_TO_REMOVE = 50  # in one transaction
 _NEWEST_FIRST = (
     select(events)
     .filter_by(unit=bindparam("unit"), kind=bindparam("kind"))
@@ -40,7 +41,12 @@ _NEWEST = text("""
 
 
 def put_events(
-    connection: Connection, unit: str, sent: Sequence[Event], arrival: int, who: str | None
+    connection: Connection,
+    unit: str,
+    sent: Sequence[Event],
+    arrival: int,
+    who: str,
+    import_id: int | None = None,
 ) -> int:
     """Returns how many were new or corrected. The caller must hold the unit's lock."""
     if not sent:
@@ -59,17 +65,43 @@ def put_events(
     }
     before = {identity: _event(row) for identity, row in stored.items()}
     settled = {(e.kind, e.key, e.time): e for e in settle_events([*before.values(), *sent])}
-    replaced = [row for each, row in stored.items() if settled.get(each) != before[each]]
+    changed = [each for each, event in settled.items() if before.get(each) != event]
+    # What only another import has said is written again, so that it outlasts that import's undoing.
+    repeated = {
+        each
+        for each in {(e.kind, e.key, e.time) for e in sent} & stored.keys()
+        if stored[each].import_id not in (None, import_id) and settled.get(each) == before[each]
+    }
+    replaced = [r for e, r in stored.items() if settled.get(e) != before[e] or e in repeated]
     if replaced:
         _keep_replaced(connection, replaced, settled)
-    written = {"unit": unit, "arrival": arrival, "who": who}
-    changed = [
-        vars(event) | written | {"body": to_stored(event.body)}
-        for identity, event in settled.items()
-        if before.get(identity) != event
-    ]
-    upsert(connection, events, changed)
+    written = {"unit": unit, "arrival": arrival, "who": who, "import_id": import_id}
+    own = (settled[each] for each in (*changed, *repeated))
+    upsert(connection, events, [vars(e) | written | {"body": to_stored(e.body)} for e in own])
     return len(changed)
+
+
+def remove_imported(connection: Connection, unit: str, import_id: int) -> int:
+    """Takes out some of an import's events, and puts back what they replaced. Returns how many.
+
+    An event that was corrected since stays as it is. The caller must hold the unit's lock.
+    """
+    imported = {"unit": unit, "import_id": import_id}
+    connection.execute(delete(replaced_events).filter_by(**imported))
+    rows = connection.execute(select(events).filter_by(**imported).limit(_TO_REMOVE)).all()
+    for row in rows:
+        named = {"unit": unit, "kind": row.kind, "key": row.key}
+        connection.execute(delete(events).filter_by(**named, time=row.time))
+        under = delete(replaced_events).filter_by(**named, present_time=row.time)
+        versions = connection.execute(under.returning(replaced_events)).all()
+        versions = sorted(versions, key=lambda version: version.id)
+        # They may be of two events, which the import's time had joined.
+        newest = {version.time: version for version in versions}
+        present = [newest[event.time] for event in settle_events(map(_event, versions))]
+        upsert(connection, events, [_event_row(version) for version in present])
+        if earlier := [version for version in versions if version not in present]:
+            _keep_replaced(connection, earlier, [(v.kind, v.key, v.time) for v in present])
+    return len(rows)
 
 
 def _keep_replaced(
@@ -84,7 +116,7 @@ def _keep_replaced(
         own = times[row.kind, row.key]
         after = bisect_left(own, row.time)
         present = min(own[max(after - 1, 0) : after + 1], key=lambda time: abs(time - row.time))
-        kept.append(row._asdict() | {"present_time": present})
+        kept.append(_event_row(row) | {"present_time": present})
         if present != row.time:  # its time was corrected
             named = {"unit": row.unit, "kind": row.kind, "key": row.key}
             connection.execute(delete(events).filter_by(**named, time=row.time))
@@ -114,10 +146,11 @@ def read_versions(
     )
     for (key, *present), rows in groupby(connection.execute(query), lambda row: row[:5]):
         replaced = [row[5:] for row in rows if row[5] is not None]
-        yield [
+        versions = (
             Version(Event(kind, key, time, from_stored(body)), arrival, who)
             for time, body, arrival, who in (*replaced, present)
-        ]
+        )
+        yield [next(same) for _, same in groupby(versions, lambda version: version.event)]
 
 
 class EventStore:
@@ -153,6 +186,10 @@ class EventStore:
     def newest(self) -> dict[tuple[str, str], int]:
         """The time of the newest event, by unit and kind."""
         return {(unit, kind): time for unit, kind, time in self._database.rows(_NEWEST)}
+
+
+def _event_row(row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    return {column.name: getattr(row, column.name) for column in events.c}
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:

@@ -7,6 +7,7 @@ PgBouncer may give each transaction another session, and that session to another
 import os
 import ssl
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,13 @@ def begin(connection: sqlalchemy.Connection, isolation: str, unlimited: bool) ->
     connection.exec_driver_sql(
         f"BEGIN ISOLATION LEVEL {isolation}; {_NO_LIMITS if unlimited else limited}"
     )
+
+
+def vacuum(connection: sqlalchemy.Connection, tables: Iterable[sqlalchemy.Table]) -> None:
+    """Outside a transaction. It waits for no lock, and skips a table of another owner."""
+    driver: Any = connection.connection.driver_connection
+    driver.wait_seconds = None
+    connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {', '.join(each.name for each in tables)}")
 
 
 def try_writing(connection: sqlalchemy.Connection, kilobytes: int) -> None:

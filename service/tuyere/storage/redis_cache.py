@@ -1,4 +1,4 @@
-"""The cache in Redis, which workers share. After a failure it is not used for a few seconds."""
+"""Blocks cached in Redis, which workers share. After a failure it is not used for a few seconds."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence

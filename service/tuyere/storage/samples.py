@@ -1,80 +1,35 @@
-"""Raw samples in SQL, read an hour at a time through the cache."""
+"""Reads the samples that stand, from the blocks and the log."""
 
-import hashlib
-import sqlite3
-from collections.abc import Collection, Sequence
-from functools import partial
-from itertools import chain, pairwise
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
-import numpy as np
-from sqlalchemy import Connection, Executable, bindparam, exc, func, select
+from sqlalchemy import Connection, select
 
-from tuyere.core import metrics
-from tuyere.storage import packing
-from tuyere.storage.cache import Cache
+from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
-from tuyere.storage.packing import Columns
-from tuyere.storage.schema import hours, samples, tags
-from tuyere_models.core.arrays import Floats
+from tuyere.storage.record import blocks, log
+from tuyere.storage.record.entries import standing_each
+from tuyere.storage.record.heads import Head, names_of, read_head
+from tuyere.storage.record.windows import Window, Windows
+from tuyere.storage.schema import units
+from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import TooLargeError
-from tuyere_models.core.times import DAY, HOUR
-from tuyere_models.data.samples import Samples, between, count, span
+from tuyere_models.core.times import LATEST, MINUTE
+from tuyere_models.data.samples import Readings, Samples, between, count
 
 MAX_READ = 2_000_000  # values that a request may ask to be shown
-_HOURS_A_QUERY = 6
-_CACHED_SPAN = 16 * DAY  # a longer read would only push the windows out
-# Below this many values, writing them again costs less than finding out that they are there.
-_WORTH_COMPARING = 200
-_MAX_TAG_HOURS = 20_000  # to compare with; each costs as much as a value does, even an empty one
-
-_COLUMNS = select(samples.c.tag, samples.c.time, samples.c.value, samples.c.quality)
-_BETWEEN = _COLUMNS.where(
-    samples.c.tag.in_(bindparam("tags", expanding=True)),
-    samples.c.time.between(bindparam("start"), bindparam("end")),
-).order_by(samples.c.tag, samples.c.time)
-_LAST_BEFORE = (
-    _COLUMNS.where(samples.c.tag == bindparam("tag"), samples.c.time < bindparam("start"))
-    .order_by(samples.c.time.desc())
-    .limit(1)
-)
-_TAGS = select(tags.c.name, tags.c.id).where(
-    tags.c.unit == bindparam("unit"), tags.c.name.in_(bindparam("names", expanding=True))
-)
-_LAST_TIMES = (
-    select(samples.c.time)
-    .where(samples.c.tag == bindparam("tag"))
-    .order_by(samples.c.time.desc())
-    .limit(bindparam("limit"))
-)
-_REVISIONS = select(hours.c.hour, hours.c.revision).where(
-    hours.c.unit == bindparam("unit"), hours.c.hour.between(bindparam("first"), bindparam("last"))
-)
+_SLACK = 6 * MINUTE  # of a window, since the ledger asks about a moment a little before now
 
 
 class SampleStore:
-    def __init__(self, database: Database, cache: Cache) -> None:
-        self._database, self._cache = database, cache
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._windows = database, Windows(database, settings.cache_mb << 20)
+        self._cache: blocks.Cache | None = None
+        if settings.redis_url:
+            from tuyere.storage.redis_cache import RedisCache  # imported only when it is used
 
-    def unseen(self, unit: str, sent: Samples) -> Samples:
-        """`sent` without what is stored already, where that is quicker to find than to write."""
-        if not _WORTH_COMPARING < count(sent) < MAX_READ // 20:
-            return sent
-        start, end = span(sent)
-        # Reading a wide span would cost more than a few scattered values do.
-        if len(sent) * (end - start) > _MAX_TAG_HOURS * HOUR:
-            return sent
-        try:
-            stored = self.read(unit, sent.keys(), start, end, limit=20 * count(sent))
-        except TooLargeError:
-            return sent
-        fresh = dict(sent)
-        for tag, old in stored.items():
-            new = sent[tag]
-            old = old[np.searchsorted(old.time, new.time).clip(max=len(old) - 1)]
-            same = (old.time == new.time) & (old.value == new.value) & (old.quality == new.quality)
-            fresh[tag] = new[~same]
-        return fresh
+            self._cache = RedisCache(settings.redis_url.get_secret_value())
 
     def read(
         self,
@@ -87,129 +42,102 @@ class SampleStore:
     ) -> Samples:
         """The tags' samples from `start` to `end`; for `held` tags, also the one before."""
         with self._database.reading() as connection:
-            by_name = dict(sorted(tag_ids(connection, unit, names).items(), key=lambda e: e[1]))
-            ids = list(by_name.values())
-            if not ids:
+            if not (head := read_head(connection, unit)):
                 return {}
-            if end - start <= _CACHED_SPAN:
-                parts = self._hours(connection, unit, ids, start // HOUR, end // HOUR, limit)
-                loaded_from = start // HOUR * HOUR
-            else:
-                rows, loaded_from = _selected(connection, ids, start, end, limit), start
-                parts = _split(rows, ids, [start, end + 1])
-            before = [
-                _fetched(connection, _LAST_BEFORE, {"tag": id_, "start": loaded_from})
-                for name, id_ in by_name.items()
-                if name in held
-            ]
-        if before:
-            parts = [*_split(np.vstack(before), ids, [0, loaded_from]), *parts]
-        by_tag = dict(zip(by_name, packing.joined(parts), strict=False))
-        return between(by_tag, start, end, held)
+            found = self._read(connection, head, names, start, end, held, limit).samples
+        _check_count(count(found := between(found, start, end, held)), limit)
+        return found
+
+    def window(
+        self, unit: str, names: frozenset[str], start: int, end: int, held: tuple[str, ...]
+    ) -> Samples:
+        """As `read`, for a span of one length that is asked for again and again as time goes on."""
+        key, since = (names, held, end - start), start - _SLACK
+
+        def trim(window: Window) -> Window:
+            own = max(window.since, since)
+            return window._replace(samples=between(window.samples, own, LATEST, held), since=own)
+
+        if (found := self._windows.get(unit, key, start, trim)) is None:
+            with self._database.reading() as connection:
+                if not (head := read_head(connection, unit)):
+                    return {}
+                is_recent = (head.newest or 0) - end <= max(end - start, _SLACK)
+                whole = self._read(
+                    connection, head, names, since, LATEST if is_recent else end, held
+                )
+            if is_recent:
+                self._windows.put(unit, key, _copied(trim(whole)))
+            found = whole.samples
+        return between(found, start, end, held)
+
+    @contextmanager
+    def snapshot(self, unit: str, start: int, end: int) -> Iterator[UnitSnapshot]:
+        with self._database.reading() as connection:
+            yield UnitSnapshot(connection, unit, start, end)
 
     def tags(self, unit: str) -> set[str]:
-        return {row.name for row in self._database.rows(select(tags.c.name).filter_by(unit=unit))}
-
-    def newest(self, unit: str) -> int | None:
-        """The time of the unit's newest sample."""
-        own = select(func.max(samples.c.time)).where(samples.c.tag == tags.c.id).scalar_subquery()
-        rows = self._database.rows(select(own).select_from(tags).where(tags.c.unit == unit))
-        return max((time for [time] in rows if time), default=None)
-
-    def last_times(self, unit: str, names: Collection[str], limit: int) -> dict[str, Sequence[int]]:
-        """Each of the tags that has samples, and the times of its last ones in ascending order."""
         with self._database.reading() as connection:
-            found = {
-                name: connection.scalars(_LAST_TIMES, {"tag": id_, "limit": limit}).all()
-                for name, id_ in tag_ids(connection, unit, names).items()
-            }
-        return {name: times[::-1] for name, times in found.items() if times}
+            head = read_head(connection, unit)
+            return set(names_of(connection, head).tags if head else ())
 
-    def _hours(
+    def newest(self) -> dict[str, int]:
+        """The time of the newest sample of each unit that has any."""
+        query = select(units.c.name, units.c.newest).where(units.c.newest.is_not(None))
+        return {name: time for name, time in self._database.rows(query)}
+
+    def last_times(self, unit: str, names: frozenset[str], limit: int) -> dict[str, Sequence[int]]:
+        """Each of the tags that has samples, and up to `limit` of its last times, ascending."""
+
+        def trim(window: Window) -> Window:
+            return window._replace(samples={t: each[-limit:] for t, each in window.samples.items()})
+
+        if (found := self._windows.get(unit, (names, limit), LATEST, trim)) is None:
+            with self._database.reading() as connection:
+                if not (head := read_head(connection, unit)):
+                    return {}
+                window = _copied(trim(self._read(connection, head, names, LATEST, LATEST, names)))
+            self._windows.put(unit, (names, limit), window)
+            found = window.samples
+        return {name: readings.time.tolist() for name, readings in found.items() if len(readings)}
+
+    def _read(
         self,
         connection: Connection,
-        unit: str,
-        ids: list[int],
-        first: int,
-        last: int,
-        limit: int | None,
-    ) -> list[Columns]:
-        """Each hour's samples: from the cache if it holds that hour's revision, else from SQL."""
-        asked = {"unit": unit, "first": first, "last": last}
-        revisions = dict(connection.execute(_REVISIONS, asked).all())
-        if not revisions:
-            return []
-        tag_set = hashlib.blake2b(str(ids).encode(), digest_size=8).hexdigest()
-        keys = {hour: f"tuyere:hour:{unit}:{tag_set}:{hour}" for hour in revisions}
-        cached = zip(keys, self._cache.get(list(keys.values())), strict=True)
-        parts = {
-            hour: columns
-            for hour, entry in cached
-            if (columns := packing.unpack(entry, revisions[hour], len(ids)))
-        }
-        missed, entries = sorted(keys.keys() - parts.keys()), {}
-        metrics.CACHE_HITS.inc(len(parts))
-        metrics.CACHE_MISSES.inc(len(missed))
-        values = sum(map(packing.count, parts.values())) if limit else 0
-        _check_count(values, limit)
-        for run in _runs(missed):
-            edges = [hour * HOUR for hour in (*run, run[-1] + 1)]
-            rows = _selected(connection, ids, edges[0], edges[-1] - 1, limit)
-            _check_count(values := values + len(rows), limit)
-            for hour, columns in zip(run, _split(rows, ids, edges), strict=True):
-                parts[hour], entries[keys[hour]] = columns, packing.pack(columns, revisions[hour])
-        if entries:
-            self._cache.put(entries)
-        return [parts[hour] for hour in sorted(parts)]
+        head: Head,
+        names: Collection[str],
+        start: int,
+        end: int,
+        held: Collection[str],
+        limit: int | None = None,
+    ) -> Window:
+        """Whole blocks and the whole log, so it holds more than the span."""
+        known = names_of(connection, head).tags
+        name_of = dict(sorted((known[name], name) for name in names if name in known))
+        wanted = [
+            block
+            for block in blocks.around(connection, name_of, start, end)
+            if block.standing
+            and block.first <= end
+            and (block.last >= start or name_of[block.tag] in held)
+        ]
+        _check_count(sum(b.standing for b in wanted if start <= b.first and b.last <= end), limit)
+        parts: dict[str, list[Readings]] = defaultdict(list)
+        stored = blocks.read_readings(connection, wanted, self._cache)
+        for block, readings in zip(wanted, stored, strict=True):
+            parts[name_of[block.tag]].append(readings)
+        ids, logged = {name: id_ for id_, name in name_of.items()}, log.read_all(connection, head)
+        for name, readings in logged.entries.readings_of(ids).items():
+            parts[name].append(readings)
+        return Window(standing_each(parts), start, logged.mark, ids)
 
 
-def tag_ids(connection: Connection, unit: str, names: Collection[str]) -> dict[str, int]:
-    return dict(connection.execute(_TAGS, {"unit": unit, "names": list(names)}).all())
-
-
-def _selected(
-    connection: Connection, ids: list[int], start: int, end: int, limit: int | None
-) -> Floats:
-    query = _BETWEEN if limit is None else _BETWEEN.limit(limit + 1)
-    rows = _fetched(connection, query, {"tags": ids, "start": start, "end": end})
-    _check_count(len(rows), limit)
-    return rows
-
-
-def _fetched(connection: Connection, query: Executable, asked: dict[str, object]) -> Floats:
-    """Shape (rows, 4): tag, time, value and quality, all of which float64 holds exactly."""
-    with connection.execute(query, asked) as result:
-        # From the driver's own cursor, as making SQLAlchemy's rows takes several times as long.
-        cursor: Any = result.cursor
-        cells = chain.from_iterable(chain.from_iterable(iter(partial(cursor.fetchmany, 500), [])))
-        try:
-            return np.fromiter(cells, np.float64).reshape(-1, 4)
-        except sqlite3.OperationalError as error:  # SQLite reads its file only now
-            raise exc.OperationalError(None, None, error) from error
-
-
-def _split(rows: Floats, ids: list[int], edges: list[int]) -> list[Columns]:
-    """Rows in the order of tag and time, as the columns from each edge up to the next."""
-    time = rows[:, 1].astype("<i8")
-    whole = time.tobytes(), rows[:, 2].astype("<f8").tobytes(), rows[:, 3].astype("<i8").tobytes()
-    firsts = pairwise([*rows[:, 0].searchsorted(ids).tolist(), len(rows)])
-    cuts = [(8 * (first + time[first:last].searchsorted(edges))).tolist() for first, last in firsts]
-    return [
-        [column[own[part] : own[part + 1]] for own in cuts for column in whole]
-        for part in range(len(edges) - 1)
-    ]
+def _copied(window: Window) -> Window:
+    """So that it no longer keeps alive the longer arrays that it was cut from."""
+    parts = {name: [readings] for name, readings in window.samples.items()}
+    return window._replace(samples=standing_each(parts))
 
 
 def _check_count(values: int, limit: int | None) -> None:
     if limit is not None and values > limit:
         raise TooLargeError(f"that span holds more than {limit:,} values: ask for it in parts")
-
-
-def _runs(numbers: list[int]) -> list[list[int]]:
-    """Ascending numbers, in short consecutive runs."""
-    runs: list[list[int]] = []
-    for number in numbers:
-        if not runs or runs[-1][-1] != number - 1 or len(runs[-1]) == _HOURS_A_QUERY:
-            runs.append([])
-        runs[-1].append(number)
-    return runs

@@ -9,7 +9,6 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    Double,
     Index,
     Integer,
     LargeBinary,
@@ -34,8 +33,21 @@ def _serial() -> Column[Any]:
     return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 
 
-# Every write first gives its unit a new revision. The row's lock orders the unit's writers.
-units = Table("units", metadata, _key("name", Text), _required("revision", BigInteger))
+def _counter(name: str) -> Column[Any]:
+    return Column(name, BigInteger, nullable=False, server_default="0")
+
+
+# Every write locks its unit's row first, which orders the unit's writers.
+units = Table(
+    "units",
+    metadata,
+    _key("name", Text),
+    _required("revision", BigInteger),  # rises with every write
+    _counter("layout"),  # random; changes with the unit's blocks, tags and authors
+    Column("newest", BigInteger),  # the time of the newest value
+    _counter("backlog"),  # the size of its log
+    _counter("logged"),  # when its log was last added to
+)
 
 tags = Table(
     "tags",
@@ -46,26 +58,58 @@ tags = Table(
     Index("tags_by_name", "unit", "name", unique=True),
 )
 
-samples = Table(
-    "samples",
+# Those who have written samples.
+authors = Table(
+    "authors",
     metadata,
-    _key("tag", BigInteger),
-    _key("time", BigInteger),
-    Column("value", Double),
-    _required("quality", BigInteger),
-    _required("arrival", BigInteger),
-    sqlite_with_rowid=False,
+    _serial(),
+    _required("unit", Text),
+    _required("name", Text),
+    Index("authors_by_name", "unit", "name", unique=True),
 )
 
-# The revision that last changed each hour's samples.
-hours = Table(
-    "hours",
+sample_log = Table(
+    "sample_log",
     metadata,
     _key("unit", Text),
-    _key("hour", BigInteger),
-    _required("revision", BigInteger),
-    Column("thinned_to", BigInteger),  # the step, if it was thinned and not written to since
-    sqlite_with_rowid=False,
+    _key("revision", BigInteger),
+    _required("first", BigInteger),
+    _required("last", BigInteger),
+    _required("content", LargeBinary),
+)
+
+blocks = Table(
+    "blocks",
+    metadata,
+    _serial(),
+    _required("tag", BigInteger),
+    _required("first", BigInteger),
+    _required("last", BigInteger),
+    _required("standing", BigInteger),  # how many of its times have a value
+    Column("newest", BigInteger),  # the last of those
+    _required("thinned_to", BigInteger),  # the step, if it was thinned and not written to since
+    _required("digest", BigInteger),  # of `readings`
+    _required("readings", LargeBinary),
+    _required("origins", LargeBinary),
+    Index("blocks_by_time", "tag", "last", unique=True),
+    Index("blocks_to_thin", "tag", "thinned_to", "first"),
+)
+
+# Imports, their undoing, and withdrawals of values.
+data_changes = Table(
+    "data_changes",
+    metadata,
+    _serial(),
+    _required("unit", Text),
+    _required("action", Text),
+    _required("subject", Text),  # the file, the import's number, or the tags
+    _required("who", Text),
+    _required("time", BigInteger),
+    Column("first", BigInteger),  # the span of data that it touched
+    Column("last", BigInteger),
+    _required("count", BigInteger),  # of values and events
+    _required("finished", Boolean),
+    Index("data_changes_by_unit", "unit"),
 )
 
 events = Table(
@@ -78,6 +122,7 @@ events = Table(
     _required("arrival", BigInteger),
     _required("body", Text),
     Column("who", Text),  # who posted or imported it, where that is known
+    Column("import_id", BigInteger),  # the row of `data_changes`, if it was imported
     Index("events_by_time", "unit", "kind", "time"),
 )
 
@@ -93,6 +138,7 @@ replaced_events = Table(
     _required("arrival", BigInteger),
     _required("body", Text),
     Column("who", Text),
+    Column("import_id", BigInteger),
     _required("present_time", BigInteger),  # of the row of `events` that now stands in its place
     Index("replaced_events_by_time", "unit", "kind", "time"),
     Index("replaced_events_by_event", "unit", "kind", "key", "present_time"),

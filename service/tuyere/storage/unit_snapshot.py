@@ -1,16 +1,21 @@
-"""Reads all of a unit's stored data in a span, from one snapshot and a few rows at a time."""
+"""Reads all of a unit's stored data in a span, from one snapshot and a little at a time."""
 
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from sqlalchemy import Connection, bindparam, select
+import numpy as np
+from sqlalchemy import Connection, select
 
 from tuyere.storage.events import read_versions
-from tuyere.storage.schema import hours, samples, tags
-from tuyere_models.core.times import HOUR
+from tuyere.storage.record import blocks, log
+from tuyere.storage.record.entries import TAG, Entries, standing
+from tuyere.storage.record.heads import Names, names_of, read_head
+from tuyere.storage.schema import data_changes
 from tuyere_models.data.events import Event, Version
 
-_ROWS_IN_MEMORY = 5000
+_ENTRIES_A_STRETCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -20,24 +25,61 @@ class UnitSnapshot:
     start: int
     end: int
 
-    def samples(self) -> Iterator[tuple[int, str, float | None, int]]:
-        """Time, tag, value and quality, in time order."""
-        written = select(hours.c.hour).where(
-            hours.c.unit == self.unit, hours.c.hour.between(self.start // HOUR, self.end // HOUR)
+    @cached_property
+    def tag_names(self) -> dict[int, str]:
+        return {id_: name for name, id_ in self._names.tags.items()}
+
+    @cached_property
+    def author_names(self) -> dict[int, str]:
+        query = select(-data_changes.c.id, data_changes.c.who).where(
+            data_changes.c.unit == self.unit
         )
-        within = (
-            select(samples.c.time, tags.c.name, samples.c.value, samples.c.quality)
-            .join_from(tags, samples, samples.c.tag == tags.c.id)
-            .where(
-                tags.c.unit == self.unit,
-                samples.c.time.between(bindparam("first"), bindparam("last")),
+        imports = dict(self.connection.execute(query).all())
+        return imports | {id_: name for name, id_ in self._names.authors.items()}
+
+    def entries(self, tags: Collection[str] = ()) -> Iterator[Entries]:
+        """Stretch after stretch of time, each ordered by tag and time. Of those tags, or of all."""
+        if not (head := read_head(self.connection, self.unit)):
+            return
+        ids = [id_ for id_, name in self.tag_names.items() if name in tags or not tags]
+        waiting: dict[int, deque[blocks.Block]] = defaultdict(deque)
+        for block in blocks.around(self.connection, ids, self.start, self.end):
+            if block.last >= self.start and block.first <= self.end:
+                waiting[block.tag].append(block)
+        logged = log.read_all(self.connection, head).entries
+        logged = logged[np.isin(logged.column(TAG), ids)]
+        # One block of each tag is open at a time, so a stretch ends where the first of them does.
+        opened: dict[int, Entries] = {}
+        start, rows = self.start, _ENTRIES_A_STRETCH // max(len(waiting), 1) + 1
+        while start <= self.end:
+            due = [own.popleft() for tag, own in waiting.items() if own and tag not in opened]
+            for block, own in zip(due, blocks.read_entries(self.connection, due), strict=True):
+                opened[block.tag] = own[own.time.searchsorted(start) :]
+            longer = (own for tag, own in opened.items() if waiting[tag] or len(own) > rows)
+            end = min([self.end, *(own.time[:rows].item(-1) for own in longer)])
+            cuts = {tag: own.time.searchsorted(end, "right") for tag, own in opened.items()}
+            parts = [opened[tag][:cut] for tag, cut in cuts.items()]
+            both = Entries.of_all([*parts, logged[(logged.time >= start) & (logged.time <= end)]])
+            if len(both):
+                yield both[both.order()]
+            opened = {tag: opened[tag][cut:] for tag, cut in cuts.items() if cut < len(opened[tag])}
+            start = end + 1
+
+    def samples(self) -> Iterator[tuple[int, str, float, int]]:
+        """Time, tag, value and quality of the samples that stand, in time order."""
+        for entries in self.entries():
+            parts = [
+                Entries.of(tag, standing(own.readings()), 0, 0) for tag, own in entries.by_tag()
+            ]
+            found = Entries.of_all(parts)
+            found = found[found.time.argsort(stable=True)]
+            names, own = (
+                map(self.tag_names.__getitem__, found.column(TAG).tolist()),
+                found.readings(),
             )
-            .order_by(samples.c.time, tags.c.id)
-            .execution_options(yield_per=_ROWS_IN_MEMORY)
-        )
-        for hour in self.connection.scalars(written.order_by(hours.c.hour)).all():
-            first, last = max(hour * HOUR, self.start), min((hour + 1) * HOUR - 1, self.end)
-            yield from self.connection.execute(within, {"first": first, "last": last})
+            yield from zip(
+                own.time.tolist(), names, own.value.tolist(), own.quality.tolist(), strict=True
+            )
 
     def events(self, kind: str) -> Iterator[Event]:
         """In time order."""
@@ -46,3 +88,8 @@ class UnitSnapshot:
     def versions(self, kind: str) -> Iterator[list[Version]]:
         """Each event as the list of its versions. The last is the present one."""
         return read_versions(self.connection, self.unit, kind, self.start, self.end)
+
+    @cached_property
+    def _names(self) -> Names:
+        head = read_head(self.connection, self.unit)
+        return names_of(self.connection, head) if head else Names(0, {}, {})

@@ -13,7 +13,6 @@ from tests.plants import T0, ms
 from tuyere.api.routes.reports import ShiftReport
 from tuyere.api.routes.tasks.tap_temperature import HeatsOut
 from tuyere.reports.shift import shift_around
-from tuyere.storage.batches import write_batch
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.messages import Message
@@ -158,7 +157,7 @@ def decided(api, note):
     advice["reasons"] = [Message("Go back.")]
     body = {"who": "-Li", "decision": "rejected", "note": note, "advice": advice}
     events = [Event("decision", "a", T0 + MINUTE, body)]
-    write_batch(api.service.database, "bf1", Batch(events=events), T0)
+    api.service.intake.store("bf1", Batch(events=events), "li")
 
 
 def test_the_sheet_is_in_local_time_and_no_note_is_a_formula(api):

@@ -7,8 +7,8 @@ import pytest
 
 from tests.forks import Site
 from tests.plants import PLANT, T0, UNITS, casts, heats, read, readings
+from tests.record import write
 from tuyere.reports.exporting import export
-from tuyere.storage.batches import write_batch
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.times import EARLIEST, LATEST, MINUTE, iso
 from tuyere_models.files.batches import Batch, read_batches
@@ -116,9 +116,9 @@ def test_an_export_replaces_nothing_and_is_never_empty(tmp_path):
 def test_memory_does_not_grow_with_the_history(tmp_path):
     peaks = []
     with Site(tmp_path, PLANT).database() as database:
-        for unit, minutes in (("bf1", 600), ("bf2", 6000)):
+        for unit, minutes in (("bf1", 16_000), ("bf2", 48_000)):
             each = readings(T0 + MINUTE * np.arange(minutes), np.arange(minutes))
-            write_batch(database, unit, Batch(dict.fromkeys("abcde", each)), T0)
+            write(database, unit, dict.fromkeys("e", each))
             with database.reading() as connection:
                 tracemalloc.start()
                 export(
@@ -127,4 +127,4 @@ def test_memory_does_not_grow_with_the_history(tmp_path):
                 peaks.append(tracemalloc.get_traced_memory()[1])
                 tracemalloc.stop()
     batches = read_batches(Source.at(tmp_path / "bf2"), UNITS["bf2"], Reading())
-    assert len(Batch.of_all(batches).samples["e"]) == 6000 and peaks[1] < 1.5 * peaks[0]
+    assert len(Batch.of_all(batches).samples["e"]) == 48_000 and peaks[1] < 1.5 * peaks[0]

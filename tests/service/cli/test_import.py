@@ -65,7 +65,8 @@ def test_live_data_gets_in_during_an_import_and_a_killed_import_can_be_run_again
 
         def imported():
             return database.execute(
-                "SELECT count(*) FROM samples WHERE time >= ?", [T0]
+                "SELECT coalesce(sum(standing), 0) FROM blocks JOIN tags ON tags.id = tag"
+                " WHERE name LIKE 't%'"
             ).fetchone()[0]
 
         with site.started(*command) as importing:

@@ -3,17 +3,17 @@
 import random
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import httpx
 import numpy as np
 import orjson
-from sqlalchemy import func, select
 
+from tests import record
 from tests.forks import Site
 from tests.plants import PLANT, T0
-from tuyere.storage.schema import samples
 from tuyere_models.core.times import MINUTE, iso, iso_each
 
 KILLS, ROWS, TAGS = 20, 300, ("oxygen_enrichment", "co", "co2", "h2")
@@ -52,9 +52,8 @@ def test_no_acknowledged_sample_is_lost_and_no_request_is_half_stored(tmp_path, 
             client.server.kill()
         assert flowing.is_set() and [each.result() for each in posters] == [None] * 3
 
-    with site.database() as database, database.reading() as connection:
-        counted = select(samples.c.value, func.count()).group_by(samples.c.value)
-        stored = dict(connection.execute(counted).all())
+    with site.database() as database:
+        stored = Counter(record.stored(database, "bf2").values())
     assert set(stored.values()) == {ROWS * len(TAGS)}
     assert set(map(value, acknowledged)) <= stored.keys() <= set(map(value, acknowledged | cut_off))
     assert set(map(value, cut_off)) - stored.keys()  # so some were killed before their commit

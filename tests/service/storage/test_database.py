@@ -17,7 +17,7 @@ from tuyere.storage.database import Database, database_url, lock_unit
 from tuyere.storage.schema import metadata
 from tuyere_models.core.errors import InputError
 
-MOVED = {"ledger"}  # into blocks; tests/migrations and tests/released follow their rows
+MOVED = {"ledger", "units"}  # tests/migrations and tests/released follow what they held
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):
@@ -64,9 +64,8 @@ def test_a_replica_that_freezes_in_a_transaction_loses_its_lock(postgres_url, mo
     with pytest.raises(DBAPIError), frozen.writing() as stuck:
         lock_unit(stuck, "bf1")
         with other.writing() as connection:
-            revision = lock_unit(connection, "bf1")
-    with frozen.reading() as connection:
-        assert connection.scalar(select(metadata.tables["units"].c.revision)) == revision
+            lock_unit(connection, "bf1")
+    assert frozen.revision("bf1") == other.revision("bf1") > 0
 
 
 def test_only_its_owner_may_read_a_database_in_an_open_folder(tmp_path):

@@ -1,154 +1,221 @@
+import asyncio
 import shutil
 import signal
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from contextlib import closing
 
 import numpy as np
 import pytest
 import redis
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from tests import servers
-from tests.plants import T0, plain, readings
+from tests.plants import T0, readings
+from tests.record import stored, write
 from tuyere.core.settings import Settings
-from tuyere.storage import sample_writing, schema
-from tuyere.storage import samples as module
-from tuyere.storage.batches import write_batch
-from tuyere.storage.cache import LocalCache, open_cache
+from tuyere.ingest.intake import Intake
+from tuyere.jobs.compactor import Compactor
+from tuyere.storage import batches, schema
 from tuyere.storage.database import Database
-from tuyere.storage.redis_cache import RedisCache
-from tuyere_models.core.times import DAY, HOUR, MINUTE
-from tuyere_models.data.samples import between, merge, settle
+from tuyere.storage.record import blocks, compaction, heads
+from tuyere.storage.samples import SampleStore
+from tuyere_models.core.errors import TooLargeError
+from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND
 from tuyere_models.files.batches import Batch
-from tuyere_models.plant.quality import UNSTATED
 
-NAMES = count()
-
-
-class SampleStore(module.SampleStore):
-    def write(self, unit, samples, arrival):
-        return write_batch(self._database, unit, Batch(samples), arrival)
+TAGS = frozenset("ab")
 
 
 @pytest.fixture
 def database(tmp_path, backend):
-    opened = Database.of(Settings(data_dir=tmp_path, **backend))
-    yield opened
-    opened.close()
+    with closing(Database.of(Settings(data_dir=tmp_path, **backend))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def store(database, backend):
+    return SampleStore(database, Settings(**backend))
 
 
 def minutes(first, last, value=1.0):
     return readings(T0 + MINUTE * np.arange(first, last), np.full(last - first, value))
 
 
-def values(store, tag="a"):
-    return store.read("u", [tag], T0, T0 + DAY)[tag].value.tolist()
+def values(store):
+    return store.window("u", TAGS, T0, T0 + DAY, ())["a"].value.tolist()
 
 
-ROW = st.tuples(
-    st.integers(0, 8), st.sampled_from([1.0, 2.0, np.nan]), st.sampled_from([UNSTATED, 0, 192])
-)
-WRITE = st.dictionaries(st.sampled_from("ab"), st.lists(ROW, min_size=1, max_size=6))
+def total(database, column):
+    return database.rows(select(func.coalesce(column, 0)))[0][0]
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
-@given(st.lists(WRITE, max_size=5), st.integers(0, 8))
-def test_each_worker_reads_what_training_would_after_any_writes(
-    database, backend, monkeypatch, writes, first
-):
-    monkeypatch.setattr(module, "_WORTH_COMPARING", 0)
-    workers = [SampleStore(database, open_cache(Settings(**backend))) for _ in range(2)]
-    unit, sent, start = f"u{next(NAMES)}", [], T0 + first * 25 * MINUTE
-    for number, write in enumerate(writes):
-        rows = {tag: np.array(each).T for tag, each in write.items()}
-        sent.append(
-            {
-                tag: settle(readings(T0 + 25 * MINUTE * t, v, q.astype(int)))
-                for tag, (t, v, q) in rows.items()
-            }
-        )
-        writer = workers[number % 2]
-        writer.write(unit, writer.unseen(unit, sent[-1]), T0)
-        expected = between(merge(sent), start, T0 + DAY, held="b")
-        for worker, end in zip(workers * 2, [T0 + DAY] * 3 + [T0 + 99 * DAY], strict=True):
-            got = worker.read(unit, "ab", start, end, held="b")
-            assert plain(got) == plain(expected)
-            assert all((got[tag].quality == expected[tag].quality).all() for tag in got)
+def rows_in(database, table):
+    return database.rows(select(func.count()).select_from(table))[0][0]
+
+
+def block_bytes(database):
+    columns = schema.blocks.c.readings, schema.blocks.c.origins
+    return total(database, func.sum(func.length(columns[0]) + func.length(columns[1])))
 
 
 def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
-    store = SampleStore(database, LocalCache(1 << 20))
-    assert store.write("u", {"a": minutes(0, 240)}, arrival=1) == 240
-    window = minutes(1, 241)
+    assert write(database, "u", {"a": minutes(0, 240)}) == 240
+    before, window = total(database, schema.units.c.backlog), minutes(1, 241)
     window.value[9] = 2
-    fresh = store.unseen("u", {"a": window})
-    assert fresh["a"].time.tolist() == [T0 + 10 * MINUTE, T0 + 240 * MINUTE]
-    assert store.write("u", {"a": window}, arrival=2) == 2
-    with database.reading() as connection:
-        assert connection.scalars(select(schema.samples.c.arrival)).all().count(1) == 239
+    assert write(database, "u", {"a": window}) == 2
+    assert total(database, schema.units.c.backlog) - before == 2 + compaction.log.ROW_BACKLOG
+    assert write(database, "u", {"a": window}) == 0 and rows_in(database, schema.sample_log) == 2
 
 
-@pytest.mark.parametrize("rows", [99, 100, 101, 250])
-def test_a_long_write_follows_the_same_rule_in_every_row(database, rows):
-    store, first, again = (
-        SampleStore(database, LocalCache(1 << 20)),
-        minutes(0, rows),
-        minutes(0, rows),
-    )
-    first.value[:] = again.value[:] = np.arange(rows)
-    again.value[::3], again.value[1::3] = -1, np.nan
-    assert store.write("u", {"a": first}, T0) == rows
-    assert store.write("u", {"a": again}, T0) == len(again.value[::3])
-    assert values(store) == [n if n % 3 else -1 for n in range(rows)]
+def test_every_number_comes_back_bit_for_bit(database, store):
+    odd = [0.1 + 0.2, -0.0, 5e-324, 1.7976931348623157e308, np.inf, np.nan, 194.9, 1 / 3]
+    sent = readings(T0 + np.arange(800), odd * 100, np.arange(800) * 5_000_000 - 1)
+    write(database, "u", {"a": sent})
+    for _ in ("from the log", "from a block"):
+        got = store.read("u", "a", T0, T0 + DAY)["a"]
+        assert got.value.tobytes() == sent.value.tobytes() and (got.quality == sent.quality).all()
+        compaction.compact(database, "u")
 
 
-def test_a_write_costs_the_cache_only_the_hour_that_it_touched(database, backend, monkeypatch):
-    monkeypatch.setattr("tuyere.storage.redis_cache._TIMEOUT_SECONDS", 60)  # on a busy machine
-    store = SampleStore(database, open_cache(Settings(**backend)))
-    store.write("u", {"a": minutes(0, 230)}, T0)
+def test_a_window_is_extended_without_reading_a_block_again(database, store, monkeypatch):
+    write(database, "u", {"a": minutes(0, 230), "b": minutes(0, 230)})
+    compaction.compact(database, "u")
     values(store)
-    store.write("u", {"a": minutes(230, 231)}, T0)
-    asked, selected = [], module._selected
-    monkeypatch.setattr(module, "_selected", lambda *a: asked.append(a[2:4]) or selected(*a))
-    assert len(values(store)) == len(values(store)) == 231
-    assert asked == [(T0 + 3 * HOUR, T0 + 4 * HOUR - 1)]
+    monkeypatch.setattr(blocks, "around", lambda *_: pytest.fail("it read the blocks"))
+    for minute in range(230, 240):
+        write(database, "u", dict.fromkeys("ab", minutes(minute, minute + 1, minute)))
+        assert values(store)[-1] == minute
+    both = store.window("u", TAGS, T0, T0 + DAY, ())
+    assert both["a"].time is both["b"].time and len(both["a"]) == 240
 
 
-def test_a_write_that_fails_stores_nothing(database, monkeypatch):
-    store = SampleStore(database, LocalCache(1 << 20))
-    store.write("u", {"a": minutes(0, 1)}, T0)
-    monkeypatch.setattr(sample_writing, "upsert", lambda *_: 1 / 0)  # after the samples are in
+def test_a_window_lets_go_of_what_time_has_passed(database, store):
+    for hour in range(12):
+        write(database, "u", {"a": minutes(60 * hour, 60 * hour + 60)})
+        end = T0 + (hour + 1) * HOUR - 1
+        assert len(store.window("u", TAGS, end - HOUR + 1, end, ())["a"]) == 60
+    [window] = store._windows._kept.values()
+    assert len(window.samples["a"]) == 66
+    assert len(store.window("u", TAGS, T0, T0 + HOUR - 1, ())["a"]) == 60
+
+
+@pytest.mark.parametrize("rows", [5, 30_000], ids=["live", "large"])
+def test_a_write_that_fails_stores_nothing(database, store, monkeypatch, rows):
+    write(database, "u", {"a": minutes(0, 1)})
+    monkeypatch.setattr(batches, "put_events", lambda *_: 1 / 0)  # after the samples are in
     with pytest.raises(ZeroDivisionError):
-        store.write("u", {"a": minutes(0, 5, 2.0)}, T0)
+        write(database, "u", {"a": minutes(0, rows, 2.0)})
     assert values(store) == [1.0]
 
 
-def test_a_reader_never_sees_half_of_a_write(database, backend):
-    store = SampleStore(database, open_cache(Settings(**backend)))
-    store.write("u", {"a": minutes(0, 300, 0)}, T0)
+def test_a_reader_never_sees_half_of_a_write_or_of_a_compaction(database, store):
+    def write_and_compact(number):
+        changed = write(database, "u", {"a": minutes(0, 300 if number % 3 else 4000, number)})
+        compaction.compact(database, "u")
+        return changed
+
+    write_and_compact(0)
     with ThreadPoolExecutor(4) as pool:
-        writes = [
-            pool.submit(store.write, "u", {"a": minutes(0, 300, n)}, T0) for n in range(1, 30)
-        ]
+        writes = [pool.submit(write_and_compact, number) for number in range(1, 20)]
         while not all(each.done() for each in writes):
-            assert len(set(values(store))) == 1
-    assert [each.result() for each in writes] == [300] * 29
+            assert len(set(values(store)[:300])) == 1
+    assert [each.result() for each in writes] == [300 if n % 3 else 4000 for n in range(1, 20)]
+    assert total(database, schema.units.c.backlog) == rows_in(database, schema.sample_log) == 0
 
 
-def test_a_restored_backup_does_not_meet_the_caches_later_data(tmp_path, redis_url):
-    def store(folder):
-        return SampleStore(Database.of(Settings(data_dir=tmp_path / folder)), RedisCache(redis_url))
+def test_a_large_write_that_others_keep_overtaking_is_stored_after_all(database, monkeypatch):
+    merged, overtaken = compaction._merged, []
 
-    original = store("original")
-    original.write("u", {"a": minutes(0, 1)}, T0)
-    shutil.copytree(tmp_path / "original", tmp_path / "restored")
-    original.write("u", {"a": minutes(0, 1, 2.0)}, T0)
-    assert values(original) == [2.0]
-    restored = store("restored")
-    restored.write("u", {"a": minutes(0, 1, 3.0)}, T0)
-    assert values(restored) == [3.0]
+    def overtake(connection, head, addition):
+        if addition.samples and len(overtaken) < 2:
+            overtaken.append(write(database, "u", {"a": minutes(0, 1, len(overtaken) + 5)}))
+            compaction.compact(database, "u")
+        return merged(connection, head, addition)
+
+    monkeypatch.setattr(compaction, "_merged", overtake)
+    assert write(database, "u", {"a": minutes(0, 4000)}) == 4000 and overtaken == [1, 1]
+    assert set(stored(database, "u").values()) == {1.0}
+
+
+def test_posts_that_arrive_together_share_a_commit_and_a_refused_one_fails_alone(
+    database, monkeypatch
+):
+    monkeypatch.setattr(heads, "MAX_TAGS", 2)
+    intake = Intake(database, lambda _: T0)
+
+    async def post(*tags):
+        sent = [Batch({tag: minutes(n // 2, n // 2 + 1)}) for n, tag in enumerate(tags)]
+        asked = (intake.store_together("u", batch, "dcs") for batch in sent)
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    assert [each.changed for each in asyncio.run(post(*"aaabab"))] == [1, 0, 1, 1, 1, 1]
+    assert rows_in(database, schema.sample_log) == 1
+    first, refused = asyncio.run(post(*"bc"))
+    assert first.changed == 1 and isinstance(refused, TooLargeError)
+
+
+def test_a_log_is_compacted_when_it_is_long_or_posts_have_stopped(database, monkeypatch):
+    compactor = Compactor(database)
+    for unit, posts in (("long", 200), ("stopped", 20), ("short", 19)):
+        for minute in range(posts):
+            write(database, unit, {"a": minutes(minute, minute + 1)})
+    monkeypatch.setattr(compaction, "_QUIET", DAY)
+    compactor.compact_due()
+    assert rows_in(database, schema.sample_log) == 39
+    monkeypatch.setattr(compaction, "_QUIET", 0)
+    compactor.compact_due()
+    assert rows_in(database, schema.sample_log) == 19 and len(stored(database, "long")) == 200
+
+
+def test_a_sensors_readings_take_under_a_byte_and_a_second_import_adds_little(database):
+    time = T0 + 10 * SECOND * np.arange(40_000)
+    walk = (200 + np.random.default_rng(0).normal(0, 1, len(time)).cumsum()).round(1)
+    intake, batch = Intake(database, lambda _: T0), Batch({"a": readings(time, walk)})
+    sizes = []
+    for _ in range(3):
+        intake.store_import("u", [batch], "ana", "file")
+        sizes.append(block_bytes(database) / len(time))
+    assert sizes[0] < 1 and sizes[2] < sizes[0] + 0.25
+
+
+def test_a_steady_tag_such_as_a_links_heartbeat_takes_almost_no_room(database):
+    write(database, "u", {"link": minutes(0, 40_000)})
+    assert block_bytes(database) < 40_000 / 20
+
+
+@pytest.mark.parametrize("compacted", [False, True])
+def test_a_database_that_is_restored_under_a_running_worker_is_read_afresh(tmp_path, compacted):
+    database = Database.of(settings := Settings(data_dir=tmp_path))
+    store = SampleStore(database, settings)
+    write(database, "u", {"a": minutes(0, 1)})
+    with closing(sqlite3.connect(tmp_path / "tuyere.db")) as live:
+        live.backup(backup := sqlite3.connect(":memory:"))
+        write(database, "u", {"a": minutes(0, 1, 2.0)})
+        if compacted:
+            write(database, "u", {"c": minutes(0, 1)})
+            compaction.compact(database, "u")
+        assert values(store) == [2.0]
+        backup.backup(live)
+    write(database, "u", {"a": minutes(1, 2, 3.0)})
+    assert values(store) == [1.0, 3.0]
+    write(database, "u", {"b": minutes(0, 1, 4.0)})
+    write(database, "u", {"c": minutes(0, 1, 5.0)})
+    assert (stored(database, "u")["b", T0], stored(database, "u")["c", T0]) == (4.0, 5.0)
+
+
+def test_a_copy_of_a_database_does_not_meet_the_others_blocks_in_redis(tmp_path, redis_url):
+    def read(folder, value):
+        database = Database.of(
+            settings := Settings(data_dir=tmp_path / folder, redis_url=redis_url)
+        )
+        write(database, "u", {"a": minutes(0, 1, value)})
+        compaction.compact(database, "u")
+        return values(SampleStore(database, settings))
+
+    read("original", 1.0)
+    shutil.copytree(tmp_path / "original", tmp_path / "copy")
+    assert read("original", 2.0) == [2.0] and read("copy", 3.0) == [3.0]
 
 
 @pytest.mark.usefixtures("redis_url")
@@ -156,23 +223,28 @@ def test_a_restored_backup_does_not_meet_the_caches_later_data(tmp_path, redis_u
 def test_trouble_with_redis_changes_no_value(tmp_path, trouble):
     database = Database.of(Settings(data_dir=tmp_path))
     with servers.redis_server() as (url, server):
-        store = SampleStore(database, RedisCache(url))
-        store.write("u", {"a": minutes(0, 1), "b": minutes(0, 1)}, T0)
-        assert values(store) == [1.0]
-        [key] = (client := redis.Redis.from_url(url)).keys()
+
+        def read():
+            return values(SampleStore(database, Settings(redis_url=url)))
+
+        write(database, "u", {"a": minutes(0, 1), "b": minutes(0, 1)})
+        compaction.compact(database, "u")
+        [key] = servers.eventually(lambda: read() == [1.0] and redis.Redis.from_url(url).keys())
         if trouble == "scrambled":
-            client.setrange(key, 32, b"12345678")
+            redis.Redis.from_url(url).setrange(key, 32, b"12345678")
         else:
             server.send_signal(signal.SIGSTOP if trouble == "hung" else signal.SIGKILL)
-        assert values(store) == [1.0]
-        store.write("u", {"a": minutes(0, 1, 2.0)}, T0)
-        assert values(store) == [2.0]
+        assert read() == [1.0]
+        write(database, "u", {"a": minutes(0, 1, 2.0)})
+        assert read() == [2.0]
         server.send_signal(signal.SIGCONT)
-        assert values(SampleStore(database, RedisCache(url))) == [2.0]
 
 
-def test_many_tags_scattered_over_many_hours_are_written_without_comparing(database):
-    store = SampleStore(database, LocalCache(1 << 20))
-    sent = {f"t{n}": minutes(60 * n, 60 * n + 1) for n in range(300)}
-    assert store.write("u", sent, arrival=1) == 300
-    assert store.unseen("u", sent) is sent and store.write("u", sent, arrival=2) == 0
+def test_a_span_with_too_many_values_is_refused_before_it_is_read(database, store, monkeypatch):
+    write(database, "u", {"a": minutes(0, 30_000)})
+    assert len(store.read("u", "a", T0, T0 + 99 * MINUTE, limit=100)["a"]) == 100
+    with pytest.raises(TooLargeError):
+        store.read("u", "a", T0, T0 + 100 * MINUTE, limit=100)
+    monkeypatch.setattr(blocks, "read_readings", lambda *_: pytest.fail("it read the blocks"))
+    with pytest.raises(TooLargeError):
+        store.read("u", "a", T0, T0 + 99 * DAY, limit=100)

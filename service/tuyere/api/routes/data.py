@@ -33,6 +33,7 @@ class ChargedIn(Body):
 class Receipt(Reply):
     received: int = Field(description="Values, heats or matrices")
     stored: int = Field(description="Those that were new or corrected")
+    replaced: int = Field(description="Values that took the place of another, which is kept")
     unmapped: list[str] = Field(description="Tags that are stored, but feed no signal")
     bad: dict[str, dict[str, int]] = Field(description="Values that count as missing, by cause")
     notes: list[str] = Field(description="Suspect units, and parts of a file that were not read")

@@ -1,0 +1,46 @@
+"""Samples as they were sent: every version of a tag's value, with its arrival and author."""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tuyere.storage.record.entries import WITHDRAWN, Entries
+from tuyere.storage.unit_snapshot import UnitSnapshot
+from tuyere_models.core.times import iso
+from tuyere_models.plant.quality import SAID_BAD, SAID_GOOD, UNSTATED
+
+QUALITY_WORDS = {UNSTATED: None, SAID_GOOD: "good", SAID_BAD: "bad", WITHDRAWN: "withdrawn"}
+
+
+def sample_versions(
+    stored: UnitSnapshot, tags: Collection[str] = (), only_corrected: bool = False
+) -> Iterator[dict[str, Any]]:
+    """Each tag and time with its versions, the first one first. In time order."""
+    for entries in stored.entries(tags):
+        entries = entries[~entries.is_repeat()]
+        if only_corrected:
+            is_first = entries.is_first()
+            entries = entries[~(is_first & np.append(is_first[1:], True))]
+        entries = entries[entries.time.argsort(stable=True)]
+        for first, end in pairwise([*np.flatnonzero(entries.is_first()).tolist(), len(entries)]):
+            yield _shown(stored, entries[first:end])
+
+
+def _shown(stored: UnitSnapshot, own: Entries) -> dict[str, Any]:
+    tag, time, _, qualities, arrivals, authors = own.table.tolist()
+    versions = zip(own.readings().value.tolist(), qualities, authors, arrivals, strict=True)
+    return {
+        "tag": stored.tag_names[tag[0]],
+        "time": iso(time[0]),
+        "versions": [
+            {
+                "value": value,
+                "quality": QUALITY_WORDS.get(quality, quality),
+                "who": stored.author_names.get(author),
+                "recorded": iso(arrival),
+            }
+            for value, quality, author, arrival in versions
+        ],
+    }

@@ -1,0 +1,1 @@
+"""The record of samples: a short log of new values, and compressed blocks by tag and time."""

@@ -1,0 +1,18 @@
+"""Writes to a database, and reads all of it, without a service."""
+
+from tuyere.ingest.intake import Intake
+from tuyere.storage.unit_snapshot import UnitSnapshot
+from tuyere_models.core.times import EARLIEST, LATEST
+from tuyere_models.files.batches import Batch
+
+
+def write(database, unit, samples, who="dcs", now=EARLIEST):
+    """How many values were new or corrected."""
+    return Intake(database, lambda _: now).store(unit, Batch(samples), who).changed
+
+
+def stored(database, unit):
+    """{(tag, time): value} of the samples that stand."""
+    with database.reading() as connection:
+        rows = UnitSnapshot(connection, unit, EARLIEST, LATEST).samples()
+        return {(tag, time): value for time, tag, value, _ in rows}
