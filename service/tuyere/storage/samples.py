@@ -84,7 +84,7 @@ class SampleStore:
     def newest(self) -> dict[str, int]:
         """The time of the newest sample of each unit that has any."""
         query = select(units.c.name, units.c.newest).where(units.c.newest.is_not(None))
-        return {name: time for name, time in self._database.rows(query)}
+        return {row.name: row.newest for row in self._database.rows(query)}
 
     def last_times(self, unit: str, names: frozenset[str], limit: int) -> dict[str, Sequence[int]]:
         """Each of the tags that has samples, and up to `limit` of its last times, ascending."""
