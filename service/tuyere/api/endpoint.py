@@ -91,7 +91,7 @@ def _reader(parameter: inspect.Parameter, is_in_path: bool) -> Callable[[Request
     if not isinstance(source, params.Path | params.Query):
         raise TypeError(f"a route cannot be given the parameter {parameter}")
     name, default = source.alias or parameter.name, parameter.default
-    is_list = list in map(get_origin, (kind, *get_args(kind)))
+    is_list = any(get_origin(each) is list for each in (kind, *get_args(kind)))
     limited: Any = Annotated[kind, *source.metadata] if source.metadata else kind
     validate = TypeAdapter(limited).validator.validate_python
 
