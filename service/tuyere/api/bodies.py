@@ -7,6 +7,7 @@ and would repeat a bad one in its error.
 import asyncio
 import codecs
 import re
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -47,8 +48,9 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
         raise HTTPException(415, "send the body uncompressed, without a Content-Encoding")
     parts, size, more = [], 0, True
     _reserve(request, int(headers.get(b"content-length") or 0), max_bytes)
+    has_arrived = "body_has_arrived" in request.scope  # a timer takes longer than reading it
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with nullcontext() if has_arrived else asyncio.timeout(BODY_SECONDS):
             while more:
                 message = await request.receive()
                 if message["type"] == "http.disconnect":

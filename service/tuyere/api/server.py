@@ -37,12 +37,17 @@ class _Protocol(HttpToolsProtocol):
     """Sends a reply's headers and body in one packet, where uvicorn would send two.
 
     With other requests in hand, the replies go out together when the event loop's round ends.
-    That saves a tenth of a small request's processor time.
+    That saves a tenth of a small request's processor time. It also tells `read_body` when
+    there is nothing left to wait for.
     """
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         self._corked = _CorkedTransport(transport)
         super().connection_made(cast(asyncio.Transport, self._corked))
+
+    def on_message_complete(self) -> None:
+        self.scope["body_has_arrived"] = True  # type: ignore[typeddict-unknown-key]
+        super().on_message_complete()
 
     def on_response_complete(self) -> None:
         if len(self.tasks) <= 1:

@@ -4,7 +4,10 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import uvicorn
+from fastapi import FastAPI, Request
 
+from tuyere.api import bodies
+from tuyere.api.router import Router
 from tuyere.api.server import SERVER_OPTIONS
 
 
@@ -19,8 +22,8 @@ async def echo(scope, receive, send):
 
 
 @asynccontextmanager
-async def connections(count):
-    server = uvicorn.Server(uvicorn.Config(echo, port=0, lifespan="off", **SERVER_OPTIONS))
+async def connections(count, app=echo):
+    server = uvicorn.Server(uvicorn.Config(app, port=0, lifespan="off", **SERVER_OPTIONS))
     serving = asyncio.create_task(server.serve())
     async with asyncio.timeout(30):
         while not server.started:
@@ -62,3 +65,20 @@ def test_replies_that_leave_together_arrive_whole_and_in_order_before_the_close(
     for said in asyncio.run(scene()):
         _, first, second = said.split(b"HTTP/1.1 200")
         assert first.endswith(b"<1>\r\n0\r\n\r\n") and second.endswith(b"<2>\r\n0\r\n\r\n")
+
+
+def test_a_body_that_stalls_is_given_up_even_after_one_that_came_whole(monkeypatch):
+    monkeypatch.setattr(bodies, "BODY_SECONDS", 0.05)
+    app = FastAPI()
+
+    @app.post("/")
+    async def read(request: Request) -> int:
+        return len(await bodies.read_body(request, 100))
+
+    async def scene():
+        async with connections(1, Router(app)) as [(reader, writer)]:
+            writer.write(head(3) + b"<1>" + head(3) + b"<")
+            return await reader.read()
+
+    _, whole, stalled = asyncio.run(scene()).split(b"HTTP/1.1 ")
+    assert whole.startswith(b"200") and stalled.startswith(b"408")
