@@ -25,6 +25,7 @@ const note = () => (watch.last = performance.now());
 new MutationObserver(note).observe(document, { childList: true, subtree: true });
 window.fetch = (...asked) => {
   watch.open++;
+  watch.first ??= performance.now();
   const reply = plainFetch(...asked);
   const count = (ok) => (watch.open--, (watch.failed += !ok), note());
   reply.then(({ ok, status }) => count(ok || status === 404), () => count(false));
@@ -38,7 +39,7 @@ document.querySelector("nav a") && !watch.open && performance.now() - watch.last
 
 
 def timed_pages(site):
-    """Each page, the seconds until its last reply or change, and how many requests failed."""
+    """Each page, its seconds until complete, those since its first API call, and failed calls."""
     key = site.headers["Authorization"].removeprefix("Bearer ")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
@@ -49,4 +50,5 @@ def timed_pages(site):
                 page.goto(f"{site.client.base_url}/#/{name}")
                 page.wait_for_function(f"() => {_SETTLED.strip()}", polling=100, timeout=300_000)
                 watch = page.evaluate("() => watch")
-            yield f"#/{name}", watch["last"] / 1000, watch["failed"]
+            last, first = watch["last"] / 1000, watch["first"] / 1000
+            yield f"#/{name}", last, last - first, watch["failed"]

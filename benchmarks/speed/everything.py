@@ -2,7 +2,8 @@
 
 Each is SQLite, with a blast furnace, an arc furnace and a converter. The furnace's ledger and the
 heats are as long as the history. A route's cell is its first time in ms, with a cold cache, then
-the median of the later ones, and what it added to the worker's memory if that is over 20 MB. The
+the median of the later ones, and what it added to the worker's memory if that is over 20 MB. A
+page's is its time until it is complete, and then the part of that since its first API call. The
 databases are day, years and wide, and the tables routes, pages and commands.
 """
 
@@ -93,8 +94,8 @@ def _note(status, reply, megabytes):
 
 
 def pages(site, log, options):
-    for name, seconds, failed in console.timed_pages(site):
-        yield name, ms(seconds) + f", {failed} requests failed" * bool(failed)
+    for name, whole, asking, failed in console.timed_pages(site):
+        yield name, f"{ms(whole)} / {ms(asking)}" + f", {failed} requests failed" * bool(failed)
 
 
 def commands(site, log, options):
