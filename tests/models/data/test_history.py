@@ -154,6 +154,15 @@ def test_series_that_share_their_times_keep_their_own_means(times, at, step, del
             assert found == pytest.approx(pd.Series(several[n].value[own]).mean(), nan_ok=True)
 
 
+@given(st.lists(st.integers(0, 40), min_size=2), st.booleans(), st.integers(1, 6))
+def test_windows_that_overlap_have_exactly_the_means_that_each_has_alone(ends, held, steps):
+    random, at = np.random.default_rng(0), 5 * np.array(ends)
+    time = np.sort(random.choice(200, 120, replace=False))
+    series = Series(time, np.where(random.random(120) < 0.1, NAN, random.random(120)), held)
+    alone = [step_means_each([series], at[[n]], 10, steps)[0, 0] for n in range(len(at))]
+    np.testing.assert_array_equal(step_means_each([series], at, 10, steps)[0], alone)
+
+
 @given(
     st.lists(st.sampled_from([0.2, 0.3, 0.2, 0.3, 0, -0.005, 0.46, 9999, np.nan]), min_size=1),
     st.sampled_from([(-1, -1), (192, 192), (0, 0), (192, 0), (-3, -1)]),

@@ -7,10 +7,11 @@ from hypothesis.extra.numpy import arrays
 from tests.bundles import reference
 from tuyere_models.core.times import MINUTE
 from tuyere_models.core.withheld import Withheld
-from tuyere_models.data.run_lengths import has_lasted, lasted, since, within
+from tuyere_models.data.run_lengths import has_lasted, lasted, latched, since, within
 from tuyere_models.data.samples import between
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.runtime.task import Question
+from tuyere_models.tasks import scorer_of
 from tuyere_models.tasks.loading import load_model, same_answer
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
 from tuyere_training.simulators.histories import DEMO_SEED, START
@@ -21,6 +22,24 @@ from tuyere_training.tasks.health.dataset import samples_of
 def test_the_quick_tests_of_a_spell_agree_with_its_length(holds, minutes):
     assert (has_lasted(holds, minutes) == (lasted(holds) >= minutes)).all()
     assert (within(holds, minutes) == (since(holds) < minutes)).all()
+
+
+@given(arrays(bool, (2, 20)), arrays(bool, (2, 20)))
+def test_a_latch_holds_from_a_beginning_until_an_end(begins, ends):
+    holds, expected = np.zeros(2, bool), []
+    for minute in range(20):
+        expected.append(holds := begins[:, minute] | (holds & ~ends[:, minute]))
+    assert (expected == latched(begins, ends).T).all()
+
+
+def test_the_scorer_does_not_prepare_the_answers_window_again(monkeypatch):
+    bundle = unpack(reference("health"))
+    model, scorer = load_model(bundle), scorer_of("health")
+    fresh, answered = (bundle.cases.cases[0].question(bundle.cases.unit) for _ in range(2))
+    expected = scorer.basis(model, fresh)
+    model.answer(answered)
+    monkeypatch.delattr("tuyere_models.tasks.health.task.Windows")
+    assert scorer.basis(model, answered) == expected and expected["naive"]
 
 
 @pytest.mark.parametrize("on_change", [False, True])
