@@ -148,7 +148,7 @@ class DataSummary:
 def _distinct(parts: list[Times]) -> Times:
     """As `np.unique`, which is many times slower on parts that are in order already."""
     times = np.sort(np.concatenate(parts), kind="stable")
-    return times[np.append(True, times[1:] != times[:-1])]
+    return times.compress(np.append(True, times[1:] != times[:-1]))
 
 
 def _timing(times: Times) -> list[tuple[str, str]]:

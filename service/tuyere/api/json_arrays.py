@@ -57,7 +57,7 @@ class _Walk:
             if isinstance(place, dict) and len(node) <= _MAX_MEMBERS:
                 return [self.plain(each, place.get("*")) for each in node]
             # A refusal takes as long as reading the list, and a sparse one starts with a null.
-            if type(place) is str and 0 < len(node) <= self._max_length and node[0] is not None:
+            if place in ("d", "i") and 0 < len(node) <= self._max_length and node[0] is not None:
                 try:
                     return np.frombuffer(node.as_buffer(of_type=place), _DTYPES[place])
                 except TypeError:
