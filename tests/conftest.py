@@ -10,8 +10,8 @@ from tests import plants, servers
 from tuyere.api.app import create_app
 from tuyere.app import Service
 from tuyere.console import add_console
+from tuyere.core.roles import Role
 from tuyere.core.settings import Settings
-from tuyere.storage.keys import Role
 from tuyere_models.core.times import DAY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -23,9 +23,10 @@ import tuyere.jobs.leases
 import tuyere.storage.postgresql
 from tests.servers import eventually, free_port
 from tuyere.cli import main
+from tuyere.core.roles import Role
 from tuyere.core.settings import Settings
 from tuyere.storage.database import Database
-from tuyere.storage.keys import KeyStore, Role
+from tuyere.storage.keys import KeyStore
 from tuyere_models.plant.file import parse_plant
 
 parse_plant('[units.u]\nkind="eaf"\ntimezone="UTC"\nsignals.tap_temperature.unit="K"')  # warms up

@@ -10,8 +10,8 @@ from fastapi.testclient import TestClient
 from benchmarks.charging import rivals
 from tuyere.api.app import create_app
 from tuyere.app import Service
+from tuyere.core.roles import Role
 from tuyere.core.settings import Settings
-from tuyere.storage.keys import Role
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.plant.chute import Matrix
 from tuyere_models.tasks.charging.objective import COLD_TOP

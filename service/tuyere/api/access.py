@@ -13,7 +13,8 @@ from fastapi.security.utils import get_authorization_scheme_param
 from tuyere.api.headers import header
 from tuyere.core.clock import Clock
 from tuyere.core.errors import NotFoundError, UnknownKeyError
-from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, KeyStore, Role, digest
+from tuyere.core.roles import Role
+from tuyere.storage.keys import HOW_TO_MAKE_ONE, Key, KeyStore, digest
 from tuyere.storage.models import Slot
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.messages import Joined, Message, Name

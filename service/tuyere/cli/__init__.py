@@ -13,7 +13,6 @@ import typer
 from pydantic import ValidationError
 
 from tuyere.cli import database, imports, keys, models, serve, simulate, train
-from tuyere.storage.database import DatabaseError
 from tuyere_models.core.errors import InputError, invalid
 
 app = typer.Typer(
@@ -61,5 +60,9 @@ def main() -> None:
             raise
         name, _, complaint = str(invalid(error)).partition(":")
         sys.exit(f"Error: TUYERE_{name.upper()}:{complaint}")
-    except DatabaseError as error:
+    except Exception as error:
+        from tuyere.storage.database import DatabaseError
+
+        if not isinstance(error, DatabaseError):
+            raise
         sys.exit(f"Error: the database failed: {error.orig}")

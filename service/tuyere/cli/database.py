@@ -1,18 +1,21 @@
 """The commands on stored data: tuyere export, migrate, backup and restore"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tuyere.cli.terminal import UnitName, print_table, progress_bar, span_of
 from tuyere.core.settings import Settings
-from tuyere.storage.backup import restore_backup, write_backup
-from tuyere.storage.database import Database
+
+if TYPE_CHECKING:
+    from tuyere.storage.database import Database
 
 
-def open_database(settings: Settings) -> Database:
+def open_database(settings: Settings) -> "Database":
     """With a progress bar, in case it has to be migrated."""
+    from tuyere.storage.database import Database
+
     with progress_bar() as progress:
         return Database.of(settings, progress)
 
@@ -43,12 +46,16 @@ def migrate() -> None:
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     """Copy the SQLite database as of one moment. Safe beside a running service."""
+    from tuyere.storage.backup import write_backup
+
     write_backup(Settings(), file)
     print(f"Wrote {file}.")
 
 
 def restore(file: Annotated[Path, typer.Argument(help="From `tuyere backup`.")]) -> None:
     """Make the SQLite database from a backup. One that is there already is never replaced."""
+    from tuyere.storage.backup import restore_backup
+
     restored = restore_backup(settings := Settings(), file)
     open_database(settings).close()
     print(f"Restored {restored}.")

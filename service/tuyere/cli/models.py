@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
-import httpx
 import typer
 
 from tuyere.cli.scorecard import print_scorecard
@@ -149,6 +148,8 @@ def _change(
 
 
 def _call(method: str, path: str, **body: Any) -> Any:
+    import httpx
+
     settings = Settings()
     key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
     if not (key and key.isascii() and key.isprintable()):

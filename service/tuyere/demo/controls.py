@@ -9,7 +9,7 @@ from tuyere.api.access import ANY_KEY, KeyWithRole
 from tuyere.api.bodies import body_docs, read_json
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import Body
-from tuyere.storage.keys import Role
+from tuyere.core.roles import Role
 from tuyere_models.core.times import DAY, MINUTE, now
 
 Speed = Literal[1, 10, 60, 600]

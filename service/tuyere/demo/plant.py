@@ -8,12 +8,12 @@ import httpx
 import uvicorn
 
 from tuyere.app import Service
+from tuyere.core.roles import Role
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.demo.controls import Controls
 from tuyere.demo.converter import DemoConverter
 from tuyere.demo.eaf import DemoEaf
 from tuyere.jobs.recorder import GRACE
-from tuyere.storage.keys import Role
 from tuyere.storage.ledger import TOO_LATE
 from tuyere.storage.models import LIVE, SHADOW
 from tuyere_models.core.times import DAY, HOUR, MINUTE

@@ -4,30 +4,18 @@ import hashlib
 import re
 import secrets
 from dataclasses import dataclass
-from enum import StrEnum
 
 from sqlalchemy import insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from tuyere.core.errors import ConflictError, NotFoundError
+from tuyere.core.roles import Role
 from tuyere.storage.database import Database
 from tuyere.storage.schema import api_keys
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import now
 
 HOW_TO_MAKE_ONE = "tuyere keys create NAME --role engineer"
-
-
-class Role(StrEnum):
-    VIEWER = "viewer"
-    INGEST = "ingest"
-    OPERATOR = "operator"
-    ENGINEER = "engineer"
-
-    @property
-    def may_write(self) -> bool:
-        """If this is false, routes that are open to every role must store nothing."""
-        return self is not Role.VIEWER
 
 
 @dataclass(frozen=True)

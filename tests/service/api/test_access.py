@@ -4,7 +4,8 @@ import pytest
 
 from tests.forks import Site
 from tests.plants import PLANT
-from tuyere.storage.keys import KeyStore, Role
+from tuyere.core.roles import Role
+from tuyere.storage.keys import KeyStore
 
 OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
 WRITERS = {

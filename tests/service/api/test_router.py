@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from tests.forks import metric
 from tuyere.api.middleware.problems import REFUSED, as_refusal, refusal
 from tuyere.api.router import Router
-from tuyere.storage.keys import Role
+from tuyere.core.roles import Role
 
 VALUES = ["", "0", "1", "-1", "1.0", "99999", "true", "csv", "x" * 70, "2024-03-01", "health", "é"]
 OTHER_PATHS = ["/docs", "/openapi.json", "/static-offline-docs/favicon.png", "/", "/v1/units/bf1"]

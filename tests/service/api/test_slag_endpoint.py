@@ -11,8 +11,8 @@ from tests.plants import PLANT as OTHERS
 from tests.servers import eventually
 from tuyere.api.routes.tasks.slag_endpoint import BlowsOut, SlagResult
 from tuyere.api.schemas.replies import Answer
+from tuyere.core.roles import Role
 from tuyere.demo.converter import DemoConverter
-from tuyere.storage.keys import Role
 from tuyere.storage.schema import events
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
 from tuyere_training.simulators.histories.converter import PLANT

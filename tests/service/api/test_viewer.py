@@ -5,8 +5,8 @@ from sqlalchemy import select
 
 from tests.bundles import altered, deploy, reference
 from tests.flames import frame
+from tuyere.core.roles import Role
 from tuyere.demo.blast_furnace import DemoFurnace
-from tuyere.storage.keys import Role
 from tuyere.storage.schema import metadata
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso, time_of
 from tuyere_models.tasks import tasks_of

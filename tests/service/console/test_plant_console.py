@@ -7,8 +7,9 @@ from tests import plants
 from tests.bundles import altered, deploy, reference
 from tests.forks import Site
 from tests.servers import free_port
+from tuyere.core.roles import Role
 from tuyere.demo.blast_furnace import DemoFurnace
-from tuyere.storage.keys import KeyStore, Role
+from tuyere.storage.keys import KeyStore
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.simulators.converter import Blow, Camera
 from tuyere_training.simulators.histories import blast_furnace, converter, eaf

@@ -14,10 +14,10 @@ from tests.forks import Site
 from tests.plants import PLANT, T0
 from tuyere.api.routes.tasks.charging.schemas import MatricesOut
 from tuyere.api.schemas import examples
+from tuyere.core.roles import Role
 from tuyere.core.settings import Settings
 from tuyere.storage.database import Database, database_url
 from tuyere.storage.events import put_events, read_versions
-from tuyere.storage.keys import Role
 from tuyere_models.core.times import DAY, EARLIEST, HOUR, LATEST, MINUTE, iso
 from tuyere_models.data.events import Event, settle_events
 from tuyere_models.plant.chute import Matrix

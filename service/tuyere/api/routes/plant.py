@@ -9,8 +9,9 @@ from pydantic import Field
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY, Anyone
 from tuyere.api.schemas.replies import MatrixOut, Reply
+from tuyere.core.roles import Role
 from tuyere.reports.freshness import freshness
-from tuyere.storage.keys import Key, Role
+from tuyere.storage.keys import Key
 from tuyere_models.core.times import iso
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
