@@ -10,6 +10,7 @@ from tuyere.storage.keys import KeyStore
 OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
 WRITERS = {
     ("post", "/samples"): {"ingest", "engineer"},
+    ("delete", "/samples"): {"engineer"},
     ("post", "/heats"): {"ingest", "engineer"},
     ("post", "/matrices"): {"ingest", "operator", "engineer"},
     ("post", "/recommendations/{id}/decision"): {"operator", "engineer"},
