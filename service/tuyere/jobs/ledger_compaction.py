@@ -10,7 +10,7 @@ from tuyere.storage.ledger_compaction import backlogs, compact_block
 from tuyere_models.core.times import HOUR
 
 MAX_AGE = 6 * HOUR  # a furnace's rows then take 1.4 MB, and longer blocks would save little
-_TURN_SECONDS = 2  # units that began together fall due together, and must leave time for answers
+_TURN_SECONDS = 3  # units that began together fall due together, and must leave time for answers
 
 
 def compact_ledger(database: Database, clock: Clock, is_mine: IsMine = lambda unit: True) -> None:

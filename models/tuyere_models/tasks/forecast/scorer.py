@@ -1,6 +1,7 @@
 """Scores each signal's forecast one hour and four hours ahead."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.messages import Message, Name
@@ -24,6 +25,11 @@ _TOLERANCES = {
 }
 
 
+@cache  # a scorecard of three months has 86,000 claims
+def _target(signal: str, lead: int) -> Target:
+    return Target(Message("{} at {}", Name(signal), duration(lead)), signal, _TOLERANCES[signal])
+
+
 class ForecastScorer(Scorer):
     naive = Message("no change from the last step")
 
@@ -35,10 +41,9 @@ class ForecastScorer(Scorer):
         result = entry.answer["result"]
         step, steps = time_of(result["time"][0]) - entry.at, len(result["time"])
         for ahead in sorted({min(max(lead // step, 1), steps) for lead in (HOUR, 4 * HOUR)}):
-            for signal, tolerance in _TOLERANCES.items():
+            for signal in _TOLERANCES:
                 if trend := result["signals"].get(signal):
-                    name = Message("{} at {}", Name(signal), duration(ahead * step))
-                    target = Target(name, signal, tolerance)
+                    target = _target(signal, ahead * step)
                     value, low, high = (trend[part][ahead - 1] for part in PARTS)
                     due, last = entry.at + ahead * step, (naive or {}).get(signal)
                     yield Claim(target, entry.at, due, value, low, high, last, span=step)
