@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from tuyere.storage.ledger import TOO_LATE
+from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import HOUR, MINUTE
 
@@ -27,7 +28,7 @@ def runs(stored: UnitHistory, task: str, field: str, start: int, end: int) -> li
     """An entry lasts until the next, but not much longer than a step. So runs may leave gaps."""
     entries = [
         (e.at, e.version, (e.answer["result"] or {}).get(field), e.answer["reason"])
-        for e in stored.answers(task, start - _LOOK_BACK, end)
+        for e in stored.ledger.outlines(Slot(stored.name, task), start - _LOOK_BACK, end)
     ]
     manifests = stored.models.manifests({version for _, version, _, _ in entries})
     found: list[Run] = []

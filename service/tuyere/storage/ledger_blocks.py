@@ -64,10 +64,9 @@ class Stored(NamedTuple):
 
     def entry(self) -> Entry:
         at, recorded, number, _, subject, version, backfill, text, basis = self.record
-        answer = from_stored(text)
+        answer: Any = from_stored(text)
         for (*parents, key), values in self.curves:
-            parent: Any = reduce(getitem, parents, answer)
-            parent[key] = values.tolist()
+            reduce(getitem, parents, answer)[key] = values.tolist()
         noted = orjson.loads(basis) if basis else None
         return Entry(at, version, answer, recorded, subject, backfill, noted, number)
 

@@ -9,6 +9,7 @@ import { SIGNS, card, flag } from "../parts.js";
 import { named, t } from "../words.js";
 
 const AT_ONCE = 2; // units; a browser queues further requests, and they could time out in its queue
+const MAX_OUT_OF_SIGHT = 24; // tiles in one refresh; the others wait for their turn
 const MAX_WITH_TRENDS = 6;
 const LEVELS = Object.keys(SIGNS);
 
@@ -17,23 +18,39 @@ export function plantPage({ units, views }) {
   const summary = h("p.summary");
   const title = h("div.title", h("h1", t("Plant")), summary);
   const elements = tiles.map((each) => each.element);
+  const refreshed = new Set(); // tiles, the one that has waited longest first
   return {
     element: h("div.plant", title, h("div.tiles", elements)),
     async refresh() {
-      const waiting = tiles.values();
+      const inTurn = [...tiles.filter((each) => !refreshed.has(each)), ...refreshed];
+      const shown = new Set(tiles.filter((each) => isInSight(each.element)));
+      const others = inTurn.filter((each) => !shown.has(each)).slice(0, MAX_OUT_OF_SIGHT);
+      const waiting = [...shown, ...others].values();
       const work = async () => {
-        for (const each of waiting) await each.refresh();
+        for (const each of waiting) {
+          await each.refresh();
+          refreshed.delete(each);
+          refreshed.add(each);
+        }
       };
       await Promise.all(Array.from({ length: AT_ONCE }, work));
       const count = tiles.filter((each) => each.needsAttention).length;
-      show(
-        summary,
-        count
-          ? t("Units that need attention: {} of {}", count, tiles.length)
-          : t("Nothing needs attention."),
-      );
+      show(summary, summaryOf(count, refreshed.size, tiles.length));
     },
   };
+}
+
+function summaryOf(needingAttention, checked, all) {
+  if (checked < all)
+    return t("Units that need attention: {} of the {} checked so far", needingAttention, checked);
+  return needingAttention
+    ? t("Units that need attention: {} of {}", needingAttention, all)
+    : t("Nothing needs attention.");
+}
+
+function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
 }
 
 /**
