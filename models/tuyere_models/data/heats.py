@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
-from tuyere_models.data.history import converted, is_sentinel
+from tuyere_models.data.history import converted, is_sentinel, summed
 from tuyere_models.plant.unit import Unit
 
 HEAT = "heat"  # the kind of event
@@ -27,7 +27,7 @@ def heat_values(
     firsts = np.cumsum(counts) - counts
     for signal, first in zip(signals, firsts, strict=True):
         own = readings[:, first : first + len(signal.tags)]
-        own[:] = converted(own, signal)
+        own[:] = converted(summed(own.T, signal)[:, None] if signal.signs else own, signal)
         if signal.name not in unit.tags and signal.name not in signal.tags:
             unsent = np.isnan(own).all(axis=1)
             own[unsent] = _numbers(rows, [signal.name])[unsent]

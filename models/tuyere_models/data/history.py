@@ -160,11 +160,18 @@ def with_parts(signals: Iterable[str]) -> frozenset[str]:
 def read_history(samples: Samples, unit: Unit, only: Container[str] | None = None) -> History:
     """The unit's signals, or `only` some. Those must be `with_parts`."""
     parts = defaultdict(list)
-    for signal, _, readings, bad in checked_tags(samples, unit, only):
+    terms: dict[str, dict[str, Series]] = defaultdict(dict)
+    for signal, tag, readings, bad in checked_tags(samples, unit, only):
         value = converted(readings.value, signal)
         good = np.where(np.logical_or.reduce([*bad.values()]), np.nan, value) if bad else value
-        parts[signal.name].append(Series(readings.time, good, signal.on_change, signal.delay))
+        series = Series(readings.time, good, signal.on_change, signal.delay)
+        if signal.signs:
+            terms[signal.name][tag] = series
+        else:
+            parts[signal.name].append(series)
     history = {name: own[0] if len(own) == 1 else _mean(own) for name, own in parts.items()}
+    for name, by_tag in terms.items():
+        history[name] = _sum(unit.signal(name), by_tag)
     for name, (first, second) in DERIVED.items():
         wanted = name not in history and name not in unit.signals and (only is None or name in only)
         if wanted and first in history and second in history:
@@ -197,6 +204,23 @@ def _mean(parts: list[Series]) -> Series:
     greatest, least = reduce(np.fmax, values), reduce(np.fmin, values)
     extremes = Series(time, greatest, held, delay), Series(time, greatest - least, held, delay)
     return Series(time, mean, held, delay, *extremes)
+
+
+def summed(raw: Floats, signal: Signal) -> Floats:
+    """A sum's raw values from its tags', shape (tags, samples). NaN where a term is missing."""
+    signs = np.array(signal.signs)
+    total: Floats = (raw[signs != 0] * signs[signs != 0, None]).sum(axis=0)
+    return total if signs.all() else total + known_mean(raw[signs == 0], axis=0)
+
+
+def _sum(signal: Signal, terms: dict[str, Series]) -> Series:
+    time, values = _side_by_side([*terms.values()])
+    by_tag, absent = dict(zip(terms, values, strict=True)), np.full(len(time), np.nan)
+    value = converted(
+        summed(np.array([by_tag.get(t, absent) for t in signal.tags]), signal), signal
+    )
+    value[is_impossible(value, signal)] = np.nan
+    return Series(time, value, signal.on_change, signal.delay)
 
 
 def _derive(signal: Signal, first: Series, second: Series) -> Series:

@@ -8,7 +8,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.times import duration, iso
 from tuyere_models.data.heats import HEAT
-from tuyere_models.data.history import checked_tags, converted, is_impossible, is_sentinel
+from tuyere_models.data.history import checked_tags, converted, is_impossible, is_sentinel, summed
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.batches import Batch
 from tuyere_models.files.source import Reading
@@ -68,7 +68,7 @@ class DataSummary:
         signals = dict(self._unit.named_signals)
         if self._unit.inputs is None:
             signals |= {name: self._unit.signal(name) for name in columns.keys() - self._unit.tags}
-        for signal in signals.values():
+        for signal in (each.of_one_tag for each in signals.values()):
             for tag in (tag for tag in signal.tags if tag in columns):
                 raw = np.array(columns[tag], float)
                 if tag in self._unit.tags or not np.isnan(raw).all():
@@ -107,7 +107,12 @@ class DataSummary:
                 continue
             raw = medians[0] if len(medians) == 1 else statistics.median(medians)
             signal, (low, high) = signals.get(name) or self._unit.signal(name), known.typical
-            if low <= (value := converted(raw, signal)) <= high:
+            if signal.signs:
+                if tag != signal.tags[0]:
+                    continue
+                terms = [[np.median(self._medians.get((name, t), np.nan))] for t in signal.tags]
+                tag, raw = "the sum", summed(np.array(terms), signal).item()
+            if low <= (value := converted(raw, signal)) <= high or value != value:
                 continue
             text = f"{name} is about {value:.4g} {known.unit}, where {low:g} to {high:g} is usual"
             fitting = []

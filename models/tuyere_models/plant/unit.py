@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container
+from dataclasses import replace
 from datetime import time
 from functools import cache, cached_property
 from typing import Annotated, ClassVar, Literal, Self
@@ -57,8 +58,12 @@ Shifts = Annotated[
 
 
 class SignalEntry(Section):
-    tag: Names = ()  # the signal's own name, if none is given
+    tag: Names = ()  # the signal's own name, if it has no tag of any kind
+    plus: Names = ()
+    minus: Names = ()
     unit: str | None = None
+    # In the signal's unit, after conversion.
+    offset: Annotated[float, Field(strict=True, gt=-MAX_VALUE, lt=MAX_VALUE)] = 0
     range: tuple[float, float] | None = None  # in the signal's unit, after conversion
     on_change: bool = False
     delay: Annotated[Duration, Field(le=DAY)] = 0
@@ -68,6 +73,13 @@ class SignalEntry(Section):
     def _check_range(self) -> Self:
         if self.range and not self.range[0] < self.range[1]:
             raise ValueError("range must be [lowest, highest]")
+        return self
+
+    @model_validator(mode="after")
+    def _check_terms(self) -> Self:
+        tags = [*self.tag, *self.plus, *self.minus]
+        if (self.plus or self.minus) and len(set(tags)) < len(tags):
+            raise ValueError(f"{quoted(max(tags, key=tags.count))} is in the sum twice")
         return self
 
 
@@ -84,6 +96,15 @@ class Signal:
     on_change: bool
     sampled: bool
     delay: int
+    # For a sum or difference, each tag's sign: 1, −1, or 0 for those whose mean is the first term.
+    signs: tuple[int, ...] = ()
+
+    @property
+    def of_one_tag(self) -> "Signal":
+        """How to read one of its tags. A sum is converted and checked whole, and not by terms."""
+        if not self.signs:
+            return self
+        return replace(self, scale=1, offset=0, possible=(-MAX_VALUE, MAX_VALUE))
 
 
 class Unit(Section):
@@ -150,9 +171,20 @@ class Unit(Section):
     @cached_property
     def named_signals(self) -> dict[str, Signal]:
         """All signals: those with an entry, and those that match a tag of the same name."""
-        claimed = {tag for entry in self.signals.values() for tag in entry.tag}
-        by_name = [name for name in (*self.known, *(self.inputs or ())) if name not in claimed]
+        by_name = [n for n in (*self.known, *(self.inputs or ())) if n not in self.claimed_tags]
         return {name: self._signal(name) for name in (*by_name, *self.signals)}
+
+    @cached_property
+    def claimed_tags(self) -> frozenset[str]:
+        """The tags that an entry reads, and that are therefore no signals under their own names.
+
+        A term of a sum stays a signal if it is a built-in one, or is listed in `inputs`.
+        """
+        claimed, named = set[str](), {*self.known, *(self.inputs or ())}
+        for entry in self.signals.values():
+            tags = {*entry.tag, *entry.plus, *entry.minus}
+            claimed |= tags - named if entry.plus or entry.minus else tags
+        return frozenset(claimed)
 
     @cached_property
     def tags(self) -> frozenset[str]:
@@ -161,7 +193,8 @@ class Unit(Section):
     @cached_property
     def tag_signals(self) -> tuple[tuple[str, Signal], ...]:
         """Each tag with the signal that it feeds. One that feeds two is there twice."""
-        return tuple((tag, signal) for signal in self.named_signals.values() for tag in signal.tags)
+        signals = [signal.of_one_tag for signal in self.named_signals.values()]
+        return tuple((tag, signal) for signal in signals for tag in signal.tags)
 
     @cached_property
     def measuring_tags(self) -> tuple[str, ...]:
@@ -203,16 +236,20 @@ class Unit(Section):
             scale, offset = conversion(entry.unit, known.unit) if known and entry.unit else (1, 0)
         except ValueError as error:
             raise ValueError(f"signals.{name}.unit: {error}") from None
+        signs = (0,) * len(entry.tag) + (1,) * len(entry.plus) + (-1,) * len(entry.minus)
+        # Each term has the zero of its unit of measure, as °F has, and in a difference they cancel.
+        zeros = sum(signs) + bool(entry.tag) if any(signs) else 1
         return Signal(
             name=name,
-            tags=entry.tag or (name,),
+            tags=(*entry.tag, *entry.plus, *entry.minus) or (name,),
             unit=known.unit if known else entry.unit or "",
             scale=scale,
-            offset=offset,
+            offset=zeros * offset + entry.offset,
             possible=entry.range or (known.possible if known else (-MAX_VALUE, MAX_VALUE)),
             on_change=entry.on_change,
             sampled=entry.delay > 0 or bool(known and known.sampled),
             delay=entry.delay,
+            signs=signs if any(signs) else (),
         )
 
     def provides(self, name: str, present: Container[str]) -> bool:

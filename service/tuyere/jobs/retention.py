@@ -18,7 +18,7 @@ from tuyere_models.plant.unit import Unit
 
 def kept(unit: Unit, step: int, tag: str, readings: Readings) -> Mask:
     """Marks each step's last good reading, or else its last. Assays and set points keep all."""
-    signals = [each for each in unit.named_signals.values() if tag in each.tags]
+    signals = [signal for own, signal in unit.tag_signals if own == tag]
     if any(each.sampled or each.on_change for each in signals):
         return np.ones(len(readings), bool)
     signal = signals[0] if signals else unit.signal(tag)

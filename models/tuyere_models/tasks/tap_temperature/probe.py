@@ -40,8 +40,7 @@ _MAX_USUAL_MINUTES = 60  # from the probe to the tap; a time that is usually lon
 
 def probe_time_inputs(names: Iterable[str], unit: Unit) -> list[str]:
     """The inputs that most likely give the time since the probe, by their names and units."""
-    claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
-    names = sorted({*names} - claimed | {*unit.signals})
+    names = sorted({*names} - unit.claimed_tags | {*unit.signals})
     if MINUTES_SINCE_PROBE in names:
         return [MINUTES_SINCE_PROBE]
     words = {name: _words(" ".join([name, *unit.signal(name).tags])) for name in names}

@@ -149,8 +149,7 @@ def _input_names(unit: Unit, heats: list[Event]) -> list[str]:
         columns = {
             n for heat in heats for n, cell in heat.body.items() if not isinstance(cell, str)
         }
-        claimed = {tag for entry in unit.signals.values() for tag in entry.tag}
-        names = {*unit.signals, *(columns - claimed)} - {TAP_TEMPERATURE, SIMULATED, HEAT}
+        names = {*unit.signals, *(columns - unit.claimed_tags)} - {TAP_TEMPERATURE, SIMULATED, HEAT}
     names = (names - unit.staged.keys()).union(*unit.staged.values())
     if len(names) > MAX_INPUTS:
         raise InputError(f"there are {len(names)} inputs: list at most {MAX_INPUTS} as `inputs`")
