@@ -5,11 +5,20 @@ import io
 import re
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError, TooLargeError, invalid, quoted
@@ -19,6 +28,8 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event
 from tuyere_models.data.samples import Readings
 from tuyere_models.plant.kinds import AnyUnit
+from tuyere_models.plant.measures import as_first_read
+from tuyere_models.plant.quality import FIRST_GOOD_CODES, SAID_BAD
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Outcome, Question
 
@@ -140,8 +151,28 @@ class Case(_Record):
 
 
 class Cases(_Record):
+    # 1 in the first release, which read some units of measure and quality codes otherwise.
+    vocabulary: Literal[1, 2] = 1
     unit: AnyUnit  # as it was in training, since the cases hold its raw tags
     cases: FailFastList[Case] = Field(min_length=1, max_length=20)
+
+    @field_validator("unit", mode="before")
+    @classmethod
+    def _keep_measures(cls, unit: Any, info: ValidationInfo) -> Any:
+        if info.data.get("vocabulary") == 1:
+            with suppress(AttributeError, KeyError, TypeError):  # for the field's own check to name
+                for entry in unit["signals"].values():
+                    if entry.get("unit"):
+                        entry["unit"] = as_first_read(entry["unit"])
+        return unit
+
+    @model_validator(mode="after")
+    def _keep_qualities(self) -> Self:
+        if self.vocabulary == 1 and (good := FIRST_GOOD_CODES.get(self.unit.quality)) is not None:
+            for case in self.cases:
+                for _, _, codes in case.samples.values():
+                    codes[:] = [code if code < 0 or code == good else SAID_BAD for code in codes]
+        return self
 
 
 def recorded(outcome: Outcome) -> dict[str, Any]:

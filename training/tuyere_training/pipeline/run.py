@@ -102,7 +102,9 @@ def train(task: str, job: Job) -> Trained:
         raise InputError(f"every test answer was withheld, the last because {reason.message}")
     cases = recorded_cases(description, fitted.graphs, answered)
     report = render_report(description, fitted, records.summary)
-    bundle = pack(description, fitted.graphs, Cases(unit=records.unit, cases=cases), report)
+    bundle = pack(
+        description, fitted.graphs, Cases(vocabulary=2, unit=records.unit, cases=cases), report
+    )
     return Trained(bundle, report, _checked(bundle, fitted, job), fitted)
 
 
