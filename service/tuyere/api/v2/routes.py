@@ -11,12 +11,11 @@ from pydantic import BaseModel, Field
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY
 from tuyere.api.bodies import JsonReply, body_docs, read_body, read_json
-from tuyere.api.headers import header
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.v2 import catalogue
 from tuyere.api.v2.catalogue import Served
-from tuyere.api.v2.running import Asked, Outcome, infer_all
-from tuyere.api.v2.tensors import HEADER_LENGTH, InferenceIn, datatype
+from tuyere.api.v2.running import Asked, infer_all
+from tuyere.api.v2.tensors import InferenceIn, datatype
 from tuyere.inference.registry import Registry
 from tuyere.storage.models import LIVE
 from tuyere_models.core.errors import InputError
@@ -29,7 +28,6 @@ router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
 INFERENCE_BYTES = 8 << 20
 # A few rows take less time than the way to another thread and back.
 _INLINE_BYTES = 96 << 10
-_HEADER_LENGTH = HEADER_LENGTH.lower().encode()
 _KEYED = [ANY_KEY]
 _BINARY: dict[str, Any] = {"application/octet-stream": {"schema": {"type": "string"}}}
 _VERSION = {"name": "version", "in": "path", "required": True, "schema": {"type": "string"}}
@@ -110,17 +108,14 @@ def _served(request: Request, registry: Registry, name: str) -> Served:
 async def infer(request: Request, name: Name, registry: parts.Registry) -> Response:
     """Run a graph on prepared tensors. No quality gate applies, and nothing is recorded."""
     model, body = _served(request, registry, name), await read_body(request, INFERENCE_BYTES)
-    asked = Asked(name, model.version, body, header(request.scope, _HEADER_LENGTH))
-    outcome: Outcome
+    asked = Asked(name, model.version, body, request.scope)
     if len(body) > _INLINE_BYTES or model.slot.role != LIVE:
-        [outcome] = await run_in_threadpool(infer_all, model.graph, [asked])
+        [reply] = await run_in_threadpool(infer_all, model.graph, [asked])
     elif model.is_quick:
-        outcome = await request.app.state.tensor_batcher.ask(model.graph, asked)
+        reply = await request.app.state.tensor_batcher.ask(model.graph, asked)
     else:
-        [outcome] = infer_all(model.graph, [asked])
-    if isinstance(outcome, InputError):
-        raise outcome
-    return outcome
+        [reply] = infer_all(model.graph, [asked])
+    return reply
 
 
 @router.get("/health/live")

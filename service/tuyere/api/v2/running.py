@@ -2,43 +2,46 @@
 
 from contextlib import suppress
 from itertools import accumulate, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from fastapi import Response
+from starlette.types import Scope
 
+from tuyere.api.headers import header
+from tuyere.api.middleware.problems import as_refusal
 from tuyere.api.v2.tensors import HEADER_LENGTH, Layout, Tensors, read_request, write_reply
 from tuyere_models.core.errors import InputError
 from tuyere_models.runtime.graphs import OnnxGraph
 
-Outcome: TypeAlias = Response | InputError
+_LENGTH = HEADER_LENGTH.lower().encode()
 
 
 class Asked(NamedTuple):
     name: str
     version: str
     body: bytes
-    json_length: bytes | None  # as the header states it
+    scope: Scope
 
 
-def infer_all(graph: OnnxGraph, requests: list[Asked]) -> list[Outcome]:
+def infer_all(graph: OnnxGraph, requests: list[Asked]) -> list[Response]:
     """The fault of one request does not fail the others."""
-    outcomes: dict[int, Outcome] = {}
+    replies: dict[int, Response] = {}
     layouts, inputs = {}, {}
     for n, each in enumerate(requests):
         try:
-            layouts[n], inputs[n] = read_request(each.body, each.json_length, graph)
+            layouts[n], inputs[n] = read_request(each.body, header(each.scope, _LENGTH), graph)
         except InputError as error:
-            outcomes[n] = error
+            replies[n] = as_refusal(each.scope, error)
     for n, outputs in zip(inputs, _run_together(graph, list(inputs.values())), strict=True):
         try:
-            outcomes[n] = _reply(requests[n], layouts[n], outputs or _run(graph, inputs[n]))
+            replies[n] = _reply(requests[n], layouts[n], outputs or _run(graph, inputs[n]))
         except InputError as error:
-            outcomes[n] = error
-    return [outcomes[n] for n in range(len(requests))]
+            replies[n] = as_refusal(requests[n].scope, error)
+    return [replies[n] for n in range(len(requests))]
 
 
-async def infer_batch(graph: OnnxGraph, requests: list[Asked]) -> list[Outcome]:
+async def infer_batch(graph: OnnxGraph, requests: list[Asked]) -> list[Response]:
     """For a `Batcher`. Bodies are read here, since that is quicker one straight after another."""
     return infer_all(graph, requests)
 
