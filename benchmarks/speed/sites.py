@@ -2,6 +2,7 @@
 
 import http.client
 import logging
+import mmap
 import os
 import shutil
 import struct
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +34,7 @@ BY_NETWORK = b'"method":"tcn"', b'"status":"ok"'
 JSON = {"Content-Type": "application/json"}
 # For a clock that is set. Only health is due into the ledger then, and all four are at 08:00.
 MORNING = time_of("2026-03-01T07:50:30Z")
+_CLOCK = struct.Struct("qqd")  # as clock/sitecustomize.py reads it
 
 
 class Connection:
@@ -111,11 +114,14 @@ class Site(Installation):
 
     def set_clock(self, at, pace=0):
         """It runs on from `at`, `pace` times as fast as a real one. Set it before serving."""
-        if not (setting := self.folder / "clock").exists():
-            self.import_from(Path(__file__).with_name("clock"))
-            setting.touch()
-        with setting.open("r+b") as file:
-            file.write(struct.pack("qqd", at * 1_000_000, time.monotonic_ns(), pace))
+        self._clock[:] = _CLOCK.pack(at * 1_000_000, time.monotonic_ns(), pace)
+
+    @cached_property
+    def _clock(self):
+        self.import_from(Path(__file__).with_name("clock"))
+        with (self.folder / "clock").open("w+b") as file:
+            file.truncate(_CLOCK.size)
+            return mmap.mmap(file.fileno(), 0)
 
     @contextmanager
     def opened(self, clock):

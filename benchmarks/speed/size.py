@@ -7,6 +7,7 @@ sqlite and postgresql, and the rows import, live and ledger.
 """
 
 import io
+import random
 
 import orjson
 import pandas as pd
@@ -15,7 +16,8 @@ import psycopg
 from benchmarks.figures import print_table
 from benchmarks.serving import EXAMPLES
 from benchmarks.speed import clients, furnace, ledger, sites
-from tuyere_models.core.times import DAY
+from tuyere_models.core.times import DAY, SECOND, parse_time
+from tuyere_models.plant.file import load_plant
 
 COMPACTION_SECONDS = 25  # from the last post
 _SIZES = """
@@ -48,11 +50,15 @@ def imported(site, content, options):
 
 
 def posted(site, content, options):
+    """The clock follows the rows, so that their times of arrival vary as live ones do."""
     rows = pd.read_csv(io.BytesIO(content), index_col=0, float_precision="round_trip")
     tags, waiting = list(rows), rows.itertuples(name=None)
+    zone, delays = load_plant(site.folder / "plant.toml").unit("bf1").zone, random.Random(0)
+    site.set_clock(parse_time(rows.index[0], zone, "time"), pace=1)
 
     async def client(_, send):
         for time, *row in waiting:
+            site.set_clock(parse_time(time, zone, "time") + delays.randrange(SECOND), pace=1)
             values = {tag: [value] for tag, value in zip(tags, row, strict=True)}
             body = orjson.dumps({"time": [time], "values": values})
             headers = site.headers | sites.JSON
