@@ -26,7 +26,7 @@ def known_mean(values: Floats, axis: int = -1) -> Floats:
 
 
 def median(values: Floats) -> Floats:
-    """As `np.median` along the last axis, but many times faster for a few values. None is NaN."""
-    ordered, count = np.sort(values), values.shape[-1]
-    middle: Floats = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+    """As `np.median` along the last axis, but many times faster for a few. None may be NaN."""
+    ordered, count = np.sort(values).T, values.shape[-1]
+    middle: Floats = (ordered[(count - 1) // 2] + ordered[count // 2]).T / 2
     return middle

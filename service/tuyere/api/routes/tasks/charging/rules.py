@@ -15,7 +15,9 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.messages import Joined, Message
 from tuyere_models.core.times import HOUR, MINUTE, time_of
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import History, read_history
 from tuyere_models.data.matrices import MATRIX
+from tuyere_models.data.samples import between
 from tuyere_models.data.windows import step_means
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import Matrix, as_body, violations
@@ -122,6 +124,14 @@ class ChargingRules(AdviceRules):
             return found
         minutes = range(-(-start // MINUTE) * MINUTE, end, MINUTE)
         first = next((minute for minute in minutes if minute not in said), end)
-        history = self.stored.history(first - model.task.needs.history, end)
+        history = self._recent_history(model.task, first, end)
         asked = watch.grades_between(model.task, history, first, end)
         return found | {time: each for time, each in asked.items() if watch.is_disturbed(each)}
+
+    def _recent_history(self, health: Health, first: int, end: int) -> History:
+        """For grades from `first` on. It is cut from the advice's window, which is in memory."""
+        own, unit = self.registry.loaded.get(self.slot), self.stored.unit
+        start, held = first - health.needs.history, unit.held_tags
+        since = min(start, end - own.task.needs.history) if own else start
+        window = self.stored.samples.window(self.slot.unit, unit.tags, since, end, held)
+        return read_history(between(window, start, end, held), unit, health.signals)
