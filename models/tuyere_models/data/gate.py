@@ -1,8 +1,10 @@
 """The quality gate: whether a signal's window is fit to answer from."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from tuyere_models.core.arrays import Floats, Mask, Times
@@ -54,9 +56,8 @@ class Gate(BaseModel, frozen=True):
         self, series: Series | None, at: Times, means: Floats, step: int, steps: int
     ) -> dict[int, Withheld]:
         """The reason for each unfit row of `means`, which has shape (at, steps + fill or more)."""
-        filled, unfilled, strange, still = (
-            each[:, 0] for each in _faults([self], means[:, None], steps)
-        )
+        faults: tuple[NDArray[Any], ...] = _faults([self], means[:, None], steps)
+        filled, unfilled, strange, still = (each[:, 0] for each in faults)
         found = {}
         for row in np.flatnonzero(unfilled.any(axis=1) | strange.any(axis=1) | still).tolist():
             if unfilled[row, -1]:
@@ -92,7 +93,8 @@ def _faults(gates: Sequence[Gate], means: Floats, steps: int) -> tuple[Floats, M
     """The filled steps, those still missing, those out of range, and the frozen signals."""
     limits = [(gate.fill, *gate.familiar, gate.frozen_after or 0) for gate in gates]
     fill, low, high, after = np.array(limits).T[..., None]
-    filled, age = (each[..., -steps:] for each in fill_from_past(means))
+    filled, age = fill_from_past(means)
+    filled, age = filled[..., -steps:], age[..., -steps:]
     last = means[..., -1]
     recent = np.where(np.arange(means.shape[-1], 0, -1) <= after, means, last[..., None])
     still = (recent.max(axis=-1) - recent.min(axis=-1) <= 1e-12 * np.abs(last)) & (after[:, 0] > 0)

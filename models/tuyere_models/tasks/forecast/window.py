@@ -74,7 +74,8 @@ class ForecastWindow(BaseModel, frozen=True):
     @cached_property
     def _spans(self) -> Ints:
         """The steps back to which moves are averaged."""
-        return np.unique(np.geomspace(2, self.steps, 9).round().astype(int)) - 1
+        spans: Ints = np.unique(np.geomspace(2, self.steps, 9).round().astype(int)) - 1
+        return spans
 
     @cached_property
     def between_knots(self) -> Floats:
