@@ -4,13 +4,16 @@ PINS := -c requirements/pins.txt
 DEMO := .venv-demo
 DEV := .venv
 
-.PHONY: demo test lint accuracy simulated-accuracy service-benchmark bench reference-models pins
+.PHONY: demo test kills lint accuracy simulated-accuracy service-benchmark bench reference-models pins
 
 demo: $(DEMO)/installed
 	$(DEMO)/bin/tuyere demo $(if $(PORT),--port $(PORT))
 
 test: $(DEV)/installed
 	OMP_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 --dist loadfile
+
+kills: $(DEV)/installed
+	KILLS=200 $(DEV)/bin/pytest --numprocesses 2 tests/service/running/test_kill.py
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check

@@ -6,15 +6,18 @@ A server then starts in a fraction of a second, so that a test can start dozens.
 import multiprocessing
 import os
 import re
+import signal
 import sys
 import time
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import httpx
 import uvicorn  # noqa: F401
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import event
 
 import tuyere.app
 import tuyere.cli.worker
@@ -25,8 +28,11 @@ from tests.servers import eventually, free_port
 from tuyere.cli import main
 from tuyere.core.roles import Role
 from tuyere.core.settings import Settings
+from tuyere.ingest import intake
+from tuyere.storage import migration
 from tuyere.storage.database import Database
 from tuyere.storage.keys import KeyStore
+from tuyere.storage.record import blocks, compaction, editing
 from tuyere_models.plant.file import parse_plant
 
 parse_plant('[units.u]\nkind="eaf"\ntimezone="UTC"\nsignals.tap_temperature.unit="K"')  # warms up
@@ -36,7 +42,7 @@ _FORKS.set_forkserver_preload([__name__, "pytest"])
 
 def _command(folder, settings, arguments, log):
     """Files steer it: `clock` gives the time, `hold` keeps models loading, and `lease_seconds`
-    gives the lifetime of a lease."""
+    gives the lifetime of a lease. See also `_work_in_small_pieces`."""
     os.chdir(folder)
     for name in [name for name in os.environ if name.startswith("TUYERE_")]:
         del os.environ[name]
@@ -48,6 +54,8 @@ def _command(folder, settings, arguments, log):
         tuyere.app.now = lambda: int(Path("clock").read_text())
     if Path("lease_seconds").exists():
         tuyere.jobs.leases.LIFETIME_SECONDS = float(Path("lease_seconds").read_text())
+    if Path("small_pieces").exists():
+        _work_in_small_pieces()
     load_model = tuyere.inference.registry.load_model
 
     def held_load(bundle):
@@ -61,6 +69,28 @@ def _command(folder, settings, arguments, log):
     sys.stdin = None  # a fork's is a file that uvicorn cannot hand on to its workers
     sys.argv = ["tuyere", *map(str, arguments)]
     main()
+
+
+def _work_in_small_pieces():
+    """Tiny blocks and ceaseless compaction, so that a little data takes many transactions.
+
+    With a file `die_in_compaction`, the process is killed after that many of its statements.
+    """
+    blocks.MAX_ENTRIES, editing._BLOCKS_A_TRANSACTION, intake._VALUES_A_TRANSACTION = 64, 3, 500
+    compaction._FULL, tuyere.app._COMPACT_SECONDS = 1, 0.01
+    statements, put_in_place, pending = count(), compaction._put_in_place, migration.pending
+
+    def die_in_time(*_):
+        if next(statements) == int(Path("die_in_compaction").read_text()):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def put_or_die(connection, *others):
+        if Path("die_in_compaction").exists():
+            event.listen(connection, "after_execute", die_in_time)
+        return put_in_place(connection, *others)
+
+    compaction._put_in_place = put_or_die
+    migration.pending = lambda *given: print("opening", flush=True) or pending(*given)
 
 
 class Site:

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from tuyere.api import parts
@@ -68,11 +68,18 @@ def withdraw_samples(
     call: Engineer,
     stored: parts.History,
     changes: parts.DataChanges,
+    request: Request,
     start: Annotated[str, Query(alias="from", description="The first time to withdraw")],
     to: Annotated[str, Query(description="The last")],
     tag: Tags = None,
 ) -> Response:
     """Withdraw wrong values. No answer or export uses them, and they stay on record as versions."""
+    for name in request.query_params.keys() - {
+        "from",
+        "to",
+        "tag",
+    }:  # a slip must not mean all tags
+        raise InputError(f"{quoted(name)} is not one of from, to and tag")
     span, tags = call.span(start, to), _stored_tags(call, stored, tag)
     change = changes.withdraw(call.name, tags, span, call.key.name, call.now())
     return JsonReply({"id": change.id, "withdrawn": change.count})
