@@ -4,10 +4,12 @@ import getpass
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from tests.forks import Site
 from tests.plants import PLANT, T0, heats
 from tests.record import stored
+from tuyere.cli import app
 from tuyere.core.errors import ConflictError
 from tuyere.ingest.intake import Intake
 from tuyere.storage.data_changes import DataChanges
@@ -26,7 +28,9 @@ def words(output):
     return " ".join(output.split())
 
 
-def test_an_import_under_the_wrong_time_zone_is_taken_out_and_the_right_one_stays(site):
+def test_an_import_under_the_wrong_time_zone_is_taken_out_and_the_right_one_stays(
+    site, monkeypatch
+):
     time = pd.date_range("2024-03-01", periods=48, freq="h")
     table = pd.DataFrame({"time": time, "co": range(48), "set point": 7})
     table.to_csv(site.folder / "march.csv", index=False)
@@ -37,7 +41,10 @@ def test_an_import_under_the_wrong_time_zone_is_taken_out_and_the_right_one_stay
 
     assert "tuyere imports undo 1 --unit bf2" in load("Asia/Shanghai")
     assert "40 of them replace other values" in load("UTC")
-    assert "Aborted" in site.run("imports", "undo", "1", "--unit", "bf2", status=1)
+    monkeypatch.chdir(site.folder)
+    settings = {f"TUYERE_{name.upper()}": value for name, value in site.settings.items()}
+    declined = CliRunner().invoke(app, "imports undo 1 --unit bf2", input="n\n", env=settings)
+    assert declined.exit_code == 1 and "march.csv" in declined.output
     assert "Took out 96 values" in site.run("imports", "undo", "1", "--unit", "bf2", "--yes")
     with site.database() as database:
         assert stored(database, "bf2") == {
