@@ -52,6 +52,8 @@ def cases(site, log, frame, turn):
     yield from _spans(f"{_FURNACE}/samples", at, 14)
     yield from _spans(f"{_FURNACE}/samples?signal=top_pressure&step=1h", at, 200)
     yield from _spans(f"{_FURNACE}/samples?signal=si", at, 1095)
+    yield from _spans(f"{_FURNACE}/samples/versions?tag=top_pressure", at, 5)
+    yield from _spans(f"{_FURNACE}/samples/versions?corrected=true", at, 31)
     yield from _spans(f"{_FURNACE}/health/spells", at, 31)
     yield from _spans(f"{_FURNACE}/matrices", at, 92)
     yield from _spans(f"{_FURNACE}/decisions", at, 1095)
