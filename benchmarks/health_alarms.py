@@ -53,7 +53,7 @@ def main(folder):
         site.run("train", "health", "--unit", "bf1", "--data", data, "--out", "health.zip")
         model = load_model(unpack((site.folder / "health.zip").read_bytes()))
     records = read_records([data], "bf1", parse_plant(PLANT).unit("bf1"), Selection(), Reading())
-    timeline, normal = Timeline.of(records.history), model.task.settings.normal
+    timeline, normal = Timeline.of(records.signals), model.task.settings.normal
     rows = []
     for name, graph, guarded in (
         ("TCN", model.graphs["health"], True),

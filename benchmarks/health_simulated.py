@@ -13,7 +13,6 @@ import numpy as np
 from benchmarks.figures import print_table
 from benchmarks.health_upsets import warning
 from tuyere_models.core.times import MINUTE
-from tuyere_models.data.history import read_history
 from tuyere_models.data.samples import Readings, between
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.plant.quality import UNSTATED
@@ -21,7 +20,9 @@ from tuyere_models.plant.signals import GRADE
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_training.learners.torch_training import reproducibly
 from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.packed_samples import PackedSamples
 from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.blast_furnace import PLANT as BLAST_FURNACE_PLANT
@@ -50,7 +51,7 @@ def grade_furnace(seed):
     furnace = Furnace(seed)
     first, second = furnace.advance(MONTH), furnace.advance(MONTH)
     samples = samples_of([first, second])
-    timeline = Timeline.of(read_history(samples, UNIT))
+    timeline = Timeline.of(Signals(PackedSamples([samples]), UNIT))
     tested = np.searchsorted(timeline.time, START + MINUTE * second.minutes)
     known = between(samples, START, START + MINUTE * (MONTH - 1))
     column = Readings(
@@ -58,8 +59,8 @@ def grade_furnace(seed):
     )
     grades = {}
     for labels, given in ((UNSEEN, known), (TUNED, known | {GRADE: column})):
-        job = Job(Records("bf1", UNIT, given, [], True), "auto")
-        own = Timeline.of(job.records.history)
+        job = Job(Records("bf1", UNIT, PackedSamples([given]), [], True), "auto")
+        own = Timeline.of(job.records.signals)
         history = labelled(job, own, len(own.time))
         dataset = history.dataset(len(own.time))
         trained = {method: [*fit_networks(job, method, dataset).values()] for method in NETWORKS}

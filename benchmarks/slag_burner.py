@@ -15,6 +15,7 @@ from tuyere_models.files.source import Reading
 from tuyere_models.plant.converter import Converter
 from tuyere_models.tasks.slag_endpoint.colour import TIME, features
 from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.packed_samples import PackedSamples
 from tuyere_training.pipeline.records import Records, Selection
 from tuyere_training.pipeline.run import train
 from tuyere_training.tasks.slag_endpoint.flame_folders import read_frames
@@ -27,7 +28,7 @@ UNIT = Converter(kind="converter", timezone="UTC")
 def answer_clip(frames, clip, method):
     """For each of its frames: right before gating, withheld, and of the commoner class."""
     others, own = ([e for e in frames if (e.key == clip) == wanted] for wanted in (False, True))
-    job = Job(Records("burner", UNIT, {}, others, False), method)
+    job = Job(Records("burner", UNIT, PackedSamples(), others, False), method)
     model = train("slag-endpoint", job).model
     classes = model.task.settings.classes
     readings = np.array([event.body["reading"] for event in own])

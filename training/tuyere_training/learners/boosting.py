@@ -43,5 +43,5 @@ def fit_trees(
         defaults |= {"objective": "reg:pseudohubererror", "huber_slope": huber_slope}
         defaults |= {"max_delta_step": 5 * huber_slope}
     # Trees split on float32, so training rounds to it exactly as serving does.
-    rows = xgboost.DMatrix(x.astype(np.float32), y, nthread=1)
+    rows = xgboost.DMatrix(x.astype(np.float32, copy=False), y, nthread=1)
     return Trees(xgboost.train(defaults | options, rows, trees))

@@ -71,7 +71,7 @@ class Fitted:
     scores: list[Score]
     naive: str  # what the naive answer is, in words
     # Test questions in raw form, with the answers of the model as it was fitted.
-    checks: list[tuple[Question, Outcome]]
+    checks: Sequence[tuple[Question, Outcome]]
     figures: list[tuple[str, Any]]  # a caption and a Matplotlib figure
     notes: list[str]
     lost_to_naive: bool = False  # on the test rows, by the task's main measure

@@ -1,7 +1,7 @@
 """A unit's history as training reads it: from files, by the reader that serving uses."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -14,16 +14,19 @@ import orjson
 from tuyere_models.core.arrays import Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import EARLIEST, LATEST, milliseconds
-from tuyere_models.data.events import Event
+from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.history import History, read_history
 from tuyere_models.data.matrices import MATRIX
-from tuyere_models.data.samples import Samples, between
-from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.data.samples import Samples
+from tuyere_models.files.batches import read_batches
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.files.data_summary import DataSummary
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Needs, Outcome, Question
+from tuyere_training.pipeline.on_demand import OnDemand
+from tuyere_training.pipeline.packed_samples import PackedSamples
+from tuyere_training.pipeline.signals import Signals
 
 # The start time that a table without times is given. Only the order of its rows matters.
 UNDATED_START = milliseconds(datetime(2000, 1, 1))
@@ -50,26 +53,31 @@ class Records:
 
     unit_name: str
     unit: Unit
-    samples: Samples
+    samples: PackedSamples
     events: list[Event]
     simulated: bool
     summary: list[tuple[str, str]] = field(default_factory=list)  # of what was read: heading, text
 
     @cached_property
+    def signals(self) -> Signals:
+        return Signals(self.samples, self.unit)
+
+    @cached_property
     def history(self) -> History:
-        return read_history(self.samples, self.unit)
+        """All signals at once. A year at 10 s takes a gigabyte so, and far less from `signals`."""
+        return read_history(dict(self.samples), self.unit)
 
     def question(self, at: int, needs: Needs) -> Question:
         """What the service would give a model at that time, if it had stored these records."""
-        samples = between(self.samples, at - needs.history, at, self.unit.held_tags)
+        samples = self.samples.between(at - needs.history, at, self.unit.held_tags)
         events = [event for wanted in needs.events for event in wanted.among(self.events, at)]
         return Question(self.unit, at, samples if needs.history else {}, events)
 
     def checks(
         self, at: Times, needs: Needs, outcomes: Sequence[Outcome]
-    ) -> list[tuple[Question, Outcome]]:
+    ) -> Sequence[tuple[Question, Outcome]]:
         """The question at each time, paired with the fitted model's answer."""
-        return [(self.question(t, needs), o) for t, o in zip(at.tolist(), outcomes, strict=True)]
+        return OnDemand(lambda n: (self.question(at.item(n), needs), outcomes[n]), range(len(at)))
 
     def fingerprint(self) -> str:
         """A hash of the data. An export from the database has the same as the imported files."""
@@ -77,12 +85,11 @@ class Records:
         matrices = (event for event in self.events if event.kind == MATRIX)
         changes = [next(same) for _, same in groupby(matrices, lambda event: event.body)]
         digest = hashlib.sha256(orjson.dumps(others + changes, option=orjson.OPT_SORT_KEYS))
-        for tag, readings in sorted(self.samples.items()):
-            if len(readings):
-                digest.update(tag.encode())
-                value = readings.value + 0.0  # SQLite has no -0.0
-                for part in (readings.time, value, readings.quality):
-                    digest.update(part.tobytes())
+        for tag in sorted(self.samples):
+            digest.update(tag.encode())
+            for column in range(3):
+                for piece in self.samples.pieces(tag, column):
+                    digest.update(piece + 0)  # which makes -0.0 into 0.0, as SQLite does
         return digest.hexdigest()
 
 
@@ -91,20 +98,27 @@ def read_records(
 ) -> Records:
     """Reads tables: files, or folders of them."""
     reading.next_undated = UNDATED_START
-    summary, batches, simulated = DataSummary(unit), [], unit.simulated
+    summary, simulated = DataSummary(unit), unit.simulated
     sources = [source for path in paths for source in Source.at(path)]
-    for batch in map(summary.add, read_batches(sources, unit, reading)):
-        simulated |= SIMULATED in batch.samples or any(SIMULATED in e.body for e in batch.events)
-        mapped = {tag: each for tag, each in batch.samples.items() if tag in unit.tags}
-        batches.append(Batch(mapped, batch.events))
+    events: list[Event] = []
+
+    def selected() -> Iterator[Samples]:
+        nonlocal simulated
+        for batch in map(summary.add, read_batches(sources, unit, reading)):
+            bodies = (event.body for event in batch.events)
+            simulated |= any(SIMULATED in each for each in (batch.samples, *bodies))
+            events.extend(batch.events)
+            mapped = ((tag, each) for tag, each in batch.samples.items() if tag in unit.tags)
+            yield {tag: each[selection.keeps(each.time)] for tag, each in mapped}
+
+    samples = PackedSamples(selected())
     if 0 < reading.undated_rows < reading.rows:
         raise InputError("some tables have times and some have none, so they cannot be lined up")
     if reading.undated_rows:
         if selection != Selection():
             raise InputError("the table has no times, so --from, --to and --exclude cannot apply")
         reading.note("The rows have no times: they count as consecutive, from the year 2000.")
-    whole = Batch.of_all(batches)
-    samples = {tag: each[selection.keeps(each.time)] for tag, each in whole.samples.items()}
-    kept = selection.keeps(np.array([event.time for event in whole.events], np.int64))
-    events = [event for event, keep in zip(whole.events, kept, strict=True) if keep]
+    events = settle_events(events)
+    kept = selection.keeps(np.array([event.time for event in events], np.int64))
+    events = [event for event, keep in zip(events, kept, strict=True) if keep]
     return Records(unit_name, unit, samples, events, simulated, summary.report(reading))

@@ -26,6 +26,7 @@ from tuyere_models.tasks import TASKS
 from tuyere_models.tasks.loading import load_model, same_answer
 from tuyere_training.pipeline.cases import recorded_cases
 from tuyere_training.pipeline.fitted import Fitted, Job, trainer_of
+from tuyere_training.pipeline.on_demand import OnDemand
 from tuyere_training.pipeline.report import render_report
 
 _LIBRARIES = (
@@ -95,12 +96,13 @@ def train(task: str, job: Job) -> Trained:
             libraries=_library_versions(),
         ),
     )
-    answered = [asked for asked, outcome in fitted.checks if not isinstance(outcome, Withheld)]
+    checks = fitted.checks
+    answered = [n for n, (_, outcome) in enumerate(checks) if not isinstance(outcome, Withheld)]
     if not answered:
-        reason = fitted.checks[-1][1]
+        reason = checks[-1][1]
         assert isinstance(reason, Withheld)
         raise InputError(f"every test answer was withheld, the last because {reason.message}")
-    cases = recorded_cases(description, fitted.graphs, answered)
+    cases = recorded_cases(description, fitted.graphs, OnDemand(lambda n: checks[n][0], answered))
     report = render_report(description, fitted, records.summary)
     bundle = pack(
         description, fitted.graphs, Cases(vocabulary=2, unit=records.unit, cases=cases), report

@@ -34,8 +34,16 @@ class Hours(NamedTuple):
 
 
 def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours:
-    minutes = end - MINUTE * np.arange(60 * count - 1, -1, -1)
-    screened = gate.screen(gate.minute_means(history, minutes)[None], normal)
+    return hours_of(gate.minute_means(history, minutes_until(end, count)), normal, end)
+
+
+def minutes_until(end: int, hours: int) -> Times:
+    return end - MINUTE * np.arange(60 * hours - 1, -1, -1)
+
+
+def hours_of(minutes: Floats, normal: Normal, end: int) -> Hours:
+    """From the minute means of whole hours up to `end`."""
+    screened, count = gate.screen(minutes[None], normal), minutes.shape[1] // 60
     departures = row.departures(screened.values, normal)[0]
     cut = (departures[row.BLAST] < _CUT_BLAST) | (departures[row.DROP] < _CUT_DROP)
     values = np.where(cut, np.nan, departures[[*_ROWS, row.BLAST]]).reshape(-1, count, 60)

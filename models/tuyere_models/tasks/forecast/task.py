@@ -68,7 +68,7 @@ def spread(window: ForecastWindow, inputs: Inputs) -> Floats:
 
 def with_knots(table: NDArray[np.float32], knots: NDArray[Any]) -> NDArray[np.float32]:
     """One set of trees serves all of a signal's knots, so the knot is their last input."""
-    return np.column_stack([table, knots]).astype(np.float32)
+    return np.concatenate([table, knots[:, None]], axis=1, dtype=np.float32)
 
 
 def candidate_moves(

@@ -12,7 +12,7 @@ from tuyere_models.core.arrays import Floats, Ints, Mask, Times, median
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST, blast_below
 from tuyere_models.data.gate import Gate, unfit
-from tuyere_models.data.history import History, as_reported
+from tuyere_models.data.history import History, Series, as_reported
 from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME
 
@@ -83,10 +83,13 @@ class ForecastWindow(BaseModel, frozen=True):
         ahead = np.arange(1, self.knots[-1] + 1)
         return np.column_stack([np.interp(ahead, self.knots, k) for k in np.eye(len(self.knots))])
 
+    def series(self, history: History) -> list[Series | None]:
+        """The inputs, on the times at which their values became known."""
+        return [as_reported(history.get(each.signal)) for each in self.inputs]
+
     def means(self, history: History, at: Times, steps: int | None = None) -> Floats:
         """Shape (at, inputs, steps)."""
-        series = [as_reported(history.get(each.signal)) for each in self.inputs]
-        means = step_means_each(series, at, self.step, steps or self.steps)
+        means = step_means_each(self.series(history), at, self.step, steps or self.steps)
         return np.ascontiguousarray(means.swapaxes(0, 1))
 
     def off_blast(self, means: Floats) -> Mask:
@@ -105,8 +108,7 @@ class ForecastWindow(BaseModel, frozen=True):
     def since_stop(self, means: Floats, without: Mask | bool = False) -> SinceStop:
         """Nothing from before a stop is used, nor the inputs that `without` marks in each row."""
         running = np.cumprod(~self.stops(means)[:, ::-1], axis=1).sum(axis=1)
-        steps = np.arange(self.steps)[::-1] < running[:, None]
-        filled, _ = fill_from_past(np.where(steps[:, None], means, np.nan))
+        steps, filled = self._filled(means, running)
         last = np.where(unfit(self.inputs, means) | without, np.nan, filled[..., -1])
         return SinceStop(last, running, steps, filled)
 
@@ -115,9 +117,7 @@ class ForecastWindow(BaseModel, frozen=True):
 
     def model_inputs(self, usable: SinceStop, at: Times) -> Inputs:
         (last, running, since_stop, filled), spans = usable, self._spans
-        moves = ((filled - last[..., None]) / self.scales[:, None]).clip(-_MAX_MOVE, _MAX_MOVE)
-        known = ~np.isnan(moves)
-        moves[~known] = 0
+        moves, known = self._moves(filled, last)
         sums, counts = (np.cumsum(each[..., ::-1], axis=-1)[..., spans] for each in (moves, known))
         averages = sums / np.maximum(counts, 1)
         roughness = np.abs(np.where(known, moves - averages[..., -1:], 0)).sum(axis=-1)
@@ -127,15 +127,35 @@ class ForecastWindow(BaseModel, frozen=True):
         state = np.column_stack(
             [np.nan_to_num(levels).clip(-4, 4), np.isnan(last), np.sin(clock), np.cos(clock)]
         )
-        channels = np.concatenate([moves, since_stop[:, None]], axis=1)
         own = moves[:, : len(self.signals)]
         lately = own[..., -self.steps // 4 :]
         medians = [median(own[..., -self.steps // part :]) for part in (12, 6, 2)]
         shapes = [*(own[..., -ago] for ago in (2, 3, 4)), lately.min(-1), lately.max(-1), *medians]
         table = np.column_stack([state, averages.reshape(len(at), -1), roughness, *shapes])
-        by_step = np.ascontiguousarray(channels.transpose(0, 2, 1), np.float32)
         state32, table32 = state.astype(np.float32), table.astype(np.float32)
-        return Inputs(last, running, by_step, state32, table32, roughness)
+        return Inputs(last, running, _by_step(moves, since_stop), state32, table32, roughness)
+
+    def moves(self, means: Floats, running: Ints, last: Floats) -> NDArray[np.float32]:
+        """`Inputs.moves` again, from the same means. Training has no room to keep them."""
+        since_stop, filled = self._filled(means, running)
+        return _by_step(self._moves(filled, last)[0], since_stop)
+
+    def _filled(self, means: Floats, running: Ints) -> tuple[Mask, Floats]:
+        """The steps since the last stop, and their means with gaps filled."""
+        steps = np.arange(self.steps)[::-1] < running[:, None]
+        filled = np.where(steps[:, None], means, np.nan)
+        with_gaps = np.isnan(filled).any(axis=-1)
+        filled[with_gaps] = fill_from_past(filled[with_gaps])[0]
+        return steps, filled
+
+    def _moves(self, filled: Floats, last: Floats) -> tuple[Floats, Mask]:
+        """The moves, and which of them are known."""
+        moves = filled - last[..., None]
+        moves /= self.scales[:, None]
+        moves.clip(-_MAX_MOVE, _MAX_MOVE, out=moves)
+        unknown = np.isnan(moves)
+        moves[unknown] = 0
+        return moves, ~unknown
 
     def answerable(self, inputs: Inputs | SinceStop) -> Mask:
         return inputs.running >= max(MIN_RUNNING // self.step, 2)
@@ -145,3 +165,8 @@ class ForecastWindow(BaseModel, frozen=True):
         count = len(self.signals)
         paths: Floats = self.between_knots @ moves * self.scales[:count]
         return paths + inputs.last[:, None, :count]
+
+
+def _by_step(moves: Floats, since_stop: Mask) -> NDArray[np.float32]:
+    channels = np.concatenate([moves, since_stop[:, None]], axis=1, dtype=np.float32)
+    return np.ascontiguousarray(channels.transpose(0, 2, 1))

@@ -56,9 +56,9 @@ class Screened:
 
 def minute_means(history: History, minutes: Times) -> Floats:
     """Shape (SIGNALS, minutes), each minute ending at its time."""
-    means = step_means_each(_with_hottest(history), minutes, MINUTE, 1)
-    unstuck: Floats = _unstuck(means[None, ..., 0])[0]
-    return unstuck
+    means = step_means_each(with_hottest(history), minutes, MINUTE, 1)
+    row: Floats = unstuck(means[None, ..., 0])[0]
+    return row
 
 
 def window_means(history: History, at: Times, minutes: int, hot: float = np.inf) -> Floats:
@@ -66,11 +66,11 @@ def window_means(history: History, at: Times, minutes: int, hot: float = np.inf)
 
     A stuck uptake is believed while even the coolest one is above `hot`, in °C.
     """
-    means = step_means_each(_with_hottest(history), at, MINUTE, minutes)
-    return _unstuck(means.swapaxes(0, 1), hot)
+    means = step_means_each(with_hottest(history), at, MINUTE, minutes)
+    return unstuck(means.swapaxes(0, 1), hot)
 
 
-def _with_hottest(history: History) -> list[Series | None]:
+def with_hottest(history: History) -> list[Series | None]:
     """The SIGNALS on the times at which they became known, and then the hottest uptake."""
     several = [as_reported(history.get(name)) for name in SIGNALS]
     top = several[TOP_TEMPERATURE]
@@ -78,7 +78,7 @@ def _with_hottest(history: History) -> list[Series | None]:
     return [*several, top.maximum if top and not top.held else None]
 
 
-def _unstuck(means: Floats, hot: float = np.inf) -> Floats:
+def unstuck(means: Floats, hot: float = np.inf) -> Floats:
     """Drops the top temperature while one uptake is stuck high, which would look like a channel."""
     hottest = means[:, -1]
     high = hottest > 1.5 * means[:, TOP_TEMPERATURE]

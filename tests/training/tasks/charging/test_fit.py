@@ -18,6 +18,7 @@ from tuyere_models.tasks.charging.levels import DROP, GAS_USE
 from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.packed_samples import PackedSamples
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
@@ -57,7 +58,7 @@ def records(effect=1.0, every=10, described=UNIT):
         name: readings(time, hours.repeat(12) * random.normal(1, 0.002, len(time)))
         for name, hours in signals.items()
     }
-    return Records("u", described, samples, events, False)
+    return Records("u", described, PackedSamples([samples]), events, False)
 
 
 def trained(history, method="auto", using=(), task="charging"):
@@ -149,10 +150,10 @@ def test_effects_that_fail_on_validation_leave_the_naive_answer(bundles):
 
 
 def without(rows, *signals):
-    history = records()
+    samples = dict(records().samples)
     for name in signals:
-        history.samples[name].value[rows] = np.nan
-    return history
+        samples[name].value[rows] = np.nan
+    return replace(records(), samples=PackedSamples([samples]))
 
 
 def test_a_history_of_finer_angles_trains_too(bundles):
@@ -177,7 +178,7 @@ def alternating(history):
         (lambda: without(slice(120, 9600), *records().samples), "varied too little"),
         (lambda: without(slice(11_000), "top_temperature"), "top_temperature overlaps"),
         (lambda: replace(records(), events=[]), "no charging matrix"),
-        (lambda: replace(records(), samples={}), "needs eta_co"),
+        (lambda: replace(records(), samples=PackedSamples()), "needs eta_co"),
         (
             lambda: records(
                 described=unit(f"bounds.ore_rings = {{lower={[5] * 11}, upper={[6] * 11}}}")

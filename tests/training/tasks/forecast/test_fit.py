@@ -14,11 +14,12 @@ from tuyere.api.schemas.replies import Answer
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR, MINUTE, iso, iso_each
 from tuyere_models.data.blast import BLAST_SIGNALS
-from tuyere_models.data.history import read_history
 from tuyere_models.plant.chute import DEFAULT_BOUNDS
 from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.forecast.profiles import FEATURES, MOMENTS, Profiles
 from tuyere_models.tasks.forecast.window import ForecastWindow, Input
+from tuyere_training.pipeline.packed_samples import PackedSamples
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.networks import Forecaster
 from tuyere_training.tasks.forecast.rows import Timeline
@@ -186,9 +187,10 @@ def test_set_points_and_a_slow_late_analyser_are_forecast_until_the_unit_falls_s
 
 def test_no_window_or_target_crosses_a_stop(forecast):
     def rows(table):
-        history = read_history(read(table.to_csv(index=False), UNITS["bf1"]).samples, UNITS["bf1"])
+        samples = PackedSamples([read(table.to_csv(index=False), UNITS["bf1"]).samples])
+        signals = Signals(samples, UNITS["bf1"])
         timeline = Timeline(
-            forecast.fitted.settings, history, Profiles([]), T0 + STEP * np.arange(300)
+            forecast.fitted.settings, signals, Profiles([]), T0 + STEP * np.arange(300)
         )
         return timeline.rows(T0 + STEP * np.array([95, 110]), AT)
 
@@ -196,7 +198,7 @@ def test_no_window_or_target_crosses_a_stop(forecast):
     table.loc[100:103, ["风量", "pressure_drop"]] = 1
     before = rows(table)
     table.loc[:99, "eta_co"] += 1
-    assert np.array_equal(rows(table).inputs.table[1], before.inputs.table[1])
+    assert np.array_equal(rows(table).kept.table[1], before.kept.table[1])
     assert (np.isnan(before.moves[0, :, 0]) == (forecast.fitted.settings.knots >= 5)).all()
 
 

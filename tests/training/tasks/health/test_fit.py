@@ -18,6 +18,7 @@ from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.runtime.task import Question
 from tuyere_training.learners.torch_export import TorchModel
 from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.packed_samples import PackedSamples
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
@@ -54,7 +55,7 @@ def calm():
 
 
 def job(samples, method="auto", log=None):
-    return Job(Records("bf1", UNIT, samples, [], True), method, event_log=log)
+    return Job(Records("bf1", UNIT, PackedSamples([samples]), [], True), method, event_log=log)
 
 
 def bare(*parts):
@@ -119,7 +120,7 @@ def test_what_a_failed_meter_reads_does_not_reach_the_network(trained, calm):
 
 def test_a_grade_column_gives_the_labels_and_decides_for_the_better_method(calm):
     samples = with_grades(calm[1])
-    timeline = Timeline.of(job(samples).records.history)
+    timeline = Timeline.of(job(samples).records.signals)
     history = labelled(job(samples), timeline, len(timeline.time))
     assert np.array_equal(history.grades[-DAYS * 1440 :], calm[1].truth["grade"])
     assert not history.normal.drifts
@@ -163,7 +164,7 @@ def test_the_rubric_finds_an_upset_and_the_event_log_refines_it(calm, tmp_path):
     furnace = copy.deepcopy(calm[0])
     furnace.bring_on(Upset.CHANNELLING, build_up=40)
     samples = bare(calm[1], furnace.advance(600))
-    timeline, onset = Timeline.of(job(samples).records.history), START + DAYS * DAY
+    timeline, onset = Timeline.of(job(samples).records.signals), START + DAYS * DAY
     asked = np.searchsorted(timeline.time, [onset - 2 * HOUR, onset + 55 * MINUTE])
 
     def labels(condition=None):

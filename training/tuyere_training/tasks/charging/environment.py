@@ -1,6 +1,7 @@
 """The Gymnasium environment of Yu et al.: a forecaster for the furnace, a classifier for reward."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
-from tuyere_models.data.history import History
 from tuyere_models.plant.chute import POSITIONS
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.expectation import in_plant_units
@@ -23,6 +23,7 @@ from tuyere_models.tasks.forecast.profiles import no_departures
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
+from tuyere_training.pipeline.signals import Signals
 
 DECISIONS = 10  # in an episode, as in the paper
 PERIOD = DECISION_PERIOD // MINUTE
@@ -38,7 +39,7 @@ _MAX_START_STEPS = 4  # random steps from a matrix of the history
 
 
 def roll_forward(
-    forecast: Forecast, history: History, at: Times, seed: int
+    forecast: Forecast, signals: Signals, at: Times, seed: int
 ) -> tuple[Times, Floats]:
     """Those of the times that are followed by four good hours, and `Starts.futures` from them.
 
@@ -47,8 +48,10 @@ def roll_forward(
     """
     window, random = forecast.settings, np.random.default_rng(seed)
     count, ahead = len(window.signals), DECISION_PERIOD // window.step
-    means = window.means(history, at)
-    truth = window.means(history, at + ahead * window.step, ahead)[:, :count]
+    span = window.steps * window.step
+    means = np.array(signals.each(window.means, at, span))
+    later, following_means = at + ahead * window.step, partial(window.means, steps=ahead)
+    truth = np.array(signals.each(following_means, later, DECISION_PERIOD))[:, :count]
     errors = truth - _forecast(forecast, means, at)
     usable = np.isnan(errors).mean(axis=-1).max(axis=-1) < 0.1
     if usable.sum() < _MIN_STARTS:

@@ -10,8 +10,17 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import violations
+from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.charging import setback
-from tuyere_models.tasks.charging.levels import GAS_USE, LEVELS, TOP, WALL, Hours, hours_until
+from tuyere_models.tasks.charging.levels import (
+    GAS_USE,
+    LEVELS,
+    TOP,
+    WALL,
+    Hours,
+    hours_of,
+    minutes_until,
+)
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.objective import Margins
 from tuyere_models.tasks.charging.placement import centre_load, matrix_of
@@ -23,6 +32,7 @@ from tuyere_models.tasks.health.task import HealthSettings
 from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer, listed
+from tuyere_training.pipeline.on_demand import OnDemand
 from tuyere_training.tasks.charging.embedded_models import EmbeddedModels
 from tuyere_training.tasks.charging.ensemble import MIN_HOURS, Ensemble, fit_ensemble
 from tuyere_training.tasks.charging.requirements import event_on_grid, legal, on_grid, usable_hours
@@ -48,7 +58,8 @@ def fit(job: Job) -> Fitted:
     for name in LEVELS[:WALL]:
         if name not in normal.levels or name not in forecast.settings.signals:
             raise InputError(f"charging needs {name}, which its health or forecast model lacks")
-    hours = hours_until(records.history, normal, int(ends[-1]), len(ends))
+    signals, end = records.signals, int(ends[-1])
+    hours = hours_of(signals.minute_means(minutes_until(end, len(ends))), normal, end)
     good = (~np.isnan(hours.levels[split.training, :WALL])).sum(axis=0)
     if good.min() < MIN_HOURS:
         few = f"{good.min()} good hours at normal blast in the training rows"
@@ -101,7 +112,7 @@ def fit(job: Job) -> Fitted:
 
         past = charged.until(until)
         at = hours.ends[learned[spread_out(len(learned) - 4, STARTS)]]
-        at, futures = roll_forward(forecast, records.history, at, job.seed)
+        at, futures = roll_forward(forecast, signals, at, job.seed)
         starts = Starts(futures, legal(past.tables, unit), offsets(np.searchsorted(hours.ends, at)))
         environment = ChargingEnv(policy, starts, normal, models.get("health.health"))
         decisions = min(DECISIONS_A_CHANGE * len(past.since), MAX_DECISIONS)
@@ -119,12 +130,17 @@ def fit(job: Job) -> Fitted:
     settings = ChargingSettings.model_validate(own | embedded.settings)
     task = Charging(settings.model_dump(), models)
     rows = unseen[spread_out(len(unseen), CHECKS)]
-    questions = [records.question(at, task.needs) for at in hours.ends[rows].tolist()]
-    questions = [replace(q, events=list(map(event_on_grid, q.events))) for q in questions]
+    asked = hours.ends[rows].tolist()
+
+    def question(number: int) -> Question:
+        stored = records.question(asked[number], task.needs)
+        return replace(stored, events=list(map(event_on_grid, stored.events)))
+
+    outcomes = [task.answer(question(n)) for n in range(len(asked))]
     rows = rows[[not violations(matrix_of(each), unit.matrix_bounds) for each in in_force[rows]]]
     policies = {method: task.policy(unit), "search": policy} if method != "hold" else {}
     tables = [prospects(policies, in_force[rows], offsets(rows))] if len(rows) and policies else []
-    series = {n: records.history[n] for n in LEVELS if n in normal.levels and n in records.history}
+    series = signals.only(name for name in LEVELS if name in normal.levels)
     return Fitted(
         method=method,
         step=HOUR,
@@ -136,7 +152,7 @@ def fit(job: Job) -> Fitted:
         scores=[each.mae for each in tested if len(each.truth)],
         lost_to_naive=method != "hold" and tested[GAS_USE].gain.mean < 0,
         naive="that a change of matrix has no effect, in which case one may as well hold it",
-        checks=[(question, task.answer(question)) for question in questions],
+        checks=OnDemand(lambda n: (question(n), outcomes[n]), range(len(asked))),
         figures=[effects_figure(tested)],
         notes=notes,
         tables=tables,

@@ -32,8 +32,9 @@ def usable_hours(records: Records, charged: MatrixHistory) -> Times:
             "ore_angle_1 to coke_rings_11"
         )
     start, end = int(charged.since[0]), np.inf
+    history = records.signals.only(LEVELS[:WALL])
     for name in LEVELS[:WALL]:
-        series = records.history.get(name)
+        series = history.get(name)
         if series is None or not len(time := series.time[~np.isnan(series.value)]):
             raise InputError(f"charging needs {name}, and the records have no good value of it")
         start, end = max(start, int(time[0])), min(end, int(time[-1]))
@@ -42,7 +43,7 @@ def usable_hours(records: Records, charged: MatrixHistory) -> Times:
             raise InputError(f"{name} overlaps with the matrices and other signals for {days}")
     ends = HOUR * np.arange(start // HOUR + 1, int(end) // HOUR + 1)
     split = Split(len(ends))
-    means = [step_means(records.history[name], ends, HOUR, 1)[:, 0] for name in LEVELS[:WALL]]
+    means = [step_means(history[name], ends, HOUR, 1)[:, 0] for name in LEVELS[:WALL]]
     recorded = ~np.isnan(np.sum(means, axis=0))
     _require_variety(charged, ends[split.training], recorded[split.training])
     for part in (split.training, split.test):

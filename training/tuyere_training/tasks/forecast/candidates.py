@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.tasks.forecast.task import ON_TABLE, TREES, matrix_effect, with_knots
@@ -38,8 +39,12 @@ _HUBER_SLOPE = 0.3  # in units of a signal's scale
 
 def learned_effect(models: Mapping[str, Exportable], rows: Rows, profile_scale: Floats) -> Floats:
     """The part of the rows' moves that the matrices caused. Zero if no model reads matrices."""
+
+    def effect(model: Exportable, some: Ints) -> Floats:
+        return matrix_effect(model, rows.inputs(some), rows.departures(some) * profile_scale)
+
     for name in (name for name in READ_MATRICES if name in models):
-        return matrix_effect(models[name], rows.inputs, rows.departures * profile_scale)
+        return rows.each(partial(effect, models[name]))
     return np.zeros_like(rows.moves)
 
 
@@ -64,21 +69,32 @@ def fit_candidates(
         progress = partial(job.progress, f"{stage} {name}")
         models[name] = fit_network(name, window, rows, profile_scale, job.seed, progress)
 
-    table = rows.inputs.table.astype(float)
+    if len(models) == len(names):
+        return models
+    table = rows.kept.table
     moves = rows.moves - learned_effect(models, rows, profile_scale)
     if "ridge" in names:
         models["ridge"] = fit_ridge(table, moves)
     if "elm" in names:
-        models["elm"] = fit_elm(table, moves, job.seed)
+        models["elm"] = fit_elm(table.astype(float), moves, job.seed)
     for n, signal in enumerate(window.signals if TREES in names else ()):
         models[f"{TREES}-{signal}"] = fit_signal_trees(table, window.knots, moves[..., n], job.seed)
         job.progress(f"{stage} {TREES}", n + 1, len(window.signals))
     return models
 
 
-def fit_ridge(table: Floats, moves: Floats) -> Network:
-    middle, width = table.mean(axis=0), table.std(axis=0) + 0.05
-    return Network.linear(*_regress((table - middle) / width, moves)).with_scaling(middle, width)
+def fit_ridge(table: NDArray[np.float32], moves: Floats) -> Network:
+    middle, width, scaled = _standardised(table)
+    return Network.linear(*_regress(scaled, moves)).with_scaling(middle, width)
+
+
+def _standardised(table: NDArray[np.float32]) -> tuple[Floats, Floats, NDArray[np.float32]]:
+    """Each column's middle and width, and the table counted in them."""
+    x = table.astype(float)
+    middle, width = x.mean(axis=0), x.std(axis=0) + 0.05
+    x -= middle
+    x /= width
+    return middle, width, x.astype(np.float32)
 
 
 def fit_elm(table: Floats, moves: Floats, seed: int) -> Network:
@@ -90,9 +106,9 @@ def fit_elm(table: Floats, moves: Floats, seed: int) -> Network:
     return Network(hidden, hidden_bias, out, np.zeros((table.shape[1], len(bias))), bias)
 
 
-def _regress(x: Floats, moves: Floats) -> tuple[Floats, Floats]:
+def _regress(x: NDArray[Any], moves: Floats) -> tuple[Floats, Floats]:
     """Coefficients and biases for each knot and signal. There are many, so it works in float32."""
-    x = np.column_stack([x, np.ones(len(x))]).astype(np.float32)
+    x = np.concatenate([x, np.ones((len(x), 1))], axis=1, dtype=np.float32)
     solutions = []
     for y in moves.reshape(len(x), -1).T:
         known, y = ~np.isnan(y), np.nan_to_num(y).astype(np.float32)
@@ -106,9 +122,9 @@ def _regress(x: Floats, moves: Floats) -> tuple[Floats, Floats]:
     return stacked[:-1], stacked[-1]
 
 
-def fit_signal_trees(table: Floats, knots: Ints, moves: Floats, seed: int) -> Trees:
+def fit_signal_trees(table: NDArray[np.float32], knots: Ints, moves: Floats, seed: int) -> Trees:
     """For one signal, so `moves` has shape (rows, knots). The knot is an input of the trees."""
     known = np.argwhere(~np.isnan(moves))
     row, knot = np.random.default_rng(seed).permutation(known)[:MAX_TREE_ROWS].T
-    x = with_knots(table[row].astype(np.float32), knots[knot])
+    x = with_knots(table[row], knots[knot])
     return fit_trees(x, moves[row, knot], ROUNDS, seed, **_BOOSTING)

@@ -1,8 +1,10 @@
 """Choosing, fitting and scoring the forecast."""
 
+from functools import partial
+
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Times
+from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.scoring.measures import mean_error
@@ -37,7 +39,7 @@ def fit(job: Job) -> Fitted:
     step, ends = sampling(records)
     split, profiles = Split(len(ends)), Profiles(records.events)
     window, notes = choose_window(records, step, ends)
-    timeline = Timeline(window, records.history, profiles, ends)
+    timeline = Timeline(window, records.signals, profiles, ends)
     # Only a change of matrix that falls in a step of the training rows can be learned from.
     changes = profiles.changes()
     changes = changes[np.isin(-(-changes // step) * step, ends[split.training])]
@@ -63,7 +65,11 @@ def fit(job: Job) -> Fitted:
     if too_few.all():
         raise InputError("too few validation rows are followed by four hours without a stop or gap")
     models = fitted_on(split.training, "Trying", names)[0]
-    expected = {name: candidate_moves(window, models, name, validation.inputs) for name in names}
+
+    def expected_by(name: str, rows: Ints) -> Floats:
+        return candidate_moves(window, models, name, validation.inputs(rows))
+
+    expected = {name: validation.each(partial(expected_by, name)) for name in names}
     effect = learned_effect(models, validation, profile_scale)
     if job.method == "auto":
         weights, dead_band = choose_blend(expected, validation.moves, effect)
@@ -84,8 +90,10 @@ def fit(job: Job) -> Fitted:
 
     # The interval must also cover changes of matrix that are not yet known at the time of asking.
     tried = Forecast(settings.model_dump(), models)
-    blended = tried.moves(validation.inputs, profiles.departures(validation.at))
-    bounds = _intervals((validation.moves - blended) / spread(window, validation.inputs))
+    blended = validation.each(
+        lambda rows: tried.moves(validation.inputs(rows), profiles.departures(validation.at[rows]))
+    )
+    bounds = _intervals((validation.moves - blended) / spread(window, validation.kept))
     settings = settings.model_copy(update={"interval": tuple(bounds.tolist())})
     kept = [name for name in names if name in weights or name == reader]
     models, rows = fitted_on(split.before_test, "Fitting", kept)
@@ -93,7 +101,7 @@ def fit(job: Job) -> Fitted:
     task = Forecast(settings.model_dump(), models)
     tested = Tested(task, timeline, some(split.test, MAX_SCORED_ROWS))
     checked = tested.at[spread_out(len(tested.at), CHECKS)]
-    outcomes = task.answer_each(records.history, checked, profiles.departures(checked))
+    outcomes = records.signals.each(tested.answers, checked, task.needs.history)
     method = served_method(kept, "persistence")
     tries = {"persistence": 0 * effect} | {name: each + effect for name, each in expected.items()}
     tries |= {"blend": blended} if method == "blend" else {}
@@ -104,7 +112,7 @@ def fit(job: Job) -> Fitted:
     return Fitted(
         method=method,
         step=max(step, MIN_LEDGER_STEP),
-        inputs={each.signal: rows.inputs.last[:, n] for n, each in enumerate(window.inputs)},
+        inputs={each.signal: rows.kept.last[:, n] for n, each in enumerate(window.inputs)},
         settings=settings,
         models=models,
         splits=split.spans(ends),

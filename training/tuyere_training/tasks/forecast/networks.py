@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import pad, smooth_l1_loss
 
-from tuyere_models.core.arrays import Floats
+from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.core.times import HOUR
 from tuyere_models.tasks.forecast.profiles import DEAD_TIME, FEATURES, MOMENTS
 from tuyere_models.tasks.forecast.window import ForecastWindow
@@ -114,15 +114,18 @@ def fit_network(
     seed: int,
     progress: Callable[[int, int], None],
 ) -> TorchModel:
-    departures = rows.departures * profile_scale
     usable = torch.from_numpy(np.flatnonzero(~np.isnan(rows.moves).all(axis=(1, 2))))
-    given: list[NDArray[Any]] = [rows.inputs.moves, rows.inputs.state, departures, rows.moves]
-    *inputs, targets = (torch.from_numpy(each.astype(np.float32, copy=False)) for each in given)
     steps = int(np.clip(EPOCHS * len(usable) // BATCH, MIN_STEPS, MAX_STEPS))
 
+    def batch(some: Ints) -> list[Tensor]:
+        """The network's inputs, and its targets."""
+        inputs, departures = rows.inputs(some), rows.departures(some) * profile_scale
+        given: list[NDArray[Any]] = [inputs.moves, inputs.state, departures, rows.moves[some]]
+        return [torch.from_numpy(each.astype(np.float32, copy=False)) for each in given]
+
     def loss() -> Tensor:
-        batch = usable[torch.randint(len(usable), (BATCH,))]
-        expected, truth = network(*(each[batch] for each in inputs)), targets[batch]
+        *inputs, truth = batch(usable[torch.randint(len(usable), (BATCH,))].numpy())
+        expected = network(*inputs)
         known = ~truth.isnan()
         return smooth_l1_loss(expected[known], truth[known], beta=0.2)
 
@@ -132,5 +135,6 @@ def fit_network(
         fast = [each for name, each in network.named_parameters() if not name.startswith(_SLOW)]
         groups = [(fast, RATE), (slow, RATE * _SLOW_SHARE)]
         minimise(loss, groups, steps, weight_decay=0.1, warm_up=0.1, progress=progress)
+    *inputs, _ = batch(np.arange(1))
     shapes = {name: tuple(each.shape[1:]) for name, each in zip(_INPUTS, inputs, strict=True)}
     return TorchModel(network.eval(), shapes)

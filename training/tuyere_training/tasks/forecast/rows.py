@@ -1,16 +1,17 @@
 """The forecast's step and inputs, and the windows that its models are fitted on."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, MINUTE, duration
 from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST
 from tuyere_models.data.gate import Gate
-from tuyere_models.data.history import History, Series, as_reported
+from tuyere_models.data.history import Series, as_reported
 from tuyere_models.data.windows import fill_from_past, step_means
 from tuyere_models.plant.signals import GRADE
 from tuyere_models.plant.unit import Signal
@@ -19,6 +20,7 @@ from tuyere_models.tasks.forecast.window import HORIZON, SIGNALS, ForecastWindow
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
 
 STEPS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)]
@@ -29,19 +31,24 @@ FILL = 15 * MINUTE  # the oldest that a last value may be; on coarser records, o
 MAX_ASSAY_AGE = 8 * HOUR
 # Shares of the training windows that are cut short, and that lose some signals.
 _SHORTENED, _SIGNALS_LOST = 0.05, 0.1
+_DRAWN_TOGETHER = 2000  # windows; another number would change what a seed gives
+_CHUNK = 128  # windows at a time, which take 5 MB in each array that is worked out from them
 
 
 def sampling(records: Records) -> tuple[int, Times]:
     """The step that suits the records, and the ends of the steps that have a sample."""
-    series = [records.history[name] for name in SIGNALS if name in records.history]
-    times = [each.time[~np.isnan(each.value)] for each in series]
-    if not any(len(each) > 1 for each in times):
+    apart, minutes = [], []
+    for series in filter(None, map(records.signals.series, SIGNALS)):
+        time = series.time[~np.isnan(series.value)]
+        apart += [float(np.median(np.diff(time)))] if len(time) > 1 else []
+        minutes.append(step_ends(time, MINUTE))
+    if not apart:
         raise InputError(f"the records have no good values of {', '.join(SIGNALS)}")
-    usual = min(float(np.median(np.diff(each))) for each in times if len(each) > 1)
+    usual = min(apart)
     step = next((step for step in STEPS if step >= 0.95 * usual), None)
     if step is None:
         raise InputError(f"the records are {duration(usual)} apart, too far for a 4 h forecast")
-    ends = step_ends(np.concatenate(times), step)
+    ends = step_ends(np.concatenate(minutes), step)
     needed = max(MIN_STEPS * step, MIN_HISTORY)
     if len(ends) * step < needed:
         have = duration(len(ends) * step)
@@ -51,27 +58,28 @@ def sampling(records: Records) -> tuple[int, Times]:
 
 def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWindow, list[str]]:
     """The inputs, chosen on the training rows alone, and notes on the signals left out."""
-    history, training = records.history, ends[Split(len(ends)).training]
+    signals, training = records.signals, ends[Split(len(ends)).training]
+    outline = signals.outline
     at = training[spread_out(len(training), 5000)]
-    for name in (name for name in BLAST_SIGNALS if name in history):
-        level = step_means(history[name], at, step, 1)[:, 0]
+    for name in BLAST_SIGNALS:
+        level = step_means(signals.series(name), at, step, 1)[:, 0]
         if not np.isnan(level).all():
             at = at[~(level < OFF_BLAST * np.nanmedian(level))]
     # η_CO replaces the two gases, and unlike them it is checked against their sum.
-    others = [name for name in history if name not in (*SIGNALS, "co", "co2", GRADE)]
+    others = [name for name in outline if name not in (*SIGNALS, "co", "co2", GRADE)]
     steps = 240 if step == MINUTE else int(np.clip(DAY // step, 48, 120))
     inputs: list[Input] = []
     left_out = []
-    for name in [*(name for name in SIGNALS if name in history), *others]:
-        found = _input(records.unit.signal(name), history[name], at, step, steps)
-        if found and len(inputs) < MAX_INPUTS:
+    for name in [*(name for name in SIGNALS if name in outline), *others]:
+        series = signals.series(name) if len(inputs) < MAX_INPUTS else None
+        if series and (found := _input(records.unit.signal(name), series, at, step, steps)):
             inputs.append(found)
         else:
             left_out.append(name)
     if not inputs or inputs[0].signal not in SIGNALS:
         raise InputError(f"none of {', '.join(SIGNALS)} has enough good values that vary")
     notes = [f"Not used, as constant or mostly missing: {', '.join(left_out)}."] if left_out else []
-    delay = max(history[each.signal].delay for each in inputs)
+    delay = max(outline[each.signal].delay for each in inputs)
     return ForecastWindow(step=step, steps=steps, delay=delay, inputs=inputs), notes
 
 
@@ -98,25 +106,59 @@ def _input(signal: Signal, series: Series, at: Times, step: int, steps: int) -> 
 
 
 @dataclass(frozen=True)
+class Windows:
+    """Windows of step means, which are cut from a timeline only when they are asked for."""
+
+    every: Floats  # (ends, inputs, steps): a view of the window that begins at each step
+    begins: Ints  # (rows,)
+    first: Ints  # (rows,): the steps before this one are left out
+    lost: Mask  # (rows, inputs): the inputs that are left out
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        """Shape (rows, inputs, steps)."""
+        means, first = self.every[self.begins[rows]], self.first[rows]
+        means[self.lost[rows]] = np.nan
+        for row in np.flatnonzero(first):
+            means[row, :, : first[row]] = np.nan
+        return means
+
+
+@dataclass(frozen=True)
 class Rows:
+    """Each array's first axis is the rows."""
+
+    window: ForecastWindow
     at: Times
-    inputs: Inputs
-    departures: Floats  # as `Profiles.departures` gives them, with hindsight
+    means: Windows
+    kept: Inputs  # without `moves`, which would take 20 kB a row
+    profiles: Profiles
     moves: Floats  # (rows, knots, signals): what followed; NaN if unknown, or beyond a stop
+
+    def inputs(self, rows: Ints) -> Inputs:
+        own = Inputs(*(getattr(self.kept, each.name)[rows] for each in fields(Inputs)))
+        return replace(own, moves=self.window.moves(self.means[rows], own.running, own.last))
+
+    def departures(self, rows: Ints) -> Floats:
+        """As `Profiles.departures` gives them, with hindsight."""
+        return self.profiles.departures(self.at[rows], hindsight=True)
+
+    def each(self, function: Callable[[Ints], Floats]) -> Floats:
+        """What a function of some rows' numbers gives for all rows."""
+        return np.concatenate([function(rows) for rows in _chunks(len(self.at))])
 
 
 class Timeline:
     """All of the records as steps, from which windows are cut as `ForecastWindow.means` would."""
 
     def __init__(
-        self, window: ForecastWindow, history: History, profiles: Profiles, sampled: Times
+        self, window: ForecastWindow, signals: Signals, profiles: Profiles, sampled: Times
     ) -> None:
-        self.window, self.history, self.profiles = window, history, profiles
+        self.window, self.signals, self.profiles = window, signals, profiles
         step, before = window.step, window.steps * window.step
         # Each stretch of the records has room for a window before it and a horizon after it.
         self.ends = fill_gaps(sampled, step, before + HORIZON + step, before, HORIZON)
         # Shape (inputs, ends).
-        self.means = np.ascontiguousarray(window.means(history, self.ends, 1)[..., 0].T)
+        self.means = signals.step_means(window.series, self.ends, step)
         self._stops_so_far = np.cumsum(window.stops(self.means[None])[0])
 
     def following(self, at: Times) -> Floats:
@@ -130,10 +172,12 @@ class Timeline:
         """Nothing after `until` is used. With `random`, some windows lose data, as live ones do."""
         window = self.window
         position: Ints = np.searchsorted(self.ends, at)
-        views, parts = sliding_window_view(self.means, window.steps, axis=1), []
-        for part in np.array_split(np.arange(len(at)), len(at) // 2000 + 1):
-            means = views[:, position[part] - window.steps + 1].transpose(1, 0, 2)
-            parts.append(window.prepare(_with_gaps(means, random) if random else means, at[part]))
+        every = sliding_window_view(self.means, window.steps, axis=1).swapaxes(0, 1)
+        gaps = _gaps(len(at), window, random)
+        means, parts = Windows(every, position - window.steps + 1, *gaps), []
+        for rows in _chunks(len(at)):
+            prepared = window.prepare(means[rows], at[rows])
+            parts.append(replace(prepared, moves=np.empty((len(rows), 0), np.float32)))
         inputs = Inputs(
             *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Inputs))
         )
@@ -142,12 +186,24 @@ class Timeline:
         unbroken = self._stops_so_far[ahead] == self._stops_so_far[position, None]
         usable = unbroken & (self.ends[ahead] <= until) & window.answerable(inputs)[:, None]
         moves[~usable] = np.nan
-        return Rows(at, inputs, self.profiles.departures(at, hindsight=True), moves)
+        return Rows(window, at, means, inputs, self.profiles, moves)
 
 
-def _with_gaps(means: Floats, random: np.random.Generator) -> Floats:
-    rows, inputs, steps = means.shape
-    each = (rows, 1, 1)
-    first = random.integers(steps, size=each) * (random.random(each) < _SHORTENED)
-    lost = (random.random(each) < _SIGNALS_LOST) & (random.random((rows, inputs, 1)) < 0.25)
-    return np.where(lost | (np.arange(steps) < first), np.nan, means)
+def _chunks(rows: int) -> list[Ints]:
+    return np.split(np.arange(rows), range(_CHUNK, rows, _CHUNK))
+
+
+def _gaps(
+    rows: int, window: ForecastWindow, random: np.random.Generator | None
+) -> tuple[Ints, Mask]:
+    """Each window's first step that is kept, and its inputs that are lost."""
+    first, lost = np.zeros(rows, np.int64), np.zeros((rows, len(window.inputs)), bool)
+    if random:
+        for part in np.array_split(np.arange(rows), rows // _DRAWN_TOGETHER + 1):
+            size = len(part)
+            first[part] = random.integers(window.steps, size=size) * (
+                random.random(size) < _SHORTENED
+            )
+            losing = random.random((size, 1)) < _SIGNALS_LOST
+            lost[part] = losing & (random.random((size, len(window.inputs))) < 0.25)
+    return first, lost

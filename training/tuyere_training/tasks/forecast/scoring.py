@@ -6,9 +6,11 @@ from matplotlib.figure import Figure
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.times import HOUR, duration
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.data.history import History
 from tuyere_models.data.windows import fill_from_past
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.bundle import Score
+from tuyere_models.runtime.task import Outcome
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.forecast.window import HORIZON
@@ -23,26 +25,35 @@ class Tested:
 
     def __init__(self, task: Forecast, timeline: Timeline, at: Times) -> None:
         self.timeline, self.at, signals = timeline, at, task.settings.signals
-        # Shape (value, low and high; at; steps ahead; signals). NaN where withheld.
-        self.said = np.full((3, len(at), HORIZON // task.settings.step, len(signals)), np.nan)
+        self._task, span = task, task.needs.history
+        lasts = (fill_from_past(means)[0] for means in timeline.means[: len(signals)])
+        self._lasts = [last[np.searchsorted(timeline.ends, at)] for last in lasts]
+        wanted = at[-1] - HORIZON * np.arange(1, _SHOWN_FORECASTS + 1)
+        shape = 3, HORIZON // task.settings.step, len(signals)
+        # By row, of those that are plotted. Shape (value, low and high; steps ahead; signals).
+        self._shown = {row: np.full(shape, np.nan) for row in sorted(np.searchsorted(at, wanted))}
+        # Shape (value, low and high; at; knots; signals). NaN where withheld.
+        self.said = np.full((3, len(at), len(task.settings.knots), len(signals)), np.nan)
         for rows in np.array_split(np.arange(len(at)), len(at) // 200 + 1):
-            departures = timeline.profiles.departures(at[rows])
-            outcomes = task.answer_each(timeline.history, at[rows], departures)
-            for row, outcome in zip(rows, outcomes, strict=True):
+            history = timeline.signals.between(at.item(rows[0]) - span, at.item(rows[-1]))
+            for row, outcome in zip(rows, self.answers(history, at[rows]), strict=True):
                 if not isinstance(outcome, Withheld):
+                    paths = self._shown.get(row, np.full(shape, np.nan))
                     for name, trend in outcome["signals"].items():
-                        self.said[:, row, :, signals.index(name)] = list(trend.values())
+                        paths[..., signals.index(name)] = list(trend.values())
+                    self.said[:, row] = paths[:, task.settings.knots - 1]
+
+    def answers(self, history: History, at: Times) -> list[Outcome]:
+        return self._task.answer_each(history, at, self.timeline.profiles.departures(at))
 
     def predictions(self, knot: int) -> dict[str, Predictions]:
         """For each signal that has a true value at that knot (one of the times ahead)."""
         timeline, window = self.timeline, self.timeline.window
         truth, ahead = timeline.following(self.at)[:, knot], int(window.knots[knot])
-        lasts = fill_from_past(timeline.means[: len(window.signals)])[0]
-        lasts = lasts[:, np.searchsorted(timeline.ends, self.at)]
         lead, tested = ahead * window.step, {}
         for n, name in enumerate(window.signals):
             about = f"{name} at {duration(lead)}", BlastFurnace.known[name].unit, self.at + lead
-            rows = Predictions(*about, truth[:, n], lasts[n], *self.said[:, :, ahead - 1, n])
+            rows = Predictions(*about, truth[:, n], self._lasts[n], *self.said[:, :, knot, n])
             if (known := ~np.isnan(rows.truth + rows.naive)).any():
                 tested[name] = rows[known]
         return tested
@@ -68,16 +79,14 @@ class Tested:
         timeline, window = self.timeline, self.timeline.window
         figure = Figure(figsize=(10, 1.9 * len(window.signals) + 0.6), layout="constrained")
         panels = figure.subplots(len(window.signals), sharex=True, squeeze=False)[:, 0]
-        wanted = self.at[-1] - HORIZON * np.arange(1, _SHOWN_FORECASTS + 1)
-        rows = np.unique(np.searchsorted(self.at, wanted))
-        shown = (timeline.ends >= self.at[rows[0]]) & (timeline.ends <= self.at[-1])
-        ahead = window.step * np.arange(1, self.said.shape[2] + 1)
+        shown = (timeline.ends >= self.at[min(self._shown)]) & (timeline.ends <= self.at[-1])
+        ahead = np.arange(window.step, HORIZON + 1, window.step)
         for n, (name, axes) in enumerate(zip(window.signals, panels, strict=True)):
             time = timeline.ends[shown].astype("datetime64[ms]")
             axes.plot(time, timeline.means[n, shown], color=TRUTH, linewidth=0.6, label="measured")
-            for row in rows:
+            for row, paths in self._shown.items():
                 time = (self.at[row] + ahead).astype("datetime64[ms]")
-                value, low, high = self.said[:, row, :, n]
+                value, low, high = paths[..., n]
                 axes.plot(time, value, color=MODEL, linewidth=2, label="forecast")
                 axes.fill_between(
                     time, low, high, color=MODEL, alpha=0.15, lw=0, label="90 % interval"

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
 from tuyere_models.core.times import DAY, MINUTE
-from tuyere_models.data.history import read_history
 from tuyere_models.data.samples import Readings, Samples, settle
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.plant.quality import UNSTATED
@@ -19,6 +18,8 @@ from tuyere_models.tasks.health.departures import DRIFT, WINDOW, block_levels, d
 from tuyere_models.tasks.health.features import Inputs, graph_inputs
 from tuyere_models.tasks.health.grades import OFF_BLAST, UNKNOWN
 from tuyere_models.tasks.health.normal import Normal, Scales
+from tuyere_training.pipeline.packed_samples import PackedSamples
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.simulators.blast_furnace import Furnace, History, Upset
 from tuyere_training.simulators.histories import START
 from tuyere_training.simulators.histories.blast_furnace import PLANT
@@ -126,7 +127,7 @@ class Dataset:
 def furnace_dataset(seed: int, parts: Sequence[History], drifts: bool) -> Dataset:
     """With `drifts` the normal is calibrated as at a plant. Without, it is the simulator's own."""
     [unit] = parse_plant(PLANT).units.values()
-    timeline = Timeline.of(read_history(samples_of(parts), unit))
+    timeline = Timeline.of(Signals(PackedSamples([samples_of(parts)]), unit))
     truth = np.concatenate([part.truth["grade"] for part in parts])
     minute = (timeline.time - START) // MINUTE
     grades = np.where(minute >= 0, truth[minute.clip(0)], UNKNOWN)

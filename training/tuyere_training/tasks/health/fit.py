@@ -18,7 +18,7 @@ MAX_TEST_MINUTES = 60_000  # the latest, and consecutive, so that alarms can be 
 
 
 def fit(job: Job) -> Fitted:
-    records, timeline = job.records, Timeline.of(job.records.history)
+    records, timeline = job.records, Timeline.of(job.records.signals)
     recorded = timeline.recorded
     if len(recorded) * timeline.period < 60 * MIN_HOURS:
         hours = len(recorded) * timeline.period / 60
@@ -37,6 +37,7 @@ def fit(job: Job) -> Fitted:
     models = {"health": chosen.model} if chosen.model else {}
     task = Health(settings.model_dump(), models)
     at = timeline.time[tested[spread_out(len(tested), CHECKS)]]
+    outcomes = records.signals.each(task.answer_each, at, task.needs.history)
     scored = scores(f"Against {source}", labels, grades, ruled)
     return Fitted(
         method=chosen.method,
@@ -54,7 +55,7 @@ def fit(job: Job) -> Fitted:
         # The rubric is the rule with hindsight, so only a plant's own grades can judge the two.
         lost_to_naive=history.by_plant and scored[0].model < (scored[0].naive or 0),
         naive="a plain rule on the same window; each row is a minute that has a pressure drop",
-        checks=records.checks(at, task.needs, task.answer_each(records.history, at)),
+        checks=records.checks(at, task.needs, outcomes),
         figures=grade_figures(source, timeline.means[:, tested], labels, grades, ruled),
         notes=[*history.notes, *chosen.notes],
     )

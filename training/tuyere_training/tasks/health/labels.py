@@ -64,7 +64,7 @@ class Labelled:
 def labelled(job: Job, timeline: Timeline, until: int) -> Labelled:
     """The normal comes from the minutes up to `until`, and from no later one."""
     known = np.arange(len(timeline.time)) <= until
-    column = job.records.history.get(GRADE)
+    column = job.records.signals.series(GRADE)
     log = read_event_log(job.event_log, job.records.unit) if job.event_log else []
     if column and not np.isnan(column.value).all():
         grades = plant_grades(column, timeline.time)

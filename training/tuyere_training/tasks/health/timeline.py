@@ -9,10 +9,11 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE, duration
-from tuyere_models.data.history import History, Series
-from tuyere_models.tasks.health.gate import DROP, minute_means
+from tuyere_models.data.history import Series
+from tuyere_models.tasks.health.gate import DROP
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
 
 MAX_PERIOD = 5  # minutes between samples
@@ -28,8 +29,8 @@ class Timeline:
     period: int  # minutes between samples
 
     @classmethod
-    def of(cls, history: History) -> Self:
-        drop = history.get("pressure_drop")
+    def of(cls, signals: Signals) -> Self:
+        drop = signals.series("pressure_drop")
         if drop is None or len(drop.time) < 2:
             raise InputError(
                 "health needs pressure_drop, or blast_pressure and top_pressure: map them in the "
@@ -37,7 +38,7 @@ class Timeline:
             )
         period = _period(drop)
         time = fill_gaps(step_ends(drop.time, MINUTE), MINUTE, SPAN * MINUTE, before=SPAN * MINUTE)
-        return cls(time, minute_means(history, time), period)
+        return cls(time, signals.minute_means(time), period)
 
     @property
     def recorded(self) -> Ints:

@@ -63,12 +63,12 @@ def fit(job: Job) -> Fitted:
     split = Split(len(ends))
     every = np.union1d(ends, ends - records.unit.cast_period)
     window, notes = choose_window(records, every[every < ends[split.training][-1]])
-    folds = Folds(records.history, window, every, ends, job.method)
+    folds = Folds(records.signals, window, every, ends, job.method)
     choice = _choose(job, job.method, folds)
     errors = choice.errors
     if job.method == "auto" and not choice.beats_persistence:
         notes.insert(0, "No model beat persistence in cross-validation, so it is served.")
-        folds = Folds(records.history, window, every, ends, PERSISTENCE)
+        folds = Folds(records.signals, window, every, ends, PERSISTENCE)
         choice = _choose(job, PERSISTENCE, folds)
     elif job.method != PERSISTENCE and not choice.beats_persistence:
         notes.insert(0, "This model did not beat persistence in cross-validation.")
@@ -82,7 +82,7 @@ def fit(job: Job) -> Fitted:
     settings = folds.calibrated(choice.blends)
     task = Silicon(settings.model_dump(), blend.models)
     at = every[(every >= ends[split.test][0]) & (every < ends[-1])]
-    outcomes = task.answer_each(records.history, at)
+    outcomes = records.signals.each(task.answer_each, at, task.needs.history)
     tested = scoring.predictions(records, at, outcomes)
     checked = spread_out(len(at), CHECKS)
     trained = folds.rows.periods.last

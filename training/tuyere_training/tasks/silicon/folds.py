@@ -6,10 +6,11 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
-from tuyere_models.data.history import History
+from tuyere_models.core.withheld import Withheld
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
 from tuyere_models.tasks.silicon.window import SI_COLUMNS, SiliconWindow
 from tuyere_training.pipeline.evaluation import BEFORE_TEST, TRAINING, interval
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.tasks.silicon.candidates import PERSISTENCE, PUBLISHED, Blend, Dataset
 from tuyere_training.tasks.silicon.rows import Rows, late_rows, rows_at
 
@@ -24,7 +25,7 @@ _BASELINE_INPUTS = {PERSISTENCE: ("si",), PUBLISHED: ("si", "s", "coal_rate", "b
 
 class Folds:
     def __init__(
-        self, history: History, window: SiliconWindow, at: Times, ends: Times, method: str
+        self, signals: Signals, window: SiliconWindow, at: Times, ends: Times, method: str
     ) -> None:
         """`at` are the times of the questions, and `ends` those of the history's cast periods."""
         if read := _BASELINE_INPUTS.get(method):
@@ -34,11 +35,12 @@ class Folds:
         bounds = [int(ends[int(share * len(ends)) - 1]) for share in BOUNDS]
         at = at[at < bounds[-1]]
         shifted = (at[:, None] + period * np.arange(PHASES) // PHASES).ravel()
-        self.rows = rows = rows_at(history, window, shifted).until(bounds[-1], period)
+        self.rows = rows = rows_at(signals, window, shifted).until(bounds[-1], period)
         whole = rows.at[rows.at % period == 0]
         if (whole >= bounds[-2]).sum() < MIN_VALIDATION_ROWS:
-            last = at[at >= bounds[-2]]
-            reasons = window.objections(history, last, window.periods(history, last))
+            reasons: dict[int, Withheld] = {}
+            for history, own in signals.stretches(at[at >= bounds[-2]], window.steps * period):
+                reasons = window.objections(history, own, window.periods(history, own)) or reasons
             why = f": {reasons[max(reasons)].message}" if reasons else ""
             raise InputError(f"too few validation rows can be answered{why}")
         # A record whose start cannot be used has fewer folds.
@@ -49,7 +51,7 @@ class Folds:
         limits = None if method == PUBLISHED else clipped
         usual_age = int(np.percentile(rows.periods.age, 90))
         self.predictor = Predictor(limits=limits, usual_age=usual_age, **dict(window))
-        self.late = late_rows(history, window, at, usual_age).until(bounds[-1], period)
+        self.late = late_rows(signals, window, at, usual_age).until(bounds[-1], period)
 
     def dataset(self, until: int, rows: Rows | None = None) -> Dataset:
         period = self.predictor.period

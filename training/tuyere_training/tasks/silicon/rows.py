@@ -1,6 +1,7 @@
 """Which signals a silicon model reads, and the rows that it is fitted and scored on."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,13 +10,14 @@ from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, duration
 from tuyere_models.data.gate import Gate
-from tuyere_models.data.history import History, Series
+from tuyere_models.data.history import Series
 from tuyere_models.data.windows import step_means
 from tuyere_models.plant.signals import GRADE
 from tuyere_models.tasks.silicon.task import AHEAD
 from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
+from tuyere_training.pipeline.signals import Signals
 from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
 
 MIN_PERIODS = 150
@@ -30,7 +32,7 @@ LATE_DELAYS = 4
 
 def cast_periods(records: Records) -> Times:
     """The ends of the cast periods that the assays span, except in long gaps of the record."""
-    period, si = records.unit.cast_period, records.history.get("si")
+    period, si = records.unit.cast_period, records.signals.series("si")
     times = si.time[~np.isnan(si.value)] if si else np.empty(0, np.int64)
     ends = step_ends(times, period)
     if len(ends) < MIN_PERIODS:
@@ -44,43 +46,43 @@ def cast_periods(records: Records) -> Times:
 
 def choose_window(records: Records, training: Times) -> tuple[SiliconWindow, list[str]]:
     """A window of every signal that is dependable in `training`, and notes on the rest."""
-    history, period = records.history, records.unit.cast_period
-    blast = step_means(history.get("blast_volume"), training, period, 1)
+    signals, period = records.signals, records.unit.cast_period
+    flow = signals.only(["blast_volume"])
+    blast = step_means(flow.get("blast_volume"), training, period, 1)
     least_blast = None if np.isnan(blast).all() else MIN_BLAST * float(np.nanmedian(blast))
 
-    def gate_for(name: str, at: Times) -> Gate | None:
+    def judged(name: str, at: Times) -> tuple[Gate, Times] | None:
+        """The signal's gate, and the times that it lets through."""
+        history = flow | signals.only([name])
         signal = records.unit.signal(name)
         late = max(MAX_LABORATORY_WAIT, signal.delay + period)
         fill = max(math.ceil(late / period), 2) if signal.sampled else 1
         # With a delay of a period or more, the newest period would always be empty.
         timely = replace(history[name], delay=0)
-        return learn_gate(signal, step_means(timely, at, period, DELAYS), fill)
+        if not (gate := learn_gate(signal, step_means(timely, at, period, DELAYS), fill)):
+            return None
+        window = window_of([gate])
+        unfit = window.objections(history, at, window.periods(history, at))
+        return gate, np.delete(at, list(unfit))
 
     def window_of(gates: list[Gate]) -> SiliconWindow:
         assayed = [gate.signal for gate in gates if records.unit.signal(gate.signal).sampled]
         return SiliconWindow(period=period, gates=gates, least_blast=least_blast, assayed=assayed)
 
-    def answerable(gates: list[Gate], at: Times) -> Times:
-        window = window_of(gates)
-        unfit = window.objections(history, at, window.periods(history, at))
-        return np.delete(at, list(unfit))
-
-    si = gate_for("si", training)
-    running = answerable([si], training) if si else training[:0]
+    si, running = judged("si", training) or (None, training[:0])
     if not si or len(running) < MIN_PERIODS // 3:
         raise InputError(
             f"too few training rows have {DELAYS} cast periods of changing si behind them, on "
             f"blast. Is the unit's cast_period, {duration(period)}, as long as its casts?"
         )
     # η_CO replaces the two gases, and unlike them it is checked against their sum.
-    unused = {"si", GRADE, *(("co", "co2") if "eta_co" in history else ())}
-    names = [name for name in history if name not in unused]
-    learned = {name: gate_for(name, running) for name in names}
-    fit = {name: answerable([gate], running) for name, gate in learned.items() if gate}
+    unused = {"si", GRADE, *(("co", "co2") if "eta_co" in signals.outline else ())}
+    names = [name for name in signals.outline if name not in unused]
+    fit = {name: found for name in names if (found := judged(name, running))}
     gates, kept, unreliable = [si], running, []
-    for name in sorted(fit, key=lambda name: -len(fit[name])):
-        both, gate = np.intersect1d(kept, fit[name]), learned[name]
-        if gate and len(both) >= (1 - MAX_ROWS_LOST) * len(running) and len(gates) < MAX_SIGNALS:
+    for name, (gate, answerable) in sorted(fit.items(), key=lambda item: -len(item[1][1])):
+        both = np.intersect1d(kept, answerable)
+        if len(both) >= (1 - MAX_ROWS_LOST) * len(running) and len(gates) < MAX_SIGNALS:
             gates.append(gate)
             kept = both
         else:
@@ -101,6 +103,12 @@ class Rows:
     periods: Periods
     truth: Floats  # (rows, AHEAD); NaN for a period without an assay
 
+    @classmethod
+    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
+        arrays = [(each.at, each.truth, *vars(each.periods).values()) for each in parts]
+        times, truth, *periods = map(np.concatenate, zip(*arrays, strict=True))
+        return cls(times, Periods(*periods), truth)
+
     def __getitem__(self, rows: Ints | Mask) -> "Rows":
         chosen = np.arange(len(self.at))[rows]
         return Rows(self.at[chosen], self.periods[chosen], self.truth[chosen])
@@ -117,29 +125,29 @@ class Rows:
         return replace(self, truth=truth)[np.flatnonzero((~np.isnan(truth)).any(axis=1))]
 
 
-def truths(history: History, at: Times, period: int) -> Floats:
+def truths(si: Series, at: Times, period: int) -> Floats:
     """The mean si of the periods after each time, shape (at, AHEAD), whenever it was reported."""
-    si = history["si"]
     return step_means(Series(si.time, si.value), at + AHEAD * period, period, AHEAD)
 
 
-def rows_at(history: History, window: SiliconWindow, at: Times) -> Rows:
-    rows = Rows(at, window.periods(history, at), truths(history, at, window.period))
-    return rows[np.delete(np.arange(len(at)), list(window.objections(history, at, rows.periods)))]
+def rows_at(signals: Signals, window: SiliconWindow, at: Times, wait: int = 0) -> Rows:
+    """With `wait`, as if the laboratory had reported that much later."""
+    assays, parts = signals.only(LABORATORY), []
+    delayed = {name: replace(each, delay=each.delay + wait) for name, each in assays.items()}
+    for history, own in signals.stretches(at, window.steps * window.period):
+        history |= delayed
+        rows = Rows(own, window.periods(history, own), truths(assays["si"], own, window.period))
+        unfit = window.objections(history, own, rows.periods)
+        parts.append(rows[np.delete(np.arange(len(own)), list(unfit))])
+    return Rows.joined(parts)
 
 
-def late_rows(history: History, window: SiliconWindow, at: Times, usual_age: int) -> Rows:
+def late_rows(signals: Signals, window: SiliconWindow, at: Times, usual_age: int) -> Rows:
     """The rows as if the laboratory had been late, each by one of a few different delays."""
     waits = np.unique(np.geomspace(1, window.gates[0].fill, LATE_DELAYS).round()).astype(int)
-    parts = []
-    for turn, wait in enumerate(waits.tolist()):
-        delayed = {
-            name: replace(series, delay=series.delay + wait * window.period)
-            for name, series in history.items()
-            if name in LABORATORY
-        }
-        parts.append(rows_at(history | delayed, window, at[turn :: len(waits)]))
-    arrays = [(each.at, each.truth, *vars(each.periods).values()) for each in parts]
-    times, truth, *periods = map(np.concatenate, zip(*arrays, strict=True))
-    rows = Rows(times, Periods(*periods), truth)[np.argsort(times)]
+    rows = Rows.joined(
+        rows_at(signals, window, at[turn :: len(waits)], wait * window.period)
+        for turn, wait in enumerate(waits.tolist())
+    )
+    rows = rows[np.argsort(rows.at)]
     return rows[rows.periods.age > usual_age]

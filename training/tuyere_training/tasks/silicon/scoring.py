@@ -25,7 +25,7 @@ PAPER_TESTS = (slice(-PAPER_CASTS, None), slice(-PAPER_CASTS - 6, -6))
 
 def predictions(records: Records, at: Times, outcomes: list[Outcome]) -> list[Predictions]:
     """For each of the TARGETS, the test rows that have an assay."""
-    period, si = records.unit.cast_period, records.history["si"]
+    period, si = records.unit.cast_period, records.signals.only(["si"])["si"]
     # The naive answer is the mean of the period with the newest known assay, however old.
     good = si.time[~np.isnan(si.value)]
     newest = good[np.searchsorted(good, at - si.delay, side="right") - 1]
@@ -34,7 +34,7 @@ def predictions(records: Records, at: Times, outcomes: list[Outcome]) -> list[Pr
     for row in np.flatnonzero(back):
         naive[row] = step_means(si, at[[row]], period, back[row] // period + 1)[0, 0]
     tested = []
-    for ahead, truth in enumerate(truths(records.history, at, period).T):
+    for ahead, truth in enumerate(truths(si, at, period).T):
         said = columns(None if isinstance(o, Withheld) else o["steps"][ahead] for o in outcomes)
         rows = Predictions(TARGETS[ahead], "% Si", at + (ahead + 1) * period, truth, naive, *said)
         tested.append(rows[~np.isnan(truth)])

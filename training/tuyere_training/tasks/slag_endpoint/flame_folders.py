@@ -24,6 +24,7 @@ from tuyere_models.tasks.slag_endpoint.colour import read_colour
 from tuyere_models.tasks.slag_endpoint.evidence import STAGES
 from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES, open_picture
 from tuyere_models.tasks.slag_endpoint.track import SLOT
+from tuyere_training.pipeline.packed_samples import PackedSamples
 from tuyere_training.pipeline.records import UNDATED_START, Records, Selection
 
 FRAME = "frame"
@@ -59,7 +60,8 @@ def read_frames(
     kept = selection.keeps(np.array([event.time for event in events], np.int64))
     cut = {event.key for event, keep in zip(events, kept, strict=True) if not keep}
     events = [event for event in events if event.key not in cut]  # only whole blows are used
-    return Records(unit_name, unit, {}, events, unit.simulated or marked, _summary(events, reading))
+    simulated = unit.simulated or marked
+    return Records(unit_name, unit, PackedSamples(), events, simulated, _summary(events, reading))
 
 
 def natural_key(name: object) -> list[str | int]:

@@ -8,7 +8,6 @@ from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
-from tuyere_models.data.samples import between
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import Unit
@@ -77,12 +76,12 @@ class Heats:
         first = last
         while first and self.events[first - 1].time >= heat.time - SAME_EVENT_WITHIN:
             first -= 1
-        samples = self.records.samples if needs.history else {}
+        samples = self.records.samples.between(heat.time - needs.history, heat.time, unit.held_tags)
         answers = unit.signal(TAP_TEMPERATURE).tags
         return Question(
             unit,
             heat.time,
-            between(samples, heat.time - needs.history, heat.time, unit.held_tags),
+            samples if needs.history else {},
             self.events[max(first - REMEMBERED, 0) : last + 1],
             {tag: cell for tag, cell in heat.body.items() if tag not in answers} | {HEAT: heat.key},
         )
