@@ -9,10 +9,9 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.times import DAY, MINUTE
-from tuyere_models.data.history import SAME_SCAN, History, Series, read_history
+from tuyere_models.data.history import SAME_SCAN, History, Series, read_history, with_parts
 from tuyere_models.data.samples import Samples, merge
 from tuyere_models.data.windows import step_means_each
-from tuyere_models.plant.signals import DERIVED
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.health.gate import unstuck, with_hottest
 from tuyere_training.pipeline.packed_samples import PackedSamples
@@ -40,7 +39,7 @@ class Signals:
 
     def between(self, start: int, end: int, only: Collection[str] | None = None) -> History:
         """All signals, or `only` some and their parts. Outside the span, values may be wrong."""
-        names, tags = None if only is None else _with_parts(only), None
+        names, tags = None if only is None else with_parts(only), None
         if names is not None:
             signals = self.unit.named_signals
             tags = {tag for name in names & signals.keys() for tag in signals[name].tags}
@@ -108,7 +107,3 @@ class Signals:
         if some_tags and len(within := times[times >= start]):
             spans.append((within.min().item(), within.max().item()))
         return [self.samples.between(*span) for span in spans]
-
-
-def _with_parts(names: Collection[str]) -> set[str]:
-    return set(names).union(*(_with_parts(DERIVED[name]) for name in names if name in DERIVED))
