@@ -38,7 +38,7 @@ class PackedSamples(Mapping[str, Readings]):
     """
 
     def __init__(self, batches: Iterable[Samples] = ()) -> None:
-        blocks = defaultdict(list)
+        blocks: dict[str, list[_Block]] = defaultdict(list)
         for gathered in _gathered(batches):
             for tag, parts in gathered.items():
                 blocks[tag] += _packed(parts)
@@ -70,7 +70,7 @@ class PackedSamples(Mapping[str, Readings]):
         self, start: int, end: int, held: Container[str] = (), only: Container[str] | None = None
     ) -> Samples:
         """As `between` cuts them, of all tags or `only` some."""
-        samples = {}
+        samples: Samples = {}
         for tag, blocks in self._blocks.items():
             if only is None or tag in only:
                 before = tag in held
