@@ -141,10 +141,10 @@ def test_where_matrices_do_nothing_the_advice_is_to_hold(bundles):
 
 
 def test_effects_that_fail_on_validation_leave_the_naive_answer(bundles):
-    usual, reversed_ = records(), records(effect=-1)
-    for name, each in usual.samples.items():
+    usual, reversed_ = dict(records().samples), records(effect=-1)
+    for name, each in usual.items():
         each.value[12 * 840 :] = reversed_.samples[name].value[12 * 840 :]
-    result = trained(usual, using=bundles)
+    result = trained(replace(reversed_, samples=PackedSamples([usual])), using=bundles)
     assert result.model.manifest.method == "hold"
     assert {outcome["action"] for _, outcome in result.fitted.checks} == {"hold"}
 
