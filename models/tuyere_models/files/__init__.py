@@ -1,4 +1,4 @@
-"""Reads a plant's CSV and Excel files, in the same way for import, HTTP and training.
+"""Reads a plant's CSV, Excel and Parquet files, in the same way for import, HTTP and training.
 
-bytes -> sheets (rows of cells) -> tables (a header, times, chunks of columns) -> batches
+archives -> files -> sheets (rows of cells) -> tables (a header, times, chunks) -> batches
 """

@@ -1,15 +1,18 @@
 """The reader's entry point: turns files into batches of samples and events."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 
 from tuyere_models.core.errors import InputError
 from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.samples import Samples, merge
+from tuyere_models.files.archives import unpacked
 from tuyere_models.files.heats import holds_heats, table_heats
 from tuyere_models.files.matrices import chunk_matrices, holds_matrices
-from tuyere_models.files.samples import chunk_samples
+from tuyere_models.files.repeats import FileSamples
 from tuyere_models.files.source import Reading, Source
+from tuyere_models.files.table_samples import SampleReader
 from tuyere_models.files.tables import read_tables
 from tuyere_models.plant.unit import Unit
 
@@ -30,15 +33,29 @@ class Batch:
 
 def read_batches(sources: Iterable[Source], unit: Unit, reading: Reading) -> Iterator[Batch]:
     """Memory holds one batch of a CSV file at a time, however long the file is."""
-    for source in sources:
+    for source in unpacked(sources, reading):
         rows_before = reading.rows
-        for table in read_tables(source, unit, reading):
-            if holds_heats(table):
-                yield from (Batch({}, heats, table.name) for heats in table_heats(table))
-                continue
-            for chunk in table.chunks():
-                matrices = chunk_matrices(table, chunk) if holds_matrices(table) else ()
-                yield Batch(chunk_samples(table, chunk), list(matrices), table.name)
-        if reading.rows == rows_before:
-            causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
-            raise InputError(". ".join([f"{source.name} has no row that can be used", *causes]))
+        with closing(FileSamples(unit)) as samples:
+            batches = list(_set_aside(source, unit, reading, samples))
+            if reading.rows == rows_before:
+                causes = [f"{where}: {cause}" for cause, where in reading.first_left_out.items()]
+                raise InputError(". ".join([f"{source.name} has no row that can be used", *causes]))
+            for done, (batch, own) in enumerate(zip(batches, samples.averaged(), strict=True), 1):
+                yield replace(batch, samples=own)
+                reading.progress(f"Taking in {source.name}", done, len(batches))
+
+
+def _set_aside(source: Source, unit: Unit, reading: Reading, held: FileSamples) -> Iterator[Batch]:
+    """The file's batches without their samples, which are added to `held`."""
+    for table in read_tables(source, unit, reading):
+        if holds_heats(table):
+            for heats in table_heats(table):
+                held.add({}, table)
+                yield Batch({}, heats, table.name)
+            continue
+        reader = SampleReader(table)
+        for chunk in table.chunks():
+            held.add(reader.read(chunk), table)
+            matrices = chunk_matrices(table, chunk) if holds_matrices(table) else ()
+            yield Batch({}, list(matrices), table.name)
+        reader.finish()

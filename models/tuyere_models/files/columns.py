@@ -1,15 +1,9 @@
-"""Finds a table's header, and lists the names that historians give their columns."""
+"""The names that historians and plants give their columns, and cells as text."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from tuyere_models.files.dates import is_date
-from tuyere_models.files.numbers import is_number
-from tuyere_models.plant.unit import Unit, fold
-
-HEADER_WITHIN = 200  # rows from the top
 # A column or tag of this name marks a file as simulated, and so also every model trained on it.
 SIMULATED = "simulated"
 
@@ -17,19 +11,42 @@ SIMULATED = "simulated"
 TIME_NAMES = (
     *("time", "sourcetimestamp", "sourcetime", "timestamp", "datetime", "timestring", "timems"),
     *("iptrendtime", "ts", "date", "timeutc", "timestamputc", "时间", "日期", "zeit", "datum"),
+    *("servertimestamp", "tstamp", "epoch", "uhrzeit", "zeitstempel", "heure", "horodatage"),
+    *("hora", "fecha", "ora", "tijd", "czas", "saat", "tarih", "время", "дата", "时刻", "時間"),
+    *("時刻", "日時", "日付", "시간", "시각", "일시", "날짜"),
 )
 TAG_NAMES = (
-    *("tag", "tagname", "varname", "itemid", "item", "nodeid", "signal", "variable", "name"),
-    *("位号", "点名", "测点"),
+    *("tag", "tagname", "varname", "valuename", "itemid", "item", "nodeid", "signal", "variable"),
+    *(
+        "tagpath",
+        "field",
+        "series",
+        "metric",
+        "name",
+        "位号",
+        "点名",
+        "测点",
+        "тег",
+        "タグ",
+        "태그",
+    ),
 )
-VALUE_NAMES = ("value", "varvalue", "iptrendvalue", "val", "值", "数值", "wert")
+VALUE_NAMES = (
+    *("value", "varvalue", "realvalue", "iptrendvalue", "val", "值", "数值", "wert", "messwert"),
+    *("valeur", "valor", "valore", "waarde", "wartość", "değer", "значение", "値", "값"),
+)
+# AVEVA's `Quality` has codes of its own, beside OPC's.
 QUALITY_NAMES = (
-    *("quality", "qualitycode", "validity", "statuscode", "iptrendqlevel", "iptrendqstatus"),
-    *("opcquality", "dataquality"),
-    *("质量", "质量码", "status"),
+    *("opcquality", "qualitydetail", "quality", "qualitycode", "validity", "statuscode"),
+    *("iptrendqlevel", "iptrendqstatus", "dataquality", "质量", "质量码", "qualität", "qualité"),
+    *("calidad", "qualidade", "qualità", "kwaliteit", "качество", "品質", "품질"),
+)
+# These may also be about the furnace, and not about a reading.
+STATUS_NAMES = (
+    *("status", "sts", "state", "stat", "flag", "zustand", "statut", "état", "etat", "estado"),
+    *("stato", "durum", "статус", "состояние", "状态", "状態", "ステータス", "상태"),
 )
 _FORMULA = re.compile(r"'*[=+@-]")
-_STANDARD_NAMES = {*TIME_NAMES, *TAG_NAMES, *VALUE_NAMES, *QUALITY_NAMES}
 
 
 def plain(name: str) -> str:
@@ -43,16 +60,6 @@ def named(names: Sequence[str], choices: Sequence[str]) -> int | None:
     return next((positions[choice] for choice in choices if choice in positions), None)
 
 
-def tag_column(names: Sequence[str], sample: Sequence[Sequence[Any]], unit: Unit) -> int | None:
-    """A long table has a row for each value, and a column that names its tag. None if wide."""
-    if named(names, VALUE_NAMES) is None:
-        return None
-    for column, cells in enumerate(sample):
-        if any(isinstance(cell, str) and fold(cell) in unit.tags for cell in cells):
-            return column
-    return named(names, TAG_NAMES)
-
-
 def cell_text(cell: Any) -> str:
     """A cell as its user sees it: Excel holds heat 12 as 12.0, and the text =A1 as '=A1."""
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
@@ -62,34 +69,3 @@ def cell_text(cell: Any) -> str:
 def text_cell(text: str) -> str:
     """The inverse of `cell_text`: escapes text that a spreadsheet would take for a formula."""
     return f"'{text.strip()}" if _FORMULA.match(text.strip()) else text
-
-
-@dataclass(frozen=True)
-class Header:
-    row: int  # from 0
-    written: list[str]
-    names: list[str]  # folded; empty where a column has none
-    score: tuple[int, int]  # how many of its names are known, and how many it has
-
-
-def find_header(rows: Sequence[Sequence[Any]], unit: Unit) -> Header | None:
-    """The row with the most known names. Rows of titles or units of measure have fewer."""
-    known = {*unit.tags, *unit.time_column, *unit.event_columns}
-
-    def is_known(name: str) -> bool:
-        return name in known or plain(name) in _STANDARD_NAMES
-
-    best = None
-    for number, row in enumerate(rows):
-        texts = map(cell_text, row)
-        if any((is_number(text) or is_date(text)) and not is_known(fold(text)) for text in texts):
-            continue
-        written = [cell_text(cell) for cell in row]
-        names = [fold(text) for text in written]
-        if not (filled := set(names) - {""}):
-            continue
-        # A line such as "Date, Monday" above the table does not outrank a wide header.
-        score = (sum(map(is_known, filled)) if len(filled) > 1 else 0, len(filled))
-        if best is None or score > best.score:
-            best = Header(number, written, names, score)
-    return best

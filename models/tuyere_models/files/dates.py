@@ -3,35 +3,52 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, timezone
-from functools import lru_cache
+from datetime import date, datetime, time, timedelta
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+from babel import Locale
+from dateutil.parser import parser, parserinfo
 
 from tuyere_models.core.arrays import Mask, Times
-from tuyere_models.core.times import DAY, SECOND, milliseconds
+from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, milliseconds
 
 UNREADABLE = np.iinfo(np.int64).min
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PART = r"(\d{1,4}|[a-z]{3,9})"
-_DAY = re.compile(rf"{_PART}([-/. 年] ?){_PART}[-/. ,月]{{1,2}}(\d{{1,4}})日?(?![\d:])[ t,_]*")
+# Of the names of months and weekdays. Others write them with numbers.
+_LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "sv", "pl", "cs", "tr", "id", "ru", "uk")
+_FILLERS = ("t", "de", "г", "年", "月", "日", "년", "월", "일")
+_AM = r"a\.? ?m\.?|上午|凌晨|早上|午前|오전|vorm\.|öö|sa|π\.?μ\.?|ص"
+_PM = r"p\.? ?m\.?|下午|晚上|午後|오후|nachm\.|ös|ch|μ\.?μ\.?|م"
+_HALF = rf"(?:({_AM})|({_PM}))?"
+_HOUR = r"(\d\d?)(?:[:时時点시h] ?|\.(?=\d\d(?:\.\d\d)?$))"
+# dateutil reads no 24:00 and no such halves of the day, turns UTC+8 round, and is ten times slower.
 _CLOCK = re.compile(
-    r"(上午|下午)? ?(\d\d?)[:时](\d\d?)分?(?::?(\d\d?(?:[.,]\d+)?)秒?)? ?(am|pm)?"
-    r" ?(z|utc|gmt)? ?(?:([+-]\d\d):?(\d\d)?)?"
+    rf"{_HALF} ?{_HOUR}(?:(\d\d?)[分분]?(?:[:. ]?(\d\d?(?:[.,]\d+)?)[秒초]?)?)?(?: ?uhr)? ?{_HALF}"
+    r" ?(z|utc|gmt)? ?(?:([+-]\d\d?):?(\d\d)?)?"
 )
-_CLEAR_ORDER = re.compile(r"^\s*\d{4}|[A-Za-z]{3}[-/., ]+\d")  # the year first, or a month's name
+_CLOCK_START = re.compile(rf"(?:{_AM}|{_PM})? ?(?<![\d.]){_HOUR}")
+_DAY_IN_TEXT = re.compile(
+    r"(?<!\w[.:])(?<!\d)(?:\d{1,4} ?[-/._年년] ?(?:\d\d?|[a-z]{3}) ?[-/._月월] ?\d{1,4}"
+    r"|\d\d?\S{0,2} (?:de )?[^\W\d]{3,12}[.,]? (?:de )?\d{4}|\b[a-z]{3,9}\.? \d\d?\w{0,2},? \d{4})"
+    r"(?![\d:])"
+)
+_CLEAR_ORDER = re.compile(
+    r"^\s*\d{4}|[^\W\d_]{3}[-/., ]+\d+[-/., ]+\d+\b(?!:)|\d\W*[^\W\d_]{3,}\W+\d"
+)
 _ISO = re.compile(
     r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d:\d\d)?", re.ASCII
 )
 _AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 # numpy crashes the process on a day that does not exist, if it converts over 500 cells at once.
 _MAX_AT_ONCE = 400
+_ORDINAL_1970 = date(1970, 1, 1).toordinal()
 _EXCEL_1970 = 25_569  # Excel's number for 1970-01-01
+_DAYS_TO_1904 = 1462  # from the start of Excel's usual count
 
 
 class AmbiguousDateError(ValueError):
@@ -43,6 +60,7 @@ class DateFormat:
     order: str | None = None  # "dmy", "mdy" or "ymd", for cells that fit more than one order
     pattern: str | None = None  # the plant file's time_format
     numbers: bool = False  # whether a bare number is a time
+    from_1904: bool = False  # whether Excel's day numbers count from that year
 
     @classmethod
     @lru_cache(64)
@@ -51,66 +69,126 @@ class DateFormat:
         return cls("".join(letters).lower().replace("b", "m") or None, pattern, numbers)
 
 
+@cache
+def _parser(languages: tuple[str, ...]) -> parser:
+    """dateutil's parser, taught the months and weekdays of these languages."""
+    months, weekdays = defaultdict(set), set()
+    for locale in map(Locale, languages):
+        for context in ("format", "stand-alone"):
+            for width in ("wide", "abbreviated"):
+                for number, name in locale.months[context][width].items():
+                    months[number].add(name.lower().rstrip("."))
+                weekdays |= {
+                    name.lower().rstrip(".") for name in locale.days[context][width].values()
+                }
+
+    class Words(parserinfo):
+        MONTHS = [(*parserinfo.MONTHS[n], *months[n + 1]) for n in range(12)]  # noqa: RUF012
+        JUMP = [*parserinfo.JUMP, *_FILLERS, *weekdays.difference(*months.values())]  # noqa: RUF012
+
+    return parser(Words())
+
+
 @lru_cache(maxsize=4096)
-def _days(first: str, separator: str, second: str, third: str) -> dict[str, date]:
-    """The day that the three parts name, in each order in which they name one."""
-    if first.isalpha():
-        orders = ["mdy"]
-    elif len(first) == 4 or separator == "年":
+def _days(text: str) -> dict[str, date]:
+    """The day that the text names, in each order in which it names one."""
+    parts = re.findall(r"\d+|[^\W\d_]+", text)
+    numbers = [part for part in parts if part.isdecimal()]
+    if len(numbers) not in (2, 3) or len(parts) < 3 or not {2, 4} & set(map(len, numbers)):
+        return {}
+    if len(numbers[0]) == 4 or re.search("[年년]", text):
         orders = ["ymd"]
-    elif second.isalpha() or (separator[0] == "." and len(third) == 4):
+    elif len(numbers) == 2 or re.search(r"\d\. ?\d+\. ?\d{4}", text):
         orders = ["dmy"]
     else:
         orders = ["dmy", "mdy", "ymd"]
+    has_words = any(len(part) > 1 and not part.isdecimal() for part in parts)
     days = {}
     for order in orders:
-        day, month, year = ((first, second, third)[order.index(part)] for part in "dmy")
-        with suppress(ValueError):
-            number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
-            if len(year) in (2, 4):
-                century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-                days[order] = date(century + int(year), number, int(day))
+        with suppress(ValueError, OverflowError):
+            day = _parser(_LANGUAGES if has_words else ()).parse(
+                " ".join(parts), datetime.min, dayfirst=order == "dmy", yearfirst=order == "ymd"
+            )
+            # dateutil takes another order if this one does not fit, and makes up what is missing.
+            written = dict(
+                zip(order if numbers[2:] else order.replace("m", ""), numbers, strict=True)
+            )
+            is_whole = len(written["y"]) in (2, 4) and 1 < day.year < 9000 and day.time() == time()
+            if (
+                is_whole
+                and day.day == int(written["d"])
+                and day.year % 100 == int(written["y"]) % 100
+            ):
+                days[order] = day.date()
     return days
 
 
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell[:200]).strip().lower()
+
+
 def _split(cell: str) -> tuple[dict[str, date], str]:
-    """The days that the cell may name, and the text that follows."""
-    text = unicodedata.normalize("NFKC", cell[:80]).strip().lower()
-    found = _DAY.match(text)
-    return (_days(*found.groups()), text[found.end() :]) if found else ({}, text)
+    """The days that the cell may name, and its time of day."""
+    text = _plain(cell)
+    # In 17.03.24 the last two numbers are no time of day.
+    found = _CLOCK_START.search(text, 5)
+    days = _days(text[: found.start()]) if found else {}
+    return (days, text[found.start() :].strip()) if found and days else (_days(text), "0:00")
 
 
-def _at_clock(day: date, clock: str) -> datetime | None:
-    found = _CLOCK.fullmatch(clock or "0:00")
-    if not found:
-        return None
-    before, hour, minute, second, after, utc, hours, minutes = found.groups()
-    if int(hour) > 24 or int(minute) > 59 or abs(int(hours or 0)) > 14 or day.year > 9000:
-        return None
-    half = before or after
-    since_midnight = timedelta(
-        hours=int(hour) % 12 + 12 * (half in ("pm", "下午")) if half else int(hour),
-        minutes=int(minute),
-        seconds=float((second or "0").replace(",", ".")),
-    )
-    zone = UTC if utc else None
-    if hours:
-        zone = timezone(timedelta(hours=int(hours), minutes=int(hours[0] + (minutes or "0"))))
-    return datetime.combine(day, time(), zone) + since_midnight
+@lru_cache(maxsize=4096)
+def _clock(text: str) -> tuple[int, bool]:
+    """The time since midnight or UNREADABLE, and whether it is on the local wall clock."""
+    if not (found := _CLOCK.fullmatch(text)):
+        return UNREADABLE, False
+    am, pm, hours, minutes, seconds, am_after, pm_after, utc, ahead, minutes_ahead = found.groups()
+    hour, minute = int(hours), int(minutes or 0)
+    if hour > 24 or minute > 59 or abs(int(ahead or 0)) > 14:
+        return UNREADABLE, False
+    if am or pm or am_after or pm_after:
+        hour = hour % 12 + 12 * bool(pm or pm_after)
+    if ahead:
+        hour, minute = hour - int(ahead), minute - int(ahead[0] + (minutes_ahead or "0"))
+    microseconds = round(float(seconds.replace(",", ".")) * 1e6) if seconds else 0
+    return hour * HOUR + minute * MINUTE + microseconds // 1000, not (utc or ahead)
+
+
+def _time_of_day(cell: Any) -> tuple[int, bool]:
+    """As `_clock`, also for Excel's cells, in which 24:00 is a duration or its first day."""
+    if isinstance(cell, str):
+        return (
+            _clock(text) if not (text := _plain(cell)).replace(".", "", 1).isdigit() else _clock("")
+        )
+    if isinstance(cell, time):
+        cell = datetime.combine(date.min, cell) - datetime.min
+    elif isinstance(cell, date) and cell.year in (1899, 1900, 1904):
+        zero = datetime(1904, 1, 1) if cell.year == 1904 else datetime(1899, 12, 31)
+        cell = timedelta(milliseconds=_wall(cell) - _wall(zero))
+    if isinstance(cell, timedelta) and timedelta() <= cell < timedelta(days=2):
+        return round(cell.total_seconds() * SECOND), True
+    return UNREADABLE, False
+
+
+def _wall(day: date) -> int:
+    return milliseconds(day if isinstance(day, datetime) else datetime.combine(day, time()))
 
 
 def is_date(cell: Any) -> bool:
     if not isinstance(cell, str):
-        return isinstance(cell, date)
+        return isinstance(cell, date) and not is_clock(cell)
     days, clock = _split(cell)
-    return any(_at_clock(day, clock) for day in days.values())
+    return bool(days) and _clock(clock)[0] != UNREADABLE
 
 
 def is_clock(cell: Any) -> bool:
     """Whether the cell is a time of day and no more."""
-    if not isinstance(cell, str):
-        return isinstance(cell, time)
-    return bool(_CLOCK.fullmatch(cell.strip().lower()))
+    return _time_of_day(cell)[0] != UNREADABLE
+
+
+def dates_in(text: str) -> list[tuple[str, str]]:
+    """Each date in a line such as a title, with the words before it."""
+    text = _plain(text)
+    return [(f[0], text[: f.start()]) for f in _DAY_IN_TEXT.finditer(text) if _days(f[0])]
 
 
 def date_order(cells: Iterable[Any]) -> str | None:
@@ -134,9 +212,25 @@ def read_dates(cells: Sequence[Any], form: DateFormat) -> tuple[Times, Mask]:
     """Each cell's time or UNREADABLE, and which of them are on the local wall clock."""
     if len(cells) > 1 and not form.pattern and (read_at_once := _read_iso(cells)):
         return read_at_once
-    distinct = {cell: _time(cell, form) for cell in set(cells)}
-    read = np.array([distinct[cell] for cell in cells], np.int64).reshape(len(cells), 2)
-    return read[:, 0], read[:, 1].astype(bool)
+    return _read_each(cells, lambda cell: _time(cell, form))
+
+
+def read_clocks(cells: Sequence[Any]) -> tuple[Times, Mask]:
+    """As `read_dates`, for times of day."""
+    if (
+        cells
+        and isinstance(cells[0], str)
+        and (read := _read_iso([f"1970-01-01 {cell}" for cell in cells]))
+    ):
+        return read
+    return _read_each(cells, _time_of_day)
+
+
+def _read_each(cells: Sequence[Any], read: Callable[[Any], tuple[int, bool]]) -> tuple[Times, Mask]:
+    positions = {cell: n for n, cell in enumerate(dict.fromkeys(cells))}
+    distinct = np.array(list(map(read, positions)), np.int64).reshape(len(positions), 2)
+    rows = np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
+    return distinct[rows, 0], distinct[rows, 1].astype(bool)
 
 
 def _read_iso(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
@@ -186,45 +280,50 @@ def _read_uniform_iso(cells: Sequence[Any]) -> tuple[Times, Mask] | None:
 
 
 def _time(cell: Any, form: DateFormat) -> tuple[int, bool]:
-    moment = _from_text(cell, form) if isinstance(cell, str) else cell
-    if isinstance(moment, datetime):
-        return milliseconds(moment), moment.tzinfo is None
-    if isinstance(moment, date):
-        return milliseconds(datetime.combine(moment, time())), True
+    if isinstance(cell, date):
+        return (
+            (UNREADABLE, False) if is_clock(cell) else (_wall(cell), not getattr(cell, "tzinfo", 0))
+        )
+    if isinstance(cell, str) and (read := _from_text(cell, form))[0] != UNREADABLE:
+        return read
     if form.numbers:
         with suppress(ValueError):
-            return _from_number(float(str(cell).replace(",", ".")))
+            return _from_number(float(str(cell).replace(",", ".")), form)
     return UNREADABLE, False
 
 
-def _from_text(cell: str, form: DateFormat) -> datetime | None:
+def _from_text(cell: str, form: DateFormat) -> tuple[int, bool]:
     if form.pattern:
         with suppress(ValueError, re.error):
-            return datetime.strptime(cell.strip(), form.pattern)
+            moment = datetime.strptime(cell.strip(), form.pattern)
+            return milliseconds(moment), not moment.tzinfo
     if cell[4:5] == "-" or cell[8:9] == "T":
         try:
-            return datetime.fromisoformat(cell)
+            return milliseconds(moment := datetime.fromisoformat(cell)), not moment.tzinfo
         except ValueError:
             pass
     days, clock = _split(cell)
     day = days.get(form.order or "")
     # A cell that fits only an order other than its column's is a typing error.
     # The exception is a cell whose own order is clear.
-    if len(set(days.values())) == 1 and (not form.order or _CLEAR_ORDER.search(cell)):
+    if not day and len(set(days.values())) == 1 and (not form.order or _CLEAR_ORDER.search(cell)):
         day = next(iter(days.values()))
-    return _at_clock(day, clock) if day else None
+    since_midnight, local = _clock(clock)
+    if not day or since_midnight == UNREADABLE:
+        return UNREADABLE, False
+    return (day.toordinal() - _ORDINAL_1970) * DAY + since_midnight, local
 
 
-def _from_number(number: float) -> tuple[int, bool]:
+def _from_number(number: float, form: DateFormat) -> tuple[int, bool]:
     """The number's size says what it counts: the ranges do not overlap from 1981 to 2100."""
     if 2e10 < number < 8e10:  # WinCC's Time_ms
         number /= 1e6
     if 2e4 < number < 8e4:  # an Excel day number, which is seldom saved to more than a second
-        return round((number - _EXCEL_1970) * DAY / SECOND) * SECOND, True
-    if 3e8 < number < 5e9:  # Unix seconds
-        return round(number * SECOND), False
-    if 3e11 < number < 5e12:  # Unix milliseconds
-        return round(number), False
+        days = number - _EXCEL_1970 + _DAYS_TO_1904 * form.from_1904
+        return round(days * DAY / SECOND) * SECOND, True
+    for per_second in (1, 1e3, 1e6, 1e9):  # Unix time
+        if 3e8 < number / per_second < 5e9:
+            return round(number * SECOND / per_second), False
     digits = f"{number:.0f}"
     pattern = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}.get(len(digits))
     return (

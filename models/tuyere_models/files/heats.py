@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import fold
 
+_HEATS_AT_ONCE = 10_000
 _NO_START = "a heat's start is not a date and time before its tapping"
 
 
@@ -35,17 +37,20 @@ def holds_heats(table: Table) -> bool:
 
 
 def table_heats(table: Table) -> Iterator[list[Event]]:
-    """The table's heats, a chunk at a time. Text, such as a steel grade, is kept as it is."""
+    """The table's heats, in order of time. Text, such as a steel grade, is kept as it is."""
     unit = ArcFurnace.of(table.unit)
     columns: dict[str, int] = {}
-    for column in table.data_columns():
-        if columns.setdefault(name := checked_name(table.names[column]), column) != column:
-            raise InputError(f"{table.name}: two columns are called {quoted(name)}: rename one")
+    if len(table.parts) > 1:
+        raise InputError(f"{table.name}: a heat has one time, but here are several: keep one")
+    used = {*unit.tags, *unit.event_columns, *(table.names if unit.inputs is None else ())}
+    for column in table.named_once(table.parts[0].columns, used):
+        columns[checked_name(table.names[column])] = column
     key_column = columns.pop(unit.heat_column, None)
     start_column = columns.pop(unit.start_column, None) if unit.staged else None
+    heats: list[Event] = []
     for chunk in table.chunks():
         bodies: list[dict[str, Any]] = [{} for _ in chunk.time]
-        if start_column is not None and (dated := table.time_columns):
+        if start_column is not None and (dated := chunk.part.timeline):
             written = chunk.columns[start_column]
             starts = _starts(written, chunk.time, dated.form, dated.zone)
             for body, cell, start in zip(bodies, written, starts, strict=True):
@@ -62,10 +67,12 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
                 if is_filled:
                     body[name] = cell_text(cell) if math.isnan(value) else value
         keys = [""] * len(bodies) if key_column is None else chunk.columns[key_column]
-        heats = list(map(_heat, keys, chunk.time.tolist(), bodies))
-        if len(settle_events(heats)) < len(heats):
-            table.note("a heat is there twice; the later row corrects the earlier")
-        yield heats
+        heats += map(_heat, keys, chunk.time.tolist(), bodies)
+    heats.sort(key=attrgetter("time"))  # a log of probes need not be in order
+    if len(settle_events(heats)) < len(heats):
+        table.note("a heat has several rows; the latest time counts, and then the later row")
+    for first in range(0, len(heats), _HEATS_AT_ONCE):
+        yield heats[first : first + _HEATS_AT_ONCE]
 
 
 def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Reading) -> list[Event]:

@@ -26,6 +26,8 @@ def holds_matrices(table: Table) -> bool:
 
 def chunk_matrices(table: Table, chunk: Chunk) -> Iterator[Event]:
     """An event for each row whose matrix differs from the one before it in time."""
+    if len(table.parts) > 1:
+        raise InputError(f"{table.name}: a matrix has one time, but here are several: keep one")
     read = [table.numbers(chunk, table.names.index(name)) for name in COLUMNS]
     values, filled = (np.column_stack(each) for each in zip(*read, strict=True))
     # Plants leave both cells of a position empty when it is not used.

@@ -23,6 +23,10 @@ _NUMBER_BY_MARK = {
     for mark, group in _GROUP_MARKS.items()
 }
 _FOR_FLOAT = {mark: str.maketrans(mark, ".", f"{group} '") for mark, group in _GROUP_MARKS.items()}
+# A number with a bound before it, as in <0.10, or a unit of measure after it.
+_QUANTITY = re.compile(
+    r"([<>≤≥＜＞]=?)? ?('?[+−-]?[\d.,]{1,30})\s?((?:[^\W\d_]|[°℃℉%㎥])(?:[\w/°%() ]|\^\d\b){0,15})?"
+)
 _AS_JSON = bytes.maketrans(b",\n", b".,")
 
 
@@ -33,7 +37,8 @@ class AmbiguousNumberError(ValueError):
 def _spelling(cell: str) -> tuple[str, list[str]]:
     """The cell in plain characters, and each decimal mark with which it is a number."""
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
-    text = text.removesuffix("%").strip()
+    # An apostrophe before a number keeps a spreadsheet from taking it for a formula.
+    text = text.removesuffix("%").strip().removeprefix("'")
     if len(text) >= _MAX_CHARACTERS:
         return text, []
     return text, [mark for mark, spelling in _NUMBER_BY_MARK.items() if spelling.fullmatch(text)]
@@ -48,9 +53,20 @@ def is_number(cell: Any) -> bool:
     return bool(_spelling(cell)[1]) if isinstance(cell, str) else isinstance(cell, int | float)
 
 
+def quantity(cell: Any) -> tuple[str, str, str] | None:
+    """The bound, number and unit of measure of a cell such as <0.10 or 221.4 kPa."""
+    found = isinstance(cell, str) and _QUANTITY.fullmatch(cell.strip())
+    return (found[1] or "", found[2], found[3] or "") if found and is_number(found[2]) else None
+
+
+def is_reading(cell: Any) -> bool:
+    return is_number(cell) or quantity(cell) is not None
+
+
 def decimal_mark(cells: Iterable[Any]) -> str | None:
     """The decimal mark that most cells show. 12,5 shows a comma; 1,250 could have either."""
-    fitting = (_spelling(cell)[1] for cell in set(cells) if isinstance(cell, str))
+    texts = (cell for cell in set(cells) if isinstance(cell, str))
+    fitting = (_spelling(text)[1] or _spelling((quantity(text) or "  ")[1])[1] for text in texts)
     votes = Counter(marks[0] for marks in fitting if len(marks) == 1)
     return max(".,", key=lambda mark: votes[mark]) if votes else None
 

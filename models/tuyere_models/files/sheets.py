@@ -12,7 +12,7 @@ from itertools import chain, islice
 import chardet
 
 from tuyere_models.core.errors import InputError, TooLargeError
-from tuyere_models.files.columns import HEADER_WITHIN, find_header
+from tuyere_models.files.headers import HEADER_WITHIN, find_header
 from tuyere_models.files.source import Limits, Reading, Row, Sheet, Source
 from tuyere_models.files.workbooks import is_workbook, read_workbook
 from tuyere_models.plant.unit import Unit
@@ -85,13 +85,13 @@ def _csv_sheet(source: Source, encoding: str, unit: Unit, limits: Limits) -> She
             "`tuyere import`"
         )
     separator = max(",;\t|", key=header_score)
-    return Sheet(source.name, partial(rows, separator), height, separator == ";")
+    return Sheet(source.name, partial(rows, separator), height, separator == ";", source.decimal)
 
 
 def _guess_encoding(source: Source, reading: Reading) -> str:
     encoding = chardet.detect(_non_ascii_sample(source), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError(f"{source.name} is not a CSV, xlsx or xls file")
+        raise InputError(f"{source.name} is not a CSV, Excel or Parquet file")
     # The same bytes are often valid in both: "°C" in Windows-1252 is a Chinese character in GBK.
     if not encoding.lower().startswith("utf"):
         reading.note(

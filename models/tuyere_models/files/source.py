@@ -13,7 +13,16 @@ from tuyere_models.core.times import LATEST
 
 Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq")
+ARCHIVE_SUFFIXES = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".tar")
+_MAX_NOTES = 20
+
+
+def is_table_name(name: str) -> bool:
+    """Whether a file in a folder or an archive is one to read."""
+    # Excel keeps a lock file named ~$… beside an open workbook.
+    is_aside = name.lower().startswith(("~$", ".", "readme"))
+    return name.lower().endswith(TABLE_SUFFIXES + ARCHIVE_SUFFIXES) and not is_aside
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Limits:
     rows: int = 10**12  # in all of a file's sheets
     cells: int = 10**12
     sheet_cells: int = 50_000_000  # an Excel sheet is held whole, at 32 bytes a cell
-    unpacked_bytes: int = 4 << 30  # of an xlsx file
+    unpacked_bytes: int = 4 << 30  # of an archive, an xlsx or a Parquet file
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Source:
 
     name: str
     open: Callable[[], BinaryIO]  # may be called several times
+    decimal: str | None = None  # its decimal mark, where the format fixes that
 
     @classmethod
     def of_bytes(cls, name: str, content: bytes) -> "Source":
@@ -37,19 +47,14 @@ class Source:
 
     @classmethod
     def at(cls, path: Path) -> list["Source"]:
-        """The file itself, or the CSV and Excel files in a folder."""
+        """The file itself, or the tables and archives in a folder."""
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         if not path.is_dir():
             return [cls(path.name, lambda: path.open("rb"))]
-        tables = [
-            each
-            for each in sorted(path.iterdir())
-            # Excel keeps a lock file named ~$… beside an open workbook.
-            if each.suffix.lower() in TABLE_SUFFIXES and not each.name.startswith(("~$", "."))
-        ]
+        tables = [each for each in sorted(path.iterdir()) if is_table_name(each.name)]
         if not tables:
-            raise InputError(f"{path}: the folder holds no CSV or Excel file")
+            raise InputError(f"{path}: the folder holds no CSV, Excel or Parquet file")
         return [source for each in tables if each.is_file() for source in cls.at(each)]
 
 
@@ -59,6 +64,9 @@ class Sheet:
     rows: Callable[[], Iterator[Row]]  # each call starts at the first row
     height: int
     semicolons: bool = False  # as the separator, which hints at decimal commas
+    decimal: str | None = None  # as its source's
+    title: str = ""  # on its tab in a workbook
+    from_1904: bool = False  # whether Excel counts its days from that year
 
 
 @dataclass
@@ -76,6 +84,9 @@ class Reading:
     rows: int = 0
     undated_rows: int = 0
     written: dict[str, str] = field(default_factory=dict)  # how the file spells each folded name
+    # By tag, where a header, a column or the cells give them.
+    units: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by cause
     first_left_out: dict[str, str] = field(default_factory=dict)  # by cause
@@ -87,5 +98,5 @@ class Reading:
         self.first_left_out.setdefault(cause, where)
 
     def note(self, text: str) -> None:
-        if len(self.notes) < 20 and text not in self.notes:
-            self.notes.append(text)
+        if len(self.notes) <= _MAX_NOTES and text not in self.notes:
+            self.notes.append(text if len(self.notes) < _MAX_NOTES else "there are more such notes")

@@ -1,7 +1,8 @@
 """Finds the table in a sheet, and reads its rows in chunks, with each row's time."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, islice, zip_longest
@@ -11,26 +12,49 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.files.columns import HEADER_WITHIN, Header, cell_text, find_header, tag_column
-from tuyere_models.files.dates import is_date
-from tuyere_models.files.numbers import AmbiguousNumberError, decimal_mark, is_number, read_numbers
+from tuyere_models.core.times import EARLIEST, LATEST
+from tuyere_models.files.columns import cell_text
+from tuyere_models.files.dates import is_date, read_dates
+from tuyere_models.files.headers import HEADER_WITHIN, Header, find_header
+from tuyere_models.files.long_tables import long_columns
+from tuyere_models.files.midnight import crosses_midnight, wall_times
+from tuyere_models.files.numbers import (
+    AmbiguousNumberError,
+    decimal_mark,
+    is_number,
+    is_reading,
+    read_numbers,
+)
+from tuyere_models.files.quantities import Quantities
 from tuyere_models.files.sheets import MAX_COLUMNS, read_sheets
 from tuyere_models.files.source import Reading, Row, Sheet, Source
-from tuyere_models.files.time_columns import NO_TIME, find_time_columns, read_times
+from tuyere_models.files.time_columns import NO_TIME, place_times, possible_utc_times
+from tuyere_models.files.timelines import Timeline, TimelineFinder
 from tuyere_models.plant.unit import Unit, fold
 
 CHUNK_CELLS = 200_000
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 200_000
 _SUMMARY_WORD = re.compile(
     r"(grand_|sub)?(totals?|sum|summe|average|avg|mean|min(imum)?|max(imum)?|count|gesamt"
-    r"|[合总小]计|平均值?|最[大小]值?)\W*"
+    r"|[合总小][计計]|итого|합계|평균|moyenne|mittelwert|promedio|平均值?|最[大小]值?)\W*"
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Columns that share their times. Most tables have one part, and some one for each tag."""
+
+    timeline: Timeline | None
+    columns: list[int]  # those with a name, other than the time's
+    tag_column: int | None  # this and the next are None unless the part is long
+    value_column: int | None
 
 
 @dataclass(frozen=True)
 class Chunk:
+    part: Part
     time: Times  # shape (rows,)
-    columns: list[Sequence[Any]]
+    columns: Mapping[int, Sequence[Any]]  # the part's, by position in the table
 
 
 class Table:
@@ -39,40 +63,72 @@ class Table:
     def __init__(self, sheet: Sheet, header: Header, unit: Unit, reading: Reading) -> None:
         self.name, self.names = sheet.name, header.names
         reading.written.update(zip(header.names, header.written, strict=True))
+        reading.units.update(header.units)
+        reading.descriptions.update(header.descriptions)
         self._sheet, self._header, self.unit, self.reading = sheet, header, unit, reading
-        first_rows = min(_SAMPLE_ROWS, CHUNK_CELLS // len(self.names))
+        self._chunk_rows = max(CHUNK_CELLS // len(self.names), 1)
+        first_rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names))
         filled = (row for row in self._body() if any(str(cell).strip() for cell in row))
         self.sample = self._columns(list(islice(filled, first_rows)))
         try:
-            self.time_columns = find_time_columns(self.names, self.sample, self._cells, unit)
+            self.time_columns = TimelineFinder(sheet, header, self.sample, unit, self.note).find()
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        self.tag_column = tag_column(self.names, self.sample, unit)
+        self.parts = [self._part(each) for each in self.time_columns] or [self._part(None)]
+        self.tag_column = self.parts[0].tag_column
         self._marks: dict[int, str | None] = {}
+        self._quantities = Quantities(unit, reading)
+        self._walls: dict[Part, tuple[Times, Mask]] = {}  # of all rows, once they are needed
+        self._last_walls: dict[Part, Times] = {}
+
+    def _part(self, timeline: Timeline | None) -> Part:
+        span = timeline.span if timeline else range(len(self.names))
+        times = (timeline.column, timeline.clock_column) if timeline else ()
+        columns = [n for n in span if self.names[n] and n not in times]
+        # A search through all rows, for each of many parts, would take too long.
+        rows = self._body() if len(self.time_columns) < 2 else iter(())
+        return Part(
+            timeline, columns, *long_columns(self.names, columns, self.sample, rows, self.unit)
+        )
 
     @cached_property
     def _mark(self) -> str | None:
         """The table's decimal mark, for a column that shows none of its own."""
-        return self.unit.decimal or decimal_mark(chain.from_iterable(self.sample))
+        return decimal_mark(chain.from_iterable(self.sample))
 
     def note(self, text: str) -> None:
         self.reading.note(f"{self.name}: {text}")
 
-    def data_columns(self) -> list[int]:
-        """The positions of the named columns that are not the row's time."""
-        dated = self.time_columns
-        times = (dated.column, dated.clock_column) if dated else ()
-        return [n for n, name in enumerate(self.names) if name and n not in times]
+    def named_once(self, columns: Sequence[int], used: Container[str]) -> list[int]:
+        """The columns whose name no other has. A name that is `used` must be such a one."""
+        counts = Counter(self.names[column] for column in columns)
+        for name in (name for name, count in counts.items() if count > 1):
+            if name in used:
+                raise InputError(f"{self.name}: two columns are called {quoted(name)}: rename one")
+            self.note(f"several columns are called {quoted(name)}, so they were not read")
+        return [column for column in columns if counts[self.names[column]] == 1]
 
-    def numbers(self, chunk: Chunk, column: int) -> tuple[Floats, Mask]:
-        """The column's values, and which of its cells were filled."""
+    def numbers(
+        self, chunk: Chunk, column: int, tag_of: Callable[[int], str] | None = None
+    ) -> tuple[Floats, Mask]:
+        """The column's values, and which of its cells were filled. `tag_of` takes a row."""
         cells = chunk.columns[column]
+        values, filled = self._numbers(cells, column)
+        if unread := np.flatnonzero(filled & np.isnan(values)).tolist():
+            own = ((n, tag_of(n) if tag_of else self.names[column], cells[n]) for n in unread)
+            if found := list(self._quantities.among(own)):
+                rows, numbers, scales, offsets = map(list, zip(*found, strict=True))
+                values[rows] = self._numbers(numbers, column)[0] * scales + offsets
+        return values, filled
+
+    def _numbers(self, cells: Sequence[Any], column: int) -> tuple[Floats, Mask]:
         if not self._marks.get(column):
-            self._marks[column] = self.unit.decimal or decimal_mark(cells[:_SAMPLE_ROWS])
+            stated = self._sheet.decimal or self.unit.decimal
+            self._marks[column] = stated or decimal_mark(cells[:_SAMPLE_ROWS])
         try:
             return read_numbers(cells, self._marks[column] or self._mark, self._sheet.semicolons)
         except AmbiguousNumberError as error:
-            if mark := decimal_mark(self._cells(column)):
+            if mark := decimal_mark(self.cells(column)):
                 self._marks[column] = mark
                 return read_numbers(cells, mark)
             raise InputError(
@@ -82,38 +138,98 @@ class Table:
             ) from None
 
     def chunks(self) -> Iterator[Chunk]:
-        body, first = self._body(), self._header.row + 2
-        while rows := list(islice(body, max(CHUNK_CELLS // len(self.names), 1))):
+        body, done = self._body(), 0
+        while rows := list(islice(body, self._chunk_rows)):
             # When the clocks go back, an hour comes twice. Only one chunk can tell the two apart.
-            while self.time_columns and self.time_columns.in_repeated_hour(rows[-1]):
-                if len(rows) > 10 * CHUNK_CELLS or not (more := list(islice(body, 50))):
+            while self._in_repeated_hour(rows[-1], done + len(rows) - 1):
+                if len(rows) > 10 * _SAMPLE_CELLS or not (more := list(islice(body, 50))):
                     break
                 rows += more
-            self._check_size(rows)
-            chunk = self._dated(rows, first) if self.time_columns else self._undated(rows, first)
-            first += len(rows)
-            self.reading.rows += len(chunk.time)
-            if len(chunk.time):
-                yield chunk
-            self.reading.progress(f"Reading {self.name}", first - 1, self._sheet.height)
+            self.reading.cells += len(rows) * len(self.names)
+            self._check_size(self.reading.rows + len(rows), self.reading.cells)
+            first = self._header.row + 2 + done
+            chunks = (
+                list(self._dated(rows, done)) if self.time_columns else [self._undated(rows, first)]
+            )
+            done += len(rows)
+            self.reading.rows += max(len(chunk.time) for chunk in chunks)
+            yield from (chunk for chunk in chunks if len(chunk.time))
+            self.reading.progress(f"Reading {self.name}", first + len(rows) - 1, self._sheet.height)
 
-    def _dated(self, rows: list[Row], first: int) -> Chunk:
-        dated = self.time_columns
-        assert dated
-        columns = self._columns(rows)
-        cells = dated.cells(columns)
-        tags = None if self.tag_column is None else columns[self.tag_column]
-        time, causes = read_times(cells, dated.form, dated.zone, self.reading.latest, tags)
-        keep = np.ones(len(rows), bool)
+    def _in_repeated_hour(self, row: Row, number: int) -> bool:
+        columns = self._columns([row])
+        for part in self.parts:
+            if part.timeline:
+                wall, local = self._wall_times(part, columns, number, is_next=False)
+                if local[0] and EARLIEST <= wall[0] < LATEST:
+                    earlier, later = possible_utc_times(wall, part.timeline.zone)
+                    if earlier[0] != later[0]:
+                        return True
+        return False
+
+    def _wall_times(
+        self, part: Part, columns: Sequence[Sequence[Any]], start: int, is_next: bool = True
+    ) -> tuple[Times, Mask]:
+        """As `read_dates`, for the rows from `start` on. `is_next` if none was skipped."""
+        assert part.timeline
+        if not self._walls and not part.timeline.by_parts:
+            wall, local = read_dates(columns[part.timeline.column], part.timeline.form)
+            if not is_next or not local.any():
+                return wall, local
+            seen = np.concatenate([self._last_walls.get(part, wall[:0]), wall[local]])
+            self._last_walls[part] = seen[-1:].copy()
+            if not crosses_midnight(seen):
+                return wall, local
+        if not self._walls:  # a row's day depends on the other rows, so all are read first
+            series = [(each.timeline, each.tag_column) for each in self.parts if each.timeline]
+            try:
+                walls = wall_times(series, self._all_columns(), self.note)
+            except TooLargeError:
+                raise
+            except InputError as error:
+                raise InputError(f"{self.name}: {error}") from None
+            self._walls = dict(zip(self.parts, walls, strict=True))
+        rows = slice(start, start + len(columns[0]))
+        return self._walls[part][0][rows].copy(), self._walls[part][1][rows]
+
+    def _all_columns(self) -> Iterator[list[Sequence[Any]]]:
+        body, count = self._body(), 0
+        while rows := list(islice(body, self._chunk_rows)):
+            count += len(rows)
+            self._check_size(0, count * len(self.names))
+            yield self._columns(rows)
+
+    def _dated(self, rows: list[Row], start: int) -> Iterator[Chunk]:
+        columns, first = self._columns(rows), self._header.row + 2 + start
+        placed = [self._placed(part, columns, start, first) for part in self.parts]
+        is_dated = np.any([keep for _, keep in placed], axis=0)
+        for n in np.flatnonzero(~is_dated).tolist():
+            self._is_data(rows[n], first + n)  # refuses a second header
+        fits = self._fit_header(rows, first, is_dated)
+        for part, (time, keep) in zip(self.parts, placed, strict=True):
+            own = {column: columns[column] for column in part.columns}
+            if not (keep := keep & fits).all():
+                own = {column: list(compress(cells, keep)) for column, cells in own.items()}
+            yield Chunk(part, time[keep], own)
+
+    def _placed(
+        self, part: Part, columns: Sequence[Sequence[Any]], start: int, first: int
+    ) -> tuple[Times, Mask]:
+        """Each row's UTC time, and whether it can be used. Data without one is reported."""
+        timeline = part.timeline
+        assert timeline
+        tags = None if part.tag_column is None else columns[part.tag_column]
+        wall, local = self._wall_times(part, columns, start)
+        time, causes = place_times(wall, local, timeline.zone, self.reading.latest, tags)
+        keep = np.ones(len(time), bool)
         for n, cause in causes.items():
             keep[n] = False
             marker = tags and str(tags[n]).startswith("$RT_")  # WinCC notes its own stops so
-            if not marker and (cause != NO_TIME or self._is_data(rows[n], first + n)):
-                self.reading.leave_out(f"{self.name}, row {first + n}, {quoted(cells[n])}", cause)
-        keep &= self._fit_header(rows, first, keep)
-        if not keep.all():
-            columns = [list(compress(column, keep)) for column in columns]
-        return Chunk(time[keep], columns)
+            own = [columns[column][n] for column in timeline.span]
+            if not marker and (cause != NO_TIME or self._has_values(own)):
+                written = quoted(timeline.written(columns, n))
+                self.reading.leave_out(f"{self.name}, row {first + n}, {written}", cause)
+        return time, keep
 
     def _undated(self, rows: list[Row], first: int) -> Chunk:
         start = self.reading.next_undated
@@ -129,20 +245,29 @@ class Table:
             raise InputError(f"{self.name}: from that start, the casts run into the future")
         self.reading.next_undated = start + self.unit.cast_period * len(rows)
         self.reading.undated_rows += len(rows)
-        return Chunk(time, self._columns(rows))
+        return Chunk(self.parts[0], time, dict(enumerate(self._columns(rows))))
 
     def _is_data(self, row: Row, number: int) -> bool:
         """False for a blank row, a row of units, a total and a repeated header."""
-        texts = [fold(cell_text(cell)) for cell in row]
         if any(map(is_number, row)):
-            return not any(map(_SUMMARY_WORD.fullmatch, set(texts).difference(self.names)))
+            return self._has_values(row)
+        texts = [fold(cell_text(cell)) for cell in row]
+        if tuple(filter(None, texts)) in self._header.lines:
+            return False
         repeated = (set(texts) - {""}).intersection(self.names)
         # The row of units, right below the header, may repeat the time's name.
-        repeats_time = self.time_columns and self.names[self.time_columns.column] in repeated
+        repeats_time = any(self.names[each.column] in repeated for each in self.time_columns)
         is_header = len(repeated) > 1 or (repeats_time and number > self._header.row + 2)
         if is_header and any(a != b for a, b in zip_longest(texts, self.names, fillvalue="")):
             raise _second_header(self.name, number)
         return False
+
+    def _has_values(self, cells: Sequence[Any]) -> bool:
+        """Whether there is a number among the cells, and no word such as Total."""
+        if not any(map(is_reading, cells)):
+            return False
+        texts = {fold(cell_text(cell)) for cell in cells}
+        return not any(_SUMMARY_WORD.fullmatch(text) and text not in self.names for text in texts)
 
     def _fit_header(self, rows: list[Row], first: int, among: Mask) -> Mask:
         """False for rows that are longer than the header, whose values may have shifted."""
@@ -156,10 +281,9 @@ class Table:
                 self.reading.leave_out(f"{self.name}, row {first + n}", cause)
         return fits
 
-    def _check_size(self, rows: list[Row]) -> None:
-        self.reading.cells += len(rows) * len(self.names)
+    def _check_size(self, rows: int, cells: int) -> None:
         limits = self.reading.limits
-        if self.reading.cells > limits.cells or self.reading.rows + len(rows) > limits.rows:
+        if cells > limits.cells or rows > limits.rows:
             raise TooLargeError(
                 f"{self.name} has more than {limits.rows:,} rows or {limits.cells:,} cells: send "
                 "it in parts, or use `tuyere import`"
@@ -168,7 +292,7 @@ class Table:
     def _body(self) -> Iterator[Row]:
         return islice(self._sheet.rows(), self._header.row + 1, None)
 
-    def _cells(self, column: int) -> Iterator[Any]:
+    def cells(self, column: int) -> Iterator[Any]:
         return (row[column] for row in self._body() if len(row) > column)
 
     def _columns(self, rows: list[Row]) -> list[Sequence[Any]]:
@@ -203,13 +327,13 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
             raise TooLargeError(f"{sheet.name} has more than {MAX_COLUMNS:,} columns")
         header = find_header(top, unit)
         below = top[header.row + 1 :] if header else []
-        numbered = any(is_number(cell) for row in below for cell in row)
+        numbered = any(is_reading(cell) for row in below for cell in row)
         # Under a header that we know, the first rows may all be "No Data".
         if not header or not (numbered or (below and header.score[0] >= 2)):
             refusal = f"{sheet.name} has no header with rows of numbers below it"
             reading.note(f"{refusal}, so it was not read")
             continue
-        if any(map(_looks_like_data, top[: header.row])):
+        if any(map(_looks_like_data, top[: header.first_row])):
             raise _second_header(sheet.name, header.row + 1)
         table = Table(sheet, header, unit, reading)
         if table.time_columns:

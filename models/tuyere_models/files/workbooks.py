@@ -15,6 +15,7 @@ import python_calamine as calamine
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.files.source import Limits, Row, Sheet, Source
 
+XLSX_SETTINGS = "xl/workbook.xml"
 MAX_SHEETS = 500
 TRIAL_BYTES = 400 << 20
 TRIAL_SECONDS = 60
@@ -23,6 +24,8 @@ _BLOCK = 1 << 20
 _ZIP, _ZIP_ENTRY, _COMPOUND_FILE = b"PK\x03\x04", b"PK\x01\x02", b"\xd0\xcf\x11\xe0"
 # A cell's column and row. It starts with plain letters, which `re` finds fastest.
 _CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Z]{1,3})(\d{1,9})[^<>]{0,99}(?<!/)>""")
+_XLSX_1904 = re.compile(rb"""date1904=["'](1|true)""")
+_XLS_1904 = b"\x22\0\2\0\1\0\x0e\0\2\0"  # the record DATEMODE, set, and the start of the next
 
 
 def is_workbook(head: bytes) -> bool:
@@ -30,8 +33,9 @@ def is_workbook(head: bytes) -> bool:
 
 
 def read_workbook(source: Source, head: bytes, limits: Limits) -> Iterator[Sheet]:
+    from_1904 = _XLS_1904 in head
     if head.startswith(_ZIP):
-        _check_xlsx(source, limits)
+        from_1904 = bool(_XLSX_1904.search(_checked_xlsx(source, limits)))
     if limits != Limits():  # in a request, where a crash would stop the whole service
         _try_in_subprocess(source, limits)
     try:
@@ -43,7 +47,8 @@ def read_workbook(source: Source, head: bytes, limits: Limits) -> Iterator[Sheet
                     sheet = workbook.get_sheet_by_name(each.name, load_merged_cells=False)
                     if sheet.end:
                         name = f"{source.name}, sheet {quoted(each.name)}"
-                        yield Sheet(name, partial(_rows, sheet), sheet.end[0] + 1)
+                        rows, height = partial(_rows, sheet), sheet.end[0] + 1
+                        yield Sheet(name, rows, height, title=each.name, from_1904=from_1904)
     except calamine.CalamineError as error:
         raise InputError(f"{source.name} cannot be read as Excel: {quoted(error)}") from None
 
@@ -75,16 +80,24 @@ def _try_in_subprocess(source: Source, limits: Limits) -> None:
         raise TooLargeError(f"{source.name} spans more than {limits.cells:,} cells: {advice}")
 
 
-def _check_xlsx(source: Source, limits: Limits) -> None:
-    """Refuse a small file that unpacks to a huge one, or has two cells very far apart."""
+def check_parts(source: Source) -> None:
+    """Refuses a zip file of too many parts."""
     with source.open() as file:  # listing a million parts would take seconds
         entries = sum(b.count(_ZIP_ENTRY) for b in iter(partial(file.read, _BLOCK), b""))
     if entries > _MAX_PARTS:
         raise TooLargeError(f"{source.name} has more than {_MAX_PARTS:,} parts")
+
+
+def _checked_xlsx(source: Source, limits: Limits) -> bytes:
+    """The start of the workbook's settings.
+
+    Refuses a small file that unpacks to a huge one, or has two cells very far apart.
+    """
+    check_parts(source)
     try:
         with source.open() as file, zipfile.ZipFile(file) as archive:
             parts = archive.infolist()
-            if "xl/workbook.xml" not in archive.namelist():
+            if XLSX_SETTINGS not in archive.namelist():
                 raise InputError(f"{source.name} is a zip archive, but not an xlsx workbook")
             if sum(part.file_size for part in parts) > limits.unpacked_bytes:
                 raise TooLargeError(
@@ -96,6 +109,8 @@ def _check_xlsx(source: Source, limits: Limits) -> None:
                         f"{source.name} has a sheet that spans more than "
                         f"{limits.sheet_cells:,} cells: split it, or save it as CSV"
                     )
+            with archive.open(XLSX_SETTINGS) as settings:
+                return settings.read(_BLOCK)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"{source.name} cannot be read as Excel: {quoted(error)}") from None
 

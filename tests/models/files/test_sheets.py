@@ -83,7 +83,7 @@ def test_a_utf_8_byte_order_mark_outranks_the_plant_file():
     [
         (table("顶压", 10_000).encode() + "合计".encode("gbk"), "", "is not all utf-8 text"),
         (table("顶压").encode("gbk"), 'encoding = "utf-8"', "is not all utf-8 text"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "", "is not a CSV, xlsx or xls file"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "", "is not a CSV, Excel or Parquet file"),
     ],
     ids=["two encodings", "another than stated", "no text"],
 )

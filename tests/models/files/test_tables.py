@@ -105,7 +105,7 @@ def test_an_xls_table_without_times_is_consecutive_casts():
         read(file.getvalue())
 
 
-@pytest.mark.parametrize("text", ["Bad Input", "I/O Timeout", "#DIV/0!", "NaN", "inf", "<0.1"])
+@pytest.mark.parametrize("text", ["Bad Input", "I/O Timeout", "#DIV/0!", "NaN", "inf", "3 pcs"])
 def test_text_among_numbers_is_a_sample_without_a_value(text):
     samples = read(CLEAN.replace("0.45", text), BF).samples
     assert plain(samples)["si"] == {FIRST: None, SECOND: 0.5}
@@ -160,8 +160,8 @@ def test_a_quality_column_is_found_under_other_names(content):
 def test_two_values_for_one_time_are_reported():
     reading = Reading()
     samples = read(CLEAN + "2024-01-31 20:30,1221,0.6\n", BF, reading).samples
-    assert plain(samples)["si"][SECOND] == 0.6
-    assert reading.notes == ["f: 'si' has two values for one time; the later row counts"]
+    assert plain(samples)["si"][SECOND] == 0.55
+    assert reading.notes == ["f: 'si' has several values for one time; their mean counts"]
 
 
 def test_heats_without_a_number_stay_apart_and_text_erases_nothing():
@@ -188,7 +188,7 @@ def test_a_wide_table_may_give_each_tag_a_quality():
         ("time,si\n01/02/2024 08:00,0.4\n", "'01/02/2024 08:00' can be read in more than one way"),
         ('time,blast_volume\n2024-01-31,"4,200"\n', "'4,200' may have decimals or thousands"),
         ("time,si,SI\n2024-01-31,0.4,0.5\n", "two columns are called 'si'"),
-        ("sampled,reported,si\n2024-01-31,2024-02-01,0.4\n", "`time_column`"),
+        ("tapped,analysed,si\n2024-01-31,2024-02-01,0.4\n", "`time_column`"),
         ("time,si\nMonday 3,0.4\n", "column 'time' holds no dates"),
         (
             "time,si,s\n2024-01-30,0.4,0.02\ntime,s,si\n2024-01-31,0.02,0.4\n",

@@ -1,0 +1,132 @@
+"""Gives rows their day where it depends on other rows: a date written once, or kept past 24:00."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tuyere_models.core.arrays import Ints, Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, EARLIEST, HOUR, iso
+from tuyere_models.files.dates import UNREADABLE, read_clocks, read_dates
+from tuyere_models.files.timelines import Columns, Timeline, title_dates
+
+_HALF_DAY = DAY // 2
+
+
+class _Rows(NamedTuple):
+    """Each array has shape (rows,)."""
+
+    wall: Times
+    local: Mask
+    day: Ints  # the date as written, in days since 1970
+    is_inherited: Mask  # whether that is written above the row
+    series: Ints  # stands for a long table's tag
+
+
+def crosses_midnight(wall: Times) -> bool:
+    """Whether the times jump against their direction by half a day or more, within one date."""
+    steps = np.diff(wall)
+    jumps = np.flatnonzero(np.abs(steps) >= _HALF_DAY)
+    jumps = jumps[wall[jumps] // DAY == wall[jumps + 1] // DAY]
+    return bool(len(jumps)) and bool((steps[jumps] < 0).any() or np.sign(steps).sum() <= 0)
+
+
+def wall_times(
+    timelines: Sequence[tuple[Timeline, int | None]],
+    chunks: Iterable[Columns],
+    note: Callable[[str], None],
+) -> list[tuple[Times, Mask]]:
+    """As `read_dates`, for all rows of each timeline, which is given with its column of tags."""
+    read: list[list[_Rows]] = [[] for _ in timelines]
+    days = [timeline.first_day for timeline, _ in timelines]
+    for columns in chunks:
+        for n, (timeline, tag_column) in enumerate(timelines):
+            rows, days[n] = _read(timeline, columns, days[n])
+            if tag_column is not None:
+                hashes = np.fromiter(map(hash, columns[tag_column]), np.int64, len(rows.wall))
+                rows = rows._replace(series=hashes)
+            read[n].append(rows)
+    whole = []
+    while read:
+        rows = _Rows(*map(np.concatenate, zip(*read.pop(0), strict=True)))
+        usable = np.flatnonzero(rows.local & (rows.wall >= EARLIEST))
+        if (
+            crosses_midnight(rows.wall[usable])
+            or (rows.wall[usable] // DAY > rows.day[usable]).any()
+            or rows.series.any()
+        ):
+            usable = usable[np.argsort(rows.series[usable], kind="stable")]
+            for own in np.split(usable, np.flatnonzero(np.diff(rows.series[usable])) + 1):
+                if len(own) > 1:
+                    rows.wall[own] = _rolled(
+                        rows.wall[own], rows.day[own], rows.is_inherited[own], note
+                    )
+        whole.append((rows.wall, rows.local))
+    return whole
+
+
+def _read(timeline: Timeline, columns: Columns, day_before: int) -> tuple[_Rows, int]:
+    """The rows' times by the dates in or above them, and the date that stands after the last."""
+    cells = columns[timeline.column]
+    stamp, local = read_dates(cells, timeline.form)
+    wall, inherits, written = stamp, np.zeros(len(cells), bool), stamp
+    if timeline.clock_column is not None:
+        clock, is_local = read_clocks(columns[timeline.clock_column])
+        has_clock, written = clock != UNREADABLE, stamp.copy()
+        # A cell with digits that cannot be read is a mistyped date, which the next rows share.
+        for n in np.flatnonzero(stamp == UNREADABLE).tolist():
+            if timeline.clock_column != timeline.column:
+                inherits[n] = not any(map(str.isdigit, str(cells[n])))
+            elif has_clock[n] or not (titled := title_dates([each[n] for each in columns])):
+                inherits[n] = True
+            else:
+                written[n] = read_dates(titled[:1], timeline.form)[0][0]
+        above = np.maximum.accumulate(np.where(inherits, -1, np.arange(len(cells))))
+        written = np.where(above < 0, day_before, written[above])
+        is_dated = has_clock & (written != UNREADABLE)
+        joined = written // DAY * DAY + clock
+        if timeline.is_near:  # sampled before midnight, and typed in after it
+            joined -= (joined - written + _HALF_DAY) // DAY * DAY
+        alone = stamp if timeline.clock_column == timeline.column else UNREADABLE
+        wall, local = np.where(is_dated, joined, alone), np.where(is_dated, is_local, local)
+    day = ((wall if timeline.is_near else written).clip(0) // DAY).astype(np.int32)
+    return _Rows(wall, local, day, inherits, np.zeros(len(cells), np.int8)), written.item(-1)
+
+
+def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], None]) -> Times:
+    """One series' times, with a day added to those that follow midnight under the old date.
+
+    That is done only where it puts the rows in order: rows in no order are taken as written.
+    """
+    turns = np.sign((np.diff(wall) + _HALF_DAY - 1) % DAY - _HALF_DAY + 1).sum()
+    is_newest_first = (np.sign(np.diff(day)).sum() or turns) < 0
+    order = slice(None, None, -1 if is_newest_first else 1)
+    times, day, is_inherited = wall[order], day[order], is_inherited[order]
+    is_first = np.append(True, day[1:] != day[:-1])  # of the rows under one date
+    falls = np.append(False, np.diff(times) <= -_HALF_DAY) & ~is_first
+    if not falls.any():
+        return wall
+    firsts, run = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    lasts = np.append(firsts[1:], len(times)) - 1
+    laps = np.cumsum(falls)
+    laps -= laps[firsts][run]
+    rolled = times + DAY * laps
+    # A date in every row covers a day at most. If it seems to cover more, its rows come twice.
+    is_once = np.logical_or.reduceat(is_inherited, firsts)
+    fits = is_once | (rolled[lasts] - rolled[firsts] <= DAY)
+    rolled, falls = np.where(fits[run], rolled, times), falls & fits[run]
+    setbacks = np.count_nonzero(np.diff(rolled) < -HOUR)  # an hour is the change of the clocks
+    if setbacks >= np.count_nonzero(falls) or (
+        len(times) < 3 and not is_once.any() and times[-1] % DAY
+    ):
+        note("some times run backwards within one date; they were taken as written")
+        return wall
+    crossing = np.flatnonzero(fits & ~is_once & (laps[lasts] > 0))
+    for last in lasts[crossing[times[lasts[crossing]] % DAY > _HALF_DAY]][:1]:
+        raise InputError(
+            f"the rows of {iso(times[last])[:10]} run past midnight into the afternoon, so that "
+            "date may be of their start or of their end: give each row its calendar date"
+        )
+    note("times run past midnight under one date; those after it were put on the next day")
+    return rolled[order]

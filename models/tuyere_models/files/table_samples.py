@@ -1,0 +1,146 @@
+"""Reads raw samples from wide and long tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from tuyere_models.core.arrays import Ints, Mask
+from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.data.samples import Readings, Samples
+from tuyere_models.files.columns import cell_text, plain
+from tuyere_models.files.matrices import holds_matrices
+from tuyere_models.files.numbers import is_number
+from tuyere_models.files.samples import checked_name, quality_codes
+from tuyere_models.files.sensor_columns import SensorCheck
+from tuyere_models.files.status_columns import long_quality, wide_qualities
+from tuyere_models.files.tables import Chunk, Part, Table
+from tuyere_models.plant.chute import COLUMNS
+from tuyere_models.plant.quality import UNSTATED
+
+_UNIT_NAMES = ("unit", "units", "uom", "engunits", "einheit", "unité", "unidad", "单位")
+_DESCRIPTION_NAMES = ("description", "descriptor", "beschreibung", "描述", "说明", "名称")
+
+
+class SampleReader:
+    """Reads one table's chunks. Call `finish` after the last."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._sensors = table, SensorCheck(table)
+        self._qualities: dict[int, int] = {}  # for a column of values, that of its quality
+        self._labels: dict[Part, list[int]] = {}  # columns that may name sensors
+        wide, matrices = [], COLUMNS if holds_matrices(table) else ()
+        for part in table.parts:
+            others = [n for n in part.columns if n not in (part.tag_column, part.value_column)]
+            if part.value_column is None:
+                qualities = wide_qualities(table, others)
+            else:
+                quality = long_quality(table, others)
+                qualities = {} if quality is None else {part.value_column: quality}
+            self._qualities |= qualities
+            others = sorted(set(others).difference(qualities.values()))
+            self._labels[part] = self._sensors.among(others)
+            if part.value_column is None:
+                wide += [column for column in others if table.names[column] not in matrices]
+            else:
+                self._note_unread(part.value_column, others)
+        self._wide = set(table.named_once(wide, table.unit.tags))
+        times = {n for each in table.time_columns for n in (each.column, each.clock_column)}
+        for column, name in enumerate(table.names):
+            if not name and column not in times and any(map(cell_text, table.sample[column])):
+                table.note(f"column {column + 1} has no name, so it was not read")
+
+    def _note_unread(self, value_column: int, others: list[int]) -> None:
+        names = self._table.names
+        for column in others:
+            if names[column] == names[value_column]:
+                raise InputError(
+                    f"{self._table.name}: two columns are called {quoted(names[column])}: keep one"
+                )
+            self._table.note(f"column {quoted(names[column])} was not read")
+
+    def read(self, chunk: Chunk) -> Samples:
+        """Each tag's samples in order of time. Unlike in other samples, a time may repeat."""
+        samples = {}
+        for tag, sent in (self._read_wide if chunk.part.tag_column is None else self._read_long)(
+            chunk
+        ):
+            if (sent.time[1:] < sent.time[:-1]).any():
+                samples[tag] = sent[np.argsort(sent.time, kind="stable")]
+            elif len(sent):
+                samples[tag] = sent
+        return samples
+
+    def finish(self) -> None:
+        self._sensors.finish()
+
+    def _codes(self, chunk: Chunk, column: int) -> Ints:
+        cells = chunk.columns[self._qualities[column]] if column in self._qualities else None
+        return quality_codes(cells, len(chunk.time), self._table.unit)
+
+    def _read_wide(self, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
+        table = self._table
+        unstated = quality_codes(None, len(chunk.time), table.unit)
+        for column in filter(self._wide.__contains__, chunk.part.columns):
+            tag = checked_name(table.names[column])
+            value, filled = table.numbers(chunk, column)
+            if tag not in table.unit.tags and np.isnan(value).all():
+                if filled.any() and not any(map(is_number, table.sample[column])):
+                    table.note(f"column {quoted(tag)} holds text, so it was not read")
+                continue
+            codes = self._codes(chunk, column) if column in self._qualities else unstated
+            readings, is_whole = Readings(chunk.time, value, codes), filled.all()
+            readings = readings if is_whole else readings[filled]
+            for other in self._labels[chunk.part] if tag in table.unit.tags else ():
+                labels = chunk.columns[other]
+                self._sensors.add(
+                    other,
+                    tag,
+                    labels if is_whole else list(compress(labels, filled)),
+                    readings.time,
+                )
+            yield tag, readings
+
+    def _read_long(self, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
+        table, part = self._table, chunk.part
+        assert part.tag_column is not None and part.value_column is not None
+        written = chunk.columns[part.tag_column]
+        tags = {cell: cell_text(cell) and checked_name(cell_text(cell)) for cell in set(written)}
+        table.reading.written.update((tag, cell_text(cell)) for cell, tag in tags.items())
+        value, filled = table.numbers(chunk, part.value_column, lambda row: tags[written[row]])
+        readings = Readings(chunk.time, value, self._codes(chunk, part.value_column))
+        details = [
+            (chunk.columns[column], known)
+            for names, known in (
+                (_UNIT_NAMES, table.reading.units),
+                (_DESCRIPTION_NAMES, table.reading.descriptions),
+            )
+            for column in part.columns
+            if plain(table.names[column]) in names
+        ]
+        for tag, own in _rows_by_tag(written, tags, filled | (readings.quality != UNSTATED)):
+            if not tag:
+                for _ in own:
+                    table.reading.leave_out(table.name, "the row has no tag")
+            elif not tag.startswith("$rt_"):  # WinCC's markers of its own stops
+                for cells, known in details:
+                    if text := cell_text(cells[own[0]]):
+                        known.setdefault(tag, text)
+                for other in self._labels[part] if tag in table.unit.tags else ():
+                    labels = list(map(chunk.columns[other].__getitem__, own.tolist()))
+                    self._sensors.add(other, tag, labels, chunk.time[own])
+                yield tag, readings[own]
+
+
+def _rows_by_tag(
+    cells: Sequence[Any], tags: Mapping[Any, str], among: Mask
+) -> list[tuple[str, Ints]]:
+    """Each tag with its rows, in the order of their first rows. `tags` has the tag of each cell."""
+    numbers = {tag: number for number, tag in enumerate(tags.values())}
+    by_cell = {cell: numbers[tag] for cell, tag in tags.items()}
+    of_row = np.fromiter(map(by_cell.__getitem__, cells), np.int64, len(cells))
+    rows = np.flatnonzero(among)
+    rows = rows[np.argsort(of_row[rows], kind="stable")]
+    groups = np.split(rows, np.flatnonzero(np.diff(of_row[rows])) + 1) if len(rows) else []
+    return [(tags[cells[own[0]]], own) for own in sorted(groups, key=lambda own: own.item(0))]
