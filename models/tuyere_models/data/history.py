@@ -90,7 +90,7 @@ def faults(readings: Readings, signal: Signal, unit: Unit, dropped: Times) -> di
         "bad quality": ~is_good(readings.quality, unit.quality),
         "sentinel": is_sentinel(readings.value),
         "every tag read 0": (readings.value == 0)
-        & (len(dropped) > 0 and np.isin(readings.time, dropped)),
+        & (len(dropped) > 0 and np.isin(readings.time, dropped, assume_unique=True)),
         "impossible": is_impossible(converted(readings.value, signal), signal),
     }
 
@@ -106,7 +106,8 @@ def link_drops(samples: Samples, unit: Unit) -> Times:
     times, tags = np.unique(np.concatenate(zeros), return_counts=True)
     times = times[tags >= 3]  # oxygen and coal are really cut together
     for readings in measured if len(times) else ():
-        times = times[~np.isin(times, readings.time[np.abs(readings.value) > 0])]
+        alive = readings.time[np.abs(readings.value) > 0]
+        times = times[~np.isin(times, alive, assume_unique=True)]
     return times
 
 
