@@ -18,7 +18,7 @@ from tuyere_models.files.batches import Batch
 
 # A batch within these is live data, and goes through the log.
 _LIVE_VALUES, _LIVE_SPAN, _LIVE_EVENTS = 20_000, 2 * DAY, 100
-_POSTS_A_COMMIT = 128
+_POSTS_A_COMMIT, _LINGER_SECONDS = 128, 0.002
 # An import gathers this many values, so that it seldom has to open a tag's last block again.
 _VALUES_IN_MEMORY = 3_000_000
 # One transaction takes about 10 ms with these, which is as long as live data should wait.
@@ -30,7 +30,7 @@ class Intake:
 
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
-        self._commits = Batcher(self._commit, _POSTS_A_COMMIT)
+        self._commits = Batcher(self._commit, _POSTS_A_COMMIT, _LINGER_SECONDS)
 
     def store(self, unit: str, batch: Batch, who: str) -> Stored:
         write = self._write(unit, batch, who)

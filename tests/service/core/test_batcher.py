@@ -61,3 +61,25 @@ def test_a_batch_is_no_larger_than_asked_and_keys_are_not_mixed():
         return await asyncio.gather(*(together.ask(n % 2, n) for n in range(5))), sorted(turns)
 
     assert asyncio.run(scene()) == ([0, -1, -2, -3, -4], [(0, [0, 2]), (0, [4]), (1, [1, 3])])
+
+
+def test_a_lingering_batch_waits_for_the_last_ones_clients_and_a_lone_request_for_nobody():
+    sizes = []
+
+    async def work(_, items):
+        sizes.append(len(items))
+        await asyncio.sleep(0.001)
+        return items
+
+    async def client(batcher, number):
+        for turn in range(5):
+            await asyncio.sleep(0.002 * number * (turn > 0))
+            assert await batcher.ask("key", number) == number
+
+    async def main(seconds, clients):
+        batcher = Batcher(work, linger_seconds=seconds)
+        await asyncio.wait_for(asyncio.gather(*(client(batcher, n) for n in range(clients))), 30)
+
+    asyncio.run(main(60, 4))
+    asyncio.run(main(60, 1))
+    assert sizes == [4] * 5 + [1] * 5
