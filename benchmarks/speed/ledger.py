@@ -45,7 +45,8 @@ def repeat_back(site, end, days):
 
 def _record(entry):
     texts = to_stored(entry.answer), entry.basis and orjson.dumps(entry.basis).decode()
-    return Record(entry.at, entry.recorded, 0, "", None, entry.version, False, *texts)
+    position = entry.at, entry.recorded, entry.number, ""
+    return Record(*position, entry.subject, entry.version, False, *texts)
 
 
 def _earlier(record, by):
