@@ -115,3 +115,10 @@ def fill_from_past(window: Floats) -> tuple[Floats, Ints]:
     places = np.arange(window.size).reshape(window.shape)
     source = np.maximum.accumulate(np.where(known, places, places[..., :1]), axis=-1)
     return window.take(source), places - source
+
+
+def step_ends(times: Times, step: int) -> Times:
+    """The ends of the steps that hold one of the times, in order."""
+    # Sorting what is in order already takes a small part of the time of `np.unique`.
+    steps = np.sort(-(-times // step), kind="stable")
+    return steps[np.diff(steps, prepend=steps[:1] - 1) > 0] * step

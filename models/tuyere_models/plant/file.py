@@ -43,3 +43,32 @@ def load_plant(path: Path) -> Plant:
         ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def check_room_for(unit: str, path: Path) -> None:
+    """Refuses a file that is no plant file, or that has the unit already."""
+    if _holds_settings(path) and unit in load_plant(path).units:
+        raise InputError(
+            f"{path} has a unit {quoted(unit)} already, and nothing is overwritten: remove it "
+            "there, or choose another unit's name or another file"
+        )
+
+
+def add_unit(unit: str, tables: str, path: Path) -> None:
+    """Appends a unit's tables to the plant file, which is made if it is not there."""
+    check_room_for(unit, path)
+    before = path.read_bytes() if path.exists() else b""
+    text = f"\n{tables}" if before.endswith(b"\n") else f"\n\n{tables}" if before else tables
+    added = text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
+    try:
+        parse_plant((before + added).decode("utf-8-sig"))
+    except InputError as error:
+        raise InputError(f"a unit cannot be added to the end of {path}: {error}") from None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(added)
+
+
+def _holds_settings(path: Path) -> bool:
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    return any(line.strip() and not line.lstrip().startswith(b"#") for line in lines)

@@ -1,7 +1,8 @@
 """One package for each task. They are found here by their folders, so no list names them.
 
 A package's `task` module defines a `Task` for each recipe. Its `scorer` module, if it has one,
-defines the `Scorer` that the scorecard uses.
+defines the `Scorer` that the scorecard uses; and its `requirements` module the `Requirements`
+that `tuyere init` reports on.
 """
 
 from importlib import import_module
@@ -9,6 +10,7 @@ from importlib.util import find_spec
 from pkgutil import iter_modules
 from typing import Any
 
+from tuyere_models.runtime.requirements import Requirements
 from tuyere_models.runtime.task import Task
 from tuyere_models.scoring.scorer import Scorer
 
@@ -41,3 +43,8 @@ def tasks_of(kind: str) -> list[str]:
 
 def scorer_of(task: str) -> Scorer:
     return _SCORERS.get(task) or Scorer()
+
+
+def requirements_of(task: str) -> Requirements | None:
+    found = _subclasses(Requirements, f"{_FOUND[TASKS[task]]}.requirements")
+    return found[0]() if found else None

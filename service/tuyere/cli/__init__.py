@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from tuyere.cli import database, imports, keys, models, serve, simulate, train
+from tuyere.cli import database, imports, init, keys, models, serve, simulate, train
 from tuyere_models.core.errors import InputError, invalid
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(serve.demo)
 app.command()(serve.serve)
+app.command()(init.init)
 app.command("import")(imports.import_file)
 app.command()(database.export)
 app.command()(train.train)

@@ -1,6 +1,7 @@
 import numpy as np
 
-from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
+from tuyere_models.data.windows import step_ends
+from tuyere_training.pipeline.time_grid import fill_gaps
 
 
 def test_short_gaps_are_filled_and_long_ones_are_left_out():

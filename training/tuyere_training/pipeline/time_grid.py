@@ -5,13 +5,6 @@ import numpy as np
 from tuyere_models.core.arrays import Times
 
 
-def step_ends(times: Times, step: int) -> Times:
-    """The ends of the steps that hold one of the times, in order."""
-    # Sorting what is in order already takes a small part of the time of `np.unique`.
-    steps = np.sort(-(-times // step), kind="stable")
-    return steps[np.diff(steps, prepend=steps[:1] - 1) > 0] * step
-
-
 def fill_gaps(ends: Times, step: int, max_gap: int, before: int = 0, after: int = 0) -> Times:
     """Adds the steps in gaps up to `max_gap`, and those `before` and `after` each stretch."""
     stretches = np.split(ends, np.flatnonzero(np.diff(ends) > max_gap) + 1)

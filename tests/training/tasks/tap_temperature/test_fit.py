@@ -4,11 +4,11 @@ import pytest
 
 from tests.plants import T0, UNITS, heats, scores, trained_without_plots, unit
 from tuyere_models.core.errors import InputError
+from tuyere_models.data.leaks import find_leaks
 from tuyere_models.runtime.task import Question
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.tasks.tap_temperature import candidates
 from tuyere_training.tasks.tap_temperature.filters import FILTERS, OutlierFilter, outlier_scores
-from tuyere_training.tasks.tap_temperature.leaks import find_leaks
 
 UNLISTED = unit(kind="eaf")
 

@@ -16,11 +16,10 @@ from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
+from tuyere_models.tasks.charging.requirements import MIN_CHANGES, MIN_DAYS, MIN_MATRICES
 from tuyere_training.pipeline.evaluation import Split
 from tuyere_training.pipeline.records import Records
 
-MIN_CHANGES, MIN_MATRICES = 30, 15  # in the training rows
-MIN_DAYS = 21
 _AROUND = 8  # hours on each side of a change, of which half must be recorded
 
 

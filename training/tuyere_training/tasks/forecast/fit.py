@@ -9,6 +9,7 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.forecast.profiles import Profiles
+from tuyere_models.tasks.forecast.requirements import recorded_steps
 from tuyere_models.tasks.forecast.task import (
     TREES,
     Forecast,
@@ -16,12 +17,13 @@ from tuyere_models.tasks.forecast.task import (
     candidate_moves,
     spread,
 )
+from tuyere_models.tasks.forecast.window import SIGNALS
 from tuyere_training.learners.export import Exportable
 from tuyere_training.pipeline.evaluation import Split, interval, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer, listed, served_method
 from tuyere_training.tasks.forecast.blend import choose_blend
 from tuyere_training.tasks.forecast.candidates import READ_MATRICES, fit_candidates, learned_effect
-from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window, sampling
+from tuyere_training.tasks.forecast.rows import Rows, Timeline, choose_window
 from tuyere_training.tasks.forecast.scoring import Tested
 
 METHODS = ("tcn-ca", "tcn", "tcn-no-matrix", "lstm", "elm", "trees", "ridge", "persistence")
@@ -36,7 +38,7 @@ _DEPARTURE_MARGIN, _ANGLE_MARGIN = 2.0, 7.0
 
 def fit(job: Job) -> Fitted:
     records = job.records
-    step, ends = sampling(records)
+    step, ends = recorded_steps(map(records.signals.series, SIGNALS))
     split, profiles = Split(len(ends)), Profiles(records.events)
     window, notes = choose_window(records, step, ends)
     timeline = Timeline(window, records.signals, profiles, ends)

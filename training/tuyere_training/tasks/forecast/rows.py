@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.times import DAY, HOUR, MINUTE, duration
+from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.blast import BLAST_SIGNALS, OFF_BLAST
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import Series, as_reported
@@ -21,11 +21,8 @@ from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.signals import Signals
-from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
+from tuyere_training.pipeline.time_grid import fill_gaps
 
-STEPS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)]
-MIN_HISTORY = 3 * DAY
-MIN_STEPS = 400
 MAX_INPUTS = 20
 FILL = 15 * MINUTE  # the oldest that a last value may be; on coarser records, one step
 MAX_ASSAY_AGE = 8 * HOUR
@@ -33,27 +30,6 @@ MAX_ASSAY_AGE = 8 * HOUR
 _SHORTENED, _SIGNALS_LOST = 0.05, 0.1
 _DRAWN_TOGETHER = 2000  # windows; another number would change what a seed gives
 _CHUNK = 128  # windows at a time, which take 5 MB in each array that is worked out from them
-
-
-def sampling(records: Records) -> tuple[int, Times]:
-    """The step that suits the records, and the ends of the steps that have a sample."""
-    apart, minutes = [], []
-    for series in filter(None, map(records.signals.series, SIGNALS)):
-        time = series.time[~np.isnan(series.value)]
-        apart += [float(np.median(np.diff(time)))] if len(time) > 1 else []
-        minutes.append(step_ends(time, MINUTE))
-    if not apart:
-        raise InputError(f"the records have no good values of {', '.join(SIGNALS)}")
-    usual = min(apart)
-    step = next((step for step in STEPS if step >= 0.95 * usual), None)
-    if step is None:
-        raise InputError(f"the records are {duration(usual)} apart, too far for a 4 h forecast")
-    ends = step_ends(np.concatenate(minutes), step)
-    needed = max(MIN_STEPS * step, MIN_HISTORY)
-    if len(ends) * step < needed:
-        have = duration(len(ends) * step)
-        raise InputError(f"the records cover {have}, and a forecast needs {duration(needed)}")
-    return step, ends
 
 
 def choose_window(records: Records, step: int, ends: Times) -> tuple[ForecastWindow, list[str]]:

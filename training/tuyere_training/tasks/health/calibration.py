@@ -11,9 +11,9 @@ from tuyere_models.tasks.health import departures as departure
 from tuyere_models.tasks.health import gate
 from tuyere_models.tasks.health.departures import WINDOW, block_levels, departures, trends
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD, Normal
+from tuyere_models.tasks.health.requirements import MIN_HOURS
 from tuyere_models.tasks.health.rule import SLIP
 
-MIN_HOURS = 12  # of normal running
 _MIN_SHARE = 0.3  # of those minutes, in which a signal must be good to be used at all
 _PEAK = 0.995
 # Shares of its level within which a signal stays even in an upset.

@@ -5,10 +5,10 @@ import numpy as np
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
 from tuyere_models.tasks.health.normal import SIGNALS, UPTAKE_SPREAD
+from tuyere_models.tasks.health.requirements import MIN_HOURS
 from tuyere_models.tasks.health.task import Health, HealthSettings
 from tuyere_training.pipeline.evaluation import CHECKS, Split, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
-from tuyere_training.tasks.health.calibration import MIN_HOURS
 from tuyere_training.tasks.health.candidates import METHODS, choose
 from tuyere_training.tasks.health.labels import labelled
 from tuyere_training.tasks.health.scoring import grade_figures, scores

@@ -26,9 +26,10 @@ from tuyere_models.tasks.health.grades import (
     UNKNOWN,
 )
 from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.tasks.health.requirements import MIN_HOURS
 from tuyere_models.tasks.health.windows import grades_of
 from tuyere_training.pipeline.fitted import Job
-from tuyere_training.tasks.health.calibration import MIN_HOURS, calibrate
+from tuyere_training.tasks.health.calibration import calibrate
 from tuyere_training.tasks.health.dataset import Dataset
 from tuyere_training.tasks.health.event_log import Condition, Stretch, read_event_log
 from tuyere_training.tasks.health.timeline import Timeline

@@ -10,13 +10,14 @@ from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE, duration
 from tuyere_models.data.history import Series
+from tuyere_models.data.windows import step_ends
 from tuyere_models.tasks.health.gate import DROP
 from tuyere_models.tasks.health.normal import Normal
+from tuyere_models.tasks.health.requirements import MAX_PERIOD
 from tuyere_models.tasks.health.windows import SPAN, Windows
 from tuyere_training.pipeline.signals import Signals
-from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
+from tuyere_training.pipeline.time_grid import fill_gaps
 
-MAX_PERIOD = 5  # minutes between samples
 _CHUNK = 256  # windows at a time, which then stay in the processor's cache
 
 

@@ -11,16 +11,16 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, duration
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import Series
-from tuyere_models.data.windows import step_means
+from tuyere_models.data.windows import step_ends, step_means
 from tuyere_models.plant.signals import GRADE
+from tuyere_models.tasks.silicon.requirements import MIN_PERIODS
 from tuyere_models.tasks.silicon.task import AHEAD
 from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.signals import Signals
-from tuyere_training.pipeline.time_grid import fill_gaps, step_ends
+from tuyere_training.pipeline.time_grid import fill_gaps
 
-MIN_PERIODS = 150
 MAX_LABORATORY_WAIT = 7 * HOUR
 MAX_GAP = 3 * DAY
 # Any bad input withholds the answer, so together the inputs may cost only this share of the rows.

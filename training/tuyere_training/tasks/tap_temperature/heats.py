@@ -8,6 +8,7 @@ from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.data.leaks import find_leaks
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import Unit
@@ -20,12 +21,11 @@ from tuyere_models.tasks.tap_temperature.drift import (
 )
 from tuyere_models.tasks.tap_temperature.inputs import heat_inputs
 from tuyere_models.tasks.tap_temperature.probe import MINUTES_SINCE_PROBE, PROBE, probe_time_inputs
+from tuyere_models.tasks.tap_temperature.requirements import MIN_HEATS
 from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 from tuyere_training.pipeline.evaluation import Split
 from tuyere_training.pipeline.records import Records
-from tuyere_training.tasks.tap_temperature.leaks import find_leaks
 
-MIN_HEATS = 100
 MAX_INPUTS = 300
 
 

@@ -1,0 +1,146 @@
+"""Opens exports with the reader, before any plant file says what they hold."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tuyere_models.core.arrays import Mask, Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import EARLIEST
+from tuyere_models.data.history import is_sentinel
+from tuyere_models.data.samples import Readings, merge, settle
+from tuyere_models.files.archives import unpacked
+from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.files.source import Reading, Source
+from tuyere_models.files.table_samples import SampleReader
+from tuyere_models.files.tables import Table, read_tables
+from tuyere_models.plant.quality import is_good
+from tuyere_models.plant.signals import MAX_VALUE
+from tuyere_models.plant.unit import Unit
+from tuyere_models.proposal.columns import Column
+
+MAX_HELD = 5_000_000  # values of one table; beyond this, a share of its times is kept
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's header, and how it gives its times."""
+
+    name: str
+    header: list[str]  # as written
+    time_columns: list[str] = field(default_factory=list)  # the date, and any time of day
+    first_time: Any = None  # a cell of the first of those
+    order: str | None = None  # of day, month and year, where the dates do not show it at a glance
+
+
+@dataclass
+class Exports:
+    columns: list[Column] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)
+    commonest_code: int | None = None  # of numeric quality codes
+
+    @property
+    def span(self) -> int:
+        times = [end for column in self.columns for end in column.time[[0, -1]].tolist()]
+        return max(times, default=0) - min(times, default=0)
+
+
+class SettingNeededError(InputError):
+    """The reader's refusal, with the keys of the plant file that it asks for."""
+
+    def __init__(self, message: str, header: Sequence[str]) -> None:
+        super().__init__(message)
+        self.keys, self.header = re.findall(r"`(\w+)", message), header
+
+
+def read_exports(sources: Sequence[Source], unit: Unit, reading: Reading) -> Exports:
+    """Every tag of every table. A table of heats is read as samples too."""
+    exports, reading.next_undated = Exports(), EARLIEST
+    codes = Counter[int]()
+    for source in unpacked(sources, reading):
+        for table in _tables(source, unit, reading):
+            exports.layouts.append(_layout(table))
+            for tag, readings in _thinned(table).items():
+                codes.update(readings.quality[readings.quality >= 0].tolist())
+                if len(good := readings[_is_usable(readings)]):
+                    beside = reading.units.get(tag, ""), reading.descriptions.get(tag, "")
+                    column = Column(
+                        tag, _written(tag, reading), table.name, good.time, good.value, *beside
+                    )
+                    exports.columns.append(column)
+    exports.commonest_code = max(codes, key=codes.__getitem__, default=None)
+    return exports
+
+
+def read_as_training_does(sources: Sequence[Source], unit: Unit, reading: Reading) -> Batch:
+    reading.next_undated = EARLIEST
+    return Batch.of_all(
+        Batch({tag: each for tag, each in batch.samples.items() if tag in unit.tags}, batch.events)
+        for batch in read_batches(sources, unit, reading)
+    )
+
+
+def _tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]:
+    before = len(reading.written)
+    try:
+        yield from read_tables(source, unit, reading)
+    except InputError as error:
+        header = [*reading.written.values()][before:] or [*reading.written.values()]
+        if "no column of dates" not in str(error) or unit.inputs:
+            raise SettingNeededError(str(error), header) from None
+        # A table without dates is read only if the unit has one of its columns.
+        named = Unit.model_validate(unit.model_dump() | {"inputs": [*filter(None, header)]})
+        yield from _tables(source, named, reading)
+
+
+def _written(name: str, reading: Reading) -> str:
+    return " ".join(reading.written.get(name, name).split())
+
+
+def _is_usable(readings: Readings) -> Mask:
+    # Until the scheme of the codes is known, only a word can show that a value is bad.
+    is_bad = (readings.quality < 0) & ~is_good(readings.quality, None)
+    usable: Mask = ~(is_bad | is_sentinel(readings.value)) & (np.abs(readings.value) < MAX_VALUE)
+    return usable
+
+
+def _layout(table: Table) -> Layout:
+    header = [_written(name, table.reading) for name in table.names]
+    if not table.time_columns:
+        return Layout(table.name, header)
+    dated, *others = table.time_columns
+    places = dict.fromkeys(n for n in (dated.column, dated.clock_column) if n is not None)
+    # Where each tag has its own times, no one column is to be named.
+    names = [""] if others else [header[n] for n in places]
+    first = next((cell for cell in table.sample[dated.column] if re.search(r"\d\d", str(cell))), "")
+    return Layout(table.name, header, names, first, dated.form.order)
+
+
+def _thinned(table: Table) -> Mapping[str, Readings]:
+    parts: list[Mapping[str, Readings]] = []
+    held = halvings = 0
+    try:
+        reader = SampleReader(table)
+        for chunk in table.chunks():
+            parts.append(_share(reader.read(chunk), halvings))
+            held += sum(map(len, parts[-1].values()))
+            if held > MAX_HELD:
+                halvings += 1
+                parts = [_share(part, halvings) for part in parts]
+                held = sum(len(readings) for part in parts for readings in part.values())
+    except InputError as error:
+        raise SettingNeededError(str(error), ()) from None
+    return merge({tag: settle(each) for tag, each in part.items()} for part in parts)
+
+
+def _share(samples: Mapping[str, Readings], halvings: int) -> Mapping[str, Readings]:
+    def kept(time: Times) -> Mask:
+        """By a hash of the time, so that all tags keep the same rows."""
+        hashed = time.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        return hashed < np.uint64(2 ** (64 - halvings))
+
+    return {tag: each[kept(each.time)] for tag, each in samples.items()} if halvings else samples

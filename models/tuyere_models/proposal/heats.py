@@ -1,0 +1,102 @@
+"""Proposes what a table of heats needs: the column that numbers them, and the inputs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from tuyere_models.core.errors import quoted
+from tuyere_models.data.heats import TAP_TEMPERATURE
+from tuyere_models.data.history import Series
+from tuyere_models.data.leaks import find_leaks
+from tuyere_models.files.columns import SIMULATED
+from tuyere_models.proposal.columns import MIN_ROWS, Column
+from tuyere_models.proposal.exports import Exports
+from tuyere_models.proposal.lexicon import Lexicon
+from tuyere_models.proposal.lines import Line, comment, one_or_list, toml_value
+from tuyere_models.proposal.matching import columns_named
+from tuyere_models.proposal.names import parse_name
+from tuyere_models.proposal.options import Choice
+
+# A 16-bit counter that runs below 0 shows values just under 65,536.
+_OVERFLOW = 60_000
+
+
+class HeatTable:
+    def __init__(self, exports: Exports, choices: Mapping[str, Choice], lexicon: Lexicon) -> None:
+        self._choices, self._lexicon = choices, lexicon
+        header = [*dict.fromkeys(name for each in exports.layouts for name in each.header)]
+        self._numbering = columns_named(header, lexicon.columns["heat_column"], lexicon)
+        self._target = next(iter(choices[TAP_TEMPERATURE].credible), None)
+        table = self._target and self._target.source.columns[0].table
+        headers = [each.header for each in exports.layouts if each.name == table] or [header]
+        mapped = {
+            c.tag for e in choices.values() if e.is_sure for c in e.credible[0].source.columns
+        }
+        by_tag = {c.tag: c for c in reversed(exports.columns) if c.written in headers[0]}
+        self._columns = [
+            column
+            for column in exports.columns
+            if by_tag.get(column.tag) is column
+            and column.tag not in {*mapped, *choices, SIMULATED}
+            and column.written not in self._numbering
+        ]
+
+    def lines(self) -> Iterator[str]:
+        for name in self._numbering:
+            is_sure = len(self._numbering) == 1
+            why = "its name says that it numbers the heats"
+            yield str(Line("heat_column", name, why if is_sure else f"unsure: {why}", is_sure))
+        doubts = {column: self._doubt(column) for column in self._columns} | self._leaks()
+        late = [c.written for c, doubt in doubts.items() if not doubt and self._is("at_tapping", c)]
+        if late:
+            yield str(Line("at_tapping", one_or_list(late), "the time from the probe to the tap"))
+        if not self._target:
+            return
+        yield f"inputs = [  {comment('strike out any that is known only after tapping')}"
+        for name, choice in self._choices.items():
+            if name != TAP_TEMPERATURE and choice.is_sure:
+                yield f"    {toml_value(name)},  {comment('see its entry below')}"
+        for column, doubt in doubts.items():
+            why = comment(doubt or "a number that varies from heat to heat")
+            yield f"    {'# ' if doubt else ''}{toml_value(column.written)},  {why}"
+        yield "]"
+
+    def entries(self) -> Iterator[Line]:
+        for column in self._columns:
+            high = column.value[column.value > _OVERFLOW]
+            rest = column.value[column.value <= _OVERFLOW]
+            if len(high) >= MIN_ROWS and high.max() < 2**16 and 0 <= rest.max(initial=-1) < 2**15:
+                why = f"in {len(high):,} heats its counter has overflowed, to nearly 65,535"
+                yield Line(column.written, {"range": [min(rest.min(), 0), _OVERFLOW]}, why)
+
+    def _is(self, kind: str, column: Column) -> bool:
+        senses = parse_name(column.written, self._lexicon.words).senses
+        patterns = self._lexicon.inputs.get(kind, ())
+        return any(sense.terms.issuperset(pattern) for sense in senses for pattern in patterns)
+
+    def _doubt(self, column: Column) -> str:
+        if not np.ptp(column.value):
+            return "it never changes"
+        if len(column.value) > 4 * MIN_ROWS and (np.diff(column.value) > 0).mean() > 0.98:
+            return "it only counts up"
+        for choice in self._choices.values():
+            if any(column in o.source.columns for o in (*choice.credible, *choice.others)):
+                return f"unsure: it may be the {choice.signal}"
+        is_late = self._is("after_tapping", column) and not self._is("before_tapping", column)
+        if is_late and not self._is("at_tapping", column):
+            return "unsure: by its name, it may be known only after tapping"
+        return ""
+
+    def _leaks(self) -> dict[Column, str]:
+        if not (self._target and self._columns and self._choices[TAP_TEMPERATURE].is_sure):
+            return {}
+        times, probes = self._target.source.raw.time, _probes([*self._choices.values()])
+        values = [Series(c.time, c.value).at(times) for c in self._columns]
+        values += [self._choices[name].credible[0].at(times) for name in probes]
+        names = [*(quoted(column.written) for column in self._columns), *probes]
+        leaks = find_leaks(names, np.column_stack(values), self._target.at(times))
+        return {c: leaks[n] for c, n in zip(self._columns, names, strict=False) if n in leaks}
+
+
+def _probes(choices: Sequence[Choice]) -> list[str]:
+    return [each.signal for each in choices if each.is_sure and each.signal != TAP_TEMPERATURE]

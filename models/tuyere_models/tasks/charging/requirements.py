@@ -1,0 +1,36 @@
+"""What training the charging advice requires."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tuyere_models.core.times import DAY
+from tuyere_models.data.events import Event
+from tuyere_models.data.history import History
+from tuyere_models.data.matrices import MATRIX
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.requirements import Requirements, good_times, or_its_parts
+from tuyere_models.tasks.charging.levels import LEVELS, WALL
+from tuyere_models.tasks.forecast.requirements import ForecastRequirements
+from tuyere_models.tasks.health.requirements import HealthRequirements
+
+MIN_CHANGES, MIN_MATRICES = 30, 15  # in the training rows
+MIN_DAYS = 21
+_TRAINING = 0.7  # the share of the history
+
+
+class ChargingRequirements(Requirements):
+    def lacks(self, unit: Unit, history: History, events: Sequence[Event]) -> list[str]:
+        times = {name: good_times(history, name) for name in LEVELS[:WALL]}
+        lacks = [or_its_parts(name) for name, own in times.items() if not len(own)]
+        if not lacks:
+            overlap = min(t[-1] for t in times.values()) - max(t[0] for t in times.values())
+            if overlap < MIN_DAYS * DAY:
+                lacks.append(f"{MIN_DAYS} days of {', '.join(times)}")
+            # It trains its own health and forecast models.
+            for embedded in (HealthRequirements(), ForecastRequirements()):
+                lacks += embedded.lacks(unit, history, events)
+        matrices = [event.body for event in events if event.kind == MATRIX]
+        changes = sum(old != new for old, new in pairwise(matrices))
+        if changes < (needed := MIN_CHANGES / _TRAINING):
+            lacks.append(f"a table of charging matrices with about {needed:.0f} changes")
+        return lacks

@@ -1,0 +1,51 @@
+"""What training the forecast requires."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from tuyere_models.core.arrays import Times
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.times import DAY, MINUTE, duration
+from tuyere_models.data.events import Event
+from tuyere_models.data.history import History, Series
+from tuyere_models.data.windows import step_ends
+from tuyere_models.plant.unit import Unit
+from tuyere_models.runtime.requirements import Requirements, good_times
+from tuyere_models.tasks.forecast.window import SIGNALS
+
+STEPS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 20, 30, 60, 120, 240)]
+MIN_HISTORY = 3 * DAY
+MIN_STEPS = 400
+
+
+def recorded_steps(signals: Iterable[Series | None]) -> tuple[int, Times]:
+    """The step that suits the series of `SIGNALS`, and the ends of the steps that have a sample."""
+    apart, minutes = [], []
+    for series in filter(None, signals):
+        time = series.time[~np.isnan(series.value)]
+        apart += [float(np.median(np.diff(time)))] if len(time) > 1 else []
+        minutes.append(step_ends(time, MINUTE))
+    if not apart:
+        raise InputError(f"the records have no good values of {', '.join(SIGNALS)}")
+    usual = min(apart)
+    step = next((step for step in STEPS if step >= 0.95 * usual), None)
+    if step is None:
+        raise InputError(f"the records are {duration(usual)} apart, too far for a 4 h forecast")
+    ends = step_ends(np.concatenate(minutes), step)
+    needed = max(MIN_STEPS * step, MIN_HISTORY)
+    if len(ends) * step < needed:
+        have = duration(len(ends) * step)
+        raise InputError(f"the records cover {have}, and a forecast needs {duration(needed)}")
+    return step, ends
+
+
+class ForecastRequirements(Requirements):
+    def lacks(self, unit: Unit, history: History, events: Sequence[Event]) -> list[str]:
+        if not any(len(good_times(history, name)) for name in SIGNALS):
+            return [f"one of {', '.join(SIGNALS)}"]
+        try:
+            recorded_steps(map(history.get, SIGNALS))
+        except InputError as error:
+            return [f"rows: {error}"]
+        return []
