@@ -162,9 +162,7 @@ class _Unpacker:
                 "in parts, or use `tuyere import`"
             )
         if child.returncode:
-            raise InputError(
-                f"{name} cannot be read as Parquet: it is damaged, or has nested columns"
-            )
+            raise InputError(f"{name} cannot be read as Parquet: it may be damaged")
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:

@@ -25,7 +25,7 @@ _FILLERS = ("t", "de", "г", "年", "月", "日", "년", "월", "일")
 _AM = r"a\.? ?m\.?|上午|凌晨|早上|午前|오전|vorm\.|öö|sa|π\.?μ\.?|ص"
 _PM = r"p\.? ?m\.?|下午|晚上|午後|오후|nachm\.|ös|ch|μ\.?μ\.?|م"
 _HALF = rf"(?:({_AM})|({_PM}))?"
-_HOUR = r"(\d\d?)(?:[:时時点시h] ?|\.(?=\d\d(?:\.\d\d)?$))"
+_HOUR = r"(\d\d?)(?:[:时時点시h] ?|\.(?=\d\d(?:\.\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?$)|(?= ?[ap]m$))"
 # dateutil reads no 24:00 and no such halves of the day, turns UTC+8 round, and is ten times slower.
 _CLOCK = re.compile(
     rf"{_HALF} ?{_HOUR}(?:(\d\d?)[分분]?(?:[:. ]?(\d\d?(?:[.,]\d+)?)[秒초]?)?)?(?: ?uhr)? ?{_HALF}"
@@ -40,6 +40,8 @@ _DAY_IN_TEXT = re.compile(
 _CLEAR_ORDER = re.compile(
     r"^\s*\d{4}|[^\W\d_]{3}[-/., ]+\d+[-/., ]+\d+\b(?!:)|\d\W*[^\W\d_]{3,}\W+\d"
 )
+# 8 or 8.30, but not 8.50, which may be half past; 830; and Excel's fraction of a day.
+_CLOCK_NUMBERS = (r"(\d\d?)(?:\.(00|15|30|45))?", r"(\d{0,2}?)(\d\d?)", r"[01](?:\.\d+)?")
 _ISO = re.compile(
     r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+-]\d\d:\d\d)?", re.ASCII
 )
@@ -90,8 +92,9 @@ def _parser(languages: tuple[str, ...]) -> parser:
 
 
 @lru_cache(maxsize=4096)
-def _days(text: str) -> dict[str, date]:
+def _days(text: str, has_clock: bool = False) -> dict[str, date]:
     """The day that the text names, in each order in which it names one."""
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:[t_]|$)", r"\1 \2 \3", text) if has_clock else text
     parts = re.findall(r"\d+|[^\W\d_]+", text)
     numbers = [part for part in parts if part.isdecimal()]
     if len(numbers) not in (2, 3) or len(parts) < 3 or not {2, 4} & set(map(len, numbers)):
@@ -130,9 +133,11 @@ def _plain(cell: str) -> str:
 def _split(cell: str) -> tuple[dict[str, date], str]:
     """The days that the cell may name, and its time of day."""
     text = _plain(cell)
+    if text[-5:-4] == " ":  # C's asctime writes the year last
+        text = re.sub(r"(\d\d?:\d\d:\d\d) (\d{4})$", r"\2 \1", text)
     # In 17.03.24 the last two numbers are no time of day.
     found = _CLOCK_START.search(text, 5)
-    days = _days(text[: found.start()]) if found else {}
+    days = _days(text[: found.start()].rstrip(), True) if found else {}
     return (days, text[found.start() :].strip()) if found and days else (_days(text), "0:00")
 
 
@@ -156,9 +161,8 @@ def _clock(text: str) -> tuple[int, bool]:
 def _time_of_day(cell: Any) -> tuple[int, bool]:
     """As `_clock`, also for Excel's cells, in which 24:00 is a duration or its first day."""
     if isinstance(cell, str):
-        return (
-            _clock(text) if not (text := _plain(cell)).replace(".", "", 1).isdigit() else _clock("")
-        )
+        # With points and no date before it, it is as likely a number or a date.
+        return _clock("" if re.match(r"\d+\.", text := _plain(cell)) else text)
     if isinstance(cell, time):
         cell = datetime.combine(date.min, cell) - datetime.min
     elif isinstance(cell, date) and cell.year in (1899, 1900, 1904):
@@ -215,15 +219,29 @@ def read_dates(cells: Sequence[Any], form: DateFormat) -> tuple[Times, Mask]:
     return _read_each(cells, lambda cell: _time(cell, form))
 
 
-def read_clocks(cells: Sequence[Any]) -> tuple[Times, Mask]:
-    """As `read_dates`, for times of day."""
-    if (
-        cells
-        and isinstance(cells[0], str)
-        and (read := _read_iso([f"1970-01-01 {cell}" for cell in cells]))
-    ):
-        return read
-    return _read_each(cells, _time_of_day)
+def numbered_clock(cells: Sequence[Any]) -> str | None:
+    """The spelling in which the cells give times of day as bare numbers, if they all fit one."""
+    for spelling in _CLOCK_NUMBERS if cells else ():
+        if all(_from_clock_number(cell, spelling)[0] != UNREADABLE for cell in cells):
+            return spelling
+    return None
+
+
+def _from_clock_number(cell: Any, spelling: str) -> tuple[int, bool]:
+    text = (f"{cell:.10g}" if isinstance(cell, float) else str(cell)).strip().replace(",", ".")
+    if not (found := re.fullmatch(spelling, text)):
+        return _time_of_day(cell)
+    if not found.groups():
+        return round(float(text) * DAY / SECOND) * SECOND, True
+    return _clock(f"{found[1] or 0}:{found[2] or 0}")
+
+
+def read_clocks(cells: Sequence[Any], numbers: str | None = None) -> tuple[Times, Mask]:
+    """As `read_dates`, for times of day. `numbers` is from `numbered_clock`."""
+    if numbers:
+        return _read_each(cells, lambda cell: _from_clock_number(cell, numbers))
+    as_iso = cells and _read_iso([f"1970-01-01 {cell}" for cell in cells])
+    return as_iso or _read_each(cells, _time_of_day)
 
 
 def _read_each(cells: Sequence[Any], read: Callable[[Any], tuple[int, bool]]) -> tuple[Times, Mask]:

@@ -32,8 +32,8 @@ _UNIT = re.compile(
 
 @dataclass(frozen=True)
 class Header:
-    first_row: int  # this and the next count from 0
-    row: int  # the last
+    main_row: int  # the one with the most known names, from 0
+    row: int  # its last
     written: list[str]
     names: list[str]  # folded; empty where a column has none
     score: tuple[int, int]  # how many of its names are known, and how many it has
@@ -60,9 +60,14 @@ def find_header(rows: Sequence[Row], unit: Unit) -> Header | None:
     if not scores:
         return None
     main = last = max(scores, key=scores.__getitem__)
-    while last + 1 in scores and last < main + _MAX_ROWS_AROUND and last + 2 < len(rows):
-        last += 1
-    block = list(range(main, last + 1))
+    for number in range(main + 1, min(main + _MAX_ROWS_AROUND, len(rows) - 1)):
+        if number not in lines and any(is_date(cell) or is_clock(cell) for cell in rows[number]):
+            break
+        # Rows of numbers, such as each channel's range, may stand above the time's own heading.
+        heads_time = _names_time(lines.get(number, ())) and not _names_time(lines[main])
+        if number in scores and (number == last + 1 or heads_time):
+            last = number
+    block = [number for number in range(main, last + 1) if number in scores]
     for number in range(main - 1, max(main - _MAX_ROWS_AROUND, 0) - 1, -1):
         if not any(map(cell_text, rows[number])) or cell_text(rows[number][0]).startswith("#"):
             break
@@ -73,8 +78,10 @@ def find_header(rows: Sequence[Row], unit: Unit) -> Header | None:
     written = _completed(texts, main, known) if len(block) > 1 else lines[main]
     while len(written) > len(lines[main]) and not written[-1]:
         written.pop()
+    written = [_without_value_word(text, known) for text in written]
     names = [fold(text) for text in written]
-    units, descriptions = {}, {}
+    units: dict[str, str] = {}
+    descriptions: dict[str, str] = {}
     for number in block:
         if number != main and _reach(texts[number]) > 1:
             for name, text in zip(names, texts[number], strict=False):
@@ -87,7 +94,18 @@ def find_header(rows: Sequence[Row], unit: Unit) -> Header | None:
 
 
 def _is_value(cell: object) -> bool:
-    return is_number(cell) or is_date(cell) or is_clock(cell)
+    return is_number(cell) or is_date(cell) or (":" in str(cell) and is_clock(cell))
+
+
+def _names_time(line: Sequence[str]) -> bool:
+    return any(plain(fold(text)) in TIME_NAMES for text in line)
+
+
+def _without_value_word(name: str, known: set[str]) -> str:
+    """A trend's export calls the columns of a tag "TAG Time" and "TAG Value"."""
+    tag, _, word = name.rpartition(" ")
+    is_own = fold(word) in (*VALUE_NAMES, "valuey") and fold(tag) in known
+    return tag if is_own and fold(name) not in known else name
 
 
 def _reach(line: Sequence[str]) -> int:

@@ -28,7 +28,9 @@ def crosses_midnight(wall: Times) -> bool:
     """Whether the times jump against their direction by half a day or more, within one date."""
     steps = np.diff(wall)
     jumps = np.flatnonzero(np.abs(steps) >= _HALF_DAY)
-    jumps = jumps[wall[jumps] // DAY == wall[jumps + 1] // DAY]
+    # 24:00 is written under the date that it ends.
+    earlier, later = np.sort([wall[jumps], wall[jumps + 1]], axis=0)
+    jumps = jumps[earlier // DAY == (later - 1) // DAY]
     return bool(len(jumps)) and bool((steps[jumps] < 0).any() or np.sign(steps).sum() <= 0)
 
 
@@ -51,17 +53,10 @@ def wall_times(
     while read:
         rows = _Rows(*map(np.concatenate, zip(*read.pop(0), strict=True)))
         usable = np.flatnonzero(rows.local & (rows.wall >= EARLIEST))
-        if (
-            crosses_midnight(rows.wall[usable])
-            or (rows.wall[usable] // DAY > rows.day[usable]).any()
-            or rows.series.any()
-        ):
-            usable = usable[np.argsort(rows.series[usable], kind="stable")]
-            for own in np.split(usable, np.flatnonzero(np.diff(rows.series[usable])) + 1):
-                if len(own) > 1:
-                    rows.wall[own] = _rolled(
-                        rows.wall[own], rows.day[own], rows.is_inherited[own], note
-                    )
+        usable = usable[np.argsort(rows.series[usable], kind="stable")]
+        for own in np.split(usable, np.flatnonzero(np.diff(rows.series[usable])) + 1):
+            if len(own) > 1 and np.abs(np.diff(wall := rows.wall[own])).max() >= _HALF_DAY:
+                rows.wall[own] = _rolled(wall, rows.day[own], rows.is_inherited[own], note)
         whole.append((rows.wall, rows.local))
     return whole
 
@@ -72,7 +67,7 @@ def _read(timeline: Timeline, columns: Columns, day_before: int) -> tuple[_Rows,
     stamp, local = read_dates(cells, timeline.form)
     wall, inherits, written = stamp, np.zeros(len(cells), bool), stamp
     if timeline.clock_column is not None:
-        clock, is_local = read_clocks(columns[timeline.clock_column])
+        clock, is_local = read_clocks(columns[timeline.clock_column], timeline.clock_numbers)
         has_clock, written = clock != UNREADABLE, stamp.copy()
         # A cell with digits that cannot be read is a mistyped date, which the next rows share.
         for n in np.flatnonzero(stamp == UNREADABLE).tolist():
@@ -91,6 +86,8 @@ def _read(timeline: Timeline, columns: Columns, day_before: int) -> tuple[_Rows,
         alone = stamp if timeline.clock_column == timeline.column else UNREADABLE
         wall, local = np.where(is_dated, joined, alone), np.where(is_dated, is_local, local)
     day = ((wall if timeline.is_near else written).clip(0) // DAY).astype(np.int32)
+    for n in np.flatnonzero(stamp % DAY == 0).tolist() if not timeline.by_parts else ():
+        day[n] -= "24:00" in str(cells[n])
     return _Rows(wall, local, day, inherits, np.zeros(len(cells), np.int8)), written.item(-1)
 
 
@@ -116,7 +113,8 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
     is_once = np.logical_or.reduceat(is_inherited, firsts)
     fits = is_once | (rolled[lasts] - rolled[firsts] <= DAY)
     rolled, falls = np.where(fits[run], rolled, times), falls & fits[run]
-    setbacks = np.count_nonzero(np.diff(rolled) < -HOUR)  # an hour is the change of the clocks
+    # Within a date, going back an hour is the change of the clocks.
+    setbacks = np.count_nonzero(np.diff(rolled) < np.where(is_first[1:], 0, -HOUR))
     if setbacks >= np.count_nonzero(falls) or (
         len(times) < 3 and not is_once.any() and times[-1] % DAY
     ):
@@ -128,5 +126,10 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
             f"the rows of {iso(times[last])[:10]} run past midnight into the afternoon, so that "
             "date may be of their start or of their end: give each row its calendar date"
         )
+    # The rows may begin after midnight, under the date of the evening before.
+    end, day_ends = lasts[0], times[lasts[crossing]] % DAY
+    is_early = not laps[end] and times[end] % DAY <= day_ends.max(initial=-1)
+    if is_early and times[end] + DAY <= rolled[end + 1]:
+        rolled[: end + 1] += DAY
     note("times run past midnight under one date; those after it were put on the next day")
     return rolled[order]

@@ -38,7 +38,7 @@ class Quantities:
             if measure[:1].isalpha() and not signal and f"{number}{measure}" in cell:
                 continue
             if scaling := self._scaling(tag, measure) if measure not in ("", "%") else (1, 0):
-                yield row, number, *scaling
+                yield row, number, scaling[0], scaling[1]
 
     def _find_scaling(self, tag: str, measure: str) -> tuple[float, float] | None:
         """From the cell's unit to the tag's. Grafana changes the unit as the values grow."""
@@ -49,7 +49,7 @@ class Quantities:
         entry = signal and self._unit.signals.get(signal.name)
         # A tag that has no unit in the plant file is stored in the first that it shows.
         stored = (entry and entry.unit) or (signal and signal.unit) or units.get(tag, measure)
-        if signal and measure == stored:
+        if signal and measure == ((entry and entry.unit) or signal.unit):
             units.setdefault(tag, measure)
             return 1, 0
         try:

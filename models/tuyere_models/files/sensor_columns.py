@@ -15,7 +15,8 @@ from tuyere_models.files.tables import Table
 
 _SENSOR_NAME = re.compile(
     r"(sensor|device|host|instrument|transmitter|channel|location|equipment|asset|furnace|tags"
-    r"|_measurement|_field|gerät|messstelle|ofen|capteur|датчик|传感器|设备|炉号|センサー?|센서)"
+    r"|_measurement|_field|gerät|messstelle|ofen|capteur|датчик|传感器|设备|高炉|炉座"
+    r"|kanal|fühler|sonde|forno|horno|センサー?|센서)"
     r"_?(id|name|no\.?)?"
 )
 # Sensors that are read side by side show that in their first rows.
@@ -42,7 +43,7 @@ class SensorCheck:
         return [
             column
             for column in columns
-            if names[column] not in self._signals
+            if names[column] not in (*self._signals, *self._table.unit.event_columns)
             and (
                 self._is_named(column)
                 or (any(sample[column]) and all(map(is_label, sample[column][:30])))

@@ -1,44 +1,47 @@
 """Finds the columns that give the quality of a table's values."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from tuyere_models.core.errors import quoted
 from tuyere_models.files.columns import QUALITY_NAMES, STATUS_NAMES, cell_text, named, plain
 from tuyere_models.files.numbers import is_number
 from tuyere_models.files.tables import Table
-from tuyere_models.plant.quality import said_code
+from tuyere_models.plant.quality import SAID_GOOD, said_code
 
 _WORD = re.compile("|".join(sorted((*QUALITY_NAMES, *STATUS_NAMES), key=len, reverse=True)))
 # Words that may as well be said of the furnace, or answer any question.
 _ANY_STATE = re.compile(r"true|false|yes|no|wahr|falsch|vrai|faux|norm|正常|异常|異常|정상|норм")
+_FLAGS = {"E", "U", "D", "S"}  # FactoryTalk's error, uninitialised, disabled and stale
 _MAX_CELLS = 200
 
 
 def wide_qualities(table: Table, columns: Sequence[int]) -> dict[int, int]:
     """For each column of values, the column of its quality."""
     names, qualities = table.names, {}
-    positions = {plain(names[column]): column for column in columns}
-    free = [column for column in columns if names[column] not in table.unit.tags]
-    stems = {column: re.sub(r"\d+$", "", plain(names[column])) for column in free}
-    counts, unowned = Counter(stems.values()), []
-    for column in free:
-        rest, has_word = _WORD.subn("", plain(re.sub(r"[_.]q$", "quality", names[column][:200])), 1)
+    positions = {plain(names[column]) or "?": column for column in columns}
+    alike = defaultdict(list)  # by their name without its number, as Sts_00 and Sts_01 are
+    for column in (column for column in columns if names[column] not in table.unit.tags):
+        name = plain(re.sub(r"[_.]q$", "quality", names[column][:200]))
+        word, rest = _WORD.search(name), _WORD.sub("", name, 1)
         owner = positions.get(rest, positions.get(f"{rest}value"))
-        if has_word and owner is not None and not rest.isdigit():
+        if not word or owner is None or rest.isdigit():
+            alike[re.sub(r"\d+$", "", name)].append(column)
+        elif word[0] in (*QUALITY_NAMES, "status") or _reads_as_quality(table, column):
             qualities[owner] = column
-        elif _is_status(table, column, stems[column], counts[stems[column]] > 1):
-            unowned.append(column)
-        elif has_word and stems[column] in STATUS_NAMES:
-            table.note(
-                f"column {quoted(names[column])} was not taken for the values' quality; if it is "
-                "that, call it `quality`, or give the unit a `quality` in the plant file"
-            )
+        else:
+            _note_unused(table, column)
+    unowned = []
+    for stem, group in alike.items():
+        if stem in QUALITY_NAMES or _give_qualities(table, stem, group, len(columns)):
+            unowned += group
+        elif stem in STATUS_NAMES:
+            _note_unused(table, group[0])
     values = [column for column in columns if column not in (*unowned, *qualities.values())]
-    if len(unowned) == 1 and plain(names[unowned[0]]) == stems[unowned[0]]:
+    if len(unowned) == 1 and not names[unowned[0]][-1].isdigit():
         return dict.fromkeys(values, unowned[0]) | qualities
     side = -1 if all(column - 1 in values for column in unowned) else 1
     for column in unowned:
@@ -49,35 +52,44 @@ def wide_qualities(table: Table, columns: Sequence[int]) -> dict[int, int]:
     return qualities
 
 
-def _is_status(table: Table, column: int, stem: str, is_repeated: bool) -> bool:
-    """Whether a column that names no tag gives a quality, by its name and its first cells."""
-    if stem in QUALITY_NAMES:
-        return is_repeated or stem == plain(table.names[column]) or column > 1
-    is_named = stem in STATUS_NAMES
-    if not is_named and not is_repeated:
+def _give_qualities(table: Table, stem: str, group: list[int], width: int) -> bool:
+    """Whether columns that are named alike, and for no tag, give qualities."""
+    is_named, is_alone = (
+        stem in STATUS_NAMES,
+        plain(table.names[group[0]]) == stem and not group[1:],
+    )
+    # Four stoves' states stand side by side, and a quality after each value.
+    if not (is_named or group[1:]) or any(b - a == 1 for a, b in pairwise(group)):
         return False
-    is_alone = not is_repeated and stem == plain(table.names[column])
-    cells = _filled(table.sample[column]) or (_filled(table.cells(column)) if is_alone else [])
+    cells = [cell for column in group for cell in _filled(table.sample[column])]
+    cells = cells or (_filled(table.cells(group[0])) if is_alone else [])
+    if is_named and not is_alone:
+        return set(cells) <= _FLAGS or any(_reads_as_quality(table, n) for n in group)
     if cells and all(map(is_number, cells)):
-        # Four stoves' states stand side by side, and a quality after each value.
-        is_apart = not re.fullmatch(rf"{re.escape(stem)}\d*", plain(table.names[column - 1]))
-        has_next = any(
-            plain(name).startswith(stem) for name in table.names[column + 1 : column + 2]
-        )
-        is_own = is_apart and not has_next and (not is_alone or len(table.parts[0].columns) == 2)
-        return is_named and is_own and table.unit.quality is not None
-    said = [
-        c
-        for c in cells
-        if said_code(c) and not (_ANY_STATE.match(c.lower()) and (is_alone or not is_named))
-    ]
-    flags = [c for c in cells if c in "EUDS" or (not is_alone and len(c) == 1 and not c.isdigit())]
+        return is_named and width == 2 and table.unit.quality is not None
     # A flag marks the exceptions. A letter in every row is rather a shift or a mode.
-    is_flagged = len(flags) == len(cells) and (not cells or len(cells) < len(table.sample[column]))
-    return 2 * len(said) > len(cells) or (
-        is_flagged
-        and (bool(cells) or (is_named and not is_alone))
-        and (is_named or set(flags) <= set("EUDS"))
+    is_flagged = set(cells) <= _FLAGS and any("" in table.sample[column] for column in group)
+    return bool(cells) and (is_flagged or _are_verdicts(cells))
+
+
+def _reads_as_quality(table: Table, column: int) -> bool:
+    """For a column that is called a tag's state, which may also be "Running" or "Manual"."""
+    cells = _filled(table.sample[column])
+    if cells and all(map(is_number, cells)):
+        return table.unit.quality is not None
+    return 2 * len(cells) <= len(table.sample[column]) or SAID_GOOD in map(said_code, cells)
+
+
+def _are_verdicts(cells: Sequence[str]) -> bool:
+    """Whether most are words such as Good and Bad."""
+    said = [cell for cell in cells if said_code(cell) and not _ANY_STATE.match(cell.lower())]
+    return 2 * len(said) > len(cells)
+
+
+def _note_unused(table: Table, column: int) -> None:
+    table.note(
+        f"column {quoted(table.names[column])} was not taken for the values' quality; if it is "
+        "that, call it `quality`"
     )
 
 
@@ -90,9 +102,11 @@ def long_quality(table: Table, columns: Sequence[int]) -> int | None:
 
     def looks_like_quality(column: int) -> bool:
         name, cells = plain(table.names[column]), _filled(table.sample[column])
-        said = [cell for cell in cells if said_code(cell) and not _ANY_STATE.match(cell.lower())]
-        is_named = "qual" in name or name in ("q", "good", "isgood", "valid", *STATUS_NAMES)
-        return is_named or 2 * len(said) > len(cells)
+        is_named = "qual" in name or name in ("q", "good", "isgood", "valid")
+        is_state = name in STATUS_NAMES and (
+            set(cells) <= _FLAGS or _reads_as_quality(table, column)
+        )
+        return is_named or is_state or _are_verdicts(cells)
 
     known = named([table.names[column] for column in columns], (*QUALITY_NAMES, "status"))
     return next(filter(looks_like_quality, columns), None) if known is None else columns[known]

@@ -12,7 +12,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.core.times import EARLIEST, LATEST
+from tuyere_models.core.times import DAY, EARLIEST, LATEST
 from tuyere_models.files.columns import cell_text
 from tuyere_models.files.dates import is_date, read_dates
 from tuyere_models.files.headers import HEADER_WITHIN, Header, find_header
@@ -178,7 +178,9 @@ class Table:
                 return wall, local
             seen = np.concatenate([self._last_walls.get(part, wall[:0]), wall[local]])
             self._last_walls[part] = seen[-1:].copy()
-            if not crosses_midnight(seen):
+            # With the newest row first, the rows past midnight come before the sign of it.
+            may_cross = not start and np.ptp(seen) < DAY and self._is_newest_first(part.timeline)
+            if not may_cross and not crosses_midnight(seen):
                 return wall, local
         if not self._walls:  # a row's day depends on the other rows, so all are read first
             series = [(each.timeline, each.tag_column) for each in self.parts if each.timeline]
@@ -192,6 +194,10 @@ class Table:
         rows = slice(start, start + len(columns[0]))
         return self._walls[part][0][rows].copy(), self._walls[part][1][rows]
 
+    def _is_newest_first(self, timeline: Timeline) -> bool:
+        wall = read_dates(self.sample[timeline.column], timeline.form)[0]
+        return bool(np.sign(np.diff(wall[wall >= EARLIEST])).sum() < 0)
+
     def _all_columns(self) -> Iterator[list[Sequence[Any]]]:
         body, count = self._body(), 0
         while rows := list(islice(body, self._chunk_rows)):
@@ -204,7 +210,7 @@ class Table:
         placed = [self._placed(part, columns, start, first) for part in self.parts]
         is_dated = np.any([keep for _, keep in placed], axis=0)
         for n in np.flatnonzero(~is_dated).tolist():
-            self._is_data(rows[n], first + n)  # refuses a second header
+            self._refuse_second_header(rows[n], first + n)
         fits = self._fit_header(rows, first, is_dated)
         for part, (time, keep) in zip(self.parts, placed, strict=True):
             own = {column: columns[column] for column in part.columns}
@@ -238,7 +244,9 @@ class Table:
                 f"{self.name} has no column of dates. If its rows are consecutive casts, "
                 "`tuyere import --start` dates them"
             )
-        keep = np.array([self._is_data(row, first + n) for n, row in enumerate(rows)])
+        keep = np.array(list(map(self._has_values, rows)))
+        for n in np.flatnonzero(~keep).tolist():
+            self._refuse_second_header(rows[n], first + n)
         rows = list(compress(rows, keep & self._fit_header(rows, first, keep)))
         time = start + self.unit.cast_period * np.arange(len(rows))
         if len(rows) and time[-1] > self.reading.latest:
@@ -247,20 +255,16 @@ class Table:
         self.reading.undated_rows += len(rows)
         return Chunk(self.parts[0], time, dict(enumerate(self._columns(rows))))
 
-    def _is_data(self, row: Row, number: int) -> bool:
-        """False for a blank row, a row of units, a total and a repeated header."""
-        if any(map(is_number, row)):
-            return self._has_values(row)
-        texts = [fold(cell_text(cell)) for cell in row]
-        if tuple(filter(None, texts)) in self._header.lines:
-            return False
+    def _refuse_second_header(self, row: Row, number: int) -> None:
+        texts, lines = [fold(cell_text(cell)) for cell in row], self._header.lines
+        if any(map(is_number, row)) or (len(lines) > 1 and tuple(filter(None, texts)) in lines):
+            return
         repeated = (set(texts) - {""}).intersection(self.names)
         # The row of units, right below the header, may repeat the time's name.
         repeats_time = any(self.names[each.column] in repeated for each in self.time_columns)
         is_header = len(repeated) > 1 or (repeats_time and number > self._header.row + 2)
         if is_header and any(a != b for a, b in zip_longest(texts, self.names, fillvalue="")):
             raise _second_header(self.name, number)
-        return False
 
     def _has_values(self, cells: Sequence[Any]) -> bool:
         """Whether there is a number among the cells, and no word such as Total."""
@@ -333,7 +337,7 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
             refusal = f"{sheet.name} has no header with rows of numbers below it"
             reading.note(f"{refusal}, so it was not read")
             continue
-        if any(map(_looks_like_data, top[: header.first_row])):
+        if any(map(_looks_like_data, top[: header.main_row])):
             raise _second_header(sheet.name, header.row + 1)
         table = Table(sheet, header, unit, reading)
         if table.time_columns:

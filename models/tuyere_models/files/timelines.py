@@ -12,7 +12,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND
+from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.files import dates
 from tuyere_models.files.columns import TIME_NAMES, cell_text, named, plain
 from tuyere_models.files.dates import UNREADABLE, DateFormat, read_clocks, read_dates
@@ -30,9 +30,10 @@ _SAMPLING = re.compile(
 )
 _ENTRY = re.compile(
     r"entry|entered|submit|report|receiv|server|arriv|insert|creat|modif|updat|print|export|generat"
-    r"|eingabe|erfass|druck|erstell|saisi|imprim|impres|ввод|печат|录入|上传|报告|打印|导出|制表|入力"
+    r"|eingabe|erfass|gedruckt|druckdatum|erstell|saisi|imprim|impres|ввод|печат|录入|上传|报告|打印|导出|制表|入力"
     r"|印刷|입력|출력|^_st(art|op)$"
 )
+_HOUR_NAMES = ("hour", "hr", "stunde", "std", "час", "小时", "时", "時", "시", *TIME_NAMES)
 _START = re.compile(r"start|begin|开始")
 # Laboratory results are typed in up to this long after sampling.
 _MAX_ENTRY_DELAY = 8 * HOUR
@@ -48,6 +49,7 @@ class Timeline:
     zone: tzinfo
     days_only: bool = False  # whether the first rows give no time of day
     first_day: int = UNREADABLE  # from a title
+    clock_numbers: str | None = None  # the spelling, if its times of day are bare numbers
     is_near: bool = False  # whether `column` has another time, within hours of the clock's
 
     @property
@@ -90,27 +92,24 @@ class TimelineFinder:
         dated = dated or [n for n in every if self._holds_unix_times(n)]
         if self._listed and not {*dated, *clocks}.intersection(self._listed):
             raise self._no_dates(self._listed[0])
-        if not dated and (not clocks or not (titled := self._title_day(clocks))):
-            if (expected := named(self._names, TIME_NAMES)) is not None:
-                raise self._no_dates(expected)
-            return []
-        timelines = []
-        for span in self._own_spans(dated if len(dated) > 1 else clocks) or [every]:
-            own = [n for n in clocks if n in span]
-            if dated:
-                timelines.append(
-                    self._timeline([n for n in dated if n in span] or dated, own, span)
-                )
-            else:
-                timelines.append(
-                    replace(titled, column=(n := self._chosen(own)), clock_column=n, span=span)
-                )
-        return timelines
+        spans = self._own_spans(dated if len(dated) > 1 else clocks) or [every]
+        owned = [(span, [n for n in clocks if n in span]) for span in spans]
+        if dated:
+            return [
+                self._timeline([n for n in dated if n in span] or dated, own, span)
+                for span, own in owned
+            ]
+        if clocks and (titled := self._titled(clocks[0])):
+            chosen = [(span, self._chosen(own)) for span, own in owned]
+            return [replace(titled, column=n, clock_column=n, span=span) for span, n in chosen]
+        if (expected := named(self._names, TIME_NAMES)) is not None:
+            raise self._no_dates(expected)
+        return []
 
     def _timeline(self, dated: list[int], clocks: list[int], span: range) -> Timeline:
         column = self._chosen(dated, bool(clocks))
         try:
-            form = self._ordered(self._sample[column], self._cells(column), self._names[column])
+            form = self._column_format(column)
         except InputError:
             # WinCC writes each time twice, once as a number.
             if (number := named(self._names, ["timems"])) is None:
@@ -122,10 +121,12 @@ class TimelineFinder:
         if not self._has_time_of_day(column):
             if len(dated) > 1 and column + 1 in clocks and not set(clocks) & {*self._listed}:
                 clocks = [column + 1]
-            clock = self._chosen(clocks) if clocks else None
-            if clock is not None and timeline.zone is self._unit.zone:
+            if not clocks:
+                return self._with_numbered_clock(timeline)
+            clock = self._chosen(clocks)
+            if timeline.zone is self._unit.zone:
                 timeline = replace(timeline, zone=_zone(self._names[clock], self._unit))
-            return replace(timeline, clock_column=clock, days_only=clock is None)
+            return replace(timeline, clock_column=clock)
         if column in self._listed:
             clocks = [clock for clock in clocks if clock in self._listed]
         elif self._has_heats or _SAMPLING.search(self._names[column]):
@@ -137,20 +138,39 @@ class TimelineFinder:
             timeline if chosen == column else replace(timeline, clock_column=chosen, is_near=True)
         )
 
+    def _with_numbered_clock(self, timeline: Timeline) -> Timeline:
+        """Where a day has several rows, a column such as Hour may tell them apart by numbers."""
+        days = self._sample[timeline.column]
+        for column in timeline.span if len(set(days) - {""}) < len(days) else ():
+            name, cells = self._names[column], self._sample[column]
+            is_named = column in self._listed or plain(name) in _HOUR_NAMES
+            cells = [cell for cell in cells if re.search(r"\d", str(cell))]
+            if is_named and column != timeline.column and (kind := dates.numbered_clock(cells)):
+                return replace(timeline, clock_column=column, clock_numbers=kind)
+        return replace(timeline, days_only=True)
+
     def _chosen(self, columns: list[int], has_clock: bool = True) -> int:
         """The column that says when a value was measured. If that is not clear, it raises."""
         names = self._names
-        columns = [n for n in self._listed if n in columns][:1] or columns
+        if len(columns := [n for n in self._listed if n in columns][:1] or columns) == 1:
+            return columns[0]
         if not has_clock:
             columns = [n for n in columns if self._has_time_of_day(n)] or columns
         if self._has_heats:
             columns = [n for n in columns if names[n] == "time"] or columns
             columns = [n for n in columns if not _START.search(names[n])] or columns
-        columns = [n for n in columns if not _ENTRY.search(names[n])] or columns
-        sampling = [n for n in columns if _SAMPLING.search(names[n]) and not self._has_heats]
         # Between columns of signals, a time of sampling may be that of only some.
-        if len(sampling) == 1 and not self._divide_signals(columns):
-            return sampling[0]
+        if not self._divide_signals(columns):
+            sampling = [n for n in columns if _SAMPLING.search(names[n]) and not self._has_heats]
+            if len(sampling := [n for n in sampling if not _ENTRY.search(names[n])]) == 1:
+                return sampling[0]
+            entries = [n for n in columns if _ENTRY.search(names[n])]
+            columns = [
+                n
+                for n in columns
+                if n not in entries
+                and (not entries or plain(names[n]) in TIME_NAMES or self._compete(entries[0], n))
+            ] or columns
         preferred = named([names[n] for n in columns], TIME_NAMES)
         first = columns[preferred or 0]
         for other in (n for n in columns if n != first):
@@ -166,7 +186,9 @@ class TimelineFinder:
         """Whether the other column's times are close to the first's, and yet no copy of them."""
         ours, theirs = self._times(first), self._times(other)
         both = (ours != UNREADABLE) & (theirs != UNREADABLE)
-        if plain(self._names[other]) == "timems" or not both.any():
+        is_day = not (self._holds_clocks(other) or self._has_time_of_day(other))
+        is_part = plain(self._names[other]) == "timems" or (is_day and self._has_time_of_day(first))
+        if is_part or not both.any():
             return False
         apart, within = ours[both] - theirs[both], 3 * DAY
         if np.ptp(theirs[both]) == 0 < np.ptp(ours[both]) and np.count_nonzero(both) > 2:
@@ -174,8 +196,8 @@ class TimelineFinder:
         if self._holds_clocks(first) or self._holds_clocks(other):
             apart, within = (apart + DAY // 2) % DAY - DAY // 2, _MAX_ENTRY_DELAY
         if self._is_local(first) != self._is_local(other):
-            apart = (apart + SECOND) % (15 * MINUTE) - SECOND  # less any zone's offset
-        return bool(np.abs(apart).max() > SECOND and np.quantile(np.abs(apart), 0.8) < within)
+            apart = (apart + MINUTE) % (15 * MINUTE) - MINUTE  # less any zone's offset
+        return bool(np.abs(apart).max() >= MINUTE and np.quantile(np.abs(apart), 0.8) < within)
 
     def _own_spans(self, times: list[int]) -> list[range]:
         """The columns that each time dates, if the times are named alike and stand among values."""
@@ -188,17 +210,12 @@ class TimelineFinder:
             if not own:
                 return []
             stems.add(_stem(self._names[time], [self._names[n] for n in own]))
-        roles = {
-            (bool(_SAMPLING.search(self._names[n])), bool(_ENTRY.search(self._names[n])))
-            for n in times
-        }
-        is_settled = any(n in self._listed for n in times) and not self._divide_signals(times)
-        is_unique = len({self._names[n] for n in times}) == len(times)
-        return (
-            spans
-            if len(stems - {""}) < 2 and len(roles) < 2 and not (is_settled and is_unique)
-            else []
-        )
+        if len(stems - {""}) > 1:
+            return []
+        names = [self._names[n] for n in times]
+        roles = {(bool(_SAMPLING.search(name)), bool(_ENTRY.search(name))) for name in names}
+        is_settled = len(set(names)) == len(names) and any(n in self._listed for n in times)
+        return spans if self._divide_signals(times) or (len(roles) == 1 and not is_settled) else []
 
     def _spans(self, times: list[int]) -> list[range]:
         width = len(self._names)
@@ -217,14 +234,13 @@ class TimelineFinder:
             for span in self._spans(sorted(times))
         )
 
-    def _title_day(self, clocks: list[int]) -> Timeline | None:
+    def _titled(self, column: int) -> Timeline | None:
         """The timeline of a table with times of day, whose date is among them or above them."""
-        column = clocks[0]
         timeline = Timeline(
             column, column, range(0), self._form, _zone(self._names[column], self._unit)
         )
         if any(map(dates.is_date, self._sample[column][:1])):
-            form = self._ordered(self._sample[column], self._cells(column), self._names[column])
+            form = self._column_format(column)
             return replace(timeline, form=form)
         above = islice(self._sheet.rows(), self._header.row + 1)
         written = [day for row in above for day in title_dates(row)]
@@ -245,6 +261,12 @@ class TimelineFinder:
         self._note(f"the rows have only times of day, and were dated from {quoted(written[0])}")
         return replace(timeline, form=form, first_day=days.pop())
 
+    def _column_format(self, column: int) -> DateFormat:
+        where = f"column {quoted(self._names[column])}"
+        body = islice(self._sheet.rows(), self._header.row + 1, None)
+        cells = (row[column] for row in body if len(row) > column)
+        return self._ordered(self._sample[column], cells, where)
+
     def _ordered(self, first: Sequence[Any], cells: Iterable[Any], where: str) -> DateFormat:
         """The format of the cells, with the order of day and month that they show."""
         if self._unit.time_format or all(map(_has_clear_order, first)):
@@ -252,9 +274,8 @@ class TimelineFinder:
         try:
             return replace(self._form, order=dates.date_order(cells))
         except dates.AmbiguousDateError as error:
-            place = where if " " in where else f"column {quoted(where)}"
             raise InputError(
-                f"in {place}, the date {quoted(error)} can be read in more than one way: give the "
+                f"in {where}, the date {quoted(error)} can be read in more than one way: give the "
                 'unit a `time_format` in the plant file, such as "%d/%m/%Y %H:%M"'
             ) from None
 
@@ -264,10 +285,6 @@ class TimelineFinder:
             f"column {quoted(self._names[column])} holds no dates, but cells like {quoted(first)}: "
             "give the unit a `time_format` or a `time_column` in the plant file"
         )
-
-    def _cells(self, column: int) -> Iterable[Any]:
-        body = islice(self._sheet.rows(), self._header.row + 1, None)
-        return (row[column] for row in body if len(row) > column)
 
     def _times(self, column: int) -> Times:
         """The first rows' times, good enough to compare two columns."""
@@ -342,7 +359,7 @@ def _stem(name: str, neighbours: Sequence[str]) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", name)
+    return re.findall(r"[\u2e80-\ud7ff]+|[^\W\d_\u2e80-\ud7ff]+", name)  # Chinese has no spaces
 
 
 def _zone(name: str, unit: Unit) -> tzinfo:
