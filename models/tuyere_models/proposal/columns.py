@@ -39,6 +39,20 @@ class Column:
     def usual(self) -> float:
         return usual(self.value)
 
+    @property
+    def counts_up(self) -> bool:
+        return len(self.value) > 4 * MIN_ROWS and bool((np.diff(self.value) > 0).mean() > 0.98)
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.value) >= MIN_ROWS and not np.ptp(self.value)
+
+    @property
+    def steps_rarely(self) -> bool:
+        """Whether it keeps to a few values for long, as a set point does."""
+        changes = np.count_nonzero(np.diff(self.value))
+        return 50 * (changes + 1) < len(self.value) and len(np.unique(self.value)) <= 12
+
 
 @dataclass(frozen=True, eq=False)
 class Source:

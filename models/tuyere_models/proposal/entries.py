@@ -32,7 +32,7 @@ def signal_lines(choices: Mapping[str, Choice], columns: Sequence[Column]) -> It
             yield from ("", *lines)
         elif _is_derived(name, sure):
             yield comment(f"{name} is worked out from {' and '.join(DERIVED[name])}.")
-        elif choice.entry.names:
+        elif choice.known.unit:
             absent.append(name)
     if absent:
         yield from ("", comment(f"Not found: {', '.join(absent)}."))
@@ -68,10 +68,9 @@ def _entry(choice: Choice) -> Line:
 def _candidates(choice: Choice, is_derived: bool) -> Iterator[str]:
     options: list[Option] = []
     for option in [*(choice.credible or choice.options), *choice.others]:
-        is_guess = option.needs_proof and (option.offset or choice.entry.needs_proof)
-        if not is_guess and not any(
-            option.agrees_with(o) for o in options if o.source is option.source
-        ):
+        is_odd = option.offset or choice.entry.needs_proof or option.unit in choice.entry.rare_units
+        same_source = (each for each in options if each.source is option.source)
+        if not (option.needs_proof and is_odd) and not any(map(option.agrees_with, same_source)):
             options.append(option)
     doubts = [*dict.fromkeys(choice.doubts)]
     if choice.entry.needs_proof and choice.options and choice.options[0].source.why:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from tuyere_models.data.history import is_sentinel
 from tuyere_models.data.samples import Readings, merge, settle
 from tuyere_models.files.archives import unpacked
 from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.files.columns import cell_text
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.table_samples import SampleReader
 from tuyere_models.files.tables import Table, read_tables
@@ -32,6 +34,7 @@ class Layout:
 
     name: str
     header: list[str]  # as written
+    identifiers: list[str]  # the columns that may number the rows, or runs of rows
     time_columns: list[str] = field(default_factory=list)  # the date, and any time of day
     first_time: Any = None  # a cell of the first of those
     order: str | None = None  # of day, month and year, where the dates do not show it at a glance
@@ -41,7 +44,7 @@ class Layout:
 class Exports:
     columns: list[Column] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
-    commonest_code: int | None = None  # of numeric quality codes
+    codes: Counter[int] = field(default_factory=Counter)  # how often each quality code is sent
 
     @property
     def span(self) -> int:
@@ -60,19 +63,17 @@ class SettingNeededError(InputError):
 def read_exports(sources: Sequence[Source], unit: Unit, reading: Reading) -> Exports:
     """Every tag of every table. A table of heats is read as samples too."""
     exports, reading.next_undated = Exports(), EARLIEST
-    codes = Counter[int]()
     for source in unpacked(sources, reading):
         for table in _tables(source, unit, reading):
             exports.layouts.append(_layout(table))
             for tag, readings in _thinned(table).items():
-                codes.update(readings.quality[readings.quality >= 0].tolist())
+                exports.codes.update(readings.quality[readings.quality >= 0].tolist())
                 if len(good := readings[_is_usable(readings)]):
                     beside = reading.units.get(tag, ""), reading.descriptions.get(tag, "")
                     column = Column(
                         tag, _written(tag, reading), table.name, good.time, good.value, *beside
                     )
                     exports.columns.append(column)
-    exports.commonest_code = max(codes, key=codes.__getitem__, default=None)
     return exports
 
 
@@ -110,14 +111,21 @@ def _is_usable(readings: Readings) -> Mask:
 
 def _layout(table: Table) -> Layout:
     header = [_written(name, table.reading) for name in table.names]
+    identifiers = list(compress(header, map(_identifies, table.sample)))
     if not table.time_columns:
-        return Layout(table.name, header)
+        return Layout(table.name, header, identifiers)
     dated, *others = table.time_columns
     places = dict.fromkeys(n for n in (dated.column, dated.clock_column) if n is not None)
     # Where each tag has its own times, no one column is to be named.
     names = [""] if others else [header[n] for n in places]
     first = next((cell for cell in table.sample[dated.column] if re.search(r"\d\d", str(cell))), "")
-    return Layout(table.name, header, names, first, dated.form.order)
+    return Layout(table.name, header, identifiers, names, first, dated.form.order)
+
+
+def _identifies(cells: Sequence[Any]) -> bool:
+    runs = [text for text, _ in groupby(filter(None, map(cell_text, cells)))]
+    has_decimals = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", text) for text in runs)
+    return not has_decimals and len(set(runs)) >= max(0.9 * len(runs), len(cells) / 20)
 
 
 def _thinned(table: Table) -> Mapping[str, Readings]:

@@ -20,6 +20,8 @@ _DATE = re.compile(r"\s*(\d\d?)([-/.])\d\d?\2(\d\d|\d{4})\b")
 _CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
 # Read in the wrong order, days become months, and the rows are spread this much further at least.
 _SPREAD = 3
+# Codes that only one scheme sends. 0 and 1 are good in some, and bad in others.
+_TELLING_CODES = {"opc_ua": range(1 << 30, 1 << 32), "opc_da": range(192, 256), "wincc": [128]}
 
 
 class Formats:
@@ -123,18 +125,16 @@ class Formats:
             yield Line("decimal", mark, why, is_sure=False)
 
     def _quality(self) -> Iterator[Line]:
-        if (code := self.exports.commonest_code) is None:
+        if not (codes := self.exports.codes):
             return
-        # A scheme in which 0 is good lets many other codes pass too, and would never use them.
-        fitting = [
-            scheme
-            for scheme in get_args(Scheme)
-            if is_good(np.array([code, 0]), scheme).tolist() == [True, code == 0]
-        ]
-        for scheme in fitting or get_args(Scheme):
-            is_sure = len(fitting) == 1
-            why = f"{'' if is_sure else 'unsure: '}most values have the code {code}"
-            yield Line("quality", scheme, why, is_sure)
+        code = max(codes, key=codes.__getitem__)
+        schemes = get_args(Scheme)
+        fitting = [each for each in schemes if is_good(np.array([code]), each)[0]] or schemes
+        telling = [name for name, own in _TELLING_CODES.items() if any(c in own for c in codes)]
+        told = next((name for name in telling if name in fitting), None)
+        for scheme in [told] if told else fitting:
+            why = f"{'' if told else 'unsure: '}most values have the code {code}"
+            yield Line("quality", scheme, why, is_sure=bool(told))
 
 
 def _spaced(refusal: InputError) -> str:

@@ -25,7 +25,8 @@ class HeatTable:
     def __init__(self, exports: Exports, choices: Mapping[str, Choice], lexicon: Lexicon) -> None:
         self._choices, self._lexicon = choices, lexicon
         header = [*dict.fromkeys(name for each in exports.layouts for name in each.header)]
-        self._numbering = columns_named(header, lexicon.columns["heat_column"], lexicon)
+        keys = [*dict.fromkeys(name for each in exports.layouts for name in each.identifiers)]
+        self._numbering = columns_named(keys, lexicon.columns.get("heat_column", []), lexicon)
         self._target = next(iter(choices[TAP_TEMPERATURE].credible), None)
         table = self._target and self._target.source.columns[0].table
         headers = [each.header for each in exports.layouts if each.name == table] or [header]
@@ -50,16 +51,18 @@ class HeatTable:
         late = [c.written for c, doubt in doubts.items() if not doubt and self._is("at_tapping", c)]
         if late:
             yield str(Line("at_tapping", one_or_list(late), "the time from the probe to the tap"))
-        if not self._target:
-            return
-        yield f"inputs = [  {comment('strike out any that is known only after tapping')}"
-        for name, choice in self._choices.items():
-            if name != TAP_TEMPERATURE and choice.is_sure:
-                yield f"    {toml_value(name)},  {comment('see its entry below')}"
-        for column, doubt in doubts.items():
-            why = comment(doubt or "a number that varies from heat to heat")
-            yield f"    {'# ' if doubt else ''}{toml_value(column.written)},  {why}"
-        yield "]"
+        inputs = [
+            (name, "see its entry below", choice.is_sure)
+            for name, choice in self._choices.items()
+            if name != TAP_TEMPERATURE and choice.credible
+        ]
+        varies = "a number that varies from heat to heat"
+        inputs += [(column.written, doubt or varies, not doubt) for column, doubt in doubts.items()]
+        if self._target and (self._choices[TAP_TEMPERATURE].is_sure or doubts):
+            yield f"inputs = [  {comment('strike out any that is known only after tapping')}"
+            for name, why, is_sure in inputs:
+                yield f"    {'' if is_sure else '# '}{toml_value(name)},  {comment(why)}"
+            yield "]"
 
     def entries(self) -> Iterator[Line]:
         for column in self._columns:
@@ -75,10 +78,8 @@ class HeatTable:
         return any(sense.terms.issuperset(pattern) for sense in senses for pattern in patterns)
 
     def _doubt(self, column: Column) -> str:
-        if not np.ptp(column.value):
-            return "it never changes"
-        if len(column.value) > 4 * MIN_ROWS and (np.diff(column.value) > 0).mean() > 0.98:
-            return "it only counts up"
+        if column.is_constant or column.counts_up:
+            return "it never changes" if column.is_constant else "it only counts up"
         for choice in self._choices.values():
             if any(column in o.source.columns for o in (*choice.credible, *choice.others)):
                 return f"unsure: it may be the {choice.signal}"

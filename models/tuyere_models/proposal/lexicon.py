@@ -28,6 +28,8 @@ class SignalNames(Section):
     names: tuple[Terms, ...] = ()  # the terms that a name must have, the best first
     also: Terms = ()  # those that it may have besides
     maybe: tuple[Terms, ...] = ()  # names that make a candidate, and no more
+    # A name with one of these terms is doubtful if any column has the terms beside it.
+    unless: dict[str, Terms] = Field(default={})
     difference: tuple[Terms, Terms] | None = None  # the names of two columns that give it
     units: tuple[str, ...] = ()  # tried where none is stated
     rare_units: tuple[str, ...] = ()  # they count if none of `units` fits

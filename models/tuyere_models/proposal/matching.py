@@ -65,10 +65,11 @@ class Matcher:
             for signal, entry in lexicon.signals.items()
         }
         self._prefixes = _shared_words(found, [*self.names.values()])
-        self._furnaces = Counter(m.name.furnace for own in found.values() for m in own)
+        self._furnaces = {m.name.furnace for own in found.values() for m in own} - {None}
+        self._only_furnace = _only_furnace(found)
         number = re.search(r"(\d+|(?<=[\W_])[abc]|(?<=bf)[abc])$", unit_name.lower())
         self._own_furnace = number and number[0].lstrip("0")
-        self._found = {signal: self._judged(own) for signal, own in found.items()}
+        self._found = {name: self._judged(own, self._signals[name]) for name, own in found.items()}
         self._furnace_marks = self._marks_of_twins()
 
     def matches(self, signal: str) -> list[Match]:
@@ -78,7 +79,7 @@ class Matcher:
 
     def named(self, pattern: Terms, entry: SignalNames) -> list[Match]:
         """The columns that have this name, beyond doubt."""
-        found = self._judged(list(self._matches([pattern], entry)))
+        found = self._judged(list(self._matches([pattern], entry)), entry)
         return [match for match in found if not (match.doubt or match.unknown)]
 
     def nameless(self, entry: SignalNames) -> list[Column]:
@@ -88,8 +89,7 @@ class Matcher:
         return [
             column
             for column, name in self.names.items()
-            if name.furnace in (None, self._own_furnace)
-            and any(sense.terms <= allowed for sense in name.senses)
+            if not self._is_foreign(name) and any(sense.terms <= allowed for sense in name.senses)
         ]
 
     def _matches(self, patterns: Sequence[Terms], entry: SignalNames) -> Iterator[Match]:
@@ -98,19 +98,23 @@ class Matcher:
                 place, sense = found
                 yield Match((column,), name, sense, place, place >= len(entry.names), name.unknown)
 
-    def _judged(self, matches: list[Match]) -> list[Match]:
-        """Without those of another furnace, and with a doubt where the furnace is unclear."""
-        numbers, judged = self._furnaces.keys() - {None}, []
-        for match in matches:
-            number, doubt = match.name.furnace, ""
-            if number and number != self._own_furnace:
-                if self._own_furnace in numbers:
-                    continue
-                if len(numbers) > 1 or 2 * self._furnaces[number] < self._furnaces.total():
-                    doubt = f"it is of furnace {quoted(number)}, which may not be this unit"
+    def _judged(self, matches: list[Match], entry: SignalNames) -> list[Match]:
+        """Without those of another furnace, and with the doubts that other names raise."""
+        judged = []
+        for match in (each for each in matches if not self._is_foreign(each.name)):
+            doubt = ""
+            if match.name.furnace not in (None, self._own_furnace, self._only_furnace):
+                doubt = f"it is of furnace {quoted(match.name.furnace)}, which may not be this unit"
+            for term, terms in entry.unless.items():
+                senses = (sense for name in self.names.values() for sense in name.senses)
+                if term in match.sense.terms and any(each.terms >= {*terms} for each in senses):
+                    doubt = f"beside a {' '.join(terms)}, that is likely something else"
             unknown = tuple(word for word in match.unknown if word not in self._prefixes)
             judged.append(replace(match, unknown=unknown, doubt=doubt))
         return judged
+
+    def _is_foreign(self, name: Name) -> bool:
+        return name.furnace not in (None, self._own_furnace) and self._own_furnace in self._furnaces
 
     def _marks_of_twins(self) -> set[tuple[str, ...]]:
         """Where what a furnace has once is there twice, the marks may number furnaces."""
@@ -128,7 +132,7 @@ class Matcher:
     def _groups(self, found: list[Match], entry: SignalNames) -> Iterator[Match]:
         """Numbered instruments that measure the same thing, without any that is dead."""
         for alike in _alike(found) if entry.several else ():
-            live = [match for match in alike if np.ptp(match.columns[0].value)]
+            live = [match for match in alike if not match.columns[0].is_constant]
             middle = np.median([match.columns[0].usual for match in live or alike])
             near = [m for m in live if abs(m.columns[0].usual / middle - 1) <= entry.several]
             if len(near) > 1 and not {m.sense.marks for m in near} <= self._furnace_marks:
@@ -159,6 +163,15 @@ def _alike(matches: list[Match]) -> list[list[Match]]:
         for own in sets.values()
         if len(own) > 1 and all(a.sense.marks != b.sense.marks for a, b in combinations(own, 2))
     ]
+
+
+def _only_furnace(found: dict[str, list[Match]]) -> str | None:
+    """The furnace that most names give, unless some signal is there for another or for none."""
+    named = [{match.name.furnace for match in own if not match.is_maybe} for own in found.values()]
+    counts = Counter(furnace for own in named for furnace in own)
+    if len(counts.keys() - {None}) != 1 or any(len(own) > 1 for own in named):
+        return None
+    return counts.most_common(1)[0][0]
 
 
 def _shared_words(found: dict[str, list[Match]], names: list[Name]) -> set[str]:

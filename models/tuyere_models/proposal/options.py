@@ -75,7 +75,7 @@ def figure(number: float) -> str:
 
 def _of_match(match: Match, choice: Choice, units: list[str]) -> list[Option]:
     entry, stated, level = choice.entry, match.sense.unit, match.columns[0].usual
-    source = _source(match, entry)
+    source = _source(match, choice)
     if entry.may_be_negative and level < 0:
         source = replace(
             source, tag=(), minus=source.tag[:1], why=f"{source.why}, and it is negative"
@@ -93,19 +93,23 @@ def _of_match(match: Match, choice: Choice, units: list[str]) -> list[Option]:
     return _fitting(source, choice, units, is_absolute)
 
 
-def _source(match: Match, entry: SignalNames) -> Source:
+def _source(match: Match, choice: Choice) -> Source:
+    entry, column, sense = choice.entry, match.columns[0], match.sense
     said = " ".join((*entry.names, *entry.maybe)[match.place])
     source = Source(match.columns, why=f"its name says {said}", doubt=match.doubt)
     if len(match.columns) > 1:
         source = replace(source, why=f"the mean of {len(match.columns)} whose names say {said}")
-    values = match.columns[0].value
     if match.doubt:
         return source
     if match.is_maybe:
         return replace(source, doubt="that is not always this signal")
-    if len(values) >= MIN_ROWS and not np.ptp(values):
-        return replace(source, doubt="it never changes, like a set point or a dead instrument")
-    if entry.adds_up and match.sense.marks and len(match.sense.marks[-1]) < 3:
+    if column.is_constant or (column.steps_rarely and not choice.known.sampled):
+        return replace(source, doubt="it hardly changes, like a set point or a dead instrument")
+    if column.counts_up:
+        return replace(source, doubt="it only counts up")
+    if len(sense.terms) == 1 and any(mark.isdigit() and len(mark) > 2 for mark in sense.marks):
+        return replace(source, doubt="its letters may be an instrument's code")
+    if entry.adds_up and sense.marks and len(sense.marks[-1]) < 3:
         return replace(source, doubt="it may be only a part; `plus` adds up several tags")
     if match.unknown:
         doubt = f"{quoted(' '.join(match.unknown))} in its name is not understood"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.exports import proposed
 from tests.plants import unit
 from tuyere_models import plant
 from tuyere_models.core.errors import InputError
@@ -47,6 +48,12 @@ def api(worker, tmp_path, monkeypatch):
     yield worker(PLANT)
     del sys.modules[f"{plant.__name__}.fourth"], plant.fourth
     kinds.cache_clear()
+
+
+def test_init_finds_a_new_kinds_signals_by_their_own_names_or_its_bases(api):
+    content = "time,SHELL_TEMP_DEGF,Tap temp\n2024-03-01 01:00,572,1650\n"
+    assert proposed(content, kind="kiln")[1].signals["shell_temperature"].unit == "degF"
+    assert proposed(content, kind="ladle")[1].signals["tap_temperature"].tag == ("tap_temp",)
 
 
 def test_a_new_kind_is_served_with_its_own_keys_and_signals(api):

@@ -84,6 +84,8 @@ def test_a_task_in_two_new_packages_is_trained_served_and_scored(tmp_path):
     casts().assign(S=0.03).to_csv(tmp_path / "casts.csv", index=False)
 
     assert "usual-sulphur" in site.run("train", "--help").stdout
+    options = ("--unit", "bf9", "--kind", "blast_furnace", "--timezone", "UTC", "--out", "new.toml")
+    assert "usual-sulphur" in site.run("init", "casts.csv", *options).stdout
     site.run("train", "usual-sulphur", "--unit", "bf1", "--data", "casts.csv", "--out", "s.zip")
     with site.serving() as api:
         lately = casts(60).assign(S=0.025)

@@ -146,6 +146,15 @@ def test_training_without_its_extra_says_what_to_install(base_install):
     assert done.returncode == 1 and "with its `train` extra" in done.stderr
 
 
+def test_init_needs_no_extra_and_has_its_vocabulary(base_install, tmp_path):
+    command, options = base_install
+    (tmp_path / "f.csv").write_text("time,HOT_BLAST_P\n2024-03-01 08:00,0.38\n")
+    arguments = ["init", tmp_path / "f.csv", "--unit", "bf1", "--out", tmp_path / "new.toml"]
+    arguments += ["--kind", "blast_furnace", "--timezone", "UTC"]
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True, **options)
+    assert 'blast_pressure = { tag = "HOT_BLAST_P", unit = "MPa" }' in done.stdout, done.stderr
+
+
 def test_the_shipped_models_are_small():
     shipped = [*ROOT.glob("models/**/*.zip"), *ROOT.glob("training/**/*.npz")]
     assert 0 < sum(path.stat().st_size for path in shipped) < 10_000_000
