@@ -95,6 +95,8 @@ def _parser(languages: tuple[str, ...]) -> parser:
 def _days(text: str, has_clock: bool = False) -> dict[str, date]:
     """The day that the text names, in each order in which it names one."""
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:[t_]|$)", r"\1 \2 \3", text) if has_clock else text
+    if re.search(r"[^\w\s./,-]|\d,\d+,\d", text):  # a time of day, or a number
+        return {}
     parts = re.findall(r"\d+|[^\W\d_]+", text)
     numbers = [part for part in parts if part.isdecimal()]
     if len(numbers) not in (2, 3) or len(parts) < 3 or not {2, 4} & set(map(len, numbers)):

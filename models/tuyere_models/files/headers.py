@@ -94,7 +94,10 @@ def find_header(rows: Sequence[Row], unit: Unit) -> Header | None:
 
 
 def _is_value(cell: object) -> bool:
-    return is_number(cell) or is_date(cell) or (":" in str(cell) and is_clock(cell))
+    is_label = str(cell).startswith("(")  # (1) numbers a column more often than it means −1
+    return (
+        (is_number(cell) and not is_label) or is_date(cell) or (":" in str(cell) and is_clock(cell))
+    )
 
 
 def _names_time(line: Sequence[str]) -> bool:

@@ -41,6 +41,8 @@ def _spelling(cell: str) -> tuple[str, list[str]]:
     text = text.removesuffix("%").strip().removeprefix("'")
     if len(text) >= _MAX_CHARACTERS:
         return text, []
+    if text.endswith((")", "-")):  # as accounts and SAP write a negative number
+        text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
     return text, [mark for mark, spelling in _NUMBER_BY_MARK.items() if spelling.fullmatch(text)]
 
 

@@ -34,11 +34,13 @@ def wide_qualities(table: Table, columns: Sequence[int]) -> dict[int, int]:
             qualities[owner] = column
         else:
             _note_unused(table, column)
-    unowned = []
+    # Under any name, Good and Bad are qualities if they stand beside each of several values.
+    said = [n for group in alike.values() for n in group if _are_verdicts(_filled(table.sample[n]))]
+    unowned = said if said[1:] and all(b - a > 1 for a, b in pairwise(sorted(said))) else []
     for stem, group in alike.items():
         if stem in QUALITY_NAMES or _give_qualities(table, stem, group, len(columns)):
-            unowned += group
-        elif stem in STATUS_NAMES:
+            unowned = sorted({*unowned, *group})
+        elif stem in STATUS_NAMES and group[0] not in unowned:
             _note_unused(table, group[0])
     values = [column for column in columns if column not in (*unowned, *qualities.values())]
     if len(unowned) == 1 and not names[unowned[0]][-1].isdigit():
@@ -59,7 +61,7 @@ def _give_qualities(table: Table, stem: str, group: list[int], width: int) -> bo
         plain(table.names[group[0]]) == stem and not group[1:],
     )
     # Four stoves' states stand side by side, and a quality after each value.
-    if not (is_named or group[1:]) or any(b - a == 1 for a, b in pairwise(group)):
+    if not (is_named or group[1:] or width == 2) or any(b - a == 1 for a, b in pairwise(group)):
         return False
     cells = [cell for column in group for cell in _filled(table.sample[column])]
     cells = cells or (_filled(table.cells(group[0])) if is_alone else [])

@@ -179,7 +179,9 @@ class Table:
             seen = np.concatenate([self._last_walls.get(part, wall[:0]), wall[local]])
             self._last_walls[part] = seen[-1:].copy()
             # With the newest row first, the rows past midnight come before the sign of it.
-            may_cross = not start and np.ptp(seen) < DAY and self._is_newest_first(part.timeline)
+            may_cross = (
+                not start and np.ptp(seen) < 3 * DAY and self._is_newest_first(part.timeline)
+            )
             if not may_cross and not crosses_midnight(seen):
                 return wall, local
         if not self._walls:  # a row's day depends on the other rows, so all are read first

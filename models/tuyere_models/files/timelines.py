@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, timedelta, timezone, tzinfo
 from itertools import islice, pairwise
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,6 @@ _HOUR_NAMES = ("hour", "hr", "stunde", "std", "час", "小时", "时", "時", 
 _START = re.compile(r"start|begin|开始")
 # Laboratory results are typed in up to this long after sampling.
 _MAX_ENTRY_DELAY = 8 * HOUR
-_MIN_UNIX_MILLISECONDS = 1e12  # 2001. No plant quantity is this large.
 
 
 @dataclass(frozen=True)
@@ -332,21 +332,12 @@ class TimelineFinder:
 
     def _holds_unix_times(self, column: int) -> bool:
         """For a column whose name does not say so."""
-
-        def is_unix_time(cell: Any) -> bool:
-            is_large = (text := cell_text(cell)).isdecimal() and float(
-                text
-            ) > _MIN_UNIX_MILLISECONDS
-            return is_large or (
-                column == 0 and text.isdecimal() and len(text) == 10 and text < "19"
-            )
-
-        is_free = self._names[column] not in (*self._unit.event_columns, *self._unit.tags)
-        return (
-            is_free
-            and _mostly(self._sample[column], is_unix_time)
-            and self._is_close_together(column)
-        )
+        if self._names[column] in (*self._unit.event_columns, *self._unit.tags):
+            return False
+        texts = map(cell_text, self._sample[column][:30])
+        numbers = sorted({int(text) for text in texts if re.fullmatch(r"1\d{9,18}", text)})
+        is_serial = 1 in map(sub, numbers[1:], numbers)  # as the numbers of casts are
+        return bool(numbers) and not is_serial and self._is_close_together(column)
 
 
 def _stem(name: str, neighbours: Sequence[str]) -> str:

@@ -23,7 +23,9 @@ _HEADINGS = ("ID", "When", "Who", "What", "From", "To", "Values", "State")
 
 
 def import_file(
-    file: Annotated[Path, typer.Argument(help="A CSV or Excel file, or a folder of them.")],
+    file: Annotated[
+        Path, typer.Argument(help="A CSV, Excel or Parquet file, an archive or a folder.")
+    ],
     unit: UnitName,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and store nothing.")] = False,
     start: Annotated[

@@ -50,7 +50,9 @@ def test_offsets_and_numbered_times(cell, expected, is_local):
     assert (times[0], local[0]) == (ms(expected), is_local)
 
 
-@pytest.mark.parametrize("cell", ["01/13/2024", "2024-02-30", "2024-01-31 25:00", "12", "nan"])
+@pytest.mark.parametrize(
+    "cell", ["01/13/2024", "2024-02-30", "2024-01-31 25:00", "12", "nan", "08:10:10"]
+)
 def test_a_cell_that_does_not_fit_its_column_is_not_a_time(cell):
     assert read_dates([cell], DateFormat("dmy", numbers=True))[0][0] == UNREADABLE
 
@@ -73,6 +75,10 @@ def test_a_column_of_numbers_is_read_as_it_is_beside_a_word(cells, mark):
     beside, also_filled = read_numbers([*cells, "Bad Input"], mark)
     np.testing.assert_array_equal(values, beside[:-1])
     assert filled.tolist() == also_filled[:-1].tolist()
+
+
+def test_a_negative_number_is_read_as_spreadsheets_and_accounts_write_it():
+    assert read_numbers(["'-0,5", "(0,5)", "0,5-", "−0,5"], ",")[0].tolist() == [-0.5] * 4
 
 
 def test_a_negative_zero_keeps_its_sign():
