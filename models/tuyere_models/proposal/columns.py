@@ -20,7 +20,7 @@ _MIN_CORRELATION = 0.9
 def usual(values: Floats) -> float:
     """The median in running, since stops and dead instruments read 0. NaN if there is none."""
     running = values[np.abs(values) > 0]
-    return float(np.median(running)) if len(running) else np.nan
+    return (len(running) and float(np.median(running))) or np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,7 @@ class Source:
     """The columns that may give a signal, and what speaks for and against them."""
 
     tag: tuple[Column, ...]
+    plus: tuple[Column, ...] = ()
     minus: tuple[Column, ...] = ()
     why: str = ""
     doubt: str = ""
@@ -66,13 +67,21 @@ class Source:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return *self.tag, *self.minus
+        return *self.tag, *self.plus, *self.minus
+
+    @property
+    def terms(self) -> dict[str, tuple[Column, ...]]:
+        """By their keys in the plant file."""
+        every = {"tag": self.tag, "plus": self.plus, "minus": self.minus}
+        return {key: columns for key, columns in every.items() if columns}
 
     @cached_property
     def raw(self) -> Series:
         """As training would combine the columns, before any conversion."""
-        tag, minus = (tuple(each.tag for each in part) for part in (self.tag, self.minus))
-        unit = Unit(kind="", timezone="UTC", signals={"raw": SignalEntry(tag=tag, minus=minus)})
+        if len(self.columns) == 1 and self.tag:
+            return Series(self.tag[0].time, self.tag[0].value)
+        entry = {key: [each.tag for each in own] for key, own in self.terms.items()}
+        unit = Unit(kind="", timezone="UTC", signals={"raw": SignalEntry.model_validate(entry)})
         samples = {
             each.tag: Readings(each.time, each.value, np.full(len(each.time), UNSTATED))
             for each in self.columns
@@ -81,7 +90,7 @@ class Source:
 
     @cached_property
     def usual(self) -> float:
-        return usual(self.raw.value)
+        return self.tag[0].usual if self.columns == self.tag[:1] else usual(self.raw.value)
 
 
 @dataclass(frozen=True, eq=False)

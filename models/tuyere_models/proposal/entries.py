@@ -106,9 +106,8 @@ def _facts(option: Option, choice: Choice) -> Iterator[str]:
 
 
 def _keys(option: Option) -> dict[str, Value]:
-    source = option.source
-    parts = {"tag": source.tag, "minus": source.minus}
-    keys = {key: one_or_list([c.written for c in own]) for key, own in parts.items() if own}
+    terms = option.source.terms.items()
+    keys = {key: one_or_list([each.written for each in columns]) for key, columns in terms}
     if option.unit:
         keys["unit"] = option.unit
     return keys | ({"offset": option.offset} if option.offset else {})

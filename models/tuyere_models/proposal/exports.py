@@ -1,8 +1,8 @@
 """Opens exports with the reader, before any plant file says what they hold."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, groupby
 from typing import Any
@@ -13,19 +13,20 @@ from tuyere_models.core.arrays import Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import EARLIEST
 from tuyere_models.data.history import is_sentinel
-from tuyere_models.data.samples import Readings, merge, settle
+from tuyere_models.data.samples import Readings, Samples, merge, settle
 from tuyere_models.files.archives import unpacked
 from tuyere_models.files.batches import Batch, read_batches
-from tuyere_models.files.columns import cell_text
+from tuyere_models.files.columns import SIMULATED, cell_text
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.table_samples import SampleReader
 from tuyere_models.files.tables import Table, read_tables
+from tuyere_models.plant.chute import COLUMNS as MATRIX_COLUMNS
 from tuyere_models.plant.quality import is_good
 from tuyere_models.plant.signals import MAX_VALUE
 from tuyere_models.plant.unit import Unit
 from tuyere_models.proposal.columns import Column
 
-MAX_HELD = 5_000_000  # values of one table; beyond this, a share of its times is kept
+MAX_HELD = 5_000_000  # values in memory; beyond this, a share of a table's times is kept
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,19 @@ class SettingNeededError(InputError):
 def read_exports(sources: Sequence[Source], unit: Unit, reading: Reading) -> Exports:
     """Every tag of every table. A table of heats is read as samples too."""
     exports, reading.next_undated = Exports(), EARLIEST
+    # By tag, and then by header: files of one layout continue each other, as months do.
+    parts: dict[str, dict[frozenset[str], tuple[str, list[Samples]]]] = defaultdict(dict)
     for source in unpacked(sources, reading):
         for table in _tables(source, unit, reading):
             exports.layouts.append(_layout(table))
-            for tag, readings in _thinned(table).items():
+            for tag, readings in _thinned(table, MAX_HELD // len(sources)).items():
                 exports.codes.update(readings.quality[readings.quality >= 0].tolist())
                 if len(good := readings[_is_usable(readings)]):
-                    beside = reading.units.get(tag, ""), reading.descriptions.get(tag, "")
-                    column = Column(
-                        tag, _written(tag, reading), table.name, good.time, good.value, *beside
-                    )
-                    exports.columns.append(column)
+                    _, own = parts[tag].setdefault(frozenset(table.names), (table.name, []))
+                    own.append({tag: good})
+    for tag, layouts in parts.items():
+        if tag not in (SIMULATED, *MATRIX_COLUMNS):  # these need no entry
+            exports.columns += _columns(tag, [*layouts.values()], reading)
     return exports
 
 
@@ -96,6 +99,20 @@ def _tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]:
         # A table without dates is read only if the unit has one of its columns.
         named = Unit.model_validate(unit.model_dump() | {"inputs": [*filter(None, header)]})
         yield from _tables(source, named, reading)
+
+
+def _columns(tag: str, tables: list[tuple[str, list[Samples]]], reading: Reading) -> list[Column]:
+    """One column, unless tables of different layouts have values of another size under the tag."""
+
+    def column(table: str, parts: list[Samples]) -> Column:
+        whole = merge(parts)[tag]
+        beside = reading.units.get(tag, ""), reading.descriptions.get(tag, "")
+        return Column(tag, _written(tag, reading), table, whole.time, whole.value, *beside)
+
+    first, *others = (column(*each) for each in tables)
+    if others and all(0.5 < other.usual / first.usual < 2 for other in others):
+        return [column(first.table, [part for _, parts in tables for part in parts])]
+    return [first, *others]
 
 
 def _written(name: str, reading: Reading) -> str:
@@ -128,15 +145,15 @@ def _identifies(cells: Sequence[Any]) -> bool:
     return not has_decimals and len(set(runs)) >= max(0.9 * len(runs), len(cells) / 20)
 
 
-def _thinned(table: Table) -> Mapping[str, Readings]:
-    parts: list[Mapping[str, Readings]] = []
+def _thinned(table: Table, limit: int) -> Samples:
+    parts: list[Samples] = []
     held = halvings = 0
     try:
         reader = SampleReader(table)
         for chunk in table.chunks():
             parts.append(_share(reader.read(chunk), halvings))
             held += sum(map(len, parts[-1].values()))
-            if held > MAX_HELD:
+            if held > limit and halvings < 32:
                 halvings += 1
                 parts = [_share(part, halvings) for part in parts]
                 held = sum(len(readings) for part in parts for readings in part.values())
@@ -145,7 +162,7 @@ def _thinned(table: Table) -> Mapping[str, Readings]:
     return merge({tag: settle(each) for tag, each in part.items()} for part in parts)
 
 
-def _share(samples: Mapping[str, Readings], halvings: int) -> Mapping[str, Readings]:
+def _share(samples: Samples, halvings: int) -> Samples:
     def kept(time: Times) -> Mask:
         """By a hash of the time, so that all tags keep the same rows."""
         hashed = time.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)

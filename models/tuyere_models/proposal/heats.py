@@ -8,7 +8,6 @@ from tuyere_models.core.errors import quoted
 from tuyere_models.data.heats import TAP_TEMPERATURE
 from tuyere_models.data.history import Series
 from tuyere_models.data.leaks import find_leaks
-from tuyere_models.files.columns import SIMULATED
 from tuyere_models.proposal.columns import MIN_ROWS, Column
 from tuyere_models.proposal.exports import Exports
 from tuyere_models.proposal.lexicon import Lexicon
@@ -33,12 +32,13 @@ class HeatTable:
         mapped = {
             c.tag for e in choices.values() if e.is_sure for c in e.credible[0].source.columns
         }
-        by_tag = {c.tag: c for c in reversed(exports.columns) if c.written in headers[0]}
+        self.header = headers[0]
+        by_tag = {c.tag: c for c in reversed(exports.columns) if c.written in self.header}
         self._columns = [
             column
             for column in exports.columns
             if by_tag.get(column.tag) is column
-            and column.tag not in {*mapped, *choices, SIMULATED}
+            and column.tag not in {*mapped, *choices}
             and column.written not in self._numbering
         ]
 
@@ -50,7 +50,7 @@ class HeatTable:
         doubts = {column: self._doubt(column) for column in self._columns} | self._leaks()
         late = [c.written for c, doubt in doubts.items() if not doubt and self._is("at_tapping", c)]
         if late:
-            yield str(Line("at_tapping", one_or_list(late), "the time from the probe to the tap"))
+            yield str(Line("at_tapping", one_or_list(late), "counted from the probe to the tap"))
         inputs = [
             (name, "see its entry below", choice.is_sure)
             for name, choice in self._choices.items()

@@ -33,6 +33,7 @@ class SignalNames(Section):
     difference: tuple[Terms, Terms] | None = None  # the names of two columns that give it
     units: tuple[str, ...] = ()  # tried where none is stated
     rare_units: tuple[str, ...] = ()  # they count if none of `units` fits
+    typical: tuple[float, float] | None = None  # if wider than the kind's own
     offsets: tuple[float, ...] = (0,)
     absolute: float = 0  # the offset of a column that is absolute
     may_be_negative: bool = False  # some plants count it the other way

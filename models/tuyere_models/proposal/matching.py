@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -74,8 +73,10 @@ class Matcher:
 
     def matches(self, signal: str) -> list[Match]:
         """The best first."""
-        found = self._found[signal]
-        return sorted([*self._groups(found, self._signals[signal]), *found], key=lambda m: m.rank)
+        found, entry = self._found[signal], self._signals[signal]
+        if entry.adds_up:
+            found = _with_sums(found)
+        return sorted([*self._groups(found, entry), *found], key=lambda match: match.rank)
 
     def named(self, pattern: Terms, entry: SignalNames) -> list[Match]:
         """The columns that have this name, beyond doubt."""
@@ -150,6 +151,17 @@ def _name_of(column: Column, lexicon: Lexicon) -> Name:
     return replace(whole, unknown=min((part.unknown for part in telling or parts[:1]), key=len))
 
 
+def _with_sums(found: list[Match]) -> list[Match]:
+    """Nothing shows whether numbered meters measure parts, or the same thing twice."""
+    sums, parts = [], set()
+    for alike in _alike(found):
+        columns = tuple(match.columns[0] for match in alike)
+        sums.append(replace(alike[0], columns=columns, doubt="they may measure the same thing"))
+        parts.update(columns)
+    doubt = "it may be only a part"
+    return sums + [replace(m, doubt=doubt) if m.columns[0] in parts else m for m in found]
+
+
 def _alike(matches: list[Match]) -> list[list[Match]]:
     """The sets of names that differ only in their last mark, or in an instrument's number."""
     sets = defaultdict(list)
@@ -158,11 +170,7 @@ def _alike(matches: list[Match]) -> list[list[Match]]:
         if sense.marks:
             short = tuple(mark for mark in sense.marks if not re.fullmatch(r"\d{3,}", mark))
             sets[sense.terms, short[:-1], name.unknown, name.furnace].append(match)
-    return [
-        own
-        for own in sets.values()
-        if len(own) > 1 and all(a.sense.marks != b.sense.marks for a, b in combinations(own, 2))
-    ]
+    return [own for own in sets.values() if len({m.sense.marks for m in own}) == len(own) > 1]
 
 
 def _only_furnace(found: dict[str, list[Match]]) -> str | None:

@@ -14,6 +14,7 @@ _SYMBOLS = {"%": " percentsign ", "°": " deg", "º": " deg", "^": "", "∆": "�
 _TOKEN = re.compile(
     r"\d+|[\u3400-\u9fff]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_\u3400-\u9fff]+"
 )
+_ADDRESS = re.compile(r"^nsu?=[^;]*;[sigb]=")  # of an OPC UA node
 _CODE = re.compile(r"[A-Za-z\d]*[A-Za-z]-?\d{3,}")  # an instrument's, such as 10LBA20CP001
 _MAX_CHARACTERS, _MAX_WORD, _MAX_SENSES = 200, 24, 512
 _LONG = 4  # letters; a shorter word turns up inside others by chance
@@ -41,6 +42,7 @@ class Name:
 
 
 def parse_name(text: str, lexicon: Mapping[str, list[Meaning]]) -> Name:
+    text = _ADDRESS.sub("", text[:_MAX_CHARACTERS])
     words = _words(text, lexicon)
     furnace = _take_furnace_number(words)
     known = [word for word in words if word.meanings]
@@ -51,7 +53,7 @@ def parse_name(text: str, lexicon: Mapping[str, list[Meaning]]) -> Name:
         marks = [word.text for word, m in zip(known, meanings, strict=True) if INDEX in m.terms]
         if len(units) < 2:
             senses.append(Sense(terms - {INDEX}, next(iter(units), None), tuple(marks)))
-    codes = " ".join(_CODE.findall(text[:_MAX_CHARACTERS])).casefold()
+    codes = " ".join(_CODE.findall(text)).casefold()
     unknown = tuple(
         w.text for w in words if not (w.meanings or (len(w.text) < _LONG and w.text in codes))
     )
@@ -73,7 +75,7 @@ def _take_furnace_number(words: list[Word]) -> str | None:
 
 def _words(text: str, lexicon: Mapping[str, list[Meaning]]) -> list[Word]:
     """The split that leaves the fewest letters unknown, and then has the fewest words."""
-    text = without_accents(text[:_MAX_CHARACTERS].replace("º", "°").replace("ß", "ss"))
+    text = without_accents(text.replace("º", "°").replace("ß", "ss"))
     found = list(_TOKEN.finditer(text.translate(str.maketrans(_SYMBOLS))))
     tokens = [each[0].casefold() for each in found]
     letters, edges = "".join(tokens), [0, *accumulate(map(len, tokens))]
@@ -83,10 +85,14 @@ def _words(text: str, lexicon: Mapping[str, list[Meaning]]) -> list[Word]:
     }
 
     def is_torn(start: int, end: int) -> bool:
-        """CO_2 is the second CO, and P_A the first pressure. CO2, Pa and t/h are words."""
-        cuts = [edge for edge in range(start + 1, end) if gaps.get(edge) not in (None, "", "/")]
+        """In CO_2, P_A and BAR_A the end is a mark. CO2, Pa, bar(a) and t/h are words."""
+        cuts = [
+            edge for edge in range(start + 1, end) if gaps.get(edge) not in (None, "", "/", "(")
+        ]
         is_short = end - start <= 2
-        return letters[start].isascii() and any(is_short or letters[n].isdigit() for n in cuts)
+        return letters[start].isascii() and any(
+            is_short or letters[n].isdigit() or letters[n:end] == "a" for n in cuts
+        )
 
     best: dict[int, tuple[tuple[int, int], list[Word]]] = {0: ((0, 0), [])}
     for start in range(len(letters)):

@@ -47,6 +47,7 @@ def open_choice(
     signal: str, known: KnownSignal, entry: SignalNames, matcher: Matcher, local: Sequence[str]
 ) -> Choice:
     """The options of the best-named columns whose size fits. `local` are further units to try."""
+    known = replace(known, typical=entry.typical or known.typical)
     choice = Choice(signal, known, entry)
     units = list(dict.fromkeys([*(entry.units or [known.unit]), *entry.rare_units, *local]))
     matches = matcher.matches(signal)
@@ -54,7 +55,7 @@ def open_choice(
     for match, options in fitting:
         if match.rank == fitting[0][0].rank:
             choice.options += options
-        elif not set(match.columns) < set(fitting[0][0].columns):
+        elif entry.adds_up or not set(match.columns) < set(fitting[0][0].columns):
             choice.others += options
     if entry.difference and not choice.is_sure and (found := _difference(choice, matcher)):
         choice.options, choice.others = found, choice.options
@@ -97,20 +98,23 @@ def _source(match: Match, choice: Choice) -> Source:
     entry, column, sense = choice.entry, match.columns[0], match.sense
     said = " ".join((*entry.names, *entry.maybe)[match.place])
     source = Source(match.columns, why=f"its name says {said}", doubt=match.doubt)
-    if len(match.columns) > 1:
+    if len(match.columns) > 1 and entry.adds_up:
+        why = f"the sum of {len(match.columns)} whose names say {said}"
+        source = replace(source, tag=(), plus=match.columns, why=why)
+    elif len(match.columns) > 1:
         source = replace(source, why=f"the mean of {len(match.columns)} whose names say {said}")
     if match.doubt:
         return source
     if match.is_maybe:
         return replace(source, doubt="that is not always this signal")
+    if column.tag == choice.signal:  # as the plant file's own rule has it
+        return source
     if column.is_constant or (column.steps_rarely and not choice.known.sampled):
         return replace(source, doubt="it hardly changes, like a set point or a dead instrument")
     if column.counts_up:
         return replace(source, doubt="it only counts up")
     if len(sense.terms) == 1 and any(mark.isdigit() and len(mark) > 2 for mark in sense.marks):
         return replace(source, doubt="its letters may be an instrument's code")
-    if entry.adds_up and sense.marks and len(sense.marks[-1]) < 3:
-        return replace(source, doubt="it may be only a part; `plus` adds up several tags")
     if match.unknown:
         doubt = f"{quoted(' '.join(match.unknown))} in its name is not understood"
         return replace(source, doubt=doubt, provable=True)
@@ -128,10 +132,10 @@ def _fitting(
 def _readings(
     source: Source, choice: Choice, units: Sequence[str], is_absolute: bool
 ) -> Iterator[Option]:
-    entry = choice.entry
+    entry, own = choice.entry, choice.known.unit
     for unit in units:
         with suppress(ValueError):  # it is a unit of another quantity
-            plain = Option(source, unit, *conversion(unit, choice.known.unit))
+            plain = Option(source, unit, *((1, 0) if unit == own else conversion(unit, own)))
             absolute = replace(plain, offset=entry.absolute)
             if entry.absolute and (is_absolute or _rests_at(plain, -entry.absolute)):
                 yield absolute
@@ -144,10 +148,12 @@ def _readings(
 
 def _rests_at(option: Option, level: float) -> bool:
     """Whether the lowest values pile up at that level, far below the usual one."""
+    if not option.usual > 1.5 * level:
+        return False
     raw = option.source.raw.value
     shares = (raw[np.abs(raw) > 0] * option.scale + option.zero) / level - 1
     below, at, above = np.histogram(shares, [-1, -_AT_REST, _AT_REST, 5 * _AT_REST])[0]
-    return bool(option.usual > 1.5 * level and at >= max(MIN_ROWS, 10 * below, 2 * above))
+    return bool(at >= max(MIN_ROWS, 10 * below, 2 * above))
 
 
 def _difference(choice: Choice, matcher: Matcher) -> list[Option]:
@@ -157,7 +163,7 @@ def _difference(choice: Choice, matcher: Matcher) -> list[Option]:
         return []
     [first], [second] = found
     why = " less ".join(" ".join(pattern) for pattern in choice.entry.difference)
-    source = Source(first.columns, second.columns, f"by their names, {why}")
+    source = Source(first.columns, minus=second.columns, why=f"by their names, {why}")
     return _fitting(source, choice, [first.sense.unit] if first.sense.unit else choice.entry.units)
 
 

@@ -55,17 +55,21 @@ def propose(
     lines = [*_heading(name, blank.kind, blank.timezone), *map(str, keys), *_time_notes(exports)]
     lines += map(str, period_lines(choices, blank))
     entries = list(signal_lines(choices, exports.columns))
+    of_heats: list[str] = []
     if blank.has_heats:
         table = HeatTable(exports, choices, lexicon)
         lines += table.lines()
+        of_heats = table.header
         entries = [*map(str, table.entries()), *entries]
     if entries:
         lines += ["", f"[units.{toml_key(name)}.signals]", *entries]
     unit = parse_plant("\n".join(lines)).unit(name)
-    if unused := [
-        c.written for c in exports.columns if c.tag not in unit.tags and not unit.has_heats
-    ]:
-        lines += ["", *_listed([*dict.fromkeys(unused)])]
+    unread = dict.fromkeys(each.written for each in exports.columns if each.tag not in unit.tags)
+    if unused := [written for written in unread if written not in of_heats]:
+        lines += ["", *_listed(unused)]
+        lines += (
+            [] if of_heats else [comment('A line NAME = { tag = "COLUMN" } makes one an input.')]
+        )
     open_keys = {line.key for line in keys if not line.is_sure}
     tried = {key: value for key, value in formats.tried.items() if key in open_keys}
     reading = Reading(progress=progress)
@@ -87,7 +91,6 @@ def _listed(names: list[str]) -> Iterator[str]:
     more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
     text = f"Not used: {', '.join(map(quoted, names[:_MAX_LISTED]))}{more}."
     yield from map(comment, textwrap.wrap(text, 98, break_on_hyphens=False))
-    yield comment('To make one an extra input, add a line like NAME = { tag = "COLUMN" }.')
 
 
 def _lacks(

@@ -70,9 +70,9 @@ def _doubt_shared_columns(choices: Iterable[Choice], columns: Sequence[Column]) 
     for choice, own in sure.values():
         if any(uses[column] > 1 for column in own):
             choice.doubts.append("its name fits another signal as well")
-        for other in (c for c in columns for mine in own if c.tag == mine.tag and c is not mine):
-            if not 0.5 < other.usual / next(c for c in own if c.tag == other.tag).usual < 2:
-                choice.doubts.append(f"{other.table} has other values under that name: rename it")
+        tags = {column.tag for column in own}
+        for other in (each for each in columns if each.tag in tags and each not in own):
+            choice.doubts.append(f"{other.table} has other values under that name: rename it")
     for choice in choices:
         if choice.signal not in sure:
             choice.options, choice.others = (

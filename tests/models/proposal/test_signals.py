@@ -123,3 +123,46 @@ def test_a_name_stays_text(odd):
     text, unit = proposed(table({name: TOP, f"z{odd}\n[units.x]": P}).to_csv(index=False))
     assert list(parse_plant(text).units) == ["bf1"]
     assert [entry.tag for entry in unit.signals.values()] in ([], [(fold(name),)])
+
+
+def test_files_that_continue_each_other_are_one_export():
+    months = [table({"顶压": TOP, "风压": P}, start=f"2024-0{n}-01") for n in (1, 2, 3)]
+    months[2]["Later tag"] = 1
+    _, unit = proposed(*(each.to_csv(index=False) for each in months))
+    assert [*unit.signals] == ["blast_pressure", "top_pressure"]
+
+
+def test_a_name_with_other_values_in_another_table_is_unsure():
+    iron, slag = table({"Si": T["si"], "S": T["s"]}), table({"CaO": about(40), "S": about(0.9)})
+    text, unit = proposed(iron.to_csv(index=False), slag.to_csv(index=False))
+    assert "s" not in unit.named_signals and "1.csv has other values under that name" in text
+
+
+def test_coal_on_two_lines_is_offered_as_their_sum():
+    text, signals = found({"PCI line A": COAL / 2, "PCI line B": COAL / 2})
+    assert not signals and '# coal_rate = { plus = ["PCI line A", "PCI line B"]' in text
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("ns=2;s=Channel1.BF1.Top.Pressure", TOP),
+        ("Top pressure [kPa(a)]", TOP + 101.3),
+        ("TOP_PRESS_KPA_A", TOP),
+        ("ＴＯＰ　ＰＲＥＳＳ（ＭＰａ）", TOP / 1000),
+        ("PT-2301 Furnace top pressure", TOP),
+    ],
+)
+def test_what_stands_around_a_name_is_understood(name, values):
+    assert found({name: values})[1] == {"top_pressure": True}
+
+
+def test_a_low_top_pressure_is_in_the_blast_pressures_unit():
+    _, unit = proposed(table({"Blast P": about(1.3), "Top P": about(0.05)}).to_csv(index=False))
+    assert unit.signals["top_pressure"].unit == "bar"
+
+
+def test_a_signals_own_name_counts_even_if_it_hardly_changes():
+    steps = np.repeat([7, 8, 9], 100)
+    _, unit = proposed(table({"coal_rate": steps, "grade": steps}).to_csv(index=False))
+    assert [*unit.signals] == ["coal_rate", "grade"]
