@@ -52,8 +52,8 @@ def test_a_column_that_may_be_something_else_gets_no_line(name, level):
 
 
 def test_a_column_that_hardly_changes_may_be_a_set_point():
-    text, signals = found({"Top pressure": np.repeat([210, 215, 210], 100)})
-    assert not signals and '# top_pressure = { tag = "Top pressure", unit = "kPa" }' in text
+    text, signals = found({"Top press": np.repeat([210, 215, 210], 100)})
+    assert not signals and '# top_pressure = { tag = "Top press", unit = "kPa" }' in text
 
 
 def test_a_candidate_works_once_its_mark_is_removed():
