@@ -95,7 +95,7 @@ def _parser(languages: tuple[str, ...]) -> parser:
 def _days(text: str, has_clock: bool = False) -> dict[str, date]:
     """The day that the text names, in each order in which it names one."""
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:[t_]|$)", r"\1 \2 \3", text) if has_clock else text
-    if re.search(r"[^\w\s./,-]|\d,\d+,\d", text):  # a time of day, or a number
+    if re.search(r"[^\w\s./,-]|\d,\d+,\d|[^\W\d],\d", text):  # a time, a number or a row
         return {}
     parts = re.findall(r"\d+|[^\W\d_]+", text)
     numbers = [part for part in parts if part.isdecimal()]

@@ -1,17 +1,20 @@
 """Gives rows their day where it depends on other rows: a date written once, or kept past 24:00."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from tuyere_models.core.arrays import Ints, Mask, Times
-from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, EARLIEST, HOUR, iso
 from tuyere_models.files.dates import UNREADABLE, read_clocks, read_dates
 from tuyere_models.files.timelines import Columns, Timeline, title_dates
 
 _HALF_DAY = DAY // 2
+
+
+class AmbiguousDayError(ValueError):
+    """Raised where rows pass midnight, and either side of it may have the written date."""
 
 
 class _Rows(NamedTuple):
@@ -24,7 +27,7 @@ class _Rows(NamedTuple):
     series: Ints  # stands for a long table's tag
 
 
-def crosses_midnight(wall: Times) -> bool:
+def _crosses_midnight(wall: Times) -> bool:
     """Whether the times jump against their direction by half a day or more, within one date."""
     steps = np.diff(wall)
     jumps = np.flatnonzero(np.abs(steps) >= _HALF_DAY)
@@ -34,31 +37,74 @@ def crosses_midnight(wall: Times) -> bool:
     return bool(len(jumps)) and bool((steps[jumps] < 0).any() or np.sign(steps).sum() <= 0)
 
 
-def wall_times(
-    timelines: Sequence[tuple[Timeline, int | None]],
-    chunks: Iterable[Columns],
-    note: Callable[[str], None],
-) -> list[tuple[Times, Mask]]:
-    """As `read_dates`, for all rows of each timeline, which is given with its column of tags."""
-    read: list[list[_Rows]] = [[] for _ in timelines]
-    days = [timeline.first_day for timeline, _ in timelines]
-    for columns in chunks:
-        for n, (timeline, tag_column) in enumerate(timelines):
-            rows, days[n] = _read(timeline, columns, days[n])
-            if tag_column is not None:
-                hashes = np.fromiter(map(hash, columns[tag_column]), np.int64, len(rows.wall))
-                rows = rows._replace(series=hashes)
-            read[n].append(rows)
-    whole = []
-    while read:
-        rows = _Rows(*map(np.concatenate, zip(*read.pop(0), strict=True)))
-        usable = np.flatnonzero(rows.local & (rows.wall >= EARLIEST))
-        usable = usable[np.argsort(rows.series[usable], kind="stable")]
-        for own in np.split(usable, np.flatnonzero(np.diff(rows.series[usable])) + 1):
-            if len(own) > 1 and np.abs(np.diff(wall := rows.wall[own])).max() >= _HALF_DAY:
-                rows.wall[own] = _rolled(wall, rows.day[own], rows.is_inherited[own], note)
-        whole.append((rows.wall, rows.local))
-    return whole
+class WallTimes:
+    """Reads one table's times a chunk at a time, and all at once where one depends on another."""
+
+    def __init__(
+        self,
+        tag_columns: Mapping[Timeline, int | None],
+        sample: Columns,
+        chunks: Iterable[Columns],
+        note: Callable[[str], None],
+    ) -> None:
+        """`chunks` are all of the table's rows, and are gone through only if they are needed."""
+        self._tag_columns, self._sample, self._chunks, self._note = (
+            tag_columns,
+            sample,
+            chunks,
+            note,
+        )
+        self._last: dict[Timeline, Times] = {}
+        self._all: dict[Timeline, tuple[Times, Mask]] = {}
+
+    def peek(self, timeline: Timeline, columns: Columns, start: int) -> tuple[Times, Mask]:
+        """As `read_dates`, for the rows from `start` on. It may miss a midnight."""
+        if not self._all:
+            rows = _read(timeline, columns, UNREADABLE)[0]
+            if not rows.is_inherited.any():
+                return rows.wall, rows.local
+            self._read_all()
+        wall, local = (each[start : start + len(columns[0])] for each in self._all[timeline])
+        return wall.astype(np.int64), local.astype(bool)
+
+    def read(self, timeline: Timeline, columns: Columns, start: int) -> tuple[Times, Mask]:
+        """As `peek`, but exact. No chunk may be skipped."""
+        wall, local = self.peek(timeline, columns, start)
+        if self._all or not local.any():
+            return wall, local
+        seen = np.concatenate([self._last.get(timeline, wall[:0]), wall[local]])
+        self._last[timeline] = seen[-1:].copy()
+        # With the newest row first, the rows past midnight come before the sign of it.
+        is_short = not start and np.ptp(seen) < 3 * DAY
+        if _crosses_midnight(seen) or (is_short and self._is_newest_first(timeline)):
+            self._read_all()
+            return self.peek(timeline, columns, start)
+        return wall, local
+
+    def _is_newest_first(self, timeline: Timeline) -> bool:
+        wall = _read(timeline, self._sample, UNREADABLE)[0].wall
+        return bool(np.sign(np.diff(wall[wall >= EARLIEST])).sum() < 0 or _crosses_midnight(wall))
+
+    def _read_all(self) -> None:
+        read: dict[Timeline, list[_Rows]] = {timeline: [] for timeline in self._tag_columns}
+        days = {timeline: timeline.first_day for timeline in read}
+        for columns in self._chunks:
+            for timeline, tag_column in self._tag_columns.items():
+                rows, days[timeline] = _read(timeline, columns, days[timeline])
+                if tag_column is not None:
+                    hashes = np.fromiter(map(hash, columns[tag_column]), np.int64, len(rows.wall))
+                    rows = rows._replace(series=hashes)
+                read[timeline].append(rows)
+        for timeline in self._tag_columns:
+            rows = _Rows(*map(np.concatenate, zip(*read.pop(timeline), strict=True)))
+            usable = np.flatnonzero(rows.local & (rows.wall >= EARLIEST))
+            usable = usable[np.argsort(rows.series[usable], kind="stable")]
+            for own in np.split(usable, np.flatnonzero(np.diff(rows.series[usable])) + 1):
+                if len(own) > 1 and np.abs(np.diff(wall := rows.wall[own])).max() >= _HALF_DAY:
+                    rows.wall[own] = _rolled(
+                        wall, rows.day[own], rows.is_inherited[own], self._note
+                    )
+            self._all[timeline] = rows.wall, rows.local
 
 
 def _read(timeline: Timeline, columns: Columns, day_before: int) -> tuple[_Rows, int]:
@@ -79,6 +125,7 @@ def _read(timeline: Timeline, columns: Columns, day_before: int) -> tuple[_Rows,
                 written[n] = read_dates(titled[:1], timeline.form)[0][0]
         above = np.maximum.accumulate(np.where(inherits, -1, np.arange(len(cells))))
         written = np.where(above < 0, day_before, written[above])
+        inherits &= has_clock
         is_dated = has_clock & (written != UNREADABLE)
         joined = written // DAY * DAY + clock
         if timeline.is_near:  # sampled before midnight, and typed in after it
@@ -86,7 +133,7 @@ def _read(timeline: Timeline, columns: Columns, day_before: int) -> tuple[_Rows,
         alone = stamp if timeline.clock_column == timeline.column else UNREADABLE
         wall, local = np.where(is_dated, joined, alone), np.where(is_dated, is_local, local)
     day = ((wall if timeline.is_near else written).clip(0) // DAY).astype(np.int32)
-    for n in np.flatnonzero(stamp % DAY == 0).tolist() if not timeline.by_parts else ():
+    for n in np.flatnonzero(stamp % DAY == 0).tolist() if timeline.clock_column is None else ():
         day[n] -= "24:00" in str(cells[n])
     return _Rows(wall, local, day, inherits, np.zeros(len(cells), np.int8)), written.item(-1)
 
@@ -122,7 +169,7 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
         return wall
     crossing = np.flatnonzero(fits & ~is_once & (laps[lasts] > 0))
     for last in lasts[crossing[times[lasts[crossing]] % DAY > _HALF_DAY]][:1]:
-        raise InputError(
+        raise AmbiguousDayError(
             f"the rows of {iso(times[last])[:10]} run past midnight into the afternoon, so that "
             "date may be of their start or of their end: give each row its calendar date"
         )

@@ -42,7 +42,7 @@ def wide_qualities(table: Table, columns: Sequence[int]) -> dict[int, int]:
             unowned = sorted({*unowned, *group})
         elif stem in STATUS_NAMES and group[0] not in unowned:
             _note_unused(table, group[0])
-    values = [column for column in columns if column not in (*unowned, *qualities.values())]
+    values = set(columns).difference(unowned, qualities.values())
     if len(unowned) == 1 and not names[unowned[0]][-1].isdigit():
         return dict.fromkeys(values, unowned[0]) | qualities
     side = -1 if all(column - 1 in values for column in unowned) else 1
@@ -64,7 +64,7 @@ def _give_qualities(table: Table, stem: str, group: list[int], width: int) -> bo
     if not (is_named or group[1:] or width == 2) or any(b - a == 1 for a, b in pairwise(group)):
         return False
     cells = [cell for column in group for cell in _filled(table.sample[column])]
-    cells = cells or (_filled(table.cells(group[0])) if is_alone else [])
+    cells = cells or (_filled(table.cells(group[0])) if is_alone and not table.parts[1:] else [])
     if is_named and not is_alone:
         return set(cells) <= _FLAGS or any(_reads_as_quality(table, n) for n in group)
     if cells and all(map(is_number, cells)):

@@ -12,12 +12,12 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.core.times import DAY, EARLIEST, LATEST
+from tuyere_models.core.times import EARLIEST, LATEST
 from tuyere_models.files.columns import cell_text
-from tuyere_models.files.dates import is_date, read_dates
+from tuyere_models.files.dates import is_date
 from tuyere_models.files.headers import HEADER_WITHIN, Header, find_header
 from tuyere_models.files.long_tables import long_columns
-from tuyere_models.files.midnight import crosses_midnight, wall_times
+from tuyere_models.files.midnight import AmbiguousDayError, WallTimes
 from tuyere_models.files.numbers import (
     AmbiguousNumberError,
     decimal_mark,
@@ -78,8 +78,8 @@ class Table:
         self.tag_column = self.parts[0].tag_column
         self._marks: dict[int, str | None] = {}
         self._quantities = Quantities(unit, reading)
-        self._walls: dict[Part, tuple[Times, Mask]] = {}  # of all rows, once they are needed
-        self._last_walls: dict[Part, Times] = {}
+        tag_columns = {part.timeline: part.tag_column for part in self.parts if part.timeline}
+        self._walls = WallTimes(tag_columns, self.sample, self._all_columns(), self.note)
 
     def _part(self, timeline: Timeline | None) -> Part:
         span = timeline.span if timeline else range(len(self.names))
@@ -138,6 +138,12 @@ class Table:
             ) from None
 
     def chunks(self) -> Iterator[Chunk]:
+        try:
+            yield from self._chunks()
+        except AmbiguousDayError as error:
+            raise InputError(f"{self.name}: {error}") from None
+
+    def _chunks(self) -> Iterator[Chunk]:
         body, done = self._body(), 0
         while rows := list(islice(body, self._chunk_rows)):
             # When the clocks go back, an hour comes twice. Only one chunk can tell the two apart.
@@ -158,47 +164,13 @@ class Table:
 
     def _in_repeated_hour(self, row: Row, number: int) -> bool:
         columns = self._columns([row])
-        for part in self.parts:
-            if part.timeline:
-                wall, local = self._wall_times(part, columns, number, is_next=False)
-                if local[0] and EARLIEST <= wall[0] < LATEST:
-                    earlier, later = possible_utc_times(wall, part.timeline.zone)
-                    if earlier[0] != later[0]:
-                        return True
+        for timeline in self.time_columns:
+            wall, local = self._walls.peek(timeline, columns, number)
+            if local[0] and EARLIEST <= wall[0] < LATEST:
+                earlier, later = possible_utc_times(wall, timeline.zone)
+                if earlier[0] != later[0]:
+                    return True
         return False
-
-    def _wall_times(
-        self, part: Part, columns: Sequence[Sequence[Any]], start: int, is_next: bool = True
-    ) -> tuple[Times, Mask]:
-        """As `read_dates`, for the rows from `start` on. `is_next` if none was skipped."""
-        assert part.timeline
-        if not self._walls and not part.timeline.by_parts:
-            wall, local = read_dates(columns[part.timeline.column], part.timeline.form)
-            if not is_next or not local.any():
-                return wall, local
-            seen = np.concatenate([self._last_walls.get(part, wall[:0]), wall[local]])
-            self._last_walls[part] = seen[-1:].copy()
-            # With the newest row first, the rows past midnight come before the sign of it.
-            may_cross = (
-                not start and np.ptp(seen) < 3 * DAY and self._is_newest_first(part.timeline)
-            )
-            if not may_cross and not crosses_midnight(seen):
-                return wall, local
-        if not self._walls:  # a row's day depends on the other rows, so all are read first
-            series = [(each.timeline, each.tag_column) for each in self.parts if each.timeline]
-            try:
-                walls = wall_times(series, self._all_columns(), self.note)
-            except TooLargeError:
-                raise
-            except InputError as error:
-                raise InputError(f"{self.name}: {error}") from None
-            self._walls = dict(zip(self.parts, walls, strict=True))
-        rows = slice(start, start + len(columns[0]))
-        return self._walls[part][0][rows].copy(), self._walls[part][1][rows]
-
-    def _is_newest_first(self, timeline: Timeline) -> bool:
-        wall = read_dates(self.sample[timeline.column], timeline.form)[0]
-        return bool(np.sign(np.diff(wall[wall >= EARLIEST])).sum() < 0)
 
     def _all_columns(self) -> Iterator[list[Sequence[Any]]]:
         body, count = self._body(), 0
@@ -227,7 +199,7 @@ class Table:
         timeline = part.timeline
         assert timeline
         tags = None if part.tag_column is None else columns[part.tag_column]
-        wall, local = self._wall_times(part, columns, start)
+        wall, local = self._walls.read(timeline, columns, start)
         time, causes = place_times(wall, local, timeline.zone, self.reading.latest, tags)
         keep = np.ones(len(time), bool)
         for n, cause in causes.items():

@@ -1,6 +1,7 @@
 """Finds the columns that date a table's rows, and chooses among those that compete."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -52,11 +53,6 @@ class Timeline:
     clock_numbers: str | None = None  # the spelling, if its times of day are bare numbers
     is_near: bool = False  # whether `column` has another time, within hours of the clock's
 
-    @property
-    def by_parts(self) -> bool:
-        """Whether a row's day and its time of day are written apart."""
-        return self.clock_column is not None
-
     def written(self, columns: Columns, row: int) -> str:
         own = dict.fromkeys(n for n in (self.column, self.clock_column) if n is not None)
         return " ".join(str(columns[column][row]) for column in own)
@@ -93,12 +89,15 @@ class TimelineFinder:
         if self._listed and not {*dated, *clocks}.intersection(self._listed):
             raise self._no_dates(self._listed[0])
         spans = self._own_spans(dated if len(dated) > 1 else clocks) or [every]
-        owned = [(span, [n for n in clocks if n in span]) for span in spans]
-        if dated:
+        owned = [(span, _within(clocks, span)) for span in spans]
+        if dated and len(spans) > 1:  # one tag's dates may show the order for all
+            form = self._column_format(*dated)
             return [
-                self._timeline([n for n in dated if n in span] or dated, own, span)
+                self._timeline(_within(dated, span) or dated, own, span, form)
                 for span, own in owned
             ]
+        if dated:
+            return [self._timeline(dated, clocks, every)]
         if clocks and (titled := self._titled(clocks[0])):
             chosen = [(span, self._chosen(own)) for span, own in owned]
             return [replace(titled, column=n, clock_column=n, span=span) for span, n in chosen]
@@ -106,10 +105,12 @@ class TimelineFinder:
             raise self._no_dates(expected)
         return []
 
-    def _timeline(self, dated: list[int], clocks: list[int], span: range) -> Timeline:
+    def _timeline(
+        self, dated: list[int], clocks: list[int], span: range, form: DateFormat | None = None
+    ) -> Timeline:
         column = self._chosen(dated, bool(clocks))
         try:
-            form = self._column_format(column)
+            form = form or self._column_format(column)
         except InputError:
             # WinCC writes each time twice, once as a number.
             if (number := named(self._names, ["timems"])) is None:
@@ -261,11 +262,11 @@ class TimelineFinder:
         self._note(f"the rows have only times of day, and were dated from {quoted(written[0])}")
         return replace(timeline, form=form, first_day=days.pop())
 
-    def _column_format(self, column: int) -> DateFormat:
-        where = f"column {quoted(self._names[column])}"
+    def _column_format(self, *columns: int) -> DateFormat:
         body = islice(self._sheet.rows(), self._header.row + 1, None)
-        cells = (row[column] for row in body if len(row) > column)
-        return self._ordered(self._sample[column], cells, where)
+        cells = (row[n] for row in body for n in columns if n < len(row))
+        first = [cell for n in columns for cell in self._sample[n]]
+        return self._ordered(first, cells, f"column {quoted(self._names[columns[0]])}")
 
     def _ordered(self, first: Sequence[Any], cells: Iterable[Any], where: str) -> DateFormat:
         """The format of the cells, with the order of day and month that they show."""
@@ -338,6 +339,10 @@ class TimelineFinder:
         numbers = sorted({int(text) for text in texts if re.fullmatch(r"1\d{9,18}", text)})
         is_serial = 1 in map(sub, numbers[1:], numbers)  # as the numbers of casts are
         return bool(numbers) and not is_serial and self._is_close_together(column)
+
+
+def _within(columns: list[int], span: range) -> list[int]:
+    return columns[bisect_left(columns, span.start) : bisect_left(columns, span.stop)]
 
 
 def _stem(name: str, neighbours: Sequence[str]) -> str:
