@@ -18,6 +18,7 @@ TIME_NAMES = (
 TAG_NAMES = (
     *("tag", "tagname", "varname", "valuename", "itemid", "item", "nodeid", "signal", "variable"),
     *(
+        "valueid",
         "tagpath",
         "field",
         "series",

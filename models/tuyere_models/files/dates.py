@@ -23,7 +23,7 @@ UNREADABLE = np.iinfo(np.int64).min
 _LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "sv", "pl", "cs", "tr", "id", "ru", "uk")
 _FILLERS = ("t", "de", "г", "年", "月", "日", "년", "월", "일")
 _AM = r"a\.? ?m\.?|上午|凌晨|早上|午前|오전|vorm\.|öö|sa|π\.?μ\.?|ص"
-_PM = r"p\.? ?m\.?|下午|晚上|午後|오후|nachm\.|ös|ch|μ\.?μ\.?|م"
+_PM = r"p\.? ?m\.?|中午|下午|晚上|午後|오후|nachm\.|ös|ch|μ\.?μ\.?|م"
 _HALF = rf"(?:({_AM})|({_PM}))?"
 _HOUR = r"(\d\d?)(?:[:时時点시h] ?|\.(?=\d\d(?:\.\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?$)|(?= ?[ap]m$))"
 # dateutil reads no 24:00 and no such halves of the day, turns UTC+8 round, and is ten times slower.

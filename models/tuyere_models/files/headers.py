@@ -164,7 +164,7 @@ def _grouped(upper: list[str], lower: list[str], is_main: bool, known: set[str])
     for column, (group, part) in enumerate(zip(groups, lower, strict=True)):
         if not group or not part or plain(fold(part)) in TIME_NAMES:
             continue
-        joined = [f"{group} {part}", group + part, f"{part} {group}"]
+        joined = [group + joint + part for joint in (" ", "", ".", "/", "-")] + [f"{part} {group}"]
         is_shared = sizes[group] > 1 if is_main else counts[fold(part)] > 1 and not is_title
         if fitting := [name for name in joined if fold(name) in known]:
             names[column] = fitting[0]

@@ -25,7 +25,8 @@ _NUMBER_BY_MARK = {
 _FOR_FLOAT = {mark: str.maketrans(mark, ".", f"{group} '") for mark, group in _GROUP_MARKS.items()}
 # A number with a bound before it, as in <0.10, or a unit of measure after it.
 _QUANTITY = re.compile(
-    r"([<>≤≥＜＞]=?)? ?('?[+−-]?[\d.,]{1,30})\s?((?:[^\W\d_]|[°℃℉%㎥])(?:[\w/°%() ]|\^\d\b){0,15})?"
+    r"([<>≤≥＜＞]=?)? ?('?[+−-]?(?:[\d.,]|\s\d{3}){1,30})"
+    r"\s?((?:[^\W\d_]|[°℃℉%㎥])(?:[\w/°%() ]|\^\d\b){0,15})?"
 )
 _AS_JSON = bytes.maketrans(b",\n", b".,")
 

@@ -31,7 +31,8 @@ def wide_qualities(table: Table, columns: Sequence[int]) -> dict[int, int]:
         if not word or owner is None or rest.isdigit():
             alike[re.sub(r"\d+$", "", name)].append(column)
         elif word[0] in (*QUALITY_NAMES, "status") or _reads_as_quality(table, column):
-            qualities[owner] = column
+            if owner not in qualities or word[0] == QUALITY_NAMES[0]:
+                qualities[owner] = column
         else:
             _note_unused(table, column)
     # Under any name, Good and Bad are qualities if they stand beside each of several values.
@@ -43,6 +44,10 @@ def wide_qualities(table: Table, columns: Sequence[int]) -> dict[int, int]:
         elif stem in STATUS_NAMES and group[0] not in unowned:
             _note_unused(table, group[0])
     values = set(columns).difference(unowned, qualities.values())
+    # Of qualities in several schemes, as AVEVA writes them, one is enough.
+    stated = [names[column] for column in unowned]
+    if len(set(stated)) == len(stated) and all(plain(name) in QUALITY_NAMES for name in stated):
+        unowned = [unowned[named(stated, QUALITY_NAMES) or 0]] if unowned else []
     if len(unowned) == 1 and not names[unowned[0]][-1].isdigit():
         return dict.fromkeys(values, unowned[0]) | qualities
     side = -1 if all(column - 1 in values for column in unowned) else 1

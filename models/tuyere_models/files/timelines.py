@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, timedelta, timezone, tzinfo
 from itertools import islice, pairwise
-from operator import sub
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,7 @@ class TimelineFinder:
         every = range(len(self._names))
         clocks = [n for n in every if self._holds_clocks(n)]
         dated = [n for n in every if self._holds_dates(n) and n not in clocks]
-        dated = dated or [n for n in every if self._holds_unix_times(n)]
+        dated = dated or [n for n in every if self._holds_numbered_times(n)]
         if self._listed and not {*dated, *clocks}.intersection(self._listed):
             raise self._no_dates(self._listed[0])
         spans = self._own_spans(dated if len(dated) > 1 else clocks) or [every]
@@ -331,14 +330,19 @@ class TimelineFinder:
         times = times[times != UNREADABLE]
         return bool((times % DAY).any() and np.ptp(times) < 30 * DAY)
 
-    def _holds_unix_times(self, column: int) -> bool:
-        """For a column whose name does not say so."""
+    def _holds_numbered_times(self, column: int) -> bool:
+        """Whether it has Unix times or Excel's day numbers, although its name does not say so."""
         if self._names[column] in (*self._unit.event_columns, *self._unit.tags):
             return False
-        texts = map(cell_text, self._sample[column][:30])
-        numbers = sorted({int(text) for text in texts if re.fullmatch(r"1\d{9,18}", text)})
-        is_serial = 1 in map(sub, numbers[1:], numbers)  # as the numbers of casts are
-        return bool(numbers) and not is_serial and self._is_close_together(column)
+        texts = [cell_text(cell).replace(",", ".") for cell in self._sample[column][:30]]
+        # A reading may be as large as a day number, but is not first in its row and always rising.
+        spelling = r"1\d{9,18}(\.\d+)?" + (r"|[34]\d{4}(\.\d+)?" if column == 0 else "")
+        numbers = np.array([float(text) for text in texts if re.fullmatch(spelling, text)])
+        steps = np.diff(numbers)
+        is_days = len(numbers) > 2 and (steps >= 0).all() and 0 < np.median(steps) < 1
+        is_serial = (np.abs(steps) == 1).any()  # as the numbers of casts are
+        is_unix = len(numbers) > 0 and numbers[0] > 1e9 and not is_serial
+        return bool(is_days or is_unix) and self._is_close_together(column)
 
 
 def _within(columns: list[int], span: range) -> list[int]:

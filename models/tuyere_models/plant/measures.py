@@ -23,20 +23,28 @@ _AMBIGUOUS = {
 # Spellings that Pint does not know, or reads as something else: to it, Nm is a yarn count, km³ a
 # cubic kilometre and mt a kilogram. Case is ignored, as no plant measures in mPa or Mbar.
 _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
+    r"^[x×] ?(?=\d)": "",
     r"万\s*": "1e4 ",
     r"(?:тыс\.?|천|千(?![帕克瓦]))\s*": "1e3 ",
     rf"\bk ?n?{_CUBIC_METRE}": "1e3 m^3",
-    rf"(?<![a-z])[nн标]?{_CUBIC_METRE}(?: ?\((?:n|stp)\)| i\.? ?n\.?)?": "m^3",
-    r"\b(k?)s?cfm\b": lambda found: f"{'1e3 ' if found[1] else ''}ft^3/min",
-    r"^(℃|[°º]\s?[cс]|c|(deg|grad)(rees?)?[ .]*c(elsius)?|摄氏度)$": "degC",
+    rf"(?<![a-z])[nн标]?{_CUBIC_METRE}(?: ?\((?:n|stp)\)| i\.? ?n\.?|n\b)?": "m^3",
+    r"\bk(?=s?cf)": "1e3 ",
+    r"\bs?cfm\b": "ft^3/min",
+    r"\bs?cfh\b": "ft^3/h",
+    r"^(℃|[°ºo]\s?[cс]|c|(deg|grad)(rees?)?[ .]*c(elsius)?|摄氏度)$": "degC",
     r"^(℉|[°º]\s?f|f|deg(rees?)?[ .]*f)$": "degF",
     rf"\b(kpa|кпа|千帕){_GAUGE}(?!\w)": "kPa",
     rf"\b(mpa|мпа|兆帕){_GAUGE}(?!\w)": "MPa",
     rf"\b(m?bar|psi){_GAUGE}(?!\w)": lambda found: found[1].lower(),
+    r"\b(h?)pa\b": lambda found: f"{found[1].lower()}Pa",
     r"\bбар\b": "bar",
     rf"\b((kgf?|kp|кгс?) ?/ ?(cm|см)\^?[2²]|ksc|atü){_GAUGE}(?!\w)": "kgf/cm^2",
     rf"\b(mm|мм|毫米){_WATER}": "mmH2O",
+    rf"\bm{_WATER}": "1e3 mmH2O",
+    rf"\bcm{_WATER}": "cmH2O",
     rf"\bin(ch)?{_WATER}": "inH2O",
+    r"(?<=m)2\b(?!o)": "^2",
+    r"\btorr\b": "torr",
     r"\bmm ?hg\b": "mmHg",
     r"\bm?tp([hd])\b": lambda found: f"t/{found[1]}",
     r"\b(metric[ _]tons?|tonnes?|m?t|т|吨|톤)\b": "t",
@@ -46,6 +54,7 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"/ ?(min|mn|мин|分钟?)\.?$": "/min",
     r"/ ?(d|day|сут|天)\.?$": "/day",
     r"％|^(vol|wt|mass)\.?[ -]?%$|^% ?(vol|wt|mass)\.?$": "%",
+    r"^ppm[vw]?$": "ppm",
     r"^fraction$": "1",
 }
 # What such words meant in the first release, whose bundles were trained so.
@@ -54,6 +63,9 @@ _FIRST_MEANINGS = {
     r"\bmt\b": "millitonne",
     r"\bkm(³|\^3)": "kilometer^3",
     r"\bmPa\b": "millipascal",
+    r"\bMt\b": "megatonne",
+    r"\bMm(³|\^3)": "megameter^3",
+    r"\bMbar": "megabar",
 }
 
 

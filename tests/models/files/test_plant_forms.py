@@ -68,6 +68,7 @@ FORMS = {
         f"Date,Time,PI7 / {D},2200,201 / {D},2300,202 / {D},0,203 / {D},100,204",
         "Date,Time,PI7 / 14.05.24,22:00,201 / 14.05.24,23:00,202 / 14.05.24,0:00,203 / "
         "15.05.24,1:00,204 / 31.05.99,,",
+        "Aika;PI7 / 45426,916667;201 / 45426,958333;202 / 45427;203 / 45427,041667;204",
         f"time,PI7 / {D} 22:00,201 / 23:00,202 / 00:00,203 / 01:00,204",
         f"time,PI7 / {D}, / 22:00,201 / 23:00,202 / 2024-05-15, / 00:00,203 / 01:00,204",
         "2号高炉日报 2024年5月14日 / 时间,PI7 / 22时,201 / 23时,202 / 0时,203 / 1时,204",
@@ -124,6 +125,8 @@ FORMS = {
         f"Time;PI7;Blast pressure / {D} 08:00;201,0 kPa;'+351",
         f"Time,PI7,Blast pressure,Status / {D} 08:00,201,351,Good / {D} 09:00,1,2,Bad",
         f"Time,PI7,Blast pressure,PI7 state / {D} 08:00,201,351,Auto",
+        f"Time,PI7,Blast pressure,Quality,OPCQuality / {D} 08:00,201,351,0,192",
+        f"Time;PI7;Blast pressure / {D} 08:00;2 010 hPa;351",
         f"Time,PI7,Blast pressure,Status,Tapping / {D} 08:00,201,351,Running,false",
         f"Time,PI7,Blast pressure / {D} 08:00,200,351 / {D} 08:00,-9999, / {D} 08:00,202,No Data",
     ],
