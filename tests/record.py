@@ -14,5 +14,13 @@ def write(database, unit, samples, who="dcs", now=EARLIEST):
 def stored(database, unit):
     """{(tag, time): value} of the samples that stand."""
     with database.reading() as connection:
-        rows = UnitSnapshot(connection, unit, EARLIEST, LATEST).samples()
+        rows = rows_of(UnitSnapshot(connection, unit, EARLIEST, LATEST))
         return {(tag, time): value for time, tag, value, _ in rows}
+
+
+def rows_of(snapshot):
+    """Time, tag, value and quality."""
+    for entries in snapshot.samples():
+        tags, times, _, qualities, *_ = entries.table.tolist()
+        values = entries.readings().value.tolist()
+        yield from zip(times, map(snapshot.tag_names.get, tags), values, qualities, strict=True)

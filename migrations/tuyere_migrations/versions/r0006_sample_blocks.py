@@ -50,6 +50,7 @@ def upgrade() -> None:
         Column("last", BigInteger, nullable=False),
         Column("standing", BigInteger, nullable=False),
         Column("newest", BigInteger),
+        Column("versions", BigInteger, nullable=False),
         Column("thinned_to", BigInteger, nullable=False),
         Column("digest", BigInteger, nullable=False),
         Column("readings", LargeBinary, nullable=False),

@@ -9,6 +9,7 @@ from tuyere.core.clock import Clock
 from tuyere.storage.batches import Write, write_to_blocks, write_to_log
 from tuyere.storage.data_changes import Action, DataChanges
 from tuyere.storage.database import Database
+from tuyere.storage.record.appending import unseen
 from tuyere.storage.record.blocks import MAX_ENTRIES
 from tuyere.storage.record.entries import Stored
 from tuyere_models.core.errors import TooLargeError
@@ -18,6 +19,8 @@ from tuyere_models.files.batches import Batch
 
 # A batch within these is live data, and goes through the log.
 _LIVE_VALUES, _LIVE_SPAN, _LIVE_EVENTS = 20_000, 2 * DAY, 100
+# A sliding window of many tags may be this large, and still hold little that is new.
+_WINDOW_VALUES = 500_000
 _POSTS_A_COMMIT, _LINGER_SECONDS = 128, 0.002
 # An import gathers this many values, so that it seldom has to open a tag's last block again.
 _VALUES_IN_MEMORY = 3_000_000
@@ -34,6 +37,10 @@ class Intake:
 
     def store(self, unit: str, batch: Batch, who: str) -> Stored:
         write = self._write(unit, batch, who)
+        if not _is_live(write.batch) and _is_live(write.batch, _WINDOW_VALUES):
+            with self._database.reading() as connection:
+                samples = unseen(connection, unit, write.batch.samples)
+            write = write._replace(batch=Batch(samples, batch.events))
         if _is_live(write.batch):
             return write_to_log(self._database, [write])[0]
         return write_to_blocks(self._database, write)
@@ -73,9 +80,9 @@ class Intake:
             return [None] * len(writes)
 
 
-def _is_live(batch: Batch) -> bool:
+def _is_live(batch: Batch, max_values: int = _LIVE_VALUES) -> bool:
     values = count(batch.samples)
-    if values > _LIVE_VALUES or len(batch.events) > _LIVE_EVENTS:
+    if values > max_values or len(batch.events) > _LIVE_EVENTS:
         return False
     start, end = span(batch.samples) if values else (0, 0)
     return end - start <= _LIVE_SPAN

@@ -1,25 +1,25 @@
 """A unit's stored history as the CSV files that `train` and `import` read back unchanged."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import orjson
 
 from tuyere.core.new_files import new_file
-from tuyere.core.spreadsheets import ENCODING, write_rows
+from tuyere.core.spreadsheets import write_rows
 from tuyere.reports.sample_versions import QUALITY_WORDS, sample_versions
+from tuyere.storage.record.entries import TAG, Entries
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.times import iso
+from tuyere_models.core.times import iso, iso_each
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.columns import SIMULATED, TIME_NAMES, plain, text_cell
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.chute import COLUMNS, Matrix
-from tuyere_models.plant.quality import UNSTATED
 from tuyere_models.plant.unit import Unit
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
@@ -32,13 +32,15 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
     """Into a folder, or into `out` if that names a CSV file. Returns each file's rows."""
     matrix, heat = (next(stored.events(kind), None) for kind in (MATRIX, HEAT))
     sample = next(stored.samples(), None)
-    firsts = [each.time for each in (matrix, heat) if each] + ([sample[0]] if sample else [])
+    firsts = [each.time for each in (matrix, heat) if each] + (
+        [sample.time.item(0)] if sample else []
+    )
     if not firsts:
         raise InputError(f"{stored.unit} has no sample, matrix or heat stored in that span")
     # Simulated data is marked in the files, since they may be used with another plant file.
     unmarked = unit.simulated and not (heat and SIMULATED in heat.body)
-    mark = [(min(firsts), SIMULATED, 1.0, UNSTATED)] if unmarked else []
-    tables = {"samples": _samples(chain(mark, stored.samples()))} if sample or mark else {}
+    mark: list[Sequence[Any]] = [(iso(min(firsts)), SIMULATED, 1.0, None)] if unmarked else []
+    tables = {"samples": _samples(stored, mark)} if sample or mark else {}
     if matrix:
         tables["matrices"] = _matrices(stored)
     if heat:
@@ -56,13 +58,21 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
         return rows
 
 
-def _samples(rows: Iterable[tuple[int, str, float, int]]) -> Table:
+def _samples(stored: UnitSnapshot, mark: list[Sequence[Any]]) -> Table:
     """A long table, in which a tag may have any name and its own times."""
-    yield "time", "tag", "value", "quality"
-    stamp, name = lru_cache(1)(iso), lru_cache(None)(text_cell)
-    for time, tag, value, quality in rows:
-        number = value if value == value else _NO_NUMBER
-        yield stamp(time), name(tag), number, QUALITY_WORDS.get(quality, quality)
+    names = {tag: text_cell(name) for tag, name in stored.tag_names.items()}
+
+    def rows(entries: Entries) -> Table:
+        times, of_time = np.unique(entries.time, return_inverse=True)
+        own, tags = entries.readings(), entries.column(TAG).tolist()
+        values, qualities = own.value.astype(object), own.quality.tolist()
+        values[np.isnan(own.value)] = _NO_NUMBER
+        stamps = np.array(iso_each(times), object)[of_time].tolist()
+        words = map(QUALITY_WORDS.get, qualities, qualities)
+        return zip(stamps, map(names.get, tags), values.tolist(), words, strict=True)
+
+    header = "time", "tag", "value", "quality"
+    return chain([header], mark, chain.from_iterable(map(rows, stored.samples())))
 
 
 def _matrices(stored: UnitSnapshot) -> Table:
@@ -103,5 +113,5 @@ def _write_corrections(path: Path, stored: UnitSnapshot) -> int:
 
 
 def _write(path: Path, table: Table, unit: Unit) -> int:
-    with path.open("w", encoding=ENCODING, newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         return write_rows(file, table, unit) - 1

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.storage.record.entries import WITHDRAWN, Entries
+from tuyere.storage.record.entries import ARRIVAL, WITHDRAWN
 from tuyere.storage.unit_snapshot import UnitSnapshot
-from tuyere_models.core.times import iso
+from tuyere_models.core.times import iso_each
 from tuyere_models.plant.quality import SAID_BAD, SAID_GOOD, UNSTATED
 
 QUALITY_WORDS = {UNSTATED: None, SAID_GOOD: "good", SAID_BAD: "bad", WITHDRAWN: "withdrawn"}
@@ -18,29 +18,25 @@ def sample_versions(
     stored: UnitSnapshot, tags: Collection[str] = (), only_corrected: bool = False
 ) -> Iterator[dict[str, Any]]:
     """Each tag and time with its versions, the first one first. In time order."""
-    for entries in stored.entries(tags):
+    for entries in stored.entries(tags, only_corrected):
         entries = entries[~entries.is_repeat()]
         if only_corrected:
             is_first = entries.is_first()
             entries = entries[~(is_first & np.append(is_first[1:], True))]
         entries = entries[entries.time.argsort(stable=True)]
-        for first, end in pairwise([*np.flatnonzero(entries.is_first()).tolist(), len(entries)]):
-            yield _shown(stored, entries[first:end])
-
-
-def _shown(stored: UnitSnapshot, own: Entries) -> dict[str, Any]:
-    tag, time, _, qualities, arrivals, authors = own.table.tolist()
-    versions = zip(own.readings().value.tolist(), qualities, authors, arrivals, strict=True)
-    return {
-        "tag": stored.tag_names[tag[0]],
-        "time": iso(time[0]),
-        "versions": [
+        tag, _, _, qualities, _, authors = entries.table.tolist()
+        values, times = entries.readings().value.tolist(), iso_each(entries.time)
+        versions = [
             {
                 "value": value,
                 "quality": QUALITY_WORDS.get(quality, quality),
                 "who": stored.author_names.get(author),
-                "recorded": iso(arrival),
+                "recorded": arrival,
             }
-            for value, quality, author, arrival in versions
-        ],
-    }
+            for value, quality, author, arrival in zip(
+                values, qualities, authors, iso_each(entries.column(ARRIVAL)), strict=True
+            )
+        ]
+        for first, end in pairwise([*np.flatnonzero(entries.is_first()).tolist(), len(entries)]):
+            name = stored.tag_names[tag[first]]
+            yield {"tag": name, "time": times[first], "versions": versions[first:end]}

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
-from tuyere.core.spreadsheets import ENCODING, write_rows
+from tuyere.core.spreadsheets import write_rows
 from tuyere.storage.samples import MAX_READ
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message
@@ -105,7 +105,7 @@ def report_csv(
         rows += [[title], headings, *table, []]
     file = io.StringIO()
     write_rows(file, ([text_cell(c) if isinstance(c, str) else c for c in r] for r in rows), unit)
-    return file.getvalue().encode(ENCODING)
+    return file.getvalue().encode()
 
 
 def _first_row(report: dict[str, Any], sheet: Sheet) -> Sequence[Any]:

@@ -87,6 +87,7 @@ blocks = Table(
     _required("last", BigInteger),
     _required("standing", BigInteger),  # how many of its times have a value
     Column("newest", BigInteger),  # the last of those
+    _required("versions", BigInteger),  # its entries, not counting repeats
     _required("thinned_to", BigInteger),  # the step, if it was thinned and not written to since
     _required("digest", BigInteger),  # of `readings`
     _required("readings", LargeBinary),

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from tuyere.storage.events import read_versions
 from tuyere.storage.record import blocks, log
-from tuyere.storage.record.entries import TAG, Entries, standing
+from tuyere.storage.record.entries import QUALITY, TAG, WITHDRAWN, Entries, standing
 from tuyere.storage.record.heads import Names, names_of, read_head
 from tuyere.storage.schema import data_changes
 from tuyere_models.data.events import Event, Version
@@ -37,24 +37,35 @@ class UnitSnapshot:
         imports = dict(self.connection.execute(query).all())
         return imports | {id_: name for name, id_ in self._names.authors.items()}
 
-    def entries(self, tags: Collection[str] = ()) -> Iterator[Entries]:
-        """Stretch after stretch of time, each ordered by tag and time. Of those tags, or of all."""
+    def entries(
+        self, tags: Collection[str] = (), only_corrected: bool = False
+    ) -> Iterator[Entries]:
+        """Stretch after stretch of time, each ordered by tag and time. Of those tags, or of all.
+
+        With `only_corrected`, blocks in which no value can have a second version are left out.
+        """
         if not (head := read_head(self.connection, self.unit)):
             return
         ids = [id_ for id_, name in self.tag_names.items() if name in tags or not tags]
-        waiting: dict[int, deque[blocks.Block]] = defaultdict(deque)
-        for block in blocks.around(self.connection, ids, self.start, self.end):
-            if block.last >= self.start and block.first <= self.end:
-                waiting[block.tag].append(block)
         logged = log.read_all(self.connection, head).entries
         logged = logged[np.isin(logged.column(TAG), ids)]
+        logged_times = np.unique(logged.time)
+        waiting: dict[int, deque[blocks.Block]] = defaultdict(deque)
+        for block in blocks.around(self.connection, ids, self.start, self.end):
+            is_wanted = (
+                not only_corrected
+                or block.versions > block.standing
+                or block.holds_any(logged_times)
+            )
+            if is_wanted and block.last >= self.start and block.first <= self.end:
+                waiting[block.tag].append(block)
         # One block of each tag is open at a time, so a stretch ends where the first of them does.
         opened: dict[int, Entries] = {}
         start, rows = self.start, _ENTRIES_A_STRETCH // max(len(waiting), 1) + 1
         while start <= self.end:
             due = [own.popleft() for tag, own in waiting.items() if own and tag not in opened]
-            for block, own in zip(due, blocks.read_entries(self.connection, due), strict=True):
-                opened[block.tag] = own[own.time.searchsorted(start) :]
+            found = blocks.read_entries(self.connection, due, start, self.end)
+            opened |= {block.tag: own for block, own in zip(due, found, strict=True) if len(own)}
             longer = (own for tag, own in opened.items() if waiting[tag] or len(own) > rows)
             end = min([self.end, *(own.time[:rows].item(-1) for own in longer)])
             cuts = {tag: own.time.searchsorted(end, "right") for tag, own in opened.items()}
@@ -65,21 +76,16 @@ class UnitSnapshot:
             opened = {tag: opened[tag][cut:] for tag, cut in cuts.items() if cut < len(opened[tag])}
             start = end + 1
 
-    def samples(self) -> Iterator[tuple[int, str, float, int]]:
-        """Time, tag, value and quality of the samples that stand, in time order."""
+    def samples(self) -> Iterator[Entries]:
+        """The samples that stand, in stretches and in time order. Their origins are not kept."""
         for entries in self.entries():
-            parts = [
-                Entries.of(tag, standing(own.readings()), 0, 0) for tag, own in entries.by_tag()
-            ]
-            found = Entries.of_all(parts)
-            found = found[found.time.argsort(stable=True)]
-            names, own = (
-                map(self.tag_names.__getitem__, found.column(TAG).tolist()),
-                found.readings(),
-            )
-            yield from zip(
-                own.time.tolist(), names, own.value.tolist(), own.quality.tolist(), strict=True
-            )
+            if not entries.is_first().all() or WITHDRAWN in entries.column(QUALITY):
+                each = entries.by_tag()
+                entries = Entries.of_all(
+                    [Entries.of(t, standing(e.readings()), 0, 0) for t, e in each]
+                )
+            if len(entries):
+                yield entries[entries.time.argsort(stable=True)]
 
     def events(self, kind: str) -> Iterator[Event]:
         """In time order."""

@@ -68,6 +68,13 @@ def test_a_sliding_window_writes_only_its_new_and_corrected_rows(database):
     assert write(database, "u", {"a": window}) == 0 and rows_in(database, schema.sample_log) == 2
 
 
+def test_a_sliding_window_of_many_tags_rewrites_no_block(database):
+    for first in (0, 1):
+        sent = {f"t{n}": minutes(first, first + 240) for n in range(100)}
+        assert write(database, "u", sent) == (100 if first else 24_000)
+    assert total(database, func.sum(schema.blocks.c.standing)) == 24_000
+
+
 def test_every_number_comes_back_bit_for_bit(database, store):
     odd = [0.1 + 0.2, -0.0, 5e-324, 1.7976931348623157e308, np.inf, np.nan, 194.9, 1 / 3]
     sent = readings(T0 + np.arange(800), odd * 100, np.arange(800) * 5_000_000 - 1)
@@ -149,9 +156,10 @@ def test_posts_that_arrive_together_share_a_commit_and_a_refused_one_fails_alone
         asked = (intake.store_together("u", batch, "dcs") for batch in sent)
         return await asyncio.gather(*asked, return_exceptions=True)
 
-    assert [each.changed for each in asyncio.run(post(*"aaabab"))] == [1, 0, 1, 1, 1, 1]
-    assert rows_in(database, schema.sample_log) == 1
-    first, refused = asyncio.run(post(*"bc"))
+    with asyncio.Runner() as loop:
+        assert [each.changed for each in loop.run(post(*"aaabab"))] == [1, 0, 1, 1, 1, 1]
+        assert rows_in(database, schema.sample_log) == 1
+        first, refused = loop.run(post(*"bc"))
     assert first.changed == 1 and isinstance(refused, TooLargeError)
 
 

@@ -15,11 +15,12 @@ from tuyere.storage.record.entries import (
     QUALITY,
     TAG,
     TIME,
+    UNKNOWN_AUTHOR,
     VALUE,
     Entries,
     effect,
 )
-from tuyere.storage.record.heads import Head, register
+from tuyere.storage.record.heads import Head, names_of, read_head, register
 from tuyere_models.core.arrays import Ints
 from tuyere_models.core.times import DAY, now
 from tuyere_models.data.samples import Samples
@@ -66,6 +67,21 @@ def append(
     return changed, replaced
 
 
+def unseen(connection: Connection, unit: str, samples: Samples) -> Samples:
+    """Without the repeats that `append` would drop. It takes no lock."""
+    head = read_head(connection, unit)
+    ids = names_of(connection, head).tags if head else {}
+    known = {name: own for name, own in samples.items() if name in ids}
+    sent = Entries.of_all([Entries.of(ids[n], own, 0, UNKNOWN_AUTHOR) for n, own in known.items()])
+    late = sent[sent.time <= ((head and head.newest) or 0)]
+    if not len(late):
+        return samples
+    is_kept = effect(Entries.of_all(_stored_at(connection, unit, late)), sent).is_kept
+    each = np.split(is_kept, np.cumsum([len(own) for own in known.values()])[:-1])
+    left = samples | {name: known[name][own] for name, own in zip(known, each, strict=True)}
+    return {name: own for name, own in left.items() if len(own)}
+
+
 def _entries(
     connection: Connection, heads: Mapping[str, Head], posts: Sequence[Post]
 ) -> tuple[Entries, Ints]:
@@ -98,10 +114,7 @@ def _stored_at(connection: Connection, unit: str, sent: Entries) -> list[Entries
         wanted = [
             each for each in blocks.around(connection, ids, start, end) if each.holds_any(own)
         ]
-        parts = [
-            each[slice(*each.time.searchsorted([start, end + 1]))]
-            for each in blocks.read_entries(connection, wanted)
-        ]
+        parts = blocks.read_entries(connection, wanted, start, end)
         logged = log.read_overlapping(connection, unit, start, end)
         found += [*parts, logged[(logged.time >= start) & (logged.time <= end)]]
     return found

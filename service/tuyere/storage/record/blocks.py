@@ -21,6 +21,7 @@ NewBlock: TypeAlias = dict[str, Any]  # a row to insert
 # and a late value or a compaction rewrites a whole one.
 MAX_ENTRIES = 8192
 _A_QUERY = 200
+_EVER = 1 << 62
 
 
 class Cache(Protocol):
@@ -37,6 +38,7 @@ class Block(NamedTuple):
     first: int
     last: int
     standing: int
+    versions: int
     digest: int
 
     def holds_any(self, times: Times) -> bool:
@@ -88,11 +90,15 @@ def newest(connection: Connection, unit: str) -> int | None:
     return time
 
 
-def read_entries(connection: Connection, wanted: Sequence[Block]) -> Iterator[Entries]:
+def read_entries(
+    connection: Connection, wanted: Sequence[Block], start: int = -_EVER, end: int = _EVER
+) -> Iterator[Entries]:
     """In the order of `wanted`, a few in memory at a time."""
     for some in _in_groups(wanted):
         found = _contents(connection, _WHOLE, some)
-        yield from (codec.decode(block.tag, *found[block.id]) for block in some)
+        for block in some:
+            readings, origins = found[block.id]
+            yield codec.decode(block.tag, readings, origins, start, end)
 
 
 def read_readings(
@@ -123,6 +129,7 @@ def new_blocks(entries: Entries, thinned_to: int = 0) -> list[NewBlock]:
                 "first": own.time.item(0),
                 "last": own.time.item(-1),
                 "standing": len(times),
+                "versions": len(own) - int(np.count_nonzero(own.is_repeat())),
                 "newest": times.item(-1) if len(times) else None,
                 "thinned_to": thinned_to,
                 "digest": _digest(readings),

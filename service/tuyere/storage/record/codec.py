@@ -49,14 +49,18 @@ def decode_readings(readings: bytes) -> Readings:
     return Readings(_ints(time), standalone.simple_decompress(value), _ints(quality))
 
 
-def decode(tag: int, readings: bytes, origins: bytes) -> Entries:
+def decode(tag: int, readings: bytes, origins: bytes, start: int, end: int) -> Entries:
+    """The entries from `start` to `end`."""
     arrival, author, row, repeat_arrival, repeat_author = map(_ints, _columns(origins))
-    own = Entries.of(tag, decode_readings(readings), arrival, 0)
-    own.table[AUTHOR] = author
+    whole = decode_readings(readings)
+    first, last = whole.time.searchsorted([start, end + 1]).tolist()
+    own = Entries.of(tag, whole[first:last], arrival[first:last], author[first:last])
     if not len(row):
         return own
-    repeats = own[row]
-    repeats.table[ARRIVAL], repeats.table[AUTHOR] = repeat_arrival, repeat_author
+    is_within = (row >= first) & (row < last)
+    repeats = own[row := row[is_within] - first]
+    repeats.table[ARRIVAL] = repeat_arrival[is_within]
+    repeats.table[AUTHOR] = repeat_author[is_within]
     return Entries.of_all([own, repeats])[np.append(np.arange(len(own)), row).argsort(stable=True)]
 
 

@@ -129,7 +129,9 @@ def _merge_tag(
         old = near[number : number + 1]
         entries = Entries.of_all([*blocks.read_entries(connection, old), from_log])
         if len(from_sent):
-            is_kept, changes, replaces = effect(entries, from_sent)
+            is_kept, changes, replaces = effect(
+                entries[entries.time >= from_sent.time[0]], from_sent
+            )
             merged.changed += int(np.count_nonzero(changes))
             merged.replaced += int(np.count_nonzero(replaces))
             if not (len(from_log) or is_kept.any()):

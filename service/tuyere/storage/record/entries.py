@@ -31,7 +31,9 @@ class Entries:
     table: Ints
 
     @classmethod
-    def of(cls, tag: int, readings: Readings, arrival: int | Times, author: int) -> "Entries":
+    def of(
+        cls, tag: int, readings: Readings, arrival: int | Times, author: int | Ints
+    ) -> "Entries":
         table = np.empty((COLUMNS, len(readings)), np.int64)
         table[TAG], table[TIME], table[VALUE] = tag, readings.time, _bits(readings.value)
         table[QUALITY], table[ARRIVAL], table[AUTHOR] = readings.quality, arrival, author

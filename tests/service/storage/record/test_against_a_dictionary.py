@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.plants import T0, readings
+from tests.record import rows_of
 from tuyere.core.settings import Settings
 from tuyere.reports.sample_versions import QUALITY_WORDS, sample_versions
 from tuyere.storage import unit_snapshot
@@ -16,6 +17,7 @@ from tuyere.storage.batches import Write, write_to_blocks, write_to_log
 from tuyere.storage.data_changes import Action, DataChanges
 from tuyere.storage.database import Database
 from tuyere.storage.record import blocks, editing
+from tuyere.storage.record.appending import unseen
 from tuyere.storage.record.compaction import compact
 from tuyere.storage.samples import SampleStore
 from tuyere_models.core.times import EARLIEST, HOUR, LATEST, iso
@@ -34,6 +36,7 @@ SPAN = st.tuples(TIME, TIME).map(sorted).map(tuple)
 STEPS = st.one_of(
     st.tuples(st.just("post"), st.lists(BATCH, min_size=1, max_size=3)),
     st.tuples(st.just("post_large"), BATCH),
+    st.tuples(st.just("post_window"), BATCH),
     st.tuples(st.just("load"), BATCH),
     st.tuples(st.just("load_again"), st.none()),
     st.tuples(st.just("undo"), st.integers(0, 5)),
@@ -85,6 +88,12 @@ class Both:
     def post_large(self, batch):
         write, counts = self.note(batch, "key0")
         assert write_to_blocks(self.database, write) == counts
+
+    def post_window(self, batch):
+        write, counts = self.note(batch, "key1")
+        with self.database.reading() as connection:
+            left = Batch(unseen(connection, self.unit, write.batch.samples))
+        assert write_to_log(self.database, [write._replace(batch=left)]) == [counts]
 
     def load(self, batch):
         write, counts = self.note(batch, f"import at {next(self.arrivals)}")
@@ -172,8 +181,10 @@ def test_late_repeated_corrected_and_withdrawn_values_with_compaction_at_any_mom
         last = {tag: times[-1] for tag, times in store.last_times(both.unit, TAGS, 3).items()}
         assert last == dict(sorted(everything))
     with store.snapshot(both.unit, EARLIEST, LATEST) as snapshot:
-        rows = list(snapshot.samples())
+        rows = list(rows_of(snapshot))
         shown = list(sample_versions(snapshot))
+        corrected = [(e["tag"], e["time"]) for e in sample_versions(snapshot, only_corrected=True)]
+    assert corrected == [(e["tag"], e["time"]) for e in shown if len(e["versions"]) > 1]
     assert {(tag, time): (number(v), quality) for time, tag, v, quality in rows} == everything
     assert [row[0] for row in rows] == sorted(time for _, time in everything)
     for version in (version for each in shown for version in each["versions"]):
