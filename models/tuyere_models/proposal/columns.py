@@ -50,7 +50,7 @@ class Column:
     @property
     def steps_rarely(self) -> bool:
         """Whether it keeps to a few values for long, as a set point does."""
-        changes = np.count_nonzero(np.diff(self.value))
+        changes = int(np.count_nonzero(np.diff(self.value)))
         return 50 * (changes + 1) < len(self.value) and len(np.unique(self.value)) <= 12
 
 

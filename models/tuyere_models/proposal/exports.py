@@ -48,6 +48,11 @@ class Exports:
     codes: Counter[int] = field(default_factory=Counter)  # how often each quality code is sent
 
     @property
+    def header(self) -> list[str]:
+        """The names in all tables' headers."""
+        return [*dict.fromkeys(name for each in self.layouts for name in each.header)]
+
+    @property
     def span(self) -> int:
         times = [end for column in self.columns for end in column.time[[0, -1]].tolist()]
         return max(times, default=0) - min(times, default=0)

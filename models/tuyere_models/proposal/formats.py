@@ -36,12 +36,18 @@ class Formats:
 
     def prefer_named_time(self) -> None:
         """Takes the time that the lexicon ranks first, such as a heat's tapping."""
-        layouts = self.exports.layouts
-        header = [*dict.fromkeys(name for each in layouts for name in each.header)]
+        layouts, header = self.exports.layouts, self.exports.header
         named = columns_named(header, self._lexicon.columns.get("time_column", []), self._lexicon)
         if len(named) == 1 and not any(named[0] in each.time_columns for each in layouts):
             with suppress(InputError):
                 self.exports = self._read_with(self.tried | {"time_column": named})
+
+    def tags_of_open_size(self) -> set[str]:
+        """Those whose values depend on the decimal mark, which the user has yet to choose."""
+        if "decimal" not in self.tried:
+            return set()
+        other = {each.tag: each.usual for each in self._read(self.tried | {"decimal": "."}).columns}
+        return {each.tag for each in self.exports.columns if other.get(each.tag) != each.usual}
 
     def lines(self) -> list[Line]:
         return [*self._time_column(), *self._time_format(), *self._decimal(), *self._quality()]
@@ -121,7 +127,7 @@ class Formats:
 
     def _decimal(self) -> Iterator[Line]:
         for mark in ",." if "decimal" in self.tried else ():
-            why = f"unsure: if 1{mark}250 is one and a quarter; the signals below take the comma"
+            why = f"unsure: if 1{mark}250 is one and a quarter"
             yield Line("decimal", mark, why, is_sure=False)
 
     def _quality(self) -> Iterator[Line]:

@@ -23,24 +23,16 @@ _OVERFLOW = 60_000
 class HeatTable:
     def __init__(self, exports: Exports, choices: Mapping[str, Choice], lexicon: Lexicon) -> None:
         self._choices, self._lexicon = choices, lexicon
-        header = [*dict.fromkeys(name for each in exports.layouts for name in each.header)]
         keys = [*dict.fromkeys(name for each in exports.layouts for name in each.identifiers)]
         self._numbering = columns_named(keys, lexicon.columns.get("heat_column", []), lexicon)
         self._target = next(iter(choices[TAP_TEMPERATURE].credible), None)
         table = self._target and self._target.source.columns[0].table
-        headers = [each.header for each in exports.layouts if each.name == table] or [header]
-        mapped = {
-            c.tag for e in choices.values() if e.is_sure for c in e.credible[0].source.columns
-        }
-        self.header = headers[0]
-        by_tag = {c.tag: c for c in reversed(exports.columns) if c.written in self.header}
-        self._columns = [
-            column
-            for column in exports.columns
-            if by_tag.get(column.tag) is column
-            and column.tag not in {*mapped, *choices}
-            and column.written not in self._numbering
-        ]
+        own = (each.header for each in exports.layouts if each.name == table)
+        self.header = next(own, exports.header)
+        sources = [each.credible[0].source for each in choices.values() if each.is_sure]
+        taken = {*choices, *(column.tag for source in sources for column in source.columns)}
+        free = {c.tag: c for c in exports.columns if c.tag not in taken}.values()
+        self._columns = [c for c in free if c.written in {*self.header} - {*self._numbering}]
 
     def lines(self) -> Iterator[str]:
         for name in self._numbering:
@@ -81,7 +73,7 @@ class HeatTable:
         if column.is_constant or column.counts_up:
             return "it never changes" if column.is_constant else "it only counts up"
         for choice in self._choices.values():
-            if any(column in o.source.columns for o in (*choice.credible, *choice.others)):
+            if any(column in o.source.columns for o in (*choice.options, *choice.others)):
                 return f"unsure: it may be the {choice.signal}"
         is_late = self._is("after_tapping", column) and not self._is("before_tapping", column)
         if is_late and not self._is("at_tapping", column):

@@ -153,7 +153,7 @@ def _name_of(column: Column, lexicon: Lexicon) -> Name:
 
 def _with_sums(found: list[Match]) -> list[Match]:
     """Nothing shows whether numbered meters measure parts, or the same thing twice."""
-    sums, parts = [], set()
+    sums, parts = [], set[Column]()
     for alike in _alike(found):
         columns = tuple(match.columns[0] for match in alike)
         sums.append(replace(alike[0], columns=columns, doubt="they may measure the same thing"))

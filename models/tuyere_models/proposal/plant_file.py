@@ -52,6 +52,10 @@ def propose(
     if sources and not exports.columns:
         raise InputError(f"{', '.join(s.name for s in sources)}: no column has a good number")
     choices = choose_signals(exports.columns, type(blank), lexicon, name)
+    open_size = formats.tags_of_open_size()
+    for choice in choices.values():
+        if any(c.tag in open_size for option in choice.credible for c in option.source.columns):
+            choice.doubts.append("the unit depends on `decimal`, and is for a decimal comma")
     lines = [*_heading(name, blank.kind, blank.timezone), *map(str, keys), *_time_notes(exports)]
     lines += map(str, period_lines(choices, blank))
     entries = list(signal_lines(choices, exports.columns))

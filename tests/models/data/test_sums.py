@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
-from tests.plants import T0, read, readings, unit
+from tests.bundles import deploy
+from tests.plants import PLANT, T0, as_body, casts, ms, read, readings, trained_without_plots, unit
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.data.heats import heat_values
 from tuyere_models.data.history import read_history
 from tuyere_models.files.data_summary import DataSummary
+from tuyere_models.plant.file import parse_plant
 
 NAN = np.nan
 
@@ -82,3 +84,21 @@ def test_the_summary_judges_the_sum_and_not_its_terms(outlet, suspicions):
 def test_a_mistake_is_refused(entry, complaint):
     with pytest.raises(InputError, match=complaint):
         unit(f"signals.coal_rate = {entry}")
+
+
+def test_a_model_is_trained_on_a_sum_and_served_from_its_tags(worker, clock, tmp_path):
+    plant = PLANT.replace('{ tag = "喷煤" }', '{ plus = ["a", "b"], offset = 2 }')
+    whole = casts()
+    split = whole.drop(columns="喷煤").assign(a=whole["喷煤"] - 12, b=10)
+    described = parse_plant(plant).unit("bf1")
+    summed = trained_without_plots(tmp_path, "silicon", split, "ridge", described=described)
+    [coal] = [each for each in summed.model.manifest.inputs if each.name == "coal_rate"]
+    assert coal.usual[1] == pytest.approx(30, abs=0.5)
+
+    clock.now = ms(whole["time"].iloc[-1]) + MINUTE
+    api = worker(plant)
+    api.post("/bf1/samples", json=as_body(split)).raise_for_status()
+    deploy(api, "/bf1/models/silicon", summed.bundle)
+    assert api.get("/bf1/silicon").json()["status"] == "ok"
+    served = api.get("/bf1/samples", params={"signal": "coal_rate"}).json()
+    assert served["values"]["coal_rate"][-1] == pytest.approx(whole["喷煤"].iloc[-1])

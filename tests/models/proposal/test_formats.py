@@ -57,3 +57,9 @@ def test_the_cast_period_is_as_long_as_the_time_between_assays():
     assert (
         '\ncast_period = "4h"' in proposed(table({"Si": T["si"]}, step="4h").to_csv(index=False))[0]
     )
+
+
+def test_a_unit_that_depends_on_an_open_decimal_mark_is_unsure():
+    rows = table({"Top P": [f"1,5{n}0" for n in range(10)], "Blast T": range(1100, 1110)})
+    text, unit = proposed(rows.to_csv(index=False))
+    assert [*unit.signals] == ["blast_temperature"] and '# decimal = ","' in text
