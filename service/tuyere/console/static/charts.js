@@ -33,7 +33,29 @@ function forgetRemoved() {
   }
 }
 
-export function draw(place, traces, { xaxis, yaxis, margin, ...rest } = {}) {
+let loading;
+
+/** Plotly is 5 MB, so only a chart waits for it. If it does not come, the next chart asks again. */
+function loadPlotly() {
+  loading ??= new Promise((resolve) => {
+    const script = document.createElement("script");
+    script.src = new URL("plotly.min.js", import.meta.url);
+    script.onload = script.onerror = () => {
+      loading = null;
+      script.remove();
+      resolve();
+    };
+    document.head.append(script);
+  });
+  return loading;
+}
+
+export function draw(place, traces, options = {}) {
+  if (window.Plotly) plot(place, traces, options);
+  else loadPlotly().then(() => window.Plotly && plot(place, traces, options));
+}
+
+function plot(place, traces, { xaxis, yaxis, margin, ...rest }) {
   forgetRemoved();
   const content = JSON.stringify([traces, xaxis, yaxis, rest]);
   if (!place.clientWidth || drawn.get(place) === content) return;
