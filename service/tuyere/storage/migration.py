@@ -3,35 +3,46 @@
 A revision that moves many rows has two functions beside `upgrade`. `to_move(connection)` counts the
 rows that are left. `move_some(connection)` moves a piece of them, and returns how many. Each piece
 is a transaction of its own, and `upgrade` runs when none is left.
+
+Alembic takes longer to import than most commands take to run, so that waits until it is needed.
 """
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import Script, ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, column, inspect, select, table
 
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.progress import Progress
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+    from alembic.script import Script
+
+NEWEST = "0007"  # the last of tuyere_migrations/versions
+_VERSION = table("alembic_version", column("version_num"))
 
 # A transaction in which no other process migrates.
 Alone: TypeAlias = Callable[[], AbstractContextManager[Connection]]
 
 
-def pending(connection: Connection, place: str | None) -> list[Script]:
+def pending(connection: Connection, place: str | None) -> list["Script"]:
     """The revisions that the database lacks, in their order."""
+    if (current := _current(connection)) == NEWEST:
+        return []
+    from alembic.script import ScriptDirectory
+
     known = list(ScriptDirectory.from_config(_config()).walk_revisions())[::-1]
     names = [None, *(each.revision for each in known)]
-    if (current := _current(connection)) not in names:
+    if current not in names:
         raise InputError(f"the database {place} was written by a later Tuyere")
     return known[names.index(current) :]
 
 
-def apply(revision: Script, alone: Alone, progress: Progress) -> None:
+def apply(revision: "Script", alone: Alone, progress: Progress) -> None:
+    from alembic import command
+
     module, done, total = revision.module, 0, None
     while True:
         with alone() as connection:
@@ -47,10 +58,16 @@ def apply(revision: Script, alone: Alone, progress: Progress) -> None:
 
 
 def _current(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
+    return (
+        connection.scalar(select(_VERSION))
+        if inspect(connection).has_table(_VERSION.name)
+        else None
+    )
 
 
-def _config() -> Config:
+def _config() -> "Config":
+    from alembic.config import Config
+
     config = Config()
     config.set_main_option("script_location", "tuyere_migrations:")
     return config

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,6 +7,7 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import Boolean, LargeBinary, MetaData, Text, select
 from sqlalchemy.exc import DBAPIError
 
@@ -12,7 +15,7 @@ from tests.forks import Site
 from tests.plants import PLANT
 from tests.servers import new_database
 from tuyere.core.settings import Settings
-from tuyere.storage import postgresql
+from tuyere.storage import migration, postgresql
 from tuyere.storage.database import Database, database_url, lock_unit
 from tuyere.storage.schema import metadata
 from tuyere_models.core.errors import InputError
@@ -23,6 +26,20 @@ MOVED = {"ledger", "units"}  # tests/migrations and tests/released follow what t
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):
     with Database.of(Settings(data_dir=tmp_path, **backend)).reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_the_revision_that_counts_as_up_to_date_is_the_last():
+    (config := Config()).set_main_option("script_location", "tuyere_migrations:")
+    assert ScriptDirectory.from_config(config).get_heads() == [migration.NEWEST]
+
+
+def test_a_database_that_is_up_to_date_opens_without_alembic(tmp_path):
+    Database.of(Settings(data_dir=tmp_path)).close()
+    script = (
+        "import sys; from tuyere.storage.database import Database, Settings;"
+        "Database.of(Settings(data_dir=sys.argv[1])); print('alembic' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "False\n"
 
 
 @pytest.mark.parametrize("revision", ["0001", "0002"])
