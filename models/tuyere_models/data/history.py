@@ -189,7 +189,7 @@ def _side_by_side(parts: list[Series]) -> tuple[Times, list[Floats]]:
     return time, [part.value if len(part.time) == len(time) else part.at(time) for part in parts]
 
 
-def all_times(several: Iterable[Series]) -> Times:
+def all_times(several: Iterable[Series | Readings]) -> Times:
     """The times at which any of them has a sample."""
     distinct = {id(series.time): series.time for series in several}
     # A stable sort merges sorted runs in one pass, many times faster than `np.unique`.

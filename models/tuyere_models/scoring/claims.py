@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,9 +54,9 @@ Settled: TypeAlias = dict[Target, dict[tuple[int, str | None, int], Claim]]
 def settled(claims: Iterable[Claim]) -> Settled:
     """The claims that have a truth and a naive answer. Of several for one row, the last counts."""
     found: Settled = defaultdict(dict)
-    for claim in sorted(claims, key=lambda claim: (claim.order, claim.at)):
-        if claim.naive is not None and not math.isnan(claim.truth + claim.naive):
-            found[claim.target][claim.due, claim.subject, claim.span] = claim
+    known = (c for c in claims if c.naive is not None and not math.isnan(c.truth + c.naive))
+    for claim in sorted(known, key=attrgetter("order", "at")):
+        found[claim.target][claim.due, claim.subject, claim.span] = claim
     return found
 
 

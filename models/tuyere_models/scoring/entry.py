@@ -1,12 +1,10 @@
 """An entry of the ledger: one answer, as a model gave it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     at: int
     version: str
     answer: dict[str, Any]  # the whole envelope

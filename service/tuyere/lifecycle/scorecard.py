@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tuyere.storage.models import LIVE, SHADOW
+from tuyere.storage.models import LIVE, SHADOW, Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import iso
 from tuyere_models.runtime.bundle import Manifest
@@ -65,7 +65,9 @@ class Tally:
 def task_scorecard(past: UnitHistory, task: str, start: int, end: int, now: int) -> dict[str, Any]:
     scorer = scorer_of(task)
     tallies: dict[tuple[str, str], Tally] = {}
-    roles = {role: partial(past.answers, task, role=role) for role in (LIVE, SHADOW)}
+    roles = {
+        role: partial(past.ledger.figures, Slot(past.name, task, role)) for role in (LIVE, SHADOW)
+    }
     for role, entries in roles.items():
         for entry in entries(start, end):
             if not entry.backfill:
@@ -75,7 +77,9 @@ def task_scorecard(past: UnitHistory, task: str, start: int, end: int, now: int)
     if due := [claim for each in tallies.values() for claim in each.claims if claim.due <= now]:
         scorer.settle(due, past, list(roles.values()))
     manifests = past.models.manifests([version for _, version in tallies])
-    live = settled(c for (role, _), each in tallies.items() if role == LIVE for c in each.claims)
+    has_shadow = any(role == SHADOW for role, _ in tallies)
+    compared = [each for (role, _), each in tallies.items() if role == LIVE and has_shadow]
+    live = settled(claim for each in compared for claim in each.claims)
     cards: dict[str, list[dict[str, Any]]] = {LIVE: [], SHADOW: []}
     for (role, version), tally in sorted(tallies.items(), key=lambda item: -item[1].last):
         own = settled(tally.claims)

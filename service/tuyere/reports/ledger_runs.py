@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from tuyere.storage.ledger import TOO_LATE
@@ -20,27 +19,30 @@ class Run:
     value: Any  # None if the answer was withheld
     withheld: str | None  # the reason's code
 
-    def is_continued_by(self, later: "Run") -> bool:
-        return (self.end, self.value, self.withheld) == (later.start, later.value, later.withheld)
-
 
 def runs(stored: UnitHistory, task: str, field: str, start: int, end: int) -> list[Run]:
     """An entry lasts until the next, but not much longer than a step. So runs may leave gaps."""
     entries = [
-        (e.at, e.version, (e.answer["result"] or {}).get(field), e.answer["reason"])
+        (
+            e.at,
+            e.version,
+            (e.answer["result"] or {}).get(field),
+            (e.answer["reason"] or {}).get("code"),
+        )
         for e in stored.ledger.outlines(Slot(stored.name, task), start - _LOOK_BACK, end)
     ]
     manifests = stored.models.manifests({version for _, version, _, _ in entries})
+    lasts = {version: max(each.step or 0, TOO_LATE) for version, each in manifests.items()}
+    following = [at for at, _, _, _ in entries[1:]] + [end]
     found: list[Run] = []
-    for (at, version, value, reason), (later, *_) in pairwise([*entries, (end, "", None, None)]):
-        lasts = max(manifests[version].step or 0, TOO_LATE)
-        run = Run(max(at, start), min(later, at + lasts), value, reason and reason["code"])
-        if run.start >= run.end:
+    for (at, version, value, code), later in zip(entries, following, strict=False):
+        first, last = max(at, start), min(later, at + lasts[version])
+        if first >= last:
             continue
-        if found and found[-1].is_continued_by(run):
-            found[-1].end = run.end
+        if found and (found[-1].end, found[-1].value, found[-1].withheld) == (first, value, code):
+            found[-1].end = last
         else:
-            found.append(run)
+            found.append(Run(first, last, value, code))
     return found
 
 

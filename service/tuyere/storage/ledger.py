@@ -5,6 +5,7 @@ A new entry is a row of `ledger`, and `ledger_compaction` later moves it into a 
 
 import hashlib
 import heapq
+from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, nullcontext
 from operator import attrgetter
@@ -25,6 +26,7 @@ from tuyere_models.scoring.entry import Entry
 TOO_LATE = 5 * MINUTE
 PAGE_BYTES = 8_000_000  # of answers; the entry that passes it is a page's last
 _BY_RECORD = attrgetter("record")  # and so by position
+_BY_TIME = attrgetter("record.at")
 
 
 def _matching(table: Table, *names: str) -> list[Any]:
@@ -122,6 +124,10 @@ class Ledger:
         """All entries of the span, a few in memory at a time. Do not use SQL while reading them."""
         return map(Stored.entry, self._stored(slot, start, end))
 
+    def figures(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
+        """As `each`, for a reader that shows no sentence."""
+        return map(Stored.figures, self._stored(slot, start, end))
+
     def outlines(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
         """As `each`, for a reader that wants only the answers' figures and codes."""
         return map(Stored.outline, self._stored(slot, start, end))
@@ -136,7 +142,7 @@ class Ledger:
 def _row(slot: Slot, entry: Entry) -> dict[str, Any]:
     basis = orjson.dumps(entry.basis).decode() if entry.basis else None
     stored = {"digest": "", "answer": to_stored(entry.answer), "basis": basis}
-    return slot._asdict() | vars(entry) | stored
+    return slot._asdict() | entry._asdict() | stored
 
 
 def _insert(connection: Connection, slot: Slot, row: dict[str, Any]) -> bool:
@@ -177,9 +183,10 @@ def _in_blocks(connection: Connection, slot: Slot, start: int, end: int) -> Iter
     waiting: list[Stored] = []
     blocks = connection.execute(_BLOCKS, slot._asdict() | {"start": start, "end": end}).all()
     for id_, first in blocks:
-        yield from (each for each in waiting if each.record.at < first)
-        packed = unpack(*connection.execute(_BLOCK, {"id": id_}).one())
-        waiting = [each for each in waiting if each.record.at >= first]
-        waiting += (each for each in packed if start <= each.record.at <= end)
-        waiting.sort(key=_BY_RECORD)
+        yield from waiting[: (ready := bisect_left(waiting, first, key=_BY_TIME))]
+        packed = list(unpack(*connection.execute(_BLOCK, {"id": id_}).one()))
+        own = slice(
+            bisect_left(packed, start, key=_BY_TIME), bisect_right(packed, end, key=_BY_TIME)
+        )
+        waiting = sorted(waiting[ready:] + packed[own], key=_BY_RECORD)
     yield from waiting

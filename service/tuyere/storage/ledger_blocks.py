@@ -63,17 +63,23 @@ class Stored(NamedTuple):
         return Position(*self.record[:4])
 
     def entry(self) -> Entry:
-        at, recorded, number, _, subject, version, backfill, text, basis = self.record
-        answer: Any = from_stored(text)
-        for (*parents, key), values in self.curves:
-            reduce(getitem, parents, answer)[key] = values.tolist()
-        noted = orjson.loads(basis) if basis else None
-        return Entry(at, version, answer, recorded, subject, backfill, noted, number)
+        curves = [(path, values.tolist()) for path, values in self.curves]
+        return self._parsed(from_stored(self.record.answer), curves, self.record.basis)
+
+    def figures(self) -> Entry:
+        """Quicker than `entry`: its sentences are not readable, and its curves may be arrays."""
+        return self._parsed(orjson.loads(self.record.answer), self.curves, self.record.basis)
 
     def outline(self) -> Entry:
-        """Several times quicker than `entry`, but with no basis, curves or readable sentences."""
-        at, recorded, number, _, subject, version, backfill, text, _ = self.record
-        return Entry(at, version, orjson.loads(text), recorded, subject, backfill, None, number)
+        """As `figures`, and quicker still, with no basis or curves."""
+        return self._parsed(orjson.loads(self.record.answer), (), None)
+
+    def _parsed(self, answer: Any, curves: Iterable[tuple[Path, Any]], basis: str | None) -> Entry:
+        at, recorded, number, _, subject, version, backfill, _, _ = self.record
+        for (*parents, key), values in curves:
+            reduce(getitem, parents, answer)[key] = values
+        noted = orjson.loads(basis) if basis else None
+        return Entry(at, version, answer, recorded, subject, backfill, noted, number)
 
 
 def first_block(rows: Iterable[Sequence[Any]]) -> list[Record]:
@@ -113,11 +119,13 @@ def pack(records: Sequence[Record]) -> dict[str, Any]:
 
 
 def unpack(records: bytes, curves: bytes | None) -> Iterator[Stored]:
-    numbers: Any = curves and standalone.simple_decompress(curves)
     *columns, places = orjson.loads(zstandard.decompress(records))
+    numbers: Any = curves and standalone.simple_decompress(curves)
     end = 0
-    for record, own in zip(map(Record._make, zip(*columns, strict=True)), places, strict=True):
-        yield Stored(record, [(path, numbers[end : (end := end + size)]) for path, size in own])
+    taken = (
+        own and [(path, numbers[end : (end := end + size)]) for path, size in own] for own in places
+    )
+    return map(Stored, map(Record._make, zip(*columns, strict=True)), taken)
 
 
 def _take_curves(part: Any, path: Path) -> Iterator[tuple[Path, list[float]]]:

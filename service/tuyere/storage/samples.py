@@ -45,7 +45,7 @@ class SampleStore:
             if not (head := read_head(connection, unit)):
                 return {}
             found = self._read(connection, head, names, start, end, held, limit).samples
-        _check_count(count(found := between(found, start, end, held)), limit)
+        check_count(count(found := between(found, start, end, held)), limit)
         return found
 
     def window(
@@ -121,7 +121,7 @@ class SampleStore:
             and block.first <= end
             and (block.last >= start or name_of[block.tag] in held)
         ]
-        _check_count(sum(b.standing for b in wanted if start <= b.first and b.last <= end), limit)
+        check_count(sum(b.standing for b in wanted if start <= b.first and b.last <= end), limit)
         parts: dict[str, list[Readings]] = defaultdict(list)
         stored = blocks.read_readings(connection, wanted, self._cache)
         for block, readings in zip(wanted, stored, strict=True):
@@ -138,6 +138,6 @@ def _copied(window: Window) -> Window:
     return window._replace(samples=standing_each(parts))
 
 
-def _check_count(values: int, limit: int | None) -> None:
+def check_count(values: int, limit: int | None) -> None:
     if limit is not None and values > limit:
         raise TooLargeError(f"that span holds more than {limit:,} values: ask for it in parts")

@@ -1,15 +1,18 @@
 """What is stored of one unit: its signals, its events, and its models' answers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass
+
+import numpy as np
 
 from tuyere.storage.events import EventStore
 from tuyere.storage.ledger import Ledger
-from tuyere.storage.models import LIVE, ModelStore, Slot
-from tuyere.storage.samples import SampleStore
+from tuyere.storage.models import ModelStore, Slot
+from tuyere.storage.samples import SampleStore, check_count
+from tuyere_models.core.times import DAY
 from tuyere_models.data.events import Event, Recent, Version
-from tuyere_models.data.history import SAME_SCAN, History, read_history
-from tuyere_models.plant.signals import DERIVED
+from tuyere_models.data.history import SAME_SCAN, History, all_times, read_history, with_parts
+from tuyere_models.data.samples import Samples, merge
 from tuyere_models.plant.unit import Unit
 from tuyere_models.scoring.entry import Entry
 
@@ -27,13 +30,17 @@ class UnitHistory:
         self, start: int, end: int, signals: Collection[str] = (), limit: int | None = None
     ) -> History:
         """All signals, or those named and their sources. It may begin a little before `start`."""
-        tags = {tag for signal in signals for tag in self._tags(signal)} or self.unit.tags
-        first, held = start - 2 * SAME_SCAN, self.unit.held_tags
-        return read_history(self.samples.read(self.name, tags, first, end, held, limit), self.unit)
+        unit, only = self.unit, with_parts(signals) if signals else None
+        tags = {tag for signal in only for tag in unit.signal(signal).tags} if only else unit.tags
+        first = start - 2 * SAME_SCAN
+        samples = self.samples.read(self.name, tags, first, end, unit.held_tags, limit)
+        if only:
+            samples |= merge(self._at_zeros(samples, tags, limit))
+        return read_history(samples, unit, only)
 
-    def answers(self, task: str, start: int, end: int, role: str = LIVE) -> Iterator[Entry]:
+    def answers(self, task: str, start: int, end: int) -> Iterator[Entry]:
         """As `Ledger.each`: do not use SQL while reading them."""
-        return self.ledger.each(Slot(self.name, task, role), start, end)
+        return self.ledger.each(Slot(self.name, task), start, end)
 
     def events_between(self, kind: str, start: int, end: int, earlier: int = 0) -> list[Event]:
         """In time order, after up to `earlier` events from before `start`."""
@@ -42,6 +49,19 @@ class UnitHistory:
     def event_versions(self, kind: str, start: int, end: int) -> list[list[Version]]:
         return self.events.versions(self.name, kind, start, end)
 
-    def _tags(self, signal: str) -> list[str]:
-        parts = [tag for part in DERIVED.get(signal, ()) for tag in self._tags(part)]
-        return [*self.unit.signal(signal).tags, *parts]
+    def _at_zeros(self, own: Samples, tags: Set[str], limit: int | None) -> Iterator[Samples]:
+        """The other tags where one of these reads 0, until they show that the link was up."""
+        others = [tag for tag in dict.fromkeys(self.unit.measuring_tags) if tag not in tags]
+        zeros = all_times(each[each.value == 0] for each in own.values())
+        kept = 0
+        for open_ in np.split(zeros, np.flatnonzero(np.diff(zeros) > DAY) + 1):
+            for tag in others:
+                if not len(open_):
+                    break
+                span = open_.item(0), open_.item(-1)
+                if found := self.samples.read(self.name, [tag], *span, limit=limit).get(tag):
+                    found = found[np.isin(found.time, open_, assume_unique=True)]
+                    check_count(kept := kept + len(found), limit)
+                    yield {tag: found}
+                    alive = found.time[np.abs(found.value) > 0]
+                    open_ = open_[~np.isin(open_, alive, assume_unique=True)]

@@ -77,7 +77,7 @@ def test_a_correction_through_one_worker_changes_the_others_answer(worker, backe
 
 
 def test_the_limit_on_reading_samples_does_not_bind_an_answer(api, monkeypatch, silicon):
-    monkeypatch.setattr("tuyere.api.routes.stored.MAX_READ", 10)
+    monkeypatch.setattr("tuyere.reports.trends.MAX_READ", 10)
     promote(api, silicon)
     api.post("/bf1/samples", json=as_body(casts(20)))
     for _ in ("from SQL", "from the cache"):

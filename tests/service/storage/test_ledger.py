@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -62,6 +61,9 @@ ENTRIES = st.builds(
     answer=st.sampled_from([{"said": "A"}, {"said": "B"}, {"said": CURVE}]),
     recorded=st.sampled_from([T0, T0 + SECOND]),
     subject=st.sampled_from([None, "7", "8"]),
+    backfill=st.just(False),
+    basis=st.none(),
+    number=st.just(0),
 )
 
 
@@ -100,7 +102,7 @@ def test_steps_share_a_commit_and_each_keeps_its_first_entry(database, ledger):
     first, slots = Entry(T0, "v", {"said": "A"}, T0), [Slot(unit, "health") for unit in "abc"]
     assert ledger.record_steps(dict.fromkeys(slots[:2], first)) == set(slots[:2])
     compact_block(database, slots[0])
-    later = replace(first, answer={"said": "B"})
+    later = first._replace(answer={"said": "B"})
     assert ledger.record_steps(dict.fromkeys(slots, later)) == {slots[2]}
     assert [list(ledger.each(slot, T0, T0)) for slot in slots] == [[first], [first], [later]]
 

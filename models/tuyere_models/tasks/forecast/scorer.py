@@ -44,7 +44,7 @@ class ForecastScorer(Scorer):
             for signal in _TOLERANCES:
                 if trend := result["signals"].get(signal):
                     target = _target(signal, ahead * step)
-                    value, low, high = (trend[part][ahead - 1] for part in PARTS)
+                    value, low, high = [float(trend[part][ahead - 1]) for part in PARTS]
                     due, last = entry.at + ahead * step, (naive or {}).get(signal)
                     yield Claim(target, entry.at, due, value, low, high, last, span=step)
 

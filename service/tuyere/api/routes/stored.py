@@ -12,13 +12,10 @@ from tuyere.api.access import Anyone
 from tuyere.api.bodies import JsonReply
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At, From, TaskName
+from tuyere.reports import trends
 from tuyere.storage.ledger_blocks import Position
-from tuyere.storage.samples import MAX_READ
-from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, iso_each, parse_duration
-from tuyere_models.data.history import History, all_times, without_delay
-from tuyere_models.data.windows import step_means_each
 from tuyere_models.plant.unit import fold
 
 router = APIRouter()
@@ -62,14 +59,10 @@ def get_ledger(
         last, after = _read_cursor(cursor)
         first = after.at
     entries, reached = stored.ledger.page(slot, first, last, limit, after)
+    recorded = iso_each(np.array([e.recorded for e in entries], np.int64))
     rows = [
-        {
-            "recorded": iso(e.recorded),
-            "subject": e.subject,
-            "backfill": e.backfill,
-            "answer": e.answer,
-        }
-        for e in entries
+        {"recorded": time, "subject": e.subject, "backfill": e.backfill, "answer": e.answer}
+        for time, e in zip(recorded, entries, strict=True)
     ]
     following = reached and "_".join(map(str, (last, *reached)))
     return JsonReply({"entries": rows, "next": following})
@@ -101,50 +94,21 @@ def get_samples(
     known, wanted = call.unit.named_signals, {fold(name) for name in signal or ()}
     for name in wanted - known.keys():
         raise InputError(f"signal: {call.name} has no {quoted(name)}", "signal")
-    # Only all of the tags together show that a link was down.
-    read = wanted if all(known[name].sampled for name in wanted) else ()
-    history = stored.history(first, last, read, MAX_READ)
-    history = {name: each for name, each in history.items() if name in wanted or not wanted}
     if step is None:
-        time, values = _as_sampled(history, first)
+        time, values = trends.as_sampled(stored, wanted, first, last)
     else:
-        time, values = _in_steps(history, first, min(last, call.now() + CLOCK_TOLERANCE), step)
+        last = min(last, call.now() + CLOCK_TOLERANCE)
+        time, values = trends.in_steps(stored, wanted, first, last, _read_step(step, last - first))
     return JsonReply({"time": iso_each(time), "values": values})
 
 
-def _as_sampled(history: History, first: int) -> tuple[Times, dict[str, Floats]]:
-    history = {name: each for name, each in history.items() if each.time[-1] >= first}
-    time = all_times(history.values())
-    time = time[time >= first]
-    _check_cells(len(time) * len(history))
-    values = {name: np.full(len(time), np.nan) for name in history}
-    for name, series in history.items():
-        asked = slice(series.time.searchsorted(first), None)
-        own = series.time[asked]
-        rows = slice(None) if len(own) == len(time) else time.searchsorted(own)
-        values[name][rows] = series.value[asked]
-    return time, values
-
-
-def _in_steps(
-    history: History, first: int, last: int, step: str
-) -> tuple[Times, dict[str, Floats]]:
-    """The whole steps of the span, each under the time at which it ends."""
+def _read_step(step: str, span: int) -> int:
     try:
         length = parse_duration(step)
     except ValueError as error:
         raise InputError(f"step: {error}", "step") from None
     if not SECOND <= length <= DAY:
         raise InputError("step: it must be from 1s to 24h", "step")
-    if (last - first) // length > MAX_STEPS:
+    if span // length > MAX_STEPS:
         raise TooLargeError(f"step: a span may have {MAX_STEPS:,} of them", "step")
-    time = np.arange(-(-first // length) * length + length, last + 1, length)
-    _check_cells(len(time) * len(history))
-    several = [without_delay(series) for series in history.values()]
-    means = dict(zip(history, step_means_each(several, time, length, 1)[..., 0], strict=True))
-    return time, {name: each.round(6) for name, each in means.items()}
-
-
-def _check_cells(cells: int) -> None:
-    if cells > 4 * MAX_READ:
-        raise TooLargeError("that span holds too many times: ask for it in parts")
+    return length

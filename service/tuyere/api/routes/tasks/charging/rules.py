@@ -91,9 +91,7 @@ class ChargingRules(AdviceRules):
 
     def effect(self, start: int, hours: int) -> dict[str, Any]:
         end = start + hours * HOUR
-        # The other tags matter only to tell a real 0 from a link that is down.
-        signals = ["eta_co"] if self.stored.unit.signal("eta_co").possible[0] > 0 else []
-        eta_co = self.stored.history(start - _HOURS_BEFORE * HOUR, end, signals).get("eta_co")
+        eta_co = self.stored.history(start - _HOURS_BEFORE * HOUR, end, ["eta_co"]).get("eta_co")
         [means] = step_means(eta_co, np.array([end]), HOUR, _HOURS_BEFORE + hours)
         change = float(mean_of_known(means[_HOURS_BEFORE:]) - mean_of_known(means[:_HOURS_BEFORE]))
         entries = self.stored.ledger.outlines(self._health, start + 1, end)
