@@ -6,7 +6,7 @@ from tuyere_models.core.times import EARLIEST, LATEST
 from tuyere_models.files.batches import Batch
 
 
-def write(database, unit, samples, who="dcs", now=EARLIEST):
+def write(database, unit, samples, who="dcs", now=LATEST):
     """How many values were new or corrected."""
     return Intake(database, lambda _: now).store(unit, Batch(samples), who).changed
 

@@ -1,4 +1,4 @@
-"""The log and the blocks of samples, their authors, and the log of imports and withdrawals."""
+"""The log and the blocks of samples, their authors and clocks, and imports and withdrawals."""
 
 import secrets
 
@@ -19,7 +19,7 @@ def upgrade() -> None:
     op.rename_table("samples", "old_samples")
     op.drop_table("hours")
     op.add_column("units", Column("newest", BigInteger))
-    for name in ("layout", "backlog", "logged"):
+    for name in ("layout", "backlog", "logged", "watched"):
         op.add_column("units", Column(name, BigInteger, nullable=False, server_default="0"))
     # Revisions were random, and now rise.
     begin = text("UPDATE units SET revision = 0, layout = :layout WHERE name = :name")
@@ -27,6 +27,9 @@ def upgrade() -> None:
         connection.execute(begin, {"name": name, "layout": secrets.randbits(63)})
     for table in ("events", "replaced_events"):
         op.add_column(table, Column("import_id", BigInteger))
+    op.create_table(
+        "clocks", Column("unit", Text, primary_key=True), Column("senders", Text, nullable=False)
+    )
     op.create_table(
         "authors",
         _serial(),

@@ -9,6 +9,7 @@ from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.samples import Samples, merge
 from tuyere_models.files.archives import unpacked
 from tuyere_models.files.heats import holds_heats, table_heats
+from tuyere_models.files.local_times import ClockChange
 from tuyere_models.files.matrices import chunk_matrices, holds_matrices
 from tuyere_models.files.repeats import FileSamples
 from tuyere_models.files.source import Reading, Source
@@ -22,6 +23,7 @@ class Batch:
     samples: Samples = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     table: str = ""  # the name of its file and sheet, for reports
+    clock_change: ClockChange | None = None  # of a post, as `LiveTimes.change`
 
     @classmethod
     def of_all(cls, batches: Iterable["Batch"]) -> "Batch":

@@ -11,11 +11,17 @@ import numpy as np
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import EARLIEST, LATEST, iso, iso_each
-from tuyere_models.data.events import Event, settle_events
+from tuyere_models.data.events import Event, settle_events, stuck_notes
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.files.columns import cell_text
-from tuyere_models.files.dates import DateFormat
-from tuyere_models.files.samples import MAX_NAME, checked_name
+from tuyere_models.files.dates import UNREADABLE, DateFormat
+from tuyere_models.files.samples import (
+    MAX_NAME,
+    cell_number,
+    checked_name,
+    column_times,
+    leave_out_cell,
+)
 from tuyere_models.files.source import Reading
 from tuyere_models.files.tables import Table
 from tuyere_models.files.time_columns import read_times
@@ -23,6 +29,8 @@ from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import fold
 
 _HEATS_AT_ONCE = 10_000
+_MAX_TEXT = 1000
+_NO_KEY = "is too long, or has control characters"
 _NO_START = "a heat's start is not a date and time before its tapping"
 
 
@@ -69,7 +77,10 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
         keys = [""] * len(bodies) if key_column is None else chunk.columns[key_column]
         heats += map(_heat, keys, chunk.time.tolist(), bodies)
     heats.sort(key=attrgetter("time"))  # a log of probes need not be in order
-    if len(settle_events(heats)) < len(heats):
+    settled = settle_events(heats)
+    for note in stuck_notes(settled):
+        table.note(note)
+    if len(settled) < len(heats):
         table.note("a heat has several rows; the latest time counts, and then the later row")
     for first in range(0, len(heats), _HEATS_AT_ONCE):
         yield heats[first : first + _HEATS_AT_ONCE]
@@ -78,39 +89,60 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
 def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Reading) -> list[Event]:
     """Heats from JSON rows, which have the columns of a heat table."""
     heats = []
-    folded = [{checked_name(name): cell for name, cell in row.items()} for row in rows]
+    folded = [_usable_cells(number, row, unit, reading) for number, row in enumerate(rows)]
     reading.written.update((fold(name), name) for name in {name for row in rows for name in row})
     cells = [
         next((row.pop(name) for name in (*unit.time_column, "time") if name in row), "")
         for row in folded
     ]
-    form = DateFormat.of_pattern(unit.time_format)
-    times, causes = read_times(cells, form, unit.zone, reading.latest)
-    for number, cause in causes.items():
-        raise InputError(f"{number}.time, {quoted(cells[number])}: {cause}", f"{number}.time")
+    times = column_times(cells, unit, reading, "{}.time")
     if unit.staged:
         written = [row.pop(unit.start_column, None) or row.pop("start", None) for row in folded]
+        form = DateFormat.of_pattern(unit.time_format)
         starts = _starts([cell or "" for cell in written], times, form, unit.zone)
         for number, (row, cell, start) in enumerate(zip(folded, written, starts, strict=True)):
-            if cell and not start:
-                raise InputError(f"{number}.start, {quoted(cell)}: {_NO_START}", f"{number}.start")
-            row[unit.start_column] = start
+            if start:
+                row[unit.start_column] = start
+            elif cell and times[number] != UNREADABLE:
+                reading.leave_out(f"{number}.start, {quoted(cell)}", _NO_START, f"{number}.start")
     for number, (row, time) in enumerate(zip(folded, times.tolist(), strict=True)):
-        key = row.pop(unit.heat_column if unit.heat_column in row else "heat", None)
-        body = {name: cell for name, cell in row.items() if cell is not None}
-        for name in unit.tags.intersection(body):
-            if isinstance(body[name], str):
-                field = f"{number}.{name}"
-                raise InputError(f"{field}: {quoted(body[name])} is not a number or null", field)
-        heats.append(_heat("" if key is None else key, time, body))
+        key = row.pop(unit.heat_column if unit.heat_column in row else "heat", "")
+        try:
+            if time != UNREADABLE:
+                heats.append(_heat(key, time, row))
+        except InputError:
+            reading.leave_out(f"{number}.heat, {quoted(key)}", f"it {_NO_KEY}", "heat")
     return heats
+
+
+def _usable_cells(
+    number: int, row: Mapping[str, Any], unit: ArcFurnace, reading: Reading
+) -> dict[str, Any]:
+    """A JSON row's numbers and texts, by folded name."""
+    cells = {}
+    for written, cell in row.items():
+        try:
+            name = checked_name(written)
+        except InputError:
+            reading.leave_out(f"{number}, {quoted(written)}", "the name is empty or does not print")
+            continue
+        is_text = isinstance(cell, str) and len(cell) <= _MAX_TEXT
+        if (is_text and name not in unit.tags) or (type(cell) is int and abs(cell) < 2**63):
+            cells[name] = cell
+        elif (value := cell_number(cell, unit)) is not None:
+            cells[name] = value
+        elif cell is not None:
+            leave_out_cell(f"{number}.{name}", cell, reading)
+            if name in unit.tags:  # as in a file, so that it counts as bad and not as absent
+                cells[name] = cell if is_text else "No Data"
+    return cells
 
 
 def heat_key(cell: Any) -> str:
     """A heat's number as text, the same from CSV, Excel and JSON."""
     key = cell_text(cell)
     if len(key) > MAX_NAME or not key.isprintable():
-        raise InputError(f"heat {quoted(key)} is too long, or has control characters", "heat")
+        raise InputError(f"heat {quoted(key)} {_NO_KEY}", "heat")
     return key
 
 

@@ -115,13 +115,14 @@ def _read_as_floats(cells: Sequence[Any]) -> tuple[Floats, Mask] | None:
 
 
 def _read_each(cells: Sequence[Any], mark: str | None, doubt_points: bool) -> tuple[Floats, Mask]:
-    distinct = {cell: _number(cell, mark, doubt_points) for cell in set(cells)}
+    distinct = {cell: read_number(cell, mark, doubt_points) for cell in set(cells)}
     blank = {cell for cell in distinct if isinstance(cell, str) and not cell.strip()}
     values = np.array([distinct[cell] for cell in cells], np.float64)
     return values, np.array([cell not in blank for cell in cells], bool)
 
 
-def _number(cell: Any, mark: str | None, doubt_points: bool) -> float:
+def read_number(cell: Any, mark: str | None, doubt_points: bool = False) -> float:
+    """As `read_numbers`, for one cell."""
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, int | float) else math.nan
     readings = _values_by_mark(cell)

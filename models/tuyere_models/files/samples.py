@@ -1,24 +1,31 @@
 """Reads raw samples from the columns of a JSON body."""
 
+import json
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any, TypeAlias
+from itertools import chain
+from types import NoneType
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints, Times
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.data.samples import Readings, Samples, settle
-from tuyere_models.files.dates import DateFormat
+from tuyere_models.files.dates import UNREADABLE, DateFormat
+from tuyere_models.files.numbers import AmbiguousNumberError, read_number
 from tuyere_models.files.source import Reading
 from tuyere_models.files.time_columns import read_times
 from tuyere_models.plant.quality import UNSTATED, quality_code
 from tuyere_models.plant.unit import Unit, fold
 
-# By tag. A list may hold nulls, and one of qualities words; an array holds only numbers.
+# By tag. A list may hold any cell of JSON; an array holds only finite numbers.
 Columns: TypeAlias = Mapping[str, Sequence[Any] | Floats | Ints]
 
 MAX_NAME = 200
+_MAX_CAUSES = 20  # some name their tag, and a body may have thousands
 _FLOAT = np.dtype(np.float64)
 
 
@@ -41,41 +48,102 @@ def quality_codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:
     return np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))
 
 
+def cell_number(cell: Any, unit: Unit) -> float | None:
+    """A JSON cell's number, which may be written as text. None if it has none."""
+    if isinstance(cell, str):
+        with suppress(AmbiguousNumberError):
+            cell = read_number(cell, unit.decimal)
+    return float(cell) if type(cell) in (float, int) and abs(cell) <= sys.float_info.max else None
+
+
+def column_times(cells: Sequence[Any], unit: Unit, reading: Reading, field: str) -> Times:
+    """UNREADABLE for a row that is left out. `field` has `{}` for the row's number."""
+    if set(map(type, cells)) != {str}:
+        cells = [cell if isinstance(cell, str) else _as_json(cell) for cell in cells]
+    form = DateFormat.of_pattern(unit.time_format)
+    times, causes = read_times(cells, form, unit.zone, reading.latest, None, reading.to_utc)
+    for row, cause in causes.items():
+        times[row], own = UNREADABLE, field.format(row)
+        reading.leave_out(f"{own}, {quoted(cells[row])}", cause, own)
+    return times
+
+
+def leave_out_cell(field: str, cell: Any, reading: Reading, count: int = 1) -> None:
+    shown = quoted(cell if isinstance(cell, str) else _as_json(cell))
+    reading.leave_out(f"{field}, {shown}", "it is not a number", field, count)
+
+
 def column_samples(
-    time: Sequence[str], values: Columns, quality: Columns, unit: Unit, reading: Reading
+    time: Sequence[Any], values: Columns, quality: Columns, unit: Unit, reading: Reading
 ) -> Samples:
     """Samples from columns of equal length. A null is no sample, unless it has a quality.
 
-    Tags that have the same times or the same qualities share those arrays.
+    A cell that is no number is a sample without one, as in a file. Tags that have the same times
+    or the same qualities share those arrays.
     """
-    form = DateFormat.of_pattern(unit.time_format)
-    times, causes = read_times(time, form, unit.zone, reading.latest)
-    for row, cause in causes.items():
-        raise InputError(f"time.{row}, {quoted(time[row])}: {cause}", f"time.{row}")
-    rows = len(times)
-    for part, columns in (("values", values), ("quality", quality)):
-        for tag, cells in columns.items():
-            if len(cells) != rows:
-                field = f"{part}.{tag[:60]}"
-                raise InputError(f"{field} has {len(cells)} entries for {rows} times", field)
+    times = column_times(time, unit, reading, "time.{}")
+    rows, shared = len(times), _SharedArrays(times, unit)
+    numbers, texts = _numbers(values, rows, unit, reading)
     qualities = {fold(tag): cells for tag, cells in quality.items()}
-    samples, shared = {}, _SharedArrays(times, unit)
-    written, unstated, is_sorted = reading.written, shared.unstated, shared.order is None
+    samples, written, is_sorted = dict[str, Readings](), reading.written, shared.order is None
     for name, cells in values.items():
-        tag = checked_name(name)
-        if tag in samples:
-            raise InputError(f"values has {quoted(tag)} twice, in two spellings", "values")
+        try:
+            tag = checked_name(name)
+            own = qualities.pop(tag, None) if qualities else None
+            if tag in samples:
+                raise InputError("the tag is there twice, in two spellings", "values")
+            if len(cells) != rows or (own is not None and len(own) != rows):
+                field = f"{'quality' if len(cells) == rows else 'values'}.{name[:60]}"
+                raise InputError(f"the tag does not have {rows} entries, one for each time", field)
+            codes = shared.unstated if own is None else shared.codes(own)
+        except InputError as error:
+            if len(reading.left_out) < _MAX_CAUSES:
+                reading.leave_out(f"values, {quoted(name)}", error.message, error.field)
+            continue
         written[tag] = name
-        codes = shared.codes(qualities.pop(tag)) if tag in qualities else unstated
-        value: Any = cells
-        has_null = False
-        if type(cells) is not np.ndarray:
-            value, has_null = np.fromiter(cells, _FLOAT, rows), None in cells  # it becomes NaN
-        is_whole = is_sorted and not has_null
-        samples[tag] = Readings(times, value, codes) if is_whole else shared.select(value, codes)
+        value, is_whole = cast("tuple[Floats, bool]", numbers.get(name) or (cells, True))
+        if is_whole and is_sorted:
+            samples[tag] = Readings(times, value, codes)
+        else:
+            samples[tag] = shared.select(value, codes, texts.get(name))
     for tag in qualities:
-        raise InputError(f"quality has {quoted(tag)}, which is not in values", "quality")
+        reading.leave_out(f"quality, {quoted(tag)}", "the tag is not in values", "quality")
     return {tag: readings for tag, readings in samples.items() if len(readings.time)}
+
+
+def _numbers(
+    values: Columns, rows: int, unit: Unit, reading: Reading
+) -> tuple[dict[str, Any], dict[str, Mask]]:
+    """Each list as an array, with whether all its cells are numbers. And the cells with text."""
+    lists = {
+        n: own for n, own in values.items() if type(own) is not np.ndarray and len(own) == rows
+    }
+    if not lists:
+        return {}, {}
+    cells, texts = list(chain.from_iterable(lists.values())), {}
+    if (table := _plain_numbers(cells)) is None:
+        table = np.array([cell_number(cell, unit) for cell in cells], _FLOAT)
+        is_text = np.isnan(table)
+        is_text[is_text] = [cells[n] not in (None, "") for n in np.flatnonzero(is_text).tolist()]
+        texts = dict(zip(lists, is_text.reshape(len(lists), rows), strict=True))
+        for name, own in texts.items():
+            if count := int(np.count_nonzero(own)):
+                row = int(own.argmax())
+                leave_out_cell(f"values.{name[:60]}.{row}", lists[name][row], reading, count)
+    table = table.reshape(len(lists), rows)
+    is_whole = np.logical_and.reduce(table == table, axis=1).tolist()
+    return dict(zip(lists, zip(table, is_whole, strict=True), strict=True)), texts
+
+
+def _plain_numbers(cells: list[Any]) -> Floats | None:
+    """None unless each cell is a finite number, or a null, which becomes NaN."""
+    if (kinds := set(map(type, cells))) <= {float, int, NoneType}:
+        with suppress(OverflowError):
+            numbers = np.fromiter(cells, _FLOAT, len(cells))
+            others = (~np.isfinite(numbers)).nonzero()[0].tolist()
+            if not others or (NoneType in kinds and all(cells[n] is None for n in others)):
+                return numbers
+    return None
 
 
 class _SharedArrays:
@@ -84,21 +152,28 @@ class _SharedArrays:
     def __init__(self, times: Times, unit: Unit) -> None:
         self._times, self._unit = times, unit
         self.unstated = quality_codes(None, len(times), unit)
-        self.order = None if _ascends(times) else np.argsort(times, kind="stable")
+        self.order: Ints | None = None  # the rows that have a time, unless they are all, and ascend
+        if len(times) and not (_ascends(times) and times.item(0) != UNREADABLE):
+            self.order = np.argsort(times, kind="stable")[np.count_nonzero(times == UNREADABLE) :]
         self._repeats = self.order is not None and not _ascends(times[self.order])
         self._codes: dict[object, Ints] = {}
         self._selections: dict[tuple[int, bytes], tuple[Ints, Times, Ints]] = {}
 
     def codes(self, cells: Sequence[Any] | Floats | Ints) -> Ints:
+        # As keys, true and 1 would be the same.
+        if not isinstance(cells, np.ndarray) and not set(map(type, cells)) <= {str, int, NoneType}:
+            cells = [
+                "bad" if isinstance(c, dict | list) else c if c is None else str(c) for c in cells
+            ]
         key = cells.tobytes() if isinstance(cells, np.ndarray) else tuple(cells)
         if (codes := self._codes.get(key)) is None:
             listed = cells.tolist() if isinstance(cells, np.ndarray) else cells
             codes = self._codes[key] = quality_codes(listed, len(listed), self._unit)
         return codes
 
-    def select(self, value: Floats, codes: Ints) -> Readings:
-        """The rows that have a number or a quality, in order of time."""
-        is_sample = value == value
+    def select(self, value: Floats, codes: Ints, is_text: Mask | None) -> Readings:
+        """The rows that have a number, a text or a quality, in order of time."""
+        is_sample = value == value if is_text is None else (value == value) | is_text
         if (key := (id(codes), is_sample.tobytes())) not in self._selections:
             if codes is not self.unstated:
                 is_sample |= codes != UNSTATED
@@ -107,7 +182,11 @@ class _SharedArrays:
             self._selections[key] = rows, self._times[rows], codes[rows]
         rows, times, codes = self._selections[key]
         readings = Readings(times, value[rows], codes)
-        return settle(readings) if self._repeats else readings
+        return settle(readings) if self._repeats and len(rows) else readings
+
+
+def _as_json(cell: Any) -> str:
+    return json.dumps(cell, ensure_ascii=False, default=str)
 
 
 def _ascends(times: Times) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TypeAlias
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.progress import Progress, quietly
 from tuyere_models.core.times import LATEST
+from tuyere_models.files.time_columns import ToUtc
 
 Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 
@@ -79,6 +80,7 @@ class Reading:
     # The time to give the next row of a table without times. With None, such a table is an error.
     next_undated: int | None = None
     progress: Progress = quietly
+    to_utc: ToUtc | None = None  # for local times, in place of the rule for files
 
     cells: int = 0
     rows: int = 0
@@ -90,11 +92,13 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by cause
     first_left_out: dict[str, str] = field(default_factory=dict)  # by cause
+    first_field: str | None = None  # of the first part of a JSON body that was left out
 
-    def leave_out(self, where: str, cause: str) -> None:
+    def leave_out(self, where: str, cause: str, field: str | None = None, count: int = 1) -> None:
         if self.whole:
-            raise InputError(f"{where}: {cause}")
-        self.left_out[cause] += 1
+            raise InputError(f"{where}: {cause}", field)
+        self.first_field = self.first_field or field
+        self.left_out[cause] += count
         self.first_left_out.setdefault(cause, where)
 
     def note(self, text: str) -> None:

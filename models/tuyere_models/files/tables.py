@@ -200,7 +200,8 @@ class Table:
         assert timeline
         tags = None if part.tag_column is None else columns[part.tag_column]
         wall, local = self._walls.read(timeline, columns, start)
-        time, causes = place_times(wall, local, timeline.zone, self.reading.latest, tags)
+        latest, convert = self.reading.latest, self.reading.to_utc
+        time, causes = place_times(wall, local, timeline.zone, latest, tags, convert)
         keep = np.ones(len(time), bool)
         for n, cause in causes.items():
             keep[n] = False

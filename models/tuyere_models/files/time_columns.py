@@ -1,10 +1,10 @@
 """Converts a column of times to UTC, and says why one cannot be used."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from tuyere_models.files.dates import UNREADABLE, DateFormat, read_dates
 
 NO_TIME = "the time cannot be read"
 _CLOCK_NOT_SET = "the time is before 1981, so the sender's clock was not set"
-_IN_FUTURE = "the time is more than five minutes ahead of the clock; check the unit's timezone"
+IN_FUTURE = "the time is more than five minutes ahead of the clock; check the unit's timezone"
 _CLOCKS_CHANGE = "the clocks change at this local time, so it needs its UTC offset"
 _MAX_STEADY_DAYS = 30
+
+ToUtc: TypeAlias = Callable[[Times, tzinfo, Sequence[Any] | None], Times]  # as `to_utc`
 
 
 def read_times(
@@ -25,13 +27,19 @@ def read_times(
     zone: tzinfo,
     latest: int,
     tags: Sequence[Any] | None = None,
+    convert: ToUtc | None = None,
 ) -> tuple[Times, dict[int, str]]:
     """The cells' UTC times, and the cause for each position whose time cannot be used."""
-    return place_times(*read_dates(cells, form), zone, latest, tags)
+    return place_times(*read_dates(cells, form), zone, latest, tags, convert)
 
 
 def place_times(
-    times: Times, local: Mask, zone: tzinfo, latest: int, tags: Sequence[Any] | None = None
+    times: Times,
+    local: Mask,
+    zone: tzinfo,
+    latest: int,
+    tags: Sequence[Any] | None = None,
+    convert: ToUtc | None = None,
 ) -> tuple[Times, dict[int, str]]:
     """As `read_times`, from what `read_dates` gives. It may change `times`."""
     if not len(times):
@@ -45,19 +53,20 @@ def place_times(
     causes |= dict.fromkeys(np.flatnonzero(times == UNREADABLE).tolist(), NO_TIME)
     rows = np.flatnonzero(local & (times >= EARLIEST) & (times < LATEST))
     if len(rows):
-        times[rows] = to_utc(times[rows], zone, tags and [tags[row] for row in rows.tolist()])
+        own = tags and [tags[row] for row in rows.tolist()]
+        times[rows] = (convert or to_utc)(times[rows], zone, own)
         causes |= dict.fromkeys(rows[times[rows] == UNREADABLE].tolist(), _CLOCKS_CHANGE)
-    causes |= dict.fromkeys(np.flatnonzero(times > latest).tolist(), _IN_FUTURE)
+    causes |= dict.fromkeys(np.flatnonzero(times > latest).tolist(), IN_FUTURE)
     return times, dict(sorted(causes.items()))
 
 
 def possible_utc_times(wall: Times, zone: tzinfo) -> tuple[Times, Times]:
     """The earlier and later UTC time that each wall time can mean; UNREADABLE if it is skipped."""
     days, day_of = np.unique(wall // DAY, return_inverse=True)
-    around = [[_utc_offset((day + n) * DAY, zone) for n in (-1, 2)] for day in days.tolist()]
+    around = [[utc_offset((day + n) * DAY, zone) for n in (-1, 2)] for day in days.tolist()]
     before, after = np.array(around, np.int64).reshape(-1, 2).T.take(day_of, axis=1)
     for row in np.flatnonzero(before != after).tolist():  # only near a change of the clocks
-        before[row], after[row] = (_utc_offset(wall.item(row), zone, fold) for fold in (0, 1))
+        before[row], after[row] = (utc_offset(wall.item(row), zone, fold) for fold in (0, 1))
     skipped = before < after
     return np.where(skipped, UNREADABLE, wall - before), np.where(skipped, UNREADABLE, wall - after)
 
@@ -67,11 +76,11 @@ def _steady_offset(first_day: int, last_day: int, zone: tzinfo) -> int | None:
     """The zone's offset in ms. None if the clocks change near these days, or if they are many."""
     if last_day - first_day > _MAX_STEADY_DAYS:
         return None
-    offsets = {_utc_offset(day * DAY, zone) for day in range(first_day - 1, last_day + 3)}
+    offsets = {utc_offset(day * DAY, zone) for day in range(first_day - 1, last_day + 3)}
     return offsets.pop() if len(offsets) == 1 else None
 
 
-def _utc_offset(wall: int, zone: tzinfo, fold: int = 0) -> int:
+def utc_offset(wall: int, zone: tzinfo, fold: int = 0) -> int:
     """In ms. Where the clocks change, `fold` 0 gives the old offset and 1 the new."""
     moment = datetime(1970, 1, 1, tzinfo=zone) + timedelta(milliseconds=wall)
     return (moment.replace(fold=fold).utcoffset() or timedelta()) // timedelta(milliseconds=1)

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from tuyere.api.bodies import SMALL_BYTES, parse_body
 from tuyere.api.json_arrays import count_byte
-from tuyere.api.schemas.requests import COLUMNS, HeatsIn, SamplesIn, WindowIn
+from tuyere.api.schemas.requests import COLUMNS, HeatsIn, PostedSamplesIn, WindowIn
 from tuyere.core.child_process import ChildProcess
 from tuyere.ingest.delivery import Delivered, Delivery
 from tuyere_models.core.errors import InputError
@@ -37,7 +37,7 @@ async def off_loop(reader: Callable[[bytes], Read], body: bytes) -> Read:
 
 
 def read_samples(delivery: Delivery, json: bytes) -> Delivered:
-    sent = parse_body(SamplesIn, json, COLUMNS)
+    sent = parse_body(PostedSamplesIn, json, COLUMNS)
     return delivery.samples(sent.time, sent.values, sent.quality or {})
 
 
@@ -51,7 +51,8 @@ def read_window(
     """The window if one was sent, and what the request gives the task besides."""
     sent, samples = parse_body(shape, json, {"window": COLUMNS}), None
     if window := sent.window:
-        samples = column_samples(window.time, window.values, window.quality or {}, unit, Reading())
+        reading = Reading(whole=True)  # an answer has no place to say what was left out
+        samples = column_samples(window.time, window.values, window.quality or {}, unit, reading)
         if not samples:
             raise InputError("window: it holds no value", "window")
     return samples, sent.given()

@@ -1,9 +1,10 @@
-"""Data that is sent in one piece, as in a request. It is read and checked whole."""
+"""Data that is sent in one piece, as in a request. What can be used of it is kept."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tuyere.storage.record.entries import Stored
+from tuyere.ingest.dating import LeftOut, Taken
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import CLOCK_TOLERANCE
 from tuyere_models.data.heats import HEAT
@@ -12,6 +13,7 @@ from tuyere_models.data.samples import count
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.data_summary import DataSummary
 from tuyere_models.files.heats import row_heats
+from tuyere_models.files.local_times import LiveTimes
 from tuyere_models.files.samples import Columns, column_samples
 from tuyere_models.files.source import Limits, Reading, Source
 from tuyere_models.plant.arc_furnace import ArcFurnace
@@ -27,28 +29,33 @@ class Delivered(NamedTuple):
     batch: Batch
     unmapped: list[str]
     bad: Mapping[str, Mapping[str, int]]
+    left_out: list[LeftOut]
     notes: list[str]
 
-    def receipt(self, stored: Stored) -> dict[str, Any]:
+    def receipt(self, taken: Taken) -> dict[str, Any]:
         """What the sender is told."""
         return {
             "received": count(self.batch.samples) + len(self.batch.events),
-            "stored": stored.changed,
-            "replaced": stored.replaced,
+            "stored": taken.changed,
+            "replaced": taken.replaced,
             "unmapped": self.unmapped,
             "bad": self.bad,
-            "notes": self.notes,
+            "left_out": [vars(each) for each in (*self.left_out, *taken.left_out)],
+            "notes": [
+                *self.notes,
+                *(n for n in taken.notes if not any(n in own for own in self.notes)),
+            ],
         }
 
 
 class Delivery:
-    """Call one method, once. If any row cannot be used, it raises."""
+    """Call one method, once. It raises if nothing can be used. The intake judges the clock."""
 
     def __init__(self, unit: Unit, now: int) -> None:
-        self._unit = unit
-        self._reading = Reading(limits=DATA_LIMITS, latest=now + CLOCK_TOLERANCE, whole=True)
+        self._unit, self._now, self._times = unit, now, LiveTimes(now)
+        self._reading = Reading(limits=DATA_LIMITS, to_utc=self._times.to_utc)
 
-    def samples(self, time: Sequence[str], values: Columns, quality: Columns) -> Delivered:
+    def samples(self, time: Sequence[Any], values: Columns, quality: Columns) -> Delivered:
         samples = column_samples(time, values, quality, self._unit, self._reading)
         return self._checked(Batch(samples))
 
@@ -71,7 +78,7 @@ class Delivery:
         return self._checked(batch)
 
     def matrix(self, time: int, matrix: Matrix) -> Delivered:
-        if time > self._reading.latest:
+        if time > self._now + CLOCK_TOLERANCE:
             raise InputError("time: it is more than five minutes ahead of the clock", "time")
         return self._checked(Batch(events=[charged(time, matrix)]))
 
@@ -80,7 +87,13 @@ class Delivery:
         return Batch.of_all(read_batches([source], self._unit, self._reading))
 
     def _checked(self, batch: Batch) -> Delivered:
+        reading = self._reading
+        left_out = [LeftOut(c, n, reading.first_left_out[c]) for c, n in reading.left_out.items()]
+        if left_out and not (batch.samples or batch.events):
+            raise InputError(f"{left_out[0].first}: {left_out[0].cause}", reading.first_field)
+        if self._times.change:
+            batch = replace(batch, clock_change=self._times.change)
         summary = DataSummary(self._unit)
         summary.add(batch)
-        notes = summary.suspect_units() + self._reading.notes
-        return Delivered(batch, summary.unmapped(self._reading), summary.bad, notes)
+        notes = summary.suspect_units() + reading.notes
+        return Delivered(batch, summary.unmapped(reading), summary.bad, left_out, notes)

@@ -6,12 +6,14 @@ from anyio import to_thread
 
 from tuyere.core.batcher import Batcher
 from tuyere.core.clock import Clock
-from tuyere.storage.batches import Write, write_to_blocks, write_to_log
+from tuyere.ingest.dating import Taken, needs_dating, store_dated
+from tuyere.storage.batches import Write, add_to_log, write_to_blocks, write_to_log
 from tuyere.storage.data_changes import Action, DataChanges
 from tuyere.storage.database import Database
 from tuyere.storage.record.appending import unseen
 from tuyere.storage.record.blocks import MAX_ENTRIES
 from tuyere.storage.record.entries import Stored
+from tuyere.storage.record.heads import lock_heads
 from tuyere_models.core.errors import TooLargeError
 from tuyere_models.core.times import DAY
 from tuyere_models.data.samples import Samples, count, merge, span
@@ -35,25 +37,19 @@ class Intake:
         self._database, self._clock = database, clock
         self._commits = Batcher(self._commit, _POSTS_A_COMMIT, _LINGER_SECONDS)
 
-    def store(self, unit: str, batch: Batch, who: str) -> Stored:
-        write = self._write(unit, batch, who)
-        if not _is_live(write.batch) and _is_live(write.batch, _WINDOW_VALUES):
-            with self._database.reading() as connection:
-                samples = unseen(connection, unit, write.batch.samples)
-            write = write._replace(batch=Batch(samples, batch.events))
-        if _is_live(write.batch):
-            return write_to_log(self._database, [write])[0]
-        return write_to_blocks(self._database, write)
+    def store(self, unit: str, batch: Batch, who: str) -> Taken:
+        """Rows from the future are left out, or dated by their arrival: see `clocks`."""
+        return self._store_dated(self._write(unit, batch, who))
 
-    async def store_together(self, unit: str, batch: Batch, who: str) -> Stored:
+    async def store_together(self, unit: str, batch: Batch, who: str) -> Taken:
         """As `store`, for the event loop. Live batches that arrive together share one commit."""
         write = self._write(unit, batch, who)
-        if _is_live(write.batch):
+        if _is_live(write.batch) and not needs_dating(write):
             # SQLite has one writer. PostgreSQL has one for each unit, and shares their flushes.
             stored = await self._commits.ask("" if self._database.is_sqlite else unit, write)
             if stored is not None:
-                return stored
-        return await to_thread.run_sync(self.store, unit, batch, who)
+                return Taken(*stored)
+        return await to_thread.run_sync(self._store_dated, write)
 
     def store_import(
         self, unit: str, batches: Iterable[Batch], who: str, source: str
@@ -68,9 +64,26 @@ class Intake:
             changes.finish(number)
         return number, Stored(changed, replaced)
 
+    def _store_dated(self, write: Write) -> Taken:
+        return store_dated(
+            self._database, write, None if _is_live(write.batch) else self._store_large
+        )
+
+    def _store_large(self, write: Write) -> Stored:
+        if _is_live(write.batch, _WINDOW_VALUES):
+            with self._database.reading() as connection:
+                samples = unseen(connection, write.unit, write.batch.samples)
+            write = write._replace(batch=Batch(samples, write.batch.events))
+        if not _is_live(write.batch):
+            return write_to_blocks(self._database, write)
+        with self._database.writing() as connection:
+            return add_to_log(connection, lock_heads(connection, [write.unit]), [write])[0]
+
     def _write(self, unit: str, batch: Batch, who: str) -> Write:
         samples = {tag: each for tag, each in batch.samples.items() if len(each.time)}
-        return Write(unit, Batch(samples, batch.events), self._clock(unit), who)
+        return Write(
+            unit, Batch(samples, batch.events, "", batch.clock_change), self._clock(unit), who
+        )
 
     async def _commit(self, _: str, writes: list[Write]) -> Sequence[Stored | None]:
         """None for all if one is refused. Each is then stored alone, so only that one fails."""

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tuyere.storage.clocks import SenderClock
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Times
-from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE, iso
+from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE, SECOND, iso
 from tuyere_models.data.events import BLOW, Recent
 from tuyere_models.data.heats import HEAT
-from tuyere_models.plant.unit import Unit
+from tuyere_models.plant.unit import Signal, Unit
 from tuyere_models.tasks import TASKS, tasks_of
 
 _MIN_SILENCE = 5 * MINUTE
@@ -35,6 +36,12 @@ def is_regular(unit: Unit, signal: str) -> bool:
 def latest_times(stored: UnitHistory) -> dict[str, Sequence[int]]:
     """The last few sample times of each tag that has any."""
     return stored.samples.last_times(stored.name, stored.unit.tags, _LOOKED_AT)
+
+
+def clock_errors(clocks: Sequence[SenderClock], now: int) -> dict[str, float]:
+    """By key, the seconds that a clock is ahead. Of several clocks with one key, the worst."""
+    wrong = (each for each in clocks if each.error and now - each.seen < _RETIRED)
+    return {each.who: each.error / SECOND for each in sorted(wrong, key=lambda c: abs(c.error))}
 
 
 class _Feed(NamedTuple):
@@ -76,5 +83,13 @@ def freshness(stored: UnitHistory, now: int) -> dict[str, Any]:
         key=lambda feed: (feed.allowed, -feed.newest),
     )
     stale = leading.is_overdue(now)
-    silent = [name for name, own in regular.items() if all(each.is_overdue(now) for each in own)]
+    overdue = {tag: feed.is_overdue(now) for tag, feed in tags.items()}
+    silent = [name for name in regular if _is_silent(unit.signal(name), overdue)]
     return {"newest": iso(leading.newest), "stale": stale, "silent": [] if stale else silent}
+
+
+def _is_silent(signal: Signal, overdue: dict[str, bool]) -> bool:
+    """Any one of its sensors will do, but a sum needs each of its terms."""
+    signs = dict(zip(signal.tags, signal.signs, strict=False))
+    sensors = [overdue[tag] for tag in signal.tags if tag in overdue and not signs.get(tag)]
+    return any(overdue.get(tag) for tag in signs if signs[tag]) or (bool(sensors) and all(sensors))

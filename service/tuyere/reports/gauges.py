@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from tuyere.core import metrics
 from tuyere.core.clock import Clock
 from tuyere.inference.registry import Registry
+from tuyere.reports.freshness import clock_errors
 from tuyere.storage.events import EventStore
 from tuyere.storage.samples import SampleStore
 from tuyere.storage.write_health import WriteHealth
@@ -31,6 +32,7 @@ class Gauges:
     def collect(self) -> Iterator[Metric]:
         yield from metrics.counted()
         yield self._ages()
+        yield self._clock_errors()
         writable = self.write_health.fault() is None
         meaning = "0 while its disk is full, or it is read-only"
         yield GaugeMetricFamily("tuyere_database_writable", meaning, writable)
@@ -44,6 +46,14 @@ class Gauges:
             if name in self.units:
                 ages.add_metric([name, data], (self.clock(name) - time) / SECOND)
         return ages
+
+    def _clock_errors(self) -> Metric:
+        meaning = "How far ahead the worst clock of the unit's senders is"
+        errors = GaugeMetricFamily("tuyere_clock_error_seconds", meaning, labels=["unit"])
+        for name in self.units:
+            own = clock_errors(self.samples.clocks(name), self.clock(name))
+            errors.add_metric([name], max(own.values(), key=abs, default=0))
+        return errors
 
     def _versions(self) -> Iterator[Metric]:
         labels = [*_SLOT, "method", "trained_on"]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tuyere.storage.clocks import given_time
 from tuyere.storage.record.entries import ARRIVAL, WITHDRAWN
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.times import iso_each
@@ -24,7 +25,7 @@ def sample_versions(
             is_first = entries.is_first()
             entries = entries[~(is_first & np.append(is_first[1:], True))]
         entries = entries[entries.time.argsort(stable=True)]
-        tag, _, _, qualities, _, authors = entries.table.tolist()
+        tag, time, _, qualities, arrivals, authors = entries.table.tolist()
         values, times = entries.readings().value.tolist(), iso_each(entries.time)
         versions = [
             {
@@ -37,6 +38,9 @@ def sample_versions(
                 values, qualities, authors, iso_each(entries.column(ARRIVAL)), strict=True
             )
         ]
+        for n, version in enumerate(versions if stored.clocks else ()):
+            who, name = stored.author_names.get(authors[n]), stored.tag_names[tag[n]]
+            version |= given_time(stored.clocks, who, name, time[n], arrivals[n])
         for first, end in pairwise([*np.flatnonzero(entries.is_first()).tolist(), len(entries)]):
             name = stored.tag_names[tag[first]]
             yield {"tag": name, "time": times[first], "versions": versions[first:end]}

@@ -64,7 +64,8 @@ def put_events(
         for row in connection.execute(near, {"keys": keys[first : first + _KEYS_A_QUERY]})
     }
     before = {identity: _event(row) for identity, row in stored.items()}
-    settled = {(e.kind, e.key, e.time): e for e in settle_events([*before.values(), *sent])}
+    versions = (Version(before[each], row.arrival, row.who) for each, row in stored.items())
+    settled = {(e.kind, e.key, e.time): e for e in settle_events(sent, versions)}
     changed = [each for each, event in settled.items() if before.get(each) != event]
     # What only another import has said is written again, so that it outlasts that import's undoing.
     repeated = {
@@ -93,14 +94,11 @@ def remove_imported(connection: Connection, unit: str, import_id: int) -> int:
         named = {"unit": unit, "kind": row.kind, "key": row.key}
         connection.execute(delete(events).filter_by(**named, time=row.time))
         under = delete(replaced_events).filter_by(**named, present_time=row.time)
-        versions = connection.execute(under.returning(replaced_events)).all()
-        versions = sorted(versions, key=lambda version: version.id)
-        # They may be of two events, which the import's time had joined.
-        newest = {version.time: version for version in versions}
-        present = [newest[event.time] for event in settle_events(map(_event, versions))]
-        upsert(connection, events, [_event_row(version) for version in present])
-        if earlier := [version for version in versions if version not in present]:
-            _keep_replaced(connection, earlier, [(v.kind, v.key, v.time) for v in present])
+        if versions := connection.execute(under.returning(replaced_events)).all():
+            *earlier, last = sorted(versions, key=lambda version: version.id)
+            upsert(connection, events, [_event_row(last)])
+            if kept := [_event_row(each) | {"present_time": last.time} for each in earlier]:
+                connection.execute(insert(replaced_events), kept)
     return len(rows)
 
 
@@ -151,6 +149,12 @@ def read_versions(
             for time, body, arrival, who in (*replaced, present)
         )
         yield [next(same) for _, same in groupby(versions, lambda version: version.event)]
+
+
+def read_events(connection: Connection, unit: str, kind: str, start: int, end: int) -> list[Event]:
+    """In time order."""
+    rows = connection.execute(_WITHIN, {"unit": unit, "kind": kind, "start": start, "end": end})
+    return [_event(row) for row in reversed(rows.all())]
 
 
 class EventStore:

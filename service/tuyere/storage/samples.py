@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, select
 
 from tuyere.core.settings import Settings
+from tuyere.storage.clocks import SenderClock, read_clocks
 from tuyere.storage.database import Database
 from tuyere.storage.record import blocks, log
 from tuyere.storage.record.entries import standing_each
@@ -85,6 +86,11 @@ class SampleStore:
         """The time of the newest sample of each unit that has any."""
         query = select(units.c.name, units.c.newest).where(units.c.newest.is_not(None))
         return {row.name: row.newest for row in self._database.rows(query)}
+
+    def clocks(self, unit: str) -> list[SenderClock]:
+        """Of the senders whose clocks are, or once were, wrong."""
+        with self._database.reading() as connection:
+            return read_clocks(connection, unit)
 
     def last_times(self, unit: str, names: frozenset[str], limit: int) -> dict[str, Sequence[int]]:
         """Each of the tags that has samples, and up to `limit` of its last times, ascending."""

@@ -47,7 +47,11 @@ units = Table(
     Column("newest", BigInteger),  # the time of the newest value
     _counter("backlog"),  # the size of its log
     _counter("logged"),  # when its log was last added to
+    _counter("watched"),  # until when its posts are checked against its row of `clocks`
 )
+
+# For a unit that has had a sender with a wrong clock.
+clocks = Table("clocks", metadata, _key("unit", Text), _required("senders", Text))
 
 tags = Table(
     "tags",

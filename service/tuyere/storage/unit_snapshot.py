@@ -8,12 +8,14 @@ from functools import cached_property
 import numpy as np
 from sqlalchemy import Connection, select
 
+from tuyere.storage.clocks import SenderClock, read_clocks
 from tuyere.storage.events import read_versions
 from tuyere.storage.record import blocks, log
-from tuyere.storage.record.entries import QUALITY, TAG, WITHDRAWN, Entries, standing
+from tuyere.storage.record.entries import QUALITY, TAG, WITHDRAWN, Entries, standing, standing_each
 from tuyere.storage.record.heads import Names, names_of, read_head
 from tuyere.storage.schema import data_changes
 from tuyere_models.data.events import Event, Version
+from tuyere_models.data.samples import Samples
 
 _ENTRIES_A_STRETCH = 100_000
 
@@ -86,6 +88,16 @@ class UnitSnapshot:
                 )
             if len(entries):
                 yield entries[entries.time.argsort(stable=True)]
+
+    def readings(self, tags: Collection[str]) -> Samples:
+        """The samples that stand, of those tags."""
+        ids = {tag: id_ for tag, id_ in self._names.tags.items() if tag in tags}
+        found = Entries.of_all(list(self.entries(ids)) if ids else []).readings_of(ids)
+        return standing_each({tag: [own] for tag, own in found.items()})
+
+    @cached_property
+    def clocks(self) -> list[SenderClock]:
+        return read_clocks(self.connection, self.unit)
 
     def events(self, kind: str) -> Iterator[Event]:
         """In time order."""

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.plants import T0, read, readings, unit
-from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE, SECOND
 from tuyere_models.data.history import read_history
 from tuyere_models.data.samples import between
@@ -112,9 +111,10 @@ def test_a_start_is_read_as_the_time_is_and_kept_as_text():
 
 
 @pytest.mark.parametrize("start", ["soon", "2026-01-14 00:20"])
-def test_a_start_that_cannot_be_is_refused_in_json_and_noted_in_a_file(start):
-    with pytest.raises(InputError, match=r"0\.start"):
-        row_heats([{"start": start, "time": "2026-01-14 00:10"}], staged("rate"), Reading())
+def test_a_start_that_cannot_be_is_left_out_and_reported(start):
+    row = {"start": start, "time": "2026-01-14 00:10"}
+    [heat] = row_heats([row], staged("rate"), reading := Reading())
+    assert (heat.body, reading.first_field) == ({}, "0.start")
     table = f"heat,start,time,tap_temperature\n7,{start},2026-01-14 00:10,1631\n"
     [heat] = read(table, staged("rate"), reading := Reading()).events
     assert heat.body == {"tap_temperature": 1631} and "no stage totals" in reading.notes[0]

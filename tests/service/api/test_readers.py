@@ -123,5 +123,5 @@ def test_a_large_body_is_read_in_another_process_with_the_same_replies(api, monk
     replies()  # so that nothing is new in the next two rounds
     in_thread = replies()
     monkeypatch.setattr(readers, "MAX_BYTES_IN_THREAD", 0)
-    assert replies() == in_thread and in_thread[1]["field"] == "values.si.0"
+    assert replies() == in_thread and in_thread[1]["left_out"][0]["count"] == 900
     assert api.portal.call(readers.off_loop, eval, b"__import__('os').getpid()") != os.getpid()

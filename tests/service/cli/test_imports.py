@@ -77,10 +77,10 @@ def heat(key, hours, **body):
 
 def test_undo_restores_heats_and_keeps_those_that_others_have_sent_or_corrected(site):
     with site.database() as database:
-        intake, changes = Intake(database, lambda _: T0), DataChanges(database)
-        posted = [heat("moved", 0, t=1), heat("joined", 0, t=2), heat("joined", 8, t=3)]
+        intake, changes = Intake(database, lambda _: T0 + DAY), DataChanges(database)
+        posted = [heat("moved", 0, t=1), heat("reused", 0, t=2), heat("reused", 8, t=3)]
         intake.store("eaf1", Batch(events=posted), "mes")
-        wrong = [heat("moved", 1, t=9, more=9), heat("joined", 4, t=9), heat("new", 0, t=9)]
+        wrong = [heat("moved", 1, t=9, more=9), heat("reused", 4, t=9), heat("new", 0, t=9)]
         wrong += [heat("repeated", 0, t=4), heat("corrected", 0, t=9)]
         intake.store_import("eaf1", [Batch(events=wrong)], "ana", "f.csv")
         later = [heat("repeated", 0, t=4), heat("corrected", 0, t=5)]

@@ -19,7 +19,7 @@ from tuyere.core.settings import Settings
 from tuyere.storage.database import Database, database_url
 from tuyere.storage.events import put_events, read_versions
 from tuyere_models.core.times import DAY, EARLIEST, HOUR, LATEST, MINUTE, iso
-from tuyere_models.data.events import Event, settle_events
+from tuyere_models.data.events import Event, Version, settle_events
 from tuyere_models.plant.chute import Matrix
 
 A = examples.WHAT_IF["matrix"]
@@ -120,7 +120,8 @@ def test_whatever_was_once_stored_is_found_once_under_a_present_event(database, 
     with database.writing() as connection:
         for n, sent in enumerate(requests):
             put_events(connection, "eaf1", sent, n, f"key {n}")
-            before, present = present, settle_events([*present, *sent])
+            stored = [Version(event, 0, None) for event in present]
+            before, present = present, settle_events(sent, stored)
             written += [(event, n, f"key {n}") for event in present if event not in before]
         found = list(read_versions(connection, "eaf1", "heat", EARLIEST, LATEST))
         connection.rollback()

@@ -149,7 +149,7 @@ def test_posts_that_arrive_together_share_a_commit_and_a_refused_one_fails_alone
     database, monkeypatch
 ):
     monkeypatch.setattr(heads, "MAX_TAGS", 2)
-    intake = Intake(database, lambda _: T0)
+    intake = Intake(database, lambda _: T0 + DAY)
 
     async def post(*tags):
         sent = [Batch({tag: minutes(n // 2, n // 2 + 1)}) for n, tag in enumerate(tags)]

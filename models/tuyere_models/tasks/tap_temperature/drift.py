@@ -35,7 +35,7 @@ def heats_before(heats: Sequence[Event], key: str, at: int) -> tuple[int, list[i
     """
     time = attrgetter("time")
     lately = slice(*(bisect_right(heats, t, key=time) for t in (at - SAME_EVENT_WITHIN, at)))
-    end = next((heat.time for heat in heats[lately] if heat.key == key), at)
+    end = next((heat.time for heat in reversed(heats[lately]) if heat.key == key), at)
     last = bisect_left(heats, end, key=time)
     return end, [n for n in range(max(last - REMEMBERED, 0), last) if heats[n].key != key]
 

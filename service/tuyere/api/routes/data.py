@@ -18,7 +18,7 @@ from tuyere.api.bodies import (
 from tuyere.api.readers import is_small, off_loop, read_heats, read_samples
 from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reply
-from tuyere.api.schemas.requests import Body, HeatsIn, MatrixIn, SamplesIn
+from tuyere.api.schemas.requests import Body, HeatsIn, MatrixIn, PostedSamplesIn
 from tuyere.ingest.delivery import Delivered, Delivery
 from tuyere.ingest.intake import Intake
 
@@ -30,22 +30,31 @@ class ChargedIn(Body):
     matrix: MatrixIn
 
 
+class LeftOut(Reply):
+    cause: str
+    count: int = Field(description="Of rows, cells or tags")
+    first: str = Field(description="Where the first of them is, and what it holds")
+
+
 class Receipt(Reply):
     received: int = Field(description="Values, heats or matrices")
     stored: int = Field(description="Those that were new or corrected")
     replaced: int = Field(description="Values that took the place of another, which is kept")
     unmapped: list[str] = Field(description="Tags that are stored, but feed no signal")
     bad: dict[str, dict[str, int]] = Field(description="Values that count as missing, by cause")
-    notes: list[str] = Field(description="Suspect units, and parts of a file that were not read")
+    left_out: list[LeftOut] = Field(description="What was not stored, and why")
+    notes: list[str] = Field(
+        description="Suspect units, clocks and heat numbers; parts of a file that were not read"
+    )
 
 
 @router.post(
     "/samples",
     response_model=Receipt,
-    openapi_extra=body_docs(SamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
+    openapi_extra=body_docs(PostedSamplesIn, examples.SAMPLES, examples.SAMPLES_CSV),
 )
 async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> Response:
-    """Store samples, all or none. Resending is harmless, and a corrected value wins."""
+    """Store the samples that can be used. Resending is harmless, and a corrected value wins."""
     body = await read_body(request, DATA_BYTES)
     delivery = Delivery(call.unit, call.now())
     if not is_json(request, body):
@@ -63,7 +72,7 @@ async def post_samples(call: Ingest, intake: parts.Intake, request: Request) -> 
     openapi_extra=body_docs(HeatsIn, examples.HEATS, examples.HEATS_CSV),
 )
 async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Response:
-    """Store finished heats with their measured temperature, all or none."""
+    """Store finished heats with their measured temperature."""
     call.require(call.unit.has_heats, "heats")
     body = await read_body(request, DATA_BYTES)
     delivery = Delivery(call.unit, call.now())

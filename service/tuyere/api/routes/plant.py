@@ -10,7 +10,7 @@ from tuyere.api import parts
 from tuyere.api.access import ANY_KEY, Anyone
 from tuyere.api.schemas.replies import MatrixOut, Reply
 from tuyere.core.roles import Role
-from tuyere.reports.freshness import freshness
+from tuyere.reports.freshness import clock_errors, freshness
 from tuyere.storage.keys import Key
 from tuyere_models.core.times import iso
 from tuyere_models.plant.blast_furnace import BlastFurnace
@@ -37,6 +37,11 @@ class DataOut(Reply):
     newest: str | None = Field(description="Of the unit's quickest tag, or of its heats or frames")
     stale: bool = Field(description="Overdue by three usual intervals, and by five minutes")
     silent: list[str] = Field(description="Signals that have stopped while the others go on")
+    clock_errors: dict[str, float] = Field(
+        description="By a sender's key, the seconds that its clock is ahead. Absent if none is.",
+        default={},
+        exclude_if=lambda errors: not errors,
+    )
 
 
 class BoundsOut(Reply):
@@ -68,10 +73,11 @@ def get_unit(call: Anyone, history: parts.History) -> UnitState:
     now, bounds = call.now(), None
     if call.unit.has_matrices:
         bounds = BoundsOut(**asdict(BlastFurnace.of(call.unit).matrix_bounds))
+    errors = clock_errors(history.samples.clocks(call.name), now)
     return UnitState(
         **dict(_described(call.name, call.unit)),
         now=iso(now),
-        data=DataOut(**freshness(history, now)),
+        data=DataOut(**freshness(history, now), clock_errors=errors),
         bounds=bounds,
     )
 

@@ -28,6 +28,7 @@ class SampleVersion(Reply):
     quality: int | str | None = Field(description="A code, or good, bad or withdrawn")
     who: str | None
     recorded: str
+    given_time: str | None = Field(None, description="Only if its sender's clock was wrong")
 
 
 class SampleVersions(Reply):

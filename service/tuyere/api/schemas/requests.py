@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     Field,
     RootModel,
+    SkipValidation,
     ValidatorFunctionWrapHandler,
     WrapValidator,
 )
@@ -58,7 +59,9 @@ def _check_columns(columns: Any, check: ValidatorFunctionWrapHandler) -> Any:
 COLUMNS: ArrayPlaces = {"values": {"*": "d"}, "quality": {"*": "i"}}
 _OR_ARRAYS = WrapValidator(_check_columns)
 Value: TypeAlias = float | None
-Quality: TypeAlias = Int64 | Text | None
+# Cells that the reader judges one by one, so that a bad one does not refuse the body.
+PostedValue: TypeAlias = SkipValidation[Value]
+Quality: TypeAlias = SkipValidation[int | bool | str | None]
 
 
 class SamplesIn(Body):
@@ -67,10 +70,15 @@ class SamplesIn(Body):
     quality: Annotated[dict[str, Annotated[list[Quality], ROWS]], NAMES, _OR_ARRAYS] | None = None
 
 
-Row: TypeAlias = Annotated[dict[str, Int64 | float | Text | None], NAMES]
+class PostedSamplesIn(SamplesIn):
+    time: Annotated[list[SkipValidation[str]], ROWS]
+    values: Annotated[dict[str, Annotated[list[PostedValue], ROWS]], NAMES, _OR_ARRAYS]
 
 
-class HeatsIn(RootModel[Annotated[list[Row], ROWS]], strict=True, allow_inf_nan=False):
+Row: TypeAlias = Annotated[dict[str, SkipValidation[float | str | None]], NAMES]
+
+
+class HeatsIn(RootModel[Annotated[list[Row], ROWS]], strict=True):
     pass
 
 

@@ -47,6 +47,19 @@ export function showSimulated(unit, controls) {
 
 /** What is wrong with a unit's data, as pairs of a level and words. */
 export function dataFaults(unit) {
+  const clocks = Object.entries(unit.data.clock_errors ?? {}).map(([sender, seconds]) => {
+    const error = duration(Math.abs(seconds) * 1000);
+    return [
+      "unknown",
+      seconds > 0
+        ? t("The clock of {} is {} ahead. Its data is dated by arrival.", sender, error)
+        : t("The clock of {} is {} behind. Its data is dated by arrival.", sender, error),
+    ];
+  });
+  return [...silences(unit), ...clocks];
+}
+
+function silences(unit) {
   const { newest, stale, silent } = unit.data;
   if (!newest) return [["unknown", t("No data has arrived yet.")]];
   if (stale)

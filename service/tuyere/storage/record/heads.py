@@ -23,6 +23,7 @@ class Head:
     newest: int | None
     backlog: int
     logged: int
+    watched: int
 
 
 class Names(NamedTuple):

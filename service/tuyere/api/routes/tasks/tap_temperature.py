@@ -15,6 +15,7 @@ from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Answer, Estimate, Reply, Written
 from tuyere.api.schemas.requests import NAMES, At, Body, From, Int64
 from tuyere.reports.shift import Rows, Section, Sheet
+from tuyere.storage.clocks import SenderClock, given_time
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
@@ -81,6 +82,7 @@ async def post_tap_temperature(
 
 
 class HeatVersion(Written):
+    given_time: str | None = Field(None, description="Only if its sender's clock was wrong")
     time: str
     tap_temperature: float | None = Field(description="As measured, °C")
 
@@ -108,12 +110,15 @@ def get_heats(call: Anyone, stored: parts.History, start: From = None, to: At = 
 def _heats_between(stored: UnitHistory, start: int, end: int) -> list[dict[str, Any]]:
     """Each with what was predicted and what was measured. Oldest first, by their present times."""
     heats = predicted_heats(stored, partial(stored.answers, TASK), start, end)
-    return [_described(heat) for heat in heats if start <= heat.times[-1] <= end]
+    clocks = stored.samples.clocks(stored.name)
+    return [_described(heat, clocks) for heat in heats if start <= heat.times[-1] <= end]
 
 
-def _described(heat: Heat) -> dict[str, Any]:
+def _described(heat: Heat, clocks: list[SenderClock]) -> dict[str, Any]:
     *replaced, present = [
-        version.heading() | {TAP_TEMPERATURE: None if math.isnan(value) else value}
+        version.heading()
+        | given_time(clocks, version.who, HEAT, version.event.time, version.arrival)
+        | {TAP_TEMPERATURE: None if math.isnan(value) else value}
         for version, value in zip(heat.versions, heat.temperatures, strict=True)
     ] or [{"time": iso(heat.times[-1]), **_NOT_POSTED}]
     answer = heat.prediction and heat.prediction.answer
