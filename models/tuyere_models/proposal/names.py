@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     r"\d+|[\u3400-\u9fff]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_\u3400-\u9fff]+"
 )
 _ADDRESS = re.compile(r"^nsu?=[^;]*;[sigb]=")  # of an OPC UA node
+_INITIALS = re.compile(r"(?<![\w.])(?:[A-Za-z]\.){2,}")  # as in H.B. Press
 _CODE = re.compile(r"[A-Za-z\d]*[A-Za-z]-?\d{3,}")  # an instrument's, such as 10LBA20CP001
 _MAX_CHARACTERS, _MAX_WORD, _MAX_SENSES = 200, 24, 512
 _LONG = 4  # letters; a shorter word turns up inside others by chance
@@ -43,6 +44,7 @@ class Name:
 
 def parse_name(text: str, lexicon: Mapping[str, list[Meaning]]) -> Name:
     text = _ADDRESS.sub("", text[:_MAX_CHARACTERS])
+    text = _INITIALS.sub(lambda found: found[0].replace(".", "") + " ", text)
     words = _words(text, lexicon)
     furnace = _take_furnace_number(words)
     known = [word for word in words if word.meanings]

@@ -149,6 +149,7 @@ def test_coal_on_two_lines_is_offered_as_their_sum():
         ("ns=2;s=Channel1.BF1.Top.Pressure", TOP),
         ("Top pressure [kPa(a)]", TOP + 101.3),
         ("TOP_PRESS_KPA_A", TOP),
+        ("B.F. T.G. Press.", TOP),
         ("ＴＯＰ　ＰＲＥＳＳ（ＭＰａ）", TOP / 1000),
         ("PT-2301 Furnace top pressure", TOP),
     ],
