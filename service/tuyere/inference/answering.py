@@ -31,6 +31,8 @@ Envelope: TypeAlias = dict[str, Any]  # an answer as the API gives it, withheld 
 Given: TypeAlias = Mapping[str, Any]  # what a request gives the task besides the window
 
 _MAX_AGE = SECOND  # of a cached answer as of now
+_SELDOM = 3 * _MAX_AGE
+_UNKNOWN = -1  # in place of a revision
 _CACHED_ANSWERS = 64
 MAX_FOR_SHADOWS = 256  # questions that may wait
 
@@ -119,10 +121,13 @@ class Answering:
 
         An answer is given again while SQL shows that nothing has been written to the unit.
         """
-        model, revision = self._registry.loaded.get(slot), self._database.revision(slot.unit)
+        model = self._registry.loaded.get(slot)
         time = self._clock(slot.unit) if at is None else at
         with self._cache_lock:
             known = self._cache.get((slot, at))
+        # An answer that is seldom asked for would expire unused, so it is spared the query.
+        is_seldom = known is not None and time - known.at > _SELDOM
+        revision = _UNKNOWN if is_seldom else self._database.revision(slot.unit)
         if (
             model
             and known

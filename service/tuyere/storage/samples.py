@@ -55,9 +55,12 @@ class SampleStore:
         """As `read`, for a span of one length that is asked for again and again as time goes on."""
         key, since = (names, held, end - start), start - _SLACK
 
+        def cut(window: Window) -> Window:
+            kept = between(window.samples, since, LATEST, held)
+            return window._replace(samples=kept, since=since)
+
         def trim(window: Window) -> Window:
-            own = max(window.since, since)
-            return window._replace(samples=between(window.samples, own, LATEST, held), since=own)
+            return cut(window) if window.since < since - _SLACK else window
 
         if (found := self._windows.get(unit, key, start, trim)) is None:
             with self._database.reading() as connection:
@@ -68,7 +71,7 @@ class SampleStore:
                     connection, head, names, since, LATEST if is_recent else end, held
                 )
             if is_recent:
-                self._windows.put(unit, key, _copied(trim(whole)))
+                self._windows.put(unit, key, _copied(cut(whole)))
             found = whole.samples
         return between(found, start, end, held)
 

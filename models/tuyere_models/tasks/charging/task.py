@@ -62,7 +62,7 @@ class ChargingSettings(BaseModel, frozen=True):
 class _Advice(NamedTuple):
     options: Options
     step: int
-    reasons: list[Message]
+    reasons: list[Message] | None  # None for a step that the policy chose, which is worded later
     going_back: bool = False
 
 
@@ -148,6 +148,7 @@ class Charging(Task):
         advise = partial(self._advice, policy, responses, tables, age, worse)
         options, number, reasons, going_back = advise(offsets)
         step = options.steps[number]
+        reasons = reasons or expectation.why_step(options, number, self._normal)
 
         def decides(level: int) -> bool:
             without = np.where(np.arange(len(LEVELS)) == level, 0, offsets)
@@ -255,7 +256,7 @@ class Charging(Task):
             reasons = [sentences(worse[0], Message("Go back.")), what, *worse[1:]]
             return _Advice(options, step, reasons, going_back=True)
         if step := policy.choose(options, tables[:-1]):
-            return _Advice(options, step, expectation.why_step(options, step, self._normal))
+            return _Advice(options, step, None)
         return _Advice(options, 0, [expectation.why_hold(options)])
 
     def _setback(self, unit: Unit, history: History, hours: Hours, changed: int) -> list[Message]:
