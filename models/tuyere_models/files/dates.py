@@ -182,6 +182,8 @@ def _wall(day: date) -> int:
 def is_date(cell: Any) -> bool:
     if not isinstance(cell, str):
         return isinstance(cell, date) and not is_clock(cell)
+    if len(cell) < 6 or cell.replace(".", "", 1).isdecimal():  # most cells are plain numbers
+        return False
     days, clock = _split(cell)
     return bool(days) and _clock(clock)[0] != UNREADABLE
 

@@ -123,9 +123,8 @@ class FileSamples:
                 )
             table.note(f"{quoted(tag)} has several values for one time; their mean counts")
         last = good[firsts + counts - 1]
-        return settle(
-            readings, Readings(last.time, np.where(differs, mean, last.value), last.quality)
-        )
+        means = Readings(last.time, np.where(differs, mean, last.value), last.quality)
+        return means if len(good) == len(readings) else settle(readings, means)
 
 
 def _readings(piece: _Piece, load: Any) -> Readings:

@@ -318,6 +318,8 @@ class TimelineFinder:
         if not is_expected and not self._has_heats and name not in self._unit.tags:
             # A number of seconds under "Run time" must not pass for one of Excel's days.
             is_expected = bool(_TIME_WORD.search(name)) and self._is_close_together(column)
+        if not is_expected and not self._form.pattern:
+            return _mostly(self._sample[column], dates.is_date)
         form = replace(self._form, numbers=is_expected)
         return _mostly(
             self._sample[column],
