@@ -4,10 +4,11 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import chain
+from functools import lru_cache, reduce
+from itertools import groupby
+from operator import iadd
 from types import NoneType
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,6 +28,7 @@ Columns: TypeAlias = Mapping[str, Sequence[Any] | Floats | Ints]
 MAX_NAME = 200
 _MAX_CAUSES = 20  # some name their tag, and a body may have thousands
 _FLOAT = np.dtype(np.float64)
+_PLAIN = {float, int, NoneType}  # numpy would take true, and some text, for a number too
 
 
 def checked_name(name: str) -> str:
@@ -83,10 +85,11 @@ def column_samples(
     """
     times = column_times(time, unit, reading, "time.{}")
     rows, shared = len(times), _SharedArrays(times, unit)
-    numbers, texts = _numbers(values, rows, unit, reading)
+    numbers, gaps = _numbers(values, rows, unit, reading)
     qualities = {fold(tag): cells for tag, cells in quality.items()}
-    samples, written, is_sorted = dict[str, Readings](), reading.written, shared.order is None
-    for name, cells in values.items():
+    samples: Samples = {}
+    written, unstated, is_sorted = reading.written, shared.unstated, shared.order is None
+    for name, cells in numbers.items():
         try:
             tag = checked_name(name)
             own = qualities.pop(tag, None) if qualities else None
@@ -95,17 +98,16 @@ def column_samples(
             if len(cells) != rows or (own is not None and len(own) != rows):
                 field = f"{'quality' if len(cells) == rows else 'values'}.{name[:60]}"
                 raise InputError(f"the tag does not have {rows} entries, one for each time", field)
-            codes = shared.unstated if own is None else shared.codes(own)
+            codes = unstated if own is None else shared.codes(own)
         except InputError as error:
             if len(reading.left_out) < _MAX_CAUSES:
                 reading.leave_out(f"values, {quoted(name)}", error.message, error.field)
             continue
         written[tag] = name
-        value, is_whole = cast("tuple[Floats, bool]", numbers.get(name) or (cells, True))
-        if is_whole and is_sorted:
-            samples[tag] = Readings(times, value, codes)
+        if is_sorted and name not in gaps:
+            samples[tag] = Readings(times, cells, codes)
         else:
-            samples[tag] = shared.select(value, codes, texts.get(name))
+            samples[tag] = shared.select(cells, codes, gaps.get(name))
     for tag in qualities:
         reading.leave_out(f"quality, {quoted(tag)}", "the tag is not in values", "quality")
     return {tag: readings for tag, readings in samples.items() if len(readings.time)}
@@ -113,37 +115,35 @@ def column_samples(
 
 def _numbers(
     values: Columns, rows: int, unit: Unit, reading: Reading
-) -> tuple[dict[str, Any], dict[str, Mask]]:
-    """Each list as an array, with whether all its cells are numbers. And the cells with text."""
-    lists = {
-        n: own for n, own in values.items() if type(own) is not np.ndarray and len(own) == rows
-    }
-    if not lists:
-        return {}, {}
-    cells, texts = list(chain.from_iterable(lists.values())), {}
-    if (table := _plain_numbers(cells)) is None:
-        table = np.array([cell_number(cell, unit) for cell in cells], _FLOAT)
-        is_text = np.isnan(table)
-        is_text[is_text] = [cells[n] not in (None, "") for n in np.flatnonzero(is_text).tolist()]
-        texts = dict(zip(lists, is_text.reshape(len(lists), rows), strict=True))
-        for name, own in texts.items():
-            if count := int(np.count_nonzero(own)):
-                row = int(own.argmax())
-                leave_out_cell(f"values.{name[:60]}.{row}", lists[name][row], reading, count)
-    table = table.reshape(len(lists), rows)
-    is_whole = np.logical_and.reduce(table == table, axis=1).tolist()
-    return dict(zip(lists, zip(table, is_whole, strict=True), strict=True)), texts
+) -> tuple[dict[str, Any], dict[str, Mask | None]]:
+    """The columns as arrays. And for each that has a NaN, which of those stand for a text."""
+    lists = {n: c for n, c in values.items() if type(c) is not np.ndarray and len(c) == rows}
+    if not (lists and rows):
+        return dict(values), {}
+    cells: list[Any] = reduce(iadd, lists.values(), [])
+    numbers = _as_array(cells, unit)
+    is_finite = np.isfinite(numbers)
+    gaps: dict[str, Mask | None] = {}
+    if np.count_nonzero(is_finite) < len(cells):
+        names, places = list(lists), np.flatnonzero(~is_finite).tolist()
+        gaps = dict.fromkeys(names[place // rows] for place in places)
+        texts = (place for place in places if cells[place] not in (None, ""))
+        for column, own in groupby(texts, lambda place: place // rows):
+            name, at = names[column], [place % rows for place in own]
+            leave_out_cell(f"values.{name[:60]}.{at[0]}", lists[name][at[0]], reading, len(at))
+            gaps[name] = np.isin(np.arange(rows), at)
+        numbers[~is_finite] = np.nan
+    return {**values, **dict(zip(lists, numbers.reshape(-1, rows), strict=False))}, gaps
 
 
-def _plain_numbers(cells: list[Any]) -> Floats | None:
-    """None unless each cell is a finite number, or a null, which becomes NaN."""
-    if (kinds := set(map(type, cells))) <= {float, int, NoneType}:
-        with suppress(OverflowError):
-            numbers = np.fromiter(cells, _FLOAT, len(cells))
-            others = (~np.isfinite(numbers)).nonzero()[0].tolist()
-            if not others or (NoneType in kinds and all(cells[n] is None for n in others)):
-                return numbers
-    return None
+def _as_array(cells: list[Any], unit: Unit) -> Floats:
+    """Not finite where a cell has no number."""
+    if set(map(type, cells)) <= _PLAIN:
+        try:
+            return np.fromiter(cells, _FLOAT, len(cells))
+        except OverflowError:
+            pass
+    return np.array([cell_number(cell, unit) for cell in cells], _FLOAT)
 
 
 class _SharedArrays:

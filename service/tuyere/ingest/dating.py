@@ -46,8 +46,11 @@ class Taken(NamedTuple):
 def needs_dating(write: Write) -> bool:
     """Whether the batch itself calls for it. So does any batch of a unit that is watched."""
     batch, latest = write.batch, write.arrival + CLOCK_TOLERANCE
-    if batch.clock_change or any(e.time > latest or e.kind == HEAT for e in batch.events):
+    if batch.clock_change:
         return True
+    for event in batch.events:
+        if event.time > latest or event.kind == HEAT:
+            return True
     checked = None  # most tags share their times
     for readings in batch.samples.values():
         if readings.time is not checked and (checked := readings.time).item(-1) > latest:
