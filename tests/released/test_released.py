@@ -127,6 +127,11 @@ def test_every_sample_comes_back_exactly_with_its_quality_and_arrival(upgraded):
     assert Counter(found) == Counter(map(tuple, upgraded.samples_before))
 
 
+def test_a_replica_of_that_release_can_lock_no_unit_and_so_writes_no_data(upgraded):
+    with upgraded.service.database.reading() as connection:
+        assert not {"units", "samples"} & set(inspect(connection).get_table_names())
+
+
 def test_every_ledger_entry_comes_back_whole_from_its_block(upgraded):
     service = upgraded.service
     for row in upgraded.ledger_before:

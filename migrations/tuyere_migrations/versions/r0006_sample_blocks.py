@@ -16,17 +16,19 @@ def _serial() -> Column[int]:
 def upgrade() -> None:
     connection = op.get_bind()
     # A replica of an earlier release that is still running now fails, and so acknowledges nothing.
+    op.rename_table("units", "unit_heads")
     op.rename_table("samples", "old_samples")
     op.drop_table("hours")
-    op.add_column("units", Column("newest", BigInteger))
+    op.add_column("unit_heads", Column("newest", BigInteger))
     for name in ("layout", "backlog", "logged", "watched"):
-        op.add_column("units", Column(name, BigInteger, nullable=False, server_default="0"))
+        op.add_column("unit_heads", Column(name, BigInteger, nullable=False, server_default="0"))
     # Revisions were random, and now rise.
-    begin = text("UPDATE units SET revision = 0, layout = :layout WHERE name = :name")
-    for name in connection.scalars(text("SELECT name FROM units")).all():
+    begin = text("UPDATE unit_heads SET revision = 0, layout = :layout WHERE name = :name")
+    for name in connection.scalars(text("SELECT name FROM unit_heads")).all():
         connection.execute(begin, {"name": name, "layout": secrets.randbits(63)})
     for table in ("events", "replaced_events"):
         op.add_column(table, Column("import_id", BigInteger))
+        op.add_column(table, Column("inherited", Text))
     op.create_table(
         "clocks", Column("unit", Text, primary_key=True), Column("senders", Text, nullable=False)
     )

@@ -50,7 +50,7 @@ def move_some(connection: Connection) -> int:
 
 def upgrade() -> None:
     op.execute(
-        "UPDATE units SET newest = (SELECT max(last) FROM blocks JOIN tags ON tags.id = blocks.tag"
-        " WHERE tags.unit = units.name)"
+        "UPDATE unit_heads SET newest = (SELECT max(last) FROM blocks"
+        " JOIN tags ON tags.id = blocks.tag WHERE tags.unit = unit_heads.name)"
     )
     op.drop_table("old_samples")

@@ -94,7 +94,22 @@ def undo(
         typer.confirm("Take this import out?", abort=True)
     with progress_bar() as progress:
         undone = store.undo(imported, _author("undo"), now(), progress)
-    print(f"Took out {undone.count:,} values of import {imported.id}. What it replaced is back.")
+    print(
+        f"Import {imported.id} is undone: {undone.count:,} values are gone, or back as they were."
+    )
+    for other in imports.values():
+        if other != imported and _overlap(other, imported) and not _undoing(other, changes):
+            print(
+                f"Import {other.id}, of {other.subject}, covers some of that time. Its values stay."
+            )
+
+
+def _overlap(one: "Change", other: "Change") -> bool:
+    return max(one.first or 0, other.first or 0) <= min(one.last or -1, other.last or -1)
+
+
+def _undoing(imported: "Change", changes: list["Change"]) -> "Change | None":
+    return next((e for e in changes if (e.action, e.subject) == ("undo", str(imported.id))), None)
 
 
 def _row(change: "Change", changes: list["Change"]) -> tuple[str, ...]:
@@ -106,7 +121,7 @@ def _row(change: "Change", changes: list["Change"]) -> tuple[str, ...]:
         Action.WITHDRAWAL: f"withdrawal of {_printable(change.subject) or 'all tags'}",
     }[Action(change.action)]
     state = "done" if change.finished else "unfinished"
-    for undoing in (e for e in changes if (e.action, e.subject) == (Action.UNDO, str(change.id))):
+    if undoing := _undoing(change, changes):
         state = "undone" if undoing.finished else "partly undone"
     span = ("" if time is None else iso(time) for time in (change.first, change.last))
     when = iso(change.time // 1000 * 1000)

@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from tuyere.core.errors import NotReadyError
+
 Result = TypeVar("Result")
 
 IDLE_SECONDS = 120  # after which the child ends, and gives its memory back
@@ -47,8 +49,10 @@ class ChildProcess:
             pickle.dump((function, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
             result, error = pickle.load(process.stdout)
-        except Exception:
+        except Exception as fault:
             self._stop()  # half a message may be left in a pipe
+            if isinstance(fault, EOFError | OSError | pickle.UnpicklingError):
+                raise NotReadyError("the process that reads large bodies has ended") from fault
             raise
         if error:
             raise error

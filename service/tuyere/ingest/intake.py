@@ -21,7 +21,8 @@ from tuyere_models.files.batches import Batch
 
 # A batch within these is live data, and goes through the log.
 _LIVE_VALUES, _LIVE_SPAN, _LIVE_EVENTS = 20_000, 2 * DAY, 100
-# A sliding window of many tags may be this large, and still hold little that is new.
+# Up to this, repeats are dropped first. A sliding window of many tags holds little that is new,
+# and so does a row with a set point that last changed weeks ago.
 _WINDOW_VALUES = 500_000
 _POSTS_A_COMMIT, _LINGER_SECONDS = 128, 0.002
 # An import gathers this many values, so that it seldom has to open a tag's last block again.
@@ -70,7 +71,7 @@ class Intake:
         )
 
     def _store_large(self, write: Write) -> Stored:
-        if _is_live(write.batch, _WINDOW_VALUES):
+        if count(write.batch.samples) <= _WINDOW_VALUES:
             with self._database.reading() as connection:
                 samples = unseen(connection, write.unit, write.batch.samples)
             write = write._replace(batch=Batch(samples, write.batch.events))
@@ -93,9 +94,9 @@ class Intake:
             return [None] * len(writes)
 
 
-def _is_live(batch: Batch, max_values: int = _LIVE_VALUES) -> bool:
+def _is_live(batch: Batch) -> bool:
     values = count(batch.samples)
-    if values > max_values or len(batch.events) > _LIVE_EVENTS:
+    if values > _LIVE_VALUES or len(batch.events) > _LIVE_EVENTS:
         return False
     start, end = span(batch.samples) if values else (0, 0)
     return end - start <= _LIVE_SPAN

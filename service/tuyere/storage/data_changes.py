@@ -60,7 +60,14 @@ class DataChanges:
     ) -> Change:
         """Takes back the values of those tags in the span, or of all tags if none is named."""
         with self._database.locked(unit) as connection:
-            number = _begin(connection, unit, Action.WITHDRAWAL, ", ".join(sorted(tags)), who, now)
+            subject, (first, last) = ", ".join(sorted(tags)), span
+            same = {"unit": unit, "action": Action.WITHDRAWAL.value, "subject": subject, "who": who}
+            cut_off = select(data_changes.c.id).filter_by(
+                **same, first=first, last=last, finished=False
+            )
+            number = connection.scalar(cut_off) or _begin(
+                connection, unit, Action.WITHDRAWAL, subject, who, now
+            )
             add_to(connection, number, 0, span)
 
         def count(connection: Connection, values: int, *_: int) -> None:
@@ -87,11 +94,11 @@ class DataChanges:
             progress("Taking the import out", done, total)
 
         editing.remove_author(self._database, unit, -imported.id, span, count)
-        removed = 1
-        while removed:
+        while True:
             with self._database.locked(unit) as connection:
-                if removed := remove_imported(connection, unit, imported.id):
-                    add_to(connection, number, removed, span)
+                if (changed := remove_imported(connection, unit, imported.id)) is None:
+                    break
+                add_to(connection, number, changed, span)
         return self.finish(number)
 
 

@@ -4,10 +4,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, text, update
+import orjson
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, text, union, update
 
 from tuyere.storage.database import Database, Transaction, upsert
 from tuyere.storage.event_log import EventLog
@@ -19,7 +21,7 @@ Identity: TypeAlias = tuple[str, str, int]  # an event's kind, key and time
 
 _ROWS_IN_MEMORY = 1000
 _KEYS_A_QUERY = 1000
-_TO_REMOVE = 50  # in one transaction
+_TO_REMOVE = 25  # in one transaction
 _NEWEST_FIRST = (
     select(events)
     .filter_by(unit=bindparam("unit"), kind=bindparam("kind"))
@@ -30,7 +32,7 @@ _BEFORE = _NEWEST_FIRST.where(events.c.time < bindparam("start")).limit(bindpara
 # It steps through the index from kind to kind. GROUP BY would read every event.
 _NEWEST = text("""
     WITH RECURSIVE kinds (unit, kind) AS (
-        SELECT name, (SELECT min(kind) FROM events WHERE unit = name) FROM units
+        SELECT name, (SELECT min(kind) FROM events WHERE unit = name) FROM unit_heads
         UNION ALL
         SELECT unit, (SELECT min(kind) FROM events WHERE unit = kinds.unit AND kind > kinds.kind)
         FROM kinds WHERE kind IS NOT NULL
@@ -45,7 +47,7 @@ def put_events(
     unit: str,
     sent: Sequence[Event],
     arrival: int,
-    who: str,
+    who: str | None,
     import_id: int | None = None,
 ) -> int:
     """Returns how many were new or corrected. The caller must hold the unit's lock."""
@@ -67,39 +69,67 @@ def put_events(
     versions = (Version(before[each], row.arrival, row.who) for each, row in stored.items())
     settled = {(e.kind, e.key, e.time): e for e in settle_events(sent, versions)}
     changed = [each for each, event in settled.items() if before.get(each) != event]
+    given: dict[Identity, dict[str, Any]] = defaultdict(dict)
+    for event in sent:
+        given[event.kind, event.key, event.time] |= event.body
     # What only another import has said is written again, so that it outlasts that import's undoing.
     repeated = {
         each
-        for each in {(e.kind, e.key, e.time) for e in sent} & stored.keys()
-        if stored[each].import_id not in (None, import_id) and settled.get(each) == before[each]
+        for each in given.keys() & stored.keys()
+        if settled.get(each) == before[each]
+        and not (import_id and import_id == stored[each].import_id)
+        and not _imported_fields(stored[each]).isdisjoint(given[each])
     }
     replaced = [r for e, r in stored.items() if settled.get(e) != before[e] or e in repeated]
+    imported: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for row in replaced:
+        imported[row.kind, row.key] |= _imported_fields(row)
     if replaced:
         _keep_replaced(connection, replaced, settled)
-    written = {"unit": unit, "arrival": arrival, "who": who, "import_id": import_id}
-    own = (settled[each] for each in (*changed, *repeated))
-    upsert(connection, events, [vars(e) | written | {"body": to_stored(e.body)} for e in own])
+    written, rows = {"unit": unit, "arrival": arrival, "who": who, "import_id": import_id}, []
+    for each in (*changed, *repeated):
+        event, own = settled[each], given[each]
+        others = imported[each[:2]] & event.body.keys()
+        inherited = sorted(name for name in others if own.get(name) != event.body[name])
+        listed = orjson.dumps(inherited).decode() if inherited else None
+        rows.append(vars(event) | written | {"body": to_stored(event.body), "inherited": listed})
+    upsert(connection, events, rows)
     return len(changed)
 
 
-def remove_imported(connection: Connection, unit: str, import_id: int) -> int:
-    """Takes out some of an import's events, and puts back what they replaced. Returns how many.
+def remove_imported(connection: Connection, unit: str, import_id: int) -> int | None:
+    """Writes some of the events that an import touched again, from their other versions.
 
-    An event that was corrected since stays as it is. The caller must hold the unit's lock.
+    Returns how many of them changed, or None if none was left. The caller holds the unit's lock.
     """
-    imported = {"unit": unit, "import_id": import_id}
-    connection.execute(delete(replaced_events).filter_by(**imported))
-    rows = connection.execute(select(events).filter_by(**imported).limit(_TO_REMOVE)).all()
-    for row in rows:
-        named = {"unit": unit, "kind": row.kind, "key": row.key}
-        connection.execute(delete(events).filter_by(**named, time=row.time))
-        under = delete(replaced_events).filter_by(**named, present_time=row.time)
-        if versions := connection.execute(under.returning(replaced_events)).all():
-            *earlier, last = sorted(versions, key=lambda version: version.id)
-            upsert(connection, events, [_event_row(last)])
-            if kept := [_event_row(each) | {"present_time": last.time} for each in earlier]:
-                connection.execute(insert(replaced_events), kept)
-    return len(rows)
+    own, old = {"unit": unit, "import_id": import_id}, replaced_events.c
+    touched = union(
+        select(events.c.kind, events.c.key, events.c.time).filter_by(**own),
+        select(old.kind, old.key, old.present_time).filter_by(**own),
+    )
+    if not (identities := connection.execute(touched.limit(_TO_REMOVE)).all()):
+        return None
+    changed = 0
+    for kind, key, time in identities:
+        named = {"unit": unit, "kind": kind, "key": key}
+        under = delete(replaced_events).filter_by(**named, present_time=time)
+        earlier = connection.execute(under.returning(replaced_events)).all()
+        standing = delete(events).filter_by(**named, time=time).returning(events)
+        present = connection.execute(standing).all()
+        for row in (*sorted(earlier, key=lambda row: row.id), *present):
+            if row.import_id != import_id:
+                event, inherited = _event(row), orjson.loads(row.inherited or "[]")
+                body = {name: cell for name, cell in event.body.items() if name not in inherited}
+                said = [replace(event, body=body)]
+                put_events(connection, unit, said, row.arrival, row.who, row.import_id)
+        after = connection.execute(select(events).filter_by(**named, time=time))
+        changed += list(map(_event, after)) != list(map(_event, present))
+    return changed
+
+
+def _imported_fields(row: Row[*tuple[Any, ...]]) -> set[str]:
+    """The fields that it may lose when an import is undone."""
+    return set(_event(row).body if row.import_id else orjson.loads(row.inherited or "[]"))
 
 
 def _keep_replaced(

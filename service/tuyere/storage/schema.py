@@ -39,7 +39,7 @@ def _counter(name: str) -> Column[Any]:
 
 # Every write locks its unit's row first, which orders the unit's writers.
 units = Table(
-    "units",
+    "unit_heads",
     metadata,
     _key("name", Text),
     _required("revision", BigInteger),  # rises with every write
@@ -128,6 +128,7 @@ events = Table(
     _required("body", Text),
     Column("who", Text),  # who posted or imported it, where that is known
     Column("import_id", BigInteger),  # the row of `data_changes`, if it was imported
+    Column("inherited", Text),  # a JSON list of the fields that it has only from earlier imports
     Index("events_by_time", "unit", "kind", "time"),
 )
 
@@ -144,6 +145,7 @@ replaced_events = Table(
     _required("body", Text),
     Column("who", Text),
     Column("import_id", BigInteger),
+    Column("inherited", Text),
     _required("present_time", BigInteger),  # of the row of `events` that now stands in its place
     Index("replaced_events_by_time", "unit", "kind", "time"),
     Index("replaced_events_by_event", "unit", "kind", "key", "present_time"),

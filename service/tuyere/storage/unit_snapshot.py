@@ -46,11 +46,8 @@ class UnitSnapshot:
 
         With `only_corrected`, blocks in which no value can have a second version are left out.
         """
-        if not (head := read_head(self.connection, self.unit)):
-            return
         ids = [id_ for id_, name in self.tag_names.items() if name in tags or not tags]
-        logged = log.read_all(self.connection, head).entries
-        logged = logged[np.isin(logged.column(TAG), ids)]
+        logged = self._logged[np.isin(self._logged.column(TAG), ids)]
         logged_times = np.unique(logged.time)
         waiting: dict[int, deque[blocks.Block]] = defaultdict(deque)
         for block in blocks.around(self.connection, ids, self.start, self.end):
@@ -106,6 +103,10 @@ class UnitSnapshot:
     def versions(self, kind: str) -> Iterator[list[Version]]:
         """Each event as the list of its versions. The last is the present one."""
         return read_versions(self.connection, self.unit, kind, self.start, self.end)
+
+    @cached_property
+    def _logged(self) -> Entries:
+        return log.read_overlapping(self.connection, self.unit, self.start, self.end)
 
     @cached_property
     def _names(self) -> Names:

@@ -1,12 +1,15 @@
 """A sample's versions, and its withdrawal."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 
 from tests.plants import T0, UNITS
+from tuyere.core.errors import NotReadyError
 from tuyere.core.roles import Role
 from tuyere.reports.exporting import export
+from tuyere.storage.record import editing
 from tuyere_models.core.times import DAY, MINUTE, iso
 
 TIMES = [iso(T0 + n * MINUTE) for n in range(3)]
@@ -58,6 +61,14 @@ def test_withdrawn_values_are_gone_from_answers_and_logged_and_may_be_sent_again
     assert api.delete("/bf1/samples", params=SPAN).json()["withdrawn"] == 4 and not shown(api)
     assert api.get("/bf1").json()["data"]["newest"] is None
     assert post(api, {"Si": [0.4, 0.5, 0.6]})["stored"] == 3
+
+
+def test_a_withdrawal_that_was_cut_off_is_finished_by_the_same_request(api):
+    post(api, {"Si": [0.4, 0.5, 0.6]})
+    with patch.object(editing, "withdraw", side_effect=NotReadyError("down")):
+        assert api.delete("/bf1/samples", params=SPAN).status_code == 503
+    assert api.delete("/bf1/samples", params=SPAN).json() == {"id": 1, "withdrawn": 3}
+    assert [change.finished for change in api.service.data_changes.all("bf1")] == [True]
 
 
 @pytest.mark.parametrize(

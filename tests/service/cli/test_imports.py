@@ -45,7 +45,8 @@ def test_an_import_under_the_wrong_time_zone_is_taken_out_and_the_right_one_stay
     settings = {f"TUYERE_{name.upper()}": value for name, value in site.settings.items()}
     declined = CliRunner().invoke(app, "imports undo 1 --unit bf2", input="n\n", env=settings)
     assert declined.exit_code == 1 and "march.csv" in declined.output
-    assert "Took out 96 values" in site.run("imports", "undo", "1", "--unit", "bf2", "--yes")
+    said = site.run("imports", "undo", "1", "--unit", "bf2", "--yes")
+    assert "16 values are gone" in said and "Import 2, of march.csv, covers" in said
     with site.database() as database:
         assert stored(database, "bf2") == {
             (tag, T0 + n * HOUR): n if tag == "co" else 7
@@ -55,7 +56,7 @@ def test_an_import_under_the_wrong_time_zone_is_taken_out_and_the_right_one_stay
     listed, user = words(site.run("imports", "list", "--unit", "bf2")), getpass.getuser()
     span = "2024-02-29T16:00:00Z 2024-03-02T15:00:00Z"
     assert f"import ({user}) import of march.csv {span} 96 undone" in listed
-    assert f"undo ({user}) undo of 1 {span} 96 done" in listed
+    assert f"undo ({user}) undo of 1 {span} 16 done" in listed
 
 
 def test_undoing_the_last_import_twice_takes_out_only_one(site):
@@ -94,6 +95,22 @@ def test_undo_restores_heats_and_keeps_those_that_others_have_sent_or_corrected(
         changes.undo(changes.all("eaf1")[0], "ana", T0)
         expected = sorted(posted + later, key=lambda event: (event.time, event.key))
         assert versions() == [[(event, "mes")] for event in expected]
+
+
+@pytest.mark.parametrize("repeats_it", [False, True])
+def test_a_later_correction_does_not_keep_the_fields_of_an_import_that_is_undone(site, repeats_it):
+    with site.database() as database:
+        intake, changes = Intake(database, lambda _: T0 + DAY), DataChanges(database)
+        intake.store("eaf1", Batch(events=[heat("1", 0, t=1, oxygen=4)]), "mes")
+        intake.store_import("eaf1", [Batch(events=[heat("1", 0, oxygen=9, lime=9)])], "ana", "f")
+        intake.store("eaf1", Batch(events=[heat("1", 0, t=2)]), "li")
+        intake.store("eaf1", Batch(events=[heat("1", 0, t=3)]), "li")
+        if repeats_it:
+            intake.store("eaf1", Batch(events=[heat("1", 0, lime=9)]), "li")
+        assert changes.undo(changes.all("eaf1")[0], "ana", T0).count == 1
+        [versions] = EventStore(database).versions("eaf1", "heat", T0, T0 + DAY)
+    bodies = [{"t": t, "oxygen": 4} for t in (1, 2, 3)]
+    assert [each.event.body for each in versions] == bodies + [bodies[2] | {"lime": 9}] * repeats_it
 
 
 def test_an_import_that_is_undone_while_it_runs_stops(site):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tuyere.core.child_process import ChildProcess
+from tuyere.core.errors import NotReadyError
 
 
 def test_the_child_is_kept_through_errors_and_replaced_after_its_death():
@@ -17,7 +18,7 @@ def test_the_child_is_kept_through_errors_and_replaced_after_its_death():
             await child.run(int, "one")
         await child.run(os.write, 1, b"this is no reply\n")
         assert await child.run(os.getpid) == first != os.getpid()
-        with pytest.raises(EOFError):
+        with pytest.raises(NotReadyError):
             await child.run(os._exit, 1)
         assert await child.run(os.getpid) not in (first, os.getpid())
 
@@ -40,6 +41,7 @@ def test_the_child_ends_with_a_parent_that_does_not_clean_up():
     parent = """
 import asyncio, os
 from tuyere.core.child_process import ChildProcess
+from tuyere.core.errors import NotReadyError
 child = ChildProcess()
 print(asyncio.run(child.run(abs, -1)), flush=True)
 os._exit(0)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from tests.plants import T0, plain
+from tests.plants import T0, plain, readings
 from tests.servers import eventually
 from tuyere.core.settings import Settings
-from tuyere_models.core.times import DAY, HOUR, SECOND, iso, iso_each
+from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso, iso_each
+from tuyere_models.files.batches import Batch
 
 TAGS = ["顶压", "si", "o2_set", "unmapped"]
 
@@ -39,6 +40,19 @@ def test_old_samples_are_thinned_to_one_good_reading_a_minute(worker, backend, c
         assert [len(thinned[tag]) for tag in TAGS] == [2, 12, 12, 2]
         post(api, T0)
     assert stored(api, recent) == whole and len(whole["顶压"]) == 12
+
+
+def test_thinning_leaves_what_is_needed_to_undo_an_import(worker):
+    service, minutes = worker(thin_after="30d").service, T0 + MINUTE * np.arange(60)
+    for seconds, value in ((10, 1), (20, 1), (30, 9)):
+        batch = Batch({"unmapped": readings(minutes + seconds * SECOND, np.full(60, value))})
+        if value == 1:
+            service.intake.store("bf1", batch, "dcs")
+    service.intake.store_import("bf1", [batch], "ana", "wrong.csv")
+    service.retention.thin()
+    service.data_changes.undo(service.data_changes.all("bf1")[0], "ana", T0)
+    left = service.samples.read("bf1", TAGS, T0, T0 + HOUR)["unmapped"]
+    assert (left.time == minutes + 20 * SECOND).all() and set(left.value) == {1}
 
 
 def test_thinning_runs_by_itself_and_only_where_it_is_asked_for(worker, monkeypatch):

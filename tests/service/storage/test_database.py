@@ -20,7 +20,7 @@ from tuyere.storage.database import Database, database_url, lock_unit
 from tuyere.storage.schema import metadata
 from tuyere_models.core.errors import InputError
 
-MOVED = {"ledger", "units"}  # tests/migrations and tests/released follow what they held
+MOVED = {"ledger"}  # into blocks; tests/migrations and tests/released follow their rows
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path, backend):

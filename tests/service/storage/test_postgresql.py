@@ -64,7 +64,7 @@ def test_a_statement_that_timed_out_has_ended_in_the_server(direct, url, monkeyp
             lock_unit(connection, "bf1")
 
     with psycopg.connect(direct) as holder:
-        holder.execute("LOCK TABLE units")
+        holder.execute("LOCK TABLE unit_heads")
         with pytest.raises(OperationalError):
             database.revision("bf1")
         for transaction in (database.reading, database.writing):

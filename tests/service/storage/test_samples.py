@@ -75,6 +75,13 @@ def test_a_sliding_window_of_many_tags_rewrites_no_block(database):
     assert total(database, func.sum(schema.blocks.c.standing)) == 24_000
 
 
+def test_a_set_point_with_an_old_time_does_not_keep_live_rows_out_of_the_log(database):
+    for minute in range(3):
+        sent = {"a": minutes(minute, minute + 1), "set": readings([T0 - 30 * DAY], [5])}
+        write(database, "u", sent)
+    assert rows_in(database, schema.sample_log) == 2
+
+
 def test_every_number_comes_back_bit_for_bit(database, store):
     odd = [0.1 + 0.2, -0.0, 5e-324, 1.7976931348623157e308, np.inf, np.nan, 194.9, 1 / 3]
     sent = readings(T0 + np.arange(800), odd * 100, np.arange(800) * 5_000_000 - 1)

@@ -1,6 +1,6 @@
 """Routes to the record itself: samples as they were sent, and the withdrawal of wrong ones."""
 
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -58,7 +58,10 @@ def get_sample_versions(
     """Samples as they were sent, with quality, author and arrival. The last version stands."""
     span, tags = call.span(start, to, max_days=31), _stored_tags(call, stored, tag)
     with stored.samples.snapshot(call.name, *span) as snapshot:
-        shown = list(islice(sample_versions(snapshot, tags, corrected), MAX_SHOWN + 1))
+        # Tag by tag, so that a span which is refused has not been read whole.
+        names = sorted(tags or snapshot.tag_names.values())
+        found = chain.from_iterable(sample_versions(snapshot, [n], corrected) for n in names)
+        shown = list(islice(found, MAX_SHOWN + 1))
     if len(shown) > MAX_SHOWN:
         raise TooLargeError(f"that span holds more than {MAX_SHOWN:,} values: ask for it in parts")
     return JsonReply({"samples": shown})

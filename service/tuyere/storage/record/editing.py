@@ -32,7 +32,7 @@ Span: TypeAlias = tuple[int, int]
 
 class Edit(NamedTuple):
     new: list[NewBlock]  # in the place of one block
-    values: int  # that were taken out
+    values: int  # that were taken out or changed
 
 
 Editor: TypeAlias = Callable[[str, Entries], Edit | None]  # is given a block's tag and entries
@@ -75,7 +75,10 @@ def remove_author(database: Database, unit: str, author: int, span: Span, on_ste
     def edit(_: str, entries: Entries) -> Edit | None:
         if len(left := entries[entries.column(AUTHOR) != author]) == len(entries):
             return None
-        return Edit(blocks.new_blocks(left), len(entries) - len(left))
+        before, after = standing(entries.readings()), standing(left.readings())
+        now = Entries.of_all([Entries.of(0, each, 0, 0) for each in (before, after)])
+        unchanged = np.count_nonzero(now[now.order()].is_repeat())
+        return Edit(blocks.new_blocks(left), len(before) - int(unchanged))
 
     _edit(database, unit, edit, _reach_into(*span), on_step)
     with database.writing() as connection:  # a wrong file may have brought thousands of tags
@@ -93,10 +96,15 @@ def thin(
 
     def edit(name: str, entries: Entries) -> Edit:
         old, recent = entries[entries.time < before], entries[entries.time >= before]
-        values = standing(old.readings())
-        gone = values.time[~kept(name, values)] if len(values) else values.time
-        thinned = blocks.new_blocks(old[~np.isin(old.time, gone)], thinned_to=step)
-        return Edit(thinned + blocks.new_blocks(recent), len(gone))
+        # An import may yet be undone. So each keeps its own best samples, and so do the posts.
+        source = np.minimum(old.column(AUTHOR), 0)
+        sources = np.unique(source) if np.count_nonzero(source != source[:1]) else ()
+        views = [standing(e.readings()) for e in (old, *(old[source == each] for each in sources))]
+        is_kept = ~np.isin(old.time, views[0].time)  # withdrawn ones
+        for values in filter(len, views):
+            is_kept |= np.isin(old.time, values.time[kept(name, values)])
+        thinned = blocks.new_blocks(old[is_kept], thinned_to=step)
+        return Edit(thinned + blocks.new_blocks(recent), len(old) - int(is_kept.sum()))
 
     is_due = (table.c.thinned_to < step) & (table.c.first < before)
     with database.reading() as connection:

@@ -15,7 +15,7 @@ MAX_TAGS = 20_000  # of a unit
 
 @dataclass(slots=True)
 class Head:
-    """A row of `units`."""
+    """A row of `unit_heads`."""
 
     name: str
     revision: int
