@@ -1,5 +1,6 @@
-"""The array types used throughout, and quick extremes, means and medians."""
+"""The array types used throughout, and quick extremes, means, medians and distinct values."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,21 @@ def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
     if len(values) == 1:
         return (only := values.item()), only
     return values.item(values.argmin()), values.item(values.argmax())  # `min` is slow to start
+
+
+def is_first(values: NDArray[Any]) -> Mask:
+    """Which of the values differ from the one before."""
+    differs = np.ones(len(values), bool)
+    differs[1:] = values[1:] != values[:-1]
+    return differs
+
+
+def distinct(arrays: Iterable[Ints]) -> Ints:
+    """The values of all the arrays, ascending, and each once."""
+    own = {id(array): array for array in arrays}  # tags often share their times
+    # A stable sort merges sorted runs in one pass, many times faster than `np.unique`.
+    values = np.sort(np.concatenate([np.empty(0, np.int64), *own.values()]), kind="stable")
+    return values[is_first(values)]
 
 
 def known_mean(values: Floats, axis: int = -1) -> Floats:

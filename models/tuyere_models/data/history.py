@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask, Times, extremes, known_mean
+from tuyere_models.core.arrays import Floats, Mask, Times, distinct, extremes, known_mean
 from tuyere_models.core.times import MINUTE
 from tuyere_models.data.samples import Readings, Samples
 from tuyere_models.plant.quality import Scheme, is_good
@@ -191,10 +191,7 @@ def _side_by_side(parts: list[Series]) -> tuple[Times, list[Floats]]:
 
 def all_times(several: Iterable[Series | Readings]) -> Times:
     """The times at which any of them has a sample."""
-    distinct = {id(series.time): series.time for series in several}
-    # A stable sort merges sorted runs in one pass, many times faster than `np.unique`.
-    time = np.sort(np.concatenate([np.empty(0, np.int64), *distinct.values()]), kind="stable")
-    return np.append(time[:1], time[1:][time[1:] != time[:-1]])
+    return distinct(series.time for series in several)
 
 
 def _mean(parts: list[Series]) -> Series:

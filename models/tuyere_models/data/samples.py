@@ -1,14 +1,14 @@
 """Raw samples: what a plant sent, before any mapping, conversion or check."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import TypeAlias
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints, Mask, Times
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times, is_first
 from tuyere_models.core.times import LATEST
 from tuyere_models.plant.quality import UNSTATED
 
@@ -35,20 +35,27 @@ class Readings:
 Samples: TypeAlias = dict[str, Readings]
 
 
+def joined(parts: Collection[Readings]) -> Readings:
+    """One after another, as they are. There must be a part."""
+    return Readings(
+        np.concatenate([part.time for part in parts]),
+        np.concatenate([part.value for part in parts]),
+        np.concatenate([part.quality for part in parts]),
+    )
+
+
 def settle(*parts: Readings) -> Readings:
     """Sorts readings by time. Of two for the same time, the one that is given later is kept.
 
     A later reading without a number erases nothing: it changes the quality if it states one.
     The database applies the same rule, so training from files sees what serving sees.
     """
-    time = np.concatenate([part.time for part in parts])
-    value = np.concatenate([part.value for part in parts])
-    quality = np.concatenate([part.quality for part in parts])
+    time, value, quality = _ARRAYS(joined(parts))
     if (time[1:] > time[:-1]).all():
         return Readings(time, value, quality)
     order = np.argsort(time, kind="stable")
     time, value, quality = time[order], value[order], quality[order]
-    first = np.append(True, time[1:] != time[:-1])
+    first = is_first(time)
     last = np.append(first[1:], True)
     value_rows, quality_rows = standing_rows(first, value, quality)
     return Readings(time[last], value[value_rows[last]], quality[quality_rows[last]])

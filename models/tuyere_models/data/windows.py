@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tuyere_models.core.arrays import Floats, Ints, Mask, Times, known_mean
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times, distinct, known_mean
 from tuyere_models.data.history import Series
 
 # A signal that reports on change is read this many times a step, which weights it by time.
@@ -119,6 +119,4 @@ def fill_from_past(window: Floats) -> tuple[Floats, Ints]:
 
 def step_ends(times: Times, step: int) -> Times:
     """The ends of the steps that hold one of the times, in order."""
-    # Sorting what is in order already takes a small part of the time of `np.unique`.
-    steps = np.sort(-(-times // step), kind="stable")
-    return steps[np.diff(steps, prepend=steps[:1] - 1) > 0] * step
+    return distinct([-(-times // step)]) * step

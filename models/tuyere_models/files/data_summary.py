@@ -5,10 +5,17 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.arrays import Floats, Mask, Times, distinct
 from tuyere_models.core.times import duration, iso
 from tuyere_models.data.heats import HEAT
-from tuyere_models.data.history import checked_tags, converted, is_impossible, is_sentinel, summed
+from tuyere_models.data.history import (
+    all_times,
+    checked_tags,
+    converted,
+    is_impossible,
+    is_sentinel,
+    summed,
+)
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.batches import Batch
 from tuyere_models.files.source import Reading
@@ -42,8 +49,7 @@ class DataSummary:
     def _add_samples(self, batch: Batch) -> None:
         self._tags |= batch.samples.keys()
         if batch.samples and batch.table:
-            times = {id(readings.time): readings.time for readings in batch.samples.values()}
-            self._times[batch.table].append(_distinct(list(times.values())))
+            self._times[batch.table].append(all_times(batch.samples.values()))
         for signal, tag, readings, causes in checked_tags(batch.samples, self._unit):
             if causes:
                 self._count_bad(signal, tag, readings.value, causes)
@@ -129,7 +135,7 @@ class DataSummary:
         lines = [("Rows", f"{reading.rows:,}")]
         for table, parts in self._times.items():
             lines.append(("Table", table))
-            lines += _timing(_distinct(parts))
+            lines += _timing(distinct(parts))
         lines.append(("Signals", _name_list(self.found())))
         if self._matrices:
             lines.append(("Matrices", f"{self._matrices:,}"))
@@ -148,12 +154,6 @@ class DataSummary:
             for cause, rows in reading.left_out.items()
         ]
         return lines + [("Note", note) for note in reading.notes]
-
-
-def _distinct(parts: list[Times]) -> Times:
-    """As `np.unique`, which is many times slower on parts that are in order already."""
-    times = np.sort(np.concatenate(parts), kind="stable")
-    return times.compress(np.append(True, times[1:] != times[:-1]))
 
 
 def _timing(times: Times) -> list[tuple[str, str]]:

@@ -30,6 +30,7 @@ def is_table_name(name: str) -> bool:
 class Limits:
     rows: int = 10**12  # in all of a file's sheets
     cells: int = 10**12
+    tags: int = 1_000_000
     sheet_cells: int = 50_000_000  # an Excel sheet is held whole, at 32 bytes a cell
     unpacked_bytes: int = 4 << 30  # of an archive, an xlsx or a Parquet file
 
@@ -85,6 +86,7 @@ class Reading:
     cells: int = 0
     rows: int = 0
     undated_rows: int = 0
+    tags: set[str] = field(default_factory=set)
     written: dict[str, str] = field(default_factory=dict)  # how the file spells each folded name
     # By tag, where a header, a column or the cells give them.
     units: dict[str, str] = field(default_factory=dict)

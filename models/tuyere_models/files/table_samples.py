@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tuyere_models.core.arrays import Ints, Mask
-from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.data.samples import Readings, Samples
 from tuyere_models.files.columns import cell_text, plain
 from tuyere_models.files.matrices import holds_matrices
@@ -30,6 +30,7 @@ class SampleReader:
         self._table, self._sensors = table, SensorCheck(table)
         self._qualities: dict[int, int] = {}  # for a column of values, that of its quality
         self._labels: dict[Part, list[int]] = {}  # columns that may name sensors
+        self._tags: dict[Any, str] = {}  # by the cell that names it
         wide, matrices = [], COLUMNS if holds_matrices(table) else ()
         for part in table.parts:
             others = [n for n in part.columns if n not in (part.tag_column, part.value_column)]
@@ -61,16 +62,9 @@ class SampleReader:
             self._table.note(f"column {quoted(names[column])} was not read")
 
     def read(self, chunk: Chunk) -> Samples:
-        """Each tag's samples in order of time. Unlike in other samples, a time may repeat."""
-        samples = {}
-        for tag, sent in (self._read_wide if chunk.part.tag_column is None else self._read_long)(
-            chunk
-        ):
-            if (sent.time[1:] < sent.time[:-1]).any():
-                samples[tag] = sent[np.argsort(sent.time, kind="stable")]
-            elif len(sent):
-                samples[tag] = sent
-        return samples
+        """Each tag's samples in the order of their rows. Unlike in others, a time may repeat."""
+        read = self._read_wide if chunk.part.tag_column is None else self._read_long
+        return {tag: readings for tag, readings in read(chunk) if len(readings)}
 
     def finish(self) -> None:
         self._sensors.finish()
@@ -89,6 +83,7 @@ class SampleReader:
                 if filled.any() and not any(map(is_number, table.sample[column])):
                     table.note(f"column {quoted(tag)} holds text, so it was not read")
                 continue
+            self._count(tag)
             codes = self._codes(chunk, column) if column in self._qualities else unstated
             readings, is_whole = Readings(chunk.time, value, codes), filled.all()
             readings = readings if is_whole else readings[filled]
@@ -102,12 +97,29 @@ class SampleReader:
                 )
             yield tag, readings
 
+    def _tags_of(self, cells: Sequence[Any]) -> dict[Any, str]:
+        """The tag that each distinct cell names, or "" for an empty one."""
+        own = dict.fromkeys(cells)
+        for cell in own:
+            if cell not in self._tags:
+                text = cell_text(cell)
+                self._tags[cell] = tag = text and checked_name(text)
+                self._table.reading.written[tag] = text
+                self._count(tag)
+        return {cell: self._tags[cell] for cell in own}
+
+    def _count(self, tag: str) -> None:
+        tags, limit = self._table.reading.tags, self._table.reading.limits.tags
+        if tag and tag not in tags:
+            tags.add(tag)
+            if len(tags) > limit:
+                raise TooLargeError(f"{self._table.name} has more than {limit:,} tags")
+
     def _read_long(self, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
         table, part = self._table, chunk.part
         assert part.tag_column is not None and part.value_column is not None
         written = chunk.columns[part.tag_column]
-        tags = {cell: cell_text(cell) and checked_name(cell_text(cell)) for cell in set(written)}
-        table.reading.written.update((tag, cell_text(cell)) for cell, tag in tags.items())
+        tags = self._tags_of(written)
         value, filled = table.numbers(chunk, part.value_column, lambda row: tags[written[row]])
         readings = Readings(chunk.time, value, self._codes(chunk, part.value_column))
         details = [

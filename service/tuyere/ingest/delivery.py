@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tuyere.ingest.dating import LeftOut, Taken
+from tuyere.storage.record.heads import MAX_TAGS
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import CLOCK_TOLERANCE
 from tuyere_models.data.heats import HEAT
@@ -20,7 +21,9 @@ from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.chute import Matrix
 from tuyere_models.plant.unit import Unit
 
-DATA_LIMITS = Limits(rows=200_000, cells=2_000_000, sheet_cells=2_000_000, unpacked_bytes=256 << 20)
+DATA_LIMITS = Limits(
+    rows=200_000, cells=2_000_000, tags=MAX_TAGS, sheet_cells=2_000_000, unpacked_bytes=256 << 20
+)
 
 
 class Delivered(NamedTuple):

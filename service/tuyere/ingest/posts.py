@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from tuyere.storage.record.entries import WITHDRAWN
-from tuyere_models.core.arrays import Ints, Mask, Times
+from tuyere_models.core.arrays import Ints, Mask, Times, distinct
 from tuyere_models.core.times import EARLIEST, iso, time_of
 from tuyere_models.data.events import Event
 from tuyere_models.data.samples import Readings, settle
@@ -32,9 +32,8 @@ def names_of(batch: Batch) -> frozenset[str]:
 
 def times_of(batch: Batch) -> Times:
     """The times of its rows, ascending. Other arrays here have an entry for each of these."""
-    shared = {id(each.time): each.time for each in batch.samples.values()}
     events = np.array([event.time for event in batch.events], np.int64)
-    return np.unique(np.concatenate([*shared.values(), events]))
+    return distinct([*(each.time for each in batch.samples.values()), events])
 
 
 def moved(batch: Batch, times: Times, by: Ints, keep: Mask, since: int = EARLIEST) -> Batch:

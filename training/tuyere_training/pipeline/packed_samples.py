@@ -6,15 +6,13 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
-from pcodec import ChunkConfig, standalone
 
+from tuyere_models.data.packing import Packed
 from tuyere_models.data.samples import Readings, Samples, between, count, settle
 
 _BLOCK = 16_384  # samples of one tag: enough to compress well, and little to unpack for a window
 _MAX_WAITING = 1_000_000  # samples of all tags that are gathered before they are compressed
-_FAST = ChunkConfig(compression_level=3)
 _FIRST, _LAST = attrgetter("first"), attrgetter("last")
 
 
@@ -22,13 +20,7 @@ class _Block(NamedTuple):
     first: int
     last: int
     size: int
-    columns: tuple[bytes, ...]  # time, value and quality
-
-    def column(self, number: int) -> NDArray[Any]:
-        return np.asarray(standalone.simple_decompress(self.columns[number]))
-
-    def readings(self) -> Readings:
-        return Readings(*map(self.column, range(3)))
+    packed: Packed
 
 
 class PackedSamples(Mapping[str, Readings]):
@@ -46,11 +38,11 @@ class PackedSamples(Mapping[str, Readings]):
         self.count = sum(block.size for own in self._blocks.values() for block in own)
         # Each tag's first sample.
         self.firsts: Samples = {
-            tag: settle(own[0].readings()[:1]) for tag, own in self._blocks.items()
+            tag: settle(own[0].packed.readings()[:1]) for tag, own in self._blocks.items()
         }
 
     def __getitem__(self, tag: str) -> Readings:
-        return settle(*(block.readings() for block in self._blocks[tag]))
+        return settle(*(block.packed.readings() for block in self._blocks[tag]))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._blocks)
@@ -76,13 +68,13 @@ class PackedSamples(Mapping[str, Readings]):
                 before = tag in held
                 first = max(bisect_left(blocks, start, key=_LAST) - before, 0)
                 if some := blocks[first : bisect_right(blocks, end, key=_FIRST)]:
-                    unpacked = {tag: settle(*(block.readings() for block in some))}
+                    unpacked = {tag: settle(*(block.packed.readings() for block in some))}
                     samples |= between(unpacked, start, end, [tag] * before)
         return {tag: settle(cut) for tag, cut in samples.items()}  # copies, to free the blocks
 
     def pieces(self, tag: str, column: int) -> Iterator[NDArray[Any]]:
         """The tag's times (0), values (1) or qualities (2), in order, a block at a time."""
-        return (block.column(column) for block in self._blocks[tag])
+        return (block.packed.column(column) for block in self._blocks[tag])
 
 
 def _gathered(batches: Iterable[Samples]) -> Iterator[dict[str, list[Readings]]]:
@@ -103,9 +95,7 @@ def _packed(parts: Iterable[Readings]) -> Iterator[_Block]:
     whole = settle(*parts)
     for start in range(0, len(whole), _BLOCK):
         own = whole[start : start + _BLOCK]
-        arrays = own.time, own.value, own.quality
-        columns = tuple(standalone.simple_compress(each, _FAST) for each in arrays)
-        yield _Block(own.time.item(0), own.time.item(-1), len(own), columns)
+        yield _Block(own.time.item(0), own.time.item(-1), len(own), Packed.of(own))
 
 
 def _in_order(blocks: list[_Block]) -> list[_Block]:
@@ -121,5 +111,5 @@ def _in_order(blocks: list[_Block]) -> list[_Block]:
     ordered: list[_Block] = []
     for group in groups:
         own = [blocks[number] for number in sorted(group)]
-        ordered += own if len(own) == 1 else _packed(block.readings() for block in own)
+        ordered += own if len(own) == 1 else _packed(block.packed.readings() for block in own)
     return ordered
