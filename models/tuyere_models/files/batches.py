@@ -9,12 +9,12 @@ from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.samples import Samples, merge
 from tuyere_models.files.archives import unpacked
 from tuyere_models.files.heats import holds_heats, table_heats
-from tuyere_models.files.local_times import ClockChange
 from tuyere_models.files.matrices import chunk_matrices, holds_matrices
 from tuyere_models.files.repeats import FileSamples
 from tuyere_models.files.source import Reading, Source
+from tuyere_models.files.table_finder import read_tables
 from tuyere_models.files.table_samples import SampleReader
-from tuyere_models.files.tables import read_tables
+from tuyere_models.files.timing.local_times import ClockChange
 from tuyere_models.plant.unit import Unit
 
 
@@ -58,6 +58,6 @@ def _set_aside(source: Source, unit: Unit, reading: Reading, held: FileSamples) 
         reader = SampleReader(table)
         for chunk in table.chunks():
             held.add(reader.read(chunk), table)
-            matrices = chunk_matrices(table, chunk) if holds_matrices(table) else ()
+            matrices = chunk_matrices(table, chunk, reader.numbers) if holds_matrices(table) else ()
             yield Batch({}, list(matrices), table.name)
         reader.finish()

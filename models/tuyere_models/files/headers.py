@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tuyere_models.files.cells.dates import is_date
+from tuyere_models.files.cells.numbers import is_number
+from tuyere_models.files.cells.times_of_day import is_clock
 from tuyere_models.files.columns import (
     QUALITY_NAMES,
     TAG_NAMES,
@@ -13,8 +16,6 @@ from tuyere_models.files.columns import (
     cell_text,
     plain,
 )
-from tuyere_models.files.dates import is_clock, is_date
-from tuyere_models.files.numbers import is_number
 from tuyere_models.files.source import Row
 from tuyere_models.plant.unit import Unit, fold
 

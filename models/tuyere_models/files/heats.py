@@ -10,11 +10,11 @@ import numpy as np
 
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.core.times import EARLIEST, LATEST, iso, iso_each
+from tuyere_models.core.times import EARLIEST, LATEST, UNREADABLE, iso, iso_each
 from tuyere_models.data.events import Event, settle_events, stuck_notes
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.files.cells.dates import DateFormat
 from tuyere_models.files.columns import cell_text
-from tuyere_models.files.dates import UNREADABLE, DateFormat
 from tuyere_models.files.samples import (
     MAX_NAME,
     cell_number,
@@ -23,8 +23,9 @@ from tuyere_models.files.samples import (
     leave_out_cell,
 )
 from tuyere_models.files.source import Reading
+from tuyere_models.files.table_numbers import TableNumbers
 from tuyere_models.files.tables import Table
-from tuyere_models.files.time_columns import read_times
+from tuyere_models.files.timing.time_columns import read_times
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import fold
 
@@ -56,6 +57,7 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
     key_column = columns.pop(unit.heat_column, None)
     start_column = columns.pop(unit.start_column, None) if unit.staged else None
     heats: list[Event] = []
+    numbers = TableNumbers(table)
     for chunk in table.chunks():
         bodies: list[dict[str, Any]] = [{} for _ in chunk.time]
         if start_column is not None and (dated := chunk.part.timeline):
@@ -67,7 +69,7 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
                 elif cell_text(cell):
                     table.note(f"{_NO_START}, so it has no stage totals")
         for name, column in columns.items():
-            values, filled = table.numbers(chunk, column)
+            values, filled = numbers.read(chunk, column)
             if filled.any() and np.isnan(values).all():
                 table.note(f"column {quoted(name)} holds text, so it is no input")
             cells = zip(bodies, values.tolist(), filled, chunk.columns[column], strict=True)

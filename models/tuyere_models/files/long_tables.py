@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from tuyere_models.files.cells.dates import is_date
+from tuyere_models.files.cells.numbers import is_number, is_reading
+from tuyere_models.files.cells.times_of_day import is_clock
 from tuyere_models.files.columns import (
     QUALITY_NAMES,
     STATUS_NAMES,
@@ -12,8 +15,6 @@ from tuyere_models.files.columns import (
     named,
     plain,
 )
-from tuyere_models.files.dates import is_clock, is_date
-from tuyere_models.files.numbers import is_number, is_reading
 from tuyere_models.files.source import Row
 from tuyere_models.plant.quality import SAID_GOOD, said_code
 from tuyere_models.plant.unit import Unit, fold

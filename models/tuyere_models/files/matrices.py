@@ -8,6 +8,7 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
 from tuyere_models.data.events import Event
 from tuyere_models.data.matrices import charged
+from tuyere_models.files.table_numbers import TableNumbers
 from tuyere_models.files.tables import Chunk, Table
 from tuyere_models.plant.chute import COLUMNS, Matrix
 
@@ -24,11 +25,11 @@ def holds_matrices(table: Table) -> bool:
     return True
 
 
-def chunk_matrices(table: Table, chunk: Chunk) -> Iterator[Event]:
+def chunk_matrices(table: Table, chunk: Chunk, numbers: TableNumbers) -> Iterator[Event]:
     """An event for each row whose matrix differs from the one before it in time."""
     if len(table.parts) > 1:
         raise InputError(f"{table.name}: a matrix has one time, but here are several: keep one")
-    read = [table.numbers(chunk, table.names.index(name)) for name in COLUMNS]
+    read = [numbers.read(chunk, table.names.index(name)) for name in COLUMNS]
     values, filled = (np.column_stack(each) for each in zip(*read, strict=True))
     # Plants leave both cells of a position empty when it is not used.
     angles, rings = filled.reshape(-1, 2, 2, len(COLUMNS) // 4).transpose(2, 0, 1, 3)

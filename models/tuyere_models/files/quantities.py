@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from tuyere_models.core.errors import quoted
-from tuyere_models.files.numbers import quantity
+from tuyere_models.files.cells.numbers import quantity
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.measures import conversion
 from tuyere_models.plant.unit import Unit

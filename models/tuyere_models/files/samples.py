@@ -14,11 +14,12 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.core.times import UNREADABLE
 from tuyere_models.data.samples import Readings, Samples, settle
-from tuyere_models.files.dates import UNREADABLE, DateFormat
-from tuyere_models.files.numbers import AmbiguousNumberError, read_number
+from tuyere_models.files.cells.dates import DateFormat
+from tuyere_models.files.cells.numbers import AmbiguousNumberError, read_number
 from tuyere_models.files.source import Reading
-from tuyere_models.files.time_columns import read_times
+from tuyere_models.files.timing.time_columns import read_times
 from tuyere_models.plant.quality import UNSTATED, quality_code
 from tuyere_models.plant.unit import Unit, fold
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
+from tuyere_models.files.cells.dates import is_date
+from tuyere_models.files.cells.numbers import is_reading
+from tuyere_models.files.cells.times_of_day import is_clock
 from tuyere_models.files.columns import cell_text
-from tuyere_models.files.dates import is_clock, is_date
-from tuyere_models.files.numbers import is_reading
 from tuyere_models.files.tables import Table
 
 _SENSOR_NAME = re.compile(

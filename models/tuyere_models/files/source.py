@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TypeAlias
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.progress import Progress, quietly
 from tuyere_models.core.times import LATEST
-from tuyere_models.files.time_columns import ToUtc
+from tuyere_models.files.timing.time_columns import ToUtc
 
 Row: TypeAlias = Sequence[Any]  # text from CSV; also numbers and dates from Excel
 

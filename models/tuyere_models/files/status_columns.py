@@ -7,8 +7,8 @@ from itertools import islice, pairwise
 from typing import Any
 
 from tuyere_models.core.errors import quoted
+from tuyere_models.files.cells.numbers import is_number
 from tuyere_models.files.columns import QUALITY_NAMES, STATUS_NAMES, cell_text, named, plain
-from tuyere_models.files.numbers import is_number
 from tuyere_models.files.tables import Table
 from tuyere_models.plant.quality import SAID_GOOD, said_code
 

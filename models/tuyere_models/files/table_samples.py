@@ -9,12 +9,13 @@ import numpy as np
 from tuyere_models.core.arrays import Ints, Mask
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.data.samples import Readings, Samples
+from tuyere_models.files.cells.numbers import is_number
 from tuyere_models.files.columns import cell_text, plain
 from tuyere_models.files.matrices import holds_matrices
-from tuyere_models.files.numbers import is_number
 from tuyere_models.files.samples import checked_name, quality_codes
 from tuyere_models.files.sensor_columns import SensorCheck
 from tuyere_models.files.status_columns import long_quality, wide_qualities
+from tuyere_models.files.table_numbers import TableNumbers
 from tuyere_models.files.tables import Chunk, Part, Table
 from tuyere_models.plant.chute import COLUMNS
 from tuyere_models.plant.quality import UNSTATED
@@ -28,6 +29,7 @@ class SampleReader:
 
     def __init__(self, table: Table) -> None:
         self._table, self._sensors = table, SensorCheck(table)
+        self.numbers = TableNumbers(table)
         self._qualities: dict[int, int] = {}  # for a column of values, that of its quality
         self._labels: dict[Part, list[int]] = {}  # columns that may name sensors
         self._tags: dict[Any, str] = {}  # by the cell that names it
@@ -78,7 +80,7 @@ class SampleReader:
         unstated = quality_codes(None, len(chunk.time), table.unit)
         for column in filter(self._wide.__contains__, chunk.part.columns):
             tag = checked_name(table.names[column])
-            value, filled = table.numbers(chunk, column)
+            value, filled = self.numbers.read(chunk, column)
             if tag not in table.unit.tags and np.isnan(value).all():
                 if filled.any() and not any(map(is_number, table.sample[column])):
                     table.note(f"column {quoted(tag)} holds text, so it was not read")
@@ -120,7 +122,7 @@ class SampleReader:
         assert part.tag_column is not None and part.value_column is not None
         written = chunk.columns[part.tag_column]
         tags = self._tags_of(written)
-        value, filled = table.numbers(chunk, part.value_column, lambda row: tags[written[row]])
+        value, filled = self.numbers.read(chunk, part.value_column, lambda row: tags[written[row]])
         readings = Readings(chunk.time, value, self._codes(chunk, part.value_column))
         details = [
             (chunk.columns[column], known)

@@ -18,8 +18,9 @@ from tuyere_models.files.archives import unpacked
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.columns import SIMULATED, cell_text
 from tuyere_models.files.source import Reading, Source
+from tuyere_models.files.table_finder import read_tables
 from tuyere_models.files.table_samples import SampleReader
-from tuyere_models.files.tables import Table, read_tables
+from tuyere_models.files.tables import Table
 from tuyere_models.plant.chute import COLUMNS as MATRIX_COLUMNS
 from tuyere_models.plant.quality import is_good
 from tuyere_models.plant.signals import MAX_VALUE

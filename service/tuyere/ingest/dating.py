@@ -22,7 +22,7 @@ from tuyere_models.data.events import SAME_EVENT_WITHIN, stuck_notes
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.batches import Batch
-from tuyere_models.files.time_columns import IN_FUTURE
+from tuyere_models.files.timing.time_columns import IN_FUTURE
 
 _MAX_NOTES = 10
 

@@ -14,9 +14,9 @@ from tuyere_models.data.samples import count
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.data_summary import DataSummary
 from tuyere_models.files.heats import row_heats
-from tuyere_models.files.local_times import LiveTimes
 from tuyere_models.files.samples import Columns, column_samples
 from tuyere_models.files.source import Limits, Reading, Source
+from tuyere_models.files.timing.local_times import LiveTimes
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.chute import Matrix
 from tuyere_models.plant.unit import Unit

@@ -5,7 +5,7 @@ import numpy as np
 from tuyere.ingest.posts import Post, ReadRecord, is_stored, moved, names_of, times_of
 from tuyere_models.core.times import CLOCK_TOLERANCE
 from tuyere_models.files.batches import Batch
-from tuyere_models.files.local_times import ClockChange
+from tuyere_models.files.timing.local_times import ClockChange
 
 
 def placed(post: Post, hour: ClockChange, error: int, read: ReadRecord) -> Batch:

@@ -6,9 +6,9 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from tests.plants import ms
-from tuyere_models.core.times import milliseconds
-from tuyere_models.files.dates import UNREADABLE, DateFormat, read_dates
-from tuyere_models.files.numbers import read_numbers
+from tuyere_models.core.times import UNREADABLE, milliseconds
+from tuyere_models.files.cells.dates import DateFormat, read_dates
+from tuyere_models.files.cells.numbers import read_numbers
 
 SPELLINGS = {
     "%Y-%m-%dT%H:%M:%S": None,

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from tests.plants import T0
 from tuyere_models.core.times import DAY, LATEST, MINUTE, iso, iso_each
-from tuyere_models.files import dates
-from tuyere_models.files.time_columns import possible_utc_times, read_times
+from tuyere_models.files.cells import dates
+from tuyere_models.files.cells.iso_times import read_iso
+from tuyere_models.files.timing.time_columns import possible_utc_times, read_times
 
 
 @given(
@@ -30,7 +31,7 @@ def test_a_column_of_iso_times_is_read_as_each_cell_is(moments, unit, joint, zon
     assert list(zip(times, local, strict=True)) == [
         dates._time(c, dates.DateFormat()) for c in cells
     ]
-    assert odd or set(endings) - {"+02:00"} or dates._read_iso(cells)
+    assert odd or set(endings) - {"+02:00"} or read_iso(cells)
 
 
 @pytest.mark.parametrize(

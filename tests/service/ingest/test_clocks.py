@@ -17,8 +17,8 @@ from tuyere.storage.record.entries import standing
 from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE, SECOND, iso, time_of
 from tuyere_models.data.samples import Readings, between, settle
 from tuyere_models.files.batches import Batch
-from tuyere_models.files.local_times import LiveTimes
-from tuyere_models.files.time_columns import place_times
+from tuyere_models.files.timing.local_times import LiveTimes
+from tuyere_models.files.timing.time_columns import place_times
 
 ERRORS = st.sampled_from([6 * MINUTE, 7 * MINUTE + 13 * SECOND, HOUR, 8 * HOUR, 400 * DAY])
 WINDOWS = st.sampled_from([1, 2, 10, 30])

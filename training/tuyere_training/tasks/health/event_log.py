@@ -9,12 +9,13 @@ from typing import Any
 
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import LATEST
+from tuyere_models.files.cells.dates import DateFormat, is_date
+from tuyere_models.files.cells.days import AmbiguousDateError, date_order
 from tuyere_models.files.columns import cell_text, named
-from tuyere_models.files.dates import AmbiguousDateError, DateFormat, date_order, is_date
 from tuyere_models.files.headers import find_header
 from tuyere_models.files.sheets import read_sheets
 from tuyere_models.files.source import Reading, Row, Source
-from tuyere_models.files.time_columns import read_times
+from tuyere_models.files.timing.time_columns import read_times
 from tuyere_models.plant.unit import Unit, fold
 
 _COLUMNS = {

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.core.arrays import Ints, Mask, Times
-from tuyere_models.core.times import DAY, EARLIEST, HOUR, iso
-from tuyere_models.files.dates import UNREADABLE, read_clocks, read_dates
-from tuyere_models.files.timelines import Columns, Timeline, title_dates
+from tuyere_models.core.arrays import Ints, Mask, Times, is_first
+from tuyere_models.core.times import DAY, EARLIEST, HOUR, UNREADABLE, iso
+from tuyere_models.files.cells.dates import read_clocks, read_dates
+from tuyere_models.files.timing.timelines import Columns, Timeline, title_dates
 
 _HALF_DAY = DAY // 2
 
@@ -147,11 +147,11 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
     is_newest_first = (np.sign(np.diff(day)).sum() or turns) < 0
     order = slice(None, None, -1 if is_newest_first else 1)
     times, day, is_inherited = wall[order], day[order], is_inherited[order]
-    is_first = np.append(True, day[1:] != day[:-1])  # of the rows under one date
-    falls = np.append(False, np.diff(times) <= -_HALF_DAY) & ~is_first
+    is_new = is_first(day)  # of the rows under one date
+    falls = np.append(False, np.diff(times) <= -_HALF_DAY) & ~is_new
     if not falls.any():
         return wall
-    firsts, run = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    firsts, run = np.flatnonzero(is_new), np.cumsum(is_new) - 1
     lasts = np.append(firsts[1:], len(times)) - 1
     laps = np.cumsum(falls)
     laps -= laps[firsts][run]
@@ -161,7 +161,7 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
     fits = is_once | (rolled[lasts] - rolled[firsts] <= DAY)
     rolled, falls = np.where(fits[run], rolled, times), falls & fits[run]
     # Within a date, going back an hour is the change of the clocks.
-    setbacks = np.count_nonzero(np.diff(rolled) < np.where(is_first[1:], 0, -HOUR))
+    setbacks = np.count_nonzero(np.diff(rolled) < np.where(is_new[1:], 0, -HOUR))
     if setbacks >= np.count_nonzero(falls) or (
         len(times) < 3 and not is_once.any() and times[-1] % DAY
     ):

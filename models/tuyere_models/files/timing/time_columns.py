@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tuyere_models.core.arrays import Mask, Times, extremes
-from tuyere_models.core.times import DAY, EARLIEST, LATEST
-from tuyere_models.files.dates import UNREADABLE, DateFormat, read_dates
+from tuyere_models.core.times import DAY, EARLIEST, LATEST, UNREADABLE
+from tuyere_models.files.cells.dates import DateFormat, read_dates
 
 NO_TIME = "the time cannot be read"
 _CLOCK_NOT_SET = "the time is before 1981, so the sender's clock was not set"

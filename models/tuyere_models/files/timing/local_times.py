@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tuyere_models.core.arrays import Ints, Mask, Times
-from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, MINUTE
-from tuyere_models.files.dates import UNREADABLE
-from tuyere_models.files.time_columns import possible_utc_times, utc_offset
+from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, MINUTE, UNREADABLE
+from tuyere_models.files.timing.time_columns import possible_utc_times, utc_offset
 
 _QUARTER = 15 * MINUTE  # clocks change on a quarter of an hour
 

@@ -1,0 +1,1 @@
+"""Gives each row its time: which columns hold it, which day is meant, and its UTC offset."""
