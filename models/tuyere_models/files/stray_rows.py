@@ -9,10 +9,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Mask
 from tuyere_models.core.errors import InputError
-from tuyere_models.files.cells.numbers import (
-    is_number,
-    is_reading,
-)
+from tuyere_models.files.cells.numbers import is_number, is_reading
 from tuyere_models.files.columns import cell_text
 from tuyere_models.files.headers import Header
 from tuyere_models.files.source import Reading, Row

@@ -5,10 +5,7 @@ from itertools import islice
 
 from tuyere_models.core.errors import InputError, TooLargeError
 from tuyere_models.files.cells.dates import is_date
-from tuyere_models.files.cells.numbers import (
-    is_number,
-    is_reading,
-)
+from tuyere_models.files.cells.numbers import is_number, is_reading
 from tuyere_models.files.headers import HEADER_WITHIN, find_header
 from tuyere_models.files.sheets import MAX_COLUMNS, read_sheets
 from tuyere_models.files.source import Reading, Row, Source

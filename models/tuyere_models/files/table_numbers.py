@@ -9,11 +9,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.files.cells.numbers import (
-    AmbiguousNumberError,
-    decimal_mark,
-    read_numbers,
-)
+from tuyere_models.files.cells.numbers import AmbiguousNumberError, decimal_mark, read_numbers
 from tuyere_models.files.quantities import Quantities
 from tuyere_models.files.tables import Chunk, Table
 

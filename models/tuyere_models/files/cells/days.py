@@ -11,10 +11,7 @@ from typing import Any
 from babel import Locale
 from dateutil.parser import parser, parserinfo
 
-from tuyere_models.files.cells.times_of_day import (
-    CLOCK_START,
-    plain_text,
-)
+from tuyere_models.files.cells.times_of_day import CLOCK_START, plain_text
 
 # Of the names of months and weekdays. Others write them with numbers.
 _LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "sv", "pl", "cs", "tr", "id", "ru", "uk")

@@ -15,10 +15,7 @@ from tuyere_models.files.cells.days import AmbiguousDateError, date_order
 from tuyere_models.files.cells.numbers import is_reading
 from tuyere_models.files.cells.times_of_day import is_clock
 from tuyere_models.files.columns import TIME_NAMES, cell_text, plain
-from tuyere_models.files.timing.timelines import (
-    Columns,
-    named_zone,
-)
+from tuyere_models.files.timing.timelines import Columns, named_zone
 from tuyere_models.plant.unit import Unit
 
 _TIME_WORD = re.compile(r"(?<![a-z])(date|time|ts)(?![a-z])|stamp|epoch|unix|时间|時間|時刻|시간")

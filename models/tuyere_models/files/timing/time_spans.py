@@ -5,10 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tuyere_models.files.timing.column_kinds import ColumnKinds
-from tuyere_models.files.timing.timelines import (
-    ENTRY,
-    SAMPLING,
-)
+from tuyere_models.files.timing.timelines import ENTRY, SAMPLING
 
 
 def own_spans(kinds: ColumnKinds, times: list[int]) -> list[range]:
