@@ -143,6 +143,9 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
 
     That is done only where it puts the rows in order: rows in no order are taken as written.
     """
+    # Two rows are too few to show that the newest is first.
+    if (np.diff(wall) <= 0).all() and len(np.unique(wall)) > 2:
+        return wall
     turns = np.sign((np.diff(wall) + _HALF_DAY - 1) % DAY - _HALF_DAY + 1).sum()
     is_newest_first = (np.sign(np.diff(day)).sum() or turns) < 0
     order = slice(None, None, -1 if is_newest_first else 1)
@@ -162,12 +165,13 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
     rolled, falls = np.where(fits[run], rolled, times), falls & fits[run]
     # Within a date, going back an hour is the change of the clocks.
     setbacks = np.count_nonzero(np.diff(rolled) < np.where(is_new[1:], 0, -HOUR))
+    crossing = np.flatnonzero(fits & ~is_once & (laps[lasts] > 0))
     if setbacks >= np.count_nonzero(falls) or (
-        len(times) < 3 and not is_once.any() and times[-1] % DAY
+        not is_once.any()
+        and (len(np.unique(times)) < 3 or _are_calendar_days(times, falls, firsts, lasts, crossing))
     ):
         note("some times run backwards within one date; they were taken as written")
         return wall
-    crossing = np.flatnonzero(fits & ~is_once & (laps[lasts] > 0))
     for last in lasts[crossing[times[lasts[crossing]] % DAY > _HALF_DAY]][:1]:
         raise AmbiguousDayError(
             f"the rows of {iso(times[last])[:10]} run past midnight into the afternoon, so that "
@@ -180,3 +184,18 @@ def _rolled(wall: Times, day: Ints, is_inherited: Mask, note: Callable[[str], No
         rolled[: end + 1] += DAY
     note("times run past midnight under one date; those after it were put on the next day")
     return rolled[order]
+
+
+def _are_calendar_days(
+    times: Times, falls: Mask, firsts: Ints, lasts: Ints, crossing: Ints
+) -> bool:
+    """Whether as many dates begin with the small hours as end with them, which were typed late.
+
+    `firsts` and `lasts` are each date's rows, and `crossing` the dates that seem to pass midnight.
+    """
+    begins, ends = times[firsts] % DAY, times[lasts] % DAY
+    day_end = ends[crossing].max()
+    # A production day may begin at the very time at which the one before it ends.
+    is_early = (begins < day_end) | (begins <= (times[falls] % DAY).max())
+    is_calendar = is_early & (begins < begins[crossing].min()) & (ends > day_end)
+    return bool(np.count_nonzero(is_calendar) >= len(crossing))
