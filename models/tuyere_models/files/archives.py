@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, TypeAlias
 
 from tuyere_models.core.errors import InputError, TooLargeError, quoted
-from tuyere_models.files.source import Limits, Reading, Source, is_table_name
+from tuyere_models.files.source import Limits, Reading, Source, is_table_name, natural_order
 from tuyere_models.files.workbooks import (
     MAX_SHEETS,
     TRIAL_BYTES,
@@ -127,7 +127,7 @@ class _Unpacker:
 
     def _zip(self, source: Source) -> _Contents:
         with source.open() as file, zipfile.ZipFile(file) as archive:
-            for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            for member in sorted(archive.infolist(), key=lambda each: natural_order(each.filename)):
                 if not member.is_dir() and self._is_wanted(source, member.filename):
                     with archive.open(member) as stream:
                         yield f"{source.name}, {quoted(member.filename)}", _blocks(stream)
@@ -135,7 +135,7 @@ class _Unpacker:
     def _tar(self, source: Source) -> _Contents:
         with source.open() as file, tarfile.open(fileobj=file, mode="r:") as archive:
             wanted = [m for m in archive if not m.isdir() and self._is_wanted(source, m.name)]
-            for member in sorted(wanted, key=lambda member: member.name):
+            for member in sorted(wanted, key=lambda each: natural_order(each.name)):
                 if member.isfile() and (stream := archive.extractfile(member)):
                     yield f"{source.name}, {quoted(member.name)}", _blocks(stream)
 

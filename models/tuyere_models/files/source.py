@@ -1,5 +1,6 @@
 """Input files and their sheets, size limits, and the warnings collected while reading."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,12 @@ def is_table_name(name: str) -> bool:
     # Excel keeps a lock file named ~$… beside an open workbook.
     is_aside = name.lower().startswith(("~$", ".", "readme"))
     return name.lower().endswith(TABLE_SUFFIXES + ARCHIVE_SUFFIXES) and not is_aside
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A key by which lab_9 comes before lab_10."""
+    parts = re.split(r"(\d{1,30})", name)
+    return [int(part) if n % 2 else part for n, part in enumerate(parts)], name
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,8 @@ class Source:
             raise InputError(f"{path}: no such file or folder")
         if not path.is_dir():
             return [cls(path.name, lambda: path.open("rb"))]
-        tables = [each for each in sorted(path.iterdir()) if is_table_name(each.name)]
+        names = sorted((each.name for each in path.iterdir()), key=natural_order)
+        tables = [path / name for name in names if is_table_name(name)]
         if not tables:
             raise InputError(f"{path}: the folder holds no CSV, Excel or Parquet file")
         return [source for each in tables if each.is_file() for source in cls.at(each)]

@@ -151,7 +151,8 @@ class Table:
         tags = None if part.tag_column is None else columns[part.tag_column]
         wall, local = self._walls.read(timeline, columns, start)
         latest, convert = self.reading.latest, self.reading.to_utc
-        time, causes = place_times(wall, local, timeline.zone, latest, tags, convert)
+        dated = [columns[column] for column in part.columns]
+        time, causes = place_times(wall, local, timeline.zone, latest, tags, convert, dated)
         keep = np.ones(len(time), bool)
         for n, cause in causes.items():
             keep[n] = False

@@ -12,7 +12,7 @@ from arro3.io import write_parquet
 
 from tests.plants import T0, plain, read, unit
 from tuyere_models.core.errors import InputError, TooLargeError
-from tuyere_models.files.source import Limits, Reading
+from tuyere_models.files.source import Limits, Reading, Source
 
 TABLE = b"time,si\n2024-03-01 00:00,0.125\n"
 EXPECTED = {"si": {"2024-03-01T00:00:00Z": 0.125}}
@@ -53,6 +53,14 @@ def test_an_archive_reads_as_its_file_within_the_same_limits(pack):
         read(pack(TABLE + TABLE[8:] * 1000), reading=Reading(SMALL))
     with pytest.raises(InputError, match="cannot be"):
         read(pack(TABLE * 50)[:-25])
+
+
+def test_files_are_read_in_the_order_of_their_numbers(tmp_path):
+    members = {"lab_10.csv": TABLE, "lab_9.csv": TABLE.replace(b"125", b"5")}
+    assert plain(read(zipped(members)).samples) == EXPECTED
+    for name, content in members.items():
+        (tmp_path / name).write_bytes(content)
+    assert [each.name for each in Source.at(tmp_path)] == ["lab_9.csv", "lab_10.csv"]
 
 
 def test_a_zip_file_reads_as_a_folder():

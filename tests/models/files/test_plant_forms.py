@@ -109,6 +109,8 @@ FORMS = {
         f"2024-05-15,0:20,{D},23:50,0.5",
         f"Time,Time UTC,Calibrated,Si / {D} 06:10,{D} 06:10,2024-01-02 10:00,0.4 / "
         f"{D} 23:50,{D} 23:50,2024-01-02 10:00,0.5",
+        f"time,Cast duration,Si / {D} 06:10,02:10,0.4 / {D} 23:50,20:55,0.5",
+        f"Timestamp,Sampled,Si / 2024-05-21 09:00,{D} 06:10,0.4 / 2024-05-21 09:05,{D} 23:50,0.5",
         f"Date,Time,Timestamp,Si / {D},6:10,{D} 06:10,0.4 / {D},23:50,{D} 23:50,0.5",
         f"time,Si / {D} 06:10,<0.40 / {D} 23:50,> 0.5 %",
         f"time;Si / {D} 06:10;＜0,4 / {D} 23:50;0,5",
@@ -184,6 +186,11 @@ def test_a_table_is_read_as_its_plant_means_it(monkeypatch, content, expected, c
         (f"Time,Näyte,Si / {D} 07:00,{D} 06:10,0.4", "'time' and 'näyte'.*`time_column`"),
         (f"Time,Näyte,Si / {D} 07:00,06:10,0.4", "'time' and 'näyte'.*`time_column`"),
         (f"Time,PI7,Sample time,Si / {D} 07:00,201,{D} 06:10,0.4", "`time_column`"),
+        (f"Time,Sample time,PI7 / {D} 07:00,{D} 06:10,201", "`time_column`"),
+        (
+            "Time,Sample time,Si / " + " / ".join(f"{D} 07:0{n},{D} 06:10,0.4" for n in range(3)),
+            "`time_column`",
+        ),
         (f"Time,Device,PI7 / {D} 07:00,a,201 / {D} 07:01,b,202", "'a' and 'b' in column 'device'"),
         (
             "tag,time,value,Anturi / "
@@ -223,6 +230,29 @@ def test_the_plant_file_chooses_between_two_times():
     content = f"Time,Näyte,Si / {D} 07:00,06:10,0.4 / 2024-05-15 00:20,23:50,0.5"
     assert served(content, 'time_column = ["Time", "Näyte"]') == SAMPLED
     assert served(content, 'time_column = "Time"') == "si 14 07:00 0.4, si 15 00:20 0.5"
+
+
+@pytest.mark.parametrize(
+    ("tag", "name", "cells"),
+    [
+        ("PI7", "Probe calibrated", ["2024-03-10 09:00"] * 4),
+        ("Si", "Probe calibrated", ["2024-03-10 09:00"] * 4),
+        ("PI7", "Last sample time", [f"{D} 00:10"] * 2 + [f"{D} 04:15"] * 2),
+        ("Unmapped", "Letzte Probe", [f"{D} 00:10"] * 2 + [f"{D} 04:15"] * 2),
+        ("Si", "Sample prep time", ["00:10", "00:12", "00:09", "00:10"]),
+        ("Si", "Kesto", ["00:50", "00:55", "00:45", "00:50"]),
+    ],
+)
+def test_a_column_that_does_not_move_with_the_time_does_not_date_the_rows(tag, name, cells):
+    rows = [f"{D} 0{2 * n + 1}:00,{n},{cell}" for n, cell in enumerate(cells)]
+    [values] = plain(read("\n".join([f"time,{tag},{name}", *rows]), unit(PLANT)).samples).values()
+    assert values == {f"{D}T0{2 * n + 1}:00:00Z": n for n in range(4)}
+
+
+@pytest.mark.parametrize(("name", "hour"), [("SourceTimestamp", "08"), ("Source Time", "06")])
+def test_only_opc_uas_own_name_makes_a_time_utc(name, hour):
+    samples = read(f"{name},si\n{D} 08:00,0.4", unit(zone="Europe/Berlin")).samples
+    assert plain(samples) == {"si": {f"{D}T{hour}:00:00Z": 0.4}}
 
 
 def test_a_header_gives_units_and_descriptions():

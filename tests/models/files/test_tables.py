@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from tests.plants import T0, plain, read, unit
 from tuyere_models.core.errors import InputError, TooLargeError
+from tuyere_models.core.times import LATEST
 from tuyere_models.data.history import read_history
 from tuyere_models.files import tables
 from tuyere_models.files.source import Limits, Reading
+from tuyere_models.files.timing.local_times import LiveTimes
 
 FIRST, SECOND = "2024-01-31T08:00:00Z", "2024-01-31T20:30:00Z"
 EXPECTED = {"顶压": {FIRST: 220.5, SECOND: 1221.0}, "si": {FIRST: 0.45, SECOND: 0.5}}
@@ -241,6 +243,16 @@ def test_the_repeated_autumn_hour_is_told_apart_by_order(monkeypatch, chunk_cell
     samples = read("time,x\n" + "".join(rows[::direction]), unit(zone="Europe/Berlin")).samples
     assert samples["x"].value.tolist() == [0, 1, 2, 3, 4, 5]
     assert list(plain(samples)["x"])[::5] == ["2024-10-26T23:30:00Z", "2024-10-27T02:00:00Z"]
+
+
+@pytest.mark.parametrize("to_utc", [None, LiveTimes(LATEST).to_utc], ids=["file", "post"])
+@pytest.mark.parametrize(("first", "second"), [([2, 2], [3, 3]), ([2, 2], [3]), ([2], [2])])
+def test_a_row_that_is_written_twice_is_not_the_second_pass_of_its_hour(to_utc, first, second):
+    hours = {"01": [1], "02": first + second, "03": [4]}
+    rows = [f"2024-10-27 {hour}:00,{x}\n" for hour, values in hours.items() for x in values]
+    reading = Reading(whole=True, to_utc=to_utc)
+    samples = read("time,x\n" + "".join(rows), unit(zone="Europe/Berlin"), reading).samples
+    assert samples["x"].value.tolist() == [1, first[0], second[0], 4]
 
 
 @pytest.mark.parametrize("moment", ["2024-10-27 02:30", "2024-03-31 02:30"])

@@ -4,21 +4,25 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tuyere_models.core.arrays import Times
+from tuyere_models.core.arrays import Ints, Times
 from tuyere_models.core.times import DAY, HOUR, MINUTE, UNREADABLE
 from tuyere_models.files.cells.dates import DateFormat, is_date, read_clocks, read_dates
 from tuyere_models.files.cells.days import AmbiguousDateError, date_order
 from tuyere_models.files.cells.numbers import is_reading
 from tuyere_models.files.cells.times_of_day import is_clock
 from tuyere_models.files.columns import TIME_NAMES, cell_text, plain
-from tuyere_models.files.timing.timelines import Columns, named_zone
-from tuyere_models.plant.unit import Unit
+from tuyere_models.files.timing.timelines import SAMPLING, Columns, named_zone
+from tuyere_models.plant.unit import Signal, Unit, fold
 
 _TIME_WORD = re.compile(r"(?<![a-z])(date|time|ts)(?![a-z])|stamp|epoch|unix|时间|時間|時刻|시간")
+_DURATION = re.compile(
+    r"dura[tcç]|dauer|dur[ée]e|elapsed|длительн|продолжит|[时時][长長]|[用耗历]时|所要|소요"
+)
 # Laboratory results are typed in up to this long after sampling.
 _MAX_ENTRY_DELAY = 8 * HOUR
 
@@ -72,20 +76,60 @@ class ColumnKinds:
 
     def compete(self, first: int, other: int) -> bool:
         """Whether the other column's times are close to the first's, and yet no copy of them."""
+        name, has_clock = self.names[other], self.holds_clocks(first) or self.holds_clocks(other)
+        is_day = not (self.holds_clocks(other) or self.has_time_of_day(other))
+        is_part = plain(name) == "timems" or (is_day and self.has_time_of_day(first))
+        if is_part or _DURATION.search(name) or not len(apart := self._apart(first, other)):
+            return False
+        # The rows of one sample share its time, but those of one export share theirs too.
+        if self._stands_still(first, other) and (has_clock or not SAMPLING.search(name)):
+            return False
+        within = _MAX_ENTRY_DELAY if has_clock else 3 * DAY
+        return bool(apart.max() >= MINUTE and np.quantile(apart, 0.8) < within)
+
+    def is_stale(self, first: int, other: int) -> bool:
+        """Whether the other's times often stay as the first's go on, as the last sample's does."""
+        _, theirs = self._steps(first, other)
+        return self._stands_still(first, other) or 4 * np.count_nonzero(theirs == 0) > len(theirs)
+
+    def are_same_month(self, first: int, other: int) -> bool:
+        """Whether the two columns' times lie less than a month apart."""
+        apart = self._apart(first, other)
+        return bool(len(apart) and np.median(apart) < 30 * DAY)
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        """Those whose tags head a column or, as in a long table, are among the first cells."""
+        cells = {cell for column in self.sample for cell in column if isinstance(cell, str)}
+        texts = {*self.names, *map(fold, cells)}
+        return [signal for tag, signal in self.unit.tag_signals if tag in texts]
+
+    def _pairs(self, first: int, other: int) -> tuple[Times, Times]:
         ours, theirs = self._times(first), self._times(other)
         both = (ours != UNREADABLE) & (theirs != UNREADABLE)
-        is_day = not (self.holds_clocks(other) or self.has_time_of_day(other))
-        is_part = plain(self.names[other]) == "timems" or (is_day and self.has_time_of_day(first))
-        if is_part or not both.any():
-            return False
-        apart, within = ours[both] - theirs[both], 3 * DAY
-        if np.ptp(theirs[both]) == 0 < np.ptp(ours[both]) and np.count_nonzero(both) > 2:
-            return False  # such as the time of the export
+        return ours[both], theirs[both]
+
+    def _apart(self, first: int, other: int) -> Ints:
+        """How far apart each row's two times are."""
+        apart = np.subtract(*self._pairs(first, other))
         if self.holds_clocks(first) or self.holds_clocks(other):
-            apart, within = (apart + DAY // 2) % DAY - DAY // 2, _MAX_ENTRY_DELAY
+            apart = _around_the_clock(apart)
         if self._is_local(first) != self._is_local(other):
             apart = (apart + MINUTE) % (15 * MINUTE) - MINUTE  # less any zone's offset
-        return bool(np.abs(apart).max() >= MINUTE and np.quantile(np.abs(apart), 0.8) < within)
+        return np.asarray(np.abs(apart))
+
+    def _steps(self, first: int, other: int) -> tuple[Ints, Ints]:
+        """How far each column's time moves from row to row, where the first's moves at all."""
+        ours, theirs = np.abs(np.diff(self._pairs(first, other)))
+        moves = ours > 0
+        if self.holds_clocks(other):  # a sample that is taken daily has one time of day
+            theirs, moves = np.abs(_around_the_clock(theirs)), moves & (ours < DAY // 2)
+        return ours[moves], theirs[moves]
+
+    def _stands_still(self, first: int, other: int) -> bool:
+        """Whether the other's times hardly move with the first's, as a duration does not."""
+        ours, theirs = self._steps(first, other)
+        return len(ours) > 1 and bool(4 * theirs.sum() < ours.sum())
 
     def _times(self, column: int) -> Times:
         """The first rows' times, good enough to compare two columns."""
@@ -107,6 +151,11 @@ class ColumnKinds:
         times = read_dates(self.sample[column][:30], self.form)[0]
         times = times[times != UNREADABLE]
         return bool((times % DAY).any() and np.ptp(times) < 30 * DAY)
+
+
+def _around_the_clock(apart: Ints) -> Ints:
+    """Differences between times of day, the short way round."""
+    return (apart + DAY // 2) % DAY - DAY // 2
 
 
 def _mostly(cells: Sequence[Any], test: Callable[[Any], bool]) -> bool:

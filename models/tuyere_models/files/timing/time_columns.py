@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tuyere_models.core.arrays import Mask, Times, extremes
+from tuyere_models.core.arrays import Ints, Mask, Times, extremes
 from tuyere_models.core.times import DAY, EARLIEST, LATEST, UNREADABLE
 from tuyere_models.files.cells.dates import DateFormat, read_dates
 
@@ -40,8 +41,12 @@ def place_times(
     latest: int,
     tags: Sequence[Any] | None = None,
     convert: ToUtc | None = None,
+    columns: Sequence[Sequence[Any]] = (),
 ) -> tuple[Times, dict[int, str]]:
-    """As `read_times`, from what `read_dates` gives. It may change `times`."""
+    """As `read_times`, from what `read_dates` gives. It may change `times`.
+
+    The `columns` that the times date show which rows are written twice.
+    """
     if not len(times):
         return times, {}
     (first, last), local_rows = extremes(times), np.count_nonzero(local)
@@ -53,11 +58,33 @@ def place_times(
     causes |= dict.fromkeys(np.flatnonzero(times == UNREADABLE).tolist(), NO_TIME)
     rows = np.flatnonzero(local & (times >= EARLIEST) & (times < LATEST))
     if len(rows):
-        own = tags and [tags[row] for row in rows.tolist()]
-        times[rows] = (convert or to_utc)(times[rows], zone, own)
+        copies = _copies(times, rows, zone, tags, columns) if columns else {}
+        placed = np.setdiff1d(rows, [*copies], assume_unique=True)
+        own = tags and [tags[row] for row in placed.tolist()]
+        times[placed] = (convert or to_utc)(times[placed], zone, own)
+        times[[*copies]] = times[[*copies.values()]]
         causes |= dict.fromkeys(rows[times[rows] == UNREADABLE].tolist(), _CLOCKS_CHANGE)
     causes |= dict.fromkeys(np.flatnonzero(times > latest).tolist(), IN_FUTURE)
     return times, dict(sorted(causes.items()))
+
+
+def _copies(
+    wall: Times,
+    rows: Ints,
+    zone: tzinfo,
+    tags: Sequence[Any] | None,
+    columns: Sequence[Sequence[Any]],
+) -> dict[int, int]:
+    """Each of the rows in a repeated hour that is a copy of the one before, with its original."""
+    series, copies = defaultdict(list), {}
+    for row in rows[np.not_equal(*possible_utc_times(wall[rows], zone))].tolist():
+        series[tags[row] if tags else None].append(row)
+    for own in series.values():
+        for _, at_once in groupby(own, wall.item):
+            runs = [[*run] for _, run in groupby(at_once, lambda n: [c[n] for c in columns])]
+            # If all are alike, they may be the two passes of a value that has not changed.
+            copies |= {row: run[0] for run in runs for row in run[1:] if runs[1:]}
+    return copies
 
 
 def possible_utc_times(wall: Times, zone: tzinfo) -> tuple[Times, Times]:

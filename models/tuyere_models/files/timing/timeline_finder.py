@@ -127,11 +127,8 @@ class TimelineFinder:
             columns = [n for n in columns if not _START.search(names[n])] or columns
         # Between columns of signals, a time of sampling may be that of only some.
         if not divide_signals(self._kinds, columns):
-            sampling = [
-                n for n in columns if SAMPLING.search(names[n]) and not self._kinds.has_heats
-            ]
-            if len(sampling := [n for n in sampling if not ENTRY.search(names[n])]) == 1:
-                return sampling[0]
+            if len(columns := self._by_sampling(columns)) == 1:
+                return columns[0]
             entries = [n for n in columns if ENTRY.search(names[n])]
             columns = [
                 n
@@ -153,6 +150,24 @@ class TimelineFinder:
                     "in the plant file, or list it after the date's column if it has no dates"
                 )
         return first
+
+    def _by_sampling(self, columns: list[int]) -> list[int]:
+        """Only the time of sampling if it dates the rows, and all but it if it surely does not."""
+        names, kinds = self._names, self._kinds
+        sampling = [n for n in columns if SAMPLING.search(names[n]) and not ENTRY.search(names[n])]
+        others = [n for n in columns if n not in sampling]
+        if kinds.has_heats or len(sampling) != 1 or not others:
+            return columns
+        [own], stamp = sampling, others[named([names[n] for n in others], TIME_NAMES) or 0]
+        if plain(names[own]) in TIME_NAMES:  # as OPC UA's SourceTimestamp
+            return sampling
+        is_assay = [signal.sampled for signal in kinds.signals]
+        is_stale, is_entry = kinds.is_stale(stamp, own), all(ENTRY.search(names[n]) for n in others)
+        if is_stale and not any(is_assay):
+            return columns if is_entry else others
+        # Any one sign may be missing: the assays of one sample may be entered one by one.
+        signs = all(is_assay), is_entry, not is_stale
+        return sampling if sum(signs) >= 2 and kinds.are_same_month(stamp, own) else columns
 
     def _titled(self, column: int) -> Timeline | None:
         """The timeline of a table with times of day, whose date is among them or above them."""

@@ -54,5 +54,5 @@ def named_zone(name: str, unit: Unit) -> tzinfo:
         offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
         return timezone(offset if found[1] == "+" else -offset)
     # OPC UA's times are UTC, whether or not the export says so.
-    is_opc = plain(name).startswith(("sourcetime", "servertimestamp")) and "local" not in name
+    is_opc = plain(name).startswith(("sourcetimestamp", "servertimestamp")) and "local" not in name
     return UTC if is_opc or re.search(r"utc\b|\butc|gmt", name) else unit.zone
