@@ -90,7 +90,8 @@ class ColumnKinds:
     def is_stale(self, first: int, other: int) -> bool:
         """Whether the other's times often stay as the first's go on, as the last sample's does."""
         _, theirs = self._steps(first, other)
-        return self._stands_still(first, other) or 4 * np.count_nonzero(theirs == 0) > len(theirs)
+        stays = int(np.count_nonzero(theirs == 0))
+        return 4 * stays > len(theirs) or self._stands_still(first, other)
 
     def are_same_month(self, first: int, other: int) -> bool:
         """Whether the two columns' times lie less than a month apart."""

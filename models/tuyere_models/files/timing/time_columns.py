@@ -76,7 +76,7 @@ def _copies(
     columns: Sequence[Sequence[Any]],
 ) -> dict[int, int]:
     """Each of the rows in a repeated hour that is a copy of the one before, with its original."""
-    series, copies = defaultdict(list), {}
+    series, copies = defaultdict(list), dict[int, int]()
     for row in rows[np.not_equal(*possible_utc_times(wall[rows], zone))].tolist():
         series[tags[row] if tags else None].append(row)
     for own in series.values():
