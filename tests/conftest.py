@@ -3,6 +3,7 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+import structlog
 from fastapi.testclient import TestClient
 from hypothesis import settings
 
@@ -16,6 +17,8 @@ from tuyere_models.core.times import DAY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# By default a traceback shows every variable, which takes many seconds for a window of samples.
+structlog.get_config()["processors"][-1].exception_formatter = structlog.dev.plain_traceback
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,7 @@ def test_twenty_swaps_on_two_workers_fail_no_request(tmp_path, backend, silicon,
         def await_loads(swaps):
             eventually(lambda: client.server.output().count("model loaded") == 2 * swaps)
 
-        client.post("/v1/units/bf1/samples", json=as_body(casts(20))).raise_for_status()
+        client.post("/v1/units/bf1/samples", json=as_body(casts(40))).raise_for_status()
         for result in (silicon, other_silicon):
             (tmp_path / "b.zip").write_bytes(result.bundle)
             version = models("upload", "b.zip", "--promote", "--override", REASON).strip()
@@ -61,7 +61,7 @@ def test_twenty_swaps_on_two_workers_fail_no_request(tmp_path, backend, silicon,
 def test_the_first_start_says_how_to_make_a_key_and_logs_hold_no_secret(tmp_path):
     site = Installation(tmp_path, PLANT, redis_url=f"redis://:hunter2@127.0.0.1:{free_port()}")
     with site.serving() as client:
-        client.post("/v1/units/bf1/samples", json=as_body(casts(20)))
+        client.post("/v1/units/bf1/samples", json=as_body(casts(40)))
         span = {"from": "2024-03-01", "to": "2024-03-02", "key": site.environment["TUYERE_API_KEY"]}
         assert client.get("/v1/units/bf1/samples", params=span).json()["time"]
         with pytest.raises(httpx.ConnectError):  # as it would not be, if all addresses were bound

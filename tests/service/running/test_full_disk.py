@@ -84,11 +84,11 @@ def no_room_for_samples(database):
             connection.exec_driver_sql(
                 "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS "
                 "'BEGIN RAISE disk_full; END'; "
-                "CREATE TRIGGER fail BEFORE INSERT ON samples EXECUTE FUNCTION fail()"
+                "CREATE TRIGGER fail BEFORE INSERT ON sample_log EXECUTE FUNCTION fail()"
             )
         yield
         with database.writing() as connection:
-            connection.exec_driver_sql("DROP TRIGGER fail ON samples")
+            connection.exec_driver_sql("DROP TRIGGER fail ON sample_log")
 
 
 def test_a_write_that_finds_the_disk_full_says_so_and_ends_readiness(

@@ -14,9 +14,10 @@ import redis
 
 from tests import servers
 from tests.bundles import deploy
-from tests.forks import Site, metric
+from tests.forks import Site
 from tests.plants import PLANT, T0, as_body, casts
 from tests.servers import eventually
+from tuyere.storage.record.compaction import compact
 from tuyere_models.core.times import HOUR, iso
 
 AT = iso(T0 + 38 * HOUR)
@@ -32,15 +33,16 @@ def answer(client):
     """Worked out afresh, as a GET that is repeated would not be."""
     said = client.post(f"{UNIT}/silicon", params={"at": AT}, json={}).raise_for_status().json()
     assert said["status"] == "ok"
-    return said
+    samples = client.get(f"{UNIT}/samples", params={"to": AT})  # which no worker keeps
+    return said, samples.raise_for_status().json()
 
 
 def correct(client, si):
     return client.post(f"{UNIT}/samples", json={"time": [AT], "values": {"Si": [si]}})
 
 
-def hits(client):
-    return metric(client.get("/metrics").text, "cache_hits_total")
+def hits(cache):
+    return cache.info("stats")["keyspace_hits"]
 
 
 @pytest.mark.usefixtures("redis_url")
@@ -59,9 +61,10 @@ def test_whatever_befalls_redis_the_answers_are_those_from_sql(
         url, server = stack.enter_context(servers.redis_server(port, tmp_path))
         client = stack.enter_context(site.serving(redis_url=url))
         prepare(client, other_silicon.bundle)
-        before = answer(client)
-        assert eventually(lambda: answer(client) == before and hits(client))
-        cache = redis.Redis.from_url(url)
+        with site.database() as database:
+            compact(database, "bf1")  # Redis holds blocks
+        before, cache = answer(client), redis.Redis.from_url(url)
+        assert eventually(lambda: answer(client) == before and hits(cache))
         cache.save()
         if trouble == "flushed":
             cache.flushall()
@@ -83,8 +86,8 @@ def test_whatever_befalls_redis_the_answers_are_those_from_sql(
             stack.enter_context(servers.redis_server(port, tmp_path))
             assert redis.Redis.from_url(url).dbsize()
         if trouble != "stopped":
-            counted = hits(client)
-            while hits(client) == counted:  # until Redis is in use again
+            counted = hits(cache)
+            while hits(cache) == counted:  # until Redis is in use again
                 assert answer(client) == expected and time.monotonic() - started < 120
                 time.sleep(0.25)
 

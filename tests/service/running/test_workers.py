@@ -99,7 +99,9 @@ def test_a_slow_or_corrupt_version_takes_over_only_if_it_loads(tmp_path, silicon
             old = deploy(first, MODELS, result.bundle)
             eventually(lambda old=old: version(second) == old)
             answers[old] = second.get(SILICON).json()["result"]
-        new = other_silicon.model.version
+        # One that no worker has served, and so might still have in hand.
+        new = first.post(MODELS, content=altered(other_silicon.bundle)).json()["version"]
+        answers[new] = answers[other_silicon.model.version]
         assert answers[old] != answers[new]
 
         def traffic(client):
@@ -118,7 +120,6 @@ def test_a_slow_or_corrupt_version_takes_over_only_if_it_loads(tmp_path, silicon
                 (tmp_path / "hold").unlink()
                 eventually(lambda: version(first) == version(second) == new)
 
-                # One that no worker has loaded, and so might still have in hand.
                 bad = first.post(MODELS, content=altered(silicon.bundle)).json()
                 with database.writing() as connection:
                     damage = "UPDATE bundles SET content = x'00' WHERE version = ?"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from alembic import command
 from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
@@ -19,9 +20,9 @@ from tests.servers import eventually, require
 from tuyere.cli.database import export
 from tuyere.core.settings import Settings
 from tuyere.reports import exporting
-from tuyere.storage import database as storage
 from tuyere.storage import postgresql
 from tuyere.storage.database import Database, lock_unit
+from tuyere.storage.migration import NEWEST
 from tuyere_models.core.times import HOUR, iso
 
 OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
@@ -84,7 +85,7 @@ def test_a_shorter_limit_of_the_administrators_stays_and_a_longer_one_does_not(d
 
 @pytest.mark.usefixtures("short_limits")
 def test_migrations_and_exports_take_as_long_as_they_need(url, tmp_path, monkeypatch):
-    upgrade, finished = storage.command.upgrade, []
+    upgrade, finished = command.upgrade, []
 
     def dawdle(connection):
         connection.execute(select(func.pg_sleep(0.5)))
@@ -93,10 +94,11 @@ def test_migrations_and_exports_take_as_long_as_they_need(url, tmp_path, monkeyp
         return {"file": 1}
 
     def slow_upgrade(config, to):
-        dawdle(config.attributes["connection"])
+        if to == NEWEST:
+            dawdle(config.attributes["connection"])
         upgrade(config, to)
 
-    monkeypatch.setattr(storage.command, "upgrade", slow_upgrade)
+    monkeypatch.setattr(command, "upgrade", slow_upgrade)
     monkeypatch.setattr(exporting, "export", lambda stored, *_: dawdle(stored.connection))
     monkeypatch.setenv("TUYERE_DATABASE_URL", url)
     monkeypatch.chdir(Site(tmp_path, PLANT).folder)

@@ -8,6 +8,8 @@ import pytest
 from tests.plants import T0, readings, unit
 from tuyere_models.core.times import DAY, SECOND
 from tuyere_models.tasks.forecast.profiles import Profiles
+from tuyere_models.tasks.forecast.requirements import recorded_steps
+from tuyere_models.tasks.forecast.window import SIGNALS
 from tuyere_training.pipeline import packed_samples, signals
 from tuyere_training.pipeline.packed_samples import PackedSamples
 from tuyere_training.pipeline.records import Records
@@ -54,7 +56,7 @@ def peak(function, *given):
 
 
 def forecast_timeline(records):
-    step, ends = forecast.sampling(records)
+    step, ends = recorded_steps(map(records.signals.series, SIGNALS))
     window, _ = forecast.choose_window(records, step, ends[300:500])
     return forecast.Timeline(window, records.signals, Profiles([]), ends)
 
