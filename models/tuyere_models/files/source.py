@@ -86,6 +86,7 @@ class Reading:
     limits: Limits = Limits()
     latest: int = LATEST  # rows stamped later than this are left out
     whole: bool = False  # if true, one row that cannot be used is an error
+    is_post: bool = False  # if true, a cell or tag that would need a setting costs only itself
     # The time to give the next row of a table without times. With None, such a table is an error.
     next_undated: int | None = None
     progress: Progress = quietly

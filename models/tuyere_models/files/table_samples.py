@@ -12,7 +12,8 @@ from tuyere_models.data.samples import Readings, Samples
 from tuyere_models.files.cells.numbers import is_number
 from tuyere_models.files.columns import cell_text, plain
 from tuyere_models.files.matrices import holds_matrices
-from tuyere_models.files.samples import checked_name, quality_codes
+from tuyere_models.files.quality_columns import NO_SCHEME, QualityColumn
+from tuyere_models.files.samples import MAX_NAME, checked_name, quality_codes
 from tuyere_models.files.sensor_columns import SensorCheck
 from tuyere_models.files.status_columns import long_quality, wide_qualities
 from tuyere_models.files.table_numbers import TableNumbers
@@ -22,6 +23,9 @@ from tuyere_models.plant.quality import UNSTATED
 
 _UNIT_NAMES = ("unit", "units", "uom", "engunits", "einheit", "unité", "unidad", "单位")
 _DESCRIPTION_NAMES = ("description", "descriptor", "beschreibung", "描述", "说明", "名称")
+_MAX_NAMED = 5  # columns in one note
+_WRONG_NAME = f"the tag is not a name of 1 to {MAX_NAME} printing characters"
+_NEEDS_SCHEME = "its quality is a code, and the unit has no `quality` in the plant file"
 
 
 class SampleReader:
@@ -30,7 +34,7 @@ class SampleReader:
     def __init__(self, table: Table) -> None:
         self._table, self._sensors = table, SensorCheck(table)
         self.numbers = TableNumbers(table)
-        self._qualities: dict[int, int] = {}  # for a column of values, that of its quality
+        self._qualities: dict[int, QualityColumn] = {}  # by the column of values
         self._labels: dict[Part, list[int]] = {}  # columns that may name sensors
         self._tags: dict[Any, str] = {}  # by the cell that names it
         wide, matrices = [], COLUMNS if holds_matrices(table) else ()
@@ -42,17 +46,25 @@ class SampleReader:
                 quality = long_quality(table, others)
                 qualities = {} if quality is None else {part.value_column: quality}
             self._qualities |= qualities
-            others = sorted(set(others).difference(qualities.values()))
+            others = sorted(set(others).difference(each.column for each in qualities.values()))
             self._labels[part] = self._sensors.among(others)
             if part.value_column is None:
                 wide += [column for column in others if table.names[column] not in matrices]
             else:
                 self._note_unread(part.value_column, others)
+        self._note_inferred()
         self._wide = set(table.named_once(wide, table.unit.tags))
         times = {n for each in table.time_columns for n in (each.column, each.clock_column)}
         for column, name in enumerate(table.names):
             if not name and column not in times and any(map(cell_text, table.sample[column])):
                 table.note(f"column {column + 1} has no name, so it was not read")
+
+    def _note_inferred(self) -> None:
+        columns = sorted({each.column for each in self._qualities.values() if not each.is_stated})
+        names = list(dict.fromkeys(quoted(self._table.names[column]) for column in columns))
+        if names:
+            more = f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
+            self._table.note(f"qualities were taken from {', '.join(names[:_MAX_NAMED])}{more}")
 
     def _note_unread(self, value_column: int, others: list[int]) -> None:
         names = self._table.names
@@ -66,20 +78,35 @@ class SampleReader:
     def read(self, chunk: Chunk) -> Samples:
         """Each tag's samples in the order of their rows. Unlike in others, a time may repeat."""
         read = self._read_wide if chunk.part.tag_column is None else self._read_long
-        return {tag: readings for tag, readings in read(chunk) if len(readings)}
+        judged = ((tag, self._judged(tag, readings)) for tag, readings in read(chunk))
+        return {tag: readings for tag, readings in judged if len(readings)}
+
+    def _judged(self, tag: str, readings: Readings) -> Readings:
+        """Without the samples of a post whose quality codes have no scheme."""
+        table = self._table
+        if not (self._qualities and table.reading.is_post and table.unit.quality is None):
+            return readings
+        if count := int(np.count_nonzero(unjudged := readings.quality == NO_SCHEME)):
+            table.reading.leave_out(f"{table.name}, tag {quoted(tag)}", _NEEDS_SCHEME, None, count)
+        return readings[~unjudged]
 
     def finish(self) -> None:
         self._sensors.finish()
 
     def _codes(self, chunk: Chunk, column: int) -> Ints:
-        cells = chunk.columns[self._qualities[column]] if column in self._qualities else None
-        return quality_codes(cells, len(chunk.time), self._table.unit)
+        if quality := self._qualities.get(column):
+            return quality.codes(self._table, chunk.columns[quality.column])
+        return quality_codes(None, len(chunk.time), self._table.unit)
 
     def _read_wide(self, chunk: Chunk) -> Iterator[tuple[str, Readings]]:
         table = self._table
         unstated = quality_codes(None, len(chunk.time), table.unit)
         for column in filter(self._wide.__contains__, chunk.part.columns):
-            tag = checked_name(table.names[column])
+            if not (tag := self._checked(table.names[column])):
+                table.reading.leave_out(
+                    f"{table.name}, column {column + 1}", _WRONG_NAME, None, len(chunk.time)
+                )
+                continue
             value, filled = self.numbers.read(chunk, column)
             if tag not in table.unit.tags and np.isnan(value).all():
                 if filled.any() and not any(map(is_number, table.sample[column])):
@@ -99,13 +126,22 @@ class SampleReader:
                 )
             yield tag, readings
 
+    def _checked(self, name: str) -> str:
+        """As `checked_name`, but in a post a wrong name gives ""."""
+        try:
+            return checked_name(name)
+        except InputError:
+            if self._table.reading.is_post:
+                return ""
+            raise
+
     def _tags_of(self, cells: Sequence[Any]) -> dict[Any, str]:
         """The tag that each distinct cell names, or "" for an empty one."""
         own = dict.fromkeys(cells)
         for cell in own:
             if cell not in self._tags:
                 text = cell_text(cell)
-                self._tags[cell] = tag = text and checked_name(text)
+                self._tags[cell] = tag = text and self._checked(text)
                 self._table.reading.written[tag] = text
                 self._count(tag)
         return {cell: self._tags[cell] for cell in own}
@@ -135,8 +171,9 @@ class SampleReader:
         ]
         for tag, own in _rows_by_tag(written, tags, filled | (readings.quality != UNSTATED)):
             if not tag:
-                for _ in own:
-                    table.reading.leave_out(table.name, "the row has no tag")
+                for row in own.tolist():
+                    cause = _WRONG_NAME if cell_text(written[row]) else "the row has no tag"
+                    table.reading.leave_out(table.name, cause)
             elif not tag.startswith("$rt_"):  # WinCC's markers of its own stops
                 for cells, known in details:
                     if text := cell_text(cells[own[0]]):

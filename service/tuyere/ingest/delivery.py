@@ -56,7 +56,7 @@ class Delivery:
 
     def __init__(self, unit: Unit, now: int) -> None:
         self._unit, self._now, self._times = unit, now, LiveTimes(now)
-        self._reading = Reading(limits=DATA_LIMITS, to_utc=self._times.to_utc)
+        self._reading = Reading(limits=DATA_LIMITS, is_post=True, to_utc=self._times.to_utc)
 
     def samples(self, time: Sequence[Any], values: Columns, quality: Columns) -> Delivered:
         samples = column_samples(time, values, quality, self._unit, self._reading)

@@ -1,6 +1,7 @@
 """Tables in the forms that historians, recorders and control rooms write, in several languages."""
 
 import io
+import re
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
@@ -224,6 +225,35 @@ def test_what_could_mean_two_things_is_refused_by_name(content, said):
 def test_a_column_that_is_set_aside_is_named(content, said):
     served(content, reading=(reading := Reading()))
     assert any(said in note for note in reading.notes), reading.notes
+
+
+@pytest.mark.parametrize(
+    ("names", "usual", "odd", "is_kept", "said"),
+    [
+        ("Si,Remark", "OK", "high Si", True, "'remark' holds text"),
+        ("Si,x,Status", "1,OK", "1,Fail", True, "'status' was not taken"),
+        ("Si,Status", "OK", "Off spec", True, "'status' has words .* 'Off spec'.* kept"),
+        ("Si,Stove 1,x,Stove 2", "OK,1,OK", "Fault,1,OK", True, "'stove_1' holds text"),
+        ("Si,Si state", "", "HI", True, "taken from 'si_state'"),
+        ("Si,Si state", "", "No alarm", True, "'No alarm'"),
+        ("Si,Shift", "", "D", True, "'shift' holds text"),
+        ("Si,Check", "Good", "2 ladles", True, "'2 ladles'"),
+        ("Si,Check", "Good", "Comm Fail", False, "taken from 'check'"),
+        ("Si,Status", "OK", "Error", False, "taken from 'status'"),
+        ("Si,Sts", "", "D", False, "taken from 'sts'"),
+        ("Si,Quality", "Good", "Odd", False, "'quality' has words .* 'Odd'.* bad"),
+        ("Value,Alarm,Tag", "OK,Si", "HIHI,Si", True, "'alarm' was not read"),
+        ("Value,State,Tag", "OK,Si", "HIHI,Si", True, "taken from 'state'"),
+        ("Value,Status,Tag", "OK,Si", "Shutdown,Si", False, "'Shutdown'"),
+    ],
+)
+def test_a_text_voids_a_value_only_as_its_quality_and_the_column_is_named(
+    names, usual, odd, is_kept, said
+):
+    rows = [f"{D} 0{n}:00,0.{n},{cells}" for n, cells in enumerate([usual, usual, odd], 4)]
+    found = served(" / ".join([f"Time,{names}", *rows]), reading=(reading := Reading()))
+    assert found == "si 14 04:00 0.4, si 14 05:00 0.5" + ", si 14 06:00 0.6" * is_kept
+    assert any(re.search(said, note) for note in reading.notes), reading.notes
 
 
 def test_the_plant_file_chooses_between_two_times():

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from tests.plants import heats
+from tests.plants import heats, read
 from tuyere.api.routes.data import Receipt
 from tuyere.core.roles import Role
+from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso, time_of
 
 STATE = json.dumps({"Name": "I/O Timeout", "Value": 246, "IsSystem": True})
@@ -57,6 +58,27 @@ def test_a_faulty_tag_costs_only_itself(api, clock):
     body = {"time": [iso(clock.now)], "values": values, "quality": {"coded": [0], "other": [0]}}
     assert len(api.post("/bf2/samples", json=body).json()["left_out"]) == 5
     assert stored(api) == [(clock.now, 220)]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause", "first"),
+    [
+        ('time,top_pressure,blast_volume\n{0},220,"1,234"', "`decimal", "'blast_volume', '1,234'"),
+        ("time;top_pressure;blast_volume\n{0};220;4.200 m3/min", "`decimal", "'4.200'"),
+        ("time,top_pressure,si,si quality\n{0},220,1,192", "`quality`", "'si'"),
+        ("tag,time,value,quality\ntop_pressure,{0},220,Good\nsi,{0},1,192", "`quality`", "'si'"),
+        ("time,top_pressure," + "x" * 201 + "\n{0},220,1", "not a name", "column 3"),
+        ("tag,time,value\ntop_pressure,{0},220\n" + "x" * 201 + ",{0},1", "not a name", "file"),
+    ],
+)
+def test_a_posted_file_keeps_the_rest_where_an_import_is_refused(api, clock, table, cause, first):
+    table = table.format(iso(clock.now))
+    [left_out] = api.post("/bf2/samples", content=table).json()["left_out"]
+    assert left_out["count"] == 1 and cause in left_out["cause"] and first in left_out["first"]
+    assert stored(api) == [(clock.now, 220)] and not stored(api, "si")
+    assert not any(value for _, value in stored(api, "blast_volume"))
+    with pytest.raises(InputError, match=cause):
+        read(table)
 
 
 def test_true_is_a_good_quality_and_is_not_the_code_1(api, clock):
