@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tuyere_models.core.errors import quoted
@@ -11,6 +12,8 @@ from tuyere_models.core.times import HOUR, MINUTE, iso
 # Plants reuse heat numbers, some every day. Further apart than this, one key names two events.
 SAME_EVENT_WITHIN = 6 * HOUR
 _MIN_TAP_TO_TAP = 25 * MINUTE  # the quickest arc furnaces take about half an hour
+_MAX_PROBE_GAP = 35 * MINUTE  # between two probes of one heat
+_CHANCE_FIELDS = 2  # so few numbers may be the same in two heats
 BLOW = "blow"  # the kind of event that holds the frames of one blow of a converter
 
 
@@ -20,6 +23,9 @@ class Event:
     key: str
     time: int
     body: dict[str, Any]
+    # What its source knows. Neither is stored.
+    is_separate: bool = field(default=False, compare=False)  # from others under its stuck number
+    finished_by: Sequence[str] = field(default=(), compare=False)  # a finished one has one of these
 
 
 class Version(NamedTuple):
@@ -64,15 +70,39 @@ def settle_events(events: Iterable[Event], stored: Iterable[Version] = ()) -> li
     for version in stored:
         slot(version.event).append((version.event, version.arrival))
     for event in events:
-        body = event.body
+        body, kept = event.body, None
         if near := [*slot(event, -1), *slot(event), *slot(event, 1)]:
             earlier, arrival = min(near, key=lambda each: abs(each[0].time - event.time))
             if _corrects(event, earlier, arrival):
                 body = _corrected(earlier.body, body)
+                kept = arrival if (event.time, body) == (earlier.time, earlier.body) else None
                 slot(earlier).remove((earlier, arrival))
-        slot(event).append((Event(event.kind, event.key, event.time, body), None))
+        slot(event).append((replace(event, body=body), kept))
     corrected = (event for each in slots.values() for event, _ in each)
     return sorted(corrected, key=lambda event: (event.time, event.key))
+
+
+def separated(heats: Sequence[Event]) -> list[Event]:
+    """Marks the heats of one file or post whose number spans several tap-to-tap times."""
+    runs: dict[str, list[list[int]]] = defaultdict(list)
+    for n in sorted(range(len(heats)), key=lambda n: heats[n].time):
+        own = runs[heats[n].key]
+        if not own or heats[n].time - heats[own[-1][-1]].time >= SAME_EVENT_WITHIN:
+            own.append([])
+        own[-1].append(n)
+    marked = list(heats)
+    for run in (run for own in runs.values() for run in own if len(run) > 2):
+        times = [heats[n].time for n in run if _is_finished(heats[n], heats[n].finished_by)]
+        gaps = [b - a for a, b in pairwise(times) if b - a >= _MIN_TAP_TO_TAP]
+        if len(gaps) > 2 or sum(gap >= _MAX_PROBE_GAP for gap in gaps) > 1:
+            for before, n in pairwise([run[0], *run]):
+                if _is_finished(heats[before], heats[n].finished_by):
+                    marked[n] = replace(heats[n], is_separate=True)
+    return marked
+
+
+def _is_finished(heat: Event, by: Sequence[str]) -> bool:
+    return not by or any((cell := heat.body.get(name)) and not isinstance(cell, str) for name in by)
 
 
 def stuck_notes(settled: Iterable[Event]) -> list[str]:
@@ -97,6 +127,10 @@ def _corrects(event: Event, earlier: Event, arrival: int | None) -> bool:
     apart = abs(event.time - earlier.time)
     if apart < _MIN_TAP_TO_TAP or apart >= SAME_EVENT_WITHIN:
         return apart < _MIN_TAP_TO_TAP
+    if event.is_separate:
+        return False
+    if not _is_finished(earlier if earlier.time < event.time else event, event.finished_by):
+        return True
     # A 0 is often only a placeholder.
     old, new = (
         {name: cell for name, cell in each.body.items() if cell and isinstance(cell, int | float)}
@@ -105,10 +139,12 @@ def _corrects(event: Event, earlier: Event, arrival: int | None) -> bool:
     changed, fields = sum(old[name] != new[name] for name in old.keys() & new), len(old | new)
     if changed >= max(2, fields / 3):
         return False
-    if not changed or old.keys() != new.keys():
+    if old.keys() != new.keys() or apart < _MAX_PROBE_GAP:
+        return True
+    if not changed and not 0 < fields <= _CHANCE_FIELDS:
         return True
     # Little has changed. But a heat cannot have been tapped after it was reported.
-    return fields > 1 if arrival is None else event.time < arrival + _MIN_TAP_TO_TAP / 2
+    return arrival is None or event.time < arrival + _MIN_TAP_TO_TAP / 2
 
 
 def _corrected(body: dict[str, Any], correction: dict[str, Any]) -> dict[str, Any]:

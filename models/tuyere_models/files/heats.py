@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -11,13 +13,13 @@ import numpy as np
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import EARLIEST, LATEST, UNREADABLE, iso, iso_each
-from tuyere_models.data.events import Event, settle_events, stuck_notes
+from tuyere_models.data.events import Event, separated, settle_events, stuck_notes
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
 from tuyere_models.files.cells.dates import DateFormat
 from tuyere_models.files.columns import cell_text
 from tuyere_models.files.samples import (
     MAX_NAME,
-    cell_number,
+    CellNumbers,
     checked_name,
     column_times,
     leave_out_cell,
@@ -29,6 +31,7 @@ from tuyere_models.files.timing.time_columns import read_times
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import fold
 
+SEPARATE = "separate_heat"  # a column by which an export keeps heats of one number apart
 _HEATS_AT_ONCE = 10_000
 _MAX_TEXT = 1000
 _NO_KEY = "is too long, or has control characters"
@@ -51,11 +54,17 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
     columns: dict[str, int] = {}
     if len(table.parts) > 1:
         raise InputError(f"{table.name}: a heat has one time, but here are several: keep one")
-    used = {*unit.tags, *unit.event_columns, *(table.names if unit.inputs is None else ())}
+    used = {
+        *unit.tags,
+        *unit.event_columns,
+        SEPARATE,
+        *(table.names if unit.inputs is None else ()),
+    }
     for column in table.named_once(table.parts[0].columns, used):
         columns[checked_name(table.names[column])] = column
     key_column = columns.pop(unit.heat_column, None)
     start_column = columns.pop(unit.start_column, None) if unit.staged else None
+    separate_column = columns.pop(SEPARATE, None)
     heats: list[Event] = []
     numbers = TableNumbers(table)
     for chunk in table.chunks():
@@ -77,8 +86,14 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
                 if is_filled:
                     body[name] = cell_text(cell) if math.isnan(value) else value
         keys = [""] * len(bodies) if key_column is None else chunk.columns[key_column]
-        heats += map(_heat, keys, chunk.time.tolist(), bodies)
+        own = map(partial(_heat, _temperatures(unit)), keys, chunk.time.tolist(), bodies)
+        if separate_column is None:
+            heats += own
+        else:
+            marks = zip(own, chunk.columns[separate_column], strict=True)
+            heats += (replace(heat, is_separate=cell == "yes") for heat, cell in marks)
     heats.sort(key=attrgetter("time"))  # a log of probes need not be in order
+    heats = separated(heats)
     settled = settle_events(heats)
     for note in stuck_notes(settled):
         table.note(note)
@@ -90,8 +105,8 @@ def table_heats(table: Table) -> Iterator[list[Event]]:
 
 def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Reading) -> list[Event]:
     """Heats from JSON rows, which have the columns of a heat table."""
-    heats = []
-    folded = [_usable_cells(number, row, unit, reading) for number, row in enumerate(rows)]
+    heats, numbers = [], CellNumbers(unit, reading)
+    folded = [_usable_cells(number, row, unit, numbers, reading) for number, row in enumerate(rows)]
     reading.written.update((fold(name), name) for name in {name for row in rows for name in row})
     cells = [
         next((row.pop(name) for name in (*unit.time_column, "time") if name in row), "")
@@ -111,14 +126,14 @@ def row_heats(rows: Sequence[Mapping[str, Any]], unit: ArcFurnace, reading: Read
         key = row.pop(unit.heat_column if unit.heat_column in row else "heat", "")
         try:
             if time != UNREADABLE:
-                heats.append(_heat(key, time, row))
+                heats.append(_heat(_temperatures(unit), key, time, row))
         except InputError:
             reading.leave_out(f"{number}.heat, {quoted(key)}", f"it {_NO_KEY}", "heat")
-    return heats
+    return separated(heats)
 
 
 def _usable_cells(
-    number: int, row: Mapping[str, Any], unit: ArcFurnace, reading: Reading
+    number: int, row: Mapping[str, Any], unit: ArcFurnace, numbers: CellNumbers, reading: Reading
 ) -> dict[str, Any]:
     """A JSON row's numbers and texts, by folded name."""
     cells = {}
@@ -131,7 +146,7 @@ def _usable_cells(
         is_text = isinstance(cell, str) and len(cell) <= _MAX_TEXT
         if (is_text and name not in unit.tags) or (type(cell) is int and abs(cell) < 2**63):
             cells[name] = cell
-        elif (value := cell_number(cell, unit)) is not None:
+        elif (value := numbers.read(cell, name)) is not None:
             cells[name] = value
         elif cell is not None:
             leave_out_cell(f"{number}.{name}", cell, reading)
@@ -155,6 +170,11 @@ def _starts(cells: Sequence[Any], ends: Times, form: DateFormat, zone: tzinfo) -
     return [None if n in causes or times[n] >= ends[n] else text for n, text in enumerate(texts)]
 
 
-def _heat(key: Any, time: int, body: dict[str, Any]) -> Event:
+def _temperatures(unit: ArcFurnace) -> tuple[str, ...]:
+    return TAP_TEMPERATURE, *unit.signal(TAP_TEMPERATURE).tags
+
+
+def _heat(finished_by: Sequence[str], key: Any, time: int, body: dict[str, Any]) -> Event:
     number = heat_key(key)  # a dash, like an empty cell, is no number
-    return Event(HEAT, number if any(map(str.isalnum, number)) else iso(time), time, body)
+    own = number if any(map(str.isalnum, number)) else iso(time)
+    return Event(HEAT, own, time, body, finished_by=finished_by)

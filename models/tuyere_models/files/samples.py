@@ -1,10 +1,11 @@
 """Reads raw samples from the columns of a JSON body."""
 
 import json
+import math
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import groupby
 from operator import iadd
 from types import NoneType
@@ -18,6 +19,7 @@ from tuyere_models.core.times import UNREADABLE
 from tuyere_models.data.samples import Readings, Samples, settle
 from tuyere_models.files.cells.dates import DateFormat
 from tuyere_models.files.cells.numbers import AmbiguousNumberError, read_number
+from tuyere_models.files.quantities import Quantities
 from tuyere_models.files.source import Reading
 from tuyere_models.files.timing.time_columns import read_times
 from tuyere_models.plant.quality import UNSTATED, quality_code
@@ -51,12 +53,29 @@ def quality_codes(cells: Sequence[Any] | None, rows: int, unit: Unit) -> Ints:
     return np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))
 
 
-def cell_number(cell: Any, unit: Unit) -> float | None:
-    """A JSON cell's number, which may be written as text. None if it has none."""
-    if isinstance(cell, str):
-        with suppress(AmbiguousNumberError):
-            cell = read_number(cell, unit.decimal)
-    return float(cell) if type(cell) in (float, int) and abs(cell) <= sys.float_info.max else None
+class CellNumbers:
+    """Reads one body's cells as numbers. Text, such as <0.10, is read as in a file."""
+
+    def __init__(self, unit: Unit, reading: Reading) -> None:
+        self._unit, self._reading = unit, reading
+
+    @cached_property
+    def _quantities(self) -> Quantities:
+        return Quantities(self._unit, self._reading)
+
+    def read(self, cell: Any, tag: str) -> float | None:
+        """None if the cell has no number. The tag's name is folded."""
+        if isinstance(cell, str):
+            with suppress(AmbiguousNumberError):
+                cell = self._of_text(cell, tag)
+        is_number = type(cell) in (float, int) and abs(cell) <= sys.float_info.max
+        return float(cell) if is_number else None
+
+    def _of_text(self, text: str, tag: str) -> float:
+        if math.isnan(value := read_number(text, self._unit.decimal)):
+            for _, number, scale, offset in self._quantities.among([(0, tag, text)]):
+                return float(read_number(number, self._unit.decimal) * scale + offset)
+        return value
 
 
 def column_times(cells: Sequence[Any], unit: Unit, reading: Reading, field: str) -> Times:
@@ -122,7 +141,7 @@ def _numbers(
     if not (lists and rows):
         return dict(values), {}
     cells: list[Any] = reduce(iadd, lists.values(), [])
-    numbers = _as_array(cells, unit)
+    numbers = _as_array(cells, lists, unit, reading)
     is_finite = np.isfinite(numbers)
     gaps: dict[str, Mask | None] = {}
     if np.count_nonzero(is_finite) < len(cells):
@@ -137,14 +156,16 @@ def _numbers(
     return {**values, **dict(zip(lists, numbers.reshape(-1, rows), strict=False))}, gaps
 
 
-def _as_array(cells: list[Any], unit: Unit) -> Floats:
-    """Not finite where a cell has no number."""
+def _as_array(cells: list[Any], columns: Columns, unit: Unit, reading: Reading) -> Floats:
+    """Not finite where a cell has no number. `cells` are those of all the columns, in turn."""
     if set(map(type, cells)) <= _PLAIN:
         try:
             return np.fromiter(cells, _FLOAT, len(cells))
         except OverflowError:
             pass
-    return np.array([cell_number(cell, unit) for cell in cells], _FLOAT)
+    numbers = CellNumbers(unit, reading)
+    tagged = zip(map(fold, columns), columns.values(), strict=True)
+    return np.array([numbers.read(cell, tag) for tag, own in tagged for cell in own], _FLOAT)
 
 
 class _SharedArrays:

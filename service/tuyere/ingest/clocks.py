@@ -48,11 +48,20 @@ class Dated:
     mended: Batch | None = None  # to store first: the held posts, as they are now dated
 
 
-def sender_of(clocks: Sequence[SenderClock], who: str, batch: Batch) -> SenderClock:
+def sender_of(clocks: Sequence[SenderClock], who: str, post: Post) -> SenderClock:
     """One key may carry several controllers' posts, so a sender is known by its tags as well."""
-    names = names_of(batch)
-    own = [each for each in clocks if each.who == who and 2 * len(each.names & names) >= len(names)]
+    names = names_of(post.batch)
+    own = [each for each in clocks if each.who == who and _is_sender(each, names, post)]
     return max(own, key=lambda each: len(each.names & names), default=SenderClock(who))
+
+
+def _is_sender(clock: SenderClock, names: frozenset[str], post: Post) -> bool:
+    """Controllers may share tags, such as a watchdog. With many others, the lead must fit too."""
+    shared = len(clock.names & names) / max(len(names), 1)
+    if not 1 / 2 <= shared <= 3 / 4:
+        return shared > 3 / 4
+    known = clock.error or (clock.held[-1].lead if clock.held else 0)
+    return abs(_newest(post) - post.arrival - known) <= max(_SLACK, abs(known) / 4)
 
 
 def watched_until(clocks: Sequence[SenderClock]) -> int:
@@ -146,11 +155,34 @@ def _is_doubtful(clock: SenderClock, lead: int) -> bool:
 
 
 def _guessed(clock: SenderClock) -> tuple[Period, ...]:
-    """Posts that suddenly agree with our clock are believed at once, until others contradict it."""
-    if clock.error and clock.held and all(abs(each.lead) <= _SLACK / 2 for each in clock.held):
-        first = clock.held[0]
-        return (*clock.periods, Period(first.since, 0, clock.last, first.arrival))
-    return clock.periods
+    """A clock that seems put right is believed at once, until a post contradicts it."""
+    period = _put_right(clock, clock.held)
+    return (*clock.periods, period) if period else clock.periods
+
+
+def _put_right(clock: SenderClock, held: Sequence[Held]) -> Period | None:
+    """The period without an error, if the last held posts seem to have begun one.
+
+    Its first post agrees with our clock. Or it is late, as assays and heats are: then its time has
+    gone back, and yet follows all that is stored.
+    """
+    period, last = None, clock.last
+    for n, each in enumerate(held if clock.error else ()):
+        is_on_time = abs(each.lead) <= _SLACK / 2
+        if not is_on_time and (each.lead > 0 or clock.error < 0):
+            period = None
+        elif (is_on_time and not n) or last - clock.error - _SLACK < each.newest <= last:
+            period = period or Period(each.since, 0, last, each.arrival)
+        if not period and each.lead <= clock.error + _SLACK:
+            last = max(last, each.newest)
+    return period
+
+
+def _confirms(period: Period, held: Sequence[Held]) -> bool:
+    """Whether enough posts have followed, at the pace of their arrivals."""
+    leads = {each.newest: each.lead for each in held if each.arrival >= period.recorded}
+    spread = max(leads.values()) - min(leads.values())
+    return len(leads) >= STEADY_POSTS and spread <= (max(leads) - min(leads)) / 2
 
 
 def _held(clock: SenderClock, rows: _Rows, newest: int, read: ReadRecord) -> Dated:
@@ -163,9 +195,13 @@ def _held(clock: SenderClock, rows: _Rows, newest: int, read: ReadRecord) -> Dat
     if clock.held and _repeats(own, clock.held[-1]):
         return replace(rows.dated(clock), is_held=True)
     held = (*clock.held, own)
-    if period := _steady(clock, held):
+    guess = _put_right(clock, held)
+    if period := guess if guess and _confirms(guess, held) else _steady(clock, held):
         changed = replace(clock, periods=(*clock.periods, period), last=newest)
         return _settled(changed, post, read)
+    if not guess and own.lead <= clock.error + _SLACK and _put_right(clock, clock.held):
+        # The clock is still wrong, so what was believed was a correction or a backlog.
+        return _settled(replace(clock, last=max(clock.last, newest)), post, read)
     values = sum(count(each.batch.samples) + len(each.batch.events) for each in held)
     if len(held) > _MAX_HELD_POSTS or values > _MAX_HELD_VALUES:
         return _settled(clock, post, read)

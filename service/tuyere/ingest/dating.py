@@ -77,7 +77,7 @@ def store_dated(
 def _date(transaction: Transaction, write: Write) -> Dated:
     unit, batch, arrival, who = write
     clocks = read_clocks(transaction, unit)
-    clock = sender_of(clocks, who, batch)
+    clock = sender_of(clocks, who, Post(batch, arrival))
     others = [each for each in clocks if each is not clock]
     is_known = len(others) < len(clocks)
     if not (batch.samples or batch.events) or not (is_known or needs_dating(write)):

@@ -15,9 +15,11 @@ from tuyere.storage.record.entries import TAG, Entries
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso, iso_each
+from tuyere_models.data.events import stuck_notes
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.columns import SIMULATED, TIME_NAMES, plain, text_cell
+from tuyere_models.files.heats import SEPARATE
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.chute import COLUMNS, Matrix
 from tuyere_models.plant.unit import Unit
@@ -83,11 +85,17 @@ def _matrices(stored: UnitSnapshot) -> Table:
 
 def _heats(stored: UnitSnapshot, unit: Unit) -> Table:
     names = list(dict.fromkeys(name for heat in stored.events(HEAT) for name in heat.body))
+    mark = {SEPARATE: "yes"} if stuck_notes(stored.events(HEAT)) else {}
+    names += mark
     taken = set(map(plain, names))
     time = next(name for name in (*unit.time_column, *TIME_NAMES) if plain(name) not in taken)
     yield [text_cell(name) for name in (ArcFurnace.of(unit).heat_column, time, *names)]
     for heat in stored.events(HEAT):
-        cells = (heat.key, iso(heat.time), *(heat.body.get(name, "") for name in names))
+        cells = (
+            heat.key,
+            iso(heat.time),
+            *(mark.get(name) or heat.body.get(name, "") for name in names),
+        )
         yield [text_cell(cell) if isinstance(cell, str) else cell for cell in cells]
 
 

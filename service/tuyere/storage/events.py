@@ -92,7 +92,8 @@ def put_events(
         others = imported[each[:2]] & event.body.keys()
         inherited = sorted(name for name in others if own.get(name) != event.body[name])
         listed = orjson.dumps(inherited).decode() if inherited else None
-        rows.append(vars(event) | written | {"body": to_stored(event.body), "inherited": listed})
+        identity = {"kind": event.kind, "key": event.key, "time": event.time}
+        rows.append(identity | written | {"body": to_stored(event.body), "inherited": listed})
     upsert(connection, events, rows)
     return len(changed)
 

@@ -81,6 +81,27 @@ def test_a_posted_file_keeps_the_rest_where_an_import_is_refused(api, clock, tab
         read(table)
 
 
+@pytest.mark.parametrize("cells", [None, 300, "Good", {}])
+@pytest.mark.parametrize("part", ["values", "quality"])
+@pytest.mark.parametrize("rows", [1, 300])
+def test_a_tag_without_a_list_costs_only_itself(api, clock, part, cells, rows):
+    values = {"top_pressure": [220] * rows, "si": [0.4] * rows}
+    body = {"time": [iso(clock.now - n * MINUTE) for n in range(rows)], "values": values}
+    body.setdefault(part, {})["si"] = cells
+    receipt = api.post("/bf2/samples", json=body).json()
+    assert receipt["stored"] == rows and "'si'" in receipt["left_out"][0]["first"]
+
+
+def test_a_bound_or_a_unit_in_a_cell_is_read_as_in_a_file(api, clock):
+    cells = {"Si": ["<0.10", ">1.5"], "top_pressure": ["0.22 MPa", ">300"]}
+    times = [clock.now - MINUTE, clock.now]
+    api.post("/bf2/samples", json={"time": [*map(iso, times)], "values": cells})
+    assert [value for _, value in stored(api, "si")] == [0.1, 1.5]
+    assert [value for _, value in stored(api)] == [220, None]
+    api.post("/eaf1/heats", json=[{"time": iso(clock.now), "tap_temperature": "1630 °C"}])
+    assert listed(api, clock)[0]["tap_temperature"] == 1630
+
+
 def test_true_is_a_good_quality_and_is_not_the_code_1(api, clock):
     times = [iso(clock.now - n * MINUTE) for n in (3, 2, 1, 0)]
     body = {"values": {"si": [0.4] * 4}, "quality": {"si": [True, 1, False, {"Value": 192}]}}
@@ -147,6 +168,14 @@ def test_bad_cells_and_rows_cost_no_other_heat(api, clock):
     assert api.post("/eaf1/heats", json=rows[2:]).json()["field"] == "0.time"
 
 
+@pytest.mark.parametrize("row", [None, 7, []])
+def test_a_heat_that_is_no_object_costs_only_itself(api, clock, row):
+    heat = {"heat": 1, "time": iso(clock.now), "tap_temperature": 1630}
+    receipt = api.post("/eaf1/heats", json=[row, heat]).json()
+    assert (receipt["stored"], [each["count"] for each in receipt["left_out"]]) == (1, [1])
+    assert api.post("/eaf1/heats", json=[row]).status_code == 422
+
+
 def test_heats_from_a_fast_clock_are_dated_by_their_arrival(api, clock):
     start = clock.now
     for n, delay in enumerate([3 * MINUTE, 0, 5 * MINUTE, MINUTE]):
@@ -155,6 +184,16 @@ def test_heats_from_a_fast_clock_are_dated_by_their_arrival(api, clock):
         api.post("/eaf1/heats", json=[row])
     times = [(heat["time"], heat["given_time"]) for heat in listed(api, clock)]
     assert times == [(iso(start + n * HOUR), iso(start + (n + 8) * HOUR)) for n in range(4)]
+
+
+def test_late_heats_from_a_clock_that_is_put_right_keep_their_order(api, clock):
+    start = clock.now
+    for n, delay in enumerate([3, 9, 5, 14, 4, 8, 6, 12, 7, 15, 4]):
+        clock.now, time = start + (50 * n + delay) * MINUTE, start + 50 * n * MINUTE
+        row = {"heat": n, "time": iso(time + HOUR * (n < 7)), "tap_temperature": 1600 + n}
+        api.post("/eaf1/heats", json=[row])
+        assert n < 7 or listed(api, clock)[n]["time"] == iso(time)
+    assert [heat["tap_temperature"] for heat in listed(api, clock)] == [*range(1600, 1611)]
 
 
 @pytest.mark.parametrize("columns", [["tap_temperature"], ["tap_temperature", "energy", "minutes"]])
@@ -192,3 +231,26 @@ def test_a_real_correction_stays_one(api, clock, correction):
     mended["time"] = iso(time + mended.pop("minutes_later") * MINUTE)
     assert api.post("/eaf1/heats", json=[mended]).json()["notes"] == []
     assert [heat["time"] for heat in listed(api, clock)] == [mended["time"]]
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        ([(0, 1560, 9), (28, 1640, 9)], 1),
+        ([(0, None, 2), (45, 1640, 9)], 1),
+        ([(50 * n, 1640, 9) for n in range(5)], 5),
+    ],
+)
+def test_probes_are_one_heat_and_equal_heats_are_not(api, clock, rows, count, as_file):
+    start, table = clock.now, "heat,time,tap_temperature,energy,minutes\n"
+    for minute, temperature, energy in rows:
+        clock.now = start + minute * MINUTE
+        row = {"heat": "A", "time": iso(clock.now), "tap_temperature": temperature}
+        row |= {"energy": energy, "minutes": energy if count == 1 else None}
+        table += ",".join(str(cell or "") for cell in row.values()) + "\n"
+        if not as_file:
+            api.post("/eaf1/heats", json=[row])
+    if as_file:
+        api.post("/eaf1/heats", content=table)
+    assert len(listed(api, clock)) == count

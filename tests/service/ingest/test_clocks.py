@@ -1,6 +1,7 @@
 """Senders with wrong clocks and local times, against a record that is held in memory."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.plants import T0
-from tuyere.ingest.clocks import date_post
+from tuyere.ingest.clocks import date_post, sender_of
 from tuyere.ingest.posts import Post
 from tuyere.storage.clocks import SenderClock, given_time
 from tuyere.storage.record.entries import standing
@@ -103,6 +104,45 @@ def test_a_clock_that_is_put_right_is_believed_at_once(value):
     for n in range(15):
         record.post([(T0 + (n + 6 * (n < 10)) * MINUTE, value(n))], T0 + n * MINUTE)
         assert n < 2 or record.rows() == [(T0 + m * MINUTE, value(m)) for m in range(n + 1)]
+
+
+DELAYS = [40, 65, 30, 90, 45, 50, 35, 80, 55, 42, 70, 38, 60, 47, 85, 33, 52, 66]
+
+
+def assay(record, n, error, value=None, at=None):
+    arrival = T0 + 2 * n * HOUR + DELAYS[n] * MINUTE
+    record.post([(T0 + 2 * n * HOUR + error, n if value is None else value)], at or arrival)
+
+
+@pytest.mark.parametrize("error", [2 * HOUR, 3 * HOUR, 8 * HOUR])
+def test_a_late_sender_that_is_put_right_is_believed_at_once(error):
+    record = Record()
+    for n in range(8):
+        assay(record, n, error)
+    before = record.rows()
+    for n in range(8, 18):
+        assay(record, n, 0)
+        assert record.rows() == before + [(T0 + 2 * m * HOUR, m) for m in range(8, n + 1)]
+    assert len(before) == 8 and record.clock.error == 0
+
+
+def test_a_late_correction_that_looked_like_a_clock_put_right_reaches_its_row():
+    record = Record()
+    for n in range(8):
+        assay(record, n, 2 * HOUR)
+    assay(record, 7, 2 * HOUR, 99, at=T0 + 16 * HOUR + 10 * MINUTE)
+    assay(record, 8, 2 * HOUR)
+    values = [*range(7), 99, 8]
+    assert record.rows() == [(T0 + (120 * n + 30) * MINUTE, v) for n, v in enumerate(values)]
+
+
+@pytest.mark.parametrize("shared", [["a"], ["a", "b"], ["a", "b", "c"]])
+def test_shared_tags_make_one_sender_only_if_the_lead_fits(shared):
+    fast = replace(run([6 * MINUTE] * 4, 1).clock, names=frozenset([*shared, "own"]))
+    for lead in (0, 6 * MINUTE, HOUR):
+        row = Readings(np.array([T0 + lead]), np.ones(1), np.full(1, -1))
+        post = Post(Batch(dict.fromkeys([*shared, "other"], row)), T0)
+        assert (sender_of([fast], "dcs", post) is fast) == (lead == 6 * MINUTE)
 
 
 @given(ERRORS, st.integers(1, 70), st.sampled_from([1, 4]))

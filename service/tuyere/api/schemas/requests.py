@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     RootModel,
     SkipValidation,
+    ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
 )
@@ -55,9 +56,32 @@ def _check_columns(columns: Any, check: ValidatorFunctionWrapHandler) -> Any:
     return columns | check(lists)
 
 
+def _check_posted_columns(columns: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """A tag without a list has no entries, so the reader leaves out that tag alone."""
+    try:
+        return _check_columns(columns, check)
+    except ValidationError:
+        if not isinstance(columns, dict):
+            raise
+    listed = {
+        t: cells if isinstance(cells, list | np.ndarray) else [] for t, cells in columns.items()
+    }
+    return _check_columns(listed, check)
+
+
+def _check_rows(rows: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """A row that is no object has no time, so the reader leaves out that row alone."""
+    try:
+        return check(rows)
+    except ValidationError:
+        if not (isinstance(rows, list) and dict in map(type, rows)):
+            raise
+    return check([row if isinstance(row, dict) else {} for row in rows])
+
+
 # The lists of a `SamplesIn` that may be decoded as arrays.
 COLUMNS: ArrayPlaces = {"values": {"*": "d"}, "quality": {"*": "i"}}
-_OR_ARRAYS = WrapValidator(_check_columns)
+_OR_ARRAYS, _POSTED = WrapValidator(_check_columns), WrapValidator(_check_posted_columns)
 Value: TypeAlias = float | None
 # Cells that the reader judges one by one, so that a bad one does not refuse the body.
 PostedValue: TypeAlias = SkipValidation[Value]
@@ -72,13 +96,14 @@ class SamplesIn(Body):
 
 class PostedSamplesIn(SamplesIn):
     time: Annotated[list[SkipValidation[str]], ROWS]
-    values: Annotated[dict[str, Annotated[list[PostedValue], ROWS]], NAMES, _OR_ARRAYS]
+    values: Annotated[dict[str, Annotated[list[PostedValue], ROWS]], NAMES, _POSTED]
+    quality: Annotated[dict[str, Annotated[list[Quality], ROWS]], NAMES, _POSTED] | None = None
 
 
 Row: TypeAlias = Annotated[dict[str, SkipValidation[float | str | None]], NAMES]
 
 
-class HeatsIn(RootModel[Annotated[list[Row], ROWS]], strict=True):
+class HeatsIn(RootModel[Annotated[list[Row], ROWS, WrapValidator(_check_rows)]], strict=True):
     pass
 
 
