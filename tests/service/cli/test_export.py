@@ -128,3 +128,18 @@ def test_memory_does_not_grow_with_the_history(tmp_path):
                 tracemalloc.stop()
     batches = read_batches(Source.at(tmp_path / "bf2"), UNITS["bf2"], Reading())
     assert len(Batch.of_all(batches).samples["e"]) == 48_000 and peaks[1] < 1.5 * peaks[0]
+
+
+def test_two_like_heats_under_a_stuck_number_are_read_back_as_two(api, clock, tmp_path):
+    for _ in range(2):
+        clock.now += 48 * MINUTE
+        heat = {"heat": "7", "time": iso(clock.now), "tap_temperature": 1620, "energy": 30}
+        api.post("/eaf1/heats", json=[heat]).raise_for_status()
+    with api.service.samples.snapshot("eaf1", EARLIEST, LATEST) as snapshot:
+        export(snapshot, UNITS["eaf1"], tmp_path / "out")
+        stored = list(snapshot.events("heat"))
+    batches = read_batches(Source.at(tmp_path / "out"), UNITS["eaf1"], Reading())
+    again = Batch.of_all(batches).events
+    assert len(stored) == 2 and [(e.time, e.body) for e in again] == [
+        (e.time, e.body) for e in stored
+    ]
