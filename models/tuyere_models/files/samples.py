@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, reduce
-from itertools import groupby
+from itertools import compress, groupby
 from operator import iadd
 from types import NoneType
 from typing import Any, TypeAlias
@@ -144,9 +144,11 @@ def _numbers(
     numbers = _as_array(cells, lists, unit, reading)
     is_finite = np.isfinite(numbers)
     gaps: dict[str, Mask | None] = {}
-    if np.count_nonzero(is_finite) < len(cells):
-        names, places = list(lists), np.flatnonzero(~is_finite).tolist()
-        gaps = dict.fromkeys(names[place // rows] for place in places)
+    if missing := len(cells) - np.count_nonzero(is_finite):
+        names = list(lists)
+        gaps = dict.fromkeys(compress(names, (~is_finite).reshape(-1, rows).any(axis=1)))
+        # An assay's column is nearly all nulls, which need no look one by one.
+        places = np.flatnonzero(~is_finite).tolist() if missing > cells.count(None) else []
         texts = (place for place in places if cells[place] not in (None, ""))
         for column, own in groupby(texts, lambda place: place // rows):
             name, at = names[column], [place % rows for place in own]
