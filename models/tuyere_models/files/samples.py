@@ -146,7 +146,7 @@ def _numbers(
     gaps: dict[str, Mask | None] = {}
     if missing := len(cells) - np.count_nonzero(is_finite):
         names = list(lists)
-        gaps = dict.fromkeys(compress(names, (~is_finite).reshape(-1, rows).any(axis=1)))
+        gaps = dict.fromkeys(compress(names, np.ravel(~is_finite.reshape(-1, rows).all(axis=1))))
         # An assay's column is nearly all nulls, which need no look one by one.
         places = np.flatnonzero(~is_finite).tolist() if missing > cells.count(None) else []
         texts = (place for place in places if cells[place] not in (None, ""))
