@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
-from tuyere_models.data.samples import Readings, settle, standing_rows
+from tuyere_models.data.samples import Readings, joined, settle, standing_rows
 
 # The quality of an entry that takes back all earlier ones of its tag and time.
 WITHDRAWN = -100
@@ -137,14 +137,13 @@ def effect(stored: Entries, sent: Entries) -> Effect:
 
 def standing(*parts: Readings) -> Readings:
     """One tag's values that stand, from its entries in their order."""
-    time, value, quality = _joined(parts)
-    if np.count_nonzero(is_withdrawal := quality == WITHDRAWN):
-        times, of_time = np.unique(time, return_inverse=True)
+    whole = joined(parts)
+    if np.count_nonzero(is_withdrawal := whole.quality == WITHDRAWN):
+        times, of_time = np.unique(whole.time, return_inverse=True)
         last_withdrawal = np.full(len(times), -1)
         np.maximum.at(last_withdrawal, of_time[is_withdrawal], np.flatnonzero(is_withdrawal))
-        is_left = np.arange(len(time)) > last_withdrawal[of_time]
-        time, value, quality = time[is_left], value[is_left], quality[is_left]
-    return settle(Readings(time, value, quality))
+        whole = whole[np.arange(len(whole)) > last_withdrawal[of_time]]
+    return settle(whole)
 
 
 def standing_each(parts: Mapping[str, Sequence[Readings]]) -> dict[str, Readings]:
@@ -157,20 +156,13 @@ def standing_each(parts: Mapping[str, Sequence[Readings]]) -> dict[str, Readings
             value = np.concatenate([part.value for part in own])
             found[tag] = Readings(alike.time, value, alike.quality)
             continue
-        time, value, quality = _joined(own)
+        whole = joined(own)
+        time, quality = whole.time, whole.quality
         if np.count_nonzero(time[1:] <= time[:-1]) or np.count_nonzero(quality == WITHDRAWN):
-            found[tag] = standing(*own)
+            found[tag] = standing(whole)
         else:
-            found[tag] = plain[key] = Readings(time, value, quality)
+            found[tag] = plain[key] = whole
     return found
-
-
-def _joined(parts: Sequence[Readings]) -> tuple[Times, Floats, Ints]:
-    return (
-        np.concatenate([part.time for part in parts]),
-        np.concatenate([part.value for part in parts]),
-        np.concatenate([part.quality for part in parts]),
-    )
 
 
 def _bits(values: Floats) -> Ints:
