@@ -46,6 +46,8 @@ _FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")
 _ZIP_ENTRY = b"PK\x01\x02"
 
 Identifier = Annotated[str, Field(pattern=r"^[\w.+-]{1,64}$")]
+# The last is fitted on a plant's records, but owes most of what it knows to the simulator.
+TrainedOn = Literal["plant", "simulated", "plant_and_simulated"]
 Item = TypeVar("Item")
 # Without fail_fast, a million bad entries would make a million errors.
 FailFastList = Annotated[list[Item], Field(fail_fast=True)]
@@ -123,7 +125,7 @@ class Description(_Record):
     task: Identifier
     recipe: int
     method: Identifier
-    trained_on: Literal["plant", "simulated"]
+    trained_on: TrainedOn
     # The time between answers in the ledger, in ms. None for a task that answers only on request.
     step: Annotated[int, Field(ge=60_000, le=86_400_000)] | None
     inputs: FailFastList[InputSignal]

@@ -97,6 +97,7 @@ def _start_shadow(service: "Service", unit: str, path: Path, min_days: int) -> s
     """Returns what was done, in words."""
     from tuyere.core.errors import ConflictError
     from tuyere.lifecycle.comparison import compare_with_live
+    from tuyere.lifecycle.deployment import in_one_sentence, objections
     from tuyere.lifecycle.retraining import COMMAND, InPlace
     from tuyere.storage.models import NO_VERSION, Slot
     from tuyere_models.runtime.bundle import unpack
@@ -113,5 +114,7 @@ def _start_shadow(service: "Service", unit: str, path: Path, min_days: int) -> s
     except ConflictError:  # by another run, or by an engineer
         return f"{version} was uploaded, but not started: the shadow was changed meanwhile."
     promote = f"tuyere models promote {slot.task} {version} --unit {unit}"
+    if against := in_one_sentence(objections(bundle.manifest, unit, service.stored[unit].unit)):
+        promote += f' --override "REASON"\n  It needs a reason, because {against}.'
     advice = "" if comparison.verdict == "worse" else f"\n  To make it live: {promote}"
     return f"{version} is the shadow.\n  {comparison.message}{advice}"

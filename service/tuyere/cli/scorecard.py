@@ -24,7 +24,8 @@ def print_scorecard(scorecard: dict[str, Any]) -> None:
 
 def _print_card(title: str, card: dict[str, Any], naive: str | None) -> None:
     reasons = ", ".join(f"{code} {count}" for code, count in card["reasons"].items())
-    print(f"\n{title}: {card['version']}, {card['method']}, trained on {card['trained_on']} data")
+    data = card["trained_on"].replace("_", " ")
+    print(f"\n{title}: {card['version']}, {card['method']}, trained on {data} data")
     print(f"Answers: {card['answers']}, of which {card['withheld']:g} % withheld", end="")
     print(f" ({reasons})." if reasons else ".", f"Naive is {naive}." if naive else "")
     if rows := list(_rows(card.get("against_live") or card["scores"])):

@@ -103,14 +103,17 @@ def excluded_spans(texts: list[str] | None, zone: ZoneInfo) -> tuple[tuple[int, 
 
 def _summarise(trained: "Trained", out: Path) -> None:
     manifest, fitted = trained.model.manifest, trained.fitted
-    print(f"\nTest rows of {manifest.trained_on} data. Naive is {fitted.naive}.")
+    data = "simulated" if manifest.trained_on == "simulated" else "plant"
+    print(f"\nTest rows of {data} data. Naive is {fitted.naive}.")
     rows = [(each.target, each.measure, *each.shown, str(each.rows)) for each in manifest.scores]
     print_table(rows, ("Target", "Measure", "Model", "Naive", "Rows"))
     print()
     refit = "after these scores, it was fitted again on all rows"
+    borrowed = "It rests mostly on the simulator, so promoting it needs a reason."
     print_table(
         [
             *(("Note", note) for note in fitted.notes),
+            *([("Note", borrowed)] if manifest.trained_on == "plant_and_simulated" else []),
             *(("Chosen", each.name) for each in fitted.candidates if each.chosen),
             *([("Refit", refit)] if "refit" in fitted.splits else []),
             ("Bundle", f"{out}, version {trained.model.version}"),

@@ -53,6 +53,8 @@ def objections(bundle: Manifest, unit_name: str, unit: Unit) -> list[Message]:
         found.append(Message("it lost to its naive answer on the test rows{}", figures))
     if bundle.trained_on == "simulated" and not unit.simulated:
         found.append(Message("it was trained on simulated data, and the unit is real"))
+    if bundle.trained_on == "plant_and_simulated":
+        found.append(Message("it rests mostly on the simulator, and less on the plant's records"))
     if bundle.provenance.unit != unit_name:
         found.append(
             Message("it was trained for the unit {}, not for {}", bundle.provenance.unit, unit_name)

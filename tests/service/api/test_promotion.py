@@ -19,6 +19,7 @@ def upload(api, result, **changes):
     [
         ({"lost_to_naive": True}, "lost to its naive answer on the test rows (MAE"),
         ({"trained_on": "simulated"}, "trained on simulated data, and the unit is real"),
+        ({"trained_on": "plant_and_simulated"}, "rests mostly on the simulator"),
     ],
 )
 def test_promotion_against_the_evidence_needs_a_reason_which_is_recorded(

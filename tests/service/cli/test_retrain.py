@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.bundles import altered
@@ -48,6 +50,17 @@ def test_it_waits_for_a_week_of_data_then_starts_a_shadow_and_never_promotes(
 
     assert "0 of 7 days" in command("retrain", "--unit", "bf1")[1]
     assert service.models.changes(SLOT) == after
+
+
+def test_a_shadow_that_rests_on_the_simulator_is_started_and_said_to_need_a_reason(
+    command, service, silicon, monkeypatch
+):
+    store(command, CASTS)
+    content = altered(silicon.bundle, lost_to_naive=False, trained_on="plant_and_simulated")
+    monkeypatch.setattr(several_tasks, "train", lambda *_: replace(silicon, bundle=content))
+    status, said = command("retrain", "--unit", "bf1", "--min-days", "0")
+    assert status == 0 and "is the shadow" in said
+    assert '--override "REASON"' in said and "rests mostly on the simulator" in said
 
 
 def test_sensors_that_ran_on_without_assays_start_no_shadow(command, service):

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.plants import casts, heats, scores, trained, trained_without_plots
 from tuyere_training.learners.shallow import Network
+from tuyere_training.pipeline import run
+from tuyere_training.pipeline.fitted import Trainer
 from tuyere_training.pipeline.run import ExportError
 
 
@@ -42,6 +46,19 @@ def test_simulated_files_make_a_simulated_model_whatever_the_unit_says(tmp_path,
     result = trained_without_plots(tmp_path, "silicon", casts().assign(simulated=1), "persistence")
     assert result.model.manifest.trained_on == "simulated" and "is simulated" in result.report
     assert other_silicon.model.manifest.trained_on == "plant"
+
+
+@pytest.mark.parametrize(
+    ("marks", "said"), [({}, "plant_and_simulated"), ({"simulated": 1}, "simulated")]
+)
+def test_a_model_that_rests_on_the_simulator_says_both(
+    tmp_path, monkeypatch, other_silicon, marks, said
+):
+    fitted = replace(other_silicon.fitted, rests_on_simulator=True)
+    monkeypatch.setattr(run, "trainer_of", lambda _: Trainer(("narx",), lambda _: fitted))
+    result = trained_without_plots(tmp_path, "silicon", casts().assign(**marks), "narx")
+    assert result.model.manifest.trained_on == said
+    assert ("rests mostly on the simulator" in result.report) == (not marks)
 
 
 def test_the_report_shows_scores_and_plots_and_keeps_a_users_text_as_text(tmp_path):

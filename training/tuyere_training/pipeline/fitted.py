@@ -77,6 +77,7 @@ class Fitted:
     figures: list[tuple[str, Any]]  # a caption and a Matplotlib figure
     notes: list[str]
     lost_to_naive: bool = False  # on the test rows, by the task's main measure
+    rests_on_simulator: bool = False  # whether it knows more from that than from the records
     tables: Sequence[Table] = ()
     # Which rows were tested, for the report.
     tested: str = "These are the last 15 % of the history. Nothing was fitted or chosen on them."

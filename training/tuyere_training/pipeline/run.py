@@ -17,6 +17,7 @@ from tuyere_models.runtime.bundle import (
     Description,
     InputSignal,
     Provenance,
+    TrainedOn,
     pack,
     recorded,
     unpack,
@@ -89,7 +90,7 @@ def train(task: str, job: Job) -> Trained:
         task=task,
         recipe=TASKS[task].recipe,
         method=fitted.method,
-        trained_on="simulated" if records.simulated else "plant",
+        trained_on=_trained_on(job, fitted),
         step=fitted.step,
         inputs=[
             InputSignal.of(name, values, records.unit) for name, values in fitted.inputs.items()
@@ -116,6 +117,12 @@ def train(task: str, job: Job) -> Trained:
     kept = Cases(vocabulary=2, unit=records.unit, cases=cases)
     bundle = pack(description, fitted.graphs, kept, report, held_out(description, scored, job))
     return Trained(bundle, report, _checked(bundle, fitted, job), fitted)
+
+
+def _trained_on(job: Job, fitted: Fitted) -> TrainedOn:
+    if job.records.simulated:
+        return "simulated"
+    return "plant_and_simulated" if fitted.rests_on_simulator else "plant"
 
 
 def _checked(bundle: bytes, fitted: Fitted, job: Job) -> Model:

@@ -183,8 +183,8 @@ def promote(change: NewVersion, deployment: parts.Deployment) -> Response:
     """Make an uploaded version the one that answers.
 
     One that is clearly worse than the live version, lost to its naive answer, was trained for
-    another unit, or is simulated and meant for a real unit, gets a 409 unless `override` gives a
-    reason, which is recorded.
+    another unit, rests mostly on the simulator, or is simulated and meant for a real unit, gets a
+    409 unless `override` gives a reason, which is recorded.
     """
     slot, who, sent, expected = change
     comparison = deployment.promote(slot, sent.version, who, sent.override, expected)

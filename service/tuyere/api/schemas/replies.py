@@ -4,6 +4,8 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
+from tuyere_models.runtime.bundle import TrainedOn
+
 Result = TypeVar("Result")
 
 
@@ -19,7 +21,7 @@ class Reason(Reply):
 class ModelName(Reply):
     version: str
     method: str
-    trained_on: Literal["plant", "simulated"]
+    trained_on: TrainedOn
 
 
 class Answer(Reply, Generic[Result]):

@@ -40,7 +40,12 @@ export const verdict = (level, words) => h(`p.verdict.${level ?? ""}`, sign(leve
 const listItem = (words) => h("li", words);
 export const sentences = (list) => h("ul.reasons", list.map(listItem));
 
-export const trainedOn = (data) => (data === "plant" ? t("plant data") : t("simulated data"));
+export const trainedOn = (data) =>
+  ({
+    plant: t("plant data"),
+    simulated: t("simulated data"),
+    plant_and_simulated: t("plant and simulated data"),
+  })[data];
 
 export function unitChooser(units, chosen, onchoose) {
   const options = units.map(({ name, label = name }) =>

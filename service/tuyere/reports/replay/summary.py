@@ -60,6 +60,8 @@ def _why_unscored(replayed: Replayed, answers: Answers) -> str:
 
 
 def _cautions(replayed: Replayed, answers: Answers) -> Iterator[str]:
+    if answers.manifest.trained_on == "plant_and_simulated":
+        yield Message("This model rests mostly on the simulator, and less on these records.")
     if answers.manifest.trained_on == "simulated":
         yield Message("This model was trained on simulated data.")
     elif answers.scorer.naive and _is_from_undated(replayed, answers):

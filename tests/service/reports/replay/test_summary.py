@@ -17,6 +17,12 @@ def test_each_advised_change_is_listed_once_and_is_never_called_right(site, tmp_
     assert "This model was trained on simulated data." in shown(file)
 
 
+def test_a_model_that_rests_on_the_simulator_is_said_to(site, tmp_path):
+    entries = [entry(T0, {"action": "hold", "reasons": ["Hold."]})]
+    file = written(site, tmp_path, (model("charging", trained_on="plant_and_simulated"), entries))
+    assert "This model rests mostly on the simulator" in shown(file)
+
+
 def test_a_note_on_a_task_that_was_not_replayed_says_so_in_both_languages(site, tmp_path):
     file = written(site, tmp_path, notes=[(Message("The furnace is off blast."), "silicon")])
     assert "Silicon Not tried The furnace is off blast." in shown(file)
