@@ -7,7 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from tuyere.advice.rules import DECISION, RECOMMENDATION, VOID, Advice, AdviceRules, Setting
+from tuyere.advice.rules import (
+    DECISION,
+    RECOMMENDATION,
+    VOID,
+    Advice,
+    AdviceRules,
+    Setting,
+    advice_in,
+    without_advice,
+)
 from tuyere.core.errors import ConflictError, NotFoundError
 from tuyere.inference.answering import Answering
 from tuyere.inference.entries import Envelope
@@ -31,19 +40,20 @@ class Decisions:
     now: Callable[[], int]
 
     def standing(self, at: int | None) -> Envelope:
-        """The model's answer as of `at`, or of now. It is withheld if its advice is void."""
+        """The model's answer as of `at`, or of now, without its advice if that is void."""
         envelope = self.answering.stored(self.rules.slot, at)
         return unless_void(self.rules, envelope, time_of(envelope["at"]))
 
     def recommend(self, at: int | None) -> Envelope:
         """As `standing`. Open advice is also stored, since a decision on it may come later."""
         envelope, now = self.standing(at), self.now()
-        result, time = envelope["result"], time_of(envelope["at"])
-        if not result and time <= now:
-            _record_if_void(self.rules, Withheld(**envelope["reason"]), time, now)
-        if result and time_of(result["issued"]) <= now < time_of(result["expires"]):
-            advice = self.rules.summary(result) | {"version": envelope["model"]["version"]}
-            self.rules.log(RECOMMENDATION).add_once(result["id"], now, advice, now)
+        advice, time = advice_in(envelope), time_of(envelope["at"])
+        if isinstance(advice, Withheld):
+            if time <= now:
+                _record_if_void(self.rules, advice, time, now)
+        elif time_of(advice["issued"]) <= now < time_of(advice["expires"]):
+            kept = self.rules.summary(advice) | {"version": envelope["model"]["version"]}
+            self.rules.log(RECOMMENDATION).add_once(advice["id"], now, kept, now)
         return envelope
 
     def decide(
@@ -94,15 +104,15 @@ class Decisions:
             before = max(min(change.time - 1, now), time_of(advice["issued"]))
             # A late change also falls in the time of the advice that followed.
             for at in sorted({min(before, expires - 1), before}):
-                reason = self.recommend(at)["reason"]
-                if reason and reason["code"] in rules.disturbed:
+                then = advice_in(self.recommend(at))
+                if isinstance(then, Withheld) and then.code in rules.disturbed:
                     late = Message(
                         "The {} was {} at {}, when the advice was no longer valid.",
                         name,
                         Name(rules.applied),
                         iso(change.time),
                     )
-                    raise ConflictError(sentences(late, reason["message"]))
+                    raise ConflictError(sentences(late, then.message))
             return
         if change and change.time <= now:
             raise ConflictError(
@@ -112,10 +122,10 @@ class Decisions:
             raise ConflictError(
                 Message("the recommendation expired at {}: ask for new advice", advice["expires"])
             )
-        answer = self.recommend(now)
-        if reason := answer["reason"]:
-            raise ConflictError(Message("The advice cannot be taken now. {}", reason["message"]))
-        if not rules.is_same(answer["result"]["present"], advice["present"]):
+        newest = advice_in(self.recommend(now))
+        if isinstance(newest, Withheld):
+            raise ConflictError(Message("The advice cannot be taken now. {}", newest.message))
+        if not rules.is_same(newest["present"], advice["present"]):
             raise ConflictError(
                 Message("the advice was for a {} that is not in force: ask for new advice", name)
             )
@@ -124,12 +134,12 @@ class Decisions:
 def unless_void(
     rules: AdviceRules, envelope: Envelope, at: int, on_record: bool = False
 ) -> Envelope:
-    """The answer, withheld if its advice was void by that time. `on_record`: and was found so."""
-    if not (advice := envelope["result"]):
+    """The answer, without advice that was void by that time. `on_record`: and was found so."""
+    if isinstance(advice := advice_in(envelope), Withheld):
         return envelope
     objection = None if on_record else rules.objection(advice, at)
     if reason := objection or _recorded_void(rules, advice, at):
-        return envelope | {"status": "withheld", "reason": dict(vars(reason)), "result": None}
+        return without_advice(envelope, reason)
     return envelope
 
 

@@ -25,7 +25,8 @@ def decision_log(
     steps = [row for row in last.values() if row["advice"]["action"] == "adjust"]
     followed = [row for row in steps if row[applied] and row[applied]["as_advised"]]
     held = [row for row in steps if not row[applied]]
-    changes = [c.time for c in rules.changes(start, end + max(rules.spans.values()) * HOUR)]
+    last_end = end + max(rules.spans.values()) * HOUR
+    changes = [] if rules.changes_often else [c.time for c in rules.changes(start, last_end)]
     pooled = {"followed": _pooled(rules, followed, []), "held": _pooled(rules, held, changes)}
     return {"decisions": rows, "pooled": pooled}
 

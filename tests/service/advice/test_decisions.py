@@ -14,12 +14,12 @@ from tuyere_models.core.times import HOUR, iso
 
 
 class CoalRules(AdviceRules):
-    setting, applied, expected = "rate", "set", "expected_si"
+    task, setting, applied, expected = "coal", "rate", "set", "expected_si"
     disturbed, figures = ("stopped",), ("si_change",)
     spans = MappingProxyType({"after_4h": 4})
 
     def __init__(self, stored):
-        super().__init__(Slot("bf1", "coal"), stored)
+        super().__init__(Slot("bf1", "coal"), stored, None)
         self.made = []
 
     def summary(self, result):

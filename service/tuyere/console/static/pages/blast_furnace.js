@@ -1,7 +1,8 @@
 // A blast furnace.
 
+import { lastDecisions, waits } from "../advice.js";
 import { ask } from "../api.js";
-import { chargingCard, decisionsOn, isOpen } from "../tasks/charging/card.js";
+import { CHARGING, chargingCard } from "../tasks/charging/card.js";
 import { drawDay, earlyWarning, gradeFigure, healthCard, levelOfGrade } from "../tasks/health.js";
 import { bandWarning, drawSilicon, siliconCard, siliconFigure } from "../tasks/silicon.js";
 import { forecastCard } from "../tasks/forecast.js";
@@ -25,7 +26,7 @@ export async function summary(unit) {
     if (ignored.length)
       attention.push(["unknown", t("Bad signals, not used: {}.", listed(ignored))]);
   }
-  if (advice.result?.action === "adjust" && isOpen(advice.result, await decisionsOn(unit))) {
+  if (advice.result && waits(advice.result, await lastDecisions(unit, CHARGING))) {
     attention.push(["notice", t("Charging advice waits for a decision.")]);
   }
   if (silicon.result) attention.push(bandWarning(silicon.result, unit));

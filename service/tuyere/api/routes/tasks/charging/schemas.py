@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from tuyere.advice.decisions import Decision
+from tuyere.api.schemas import advice
+from tuyere.api.schemas.advice import Mean
 from tuyere.api.schemas.replies import Estimate, MatrixOut, Reply, Trend, Written
-from tuyere.api.schemas.requests import Body, MatrixIn, Text
+from tuyere.api.schemas.requests import MatrixIn
 
 
 class Change(Reply):
@@ -37,16 +38,11 @@ class Expected(Reply):
     forecast: Forecasts
 
 
-class Advice(Reply):
-    id: str
-    action: Literal["hold", "adjust"]
+class Advice(advice.Advice):
     going_back: bool = Field(description="Whether it undoes the last change")
     present: MatrixOut
     matrix: MatrixOut = Field(description="The next step")
     changes: list[Change]
-    reasons: list[str]
-    issued: str
-    expires: str
 
 
 class ChargingResult(Advice):
@@ -54,10 +50,8 @@ class ChargingResult(Advice):
     expected: Expected
 
 
-class DecisionIn(Body):
-    decision: Decision
+class DecisionIn(advice.DecisionIn):
     matrix: MatrixIn | None = None
-    note: Text | None = None
 
 
 class LoggedAdvice(Advice):
@@ -77,20 +71,12 @@ class After(Reply):
     upset_percent: float | None = Field(description="Of the graded time, at grades 1 to 4")
 
 
-class DecisionOut(Reply):
-    time: str
-    who: str = Field(description="The key's name")
-    decision: Decision
+class DecisionOut(advice.Decided):
     matrix: MatrixOut | None
-    note: str | None
     advice: LoggedAdvice
     charged: ChargedOut | None = Field(description="The change of matrix that followed")
     after_8h: After | None
     after_24h: After | None
-
-
-class Mean(Estimate):
-    count: int
 
 
 class PooledAfter(Reply):
@@ -105,9 +91,8 @@ class Pooled(Reply):
     after_24h: PooledAfter
 
 
-class DecisionsOut(Reply):
-    decisions: list[DecisionOut]
-    pooled: dict[Literal["followed", "held"], Pooled] = Field(description="Of advice to adjust")
+class DecisionsOut(advice.DecisionLog[DecisionOut, Pooled]):
+    pass
 
 
 class MatrixVersion(Written):
@@ -123,20 +108,8 @@ class MatricesOut(Reply):
     matrices: list[ChargedSince]
 
 
-class Decided(Reply):
-    time: str
-    who: str
-    decision: str
-    note: str | None
-
-
-class Advised(Reply):
-    id: str
-    issued: str
-    action: str
+class Advised(advice.Advised):
     changes: list[Change]
-    reasons: list[str]
-    decisions: list[Decided]
 
 
 class Changed(Reply):

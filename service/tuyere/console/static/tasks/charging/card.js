@@ -1,23 +1,16 @@
 // Charging advice: the advised matrix, its expected effect, and the operators' decisions.
 
+import { decisionDialogs, headline, lastDecisions, logTable } from "../../advice.js";
 import { ask, pastAnswer } from "../../api.js";
-import { button, h, show, table } from "../../dom.js";
-import { DAY, ms, range, shortTime, signed } from "../../format.js";
-import { card, figure, flag, sentences, sign, taskCard, withheld } from "../../parts.js";
+import { button, h, show } from "../../dom.js";
+import { range, shortTime, signed } from "../../format.js";
+import { card, figure, sentences, taskCard, withheld } from "../../parts.js";
 import { named, t } from "../../words.js";
 import { decide, modify, recordCharged, whatIf } from "./decisions.js";
 import { burdenPicture, matrixTable, sameMatrix } from "./matrix.js";
 import { comparison } from "../forecast.js";
 
-export async function decisionsOn(unit) {
-  const span = { from: unit.now - DAY, to: unit.past?.at };
-  const { decisions } = await ask(unit, "decisions", { ...span, limit: "2" });
-  const isLater = ({ charged }) => unit.past && charged && ms(charged.time) > unit.now;
-  return decisions.map((each) => (isLater(each) ? { ...each, charged: null } : each));
-}
-
-export const isOpen = (advice, decisions) =>
-  decisions.every((each) => each.advice.id !== advice.id);
+export const CHARGING = { prefix: [], applied: "charged" };
 
 export function chargingCard({ may, refresh }) {
   const [verdict, grid, effects] = [h("div"), h("div"), h("div.figures")];
@@ -43,19 +36,13 @@ export function chargingCard({ may, refresh }) {
   );
   /** What the card shows. A button reads this when it is pressed. */
   let shown;
-  /** The advice that a dialog was last opened on, and where that dialog says if it has expired. */
-  let opened;
-
-  function expiryNotice(advice) {
-    opened = { id: advice.id, place: h("div", { role: "alert" }) };
-    return opened.place;
-  }
+  const dialogs = decisionDialogs(CHARGING, refresh);
 
   function buttons({ advice, present }, last) {
     const act =
       (action, ...more) =>
       () =>
-        action(shown, refresh, ...more);
+        action(shown, ...more);
     const decidable = may.decide && advice?.action === "adjust";
     const uncharged =
       last?.decision !== "rejected" &&
@@ -64,10 +51,10 @@ export function chargingCard({ may, refresh }) {
       !sameMatrix(last.matrix, present) &&
       sameMatrix(last.advice.present, present);
     return [
-      decidable && button(t("Accept"), act(decide, "accepted"), "main"),
-      may.decide && advice && button(t("Modify"), act(modify)),
-      decidable && button(t("Reject"), act(decide, "rejected")),
-      may.decide && uncharged && button(t("Record as charged"), act(recordCharged)),
+      decidable && button(t("Accept"), act(decide, dialogs, "accepted"), "main"),
+      may.decide && advice && button(t("Modify"), act(modify, dialogs)),
+      decidable && button(t("Reject"), act(decide, dialogs, "rejected")),
+      may.decide && uncharged && button(t("Record as charged"), act(recordCharged, refresh)),
       present && button(t("What if…"), act(whatIf)),
     ];
   }
@@ -75,22 +62,19 @@ export function chargingCard({ may, refresh }) {
   return taskCard(panel, async (unit) => {
     const [answer, decisions, { matrices }] = await Promise.all([
       unit.past ? pastAnswer(unit, "charging") : ask(unit, "recommendation"),
-      decisionsOn(unit),
+      lastDecisions(unit, CHARGING),
       ask(unit, "matrices", { to: unit.past?.at }),
     ]);
     const advice = answer.result;
     const present = advice?.present ?? matrices.at(-1)?.matrix;
     const proposed = advice?.matrix ?? present;
     panel.element.classList.toggle("unused", !answer.model && !present);
-    shown = { unit, advice, present, expiryNotice, last: decisions.at(-1) };
-    if (opened) {
-      const gone = [t("This advice is no longer valid."), " ", answer.reason?.message];
-      show(opened.place, advice?.id !== opened.id && flag("warning", gone));
-    }
+    shown = { unit, advice, present, last: decisions.at(-1) };
+    dialogs.update(advice, answer.reason);
     show(
       verdict,
       advice
-        ? [headline(unit, advice, decisions), sentences(advice.reasons)]
+        ? [headline(unit, advice, decisions, whatToDo(advice)), sentences(advice.reasons)]
         : withheld(answer.reason),
     );
     show(grid, present && matrixTable(present, proposed));
@@ -103,23 +87,14 @@ export function chargingCard({ may, refresh }) {
       compared.show(unit, forecast.time, forecast.without, forecast.with);
     }
     show(actions, !unit.past && buttons(shown, present && shown.last));
-    show(log, decisions.length > 0 && logTable(unit, decisions));
+    show(log, decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, unit)));
     return answer;
   });
 }
 
-function headline(unit, advice, decisions) {
-  const waits = !unit.past && advice.action === "adjust" && isOpen(advice, decisions);
-  const words = advice.going_back
-    ? t("Go back")
-    : advice.action === "adjust"
-      ? t("Adjust the matrix")
-      : t("Hold the matrix");
-  return h(
-    "div.headline",
-    h("b", waits && sign("notice"), words),
-    h("span.quiet", t("until {}", shortTime(advice.expires, unit))),
-  );
+function whatToDo({ going_back, action }) {
+  if (going_back) return t("Go back");
+  return action === "adjust" ? t("Adjust the matrix") : t("Hold the matrix");
 }
 
 function settledFigures(settled, saving) {
@@ -135,13 +110,7 @@ function settledFigures(settled, saving) {
   );
 }
 
-function logRow({ time, who, decision, charged, note }, unit) {
-  const waiting = decision === "rejected" ? "" : t("not charged yet");
-  const state = charged ? t("charged {}", shortTime(charged.time, unit)) : waiting;
-  return [shortTime(time, unit), who, [h("b", named(decision)), " ", state], h("span.note", note)];
-}
-
-function logTable(unit, decisions) {
-  const rows = decisions.toReversed().map((each) => logRow(each, unit));
-  return table([t("Time"), t("Who"), t("Decision"), t("Note")], rows);
+function outcome({ decision, charged }, unit) {
+  if (charged) return t("charged {}", shortTime(charged.time, unit));
+  return decision !== "rejected" && t("not charged yet");
 }
