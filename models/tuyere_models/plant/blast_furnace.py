@@ -10,6 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from tuyere_models.core.times import HOUR
 from tuyere_models.plant import chute
 from tuyere_models.plant.chute import ANGLE_STEP, MAX_ANGLE, MAX_RINGS, POSITIONS
+from tuyere_models.plant.heat import CoalLimits, HeatGains, Number
 from tuyere_models.plant.sections import Duration, Section, whole_minutes
 from tuyere_models.plant.signals import DEGREES, FLOWS, GRADE, PRESSURES, SHARES, KnownSignal
 from tuyere_models.plant.unit import Unit
@@ -120,6 +121,9 @@ class BlastFurnace(Unit):
     bounds: MatrixBounds = MatrixBounds()
     step_limits: StepLimits = StepLimits()
     targets: Targets = Targets()
+    production: Annotated[Number, Field(ge=100, le=20_000)] | None = None  # t of iron a day
+    coal: CoalLimits | None = None
+    heat_gains: HeatGains = HeatGains()
 
     @cached_property
     def matrix_bounds(self) -> chute.Bounds:

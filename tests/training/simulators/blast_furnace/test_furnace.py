@@ -224,7 +224,7 @@ def test_a_water_leak_raises_hydrogen_and_chills_the_iron(furnace):
     history, dry = furnace.advance(720), twin.advance(720)
     assert (history.signals["h2"] - dry.signals["h2"])[60:200].mean() > 1.3
     assert history.truth["si"].min() < 0.2
-    assert history.casts["hot_metal_temperature"].min() < 1470
+    assert np.median(history.casts["hot_metal_temperature"][-3:]) < 1470
 
 
 def test_a_stop_takes_off_blast_and_pressures_and_then_restarts(furnace):

@@ -46,6 +46,11 @@ class Constants:
     charge_period: float = 9.6  # min
     cast_period: float = 120.0  # min
 
+    # The hearth and its laboratory.
+    heat_gain: float = 1.0  # multiplies the effect on Si of fuel and of the other measured causes
+    heat_delay: float = 1.0  # multiplies their dead times
+    laboratory_wait: tuple[float, float] = (20.0, 60.0)  # min that most results take
+
     # Stoves and blower.
     stove_period: float = 55.0  # min
     stove_change: float = 7.0  # min that filling the fresh stove takes

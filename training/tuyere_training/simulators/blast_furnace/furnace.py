@@ -96,6 +96,26 @@ class Furnace:
         self._matrix = chargeable(matrix)
         self._trials.forget()
 
+    def set_coal(self, rate: float | None) -> None:
+        """Hold the coal at that many t/h, at full blast. None hands fuel back to the operator."""
+        self._operator.trims_fuel = rate is None
+        if rate is not None:
+            self._operator.set_coal(rate)
+
+    def cool(self, coke: float, minutes: int) -> None:
+        """Take the heat of that many kg of coke per tonne from the hearth, for that long."""
+        self._hearth.cool(coke, minutes)
+
+    @property
+    def production(self) -> float:
+        """t of iron a day, in normal running."""
+        return 24 * self._iron_rate
+
+    @property
+    def extra_coke(self) -> float:
+        """kg/t that the operator charges above the normal coke rate."""
+        return self._operator.extra_coke
+
     def steady_state(self, matrix: Matrix) -> GasPattern:
         """Where `matrix` would settle under today's raw materials. This is hidden truth."""
         materials = self._raw.materials(self._operator.extra_coke / self.constants.coke)

@@ -34,6 +34,18 @@ _COKE_EQUIVALENT = Heat(1.0, 0.85, 4.0, 0.09, -0.7, -40.0, 1.0)
 _DEAD_TIME = (360, 150, 60, 40, 40, 60, 120)
 _SI_PER_KG = 0.015  # % Si for each kg of coke per tonne
 _SI_LAG = 240  # min
+# Coal takes this much heat from the raceway at once, in kg of coke per kg. Its gas gives that back
+# with the rest, once the burden that it has reduced comes down.
+_CRACKING = 0.15
+# K by which the iron reads low as a cast begins: in a warm runner, and on a fresh taphole.
+_WARM_RUNNER, _FRESH_TAPHOLE = 12.0, 40.0
+_RUNNER_WARMS = 25  # min
+_FRESH_SHARE, _FAILED_PROBES = 0.1, 0.01  # shares of casts, and of readings, which are then 0
+
+
+def iron_temperature(warmth: float) -> float:
+    """°C, from the % of Si above the furnace's normal."""
+    return 1500 + (100 if warmth > 0 else 150) * warmth
 
 
 def blast_per_tonne(coke: float, coal: float, eta_co: float, oxygen_enrichment: float) -> float:
@@ -51,22 +63,29 @@ class Hearth:
         self._seed, self._constants = seed, constants
         self.si = constants.si  # %, of the iron as it gathers
         self.liquid = 0.0  # 0-1, iron and slag above their normal level
-        depth = max(_DEAD_TIME) // SLOW_STEP + 1
+        self._dead = [round(dead * constants.heat_delay / SLOW_STEP) for dead in _DEAD_TIME]
+        depth = max(self._dead) + 1
         self._heat = deque([Heat()] * depth, maxlen=depth)  # newest first
+        self._loss, self._loss_steps = 0.0, 0
         self._cast = 0
         self._next_tap = round(constants.cast_period / 2)
         self._due = self._next_tap  # when the tap should have been opened
         self._in_laboratory: list[Assay] = []
 
+    def cool(self, coke: float, minutes: int) -> None:
+        """Take away the heat of that many kg of coke per tonne, as wet coke would."""
+        self._loss, self._loss_steps = coke, minutes // SLOW_STEP
+
     def warm(self, heat: Heat, extra_top_pressure: float = 0.0) -> None:
         """One slow step of the thermal state."""
         self._heat.appendleft(heat)
-        surplus = sum(
-            equivalent * self._heat[dead // SLOW_STEP][field]
-            for field, (equivalent, dead) in enumerate(
-                zip(_COKE_EQUIVALENT, _DEAD_TIME, strict=True)
-            )
-        )
+        felt = Heat._make(self._heat[dead][field] for field, dead in enumerate(self._dead))
+        measured = sum(a * b for a, b in zip(_COKE_EQUIVALENT[:-1], felt[:-1], strict=True))
+        measured += _CRACKING * (felt.coal - heat.coal)
+        surplus = self._constants.heat_gain * measured + felt.other
+        if self._loss_steps:
+            surplus -= self._loss
+            self._loss_steps -= 1
         target = self._constants.si + _SI_PER_KG * surplus - 0.0005 * extra_top_pressure
         self.si = min(1.5, max(0.1, self.si + (target - self.si) * SLOW_STEP / _SI_LAG))
 
@@ -91,15 +110,19 @@ class Hearth:
         if not on_blast:
             return
         cast_si = self.si + rng.normal(0, self._constants.cast_noise)
+        probe = generator(self._seed, "probe", minute)
+        runner = _FRESH_TAPHOLE if probe.random() < _FRESH_SHARE else _WARM_RUNNER
         for ladle in range(rng.integers(2, 4)):
             sampled = minute + 10 + 25 * ladle + int(rng.integers(10))
-            # Most results take under an hour; sometimes a sample is lost for hours.
-            delay = rng.uniform(20, 60) + rng.exponential(120) * (rng.random() < 0.06)
+            delay = rng.uniform(*self._constants.laboratory_wait)
+            delay += rng.exponential(120) * (rng.random() < 0.06)  # a sample that was mislaid
             si = max(0.05, cast_si + rng.normal(0, 0.025))
             warmth = si - self._constants.si
             # Cold slag takes up less sulphur.
             sulphur = 0.028 * math.exp(-1.3 * warmth + rng.normal(0, 0.13))
-            temperature = 1500 + (100 if warmth > 0 else 150) * warmth + rng.normal(0, 8)
+            temperature = iron_temperature(warmth) + rng.normal(0, 8)
+            temperature -= runner * math.exp((minute + 10 - sampled) / _RUNNER_WARMS)
+            temperature *= probe.random() >= _FAILED_PROBES
             self._in_laboratory.append(
                 Assay(
                     cast=self._cast,

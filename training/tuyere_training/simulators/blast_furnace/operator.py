@@ -32,6 +32,7 @@ class Operator:
         self.coal_rate = normal_coal_rate  # t/h
         self.extra_coke = 0.0  # kg/t
         self.reason = Reason.NONE
+        self.trims_fuel = True  # on each cast's first assay
 
         self._blast_set, self._top_set = 1.0, self.top_pressure
         self._oxygen_set = self.oxygen_enrichment
@@ -55,13 +56,20 @@ class Operator:
         self._next_cut = minute
         self._stop_until = self._next_raise = minute + 45 + minutes
 
+    def set_coal(self, rate: float) -> None:
+        """Set the t/h of coal at full blast."""
+        self._extra_coal = self._constants.coal * (rate / self._normal_coal_rate - 1)
+
     def read_assay(self, cast: int, si: float) -> None:
         """Trim coal on each cast's first result, and coke when coal has gone far enough."""
         if cast <= self._last_cast:
             return
         error = max(-0.3, min(0.3, self._constants.si - si))
-        self._extra_coal += 8 * error + 24 * (error - self._last_error)
+        trim = 8 * error + 24 * (error - self._last_error)
         self._last_cast, self._last_error = cast, error
+        if not self.trims_fuel:
+            return
+        self._extra_coal += trim
         if abs(self._extra_coal) > 10:
             moved = 3.0 if self._extra_coal > 0 else -3.0
             self.extra_coke = max(-40.0, min(60.0, self.extra_coke + moved))
