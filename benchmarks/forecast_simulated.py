@@ -8,7 +8,7 @@ the same disturbances.
 import copy
 import sys
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +73,7 @@ def measure(seed):
     good = ~np.isnan(series.value)
     for at, matrix, measured, effect in pairs:
         question = records.question(at, aware.task.needs)
-        what_if = replace(question, given={MATRIX: asdict(matrix)})
+        what_if = replace(question, given={MATRIX: matrix.body()})
         last = series.value[good & (series.time <= at)][-1]
         said = [eta_co(aware, what_if), eta_co(aware, question), eta_co(blind, question)]
         rows.append([measured, effect, np.full(240, last), *said])

@@ -1,6 +1,5 @@
 """A service whose jobs run only when a test runs them, and a simulated furnace's history."""
 
-from dataclasses import asdict
 from functools import cache
 from unittest.mock import patch
 
@@ -29,7 +28,7 @@ HOURS = 44  # of the furnace's history
 @cache
 def furnace_history():
     furnace = Furnace(DEMO_SEED).on_other_days(1001)
-    matrix = Event(MATRIX, "", T0, orjson.loads(orjson.dumps(asdict(furnace.matrix))))
+    matrix = Event(MATRIX, "", T0, orjson.loads(orjson.dumps(furnace.matrix.body())))
     history = furnace.advance(HOURS * 60)
     time, cast = T0 + (history.minutes + 1) * MINUTE, T0 + history.casts["sampled"] * MINUTE
     samples = {name: readings(time, values) for name, values in history.signals.items()}

@@ -4,10 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from tuyere_models.plant.chute import DEFAULT_BOUNDS
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.tasks.charging.objective import MOVE_PRICE, Margins, objective
-from tuyere_models.tasks.charging.placement import matrix_of, table_of
+from tuyere_models.tasks.charging.placement import matrix_of, paper_bounds, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX, gas_pattern
@@ -15,7 +14,8 @@ from tuyere_training.simulators.blast_furnace.trials import small_change
 from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 DEVELOPMENT_SEEDS = range(11, 19)
-LIMITS = parse_plant(PLANT).unit("bf1").step_limits
+UNIT = parse_plant(PLANT).unit("bf1")
+LIMITS = UNIT.step_limits
 OPEN_CENTRE = 0.8  # the flow below which the oracle pays; the raw materials move it by 0.06
 FLOW_A_DEGREE = 0.11  # of centre load
 BEAM = 4
@@ -58,7 +58,7 @@ def true_worth(furnace, patterns, house):
 
 
 def neighbours(matrix):
-    return [matrix_of(each) for each in legal_steps(table_of(matrix), DEFAULT_BOUNDS, LIMITS)]
+    return [matrix_of(each) for each in legal_steps(table_of(matrix), paper_bounds(UNIT), LIMITS)]
 
 
 def oracle_step(furnace):

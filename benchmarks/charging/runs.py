@@ -1,7 +1,6 @@
 """One furnace in closed loop: each policy meets the same disturbances from the same start."""
 
 import copy
-from dataclasses import asdict
 
 import numpy as np
 import orjson
@@ -13,7 +12,7 @@ from tuyere.app import Service
 from tuyere.core.roles import Role
 from tuyere.core.settings import Settings
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 from tuyere_models.tasks.charging.objective import COLD_TOP
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
 from tuyere_training.simulators.histories import START
@@ -48,7 +47,7 @@ class Advisor:
     def __call__(self, furnace, history):
         self._now = self._start + furnace.minute * MINUTE
         for minute, matrix in history.matrices:
-            charged = {"time": iso(self._start + minute * MINUTE), "matrix": asdict(matrix)}
+            charged = {"time": iso(self._start + minute * MINUTE), "matrix": matrix.body()}
             self._call("POST", "/matrices", charged)
         time = [iso(at) for at in (self._start + (history.minutes + 1) * MINUTE).tolist()]
         self._call("POST", "/samples", {"time": time, "values": history.signals})

@@ -1,6 +1,5 @@
 """A simulated blast furnace's 15 tags, assays and matrices, as the bodies of posts."""
 
-from dataclasses import asdict
 from functools import cache
 
 import numpy as np
@@ -90,7 +89,7 @@ class Log:
         """Each one's time and body, from the one in force at the start of the span."""
         minutes, matrices = zip(*self._history.matrices, strict=True)
         for at, row in zip(*self._repeated(np.array(minutes), span + _BEFORE), strict=True):
-            yield int(at), asdict(matrices[row])
+            yield int(at), matrices[row].body()
 
     def _repeated(self, minutes, span):
         """The times within the span at which those simulated minutes come, and which each is."""

@@ -104,7 +104,7 @@ def test_the_plant_file_has_only_the_documented_top_level_tables():
 def test_unit_keys_match_the_plant_file():
     actual = set()
     for key, models in keys(kinds().values()).items():
-        is_table = models and key != "signals"  # a signal's keys have a section of their own
+        is_table = models and key not in ("signals", "bounds")  # the plant names their entries
         actual |= {f"{key}.{inner}" for inner in keys(models)} if is_table else {key}
     assert set(first_column(reference("plant-file.md", "Keys of a unit"))) == actual
 

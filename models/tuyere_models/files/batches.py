@@ -9,7 +9,7 @@ from tuyere_models.data.events import Event, settle_events
 from tuyere_models.data.samples import Samples, merge
 from tuyere_models.files.archives import unpacked
 from tuyere_models.files.heats import holds_heats, table_heats
-from tuyere_models.files.matrices import chunk_matrices, holds_matrices
+from tuyere_models.files.matrices import chunk_matrices, matrix_columns
 from tuyere_models.files.repeats import FileSamples
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.table_finder import read_tables
@@ -55,7 +55,7 @@ def _set_aside(source: Source, unit: Unit, reading: Reading, held: FileSamples) 
                 held.add({}, table)
                 yield Batch({}, heats, table.name)
             continue
-        reader, has_matrices = SampleReader(table), holds_matrices(table)
+        reader, has_matrices = SampleReader(table), matrix_columns(table)
         for chunk in table.chunks():
             held.add(reader.read(chunk), table)
             matrices = chunk_matrices(table, chunk, reader.numbers) if has_matrices else ()

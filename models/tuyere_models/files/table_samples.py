@@ -11,14 +11,13 @@ from tuyere_models.core.errors import InputError, TooLargeError, quoted
 from tuyere_models.data.samples import Readings, Samples
 from tuyere_models.files.cells.numbers import is_number
 from tuyere_models.files.columns import cell_text, plain
-from tuyere_models.files.matrices import holds_matrices
+from tuyere_models.files.matrices import matrix_columns
 from tuyere_models.files.quality_columns import NO_SCHEME, QualityColumn
 from tuyere_models.files.samples import MAX_NAME, checked_name, quality_codes
 from tuyere_models.files.sensor_columns import SensorCheck
 from tuyere_models.files.status_columns import long_quality, wide_qualities
 from tuyere_models.files.table_numbers import TableNumbers
 from tuyere_models.files.tables import Chunk, Part, Table
-from tuyere_models.plant.chute import COLUMNS
 from tuyere_models.plant.quality import UNSTATED
 
 _UNIT_NAMES = ("unit", "units", "uom", "engunits", "einheit", "unité", "unidad", "单位")
@@ -37,7 +36,7 @@ class SampleReader:
         self._qualities: dict[int, QualityColumn] = {}  # by the column of values
         self._labels: dict[Part, list[int]] = {}  # columns that may name sensors
         self._tags: dict[Any, str] = {}  # by the cell that names it
-        wide, matrices = [], COLUMNS if holds_matrices(table) else ()
+        wide, matrices = [], matrix_columns(table)
         for part in table.parts:
             others = [n for n in part.columns if n not in (part.tag_column, part.value_column)]
             if part.value_column is None:

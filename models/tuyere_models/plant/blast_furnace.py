@@ -1,71 +1,34 @@
 """A blast furnace in the plant file: its signals, and the limits on its charging matrix."""
 
-import math
-from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from tuyere_models.core.times import HOUR
-from tuyere_models.plant import chute
-from tuyere_models.plant.chute import ANGLE_STEP, MAX_ANGLE, MAX_RINGS, POSITIONS
+from tuyere_models.plant.chute import DEFAULT_CHUTE, Chute, grid_floor, on_grid
 from tuyere_models.plant.heat import CoalLimits, HeatGains, Number
-from tuyere_models.plant.sections import Duration, Section, whole_minutes
+from tuyere_models.plant.matrix_bounds import Bounds, RowBounds, stated_bounds
+from tuyere_models.plant.sections import Duration, Section, whole_minutes, with_known_keys
 from tuyere_models.plant.signals import DEGREES, FLOWS, GRADE, PRESSURES, SHARES, KnownSignal
 from tuyere_models.plant.unit import Unit
 
-
-class RowBounds(Section):
-    lower: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
-    upper: Annotated[tuple[float, ...], Field(min_length=POSITIONS, max_length=POSITIONS)]
-
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        for position, (low, high) in enumerate(zip(self.lower, self.upper, strict=True), 1):
-            if not 0 <= low <= high <= MAX_ANGLE:
-                raise ValueError(f"position {position} needs 0 <= lower <= upper <= {MAX_ANGLE}")
-        return self
+_LEAST_TILT = 0.5  # degrees; a smaller one cannot be told from the furnace's wander
 
 
-class MatrixBounds(Section):
-    """A row that is left out keeps its default bounds."""
-
-    ore_angles: RowBounds | None = None
-    ore_rings: RowBounds | None = None
-    coke_angles: RowBounds | None = None
-    coke_rings: RowBounds | None = None
-
-    @field_validator("ore_rings", "coke_rings")
-    @classmethod
-    def _check_rings(cls, row: RowBounds | None) -> RowBounds | None:
-        whole = range(MAX_RINGS + 1)
-        if row and not (all(n in whole for n in row.lower + row.upper) and any(row.upper)):
-            raise ValueError(f"rings are whole numbers to {MAX_RINGS}, and some position needs one")
-        return row
-
-    @field_validator("ore_angles", "coke_angles")
-    @classmethod
-    def _check_angles(cls, row: RowBounds | None) -> RowBounds | None:
-        highest, limits = math.inf, zip(row.lower, row.upper, strict=True) if row else ()
-        for position, (low, high) in enumerate(limits, 1):
-            highest = min(highest - ANGLE_STEP, high // ANGLE_STEP * ANGLE_STEP)
-            if highest < low:
-                raise ValueError(
-                    f"no angles in steps of {ANGLE_STEP}° descend from the wall, which is "
-                    f"position 1, to position {position} within these"
-                )
-        return row
+def least_tilt(chute: Chute) -> float:
+    """The smallest change of angle that is worth making, on the chute's grid."""
+    return -float(grid_floor(-_LEAST_TILT, chute.angle_step))
 
 
 class StepLimits(Section):
     """How far and how often advice may change the matrix. A step changes one material."""
 
-    angle: float = Field(default=ANGLE_STEP, ge=0, le=3, multiple_of=ANGLE_STEP)  # degrees
-    rings: int = Field(default=1, ge=0, le=2)
+    angle: float = Field(default=_LEAST_TILT, ge=0, le=3)  # degrees
+    rings: float = Field(default=1, ge=0, le=2)
     # The burden takes six hours to descend.
-    interval: Annotated[Duration, whole_minutes("1h", "24h")] = 8 * HOUR
-    centre_rings: bool = False  # one ring at positions 9 to 11 can halve the centre flow
+    interval: Annotated[Duration, whole_minutes("1h", "30d")] = 8 * HOUR
+    centre_rings: bool = False  # one ring near the centre can halve the centre flow
 
 
 class Targets(Section):
@@ -118,17 +81,37 @@ class BlastFurnace(Unit):
         GRADE: KnownSignal("", (1, 9), (1, 9), sampled=True),
     }
 
-    bounds: MatrixBounds = MatrixBounds()
-    step_limits: StepLimits = StepLimits()
+    chute: Chute = DEFAULT_CHUTE
+    bounds: dict[str, RowBounds | None] = Field(default={})
+    step_limits: StepLimits = Field(default=StepLimits(), validate_default=True)
     targets: Targets = Targets()
     production: Annotated[Number, Field(ge=100, le=20_000)] | None = None  # t of iron a day
     coal: CoalLimits | None = None
     heat_gains: HeatGains = HeatGains()
 
+    @field_validator("bounds", mode="before")
+    @classmethod
+    def _check_rows(cls, given: object, info: ValidationInfo) -> object:
+        return with_known_keys(given, info.data["chute"].rows) if "chute" in info.data else given
+
+    @field_validator("step_limits")
+    @classmethod
+    def _suit_limits_to_chute(cls, limits: StepLimits, info: ValidationInfo) -> StepLimits:
+        if not (chute := info.data.get("chute")):
+            return limits
+        if "angle" not in limits.model_fields_set:
+            limits = limits.model_copy(update={"angle": least_tilt(chute)})
+        for name, step in (("angle", chute.angle_step), ("rings", chute.ring_step)):
+            if not on_grid(getattr(limits, name), step):
+                raise ValueError(f"{name} must be a multiple of {step:g}, the chute's step")
+        return limits
+
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        _ = self.matrix_bounds
+        return self
+
     @cached_property
-    def matrix_bounds(self) -> chute.Bounds:
-        default, stated = chute.DEFAULT_BOUNDS, {row: given for row, given in self.bounds if given}
-        return chute.Bounds(
-            replace(default.lower, **{row: each.lower for row, each in stated.items()}),
-            replace(default.upper, **{row: each.upper for row, each in stated.items()}),
-        )
+    def matrix_bounds(self) -> Bounds | None:
+        """None for a chute other than the default, until all its rows have bounds."""
+        return stated_bounds(self.chute, self.bounds)

@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated, Any, TypeVar
 
@@ -32,17 +32,20 @@ def whole_minutes(least: str, most: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def with_known_keys(given: Any, keys: Sequence[str]) -> Any:
+    for key in given if isinstance(given, dict) else ():
+        if key not in keys:
+            raise ValueError(f"unknown key {quoted(key)}{suggestion(key, keys)}")
+    return given
+
+
 class Section(BaseModel):
     model_config = {"frozen": True}
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
-            if key not in keys:
-                raise ValueError(f"unknown key {quoted(key)}{suggestion(key, keys)}")
-        return given
+        return with_known_keys(given, [f.alias or name for name, f in cls.model_fields.items()])
 
 
 Table = TypeVar("Table", bound=Section)

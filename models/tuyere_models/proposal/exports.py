@@ -21,7 +21,7 @@ from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.table_finder import read_tables
 from tuyere_models.files.table_samples import SampleReader
 from tuyere_models.files.tables import Table
-from tuyere_models.plant.chute import COLUMNS as MATRIX_COLUMNS
+from tuyere_models.plant.chute import DEFAULT_CHUTE
 from tuyere_models.plant.quality import is_good
 from tuyere_models.plant.signals import MAX_VALUE
 from tuyere_models.plant.unit import Unit
@@ -81,7 +81,7 @@ def read_exports(sources: Sequence[Source], unit: Unit, reading: Reading) -> Exp
                     _, own = parts[tag].setdefault(frozenset(table.names), (table.name, []))
                     own.append({tag: good})
     for tag, layouts in parts.items():
-        if tag not in (SIMULATED, *MATRIX_COLUMNS):  # these need no entry
+        if tag not in (SIMULATED, *DEFAULT_CHUTE.columns):  # these need no entry
             exports.columns += _columns(tag, [*layouts.values()], reading)
     return exports
 

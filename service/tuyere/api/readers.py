@@ -61,4 +61,4 @@ def read_window(
         samples = column_samples(window.time, window.values, window.quality or {}, unit, reading)
         if not samples:
             raise InputError("window: it holds no value", "window")
-    return samples, sent.given()
+    return samples, sent.given(unit)

@@ -1,12 +1,11 @@
 """The demo's blast furnace, whose matrix changes only when a visitor takes advice."""
 
 import time
-from dataclasses import asdict
 
 from tuyere.demo.controls import Trouble
 from tuyere.demo.unit import OTHER_DAYS_SEED, Send, post_samples
 from tuyere_models.core.times import DAY, MINUTE, iso, time_of
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 from tuyere_training.simulators.blast_furnace import Furnace, Upset
 from tuyere_training.simulators.histories import DEMO_SEED
 from tuyere_training.simulators.histories.blast_furnace import furnace_tables
@@ -55,7 +54,7 @@ class DemoFurnace:
         if (minutes := (now - self._start) // MINUTE + 1 - self._furnace.minute) > 0:
             history = self._furnace.advance(minutes)
             for minute, matrix in history.matrices:
-                charged = {"time": iso(self._start + minute * MINUTE), "matrix": asdict(matrix)}
+                charged = {"time": iso(self._start + minute * MINUTE), "matrix": matrix.body()}
                 self._send("POST", "/bf1/matrices", json=charged)
             tables = furnace_tables(history, self._start)
             for table in (tables["signals"], tables["casts"]):

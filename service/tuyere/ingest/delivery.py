@@ -18,7 +18,7 @@ from tuyere_models.files.samples import Columns, column_samples
 from tuyere_models.files.source import Limits, Reading, Source
 from tuyere_models.files.timing.local_times import LiveTimes
 from tuyere_models.plant.arc_furnace import ArcFurnace
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
 
 DATA_LIMITS = Limits(
@@ -80,7 +80,8 @@ class Delivery:
             )
         return self._checked(batch)
 
-    def matrix(self, time: int, matrix: Matrix) -> Delivered:
+    def matrix(self, time: int, rows: Mapping[str, Sequence[float]]) -> Delivered:
+        matrix = BlastFurnace.of(self._unit).chute.checked(rows)
         if time > self._now + CLOCK_TOLERANCE:
             raise InputError("time: it is more than five minutes ahead of the clock", "time")
         return self._checked(Batch(events=[charged(time, matrix)]))

@@ -21,7 +21,7 @@ from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.columns import SIMULATED, TIME_NAMES, plain, text_cell
 from tuyere_models.files.heats import SEPARATE
 from tuyere_models.plant.arc_furnace import ArcFurnace
-from tuyere_models.plant.chute import COLUMNS, Matrix
+from tuyere_models.plant.matrix import Matrix
 from tuyere_models.plant.unit import Unit
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
@@ -78,9 +78,11 @@ def _samples(stored: UnitSnapshot, mark: list[Sequence[Any]]) -> Table:
 
 
 def _matrices(stored: UnitSnapshot) -> Table:
-    yield "time", *COLUMNS
-    for event in stored.events(MATRIX):
-        yield iso(event.time), *Matrix(**event.body).columns().values()
+    rows = [(event.time, Matrix(**event.body).columns()) for event in stored.events(MATRIX)]
+    names = list(dict.fromkeys(name for _, row in rows for name in row))
+    yield "time", *names
+    for time, row in rows:
+        yield iso(time), *map(row.get, names)
 
 
 def _heats(stored: UnitSnapshot, unit: Unit) -> Table:

@@ -6,7 +6,8 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR, iso
 from tuyere_models.data.matrices import charged
 from tuyere_models.files.source import Reading
-from tuyere_models.plant.chute import DEFAULT_BOUNDS, Matrix
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
 
 LOWER, UPPER = DEFAULT_BOUNDS.lower, DEFAULT_BOUNDS.upper
 
@@ -37,10 +38,10 @@ def test_an_unused_position_may_be_left_empty():
     ("changed", "said"),
     [
         (table(LOWER).drop(columns="coke_rings_4"), "lacks coke_rings_4"),
-        (table(LOWER).assign(ore_rings_1=1.5), "ore_rings: each must be a whole number"),
+        (table(LOWER).assign(ore_rings_1=45), "ore_rings: each must be a number from 0 to 30"),
         (table(LOWER).assign(ore_angle_1=None), "ore_angles: each must be a number"),
     ],
-    ids=["column", "half a ring", "no angle"],
+    ids=["column", "too many rings", "no angle"],
 )
 def test_what_is_no_matrix_is_refused(changed, said):
     with pytest.raises(InputError, match=said):

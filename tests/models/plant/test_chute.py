@@ -1,29 +1,37 @@
 import math
-from dataclasses import replace
 
 import pytest
 
-from tuyere_models.plant.chute import COLUMNS, DEFAULT_BOUNDS, Bounds, Matrix, violations
+from tuyere_models.core.errors import InputError
+from tuyere_models.plant.chute import DEFAULT_CHUTE
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS, Bounds, violations
 
 LOWEST, HIGHEST = DEFAULT_BOUNDS.lower, DEFAULT_BOUNDS.upper
 
 
 def changed(row, position, value):
-    values = list(getattr(LOWEST, row))
+    values = list(LOWEST[row])
     values[position - 1] = value
-    return replace(LOWEST, **{row: values})
+    return LOWEST | {row: values}
 
 
 def test_a_table_row_has_44_named_columns():
     row = HIGHEST.columns()
-    assert tuple(row) == COLUMNS
-    assert (len(row), COLUMNS[0], COLUMNS[-1]) == (44, "ore_angle_1", "coke_rings_11")
+    assert tuple(row) == DEFAULT_CHUTE.columns
+    assert (len(row), DEFAULT_CHUTE.columns[0], DEFAULT_CHUTE.columns[-1]) == (
+        44,
+        "ore_angle_1",
+        "coke_rings_11",
+    )
     assert (row["ore_angle_7"], row["ore_rings_3"], row["coke_angle_1"]) == (33.5, 4, 42)
 
 
 def test_the_default_bounds_are_legal_and_leave_37_entries_free():
     assert violations(LOWEST) == violations(HIGHEST) == []
-    assert sum(LOWEST.columns()[name] != HIGHEST.columns()[name] for name in COLUMNS) == 37
+    assert (
+        sum(LOWEST.columns()[name] != HIGHEST.columns()[name] for name in DEFAULT_CHUTE.columns)
+        == 37
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,5 +60,5 @@ def test_a_matrix_made_of_lists_equals_and_hashes_like_one_made_of_tuples():
 
 
 def test_a_short_row_is_refused():
-    with pytest.raises(ValueError, match="ore_angles has 2 positions, not 11"):
-        Matrix((40, 39), LOWEST.ore_rings, LOWEST.coke_angles, LOWEST.coke_rings)
+    with pytest.raises(InputError, match="ore_angles: it has 2 positions, not 11"):
+        DEFAULT_CHUTE.checked(LOWEST | {"ore_angles": (40, 39)})

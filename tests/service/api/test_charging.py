@@ -2,7 +2,6 @@
 
 import copy
 import re
-from dataclasses import asdict, replace
 
 import numpy as np
 import orjson
@@ -14,7 +13,8 @@ from tuyere.api.routes.tasks.charging.schemas import ChargingResult, DecisionsOu
 from tuyere.api.schemas.replies import Answer
 from tuyere.storage.models import Slot
 from tuyere_models.core.times import HOUR, MINUTE, iso, iso_each
-from tuyere_models.plant.chute import Matrix, violations
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks.charging.placement import matrix_of, table_of
@@ -39,7 +39,7 @@ class Shift:
         deploy(api, "/bf1/models/charging", reference("charging"))
         self.post(calm[1])
         if knows_matrix:
-            self.record(asdict(self.furnace.matrix), T0)
+            self.record(self.furnace.matrix.body(), T0)
 
     def post(self, history, **added):
         self.clock.now = T0 + self.furnace.minute * MINUTE
@@ -146,7 +146,7 @@ def test_one_change_counts_for_one_recommendation_however_idle_angles_are_record
     second = shift.run(4)
     table = table_of(Matrix(**second["matrix"]))
     table[:, 0] *= table[:, 1] > 0
-    shift.record(asdict(matrix_of(table)))
+    shift.record(matrix_of(table).body())
     shift.decide(second, "accepted").raise_for_status()
     log = shift.log()
     assert [each["charged"] and each["charged"]["as_advised"] for each in log["decisions"]] == [
@@ -187,7 +187,7 @@ def test_advice_needs_a_known_matrix_within_the_bounds(worker, clock, calm):
     shift = Shift(worker(PLANT), clock, calm, knows_matrix=False)
     assert shift.ask()["code"] == "matrix_unknown"
     matrix = shift.furnace.matrix
-    shift.record(asdict(replace(matrix, ore_rings=(3, *matrix.ore_rings[1:]))))
+    shift.record((matrix | {"ore_rings": (3, *matrix["ore_rings"][1:])}).body())
     refusal = shift.ask()
     assert refusal["code"] == "out_of_bounds" and "ore_rings_1 is 3" in refusal["message"]
 
@@ -432,8 +432,8 @@ def test_a_decision_with_an_illegal_matrix_is_refused_and_names_the_entry(shift)
 
 def test_what_was_really_charged_is_recorded_unless_no_chute_could_do_it(shift):
     matrix = Matrix(**shift.ask()["present"])
-    shift.record(asdict(replace(matrix, ore_angles=(45.2, *matrix.ore_angles[1:]))))
+    shift.record((matrix | {"ore_angles": (45.2, *matrix["ore_angles"][1:])}).body())
     assert shift.api.get("/bf1/matrices").json()["matrices"][-1]["matrix"]["ore_angles"][0] == 45.2
-    absurd = asdict(replace(matrix, ore_angles=(385, *matrix.ore_angles[1:])))
+    absurd = (matrix | {"ore_angles": (385, *matrix["ore_angles"][1:])}).body()
     refused = shift.api.post("/bf1/matrices", json={"matrix": absurd})
     assert refused.status_code == 422 and "position 1 is 385" in refused.json()["detail"]

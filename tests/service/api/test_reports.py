@@ -1,6 +1,5 @@
 import csv
 import io
-from dataclasses import asdict
 from itertools import pairwise
 
 import pytest
@@ -19,7 +18,7 @@ from tuyere_models.core.messages import Message
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.data.events import Event
 from tuyere_models.files.batches import Batch
-from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
 from tuyere_models.scoring.entry import Entry
 
 END = T0 + 8 * HOUR  # of the shift that begins at 08:00 in Shanghai
@@ -163,9 +162,7 @@ def decided(api, note):
 def test_the_sheet_is_in_local_time_and_no_note_is_a_formula(api):
     decided(api, '=HYPERLINK("x"),\n湿焦')
     for minute, matrix in ((-5, DEFAULT_BOUNDS.lower), (30, DEFAULT_BOUNDS.upper)):
-        api.post(
-            "/bf1/matrices", json={"time": iso(T0 + minute * MINUTE), "matrix": asdict(matrix)}
-        )
+        api.post("/bf1/matrices", json={"time": iso(T0 + minute * MINUTE), "matrix": matrix.body()})
     rows = sheet(api, format="csv")
     assert rows == sheet(api, {"Accept": "text/csv"})
     assert rows[2][:4] == ["bf1", "2024-03-01 08:00:00", "2024-03-01 16:00:00", "Asia/Shanghai"]

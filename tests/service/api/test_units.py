@@ -1,12 +1,10 @@
 """What the API tells of a unit, and of its stored data."""
 
-from dataclasses import asdict
-
 import pytest
 
 from tests.bundles import deploy
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
-from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
 
 
 def post(api, clock, tag, every, ago, value=0.2):
@@ -90,7 +88,7 @@ def test_samples_that_cannot_be_given_name_the_field(api, query, status):
 def test_the_last_matrix_is_the_one_in_force(api, clock):
     for hours, matrix in ((90, DEFAULT_BOUNDS.upper), (50, DEFAULT_BOUNDS.lower)):
         api.post(
-            "/bf1/matrices", json={"time": iso(clock.now - hours * HOUR), "matrix": asdict(matrix)}
+            "/bf1/matrices", json={"time": iso(clock.now - hours * HOUR), "matrix": matrix.body()}
         )
     [only] = api.get("/bf1/matrices").json()["matrices"]
     assert {name: only[name] for name in ("time", "matrix")} == {

@@ -1,6 +1,7 @@
 import ast
 import re
 import string
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,13 @@ from tuyere_models.core.times import HOUR, MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import read_history
 from tuyere_models.plant.blast_furnace import BlastFurnace, StepLimits
-from tuyere_models.plant.chute import DEFAULT_BOUNDS, Matrix, violations
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS, violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import TASKS
 from tuyere_models.tasks.charging.expectation import described
-from tuyere_models.tasks.charging.placement import table_of
+from tuyere_models.tasks.charging.placement import ORE_FIRST, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.tasks.loading import load_model
@@ -151,9 +153,15 @@ def test_the_reasons_of_a_troubled_furnace_are_all_chinese():
 def test_every_step_and_every_violation_is_described_in_chinese():
     lower, upper = table_of(DEFAULT_BOUNDS.lower), table_of(DEFAULT_BOUNDS.upper)
     present = np.floor((lower + upper) / 2 + 0.5)
-    steps = legal_steps(present, DEFAULT_BOUNDS, StepLimits(angle=1, rings=2, centre_rings=True))
+    steps = legal_steps(
+        present,
+        replace(DEFAULT_BOUNDS, chute=ORE_FIRST),
+        StepLimits(angle=1, rings=2, centre_rings=True),
+    )
     said = [described(present, step) for step in steps[1:]]
-    said += violations(Matrix.of_columns([36.2] * 11 + [1.5] * 33))
+    said += violations(
+        Matrix(**dict.fromkeys(ORE_FIRST.rows, [1.5] * 11)) | {"ore_angles": [36.2] * 11}
+    )
     assert len(said) > 200 and [each for each in said if is_english(in_chinese(each))] == []
     assert {
         "矿石圈数：第 1 档由 2 圈改为 1 圈，第 4 档由 1 圈改为 0 圈。",

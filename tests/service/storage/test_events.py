@@ -20,7 +20,7 @@ from tuyere.storage.database import Database, database_url
 from tuyere.storage.events import put_events, read_versions
 from tuyere_models.core.times import DAY, EARLIEST, HOUR, LATEST, MINUTE, iso
 from tuyere_models.data.events import Event, Version, settle_events
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 
 A = examples.WHAT_IF["matrix"]
 B = A | {"ore_rings": [1, *A["ore_rings"][1:]]}

@@ -7,6 +7,7 @@ import pytest
 
 from tests.plants import T0, readings, unit
 from tuyere_models.core.times import DAY, SECOND
+from tuyere_models.plant.chute import DEFAULT_CHUTE
 from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.requirements import recorded_steps
 from tuyere_models.tasks.forecast.window import SIGNALS
@@ -58,7 +59,7 @@ def peak(function, *given):
 def forecast_timeline(records):
     step, ends = recorded_steps(map(records.signals.series, SIGNALS))
     window, _ = forecast.choose_window(records, step, ends[300:500])
-    return forecast.Timeline(window, records.signals, Profiles([]), ends)
+    return forecast.Timeline(window, records.signals, Profiles([], DEFAULT_CHUTE), ends)
 
 
 @pytest.mark.parametrize("timeline", [lambda r: health.Timeline.of(r.signals), forecast_timeline])

@@ -6,10 +6,12 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.messages import Joined, Message, Name
+from tuyere_models.plant.chute import MATERIALS
+from tuyere_models.plant.matrix import RINGS
 from tuyere_models.runtime.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
 from tuyere_models.tasks.charging.objective import COLD_TOP, COSTS
-from tuyere_models.tasks.charging.placement import MATERIALS, RINGS, centre_load
+from tuyere_models.tasks.charging.placement import centre_load
 from tuyere_models.tasks.charging.policy import Options
 from tuyere_models.tasks.health.normal import Normal
 

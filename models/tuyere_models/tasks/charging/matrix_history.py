@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints, Times
 from tuyere_models.core.times import HOUR
 from tuyere_models.data.events import Event
-from tuyere_models.data.matrices import MATRIX
-from tuyere_models.plant.chute import POSITIONS, Bounds, Matrix
-from tuyere_models.tasks.charging.placement import charges_alike, table_of
-from tuyere_models.tasks.charging.steps import with_idle_angles
+from tuyere_models.data.matrices import own_matrices
+from tuyere_models.plant.chute import Chute
+from tuyere_models.plant.matrix_bounds import Bounds
+from tuyere_models.tasks.charging.steps import charges_alike, with_idle_angles
 
 DECISION_PERIOD = 4 * HOUR
 
@@ -22,18 +21,18 @@ DECISION_PERIOD = 4 * HOUR
 class MatrixHistory:
     """Each matrix that differs from the one before it, oldest first."""
 
-    tables: Floats  # shape (matrices, 2, 2, 11)
+    tables: Floats  # shape (matrices, dumps, 2, positions)
     since: Times
 
     @classmethod
-    def of(cls, events: Sequence[Event], bounds: Bounds) -> Self:
-        own = (event for event in events if event.kind == MATRIX)
-        firsts = [next(run) for _, run in groupby(own, lambda event: event.body)]
-        tables = np.array([table_of(with_idle_angles(Matrix(**e.body), bounds)) for e in firsts])
-        tables = tables.reshape(-1, 2, 2, POSITIONS)
+    def of(cls, events: Sequence[Event], chute: Chute, bounds: Bounds | None) -> Self:
+        """With `bounds`, a position that is unused and has no angle is given one."""
+        own = own_matrices(events, chute)
+        filled = (with_idle_angles(matrix, bounds) if bounds else matrix for _, matrix in own)
+        tables = np.array([chute.table_of(each) for each in filled]).reshape(-1, *chute.shape)
         new = np.append(True, ~charges_alike(tables[1:], tables[:-1]))[: len(tables)]
         # Of consecutive matrices that charge alike, keep the last, with the time of the first.
-        return cls(tables[np.roll(new, -1)], np.array([e.time for e in firsts], np.int64)[new])
+        return cls(tables[np.roll(new, -1)], np.array([time for time, _ in own], np.int64)[new])
 
     def until(self, at: int) -> Self:
         return type(self)(self.tables[self.since <= at], self.since[self.since <= at])

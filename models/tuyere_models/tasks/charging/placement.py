@@ -4,16 +4,26 @@ Here a matrix is a *table* of shape (2, 2, 11): ore and coke, their angles and r
 Every function takes any number of leading axes, and fractions of a ring.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
-from tuyere_models.plant.chute import POSITIONS, Matrix
+from tuyere_models.core.errors import InputError
+from tuyere_models.core.messages import Message
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import Chute
+from tuyere_models.plant.matrix import ANGLES, RINGS
+from tuyere_models.plant.matrix_bounds import Bounds
+from tuyere_models.plant.unit import Unit
 
-MATERIALS = ("ore", "coke")
+ORE_FIRST = Chute(dumps={"ore": "ore", "coke": "coke"})
+table_of, matrix_of, POSITIONS = ORE_FIRST.table_of, ORE_FIRST.matrix_of, ORE_FIRST.positions
+OTHER_CHUTE = Message(
+    "This charging model knows only the default chute, and the unit has another: train a new one."
+)
 ORE, COKE = range(2)
-ANGLES, RINGS = range(2)
 
 _PARTS = 8  # a batch is cut into this many parts, and each gives its mean angle
 _MARKS = 7  # reference angles; each gives the share of the batch that falls inside it
@@ -25,20 +35,11 @@ _CUTS, _INNER_HALF = np.linspace(0, 1, _PARTS + 1), np.array([0.5, 1.0])
 FEATURES = 2 * (_PARTS + _MARKS)
 
 
-def table_of(matrix: Matrix) -> Floats:
-    return np.array(list(vars(matrix).values()), float).reshape(2, 2, POSITIONS)
-
-
-def matrix_of(table: Floats) -> Matrix:
-    (ore, ore_rings), (coke, coke_rings) = table.tolist()
-    return Matrix(ore, tuple(map(round, ore_rings)), coke, tuple(map(round, coke_rings)))
-
-
-def charges_alike(first: Floats, second: Floats) -> Mask:
-    """Whether two matrices differ at most in the angles of positions that have no rings."""
-    rings = first[..., RINGS, :]
-    same = (first[..., ANGLES, :] == second[..., ANGLES, :]) | (rings == 0)
-    return np.asarray((same & (rings == second[..., RINGS, :])).all(axis=(-2, -1)))
+def paper_bounds(unit: Unit) -> Bounds:
+    """The bounds of a unit that has the default chute, for tables with the ore first."""
+    if not (furnace := BlastFurnace.of(unit)).chute.is_default or not furnace.matrix_bounds:
+        raise InputError(OTHER_CHUTE)
+    return replace(furnace.matrix_bounds, chute=ORE_FIRST)
 
 
 def placement(tables: Floats, reach: tuple[float, float]) -> Floats:
@@ -49,6 +50,25 @@ def placement(tables: Floats, reach: tuple[float, float]) -> Floats:
     both = np.concatenate([_DEGREES_PER_BATCH * shares, angles], axis=-1)
     ore, coke = both[..., ORE, :], both[..., COKE, :]
     return np.concatenate([ore - coke, _TOGETHER * (ore + coke)], axis=-1)
+
+
+def project(proposal: Floats, steps: Floats, allowed: Mask) -> int:
+    """Of the `allowed` steps, the one that puts the burden most nearly where `proposal` would.
+
+    The first step, which changes nothing, is taken if none is allowed or the input is NaN.
+    """
+    numbers = np.flatnonzero(allowed)
+    if not len(numbers) or not np.isfinite(proposal).all():
+        return 0
+    if len(numbers) == 1:
+        return int(numbers[0])
+    angles = steps[0, :, ANGLES]
+    with np.errstate(all="ignore"):
+        placed = placement(
+            np.concatenate([proposal[None], steps[numbers]]), (angles.min(), angles.max())
+        )
+        apart = ((placed[1:] - placed[0]) ** 2).sum(axis=-1)
+    return int(numbers[apart.argmin()]) if np.isfinite(apart).all() else 0
 
 
 @lru_cache(64)

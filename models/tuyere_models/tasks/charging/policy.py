@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.plant.blast_furnace import StepLimits
-from tuyere_models.plant.chute import POSITIONS, Bounds
+from tuyere_models.plant.matrix_bounds import Bounds
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.levels import LEVELS
 from tuyere_models.tasks.charging.objective import COSTS, MOVE_PRICE, Margins, objective
-from tuyere_models.tasks.charging.placement import centre_load, charges_alike
+from tuyere_models.tasks.charging.placement import POSITIONS, centre_load, project
 from tuyere_models.tasks.charging.response import Response
-from tuyere_models.tasks.charging.steps import legal_steps, project
+from tuyere_models.tasks.charging.steps import charges_alike, legal_steps
 
 _LEVEL_SCALES = np.array([1.0, 3.0, 30.0, 15.0])
 OBSERVED = len(LEVELS) + len(COSTS) + 2

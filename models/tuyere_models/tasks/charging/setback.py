@@ -10,12 +10,12 @@ from tuyere_models.core.messages import Message
 from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import History
-from tuyere_models.plant.chute import violations
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging.levels import DROP, Hours, mean_of_known
-from tuyere_models.tasks.charging.placement import matrix_of
+from tuyere_models.tasks.charging.placement import matrix_of, project
 from tuyere_models.tasks.charging.policy import Options, Policy
-from tuyere_models.tasks.charging.steps import is_one_step, project
+from tuyere_models.tasks.charging.steps import is_one_step
 from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
 from tuyere_models.tasks.health.task import Health
 
@@ -65,7 +65,7 @@ def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, 
     if np.diff(whole.costs.mean(axis=1).sum(axis=-1))[0] > _WORSE_BEFORE:
         return Message("The previous matrix was less safe, so let this one settle.")
     legal = not violations(matrix_of(before), policy.bounds)
-    if legal and is_one_step(present, before, policy.limits):
+    if legal and is_one_step(present, before, policy.bounds.chute, policy.limits):
         return whole, 1
     options = policy.options(present, offsets)
     step = project(before, options.steps, np.ones(len(options.steps), bool))

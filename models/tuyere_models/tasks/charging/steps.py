@@ -1,118 +1,168 @@
-"""The steps that a unit allows from a matrix, and the one nearest to an actor's proposal."""
+"""The steps that a unit allows from a matrix. Matrices are tables here: see `plant/chute.py`.
 
-from dataclasses import replace
-from functools import cache
+A step changes one dump's angles or its rings, or tilts all dumps of one material together.
+"""
+
+from functools import lru_cache
 from itertools import combinations, combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
-from tuyere_models.plant.blast_furnace import StepLimits
-from tuyere_models.plant.chute import ANGLE_STEP, POSITIONS, Bounds, Matrix
-from tuyere_models.tasks.charging.placement import (
-    ANGLES,
-    MATERIALS,
-    RINGS,
-    charges_alike,
-    placement,
-    table_of,
-)
+from tuyere_models.plant.blast_furnace import StepLimits, least_tilt
+from tuyere_models.plant.chute import MATERIALS, TOLERANCE, Chute, grid_floor, on_grid
+from tuyere_models.plant.matrix import ANGLES, RINGS, SETTINGS, Matrix, as_json
+from tuyere_models.plant.matrix_bounds import Bounds
 
-FIRST_CENTRE_POSITION = 8  # counted from 0
-# Operators move the angles of neighbouring positions together. These are the groups' edges.
-_EDGES = (0, 3, 5, FIRST_CENTRE_POSITION, POSITIONS)
+# Operators move the angles of neighbouring positions together. These are the groups' edges, as
+# shares of the positions from the wall. The last group is the centre's.
+_EDGES = np.array([0, 3, 5, 8, 11]) / 11
+_LEAST_RINGS = 0.5  # a smaller change cannot be told from the furnace's wander
+
+
+def first_centre_position(chute: Chute) -> int:
+    """In a table, counted from 0."""
+    return round(float(_EDGES[-2]) * chute.positions)
+
+
+def charges_alike(first: Floats, second: Floats) -> Mask:
+    """Whether two matrices differ at most in the angles of positions that have no rings."""
+    rings = first[..., RINGS, :]
+    same = (first[..., ANGLES, :] == second[..., ANGLES, :]) | (rings == 0)
+    return np.asarray((same & (rings == second[..., RINGS, :])).all(axis=(-2, -1)))
 
 
 def legal_steps(present: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
-    """Shape (steps, 2, 2, 11): the matrices one step from a legal one, which itself comes first."""
-    lower, upper = table_of(bounds.lower), table_of(bounds.upper)
-    moved = present + _moves(limits)
+    """Shape (steps, *table): the matrices one step from a legal one, which itself comes first."""
+    chute, (lower, upper) = bounds.chute, bounds.tables
+    moves, usable = _moves(chute, limits), _usable(present, bounds)
+    moved = (present + moves).round(6)
     # A position that is at its bound stays behind when its neighbours move.
-    moved = np.where((moved < lower) | (moved > upper), present, moved)
+    goes = (moves != 0) & (moved >= lower) & (moved <= upper) & usable[:, None]
+    moved = np.where(goes, moved, present)
+    angles = np.where(usable, moved[:, :, ANGLES], np.nan)
+    ceiling = np.fmin.accumulate(angles[..., :-1], axis=-1) - chute.min_gap + TOLERANCE
+    descends = ~(angles[..., 1:] > ceiling).any(axis=(1, 2))
+    same_dumps = (moved[:, :, RINGS].any(axis=-1) == present[:, RINGS].any(axis=-1)).all(axis=-1)
     differs = ~charges_alike(moved, present)
-    descends = (np.diff(moved[:, :, ANGLES]) < 0).all(axis=(1, 2))
-    charges_both = moved[:, :, RINGS].any(axis=-1).all(axis=-1)
-    return np.concatenate([present[None], moved[differs & descends & charges_both]])
+    return np.concatenate([present[None], moved[differs & descends & same_dumps]])
 
 
-def project(proposal: Floats, steps: Floats, allowed: Mask) -> int:
-    """Of the `allowed` steps, the one that puts the burden most nearly where `proposal` would.
-
-    The first step, which changes nothing, is taken if none is allowed or the input is NaN.
-    """
-    numbers = np.flatnonzero(allowed)
-    if not len(numbers) or not np.isfinite(proposal).all():
-        return 0
-    if len(numbers) == 1:
-        return int(numbers[0])
-    angles = steps[0, :, ANGLES]
-    with np.errstate(all="ignore"):
-        placed = placement(
-            np.concatenate([proposal[None], steps[numbers]]), (angles.min(), angles.max())
-        )
-        apart = ((placed[1:] - placed[0]) ** 2).sum(axis=-1)
-    return int(numbers[apart.argmin()]) if np.isfinite(apart).all() else 0
+def _usable(present: Floats, bounds: Bounds) -> Mask:
+    """Shape (dumps, positions): those in use, and those whose angle would be legal if they were."""
+    angles, used = present[:, ANGLES], present[:, RINGS] > 0
+    if bounds.chute.is_default or used.all():
+        return np.ones_like(used)
+    lower, upper = bounds.tables[:, :, ANGLES]
+    lowest = np.maximum(lower, _max_further_in(np.where(used, angles, 0)))
+    fit = (angles > 0) & (angles >= lowest) & (angles <= upper)
+    fit = used | (fit & on_grid(angles, bounds.chute.angle_step))
+    usable: Mask = used | (fit & (angles <= _min_further_out(np.where(fit, angles, np.inf))))
+    return usable
 
 
-def is_one_step(present: Floats, other: Floats, limits: StepLimits) -> bool:
-    moved = np.abs(other - present)
+def is_one_step(present: Floats, other: Floats, chute: Chute, limits: StepLimits) -> bool:
+    moved = np.abs(other - present).round(6)
     angles, rings = moved[:, ANGLES], moved[:, RINGS]
+    tilted = {chute.materials[n] for n in np.flatnonzero(angles.any(axis=-1))}
     return bool(
-        moved.any(axis=-1).sum() <= 1
+        len(tilted) + rings.any(axis=-1).sum() <= 1
         and angles.max() <= limits.angle
-        and rings.sum() <= limits.rings
-        and (limits.centre_rings or not rings[:, FIRST_CENTRE_POSITION:].any())
+        and rings.sum() <= limits.rings + TOLERANCE
+        and (limits.centre_rings or not rings[:, first_centre_position(chute) :].any())
     )
 
 
 def with_idle_angles(matrix: Matrix, bounds: Bounds) -> Matrix:
-    """Many plants give an unused position no angle. It gets one between its neighbours'."""
-    table = table_of(matrix)
-    angles = table[:, ANGLES]
-    blank = (angles == 0) & (table[:, RINGS] == 0)
-    ladder = ANGLE_STEP * np.arange(POSITIONS)
-    upper = np.where(blank, table_of(bounds.upper)[:, ANGLES], angles) + ladder
-    lower = np.where(blank, table_of(bounds.lower)[:, ANGLES], angles) + ladder
-    highest = np.minimum.accumulate(upper, axis=1)
-    lowest = np.maximum.accumulate(lower[:, ::-1], axis=1)[:, ::-1]
-    angles[blank] = (((highest + lowest) / 2 - ladder) // ANGLE_STEP * ANGLE_STEP)[blank]
-    ore, coke = angles.tolist()
-    return replace(matrix, ore_angles=tuple(ore), coke_angles=tuple(coke))
+    """Many plants give an unused position no angle. It gets one between its neighbours'.
+
+    On a chute other than the default, it stays at 0 if the bounds allow no ring there.
+    """
+    chute, table = bounds.chute, bounds.chute.table_of(matrix)
+    angles, (lower, upper) = table[:, ANGLES], bounds.tables[:, :, ANGLES]
+    fixed = table[:, RINGS] > 0
+    blank = (angles == 0) & ~fixed
+    if chute.is_default:
+        fixed = ~blank
+    else:
+        lower = -grid_floor(-lower, chute.angle_step)
+        blank &= (bounds.tables[1, :, RINGS] > 0) & (upper > 0)
+        blank &= lower <= _min_further_out(np.where(fixed, angles, np.inf))
+        blank &= upper >= _max_further_in(np.where(fixed, angles, 0))
+    ladder = chute.min_gap * np.arange(chute.positions)
+    highest = _min_further_out(np.select([blank, fixed], [upper, angles], np.inf) + ladder)
+    lowest = _max_further_in(np.select([blank, fixed], [lower, angles], 0) + ladder)
+    angles[blank] = grid_floor(((highest + lowest) / 2 - ladder)[blank], chute.angle_step)
+    return chute.matrix_of(table)
 
 
-def changes(present: Floats, step: Floats) -> list[dict[str, Any]]:
+def _min_further_out(angles: Floats) -> Floats:
+    return np.minimum.accumulate(angles, axis=-1)
+
+
+def _max_further_in(angles: Floats) -> Floats:
+    return np.maximum.accumulate(angles[..., ::-1], axis=-1)[..., ::-1]
+
+
+def changes(present: Floats, step: Floats, chute: Chute) -> list[dict[str, Any]]:
+    """Each entry that differs, by the plant's own number for its position."""
+    before, after, found = chute.matrix_of(present), chute.matrix_of(step), []
+    for row in chute.rows:
+        dump, _, setting = row.rpartition("_")
+        what = {"material": chute.dumps[dump]} | ({} if chute.is_default else {"dump": dump})
+        found += [
+            what
+            | {"setting": "angle" if setting == SETTINGS[ANGLES] else setting, "position": position}
+            | {"from": as_json(row, old), "to": as_json(row, new)}
+            for position, (old, new) in enumerate(zip(before[row], after[row], strict=True), 1)
+            if old != new
+        ]
+    return found
+
+
+@lru_cache(256)
+def _moves(chute: Chute, limits: StepLimits) -> Floats:
+    """Shape (moves, *table). Stored bundles depend on the default chute's, and on their order."""
+    positions, each_dump = np.arange(chute.positions), np.eye(len(chute.dumps))
+    edges = sorted(set(np.rint(_EDGES * chute.positions).tolist()))
+    groups = [(positions >= first) & (positions < last) for first, last in combinations(edges, 2)]
+    tilts = _sizes(least_tilt(chute), limits.angle, chute.is_default)
+    rows = [(ANGLES, sign * size * group) for size in tilts for group in groups for sign in (-1, 1)]
+    rows += [(RINGS, each) for each in _ring_moves(chute, limits)]
+    listed = [(dumps, row, move) for row, move in rows for dumps in each_dump]
+    for material in MATERIALS:
+        if (dumps := np.equal(chute.materials, material)).sum() > 1:
+            listed += [(dumps, ANGLES, sign * size) for size in tilts for sign in (-1, 1)]
+    moves = np.zeros((len(listed), *chute.shape))
+    for number, (dumps, row, move) in enumerate(listed):
+        moves[number, :, row] = dumps[:, None] * move
+    return moves
+
+
+def _ring_moves(chute: Chute, limits: StepLimits) -> list[Floats]:
+    """More or fewer at one position, or some moved to its neighbour. The default chute: any two."""
+    free = np.eye(chute.positions)[: None if limits.centre_rings else first_centre_position(chute)]
+    if chute.is_default:
+        return [
+            np.sum(together, axis=0)
+            for count in range(1, round(limits.rings) + 1)
+            for together in combinations_with_replacement([*free, *-free], count)
+        ]
+    least = -float(grid_floor(-_LEAST_RINGS, chute.ring_step))
+    half = float(grid_floor(limits.rings / 2, chute.ring_step))
+    shapes = (free, limits.rings), (np.diff(free, axis=0), half)
     return [
-        {
-            "material": MATERIALS[material],
-            "setting": ("angle", "rings")[row],
-            "position": position + 1,
-            "from": (float, int)[row](present[material, row, position]),
-            "to": (float, int)[row](step[material, row, position]),
-        }
-        for material, row, position in np.argwhere(step != present).tolist()
-    ]
-
-
-@cache
-def _moves(limits: StepLimits) -> Floats:
-    positions = np.arange(POSITIONS)
-    sizes = ANGLE_STEP * np.arange(1, round(limits.angle / ANGLE_STEP) + 1)
-    tilts = [
-        sign * size * ((positions >= first) & (positions < last))
-        for size in sizes
-        for first, last in combinations(_EDGES, 2)
+        sign * size * each
+        for rows, most in shapes
+        for size in _sizes(least, most, every=False)
+        for each in rows
         for sign in (-1, 1)
     ]
-    free = np.eye(POSITIONS)[: None if limits.centre_rings else FIRST_CENTRE_POSITION]
-    rings = [
-        np.sum(together, axis=0)
-        for count in range(1, limits.rings + 1)
-        for together in combinations_with_replacement([*free, *-free], count)
-    ]
-    rows = [(ANGLES, each) for each in tilts] + [(RINGS, each) for each in rings]
-    moves = np.zeros((len(rows), len(MATERIALS), 2, 2, POSITIONS))
-    for number, (row, move) in enumerate(rows):
-        for material in range(len(MATERIALS)):
-            moves[number, material, material, row] = move
-    return moves.reshape(-1, 2, 2, POSITIONS)
+
+
+def _sizes(least: float, most: float, every: bool) -> list[float]:
+    """The multiples of `least` up to `most`, or else just those two, which keeps the steps few."""
+    if every:
+        return [least * n for n in range(1, round(most / least) + 1)]
+    return sorted({min(least, most), most} - {0})

@@ -21,7 +21,7 @@ from tuyere_models.data.events import Event, Recent
 from tuyere_models.data.history import History
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import as_body, violations
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Questions, Task
 from tuyere_models.tasks.charging import caveats, expectation, setback, watch
@@ -32,7 +32,7 @@ from tuyere_models.tasks.charging.matrix_history import (
     advice_period,
 )
 from tuyere_models.tasks.charging.objective import Margins
-from tuyere_models.tasks.charging.placement import matrix_of
+from tuyere_models.tasks.charging.placement import ORE_FIRST, OTHER_CHUTE, matrix_of, paper_bounds
 from tuyere_models.tasks.charging.policy import Options, Policy, Responses
 from tuyere_models.tasks.charging.response import Response, ResponseSettings
 from tuyere_models.tasks.charging.steps import changes, legal_steps
@@ -41,7 +41,7 @@ from tuyere_models.tasks.forecast.task import embedded_forecast
 from tuyere_models.tasks.health.task import Health
 
 _MAX_DELAY = 5 * MINUTE  # a sample may arrive this late without changing the advice
-_HOURS = DAY // HOUR + setback.BEFORE  # a day is the longest interval between steps
+_HOURS = DAY // HOUR + setback.BEFORE  # a change is watched for at most a day
 _RESTART_HOURS = 12  # two descents of the burden
 _MIN_HOURS = 6  # of those hours, this many need good values
 _NO_REPEAT = 2 * DAY  # a matrix that was given up is not advised again for this long
@@ -114,8 +114,11 @@ class Charging(Task):
         self.needs = Needs(reach + standing, matrices, detailed)
 
     def policy(self, unit: BlastFurnace) -> Policy:
-        limits = unit.matrix_bounds, unit.step_limits
+        limits = paper_bounds(unit), unit.step_limits
         return Policy(self.response, self.settings.margins, *limits, self._actor)
+
+    def objection(self, unit: Unit) -> str | None:
+        return None if BlastFurnace.of(unit).chute.is_default else OTHER_CHUTE
 
     def unguarded(self, question: Question) -> Outcome:
         return self._without_guards.answer(question)
@@ -143,7 +146,9 @@ class Charging(Task):
         issued: _Issued,
     ) -> Outcome:
         """Advice that is already `issued` for that period and those matrices is given again."""
-        charged = MatrixHistory.of(events, unit.matrix_bounds).until(at)
+        if not unit.chute.is_default:
+            return Withheld("unfamiliar", OTHER_CHUTE)
+        charged = MatrixHistory.of(events, ORE_FIRST, paper_bounds(unit)).until(at)
         if misfit := self._check_matrix(charged, unit):
             [health] = self.health.answer_each(history, np.array([at]))
             return self._check_furnace(unit, history, at, health) or misfit
@@ -178,14 +183,17 @@ class Charging(Task):
         history = {name: each for name, each in history.items() if name not in assayed}
         hours = hours_until(history, self._normal, known, _HOURS)
         times, present = np.array([known]), charged.tables[-1]
-        held = Profiles(events).departures(times, profile(matrix_of(present)))
+        held = Profiles(events, unit.chute).departures(
+            times, profile(matrix_of(present), unit.chute)
+        )
         forecast = _check_hours(hours) or _if_complete(self._forecast_at(history, known, held))
         if isinstance(forecast, Withheld):
             return _when_due(forecast, expires)
 
         policy, tables, age = self.policy(unit), charged.tables, start - changed
         advises = self.settings.method != "hold"
-        is_watched = DECISION_PERIOD <= age <= max(setback.WATCHED, interval) or age == interval
+        watched = max(setback.WATCHED, min(interval, DAY))
+        is_watched = DECISION_PERIOD <= age <= watched or age == interval <= DAY
         worse = self._setback(unit, history, hours, changed) if is_watched and advises else []
         unexplained = self.response.unexplained(hours, tables, charged.since)
         offsets = self.response.offsets(unexplained)
@@ -214,10 +222,10 @@ class Charging(Task):
             "id": f"{iso(start)[:16].replace('-', '').replace(':', '')}-{digest}",
             "action": "adjust" if number else "hold",
             "going_back": going_back,
-            "present": as_body(matrix_of(present)),
-            "matrix": as_body(matrix_of(step)),
-            "target": as_body(matrix_of(target)),
-            "changes": changes(present, step),
+            "present": matrix_of(present).body(),
+            "matrix": matrix_of(step).body(),
+            "target": matrix_of(target).body(),
+            "changes": changes(present, step, ORE_FIRST),
             "expected": expectation.expected(options, number, self._normal)
             | {"forecast": self._with_and_without(forecast, known, start, settled)},
             "reasons": reasons,
@@ -262,7 +270,7 @@ class Charging(Task):
     def _check_matrix(self, charged: MatrixHistory, unit: BlastFurnace) -> Withheld | None:
         if not len(charged.since):
             return Withheld.of("matrix_unknown", "The present matrix is not known: post it first.")
-        if faults := violations(matrix_of(charged.tables[-1]), unit.matrix_bounds):
+        if faults := violations(matrix_of(charged.tables[-1]), paper_bounds(unit)):
             listed = Joined("{}; {}", *faults[:3])
             return Withheld.of(
                 "out_of_bounds", "The present matrix is outside the bounds: {}.", listed

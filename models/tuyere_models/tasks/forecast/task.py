@@ -17,7 +17,7 @@ from tuyere_models.data.events import Recent
 from tuyere_models.data.history import History, with_parts
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.estimates import estimate
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Questions, Task
@@ -123,19 +123,20 @@ class Forecast(Task):
 
     def answer(self, question: Question) -> Outcome:
         """`given` may hold a "matrix" that is to be charged from `at` on."""
-        charged = profiles.Profiles([each for each in question.events if each.time <= question.at])
+        chute = BlastFurnace.of(question.unit).chute
+        charged = profiles.Profiles([e for e in question.events if e.time <= question.at], chute)
         planned = None
         if MATRIX in question.given:
             matrix = Matrix(**question.given[MATRIX])
-            if refusal := self._what_if_refusal(charged, matrix):
+            if refusal := self._what_if_refusal(charged, profiles.used_angles(matrix, chute)):
                 return refusal
-            planned = profiles.profile(matrix)
+            planned = profiles.profile(matrix, chute)
         if self._is_later_than_trained(question.unit):  # so that spare samples change nothing
             question = replace(question, samples=self.needs.enough(question.samples, question.at))
         history, at = question.history(self.signals), np.array([question.at])
         return self.answer_each(history, at, charged.departures(at, planned))[0]
 
-    def _what_if_refusal(self, charged: profiles.Profiles, matrix: Matrix) -> Withheld | None:
+    def _what_if_refusal(self, charged: profiles.Profiles, angles: list[float]) -> Withheld | None:
         least, most = self.settings.angle_range
         if not self.settings.matrix_member:
             return Withheld.of(
@@ -145,7 +146,7 @@ class Forecast(Task):
             )
         if not len(charged.time):
             return Withheld.of("matrix_unknown", "The present matrix is not known: post it first.")
-        if not all(least <= angle <= most for angle in profiles.used_angles(matrix)):
+        if not all(least <= angle <= most for angle in angles):
             return Withheld.of(
                 "unfamiliar", "The matrix has an angle far outside the training range."
             )
@@ -154,7 +155,8 @@ class Forecast(Task):
     def answer_times(self, questions: Questions) -> list[Outcome] | None:
         if self._is_later_than_trained(questions.unit):
             return None
-        departures = profiles.Profiles(questions.events).departures(questions.at)
+        chute = BlastFurnace.of(questions.unit).chute
+        departures = profiles.Profiles(questions.events, chute).departures(questions.at)
         return self.answer_each(questions.history(self.signals), questions.at, departures)
 
     def _is_later_than_trained(self, unit: Unit) -> bool:

@@ -84,14 +84,14 @@ async def post_heats(call: Ingest, intake: parts.Intake, request: Request) -> Re
     "/matrices", response_model=Receipt, openapi_extra=body_docs(ChargedIn, examples.CHARGED)
 )
 async def post_matrix(call: Writer, intake: parts.Intake, request: Request) -> Response:
-    """Record the matrix that is charged from `time` on. Position 1 is at the wall.
+    """Record the matrix that is charged from `time` on. Its form is that of the unit's chute.
 
     Another matrix for the same time corrects the first, which stays on record.
     """
     call.require(call.unit.has_matrices, "charging matrix")
     sent = await read_json(request, ChargedIn)
     time, delivery = call.time(sent.time, "time"), Delivery(call.unit, call.now())
-    return await _store(call, intake, delivery.matrix(time, sent.matrix.matrix()))
+    return await _store(call, intake, delivery.matrix(time, sent.matrix))
 
 
 async def _store(call: Call, intake: Intake, delivered: Delivered) -> Response:

@@ -1,7 +1,6 @@
 """Routes that describe the plant, its units and the caller."""
 
-from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter
 from pydantic import Field
@@ -17,6 +16,7 @@ from tuyere.reports.neighbours import neighbours
 from tuyere.storage.keys import Key
 from tuyere_models.core.times import iso
 from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.chute import Chute, Material
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import tasks_of
 
@@ -49,6 +49,18 @@ class DataOut(Reply):
     )
 
 
+class ChuteOut(Reply):
+    positions: int
+    order: Literal["wall_first", "centre_first"]
+    angle_step: float
+    ring_step: float
+    dumps: dict[str, Material] = Field(description="In charging order, each with its material")
+
+    @classmethod
+    def of(cls, chute: Chute) -> Self:
+        return cls(**chute.model_dump(include=set(cls.model_fields)))
+
+
 class BoundsOut(Reply):
     lower: MatrixOut
     upper: MatrixOut
@@ -57,7 +69,8 @@ class BoundsOut(Reply):
 class UnitState(UnitOut):
     now: str = Field(description="By the service's clock")
     data: DataOut
-    bounds: BoundsOut | None = Field(description="Of a blast furnace's charging matrix")
+    chute: ChuteOut | None = Field(description="Of a blast furnace")
+    bounds: BoundsOut | None = Field(description="Of its charging matrix, if it has any")
     targets: dict[str, tuple[float, float]] = Field(description="The bands that it aims for")
     previous: str | None = Field(description="With `at`: the last heat, blow or sample before it")
     next: str | None = Field(description="With `at`: the first after it")
@@ -78,9 +91,12 @@ async def list_units(plant: parts.Plant) -> list[UnitOut]:
 @router.get("/units/{unit}")
 def get_unit(call: Anyone, history: parts.History, at: At = None) -> UnitState:
     """One of them, and whether its data is still arriving, or was at `at`."""
-    now, bounds = call.now(), None
+    now, chute, bounds = call.now(), None, None
     if call.unit.has_matrices:
-        bounds = BoundsOut(**asdict(BlastFurnace.of(call.unit).matrix_bounds))
+        furnace = BlastFurnace.of(call.unit)
+        chute = ChuteOut.of(furnace.chute)
+        if stated := furnace.matrix_bounds:
+            bounds = BoundsOut(lower=stated.lower.body(), upper=stated.upper.body())
     if at is None:
         errors = clock_errors(history.samples.clocks(call.name), now)
         data, before, after = DataOut(**freshness(history, now), clock_errors=errors), None, None
@@ -93,6 +109,7 @@ def get_unit(call: Anyone, history: parts.History, at: At = None) -> UnitState:
         **dict(_described(call.name, call.unit)),
         now=iso(now),
         data=data,
+        chute=chute,
         bounds=bounds,
         targets=call.unit.model_dump(include={"targets"}, exclude_none=True).get("targets", {}),
         previous=None if before is None else iso(before),

@@ -1,6 +1,6 @@
 """Reply shapes that several routes use, for the API docs. Tests check replies against them."""
 
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -52,11 +52,11 @@ class Trend(Reply):
     high: list[float]
 
 
-class MatrixOut(Reply):
-    ore_angles: list[float]
-    ore_rings: list[int]
-    coke_angles: list[float]
-    coke_rings: list[int]
+MATRIX_ROWS = (
+    "`NAME_angles` and `NAME_rings` for each dump of the unit's chute, in its order of positions. "
+    "The default chute has the dumps `ore` and `coke`, and 11 positions from the wall."
+)
+MatrixOut: TypeAlias = Annotated[dict[str, list[int | float]], Field(description=MATRIX_ROWS)]
 
 
 class Written(Reply):

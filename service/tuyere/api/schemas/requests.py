@@ -5,7 +5,6 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from fastapi import Path, Query
 from pydantic import (
-    AfterValidator,
     BaseModel,
     Field,
     RootModel,
@@ -16,9 +15,10 @@ from pydantic import (
 )
 
 from tuyere.api.json_arrays import ArrayPlaces
+from tuyere.api.schemas.replies import MATRIX_ROWS
 from tuyere.ingest.delivery import DATA_LIMITS
 from tuyere.reports.past_answers import Source
-from tuyere_models.plant.chute import POSITIONS, Matrix
+from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import TASKS
 
 _ISO = "ISO 8601. Without an offset it is the unit's local time."
@@ -37,15 +37,6 @@ ROWS = Field(max_length=DATA_LIMITS.rows, fail_fast=True)
 NAMES = Field(max_length=5000, fail_fast=True)
 Text = Annotated[str, Field(max_length=1000)]
 Int64 = Annotated[int, Field(gt=-(2**63), lt=2**63)]
-
-
-def _check_positions(row: list[float]) -> list[float]:
-    if len(row) != POSITIONS:
-        raise ValueError(f"it has {len(row)} positions, not {POSITIONS}")
-    return row
-
-
-ChuteRow = Annotated[list[float], Field(fail_fast=True), AfterValidator(_check_positions)]
 
 
 class Body(BaseModel, extra="forbid", strict=True, allow_inf_nan=False):
@@ -114,16 +105,12 @@ class HeatsIn(RootModel[Annotated[list[Row], ROWS, WrapValidator(_check_rows)]],
 class WindowIn(Body):
     window: SamplesIn | None = None
 
-    def given(self) -> dict[str, Any]:
+    def given(self, unit: Unit) -> dict[str, Any]:
         """What the request gives the task besides the window."""
         return {}
 
 
-class MatrixIn(Body):
-    ore_angles: ChuteRow
-    ore_rings: ChuteRow
-    coke_angles: ChuteRow
-    coke_rings: ChuteRow
-
-    def matrix(self) -> Matrix:
-        return Matrix(**self.model_dump())
+MatrixIn: TypeAlias = Annotated[
+    dict[str, Annotated[list[float], Field(fail_fast=True)]],
+    Field(description=MATRIX_ROWS, max_length=100),
+]

@@ -15,7 +15,7 @@ from tuyere_models.core.times import HOUR, MINUTE, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import read_history
 from tuyere_models.data.matrices import charged
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.charging import watch

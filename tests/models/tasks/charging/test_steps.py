@@ -12,32 +12,41 @@ from tests.bundles import reference
 from tests.plants import unit
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.plant.blast_furnace import StepLimits
-from tuyere_models.plant.chute import DEFAULT_BOUNDS, Bounds, Matrix, violations
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS, Bounds, violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.charging.levels import lagged
 from tuyere_models.tasks.charging.matrix_history import advice_period
-from tuyere_models.tasks.charging.placement import centre_load, matrix_of, placement, table_of
+from tuyere_models.tasks.charging.placement import (
+    ORE_FIRST,
+    centre_load,
+    matrix_of,
+    placement,
+    project,
+    table_of,
+)
 from tuyere_models.tasks.charging.setback import grade_worsened, way_back
-from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, project, with_idle_angles
+from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, with_idle_angles
 from tuyere_models.tasks.loading import load_model
 from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
 
+BOUNDS = replace(DEFAULT_BOUNDS, chute=ORE_FIRST)
 REFERENCE = table_of(REFERENCE_MATRIX)
 
 
 @st.composite
 def legal_matrices(draw):
     rows = []
-    for name, lower in vars(DEFAULT_BOUNDS.lower).items():
+    for name, lower in DEFAULT_BOUNDS.lower.items():
         row, ceiling = [], 99
-        for low, high in zip(lower, getattr(DEFAULT_BOUNDS.upper, name), strict=True):
+        for low, high in zip(lower, DEFAULT_BOUNDS.upper[name], strict=True):
             if "rings" in name:
                 row.append(draw(st.integers(low, high)))
             else:
                 row.append(draw(st.integers(int(2 * low), int(2 * min(high, ceiling)))) / 2)
                 ceiling = row[-1] - 0.5
         rows.append(row)
-    return Matrix(*rows)
+    return Matrix(**dict(zip(DEFAULT_BOUNDS.lower, rows, strict=True)))
 
 
 wishes = arrays(np.float32, (2, 2, 11), elements=st.floats(width=32) | st.floats(0, 45, width=32))
@@ -52,9 +61,9 @@ limits = st.builds(
 def assert_legal_step(before, after, allowed):
     assert not violations(after)
     moved = {
-        name: np.abs(np.subtract(row, getattr(before, name)))
-        for name, row in vars(after).items()
-        if row != getattr(before, name)
+        name: np.abs(np.subtract(row, before[name]))
+        for name, row in after.items()
+        if row != before[name]
     }
     assert len(moved) <= 1
     for name, by in moved.items():
@@ -65,7 +74,7 @@ def assert_legal_step(before, after, allowed):
 @settings(max_examples=120)
 @given(legal_matrices(), wishes, limits)
 def test_any_wish_from_any_legal_matrix_gives_a_legal_step(matrix, wish, allowed):
-    steps = legal_steps(table_of(matrix), DEFAULT_BOUNDS, allowed)
+    steps = legal_steps(table_of(matrix), BOUNDS, allowed)
     step = project(wish.astype(float), steps, np.ones(len(steps), bool))
     assert_legal_step(matrix, matrix_of(steps[step]), allowed)
     assert step == 0 or np.isfinite(wish).all()
@@ -75,9 +84,9 @@ def test_any_wish_from_any_legal_matrix_gives_a_legal_step(matrix, wish, allowed
 @given(legal_matrices(), limits)
 def test_every_step_that_is_offered_is_legal(matrix, allowed):
     present = table_of(matrix)
-    for step in legal_steps(present, DEFAULT_BOUNDS, allowed):
+    for step in legal_steps(present, BOUNDS, allowed):
         assert_legal_step(matrix, matrix_of(step), allowed)
-        assert is_one_step(present, step, allowed)
+        assert is_one_step(present, step, ORE_FIRST, allowed)
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +106,7 @@ def test_no_actor_can_make_a_policy_take_an_illegal_or_doubtful_step(policy, mat
 @given(legal_matrices(), arrays(np.float32, (1, 11), elements=st.floats(-1e4, 1e4, width=32)))
 def test_the_exported_actor_keeps_to_the_bounds_by_itself(policy, matrix, observation):
     wish = policy.actor(observation, table_of(matrix).reshape(1, -1).astype(np.float32))
-    lower, upper = (table_of(each).ravel() for each in vars(DEFAULT_BOUNDS).values())
+    lower, upper = BOUNDS.tables.reshape(2, -1)
     assert ((lower <= wish) & (wish <= upper)).all()
 
 
@@ -137,7 +146,7 @@ def test_a_grade_has_worsened_when_steady_running_has_turned_poor(before, lately
 @given(legal_matrices(), legal_matrices())
 def test_steps_keep_within_a_units_own_bounds(first, second):
     both = np.array([table_of(first), table_of(second)])
-    own = Bounds(matrix_of(both.min(axis=0)), matrix_of(both.max(axis=0)))
+    own = Bounds(matrix_of(both.min(axis=0)), matrix_of(both.max(axis=0)), ORE_FIRST)
     steps = legal_steps(both[0], own, StepLimits(angle=1, rings=2, centre_rings=True))
     assert not any(violations(matrix_of(each), own) for each in steps)
 
@@ -153,7 +162,7 @@ def test_no_actor_can_hold_a_choked_centre(policy, wish):
 
 
 def test_a_wish_for_a_legal_step_gets_that_step():
-    steps = legal_steps(REFERENCE, DEFAULT_BOUNDS, StepLimits())
+    steps = legal_steps(REFERENCE, BOUNDS, StepLimits())
     everything = np.ones(len(steps), bool)
     assert len(steps) > 30
     for step in steps:
@@ -163,7 +172,7 @@ def test_a_wish_for_a_legal_step_gets_that_step():
 
 
 def test_taking_coke_from_the_centre_loads_it():
-    closed = replace(REFERENCE_MATRIX, coke_rings=(*REFERENCE_MATRIX.coke_rings[:10], 0))
+    closed = REFERENCE_MATRIX | {"coke_rings": (*REFERENCE_MATRIX["coke_rings"][:10], 0)}
     assert centre_load(table_of(closed)) > centre_load(REFERENCE) + 1
 
 

@@ -15,7 +15,7 @@ from tuyere.ingest.sources.sql import connection, new_rows
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, HOUR, LATEST, MINUTE, SECOND, iso
 from tuyere_models.data.events import Recent
-from tuyere_models.plant.chute import COLUMNS
+from tuyere_models.plant.chute import DEFAULT_CHUTE
 
 LONG = "SELECT time, tag, value FROM h WHERE time >= :since"
 
@@ -141,9 +141,9 @@ def test_a_heat_is_completed_and_a_bad_row_costs_no_other(api, historian, clock)
 
 def test_a_matrix_that_is_logged_all_the_time_counts_when_it_changes(api, historian, clock):
     def cell(name):
-        return 50 - 2 * COLUMNS.index(name) % 22 if "angle" in name else "value"
+        return 50 - 2 * DEFAULT_CHUTE.columns.index(name) % 22 if "angle" in name else "value"
 
-    columns = ", ".join(f"{cell(name)} AS {name}" for name in COLUMNS)
+    columns = ", ".join(f"{cell(name)} AS {name}" for name in DEFAULT_CHUTE.columns)
     source = polled(api, historian, f"SELECT time, {columns} FROM h WHERE time >= :since")
     start = clock.now
     for rings in (1, 1, 2, 2, 1):

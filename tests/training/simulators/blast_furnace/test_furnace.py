@@ -1,12 +1,11 @@
 import copy
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from tuyere_models.plant.chute import violations
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_training.simulators.blast_furnace import (
     SIGNALS,
     Fault,
@@ -43,7 +42,7 @@ def uptakes(history):
 
 
 def without_centre_coke(matrix):
-    return replace(matrix, coke_rings=(*matrix.coke_rings[:9], 0, 0))
+    return matrix | {"coke_rings": (*matrix["coke_rings"][:9], 0, 0)}
 
 
 def assert_same(whole, pieces):
@@ -110,9 +109,9 @@ def test_the_operator_tries_legal_matrices_only_when_allowed(season):
 
 def test_a_matrix_that_the_chute_cannot_charge_is_refused(furnace):
     with pytest.raises(ValueError, match="at least one ring"):
-        furnace.set_matrix(replace(furnace.matrix, ore_rings=(0,) * 11))
+        furnace.set_matrix(furnace.matrix | {"ore_rings": (0,) * 11})
     with pytest.raises(ValueError, match="ore_angle_1 is nan"):
-        furnace.set_matrix(replace(furnace.matrix, ore_angles=(np.nan,) * 11))
+        furnace.set_matrix(furnace.matrix | {"ore_angles": (np.nan,) * 11})
 
 
 def test_normal_running_shows_charges_and_stove_changes(furnace):

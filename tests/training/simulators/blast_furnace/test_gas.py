@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
+from tuyere_models.plant.chute import DEFAULT_CHUTE
 from tuyere_training.simulators.blast_furnace.constants import Shaft, draw_constants
 from tuyere_training.simulators.blast_furnace.gas import (
     REFERENCE_MATRIX,
@@ -14,7 +13,6 @@ from tuyere_training.simulators.blast_furnace.gas import (
 from tuyere_training.simulators.blast_furnace.layers import (
     AREA,
     THROAT_AREA,
-    landing_radius,
     layers,
 )
 from tuyere_training.simulators.blast_furnace.trials import house_matrix
@@ -23,11 +21,11 @@ DRIVE = normal_drive(220, 165)
 
 
 def tilted(row, degrees, matrix=REFERENCE_MATRIX):
-    return replace(matrix, **{row: [angle + degrees for angle in getattr(matrix, row)]})
+    return matrix | {row: [angle + degrees for angle in matrix[row]]}
 
 
 def with_innermost(row, value, matrix=REFERENCE_MATRIX):
-    return replace(matrix, **{row: (*getattr(matrix, row)[:-1], value)})
+    return matrix | {row: (*matrix[row][:-1], value)}
 
 
 def pressure_drop(pattern):
@@ -36,7 +34,7 @@ def pressure_drop(pattern):
 
 @pytest.mark.parametrize(("angle", "metres"), [(18, 1.39), (30, 2.70), (42, 4.06), (50, 4.15)])
 def test_a_wider_angle_lands_further_out_until_it_meets_the_wall(angle, metres):
-    assert landing_radius(angle) == pytest.approx(metres, abs=0.01)
+    assert 4.15 * DEFAULT_CHUTE.landing(angle) == pytest.approx(metres, abs=0.01)
 
 
 def test_layers_hold_the_volume_that_was_charged():
@@ -52,11 +50,9 @@ def test_a_position_without_rings_has_no_effect():
 
 
 def test_doubling_every_ring_count_has_no_effect():
-    doubled = replace(
-        REFERENCE_MATRIX,
-        ore_rings=[2 * rings for rings in REFERENCE_MATRIX.ore_rings],
-        coke_rings=[2 * rings for rings in REFERENCE_MATRIX.coke_rings],
-    )
+    doubled = REFERENCE_MATRIX | {
+        row: [2 * rings for rings in REFERENCE_MATRIX[row]] for row in ("ore_rings", "coke_rings")
+    }
     np.testing.assert_allclose(layers(doubled), layers(REFERENCE_MATRIX))
 
 

@@ -13,9 +13,8 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR
 from tuyere_models.data.matrices import charged
 from tuyere_models.plant.blast_furnace import StepLimits
-from tuyere_models.plant.chute import DEFAULT_BOUNDS
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE
-from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, table_of
+from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, paper_bounds, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.pipeline.packed_samples import PackedSamples
@@ -40,7 +39,7 @@ def records(effect=1.0, every=10, described=UNIT):
     """Ore outwards gains η_CO for nothing. Coke outwards gains it too, at a high pressure drop."""
     random, tables = np.random.default_rng(0), []
     for n in range(HOURS // every):
-        steps = legal_steps(tables[-1], DEFAULT_BOUNDS, StepLimits()) if n % 5 else [HOUSE]
+        steps = legal_steps(tables[-1], paper_bounds(unit()), StepLimits()) if n % 5 else [HOUSE]
         tables.append(random.choice(steps))
     hourly = pd.DataFrame(shifts(np.repeat(tables, every, axis=0))).shift().bfill()
     ore, coke = effect * hourly.ewm(alpha=0.4).mean().to_numpy().T

@@ -1,7 +1,5 @@
 """The forecast, trained on a made-up furnace whose response to its matrix is known."""
 
-from dataclasses import asdict, replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +12,8 @@ from tuyere.api.schemas.replies import Answer
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR, MINUTE, iso, iso_each
 from tuyere_models.data.blast import BLAST_SIGNALS
-from tuyere_models.plant.chute import DEFAULT_BOUNDS
+from tuyere_models.plant.chute import DEFAULT_CHUTE
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
 from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.forecast.profiles import FEATURES, MOMENTS, Profiles
 from tuyere_models.tasks.forecast.window import ForecastWindow, Input
@@ -32,7 +31,7 @@ AT = T0 + ROW * STEP
 
 def shifted(degrees):
     matrix = DEFAULT_BOUNDS.lower
-    return replace(matrix, ore_angles=[angle + degrees for angle in matrix.ore_angles])
+    return matrix | {"ore_angles": [angle + degrees for angle in matrix["ore_angles"]]}
 
 
 def furnace(rows=3000, step=STEP):
@@ -69,7 +68,7 @@ def brief_training(monkeypatch):
 
 def ask(result, table=TABLE, at=AT, matrix=None):
     batch = read(table.to_csv(index=False), UNITS["bf1"])
-    given = {"matrix": asdict(matrix)} if matrix else {}
+    given = {"matrix": matrix.body()} if matrix else {}
     return result.model.answer(Question(UNITS["bf1"], at, batch.samples, batch.events, given))
 
 
@@ -200,7 +199,10 @@ def test_no_window_crosses_a_stop_and_no_target_lies_in_one(forecast):
         samples = PackedSamples([read(table.to_csv(index=False), UNITS["bf1"]).samples])
         signals = Signals(samples, UNITS["bf1"])
         timeline = Timeline(
-            forecast.fitted.settings, signals, Profiles([]), T0 + STEP * np.arange(300)
+            forecast.fitted.settings,
+            signals,
+            Profiles([], DEFAULT_CHUTE),
+            T0 + STEP * np.arange(300),
         )
         return timeline.rows(T0 + STEP * np.array([95, 110]))
 
@@ -252,7 +254,7 @@ def test_over_http_a_what_if_is_what_the_forecast_becomes_once_the_matrix_is_cha
     api.post("/bf1/samples", content=TABLE[: ROW + 1].to_csv(index=False)).raise_for_status()
     kept = api.get("/bf1/forecast").json()
     assert Answer[ForecastResult](**kept).result.model_dump() == ask(forecast)
-    planned = {"matrix": asdict(shifted(NOW + 0.5))}
+    planned = {"matrix": shifted(NOW + 0.5).body()}
     what_if = api.post("/bf1/forecast", json=planned).json()
     window = {"window": as_body(SIGNALS[: ROW + 1])}
     assert api.post("/bf1/forecast", json=planned | window).json() == what_if != kept
@@ -262,7 +264,7 @@ def test_over_http_a_what_if_is_what_the_forecast_becomes_once_the_matrix_is_cha
 
 
 @pytest.mark.parametrize("route", ["matrices", "forecast"])
-@pytest.mark.parametrize("row", [[1] * 10, [0] * 11, [1.5] * 11, [-1] * 11])
+@pytest.mark.parametrize("row", [[1] * 10, [0] * 11, [31] * 11, [-1] * 11])
 def test_what_is_no_matrix_is_refused_with_its_field(api, route, row):
-    reply = api.post(f"/bf1/{route}", json={"matrix": asdict(shifted(0)) | {"ore_rings": row}})
+    reply = api.post(f"/bf1/{route}", json={"matrix": shifted(0).body() | {"ore_rings": row}})
     assert (reply.status_code, reply.json()["field"]) == (422, "matrix.ore_rings")

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 
 from .constants import DAY, SLOW_STEP, Shaft
 from .gas import GasPattern, Materials, gas_pattern

@@ -7,7 +7,7 @@ overhead on each call is more than the arithmetic. Furnaces share no state.
 import math
 from collections.abc import Iterable
 
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 
 from .burden import Burden, RawMaterials
 from .constants import DAY, OFF_BLAST, SLOW_STEP, Constants, draw_constants

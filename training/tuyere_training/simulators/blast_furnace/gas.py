@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 
 from .constants import Shaft
 from .layers import AREA, COKE_VOLUME, DESCENT, ORE_VOLUME, RADIUS, Profile, layers

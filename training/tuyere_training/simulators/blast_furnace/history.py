@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuyere_models.plant.chute import Matrix
+from tuyere_models.plant.matrix import Matrix
 
 from .hearth import Assay
 from .sensors import DECIMALS, SIGNALS

@@ -1,10 +1,10 @@
 """A furnace's usual (house) matrix, and the small changes that its operator tries."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from tuyere_models.plant.chute import ANGLE_STEP, POSITIONS, Matrix, violations
+from tuyere_models.plant.chute import DEFAULT_CHUTE
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import violations
 
 from .constants import DAY, Constants, Shaft
 from .gas import REFERENCE_MATRIX, gas_pattern
@@ -15,21 +15,25 @@ def small_change(matrix: Matrix, rng: np.random.Generator) -> Matrix:
     """A legal neighbour: one material's angles moved a little, or one ring more or fewer."""
     for _ in range(50):
         ore = rng.random() < 0.5
-        angles = list(matrix.ore_angles if ore else matrix.coke_angles)
-        rings = list(matrix.ore_rings if ore else matrix.coke_rings)
+        angles = list(matrix["ore_angles"] if ore else matrix["coke_angles"])
+        rings = list(matrix["ore_rings"] if ore else matrix["coke_rings"])
         sign, kind = int(rng.choice([-1, 1])), rng.random()
         if kind < 0.6:
-            rings[rng.integers(POSITIONS)] += sign
+            rings[rng.integers(DEFAULT_CHUTE.positions)] += sign
         else:
-            shift = sign * ANGLE_STEP * int(rng.choice([1, 1, 2]))
+            shift = sign * DEFAULT_CHUTE.angle_step * int(rng.choice([1, 1, 2]))
             edge = int(rng.integers(3, 9))
-            moved = (range(POSITIONS), range(edge), range(edge, POSITIONS))
+            moved = (
+                range(DEFAULT_CHUTE.positions),
+                range(edge),
+                range(edge, DEFAULT_CHUTE.positions),
+            )
             for position in moved[rng.choice(3, p=[0.5, 0.25, 0.25])]:
                 angles[position] += shift
         if ore:
-            changed = replace(matrix, ore_angles=tuple(angles), ore_rings=tuple(rings))
+            changed = matrix | {"ore_angles": angles, "ore_rings": rings}
         else:
-            changed = replace(matrix, coke_angles=tuple(angles), coke_rings=tuple(rings))
+            changed = matrix | {"coke_angles": angles, "coke_rings": rings}
         if not violations(changed):
             return changed
     return matrix  # it lies outside the bounds, further than one change can correct
@@ -37,10 +41,8 @@ def small_change(matrix: Matrix, rng: np.random.Generator) -> Matrix:
 
 def house_matrix(seed: int, shaft: Shaft) -> Matrix:
     """The furnace's usual matrix: safe on this furnace, but not the best one."""
-    shift = ANGLE_STEP * round(shaft.ore_throw / ANGLE_STEP)
-    matrix = replace(
-        REFERENCE_MATRIX, ore_angles=tuple(angle - shift for angle in REFERENCE_MATRIX.ore_angles)
-    )
+    shift = DEFAULT_CHUTE.angle_step * round(shaft.ore_throw / DEFAULT_CHUTE.angle_step)
+    matrix = REFERENCE_MATRIX | {"ore_angles": [a - shift for a in REFERENCE_MATRIX["ore_angles"]]}
     rng = generator(seed, "house matrix")
     for _ in range(6):
         changed = small_change(matrix, rng)

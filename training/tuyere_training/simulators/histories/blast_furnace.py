@@ -7,7 +7,7 @@ import pandas as pd
 
 from tuyere_models.core.progress import Progress, quietly
 from tuyere_models.core.times import DAY, MINUTE
-from tuyere_models.plant.chute import COLUMNS
+from tuyere_models.plant.chute import DEFAULT_CHUTE
 from tuyere_models.plant.signals import GRADE
 from tuyere_training.simulators.blast_furnace import Furnace, History
 from tuyere_training.simulators.histories import START, with_time, write_tables
@@ -38,7 +38,7 @@ def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
     signals[GRADE] = history.truth["grade"]
     assays = {name: history.casts[name] for name in ("si", "s", "hot_metal_temperature")}
     matrices = pd.DataFrame(
-        [matrix.columns() for _, matrix in history.matrices], columns=list(COLUMNS)
+        [matrix.columns() for _, matrix in history.matrices], columns=list(DEFAULT_CHUTE.columns)
     )
     changed = np.array([minute for minute, _ in history.matrices], np.int64)
     return {

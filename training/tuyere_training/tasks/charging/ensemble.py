@@ -10,10 +10,11 @@ from scipy.spatial.distance import cdist
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.plant.matrix import ANGLES, RINGS
 from tuyere_models.runtime.estimates import Z90
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, TOP, WALL, Hours, lagged
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
-from tuyere_models.tasks.charging.placement import ANGLES, FEATURES, RINGS, placement
+from tuyere_models.tasks.charging.placement import FEATURES, placement
 from tuyere_models.tasks.charging.response import (
     REMEMBERED_HOURS,
     Response,

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE
-from tuyere_models.plant.chute import POSITIONS
+from tuyere_models.plant.matrix import ANGLES, RINGS
 from tuyere_models.runtime.task import Graph
 from tuyere_models.tasks.charging.expectation import in_plant_units
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
 from tuyere_models.tasks.charging.matrix_history import DECISION_PERIOD
-from tuyere_models.tasks.charging.placement import ANGLES, RINGS, table_of
+from tuyere_models.tasks.charging.placement import ORE_FIRST, POSITIONS, project, table_of
 from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED, Policy
-from tuyere_models.tasks.charging.steps import FIRST_CENTRE_POSITION, legal_steps, project
+from tuyere_models.tasks.charging.steps import first_centre_position, legal_steps
 from tuyere_models.tasks.forecast.profiles import no_departures
 from tuyere_models.tasks.forecast.task import Forecast
 from tuyere_models.tasks.health.normal import SIGNALS, Normal
@@ -93,8 +93,8 @@ def _levers() -> Floats:
         (ANGLES, slice(0, 5), 1.5),
         (ANGLES, slice(5, None), 1.5),
         (RINGS, slice(0, 3), 1.0),
-        (RINGS, slice(3, FIRST_CENTRE_POSITION), 1.0),
-        (RINGS, slice(FIRST_CENTRE_POSITION, None), 1.0),
+        (RINGS, slice(3, first_centre_position(ORE_FIRST)), 1.0),
+        (RINGS, slice(first_centre_position(ORE_FIRST), None), 1.0),
     ]
     levers = np.zeros((2, len(groups), 2, 2, POSITIONS))
     for material in range(2):

@@ -9,7 +9,7 @@ from tuyere_models.core.arrays import Floats, Ints
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR
 from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import violations
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.charging import setback
 from tuyere_models.tasks.charging.levels import (
@@ -23,7 +23,7 @@ from tuyere_models.tasks.charging.levels import (
 )
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.objective import Margins
-from tuyere_models.tasks.charging.placement import centre_load, matrix_of
+from tuyere_models.tasks.charging.placement import centre_load, matrix_of, paper_bounds
 from tuyere_models.tasks.charging.policy import Policy
 from tuyere_models.tasks.charging.response import REMEMBERED_HOURS
 from tuyere_models.tasks.charging.task import Charging, ChargingSettings, embedded_graphs
@@ -49,7 +49,8 @@ _RARE_RISE_PERCENTILE = 97.5  # of chance rises of pressure drop; above it a ste
 
 def fit(job: Job) -> Fitted:
     records, unit = job.records, BlastFurnace.of(job.records.unit)
-    embedded, charged = EmbeddedModels(job), MatrixHistory.of(records.events, unit.matrix_bounds)
+    bounds = paper_bounds(unit)
+    embedded, charged = EmbeddedModels(job), MatrixHistory.of(records.events, bounds.chute, bounds)
     ends = usable_hours(records, charged)
     split, charged = Split(len(ends)), charged.after(int(ends[0]))
     embedded.train_missing(job)
@@ -102,7 +103,7 @@ def fit(job: Job) -> Fitted:
         top_scatter=ensemble.top_scatter,
         heaviest_centre=float(np.percentile(centre_load(in_force[learned]), _MAX_LOAD_PERCENTILE)),
     )
-    policy = Policy(ensemble.response, margins, unit.matrix_bounds, unit.step_limits)
+    policy = Policy(ensemble.response, margins, bounds, unit.step_limits)
     unexplained = policy.response.unexplained(hours, charged.tables, charged.since)
 
     def offsets(rows: Ints) -> Floats:
@@ -142,7 +143,7 @@ def fit(job: Job) -> Fitted:
         return replace(stored, events=list(map(event_on_grid, stored.events)))
 
     outcomes = [task.answer(question(n)) for n in range(len(asked))]
-    rows = rows[[not violations(matrix_of(each), unit.matrix_bounds) for each in in_force[rows]]]
+    rows = rows[[not violations(matrix_of(each), bounds) for each in in_force[rows]]]
     policies = {method: task.policy(unit), "search": policy} if method != "hold" else {}
     tables = [prospects(policies, in_force[rows], offsets(rows))] if len(rows) and policies else []
     series = signals.only(name for name in LEVELS if name in normal.levels)

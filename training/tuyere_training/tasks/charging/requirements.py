@@ -10,12 +10,12 @@ from tuyere_models.core.times import DAY, HOUR
 from tuyere_models.data.events import Event
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.data.windows import step_means
-from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import ANGLE_STEP, Matrix, as_body, violations
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
-from tuyere_models.tasks.charging.placement import matrix_of, table_of
+from tuyere_models.tasks.charging.placement import ORE_FIRST, matrix_of, paper_bounds, table_of
 from tuyere_models.tasks.charging.requirements import MIN_CHANGES, MIN_DAYS, MIN_MATRICES
 from tuyere_training.pipeline.evaluation import Split
 from tuyere_training.pipeline.records import Records
@@ -65,7 +65,7 @@ def _require_variety(charged: MatrixHistory, ends: Times, recorded: Mask) -> Non
 
 def legal(tables: Floats, unit: Unit) -> Floats:
     """The matrices that lie within the unit's bounds once their angles are rounded."""
-    tables, bounds = on_grid(tables), BlastFurnace.of(unit).matrix_bounds
+    tables, bounds = on_grid(tables), paper_bounds(unit)
     faults = [violations(matrix_of(each), bounds) for each in tables]
     if all(faults):
         raise InputError(
@@ -76,11 +76,11 @@ def legal(tables: Floats, unit: Unit) -> Floats:
 
 
 def on_grid(tables: Floats) -> Floats:
-    return np.round(tables / ANGLE_STEP) * ANGLE_STEP
+    return np.round(tables / ORE_FIRST.angle_step) * ORE_FIRST.angle_step
 
 
 def event_on_grid(event: Event) -> Event:
     """Rounds a matrix's angles. Finer ones are good for learning, but advice needs the grid."""
     if event.kind != MATRIX:
         return event
-    return replace(event, body=as_body(matrix_of(on_grid(table_of(Matrix(**event.body))))))
+    return replace(event, body=matrix_of(on_grid(table_of(Matrix(**event.body)))).body())

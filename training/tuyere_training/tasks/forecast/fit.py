@@ -10,6 +10,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, MINUTE, duration
+from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.scoring.measures import mean_error
 from tuyere_models.tasks.forecast.profiles import Profiles
 from tuyere_models.tasks.forecast.requirements import recorded_steps
@@ -63,7 +64,8 @@ class _Trial(NamedTuple):
 def fit(job: Job) -> Fitted:
     records = job.records
     step, ends = recorded_steps(map(records.signals.series, SIGNALS))
-    split, profiles = Split(len(ends)), Profiles(records.events)
+    chute = BlastFurnace.of(records.unit).chute
+    split, profiles = Split(len(ends)), Profiles(records.events, chute)
     window, notes = choose_window(records, step, ends)
     timeline = Timeline(window, records.signals, profiles, ends)
     # Only a change of matrix that falls in a step of the rows can be learned from.
@@ -110,7 +112,9 @@ def fit(job: Job) -> Fitted:
         own = rows.until(end)
         models = fit_candidates(job, stage, kept, own, profile_scale)
         seen = profiles.departures(changes[changes <= end]) * profile_scale
-        angles = Profiles([each for each in records.events if each.time <= end]).angles or {0}
+        angles = Profiles([each for each in records.events if each.time <= end], chute).angles or {
+            0
+        }
         settings = ContextSettings(
             weights={name: each.tolist() for name, each in weights.items()},
             matrix_member=reader,

@@ -10,7 +10,8 @@ from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import Reason, Reply, Trend
 from tuyere.api.schemas.requests import MatrixIn, WindowIn
 from tuyere_models.data.matrices import MATRIX
-from tuyere_models.plant.chute import as_body
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.unit import Unit
 
 TASK = "forecast"
 router = APIRouter(tags=["Answers"])
@@ -19,8 +20,10 @@ router = APIRouter(tags=["Answers"])
 class WhatIfIn(WindowIn):
     matrix: MatrixIn | None = None
 
-    def given(self) -> dict[str, Any]:
-        return {MATRIX: as_body(self.matrix.matrix())} if self.matrix else {}
+    def given(self, unit: Unit) -> dict[str, Any]:
+        if self.matrix is None:
+            return {}
+        return {MATRIX: BlastFurnace.of(unit).chute.checked(self.matrix).body()}
 
 
 class ForecastResult(Reply):

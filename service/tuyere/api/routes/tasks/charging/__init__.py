@@ -21,7 +21,7 @@ from tuyere.api.schemas.requests import At, From
 from tuyere_models.data.events import Version
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import Matrix, as_body
+from tuyere_models.plant.matrix import Matrix
 from tuyere_models.tasks.charging.steps import with_idle_angles
 
 router = APIRouter()
@@ -49,8 +49,10 @@ def get_matrices(
     since = min([first, *(e.time for e in stored.events_between(MATRIX, first, first, earlier=1))])
 
     def shown(version: Version) -> dict[str, Any]:
-        matrix = with_idle_angles(Matrix(**version.event.body), bounds)
-        return version.heading() | {"matrix": as_body(matrix)}
+        matrix = Matrix(**version.event.body)
+        if bounds and bounds.chute.is_default and bounds.chute.fits(matrix):
+            matrix = with_idle_angles(matrix, bounds)
+        return version.heading() | {"matrix": matrix.body()}
 
     rows = [
         shown(present) | {"replaced": list(map(shown, replaced))}

@@ -8,13 +8,15 @@ from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere.reports.shift_advice import COLUMNS, advice_of, advice_rows
 from tuyere_models.core.messages import Name
 from tuyere_models.core.times import iso
+from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.tasks.charging.steps import changes
 
 
 def _matrices(shift: Shift) -> list[dict[str, Any]]:
     charged = charged_matrices(shift.stored, shift.start, shift.end - 1)
+    chute, tables = BlastFurnace.of(shift.stored.unit).chute, charged.tables
     return [
-        {"time": iso(since), "changes": changes(*charged.tables[n - 1 : n + 1]) if n else []}
+        {"time": iso(since), "changes": changes(tables[n - 1], tables[n], chute) if n else []}
         for n, since in enumerate(charged.since.tolist())
         if since >= shift.start
     ]
@@ -23,7 +25,8 @@ def _matrices(shift: Shift) -> list[dict[str, Any]]:
 def _matrix_rows(matrices: list[dict[str, Any]], sheet: Sheet) -> Rows:
     for row in matrices:
         for each in row["changes"]:
-            what = (sheet.say(Name(each[part])) for part in ("material", "setting"))
+            names = each.get("dump", each["material"]), each["setting"]
+            what = (sheet.say(Name(name)) for name in names)
             yield sheet.time(row["time"]), *what, each["position"], each["from"], each["to"]
         if not row["changes"]:
             yield (sheet.time(row["time"]),)

@@ -15,12 +15,13 @@ from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.data.windows import step_means
 from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import Matrix, as_body, violations
+from tuyere_models.plant.chute import Chute
+from tuyere_models.plant.matrix import Matrix
+from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.runtime.estimates import rounded
 from tuyere_models.tasks.charging.levels import mean_of_known
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
-from tuyere_models.tasks.charging.placement import charges_alike, matrix_of, table_of
-from tuyere_models.tasks.charging.steps import with_idle_angles
+from tuyere_models.tasks.charging.steps import charges_alike, with_idle_angles
 from tuyere_models.tasks.health.grades import MILD
 
 _HOURS_BEFORE = 8  # that an effect is compared with
@@ -30,7 +31,8 @@ _MAX_FAULTS_TOLD = 5
 def charged_matrices(stored: UnitHistory, start: int, end: int) -> MatrixHistory:
     """The matrix that was in force before `start`, if one is known, and those up to `end`."""
     events = stored.events_between(MATRIX, start, end, earlier=1)
-    return MatrixHistory.of(events, BlastFurnace.of(stored.unit).matrix_bounds)
+    unit = BlastFurnace.of(stored.unit)
+    return MatrixHistory.of(events, unit.chute, unit.matrix_bounds)
 
 
 class ChargingRules(WatchedRules):
@@ -49,19 +51,28 @@ class ChargingRules(WatchedRules):
     def changes(self, start: int, end: int) -> list[Change]:
         charged = charged_matrices(self.stored, start, end)
         each = zip(charged.since.tolist(), charged.tables, strict=True)
-        return [Change(time, as_body(matrix_of(table))) for time, table in each if time >= start]
+        return [
+            Change(time, self._chute.matrix_of(table).body())
+            for time, table in each
+            if time >= start
+        ]
 
     def is_same(self, one: Setting, other: Setting) -> bool:
-        return bool(charges_alike(table_of(Matrix(**one)), table_of(Matrix(**other))))
+        chute = self._chute
+        if not (chute.fits(one) and chute.fits(other)):  # from before the chute was changed
+            return bool(one == other)
+        return bool(charges_alike(chute.table_of(one), chute.table_of(other)))
 
     def checked(self, setting: Setting) -> Setting:
-        matrix, bounds = Matrix(**setting), BlastFurnace.of(self.stored.unit).matrix_bounds
-        if faults := violations(with_idle_angles(matrix, bounds), bounds):
-            listed = Joined("{}; {}", *faults[:_MAX_FAULTS_TOLD])
-            raise InputError(
-                Message("The unit's bounds do not allow this matrix: {}.", listed), "matrix"
-            )
-        return as_body(matrix)
+        bounds = BlastFurnace.of(self.stored.unit).matrix_bounds
+        if bounds and self._chute.fits(setting):
+            filled = with_idle_angles(Matrix(**setting), bounds)
+            if faults := violations(filled, bounds):
+                listed = Joined("{}; {}", *faults[:_MAX_FAULTS_TOLD])
+                raise InputError(
+                    Message("The unit's bounds do not allow this matrix: {}.", listed), "matrix"
+                )
+        return self._chute.checked(setting).body()
 
     def effect(self, start: int, hours: int) -> dict[str, Any]:
         end = start + hours * HOUR
@@ -81,3 +92,7 @@ class ChargingRules(WatchedRules):
             "hours_by_grade": {str(g): round(n / 60, 2) for g, n in sorted(minutes.items())},
             "upset_percent": round(100 * upset / minutes.total(), 1) if minutes else None,
         }
+
+    @property
+    def _chute(self) -> Chute:
+        return BlastFurnace.of(self.stored.unit).chute

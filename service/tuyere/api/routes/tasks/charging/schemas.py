@@ -12,8 +12,11 @@ from tuyere.api.schemas.requests import MatrixIn
 
 class Change(Reply):
     material: Literal["ore", "coke"]
+    dump: str | None = Field(
+        default=None, description="Absent for the default chute", exclude_if=lambda dump: not dump
+    )
     setting: Literal["angle", "rings"]
-    position: int = Field(description="1 is at the wall")
+    position: int = Field(description="Counted from 1, in the chute's order")
     before: float = Field(alias="from")
     to: float
 
