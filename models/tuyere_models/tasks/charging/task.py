@@ -24,7 +24,7 @@ from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Questions, Task
-from tuyere_models.tasks.charging import caveats, expectation, setback, watch
+from tuyere_models.tasks.charging import caveats, expectation, setback
 from tuyere_models.tasks.charging.levels import DROP, LEVELS, WALL, Hours, hours_until
 from tuyere_models.tasks.charging.matrix_history import (
     DECISION_PERIOD,
@@ -38,6 +38,7 @@ from tuyere_models.tasks.charging.response import Response, ResponseSettings
 from tuyere_models.tasks.charging.steps import changes, legal_steps
 from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
 from tuyere_models.tasks.forecast.task import embedded_forecast
+from tuyere_models.tasks.health import watch
 from tuyere_models.tasks.health.task import Health
 
 _MAX_DELAY = 5 * MINUTE  # a sample may arrive this late without changing the advice

@@ -18,7 +18,7 @@ from tuyere_models.data.matrices import charged
 from tuyere_models.plant.matrix import Matrix
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.runtime.task import Question
-from tuyere_models.tasks.charging import watch
+from tuyere_models.tasks.health import watch
 from tuyere_models.tasks.health.task import Health
 from tuyere_models.tasks.loading import load_model
 from tuyere_training.simulators.blast_furnace import Furnace, Upset

@@ -9,7 +9,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import History, read_history
 from tuyere_models.data.samples import between
 from tuyere_models.runtime.task import Needs, Outcome
-from tuyere_models.tasks.charging import watch
+from tuyere_models.tasks.health import watch
 from tuyere_models.tasks.health.task import Health
 
 

@@ -80,7 +80,7 @@ def disturbed_now(grade: int, signs: Sequence[Message]) -> Withheld:
     if grade > OFF_BLAST:
         return Withheld.of(STOPPED, "The furnace is on reduced blast.").adding(*signs)
     state = Message("The furnace is at grade {}, {}.", grade, Name(LABELS[grade]))
-    first = Message("Deal with that before changing the matrix.")
+    first = Message("Deal with that first.")
     return Withheld(UPSET, state).adding(*signs, first)
 
 
