@@ -1,6 +1,6 @@
 """The silicon answer's guards: stops, lost and doubted inputs, and how calm an answer may be."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,7 +38,7 @@ def check(
         levels.setdefault("blast_volume", window.least_blast / MIN_BLAST)
 
     def interruption(last: int) -> Withheld | None:
-        stopped = _stop(levels, history, at, last * window.period, window.period)
+        stopped = recent_stop(levels, history, at, last * window.period, window.period)
         return stopped or _missing_rows(window, history, periods, last)
 
     if reason := interruption(DELAYS):
@@ -60,7 +60,7 @@ def check(
         return Checked(periods, found, None)
 
     # A short stop hardly shows in its period's mean, but it disturbs the other signals.
-    if brief := _stop(levels, history, at, judged, blast.JUST_NOW):
+    if brief := recent_stop(levels, history, at, judged, blast.JUST_NOW):
         if any(fault.code in ("unfamiliar", "gap") for fault in faults.values()):
             return brief
         stopped_too = dict.fromkeys(found.unusual.keys() - {"si"}, brief.message)
@@ -85,11 +85,13 @@ def si_bounds(periods: Periods, usual: float, move: float) -> tuple[float, float
     )
 
 
-def _stop(
-    usual: dict[str, float], history: History, at: int, span: int, step: int
+def recent_stop(
+    usual: Mapping[str, float], history: History, at: int, span: int, step: int
 ) -> Withheld | None:
     """A stop just now, or in the mean of a `step` of the last `span`."""
     names = [name for name in blast.BLAST_SIGNALS if name in usual and name in history]
+    if not names:
+        return None
     series, times = [history[name] for name in names], np.array([at])
     steps = ((step, span // step), (blast.JUST_NOW, 1))
     means = np.hstack([step_means_each(series, times, *each)[:, 0] for each in steps])

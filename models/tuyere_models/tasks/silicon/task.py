@@ -116,6 +116,14 @@ class SiliconSettings(Predictor, frozen=True):
         return np.asarray(np.linalg.norm(high - low, axis=0) / 4)
 
 
+def check_cast_period(period: int, unit: Unit) -> str | None:
+    """The objection, if a model that was trained on that period cannot serve the unit."""
+    if unit.cast_period == period:
+        return None
+    trained, own = duration(period), duration(unit.cast_period)
+    return f"the bundle was trained on a cast_period of {trained}, and the unit's is {own}"
+
+
 class Silicon(Task):
     name = "silicon"
     kind = "blast_furnace"
@@ -132,10 +140,7 @@ class Silicon(Task):
         self.needs = Needs(history=self.settings.steps * self.settings.period + 2 * SAME_SCAN)
 
     def objection(self, unit: Unit) -> str | None:
-        if unit.cast_period == self.settings.period:
-            return None
-        trained, own = duration(self.settings.period), duration(unit.cast_period)
-        return f"the bundle was trained on a cast_period of {trained}, and the unit's is {own}"
+        return check_cast_period(self.settings.period, unit)
 
     def answer(self, question: Question) -> Outcome:
         return self._answer_at(question.history(self.signals), question.at, question.unit)

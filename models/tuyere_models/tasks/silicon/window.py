@@ -35,6 +35,13 @@ def log_si(si: Floats) -> Floats:
     return np.log(np.maximum(si, MIN_SI))
 
 
+def roughness(means: Floats, usual: Floats | float) -> Floats:
+    """How far each row of `means` has lately moved between periods. Errors grow with it."""
+    moves = np.abs(np.diff(means[:, -_ROUGHNESS_PERIODS - 1 :]))
+    count = (~np.isnan(moves)).sum(axis=1) + _ROUGHNESS_PRIOR
+    return np.asarray((np.nansum(moves, axis=1) + _ROUGHNESS_PRIOR * usual) / count)
+
+
 @dataclass(frozen=True)
 class Periods:
     """Cast periods that end at the time of asking, wherever that falls. Signal 0 is si."""
@@ -95,10 +102,7 @@ class Periods:
         )
 
     def roughness(self, usual: float) -> Floats:
-        """How far Si has lately moved from one period to the next, in % Si. Errors grow with it."""
-        moves = np.abs(np.diff(self.means[:, 0, -_ROUGHNESS_PERIODS - 1 :]))
-        count = (~np.isnan(moves)).sum(axis=1) + _ROUGHNESS_PRIOR
-        return np.asarray((np.nansum(moves, axis=1) + _ROUGHNESS_PRIOR * usual) / count)
+        return roughness(self.means[:, 0], usual)
 
 
 class SiliconWindow(BaseModel, frozen=True):

@@ -13,6 +13,7 @@ from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import Series
 from tuyere_models.data.windows import step_ends, step_means
 from tuyere_models.plant.signals import GRADE
+from tuyere_models.plant.unit import Signal
 from tuyere_models.tasks.silicon.requirements import MIN_PERIODS
 from tuyere_models.tasks.silicon.task import AHEAD
 from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
@@ -44,6 +45,11 @@ def cast_periods(records: Records) -> Times:
     return fill_gaps(ends, period, MAX_GAP)
 
 
+def laboratory_fill(signal: Signal, period: int) -> int:
+    """The periods for which a sampled signal may go without a reading."""
+    return max(math.ceil(max(MAX_LABORATORY_WAIT, signal.delay + period) / period), 2)
+
+
 def choose_window(
     records: Records, training: Times, earlier: SiliconWindow | None = None
 ) -> tuple[SiliconWindow, list[str]]:
@@ -60,8 +66,7 @@ def choose_window(
         """The signal's gate, and the times that it lets through."""
         history = flow | signals.only([name])
         signal = records.unit.signal(name)
-        late = max(MAX_LABORATORY_WAIT, signal.delay + period)
-        fill = max(math.ceil(late / period), 2) if signal.sampled else 1
+        fill = laboratory_fill(signal, period) if signal.sampled else 1
         # With a delay of a period or more, the newest period would always be empty.
         timely = replace(history[name], delay=0)
         if not (gate := learn_gate(signal, step_means(timely, at, period, DELAYS), fill)):

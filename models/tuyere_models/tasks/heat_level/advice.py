@@ -1,0 +1,178 @@
+"""The change of coal rate that brings the hearth's course closest to the middle of its bands."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Message, Name
+from tuyere_models.core.times import duration
+from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.blast_furnace import BlastFurnace
+from tuyere_models.plant.heat import CoalLimits
+from tuyere_models.tasks.heat_level import balance
+from tuyere_models.tasks.heat_level.balance import COAL, IRON, MEASUREMENTS, PER_KG, SI
+from tuyere_models.tasks.heat_level.course import Course
+from tuyere_models.tasks.heat_level.drift import PAST
+
+# Chosen on simulated furnaces whose gains and delays differ from the model's.
+_HORIZON = 12  # hours over which the course is judged
+_BOLDNESS = 0.7  # share of the best change that is advised
+_MIN_CHANGE = 2.0  # kg of coke per tonne that a change must be worth
+_MAX_CHANGE = 15.0  # kg of coal per tonne in one advice, unless the plant states its own
+_MIN_FLAME, _FLAME_MARGIN = 2050.0, 100.0  # °C; and K under a usual flame that is near that
+_SHOWN = {SI: "{:.2f} %", IRON: "{:.0f} °C"}
+CHILLED = Message(
+    "The hearth is chilled. More coal would first cool the raceway further: charge extra coke, "
+    "consider less blast, and look for a water leak."
+)
+
+
+class Flame(NamedTuple):
+    temperature: float  # °C, at the present coal rate
+    cooling: float  # K for one t/h more
+
+    def after(self, change: float) -> float:
+        return self.temperature - self.cooling * change
+
+
+def flame_of(course: Course, unit: BlastFurnace) -> Flame | None:
+    """The plant's own figure, if it has one for the last hour; or else an estimate."""
+    hours, usual = course.hours, course.model.usual
+    if COAL not in hours.present:
+        return None
+    causes, iron = usual | hours.present, balance.iron_rate(unit.production, usual)
+    cooling = balance.flame_cooling(causes, iron)
+    if balance.FLAME in hours.means and 1500 < (own := hours.means[balance.FLAME][-1]) < 2800:
+        return Flame(float(own - cooling * (causes[COAL] - hours.causes[COAL][-1])), cooling)
+    return Flame(balance.flame_temperature(causes, iron), cooling)
+
+
+def unstated(unit: BlastFurnace, measurements: list[str]) -> Withheld | None:
+    """The reason, if the plant file lacks something that advice needs."""
+    keys = {
+        f"targets.{measurements[-1]}": any(getattr(unit.targets, n) for n in measurements),
+        "production": unit.production,
+        "coal.limits": unit.coal,
+    }
+    if not (lacking := [key for key, stated in keys.items() if not stated]):
+        return None
+    return Withheld.of(
+        "not_configured", "There is no advice until the plant file states {}.", ", ".join(lacking)
+    )
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What to do with the coal, for a plant that has stated all that advice needs."""
+
+    course: Course
+    unit: BlastFurnace
+    coal: CoalLimits
+    targets: Mapping[str, tuple[float, float]]  # of the measurements that are fit to act on
+    present: float
+    flame: Flame
+    is_chilled: bool
+
+    def made(self) -> tuple[float, list[Message]] | Withheld:
+        """The coal rate, and the reasons for it."""
+        wanted, (lowest, highest) = self._wanted(), self.coal.limits
+        allowed, limit = self._allowed(wanted)
+        if not len(allowed):
+            return Withheld.of(
+                "out_of_bounds",
+                "The coal rate is {} t/h, and no safe change brings it within {} to {} t/h.",
+                *(f"{each:g}" for each in (self.present, lowest, highest)),
+            )
+        rate = round(float(allowed[np.abs(allowed - self.present - wanted).argmin()]), 4)
+        if self.is_chilled:
+            return rate, [CHILLED]
+        reasons = [self._outlook(), *self._coming()]
+        if not lowest <= self.present <= highest:
+            reasons.append(Message("The coal rate is outside the plant's limits."))
+        elif limit:
+            reasons.append(limit)
+        elif rate == self.present:
+            reasons.append(Message("No change of coal would bring it clearly nearer the target."))
+        if rate != self.present:
+            wait = duration(self.course.gains[COAL].dead_time)
+            reasons.append(Message("The change will not show in the iron for {}.", wait))
+        return rate, [*reasons, _BASES[self.course.gains[COAL].basis]]
+
+    @property
+    def flame_room(self) -> float:
+        """The t/h of coal that may be added before the flame reaches its floor."""
+        return max(self.flame.temperature - self._flame_floor, 0) / self.flame.cooling
+
+    @property
+    def _flame_floor(self) -> float:
+        usual = self.course.model.usual
+        flame = usual.get(balance.FLAME) or balance.flame_temperature(usual, self._iron)
+        return self.coal.min_flame_temperature or round(min(_MIN_FLAME, flame - _FLAME_MARGIN))
+
+    @property
+    def _iron(self) -> float:
+        return balance.iron_rate(self.unit.production, self.course.model.usual)
+
+    def _wanted(self) -> float:
+        """t/h, by least squares over the hours ahead. Each band's width weighs its measurement."""
+        course, off, step = self.course, [], []
+        for name, (low, high) in self.targets.items():
+            ahead = course.heat[course.row(name), PAST:]
+            off.append((ahead - (low + high) / 2) / (high - low))
+            step.append(course.coal_step(name) / (high - low))
+        errors, effects = np.array(off)[:, :_HORIZON], np.array(step)[:, :_HORIZON]
+        best = -_BOLDNESS * float((effects * errors).sum() / (effects**2).sum())
+        worth = abs(best) * float(np.mean(course.gains[COAL].full / PER_KG))
+        return best if worth >= _MIN_CHANGE and not self.is_chilled else 0.0
+
+    def _allowed(self, wanted: float) -> tuple[Floats, Message | None]:
+        """The rates that may be advised, and what keeps them from the `wanted` change."""
+        coal, present = self.coal, self.present
+        reach = coal.max_change or max(_MAX_CHANGE * self._iron / 1000, coal.step)
+        room = 0 if self.is_chilled else self.flame_room
+        lowest, highest = max(coal.limits[0], present - reach), min(coal.limits[1], present + reach)
+        steps = lowest / coal.step - 1e-9, min(highest, present + room) / coal.step + 1e-9
+        rates = np.arange(math.ceil(steps[0]), math.floor(steps[1]) + 1) * coal.step
+        if coal.limits[0] <= present <= coal.limits[1]:
+            rates = np.append(present, rates[np.abs(rates - present) > coal.step / 2])
+
+        limit = None
+        if wanted > room < min(reach, coal.limits[1] - present):
+            limit = Message(
+                "More coal would take the flame under {} °C: warm the hearth with coke or with "
+                "hotter blast.",
+                f"{self._flame_floor:g}",
+            )
+        elif not coal.limits[0] <= present + np.clip(wanted, -reach, reach) <= coal.limits[1]:
+            limit = Message("The limits on coal leave too little room: change the coke rate.")
+        return rates, limit
+
+    def _outlook(self) -> Message:
+        name = IRON if IRON in self.targets else SI
+        expected, band = self.course.value[self.course.row(name), -1], self.targets[name]
+        return Message(
+            "Without a change, {} is expected at {} in 8 h, and the middle of its target is {}.",
+            Name(name),
+            *map(_SHOWN[name].format, (expected, sum(band) / 2)),
+        )
+
+    def _coming(self) -> list[Message]:
+        """The cause with the most still to come, if that is worth as much as a change."""
+        name = IRON if IRON in self.targets else SI
+        effects = {each["cause"]: each["effect"][name] for each in self.course.on_its_way([name])}
+        cause = max(effects, key=lambda each: abs(effects[each]))
+        if abs(effects[cause]) < _MIN_CHANGE * PER_KG[MEASUREMENTS.index(name)]:
+            return []
+        shown = _SHOWN[name].replace(":", ":+").format(effects[cause])
+        return [Message("That includes {} still to come from {}.", shown, Name(cause))]
+
+
+_BASES = {
+    "heat_balance": Message("The effect of coal is from a heat balance, scaled to this furnace."),
+    "plant": Message("The effect of coal is the one that the plant has stated."),
+    "data": Message("The effect of coal is from a heat balance, adjusted to the plant's records."),
+}

@@ -1,0 +1,57 @@
+"""The coal rate in force, from a set point or from a flow that is measured with noise."""
+
+import math
+
+import numpy as np
+
+from tuyere_models.core.arrays import median
+from tuyere_models.core.times import HOUR, MINUTE
+from tuyere_models.data.history import Series
+
+MAX_AGE = 2 * HOUR  # hourly rows may miss one
+_STEADY = 30 * MINUTE  # a noisy flow is averaged over at most this time
+_MIN_NOISY = 6  # fewer samples cannot tell noise from changes
+_NOISE_LIMIT = 4.0  # in median moves between samples, which is about four standard deviations
+_CHANGED = 0.75  # steps
+
+
+def rate_at(series: Series | None, at: int) -> float:
+    """t/h: the mean since it last left its own noise. NaN if there is no recent value."""
+    if series is None:
+        return math.nan
+    if series.held:
+        return series.at(np.array([at])).item()
+    rows = slice(*series.time.searchsorted([at - MAX_AGE, at], "right").tolist())
+    good = ~np.isnan(series.value[rows])
+    time, value = series.time[rows][good], series.value[rows][good]
+    if not len(value):
+        return math.nan
+    value = value[time > time[-1] - _STEADY]
+    if len(value) < _MIN_NOISY or not (noise := float(median(np.abs(np.diff(value))))):
+        return float(value[-1])
+    earlier = np.flatnonzero(np.abs(value - median(value[-3:])) > _NOISE_LIMIT * noise)
+    return float(value[min(earlier.max(initial=-1) + 1, len(value) - 1) :].mean())
+
+
+def is_same(one: float, other: float, step: float) -> bool:
+    return abs(one - other) < _CHANGED * step
+
+
+def on_step(rate: float, step: float) -> float:
+    return round(round(rate / step) * step, 4)
+
+
+def coal_changes(
+    series: Series | None, start: int, end: int, step: float
+) -> list[tuple[int, float]]:
+    """The time and the new rate of each change after `start`, to the minute."""
+    if series is None:
+        return []
+    times = series.time[slice(*series.time.searchsorted([start, end], "right").tolist())]
+    changes, rate = [], rate_at(series, start)
+    for time in times[np.diff(times // MINUTE, append=-1) != 0].tolist():
+        new = rate_at(series, time)
+        if not (math.isnan(new) or is_same(new, rate, step)):
+            changes += [] if math.isnan(rate) else [(time, on_step(new, step))]
+            rate = on_step(new, step)
+    return changes
