@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.core.messages import Message, Name
+from tuyere_models.core.messages import Message, Name, sentences
 from tuyere_models.core.times import duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.blast_furnace import BlastFurnace
@@ -89,18 +89,11 @@ class Choice:
             )
         rate = round(float(allowed[np.abs(allowed - self.present - wanted).argmin()]), 4)
         if self.is_chilled:
-            return rate, [CHILLED]
-        reasons = [self._outlook(), *self._coming()]
+            return rate, [self._action(rate), CHILLED]
         if not lowest <= self.present <= highest:
-            reasons.append(Message("The coal rate is outside the plant's limits."))
-        elif limit:
-            reasons.append(limit)
-        elif rate == self.present:
-            reasons.append(Message("No change of coal would bring it clearly nearer the target."))
-        if rate != self.present:
-            wait = duration(self.course.gains[COAL].dead_time)
-            reasons.append(Message("The change will not show in the iron for {}.", wait))
-        return rate, [*reasons, _BASES[self.course.gains[COAL].basis]]
+            limit = Message("The coal rate is outside the plant's limits.")
+        why = sentences(self._outlook(), *self._coming())
+        return rate, [self._action(rate), why, limit or _BASES[self.course.gains[COAL].basis]]
 
     @property
     def flame_room(self) -> float:
@@ -150,6 +143,14 @@ class Choice:
         elif not coal.limits[0] <= present + np.clip(wanted, -reach, reach) <= coal.limits[1]:
             limit = Message("The limits on coal leave too little room: change the coke rate.")
         return rates, limit
+
+    def _action(self, rate: float) -> Message:
+        shown, wait = f"{rate:g}", duration(self.course.gains[COAL].dead_time)
+        if rate > self.present:
+            return Message("Raise coal to {} t/h; the iron will not show it for {}.", shown, wait)
+        if rate < self.present:
+            return Message("Lower coal to {} t/h; the iron will not show it for {}.", shown, wait)
+        return Message("Hold coal at {} t/h.", shown)
 
     def _outlook(self) -> Message:
         name = IRON if IRON in self.targets else SI

@@ -102,8 +102,9 @@ def stale(
         allowed = max(_MAX_AGE, history[name].delay + 2 * window.period)
         if (age := at - hours.readings[name][0].item(-1)) <= allowed:
             return None
-    why = "The newest reading of {} is {} old, which is too old to act on."
-    return Withheld("stale", Message(why, Name(name), duration(age)))
+    return Withheld.of(
+        "stale", "The newest reading of {} is {} old: too old to act on.", Name(name), duration(age)
+    )
 
 
 def _restart(window: HeatWindow, hours: Hours) -> Withheld | None:

@@ -153,14 +153,17 @@ class _Asking:
         if isinstance(choice := self._choice(now, at), Withheld):
             return choice
         issued = at // STEP * STEP
-        known, due = (
-            issued - self.model.wait,
-            Message("New advice is due at {}.", iso(issued + STEP)),
-        )
+        known = issued - self.model.wait
+        due = Message("New advice is due at {}.", iso(issued + STEP))
         then = now if known == at else self._read(known)
         made = then if isinstance(then, Withheld) else self._choice(then, known)
         if isinstance(made, Withheld):
-            return made.adding(Message("That was the state when this advice was due."), due)
+            return made.adding(
+                Message(
+                    "That was the state when this advice was due. New advice is due at {}.",
+                    iso(issued + STEP),
+                )
+            )
         if not coal.is_same(choice.present, made.present, choice.coal.step):
             changed = Message(
                 "The coal rate has just been changed, to {} t/h.", f"{choice.present:g}"
@@ -204,7 +207,8 @@ def _advice(
         if row.any()
     ]
     digest = hashlib.blake2b(f"{choice.present} {rate}".encode(), digest_size=4).hexdigest()
-    full = dict(zip(MEASUREMENTS, (change * course.gains[COAL].full).tolist(), strict=True))
+    full = dict(zip(MEASUREMENTS, course.gains[COAL].full.tolist(), strict=True))
+    low, high = choice.coal.limits
     return {
         "id": f"{iso(issued)[:16].replace('-', '').replace(':', '')}-{digest}",
         "issued": iso(issued),
@@ -217,9 +221,11 @@ def _advice(
             "time": _times(known),
             "without": {name: course.estimates(name) for name in names},
             "with": {name: course.estimates(name, change) for name in names},
-            "effect": {name: round(full[name], DECIMALS[name]) + 0.0 for name in names},
+            "effect": {name: round(change * full[name], DECIMALS[name]) + 0.0 for name in names},
             "flame_temperature": round(choice.flame.after(change)),
         },
+        "limits": {"low": low, "high": high, "step": choice.coal.step},
+        "gain": {name: round(full[name], DECIMALS[name] + 1) for name in names},
         "basis": course.gains[COAL].basis,
         "reasons": reasons,
     }
