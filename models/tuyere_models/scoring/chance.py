@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -87,11 +88,16 @@ def margin(values: Floats) -> float:
     """Half the width of Student's 95 % interval for the mean of independent values."""
     if len(values) < 2:
         return np.nan
+    return student_95(len(values) - 1) * _standard_error(values) if np.ptp(values) > 1e-12 else 0.0
+
+
+@cache
+def student_95(df: int) -> float:
+    """The standard errors on each side of a 95 % interval, with so many degrees of freedom."""
     # With t = √df · tan(angle), Student's density is cos(angle) ^ (df − 1), which NumPy can sum.
-    df, angles = len(values) - 1, np.linspace(0, np.pi / 2, 10_001)
+    angles = np.linspace(0, np.pi / 2, 10_001)
     area = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (df - 1)))
-    t = np.sqrt(df) * np.tan(np.interp(0.95 * area[-1], area, angles))
-    return float(t * _standard_error(values)) if np.ptp(values) > 1e-12 else 0.0
+    return float(np.sqrt(df) * np.tan(np.interp(0.95 * area[-1], area, angles)))
 
 
 def _widening(means: Floats) -> float:

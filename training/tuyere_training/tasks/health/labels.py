@@ -8,7 +8,7 @@ import pandas as pd
 
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError, quoted
-from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
+from tuyere_models.core.times import DAY, MINUTE, iso
 from tuyere_models.data.history import Series
 from tuyere_models.data.run_lengths import since
 from tuyere_models.plant.signals import GRADE
@@ -24,6 +24,7 @@ from tuyere_models.tasks.health.grades import (
     OFF_BLAST,
     POOR,
     UNKNOWN,
+    standing_grades,
 )
 from tuyere_models.tasks.health.normal import Normal
 from tuyere_models.tasks.health.requirements import MIN_HOURS
@@ -34,7 +35,6 @@ from tuyere_training.tasks.health.dataset import Dataset
 from tuyere_training.tasks.health.event_log import Condition, Stretch, read_event_log
 from tuyere_training.tasks.health.timeline import Timeline
 
-_MAX_GRADE_AGE = 12 * HOUR  # a grade that is given once a shift stands for that shift
 _SURROUNDING = 3 * DAY // MINUTE  # minutes around a minute, from which the rubric takes its normal
 _MAX_BACKDATING = 30  # minutes by which an upset's start may be moved back to its first signs
 _STEADY_EVERY = 10  # minutes
@@ -109,7 +109,7 @@ def _log_notes(log: Sequence[Stretch], within: Sequence[Stretch]) -> Iterable[st
 
 
 def plant_grades(column: Series, time: Times) -> Ints:
-    """Each grade holds until the next, but for at most twice the usual time between grades."""
+    """The grade that stood at each time. Refuses a column that has fractions."""
     given = ~np.isnan(column.value)
     at, grade = column.time[given], column.value[given]
     for n in np.flatnonzero(grade != grade.round())[:1]:
@@ -117,10 +117,7 @@ def plant_grades(column: Series, time: Times) -> Ints:
             f"grade is {grade[n]:g} at {iso(at[n])}: grades are whole numbers, and cannot be "
             "averaged or interpolated"
         )
-    usual = np.median(np.diff(at)) if len(at) > 1 else MINUTE
-    latest = np.searchsorted(at, time, side="right") - 1
-    stands = (latest >= 0) & (column.held | (time - at[latest] < min(2 * usual, _MAX_GRADE_AGE)))
-    return np.where(stands, grade[latest], UNKNOWN).astype(np.int64)
+    return standing_grades(column, time).astype(np.int64)
 
 
 def logged(log: Sequence[Stretch], time: Times, *conditions: Condition) -> Mask:
