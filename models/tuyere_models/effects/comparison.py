@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
-from tuyere_models.core.messages import Joined, Message, Name, sentences
+from tuyere_models.core.messages import Joined, Message, Name
 from tuyere_models.core.times import DAY, HOUR, MINUTE, duration
 from tuyere_models.effects.hours import RESPONSES, Hours, ReadGrades, ReadSignals, hours_by_grade
 from tuyere_models.effects.wander import COMPARED, SETTLING, Spans, means_from, wander
@@ -23,17 +23,31 @@ _EARLIER = 6 * COMPARED  # hours that show whether the day before a change was i
 
 class Measure(NamedTuple):
     label: Message
-    unit: Message
+    unit: str
+    change_unit: str
     decimals: int
+
+    def shown(self, value: float, signed: bool = False) -> str:
+        return f"{value:{'+' if signed and value else ''}.{self.decimals}f}".replace("-", "−")
 
 
 MEASURES = {
-    "eta_co": Measure(Name("eta_co"), Message("points"), 2),
-    "pressure_drop": Measure(Name("pressure_drop"), Name("kPa"), 1),
-    "top_temperature": Measure(Name("top_temperature"), Name("°C"), 0),
-    "cooling_water_rise": Measure(Message("wall heat"), Name("K"), 2),
-    UPSET: Measure(Message("time at grades 1–4"), Message("points"), 1),
+    "eta_co": Measure(Name("eta_co"), "%", Message("points"), 2),
+    "pressure_drop": Measure(Name("pressure_drop"), "kPa", "kPa", 1),
+    "top_temperature": Measure(Name("top_temperature"), "°C", "°C", 0),
+    "cooling_water_rise": Measure(Message("wall heat"), "K", "K", 2),
+    UPSET: Measure(Message("time at grades 1–4"), "%", Message("points"), 1),
 }
+ConfounderCode: TypeAlias = Literal[
+    "unfinished",
+    "next_change",
+    "previous_change",
+    "stop",
+    "cut",
+    "blast",
+    "missing_data",
+    "came_back",
+]
 
 
 class Figure(NamedTuple):
@@ -47,16 +61,7 @@ class Figure(NamedTuple):
 
 
 class Confounder(NamedTuple):
-    code: Literal[
-        "unfinished",
-        "next_change",
-        "previous_change",
-        "stop",
-        "cut",
-        "blast",
-        "missing_data",
-        "came_back",
-    ]
+    code: ConfounderCode
     message: Message
 
 
@@ -82,24 +87,19 @@ class Effect:
         """The verdicts in plain words."""
         judged = {name: each for name, each in self.figures.items() if each.verdict}
         moved = [
-            _moved(MEASURES[n], f.change or 0) for n, f in judged.items() if f.verdict == "beyond"
+            Message("{} {} {}", each.label, each.shown(change, signed=True), each.change_unit)
+            for name, each in MEASURES.items()
+            if name in judged
+            and judged[name].verdict == "beyond"
+            and (change := judged[name].change)
         ]
         if moved:
-            return sentences(*moved)
+            return Message("Beyond the usual wander: {}.", Joined("{}, {}", *moved))
         if judged:
             return Message("Nothing moved beyond the usual wander.")
         if any(each.change is not None for each in self.figures.values()):
             return Message("Too few days without a change are recorded to know the usual wander.")
         return Message("There are too few hours to compare.")
-
-
-def _moved(measure: Measure, change: float) -> Message:
-    size = f"{abs(change):.{measure.decimals}f}"
-    if change > 0:
-        return Message(
-            "{} rose by {} {}, beyond the usual wander.", measure.label, size, measure.unit
-        )
-    return Message("{} fell by {} {}, beyond the usual wander.", measure.label, size, measure.unit)
 
 
 def effects_of(

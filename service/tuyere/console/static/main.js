@@ -6,6 +6,7 @@ import { demoBar } from "./demo.js";
 import { show } from "./dom.js";
 import { showAlerts, showPast, showSimulated, showTop } from "./frame.js";
 import { alarmsPage } from "./pages/alarms.js";
+import { effectsPage } from "./pages/effects.js";
 import { modelsPage } from "./pages/models.js";
 import { plantPage } from "./pages/plant.js";
 import { shiftPage } from "./pages/shift.js";
@@ -77,6 +78,7 @@ async function build(visit) {
   const unit = asked ?? units[0];
   const pages = new Map([
     ["alarms", alarmsPage],
+    ["effects", unit.kind === "blast_furnace" ? effectsPage : undefined],
     ["models", modelsPage],
     ["shift", shiftPage],
     ["unit", views[units.indexOf(asked)]?.page],

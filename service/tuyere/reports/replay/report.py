@@ -14,6 +14,7 @@ from tuyere.reports.replay.answers import Answers
 from tuyere.reports.replay.cuts import cuts_section, false_alarms_section
 from tuyere.reports.replay.findings import Findings, Replayed
 from tuyere.reports.replay.markup import Content, element
+from tuyere.reports.replay.matrices import matrices_section
 from tuyere.reports.replay.page import page
 from tuyere.reports.replay.raised import raised_section
 from tuyere.reports.replay.signals import Signals
@@ -71,6 +72,7 @@ class Report:
             raised_section(replayed, raised),
             cuts_section(replayed, [*alarms.values()]),
             false_alarms_section(replayed, [*alarms.values()]),
+            matrices_section(replayed, self._past),
             advice_sections(replayed),
         ]
         title = Message("What Tuyere would have said of {}", self._past.name)
