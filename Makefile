@@ -30,6 +30,7 @@ accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.health_alarms "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_coarse "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.alarm_load "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.matrix_effects "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.retraining "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.slag_burner "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.papers "$(DATA)"

@@ -108,9 +108,9 @@ def sham_rows(title, histories, wander_rows):
     found = [effect for own in each for effect in own]
     wander_rows.append(wanders(title, found))
     yield rates(title, found)
-    marks = {"stop", "blast", "missing_data", "came_back"}
+    marks = {"stop", "blast", "missing_data"}
     unmarked = [e for e in found if not marks & {code for code, _ in e.confounders}]
-    yield rates("… with no mark but cuts", unmarked)
+    yield rates("… with no stop, change of blast or gap", unmarked)
     troubled = (after_trouble(*pair) for pair in zip(histories, each, strict=True))
     yield rates("… in answer to trouble", [effect for own in troubled for effect in own])
     early = [effect for history in histories for effect in early_shams(history)]

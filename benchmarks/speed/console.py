@@ -10,6 +10,7 @@ _UNITS = ("bf1", "eaf1", "cv1")
 PAGES = (
     "",
     "alarms",
+    "effects/bf1",
     *(f"{section}/{unit}" for section in ("unit", "shift") for unit in _UNITS),
     *(f"models/bf1/{task}" for task in ROUTES),
     *(f"models/{unit}" for unit in _UNITS[1:]),

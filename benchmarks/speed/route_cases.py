@@ -58,6 +58,7 @@ def cases(site, log, frame, turn):
     yield from _spans(f"{_FURNACE}/samples/versions?corrected=true", at, 31)
     yield from _spans(f"{_FURNACE}/health/spells", at, 31)
     yield from _spans(f"{_FURNACE}/matrices", at, 92)
+    yield from _spans(f"{_FURNACE}/matrices/effects", at, 365)
     yield from _spans(f"{_FURNACE}/decisions", at, 1095)
     for task in ("health", "forecast"):
         yield from _spans(f"{_FURNACE}/ledger/{task}?limit=10000", at, 1095)

@@ -45,6 +45,7 @@ ConfounderCode: TypeAlias = Literal[
     "stop",
     "cut",
     "blast",
+    "blast_unknown",
     "missing_data",
     "came_back",
 ]
@@ -267,7 +268,7 @@ class _Comparison:
                 yield Confounder("blast", Message("The blast was {} % lower afterwards.", size))
         elif shift != shift and self._is_compared("pressure_drop"):
             said = Message("The blast volume is not known, so the pressure drop is as measured.")
-            yield Confounder("blast", said)
+            yield Confounder("blast_unknown", said)
 
     def _is_compared(self, name: str) -> bool:
         return not np.isnan([_mean(self._hours.means[name][side]) for side in self._sides]).any()

@@ -28,17 +28,15 @@ def matrix_effects(
 ) -> list[tuple[Change, Effect]]:
     """The span's last `limit` changes, oldest first. They are judged on all that is known `now`."""
     events = past.events_between(MATRIX, start - REACH, min(end + REACH, now), earlier=1)
-    changes = changes_of(events, BlastFurnace.of(past.unit))
+    changes = changes_of(events, BlastFurnace.of(past.unit).chute)
     asked = [each for each in changes if start <= each.time <= end][-limit if limit else 0 :]
     graders = {
         "plant": lambda *span: past.history(*span, [GRADE]).get(GRADE),
         "ledger": partial(_recorded_grades, past),
         **other_graders,
     }
-    times = ([each.time for each in some] for some in (asked, changes))
-    return [
-        *zip(asked, effects_of(next(times), next(times), past.history, graders, now), strict=True)
-    ]
+    own, others = ([each.time for each in some] for some in (asked, changes))
+    return [*zip(asked, effects_of(own, others, past.history, graders, now), strict=True)]
 
 
 def _recorded_grades(past: UnitHistory, start: int, end: int) -> Series:

@@ -124,7 +124,8 @@ const MARKS = {
   previous_change: t("Soon after another"),
   stop: t("Stop"),
   cut: t("Blast cut"),
-  blast: t("Blast"),
+  blast: t("Blast changed"),
+  blast_unknown: t("Blast unknown"),
   missing_data: t("Data missing"),
   came_back: t("Came back"),
 };
