@@ -25,7 +25,8 @@ def matrices_section(replayed: Replayed, past: UnitHistory) -> Html | None:
     if not past.unit.has_matrices:
         return None
     models = (each for models in replayed.tasks.values() for each in models)
-    graders = {"replay": _grades_of(each) for each in [*models][::-1] if GRADE in each.fields}
+    grader = next((each for each in models if GRADE in each.fields), None)
+    graders = {"replay": _grades_of(grader)} if grader else {}
     last = max(past.span() or [replayed.end])
     if not (found := matrix_effects(past, replayed.start, replayed.end, last, None, graders)):
         return None

@@ -8,7 +8,7 @@ from tuyere.api import parts
 from tuyere.api.access import Anyone
 from tuyere.api.bodies import JsonReply
 from tuyere.api.routes.advice import AdviceRoutes
-from tuyere.api.routes.tasks.charging import report
+from tuyere.api.routes.tasks.charging import effects, report
 from tuyere.api.routes.tasks.charging.rules import ChargingRules
 from tuyere.api.routes.tasks.charging.schemas import (
     ChargingResult,
@@ -59,3 +59,6 @@ def get_matrices(
         for *replaced, present in stored.event_versions(MATRIX, since, last)
     ]
     return JsonReply({"matrices": rows})
+
+
+router.include_router(effects.router)
