@@ -39,7 +39,7 @@ def cases(site, log, frame, turn):
     yield Case("POST", f"{_FURNACE}/samples", log.row(at))
     line = f"bf1 top_pressure=221.4 {at + 1}".encode()
     yield Case("POST", "/api/v2/write?bucket=bf1&precision=ms", line)
-    for route in ("health", "forecast", "silicon", "recommendation"):
+    for route in ("health", "forecast", "silicon", "recommendation", "heat-level"):
         path = f"{_FURNACE}/{route}"
         yield Case("GET", path)
         yield Case("GET", f"{path}?at={iso(at - 20 * DAY)}", title=f"{path}, 20 days ago")
@@ -49,6 +49,9 @@ def cases(site, log, frame, turn):
     advice = (get(f"{_FURNACE}/recommendation")["result"] or {"id": "none"})["id"]
     decide = f"{_FURNACE}/recommendations/{{}}/decision".format
     yield Case("POST", decide(advice), {"decision": "rejected"}, decide("ID"))
+    coal = ((get(f"{_FURNACE}/heat-level")["result"] or {}).get("advice") or {"id": "none"})["id"]
+    decide = f"{_FURNACE}/heat-level/recommendations/{{}}/decision".format
+    yield Case("POST", decide(coal), {"decision": "rejected"}, decide("ID"))
     yield Case("POST", f"{_FURNACE}/matrices", examples.WHAT_IF | {"time": iso(at - 200 * DAY)})
 
     yield from _spans(f"{_FURNACE}/samples", at, 14)
@@ -60,6 +63,7 @@ def cases(site, log, frame, turn):
     yield from _spans(f"{_FURNACE}/matrices", at, 92)
     yield from _spans(f"{_FURNACE}/matrices/effects", at, 365)
     yield from _spans(f"{_FURNACE}/decisions", at, 1095)
+    yield from _spans(f"{_FURNACE}/heat-level/decisions", at, 1095)
     for task in ("health", "forecast"):
         yield from _spans(f"{_FURNACE}/ledger/{task}?limit=10000", at, 1095)
     for unit in (_FURNACE, _EAF, _CONVERTER):

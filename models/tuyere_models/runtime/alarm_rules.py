@@ -38,3 +38,4 @@ class TaskAlarm(NamedTuple):
     rule: Rule
     judge: Callable[[Mapping[str, Any], int, Unit], Sign]  # a result, its time and its unit
     applies: Callable[[Unit], bool] = lambda unit: True
+    takes_over: bool = False  # while its task has a model, no other task judges this rule

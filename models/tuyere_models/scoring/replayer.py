@@ -1,6 +1,6 @@
 """What a task may add to its replay: its own questions, and its columns of the table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from tuyere_models.core.errors import InputError
@@ -34,6 +34,15 @@ class Replayer:
     def columns(self, entry: Entry) -> dict[str, Any]:
         """The main fields of an answer that was not withheld: numbers, truth values and text."""
         return flattened(entry.answer["result"])
+
+    def drawn(self, result: Mapping[str, Any]) -> Mapping[str, Any]:
+        """For a task that is scored: the fields that the timeline shows beside its claims."""
+        return {}
+
+    def advised(self, advice: Mapping[str, Any]) -> Sequence[str]:
+        """Advice to adjust, in words. Advice with the same first sentence is listed once."""
+        said: Sequence[str] = advice.get("reasons") or [advice["action"]]
+        return said
 
 
 def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Each unit's alarms: the built-in ones as the plant file changes them, and its limits."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Self
 
@@ -89,9 +89,15 @@ class UnitRules:
     of_tasks: Mapping[str, list[TaskAlarm]] = field(default_factory=dict)
     limits: tuple[Limit, ...] = ()
 
+    def judged_by(self, task: str, tasks: Iterable[str]) -> list[TaskAlarm]:
+        """A task's alarms, less those that another of the `tasks` that have a model takes over."""
+        others = (each for other in tasks if other != task for each in self.of_tasks[other])
+        taken = {each.rule.name for each in others if each.takes_over}
+        return [each for each in self.of_tasks[task] if each.rule.name not in taken]
+
     def in_use(self, steps: Mapping[str, int | None]) -> list[Rule]:
         """`steps` has the tasks that have a model."""
-        names = [each.rule.name for task in steps for each in self.of_tasks[task]]
+        names = [each.rule.name for task in steps for each in self.judged_by(task, steps)]
         names += [DATA_LOST.name, SOURCE_DOWN.name] + [TASK_SILENT.name] * any(steps.values())
         own = [self.built_in[name] for name in names if name in self.built_in]
         return own + [limit.rule for limit in self.limits]

@@ -1,5 +1,7 @@
 """The alarms that a history would have raised, had it all come live and nothing been shelved."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from tuyere.alarms.answers import TASK_SILENT, after_silence, of_entry
@@ -21,8 +23,7 @@ class ReplayedAlarms:
     def __init__(self, past: UnitHistory, rules: UnitRules, start: int, end: int) -> None:
         self._past, self._rules, self._start, self._end = past, rules, start, end
         self._models: dict[str, Model] = {}
-        self._found: list[Finding] = []
-        self._newest: dict[tuple[str, str], int] = {}  # by alarm and part: the place in `_found`
+        self._found: dict[tuple[str, str], list[Finding]] = defaultdict(list)  # by task and alarm
 
     def add(self, model: Model, entry: Entry) -> None:
         """Each model's entries come oldest first. Of a task's models, the first counts."""
@@ -34,29 +35,21 @@ class ReplayedAlarms:
             for finding in of_entry(
                 entry, model.manifest.step, own, self._past.unit, may_be_silent
             ):
-                self._keep(finding)
+                _keep(self._found[task, finding.alarm], finding)
 
     def alarms(self) -> list[Alarm]:
         """Oldest first, numbered from 1."""
         steps = {task: model.manifest.step for task, model in self._models.items()}
         states = UnitAlarms(self._past.name, self._rules.in_use(steps), {})
         found, allowed = self._of_samples()
-        for finding in self._found:
-            stretch = min((finding.at - self._start) // _STRETCH, len(allowed) - 1)
-            found.append(after_silence(finding, allowed[stretch]))
+        for task in steps:
+            names = [each.rule.name for each in self._rules.judged_by(task, steps)]
+            for finding in (f for n in (*names, TASK_SILENT.name) for f in self._found[task, n]):
+                stretch = min((finding.at - self._start) // _STRETCH, len(allowed) - 1)
+                found.append(after_silence(finding, allowed[stretch]))
         changes = states.follow(found, self._end + GRACE + 10 * SECOND, self._start)
         final = {(alarm.name, alarm.raised): alarm for alarm in changes}
         return [alarm._replace(id=number) for number, alarm in enumerate(final.values(), 1)]
-
-    def _keep(self, finding: Finding) -> None:
-        """A calm year is kept as a few long findings."""
-        place = self._newest.get(key := (finding.alarm, finding.part))
-        last = None if place is None else self._found[place]
-        if last and _goes_on(last, finding):
-            self._found[self._newest[key]] = Finding(*last[:4], finding.until, last.part)
-        else:
-            self._newest[key] = len(self._found)
-            self._found.append(finding)
 
     def _of_samples(self) -> tuple[list[Finding], list[int]]:
         """The findings of limits and of lost data; and the silence allowed in each stretch."""
@@ -76,6 +69,14 @@ class ReplayedAlarms:
                 # A silence is found once it has ended, or the replay has.
                 lost += of_silences(heard, allowed[-1], last if last == self._end else heard[-1])
         return found + lost * (DATA_LOST.name in self._rules.built_in), allowed
+
+
+def _keep(found: list[Finding], finding: Finding) -> None:
+    """A calm year is kept as a few long findings."""
+    if found and _goes_on(found[-1], finding):
+        found[-1] = Finding(*found[-1][:4], finding.until, finding.part)
+    else:
+        found.append(finding)
 
 
 def _goes_on(last: Finding, new: Finding) -> bool:

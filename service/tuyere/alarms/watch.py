@@ -52,7 +52,7 @@ class Watch:
         self._read_to = {
             task: (now - reach - 2 * step) // step * step if step else now - reach
             for task, step in steps.items()
-            if rules.of_tasks[task] or (step and self._may_be_silent)
+            if rules.judged_by(task, steps) or (step and self._may_be_silent)
         }
         self._checked_to: dict[str, int] = {}  # by limit
         self._revision: int | None = None
@@ -100,7 +100,7 @@ class Watch:
         self.awaits = min(following, default=LATEST)
 
     def _of_answers(self, task: str) -> Iterator[Finding]:
-        stored, step, own = self._stored, self.steps[task], self._rules.of_tasks[task]
+        stored, step, own = self._stored, self.steps[task], self._rules.judged_by(task, self.steps)
         for entry in stored.answers(task, self._read_to[task] + 1, LATEST):
             self._read_to[task] = entry.at
             # An answer from imported or late data says nothing of the furnace as it is.

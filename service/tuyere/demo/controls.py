@@ -10,15 +10,17 @@ from tuyere.api.bodies import body_docs, read_json
 from tuyere.api.schemas.replies import Reply
 from tuyere.api.schemas.requests import Body
 from tuyere.core.roles import Role
-from tuyere_models.core.times import DAY, MINUTE, now
+from tuyere_models.core.times import DAY, HOUR, MINUTE, now
 
 Speed = Literal[1, 10, 60, 600]
-Trouble = Literal["hang", "dead_sensor", "stop"]
+Trouble = Literal["hang", "dead_sensor", "stop", "wet_coke"]
 
 # A demo that is left running fast would fill its disk.
 _MAX_FAST_TIME = 2 * DAY
 # So that a visitor need not wait a quarter of an hour for a hang.
 _SPEED_OF_TROUBLE = 60
+# The hearth takes hours to cool, and then the visitor needs time to read the advice.
+_TIME_TO_COOL = 5 * HOUR
 
 
 class Controls:
@@ -30,13 +32,16 @@ class Controls:
         self.asked: deque[Trouble] = deque()
         self.ends: dict[Trouble, int] = {}  # when each trouble that was started will end
 
-    def set_speed(self, speed: int) -> None:
-        self._fast_until, self.speed = self.now + _MAX_FAST_TIME, speed
+    def set_speed(self, speed: int, span: int = _MAX_FAST_TIME) -> None:
+        self._fast_until, self.speed = self.now + span, speed
 
     def bring_on(self, trouble: Trouble) -> None:
         if trouble not in self.troubles():
             self.asked.append(trouble)
-        self.set_speed(max(self.speed, _SPEED_OF_TROUBLE))
+        if trouble == "wet_coke":
+            self.set_speed(max(get_args(Speed)), _TIME_TO_COOL)
+        else:
+            self.set_speed(max(self.speed, _SPEED_OF_TROUBLE))
 
     def troubles(self) -> list[Trouble]:
         return [t for t in get_args(Trouble) if t in self.asked or self.ends.get(t, 0) > self.now]
@@ -86,7 +91,7 @@ def routes(controls: Controls) -> APIRouter:
 
     @router.post("/troubles", dependencies=operators, openapi_extra=body_docs(TroubleIn))
     async def post_trouble(request: Request) -> DemoOut:
-        """It also speeds time up to 60, if it was slower."""
+        """It also speeds time up: to 60 at least, or for `wet_coke` to 600 for five hours."""
         controls.bring_on((await read_json(request, TroubleIn)).trouble)
         return await get_demo()
 

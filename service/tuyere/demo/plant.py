@@ -9,7 +9,7 @@ import uvicorn
 
 from tuyere.app import Service
 from tuyere.core.roles import Role
-from tuyere.demo.blast_furnace import DemoFurnace
+from tuyere.demo.blast_furnace import FURNACE_PLANT, DemoFurnace
 from tuyere.demo.controls import Controls
 from tuyere.demo.converter import DemoConverter
 from tuyere.demo.eaf import DemoEaf
@@ -17,13 +17,13 @@ from tuyere.storage.ledger import GRACE, TOO_LATE
 from tuyere.storage.models import LIVE, SHADOW
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.tasks import tasks_of
-from tuyere_training.simulators.histories import blast_furnace, converter, eaf
+from tuyere_training.simulators.histories import converter, eaf
 
-PLANT = "\n".join(each.PLANT for each in (blast_furnace, eaf, converter))
+PLANT = "\n".join([FURNACE_PLANT, eaf.PLANT, converter.PLANT])
 # Paper 001's own network, so that a visitor has a version to compare, promote and roll back.
 SHADOWS = {"silicon": "silicon-narx"}
 _TURN_SECONDS = 0.25
-_BACKFILLED_EVERY = {"health": TOO_LATE}  # an entry counts for no longer than this
+_BACKFILLED_EVERY = {"health": TOO_LATE, "heat-level": HOUR}  # an entry counts for no longer
 
 
 class DemoPlant:

@@ -53,7 +53,7 @@ class Section(NamedTuple):
 
     name: str
     applies: Callable[[Unit], bool]
-    read: Callable[[Shift], Any]
+    read: Callable[[Shift], Any]  # None leaves the table out
     headings: Sequence[str]  # ids of messages: the table's title, and then its columns
     rows: Callable[[Any, Sheet], Rows]  # the table, from what `read` returned
     shape: Any = None  # the type of what `read` returns, for the API docs
@@ -98,7 +98,8 @@ def report_csv(
 ) -> bytes:
     """The tables one below the other, in the unit's local time."""
     sheet = Sheet(unit.zone, say)
-    tables = [(each.headings, each.rows(report[each.name], sheet)) for each in sections]
+    present = (each for each in sections if report[each.name] is not None)
+    tables = [(each.headings, each.rows(report[each.name], sheet)) for each in present]
     rows: list[Sequence[Any]] = []
     for ids, table in [(HEADINGS, [_first_row(report, sheet)]), *tables]:
         title, *headings = map(say, map(Message, ids))

@@ -76,7 +76,8 @@ def test_each_task_answers_and_says_that_it_is_simulated(demo):
 
 
 def test_the_examples_in_the_api_docs_work(demo):
-    tried, advice = 0, demo.get("/v1/units/bf1/recommendation").json()["result"]
+    tried, charging = 0, demo.get("/v1/units/bf1/recommendation").json()["result"]
+    coal = demo.get("/v1/units/bf1/heat-level").json()["result"]["advice"]
     for path, methods in demo.get("/openapi.json").json()["paths"].items():
         unit = "eaf1" if "heats" in path or "tap-" in path else "bf1"
         for media_type, body in (
@@ -85,7 +86,9 @@ def test_the_examples_in_the_api_docs_work(demo):
             # The demo has no version to roll back to, and no alarm yet.
             if "example" in body and not path.endswith("/rollback") and "/alarms/" not in path:
                 content = {"json" if "json" in media_type else "content": body["example"]}
-                address = path.format(unit=unit, id=advice["id"])
+                address = path.format(
+                    unit=unit, id=(coal if "heat-level" in path else charging)["id"]
+                )
                 if path == "/api/v2/write":
                     assert demo.post(f"{address}?bucket={unit}", **content).status_code == 204
                     continue

@@ -59,6 +59,20 @@ MATRIX_ROWS = (
 MatrixOut: TypeAlias = Annotated[dict[str, list[int | float]], Field(description=MATRIX_ROWS)]
 
 
+class Band(Reply):
+    low: float
+    high: float
+    source: Literal["plant", "training"] = Field(
+        description="The plant file's `targets`, or else the usual range of the training data"
+    )
+
+
+class MinutesIn(Reply):
+    minutes: dict[str, float] = Field(description="By grade or state")
+    withheld: float
+    unrecorded: float = Field(description="Minutes with no model, or with the service down")
+
+
 class Written(Reply):
     who: str | None = Field(description="The key's name, or `import (USER)`; null if not known")
     recorded: str | None = Field(description="When it arrived")

@@ -113,6 +113,19 @@ export const verticalLine = (x, dash = "solid") => ({
   line: { color: colour("quiet"), width: 1, dash },
 });
 
+export const levelLine = (y) => ({
+  type: "line",
+  xref: "paper",
+  ...{ x0: 0, x1: 1, y0: y, y1: y },
+  line: { color: colour("quiet"), width: 1, dash: "1px,3px" },
+});
+
+/** The band that a forecast of that signal names, or else the plant's own target. */
+export function bandOf(name, unit, forecast) {
+  const [low, high] = unit.targets[name] ?? [];
+  return forecast?.band ?? (unit.targets[name] && { low, high, source: "plant" });
+}
+
 export function line(unit, times, values, { dash, width = 2, tone = "ink", ...rest } = {}) {
   return {
     x: times.map(ms),

@@ -7,7 +7,12 @@ import { t } from "./words.js";
 
 export function demoBar({ may, refresh }) {
   const [controls, failure] = [h("span.controls"), h("span")];
-  const troubles = { hang: t("Hang"), dead_sensor: t("Dead sensor"), stop: t("Stop") };
+  const troubles = {
+    wet_coke: t("Wet coke"),
+    hang: t("Hang"),
+    dead_sensor: t("Dead sensor"),
+    stop: t("Stop"),
+  };
 
   function switchFor(label, on, method, path, json) {
     const control = button(label, async () => {

@@ -22,13 +22,18 @@ export const figure = (value, unit, label, detail, kind = "") =>
   );
 
 /** Codes of withheld answers that need no attention, as with no model or a stopped furnace. */
-const EXPECTED = ["no_model", "no_matrices", "off_blast", "restart", "upset", "voided", "warning"];
+const EXPECTED = [
+  ...["no_model", "no_matrices", "not_configured", "coal_changed"],
+  ...["off_blast", "restart", "upset", "voided", "warning"],
+];
 const levelOfReason = ({ code }) => (code && !EXPECTED.includes(code) ? "unknown" : null);
 
 /** Shown in place of a figure. A reason without a code is shown as needing no attention. */
-export function withheld(reason) {
+export const withheld = (reason) => absent(t("No answer"), reason);
+
+export function absent(title, reason) {
   const level = levelOfReason(reason);
-  const words = h("div", h("b", t("No answer")), reason.message);
+  const words = h("div", h("b", title), reason.message);
   return h(`div.withheld.${level ?? ""}`, sign(level), words);
 }
 

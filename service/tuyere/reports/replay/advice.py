@@ -13,18 +13,31 @@ from tuyere_models.core.times import DAY, duration
 
 
 def advice_findings(replayed: Replayed, task: str) -> Findings:
-    advisers = [answers for answers in replayed.tasks[task] if answers.is_adviser]
+    advisers = [answers for answers in replayed.tasks[task] if answers.actions]
     return Findings({answers: (Verdict.UNSCORED, list(_in_words(answers))) for answers in advisers})
 
 
 def _in_words(answers: Answers) -> Iterator[str]:
-    if answers.advice:
-        held = answers.has("action", "hold")[answers.code == 0].mean()
+    counts, without = answers.actions, answers.unadvised
+    advised = counts.total() - sum(counts[code] for code in without)
+    changes = share((advised - counts["hold"]) / (advised or 1))
+    if without:
+        commonest = without[max(without, key=counts.__getitem__)]
         yield Message(
-            "It advised a change in {} of its answers, and to hold in the rest.", share(1 - held)
+            "{} of its forecasts came without advice. The commonest reason: “{}”",
+            share(1 - advised / counts.total()),
+            commonest,
+        )
+    if not advised:
+        return
+    if not answers.advice:
+        yield Message("It always advised to hold.")
+    elif without:
+        yield Message(
+            "Of the advice that it gave, {} was to change, and the rest to hold.", changes
         )
     else:
-        yield Message("It always advised to hold.")
+        yield Message("It advised a change in {} of its answers, and to hold in the rest.", changes)
     yield Message("The records cannot show what following it would have gained.")
 
 

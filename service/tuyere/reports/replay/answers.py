@@ -4,23 +4,25 @@ import math
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from tuyere.advice.rules import advice_in
 from tuyere.reports.replay.outcomes import Claims, Outcomes
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.cuts import Cut
 from tuyere_models.plant.signals import GRADE
 from tuyere_models.runtime.model import Model
 from tuyere_models.scoring.alarms import EARLIEST_WARNING
 from tuyere_models.scoring.claims import Target
 from tuyere_models.scoring.entry import Entry
-from tuyere_models.tasks import scorer_of
+from tuyere_models.tasks import replayer_of, scorer_of
 
 _GRADE_FIELDS = (GRADE, "warning", "risk")
 _MAX_CLASSES = 12  # a field with more different words, or with digits, is an id or a time
@@ -40,15 +42,13 @@ class Advice:
 class Fields:
     """The plain fields of each result as numbers: a word is its place among the `classes`."""
 
-    def __init__(self, only: Sequence[str] | None) -> None:
-        self._only = only
+    def __init__(self) -> None:
         self._columns: dict[str, array[float]] = defaultdict(lambda: array("f"))
         self._dropped: set[str] = set()
         self.classes: dict[str, dict[str | bool, int]] = defaultdict(dict)
 
-    def add(self, row: int, result: dict[str, Any]) -> None:
-        for name in result if self._only is None else self._only:
-            value = result.get(name)
+    def add(self, row: int, result: Mapping[str, Any]) -> None:
+        for name, value in result.items():
             if isinstance(value, dict):
                 value = value.get("value")  # an estimate
             if isinstance(value, str | bool) and name not in self._dropped:
@@ -81,10 +81,8 @@ class Answers:
         self._by_rule: dict[int | None, bool] = {None: False}
         self._outcomes = Outcomes(past, self.scorer)
         self._cuts = [cut.start for cut in cuts]
-        is_scored = self.scorer.naive is not None
-        self._fields = Fields(
-            _GRADE_FIELDS if self.scorer.raises_alarms else () if is_scored else None
-        )
+        self._replayer = replayer_of(model.manifest.task)
+        self._fields = Fields()
         self.classes = self._fields.classes
         self.codes: dict[str | None, int] = {None: 0}  # of withheld answers, each with a number
         # For each code, how often each sentence gave it, and the shortest wording of that sentence.
@@ -93,7 +91,9 @@ class Answers:
         self.labels: dict[int, str] = {}  # of the grades
         self.said: dict[int, Sequence[str]] = {}  # by time: as alarms begin, and before cuts
         self.advice: dict[str, Advice] = {}  # by its first sentence
-        self.is_adviser = False
+        # How often each action was advised; and for answers without advice, each reason's code.
+        self.actions = Counter[str]()
+        self.unadvised: dict[str, str] = {}  # by that code: its first wording
 
     def add(self, entry: Entry) -> None:
         reason, result = entry.answer["reason"], entry.answer["result"]
@@ -105,9 +105,8 @@ class Answers:
             known = self._wordings.setdefault(sentence, reason["message"])
             self._wordings[sentence] = min(known, reason["message"], key=len)
         else:
-            self._fields.add(len(self._at), result)
-            if "action" in result:
-                self._add_advice(entry.at, result)
+            self._fields.add(len(self._at), self._drawn(result))
+            self._add_advice(entry.at, advice_in(entry.answer))
         if self.scorer.raises_alarms:
             self._add_alarm(entry)
         self._at.append(entry.at)
@@ -131,12 +130,21 @@ class Answers:
             said = result.get("reasons", []) if result else [entry.answer["reason"]["message"]]
             self.said[at] = said[:_MAX_REASONS]
 
-    def _add_advice(self, at: int, result: dict[str, Any]) -> None:
-        self.is_adviser, reasons = True, result.get("reasons", [])
-        if result["action"] != "hold":
-            said = reasons or [result["action"]]
-            advice = self.advice.setdefault(said[0], Advice(at, at, said))
-            advice.last, advice.answers = at, advice.answers + 1
+    def _drawn(self, result: dict[str, Any]) -> Mapping[str, Any]:
+        if self.scorer.raises_alarms:
+            return {name: result.get(name) for name in _GRADE_FIELDS}
+        return self._replayer.drawn(result) if self.scorer.naive else result
+
+    def _add_advice(self, at: int, given: dict[str, Any] | Withheld) -> None:
+        if isinstance(given, Withheld):
+            self.unadvised.setdefault(given.code, given.message)
+            self.actions[given.code] += 1
+        elif action := given.get("action"):
+            self.actions[action] += 1
+            if action != "hold":
+                said = self._replayer.advised(given)
+                advice = self.advice.setdefault(said[0], Advice(at, at, said))
+                advice.last, advice.answers = at, advice.answers + 1
 
     def usual_wording(self, code: str) -> str:
         """An example of the sentence that most often came with the code."""

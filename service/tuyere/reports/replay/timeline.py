@@ -96,7 +96,7 @@ class Timeline:
             said = Message("Predicted for that time, with its 90 % range")
             yield element("i.swatch.band.first"), said
         for answers in self._models:
-            if self._label(answers) and any(target.is_scale for target in answers.claims):
+            if len(self._rivals(answers)) > 1 and any(target.is_scale for target in answers.claims):
                 name = self._titled(Name(answers.manifest.task), answers)
                 yield element(f"i.swatch.band.{self._tone(answers)}"), name
         if any(panel["learned"] for panel in self._panels):
@@ -120,7 +120,7 @@ class Timeline:
         yield self._panel(Message("Cuts and alarms"), raising, lanes=lanes)
 
     def _answers(self) -> Iterator[Drawn]:
-        """Grades, and the plain fields of the tasks that predict no signal."""
+        """Grades, and the other fields that are no prediction of a signal."""
         for answers in self._models:
             lanes: list[Drawn] = []
             task, panels = Name(answers.manifest.task), []
@@ -237,8 +237,17 @@ class Timeline:
         return Message("{} ({})", name, label) if (label := self._label(answers)) else name
 
     def _tone(self, answers: Answers) -> str:
-        place = self._replayed.tasks[answers.manifest.task].index(answers)
-        return ("first", "second", "third")[place % 3]
+        return ("first", "second", "third")[self._rivals(answers).index(answers) % 3]
+
+    def _rivals(self, answers: Answers) -> list[Answers]:
+        """The task's models, and the others that predict a signal that this one does."""
+        signals = {target.signal for target in answers.claims}
+        return [
+            each
+            for each in self._models
+            if each.manifest.task == answers.manifest.task
+            or any(target.signal in signals for target in each.claims)
+        ]
 
 
 def _switch(number: int, panel: Drawn) -> dict[str, object]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tuyere.api.routes.windows import add_answer_routes
 from tuyere.api.schemas import examples
-from tuyere.api.schemas.replies import Estimate, Reply
+from tuyere.api.schemas.replies import Band, Estimate, Reply
 
 TASK = "silicon"
 router = APIRouter(tags=["Answers"])
@@ -22,14 +22,6 @@ class SiliconStep(Estimate):
     p_high: float | None = Field(description="The chance of a mean Si above the band")
     contributions: dict[str, float] = Field(
         description="% Si, by input. They add up to the change from `last`."
-    )
-
-
-class Band(Reply):
-    low: float
-    high: float
-    source: Literal["plant", "training"] = Field(
-        description="The plant file's `targets.si`, or training's 15th and 90th percentiles"
     )
 
 

@@ -3,10 +3,11 @@
 import { h, table } from "../dom.js";
 import { decimalsFor, fixed, range, rounded, shortTime } from "../format.js";
 import { SIGNALS } from "../tasks/forecast.js";
+import { MEASUREMENTS } from "../tasks/heat-level/courses.js";
 import { flag } from "../parts.js";
 import { joined, named, t } from "../words.js";
 
-const UNITS_OF_MEASURE = { ...SIGNALS, si: ["%"], tap_temperature: ["°C"] };
+const UNITS_OF_MEASURE = { ...SIGNALS, ...MEASUREMENTS, tap_temperature: ["°C"] };
 
 export function scorecardOf({ naive, retraining, live, shadow }, unit) {
   const cards = [

@@ -82,6 +82,7 @@ function progress({ from, until, complete }, unit) {
 function sections(report, unit) {
   const parts = [
     ["grades", t("Time in each grade"), grades],
+    ["heat_level", t("Time at each heat level"), heatLevels],
     ["alarms", t("Alarms"), alarms],
     ["signals", t("Means and spreads"), signals],
     ["casts", t("Casts"), casts],
@@ -90,6 +91,7 @@ function sections(report, unit) {
     ["gaps", t("Data gaps"), gaps],
     ["matrices", t("Changes of matrix"), matrices],
     ["advice", t("Advice and decisions"), advice],
+    ["coal_advice", t("Coal advice and decisions"), advice],
   ];
   // An empty table of signals is news only for a blast furnace, which always has some.
   const wanted = parts.filter(([part]) =>
@@ -100,10 +102,21 @@ function sections(report, unit) {
   );
 }
 
-function grades({ minutes, withheld, unrecorded }) {
+function grades({ minutes, ...rest }) {
   const graded = Object.keys(minutes).map(Number).toReversed();
+  const states = graded.map((n) => [levelOfGrade(n), `${n} ${named(LABELS[n])}`, minutes[n]]);
+  return timeIn(t("Grade"), states, rest);
+}
+
+function heatLevels({ minutes, ...rest }) {
+  const row = ([state, span]) => [state === "normal" ? null : "warning", named(state), span];
+  return timeIn(t("State"), Object.entries(minutes).map(row), rest);
+}
+
+/** Each of the `states` is a level of attention, words and minutes. */
+function timeIn(heading, states, { withheld, unrecorded }) {
   const all = [
-    ...graded.map((n) => [levelOfGrade(n), `${n} ${named(LABELS[n])}`, minutes[n]]),
+    ...states,
     ["unknown", named("withheld"), withheld],
     [null, named("unrecorded"), unrecorded],
   ];
@@ -115,7 +128,7 @@ function grades({ minutes, withheld, unrecorded }) {
       ? [[words, " ", sign(level)], duration(span * MINUTE), fixed((100 * span) / total, 0), bar]
       : [h("span.quiet", words), NOTHING, "", ""];
   });
-  return table([t("Grade"), `#${t("Duration")}`, "#%", ""], rows);
+  return table([heading, `#${t("Duration")}`, "#%", ""], rows);
 }
 
 const alarms = (rows, unit) =>

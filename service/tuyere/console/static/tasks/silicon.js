@@ -3,10 +3,11 @@
 import { ask, ledgerEntries, pastAnswer } from "../api.js";
 import {
   band,
+  bandOf,
   chart,
-  colour,
   draw,
   legend,
+  levelLine,
   line,
   timeAxis,
   verticalLine,
@@ -66,12 +67,6 @@ function chances({ band: aimed, steps }) {
   );
 }
 
-/** The plant's own band, or else the one that the model learned. */
-function bandOf(unit, { result }) {
-  const [low, high] = unit.targets.si ?? [];
-  return result?.band ?? (unit.targets.si && { low, high, source: "plant" });
-}
-
 export function siliconCard() {
   const [figures, doubts, plot] = [h("div.figures"), h("div"), chart(t("Silicon"))];
   const key = h("div");
@@ -97,7 +92,7 @@ export function siliconCard() {
       level && flag(level, words),
       result?.reasons.length > 0 && sentences(result.reasons),
     );
-    const aimed = bandOf(unit, answer);
+    const aimed = bandOf("si", unit, answer.result);
     const limits = aimed && ["dotted", aimed.source === "plant" ? t("Target") : t("Usual range")];
     const entries = [
       ["dot", t("Measured")],
@@ -126,16 +121,10 @@ export async function drawSilicon(place, unit, answer) {
     levels(unit, coming, "ink"),
     line(unit, assays.times, assays.values, { mode: "markers" }),
   ];
-  const aimed = bandOf(unit, answer);
-  const limit = (y) => ({
-    type: "line",
-    xref: "paper",
-    ...{ x0: 0, x1: 1, y0: y, y1: y },
-    line: { color: colour("quiet"), width: 1, dash: "1px,3px" },
-  });
+  const aimed = bandOf("si", unit, answer.result);
   draw(place, traces, {
     xaxis: timeAxis(unit, at - DAY, coming.at(-1)?.to ?? at + HOUR, 5),
-    shapes: [verticalLine(at), ...(aimed ? [aimed.low, aimed.high].map(limit) : [])],
+    shapes: [verticalLine(at), ...(aimed ? [aimed.low, aimed.high].map(levelLine) : [])],
     margin: { l: 36 },
   });
   return assays;

@@ -10,13 +10,14 @@ from tuyere.api.access import Anyone
 from tuyere.api.bodies import JsonReply
 from tuyere.api.routes.windows import add_answer_routes
 from tuyere.api.schemas import examples
-from tuyere.api.schemas.replies import Reply
+from tuyere.api.schemas.replies import MinutesIn, Reply
 from tuyere.api.schemas.requests import At, From
-from tuyere.reports.ledger_runs import Run, minutes_of, recorded, runs
+from tuyere.reports.ledger_runs import Run, recorded, runs
 from tuyere.reports.past_answers import MAX_REPLAYED_DAYS, PastAnswers, Source
-from tuyere.reports.shift import Rows, Section, Sheet, Shift
+from tuyere.reports.shift import Rows, Section, Sheet
+from tuyere.reports.shift_states import minutes_in, minutes_rows
 from tuyere_models.core.messages import Name
-from tuyere_models.core.times import MINUTE, iso
+from tuyere_models.core.times import iso
 from tuyere_models.tasks import tasks_of
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.tasks.health.reasons import Condition
@@ -94,26 +95,10 @@ def _span(run: Run) -> dict[str, Any]:
     return {"from": iso(run.start), "to": iso(run.end)}
 
 
-class Grades(Reply):
-    minutes: dict[str, float] = Field(description="By grade")
-    withheld: float
-    unrecorded: float = Field(description="Minutes with no model, or with the service down")
-
-
-def _time_in_grades(shift: Shift) -> dict[str, Any]:
-    [found] = runs(shift.stored, recorded(shift.stored, TASK), ["grade"], shift.start, shift.end)
-    return {
-        "minutes": {str(g): minutes_of(r for r in found if r.value == g) for g in reversed(LABELS)},
-        "withheld": minutes_of(run for run in found if run.withheld),
-        "unrecorded": round(max((shift.end - shift.start) / MINUTE - minutes_of(found), 0), 1),
-    }
-
-
 def _grade_rows(grades: dict[str, Any], sheet: Sheet) -> Rows:
-    for grade, minutes in grades["minutes"].items():
-        yield int(grade), sheet.say(Name(LABELS[int(grade)])), minutes
-    for state in ("withheld", "unrecorded"):
-        yield None, sheet.say(Name(state)), grades[state]
+    for state, minutes in minutes_rows(grades):
+        grade = int(state) if state.isdigit() else None
+        yield grade, sheet.say(Name(LABELS[grade] if grade else state)), minutes
 
 
 _HEADINGS = ("Time in each grade", "Grade", "State", "Minutes")
@@ -121,10 +106,10 @@ SHIFT_SECTIONS = [
     Section(
         "grades",
         lambda unit: TASK in tasks_of(unit.kind),
-        _time_in_grades,
+        lambda shift: minutes_in(shift, TASK, "grade", reversed(LABELS)),
         _HEADINGS,
         _grade_rows,
-        Grades,
+        MinutesIn,
         place=0,
     )
 ]

@@ -1,0 +1,151 @@
+// The hearth's heat level: its state, its course, what is on its way, and advice on the coal rate.
+
+import { decisionDialogs, headline, lastDecisions, logTable } from "../../advice.js";
+import { ask, pastAnswer } from "../../api.js";
+import { button, h, show, table } from "../../dom.js";
+import { fixed, hourMinute, ms, shortTime, signed } from "../../format.js";
+import { absent, card, flag, sentences, sign, taskCard, withheld } from "../../parts.js";
+import { named, t } from "../../words.js";
+import { MEASUREMENTS, courses } from "./courses.js";
+import { coalEditor, rate, theChange } from "./editor.js";
+
+export const COAL = { prefix: ["heat-level"], applied: "applied" };
+
+/** Each one's unit and decimals. */
+const CAUSES = {
+  coal_rate: ["t/h", 1],
+  blast_temperature: ["°C", 0],
+  oxygen_enrichment: ["%", 1],
+  blast_volume: ["m³/min", 0],
+  eta_co: [t("points"), 1],
+  cooling_water_rise: ["K", 1],
+};
+const MAX_CAUSES = 3;
+const ARROWS = { cooling: "↘", steady: "→", warming: "↗" };
+
+export const heatLevelOf = (unit) =>
+  unit.past ? pastAnswer(unit, "heat-level") : ask(unit, "heat-level");
+
+/** A level and words. The level is null while the hearth is normal, and is expected to stay so. */
+export function hearthWarning({ state, expected_state: expected, chill, time }, unit) {
+  if (chill) return ["alarm", t("The hearth is chilled. It needs coke, and not more coal.")];
+  const by = hourMinute(time.at(-1), unit);
+  const words = {
+    cold: state === "cold" ? t("Still cold at {}", by) : t("Cold by {}", by),
+    normal: state === "normal" ? t("Still normal at {}", by) : t("Normal again by {}", by),
+    hot: state === "hot" ? t("Still hot at {}", by) : t("Hot by {}", by),
+  }[expected];
+  const level = state === "normal" && expected === "normal" ? null : "warning";
+  return [level, t("{}, if nothing is changed.", words)];
+}
+
+export function stateFigure(result, unit) {
+  const [level, outlook] = hearthWarning(result, unit);
+  return h(
+    `div.hearth.${level ?? ""}`,
+    h("span.value", sign(level), named(result.state)),
+    h("div", h("b", `${ARROWS[result.heading]} ${named(result.heading)}`), h("div", outlook)),
+  );
+}
+
+/** `answerOf(unit)` gives the task's answer. */
+export function heatLevelCard({ may, refresh }, answerOf) {
+  const [state, verdict, actions] = [h("div"), h("div.what-to-do"), h("div.buttons")];
+  const [coming, log, charts] = [h("div.on-its-way"), h("div.log"), courses()];
+  const parts = [state, verdict, actions, charts.element, coming, log];
+  const panel = card(t("Heat level"), "heat-level", parts);
+  const dialogs = decisionDialogs(COAL, refresh);
+  /** The advice that a button decides on, when it is pressed. */
+  let shown = {};
+
+  const decide = (decision) => () =>
+    dialogs.open(shown, decision, { kind: "narrow", content: theChange(shown.advice) });
+
+  function modify() {
+    const editor = coalEditor(shown.advice);
+    dialogs.open(shown, "modified", {
+      kind: "narrow",
+      content: editor.element,
+      confirm: t("Choose this rate"),
+      choice: () => ({ coal_rate: editor.rate() }),
+    });
+  }
+
+  function buttons(advice, isApplied) {
+    const adjusts = advice.action === "adjust";
+    const flame = fixed(advice.expected.flame_temperature, 0);
+    return [
+      isApplied && h("span", t("Log your decision on {} t/h:", rate(advice.coal_rate))),
+      adjusts && button(t("Accept"), decide("accepted"), "main"),
+      button(t("Modify"), modify),
+      adjusts && button(t("Reject"), decide("rejected")),
+      !isApplied && h("span.quiet", t("Flame about {} °C", flame)),
+    ];
+  }
+
+  return taskCard(panel, async (unit) => {
+    const [answer, decisions] = await Promise.all([answerOf(unit), lastDecisions(unit, COAL)]);
+    const { result, reason } = answer;
+    const { advice, no_advice: whyNot } = result ?? {};
+    shown = { unit, advice: advice ?? stillToLog(shown.advice, whyNot, decisions, unit) };
+    dialogs.update(shown.advice, whyNot ?? reason);
+    show(
+      state,
+      result ? stateFigure(result, unit) : withheld(reason),
+      result?.warnings.map((each) => flag("notice", each)),
+    );
+    show(
+      verdict,
+      // The first reason says what the headline does.
+      advice && [
+        headline(unit, advice, decisions, whatToDo(advice)),
+        sentences(advice.reasons.slice(1)),
+      ],
+      whyNot && absent(t("No advice"), whyNot),
+    );
+    show(actions, !unit.past && may.decide && shown.advice && buttons(shown.advice, !advice));
+    show(coming, result?.on_its_way.length > 0 && onItsWay(result));
+    show(log, decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, unit)));
+    await charts.show(unit, result);
+    return answer;
+  });
+}
+
+/** An operator may set the coal first, which ends the advice, and log the decision afterwards. */
+function stillToLog(last, whyNot, decisions, unit) {
+  const isOpen = last && decisions.every((each) => each.advice.id !== last.id);
+  return isOpen && whyNot?.code === "coal_changed" && unit.now < ms(last.expires) ? last : null;
+}
+
+function whatToDo({ action, present, coal_rate }) {
+  if (action === "hold") return t("Hold coal at {} t/h", rate(present));
+  return coal_rate > present
+    ? t("Raise coal to {} t/h", rate(coal_rate))
+    : t("Lower coal to {} t/h", rate(coal_rate));
+}
+
+/** Coal, on which the advice turns, and the other causes that have the most still to come. */
+function onItsWay({ on_its_way: causes, signals, judged_by: main }) {
+  const names = Object.keys(MEASUREMENTS).filter((name) => name in signals);
+  const effects = (of) => names.map((name) => signed(of(name), MEASUREMENTS[name][1]));
+  const size = ({ cause, effect }) => (cause === "coal_rate" ? Infinity : Math.abs(effect[main]));
+  const largest = causes.toSorted((a, b) => size(b) - size(a)).slice(0, MAX_CAUSES);
+  const bases = { heat_balance: t("heat balance"), plant: t("plant's figure"), data: t("records") };
+  const rows = largest.map(({ cause, change, effect, basis }) => [
+    named(cause),
+    `${signed(change, CAUSES[cause][1])} ${CAUSES[cause][0]}`,
+    ...effects((name) => effect[name]),
+    h("span.quiet", bases[basis]),
+  ]);
+  const sums = effects((name) => causes.reduce((sum, { effect }) => sum + effect[name], 0));
+  const all = [h("b", t("All causes")), "", ...sums.map((sum) => h("b", sum)), ""];
+  const titles = { hot_metal_temperature: t("Iron, °C"), si: t("Si, %") };
+  const figures = [t("Changed by"), ...names.map((name) => titles[name])].map((each) => `#${each}`);
+  const headings = [t("Already on its way"), ...figures, t("Rests on")];
+  return table(headings, causes.length > 1 ? [...rows, all] : rows);
+}
+
+function outcome({ decision, coal_rate: chosen, applied }, unit) {
+  if (applied) return t("{} t/h since {}", rate(applied.coal_rate), shortTime(applied.time, unit));
+  return decision !== "rejected" && t("{} t/h, not seen yet", rate(chosen));
+}
