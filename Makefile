@@ -25,6 +25,7 @@ lint: $(DEV)/installed
 accuracy: $(DEV)/installed
 	$(if $(DATA),,$(error Name the folder of public data sets: make accuracy DATA=FOLDER))
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.energy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.forecast_accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_upsets "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_alarms "$(DATA)"
@@ -41,6 +42,7 @@ simulated-accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.forecast_simulated
 	$(DEV)/bin/python -m benchmarks.charging
 	$(DEV)/bin/python -m benchmarks.slag_simulated
+	$(DEV)/bin/python -m benchmarks.energy
 
 service-benchmark: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.service

@@ -45,6 +45,7 @@ def heat_requests(site, count):
         if number >= _EARLIER_HEATS:
             asked = {name: heat[name] for name in ("heat", "time", "start")}
             asked["inputs"] = {name: heat[name] for name in inputs}
+            asked["target"] = heat["target_temperature"]
             yield "POST /tap-temperature", "eaf1/tap-temperature", orjson.dumps(asked)
         connection.ask("/v1/units/eaf1/heats", orjson.dumps([heat]))
 

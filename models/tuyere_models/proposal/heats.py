@@ -55,6 +55,7 @@ class HeatTable:
             for name, why, is_sure in inputs:
                 yield f"    {'' if is_sure else '# '}{toml_value(name)},  {comment(why)}"
             yield "]"
+            yield from map(str, self._energy([c for c, doubt in doubts.items() if not doubt]))
 
     def entries(self) -> Iterator[Line]:
         for column in self._columns:
@@ -63,6 +64,17 @@ class HeatTable:
             if len(high) >= MIN_ROWS and high.max() < 2**16 and 0 <= rest.max(initial=-1) < 2**15:
                 why = f"in {len(high):,} heats its counter has overflowed, to nearly 65,535"
                 yield Line(column.written, {"range": [min(rest.min(), 0), _OVERFLOW]}, why)
+
+    def _energy(self, inputs: Sequence[Column]) -> Iterator[Line]:
+        """The energy since the probe, or else the only one. Advice is given in its own unit."""
+        found = [c for c in inputs if self._is("energy", c) and not self._is("not_energy", c)]
+        found = [column for column in found if self._is("at_tapping", column)] or found
+        for column in found:
+            why = "the energy that the melter can still change, for advice on reaching a target"
+            is_sure = len(found) == 1
+            yield Line(
+                "energy_input", column.written, why if is_sure else f"unsure: {why}", is_sure
+            )
 
     def _is(self, kind: str, column: Column) -> bool:
         senses = parse_name(column.written, self._lexicon.words).senses

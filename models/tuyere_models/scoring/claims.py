@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -27,6 +27,14 @@ class Target:
     is_scale: bool = True  # False for a class, which is right or wrong and has no MAE
 
 
+class Premise(NamedTuple):
+    """An input that advice may change after the answer, so that the figure has to move with it."""
+
+    signal: str
+    value: float  # as the answer had it
+    slope: float  # of the figure, for a unit more
+
+
 @dataclass(slots=True)
 class Claim:
     """One predicted figure of one answer. NaN stands for what is not known."""
@@ -46,6 +54,7 @@ class Claim:
     version: str = ""
     level: float = math.nan
     chance_below: float = math.nan  # that the truth is under that level
+    premise: Premise | None = None
 
     @property
     def is_settled(self) -> bool:

@@ -16,7 +16,10 @@ _MEASURED_AFTER = 4 * MINUTE
 
 
 class DemoEaf:
-    """Logs each minute. At tapping it asks for the temperature, and later posts the heat."""
+    """Logs each minute. It asks at the probe and at tapping, and later posts the heat.
+
+    Its melter keeps to his own plan, so each heat shows the advice beside what he did.
+    """
 
     def __init__(self, send: Send, now: int) -> None:
         self._furnace = ArcFurnace(OTHER_DAYS_SEED, ArcFurnace(DEMO_SEED).constants)
@@ -24,6 +27,7 @@ class DemoEaf:
         self._asks_from = iso(self._simulated_until + DAY)  # the model needs a day of heats first
         self._inputs = parse_plant(PLANT).unit("eaf1").inputs or ()
         self._unsent, self._minute = self._next_day(), 0
+        self._probed = ""  # the last heat that was asked about at its probe
         self._tapped: list[dict[Hashable, Any]] = []  # but not yet measured
 
     def catch_up(self, now: int) -> None:
@@ -39,12 +43,21 @@ class DemoEaf:
         if earlier := [heat for heat in heats if heat["time"] < self._asks_from]:
             self._send("POST", "/eaf1/heats", json=earlier)
         for heat in heats[len(earlier) :]:
-            asked: dict[str, Any] = {name: heat[name] for name in ("heat", "time", "start")}
-            asked["inputs"] = {name: heat[name] for name in self._inputs}
-            self._send("POST", "/eaf1/tap-temperature", json=asked)
+            self._ask(heat)
             self._tapped.append(heat)
             self._post_measured(now)
         self._post_measured(now)
+        for heat in self._unsent["heats"][:1].to_dict("records"):
+            probed = time_of(heat["time"]) - heat["minutes_since_probe"] * MINUTE
+            if probed <= now and heat["heat"] != self._probed:
+                self._ask(heat)
+                self._probed = heat["heat"]
+
+    def _ask(self, heat: dict[Hashable, Any]) -> None:
+        asked: dict[str, Any] = {name: heat[name] for name in ("heat", "time", "start")}
+        asked["inputs"] = {name: heat[name] for name in self._inputs}
+        asked["target"] = heat["target_temperature"]
+        self._send("POST", "/eaf1/tap-temperature", json=asked)
 
     def _post_measured(self, now: int) -> None:
         while self._tapped and time_of(self._tapped[0]["time"]) + _MEASURED_AFTER <= now:

@@ -55,12 +55,15 @@ def freshness(
         if unit.is_regular(name) and (own := [tags[tag] for tag in signal.tags if tag in tags])
     }
     feeds = [feed for own in regular.values() for feed in own]
-    for kind in (HEAT, BLOW):
+    for kind, unposted in (HEAT, ()), (BLOW, under_way):
         events = stored.events.recent(stored.name, Recent(kind, 0, LOOKED_AT), end)
-        if times := [*(event.time for event in events), *(under_way if kind == BLOW else ())]:
+        times = [*(event.time for event in events), *unposted]
+        # A heat is asked about before it is posted, if it ever is. After a stop only that is new.
+        if kind == HEAT and (asked := last_asked(stored, end)):
+            allowed = longest_silence(times) if len(times) > 1 else MISSED * HOUR
+            feeds.append(_Feed(max([min(*asked, now), *times]), allowed))
+        elif times:
             feeds.append(_Feed.of(times))
-    if not feeds:  # a control system may ask about its heats, and post none
-        feeds = [_Feed(min(at, now), MISSED * HOUR) for at in last_asked(stored, end)]
     if not (feeds := feeds or list(tags.values())):
         return {"newest": None, "stale": True, "silent": []}
     newest = max(feed.newest for feed in feeds)

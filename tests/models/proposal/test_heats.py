@@ -61,3 +61,17 @@ def test_a_counter_that_overflows_gets_a_range():
     carbon = np.where(np.arange(300) % 30, about(900.0), 65_000)
     _, unit = proposed(heat_table({"Tap temp": TAP, "Carbon": carbon}), kind="eaf")
     assert unit.signal("carbon").possible == (0, 60_000)
+
+
+@pytest.mark.parametrize(
+    ("names", "energy"),
+    [
+        (["Total kWh", "Energy since probe"], "energy_since_probe"),
+        (["电耗", "Chemical energy"], "电耗"),
+        (["Energy 1", "Energy 2"], None),
+        (["Mean stage energy"], None),
+    ],
+)
+def test_the_energy_that_the_melter_can_change_is_proposed_if_it_is_clear(names, energy):
+    content = heat_table({"Tap temp": TAP} | {name: about(900.0) for name in names})
+    assert proposed(content, kind="eaf")[1].energy_input == energy

@@ -103,3 +103,15 @@ def test_the_console_serves_only_its_own_files(api, path):
         api.get("http://test/console/main.js").headers["content-type"].startswith("text/javascript")
     )
     assert api.get(f"http://test/console/{path}").status_code == 404
+
+
+def test_the_first_heat_after_a_long_stop_is_new_as_soon_as_it_is_asked_about(api, clock, tap):
+    deploy(api, "/eaf1/models/tap-temperature", tap.bundle)
+    heats = [{"heat": n, "time": iso(clock.now - n * HOUR), "energy": 900} for n in (1, 2)]
+    api.post("/eaf1/heats", json=heats).raise_for_status()
+    clock.now += 200 * HOUR
+    assert data(api, "eaf1")["stale"]
+    api.post("/eaf1/tap-temperature", json={"heat": 3, "inputs": {}}).raise_for_status()
+    assert data(api, "eaf1") == {"newest": iso(clock.now), "stale": False, "silent": []}
+    clock.now += 4 * HOUR
+    assert data(api, "eaf1")["stale"]

@@ -50,3 +50,19 @@ def test_the_logged_series_add_up_to_each_heats_totals_in_both_forms_of_output(t
     np.testing.assert_allclose(*found)
     totals = pd.DataFrame(rows)[["total_energy", "total_oxygen", "total_lime"]]
     np.testing.assert_allclose(found[0].reshape(40, 3, 4).sum(axis=2), totals, atol=1.5)
+
+
+def test_other_energy_moves_a_heat_by_its_heat_balance_within_what_the_transformer_gives():
+    run = (furnace := ArcFurnace(3)).run(1)
+    planned = {name: each.item() for name, each in run.heats.items()}
+    assert run.with_energy(0, planned["energy_since_probe"]) == planned
+    none, most = run.with_energy(0, -500), run.with_energy(0, 1e6)
+    given = furnace.constants.power * planned["minutes_since_probe"]
+    assert (none["energy_since_probe"], most["energy_since_probe"]) == (0, round(given))
+    heat = (
+        0.228
+        * YIELD
+        * furnace.constants.charge
+        * (most["tap_temperature"] - none["tap_temperature"])
+    )
+    assert 0.5 < heat / given < 0.92

@@ -21,6 +21,7 @@ PROBE_ERROR = 5.0  # K
 MELTED = 1590.0  # °C, of a bath that has had just its demand
 KELVIN_PER_SURPLUS = 3.3  # for each kWh/t beyond that
 AIMS = (1620.0, 1635.0, 1650.0)  # °C, by steel grade
+MELTER_ERROR = 8.0  # K, by which his reckoning misses that
 _LONGEST_MELT = 48  # min
 _BASKET_PAUSE = 3  # min with the roof open, for the second basket
 _MEMORY = 0.985  # of the hidden state, from one heat to the next
@@ -51,6 +52,20 @@ class Run:
     energy: Floats  # kWh in each minute
     oxygen: Floats  # m³ in each minute
     lime: Floats  # kg, added at the minute's start
+    # The plant records neither of these.
+    gain: Floats  # K for each kWh after the probe
+    max_energy: Floats  # kWh that the transformer can give between the probe and the tap
+
+    def with_energy(self, heat: int, wanted: float) -> dict[str, float]:
+        """The heat's record, had the melter wanted that energy after the probe instead."""
+        row = {name: each.item(heat) for name, each in self.heats.items()}
+        planned = row["energy_since_probe"]
+        given = round(min(max(wanted, 0), self.max_energy.item(heat)))
+        row["energy_since_probe"] = given
+        row["total_energy"] += given - planned
+        row["power_on_min"] += row["minutes_since_probe"] * ((given > 0) - (planned > 0))
+        row["tap_temperature"] += round(self.gain.item(heat) * (given - planned))
+        return row
 
 
 def melting_demand(charged: dict[str, Floats], oxygen: Floats, minutes: float) -> Floats:
@@ -94,13 +109,16 @@ class ArcFurnace:
         late_lime = self._random.choice([0.0, 200.0, 400.0], count)
         helped = (OXYGEN_HEAT * late_oxygen - LIME_HEAT * late_lime) / capacity  # K
         # The melter assumes the usual loss and a foaming slag, and cannot measure either.
-        aim = self._random.choice(AIMS, count) + normal(0, 8, count)
+        target = self._random.choice(AIMS, count)
+        aim = target + normal(0, MELTER_ERROR, count)
         wanted = aim - probe + 3 * minutes - helped
-        late_energy = (wanted * capacity / 0.8).clip(0, self.constants.power * minutes)
+        max_energy = self.constants.power * minutes
+        late_energy = (wanted * capacity / 0.8).clip(0, max_energy)
         carbon = (charged["carbon"] + charged["graphite_balls"] / 2) / tapped  # kg/t
         foam = 1 / (1 + np.exp(-normal(0.6 * (carbon - 9) + 1.6 + 0.6 * slag, 0.5)))
         loss = self.constants.loss * (1 + 0.6 * wear) + normal(0, 0.3, count)
-        bath += (0.5 + 0.4 * foam) * late_energy / capacity + helped - loss * minutes
+        gain = np.asarray((0.5 + 0.4 * foam) / capacity, float)
+        bath += gain * late_energy + helped - loss * minutes
 
         since = np.arange(MINUTES) - melted[:, None]
         flat = (since >= 0) & (since < minutes[:, None])
@@ -116,10 +134,11 @@ class ArcFurnace:
             "energy_since_probe": late_energy,
             "oxygen_since_probe": late_oxygen,
             "minutes_since_probe": minutes.astype(float),
+            "target_temperature": target,
             "tap_temperature": bath + normal(0, PROBE_ERROR, count),
         }
         heats = charged | {name: each.round() for name, each in totals.items()}
-        return Run(heats, melted + minutes, energy, oxygen, lime)
+        return Run(heats, melted + minutes, energy, oxygen, lime, gain, max_energy)
 
     def _hidden_state(self, count: int) -> tuple[Floats, Floats, Floats]:
         """The lining's wear from 0 to 1, and the slow swings of the scrap and of the slag."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from tuyere_models.core.arrays import Floats, Mask, Times
+from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.messages import Message, Name, name_list
 from tuyere_models.core.times import parse_time
@@ -63,7 +63,9 @@ class HeatInput(BaseModel, frozen=True):
     # Whether its meter often gave impossible readings in training, as a counter that overflows
     # does, and the model can do without it. Such a reading then counts as missing, and is flagged.
     often_fails: bool
-    slope: float  # °C for each width, by which a missing value widens the interval
+    slope: (
+        float  # °C for each width, in a linear model. Older bundles have 0 if it is often missing.
+    )
     # Whether it is one of many that say little. No value of it then withholds the answer, and it
     # is flagged only where another input would have done that.
     dispensable: bool = False
@@ -84,13 +86,25 @@ class InputSpace(BaseModel, frozen=True):
 
     @cached_property
     def used(self) -> Mask:
-        return self._each["weight"] > 0
+        return self.each["weight"] > 0
 
     @cached_property
     def owners(self) -> list[int]:
         """For each column of the table, which of the used inputs it comes from."""
-        marked = self._each["often_missing"][self.used]
+        marked = self.each["often_missing"][self.used]
         return [*range(len(marked)), *np.flatnonzero(marked).tolist()]
+
+    @cached_property
+    def spans(self) -> Floats:
+        """The values between which the model follows each input, shape (inputs, 2)."""
+        return self.each["ordinary"].clip(min=self.each["familiar"][:, :1])
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """Of a linear model, in °C for a unit of each input."""
+        return np.divide(
+            self.each["slope"], self.each["width"], np.zeros(len(self.inputs)), where=self.used
+        )
 
     def table(self, values: Floats) -> Floats:
         """The used inputs, standardised and completed, then a mark for each often missing one."""
@@ -109,8 +123,24 @@ class InputSpace(BaseModel, frozen=True):
         return np.hstack([scaled.round(6), absent[:, self.owners[scaled.shape[1] :]]])
 
     def standardised(self, values: Floats) -> Floats:
-        held = values.clip(*self._each["ordinary"].T)
-        return np.asarray((held - self._each["middle"]) / self._each["width"])[:, self.used]
+        held = values.clip(*self.each["ordinary"].T)
+        return np.asarray((held - self.each["middle"]) / self.each["width"])[:, self.used]
+
+    def estimated(self, row: Floats, columns: list[int]) -> Floats:
+        """One heat, with the values that its other inputs suggest in those used columns."""
+        if not columns:
+            return row
+        row = row.copy()
+        row[columns] = np.nan
+        scaled = self.table(row[None])[0, self._places[columns]]
+        values = self.each["middle"][columns] + scaled * self.each["width"][columns]
+        row[columns] = values.clip(*self.spans[columns].T)
+        return row
+
+    def covariance_given_others(self, columns: Ints) -> Floats:
+        """Of those used inputs, standardised, among heats that are alike in all the others."""
+        places = self._places[columns]
+        return np.asarray(np.linalg.inv(self._precision[places][:, places]), float)
 
     def answerable(self, values: Floats, impossible: Mask) -> Mask:
         fatal, strange, too_empty = self._faults(values, impossible)
@@ -133,7 +163,7 @@ class InputSpace(BaseModel, frozen=True):
 
     def missing(self, row: Floats) -> list[str]:
         """The inputs that one heat lacks, the most important first."""
-        by_weight = np.argsort(-self._each["weight"], kind="stable")
+        by_weight = np.argsort(-self.each["weight"], kind="stable")
         return [self.names[column] for column in by_weight[np.isnan(row[by_weight])]]
 
     def distances(self, table: Floats) -> Floats:
@@ -142,8 +172,8 @@ class InputSpace(BaseModel, frozen=True):
 
     def unusual(self, row: Floats, impossible: Mask, table: Floats) -> list[str]:
         """The inputs that make one heat differ from the training heats, alone or together."""
-        minor = self._each["dispensable"][:, None] > 0
-        low, high = np.where(minor, self._each["familiar"], self._each["ordinary"]).T
+        minor = self.each["dispensable"][:, None] > 0
+        low, high = np.where(minor, self.each["familiar"], self.each["ordinary"]).T
         odd = (row < low) | (row > high) | impossible
         if not odd.any() and self.distances(table).item() > self.farthest:
             # How far each is from what the others would lead one to expect.
@@ -156,15 +186,16 @@ class InputSpace(BaseModel, frozen=True):
     def doubt(self, row: Floats) -> float:
         """The standard deviation, in °C, that one heat's missing inputs add to the answer."""
         lacking = np.isnan(row[self.used])
-        slopes = self._each["slope"][self.used][lacking]
+        # The errors of heats that lack an often missing input are in the interval already.
+        slopes = np.where(self.each["often_missing"], 0, self.each["slope"])[self.used][lacking]
         return math.sqrt(slopes @ np.linalg.solve(self._precision[lacking][:, lacking], slopes))
 
     def _faults(self, values: Floats, impossible: Mask) -> tuple[Mask, Mask, Mask]:
         """The impossible values that count, the unfamiliar ones, and the heats with too few."""
-        low, high = self._each["familiar"].T
-        needed = self._each["dispensable"] == 0
-        fatal = impossible & needed & (self._each["often_fails"] == 0)
-        too_empty = ~np.isnan(values) @ self._each["weight"] < MIN_WEIGHT
+        low, high = self.each["familiar"].T
+        needed = self.each["dispensable"] == 0
+        fatal = impossible & needed & (self.each["often_fails"] == 0)
+        too_empty = ~np.isnan(values) @ self.each["weight"] < MIN_WEIGHT
         return fatal, needed & ((values < low) | (values > high)), too_empty
 
     @cached_property
@@ -172,6 +203,12 @@ class InputSpace(BaseModel, frozen=True):
         return np.array(self.precision)
 
     @cached_property
-    def _each(self) -> dict[str, Floats]:
+    def _places(self) -> Ints:
+        """Each used input's column in the table."""
+        return np.cumsum(self.used) - 1
+
+    @cached_property
+    def each(self) -> dict[str, Floats]:
+        """The fields of the `inputs`, as arrays."""
         fields = HeatInput.model_fields.keys() - {"name"}
         return {f: np.array([getattr(each, f) for each in self.inputs], float) for f in fields}

@@ -20,7 +20,9 @@ PROBE, MINUTES_SINCE_PROBE = "probe_temperature", "minutes_since_probe"
 # that takes 0.228 kWh/t for each degree, and 3 °C a minute are lost.
 MAX_HEATING = 35.0
 MAX_COOLING = 10.0  # 2 to 4 with the power off, and the rest for additions
-MAX_PROBE_ERROR = 15.0  # °C: two standard deviations between two readings that each err by 5
+HIT = 10  # °C: the error within which the trade counts a prediction or a heat as right
+PROBE_ERROR = 5.0  # °C, the standard deviation of a reading
+MAX_PROBE_ERROR = 3 * PROBE_ERROR  # two standard deviations between two readings
 _ANOTHER = Message("Take another probe before tapping.")
 
 # The words by which plants name the time since the probe.
@@ -114,13 +116,16 @@ class Probe:
         )
         return cls(float(values[0, 0]), bool(impossible[0, 0]), minutes)
 
+    def is_too_soon_for(self, tap: float) -> bool:
+        """Whether no furnace could heat the bath to that temperature in the time."""
+        return tap - self.temperature > MAX_PROBE_ERROR + MAX_HEATING * self.minutes
+
     def doubt(self, tap: float) -> str | None:
         """Why the probe and that tap temperature cannot both be right. None if they can."""
         if self.impossible:
             return sentences(Message("The probe's reading is impossible."), _ANOTHER)
         rise = tap - self.temperature
-        rate = MAX_HEATING if rise > 0 else MAX_COOLING
-        if not abs(rise) > MAX_PROBE_ERROR + rate * self.minutes:
+        if not (self.is_too_soon_for(tap) or -rise > MAX_PROBE_ERROR + MAX_COOLING * self.minutes):
             return None
         change, time = f"{abs(rise):.0f}", Message("{} min", f"{round(self.minutes, 1):g}")
         if rise > 0:

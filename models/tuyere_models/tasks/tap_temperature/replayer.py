@@ -1,11 +1,14 @@
 """Replay asks about each stored heat as it stood before its temperature was known."""
 
+from typing import Any
+
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, UNDER_WAY
 from tuyere_models.scoring.entry import Entry, ReadEntries
 from tuyere_models.scoring.replayer import Ask, Replayer
 from tuyere_models.scoring.scorer import StoredData
 from tuyere_models.tasks.tap_temperature.scorer import Heat, predicted_heats
+from tuyere_models.tasks.tap_temperature.to_target import ASKED_TARGET
 
 
 class TapReplayer(Replayer):
@@ -19,10 +22,20 @@ class TapReplayer(Replayer):
             if start <= (at := said.at if said else row.time) <= end:
                 given = {name: cell for name, cell in row.body.items() if name not in outcome}
                 given[HEAT] = heat.key
+                if target := said and (said.answer["result"] or {}).get("target"):
+                    given[ASKED_TARGET] = target
                 if said and (heat.versions[0].who or "").startswith("source:"):
                     given[UNDER_WAY] = True  # as when it was predicted without being asked
                 entries.append(ask(at, heat.key, given, said, heat.first_measured))
         return entries
+
+    def columns(self, entry: Entry) -> dict[str, Any]:
+        """A unit that has no targets gets no columns for them."""
+        fields = super().columns(entry)
+        fields.pop("to_target", None)
+        if fields.get("target") is None:
+            fields.pop("target", None)
+        return fields
 
 
 def _before_measurement(heat: Heat) -> Event:

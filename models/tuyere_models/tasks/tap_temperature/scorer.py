@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,18 +11,23 @@ import numpy as np
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import LATEST
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Version
-from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, has_measurement
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, has_measurement, heat_values
 from tuyere_models.data.history import History
+from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.estimates import PARTS
 from tuyere_models.runtime.model import Model
 from tuyere_models.runtime.task import Question
-from tuyere_models.scoring.claims import Claim, Target
+from tuyere_models.scoring.claims import Claim, Premise, Target
 from tuyere_models.scoring.entry import Entry, ReadEntries
 from tuyere_models.scoring.scorer import Scorer, StoredData
 from tuyere_models.tasks.tap_temperature.drift import NAIVE_HEATS, heats_before
-from tuyere_models.tasks.tap_temperature.task import HIT, tap_temperatures
+from tuyere_models.tasks.tap_temperature.probe import HIT
+from tuyere_models.tasks.tap_temperature.task import tap_temperatures
 
 _TARGET = Target(Name(TAP_TEMPERATURE), TAP_TEMPERATURE, HIT)
+# These heats test the advice: they are scored as if each unit of energy did what it said.
+_STEERED = Target(Name("Tap temperature, after a change of energy"), TAP_TEMPERATURE, HIT)
+_MIN_SHIFT = 1.0  # °C; less is a meter's rounding
 
 
 class TapScorer(Scorer):
@@ -37,6 +42,7 @@ class TapScorer(Scorer):
     def claims(self, entry: Entry, naive: float | None) -> Iterator[Claim]:
         value, low, high = (entry.answer["result"][part] for part in PARTS)
         about: dict[str, Any] = {"subject": entry.subject, "order": entry.order}
+        about["premise"] = premise_of(entry.answer["result"])
         said = value, low, high, naive
         yield Claim(_TARGET, entry.at, entry.at, *said, **about, version=entry.version)
 
@@ -54,6 +60,19 @@ class TapScorer(Scorer):
         for claim in claims:
             if heat := heats.get((claim.subject, claim.at, claim.order, claim.version)):
                 claim.due, claim.truth = heat.times[-1], heat.temperature
+                if shift := heat.shift(claim.premise, past.unit):
+                    claim.target, claim.premise = _STEERED, None
+                    for part in PARTS:
+                        setattr(claim, part, getattr(claim, part) + shift)
+
+
+def premise_of(result: Mapping[str, Any]) -> Premise | None:
+    """The energy that an answer with advice was about, and the °C that it gave a unit more."""
+    if not (advice := result.get("to_target")):
+        return None
+    rise = advice["reaches"] - result["value"]
+    slope = rise / advice["change"] if abs(rise) > _MIN_SHIFT else advice["kelvin_per_unit"]
+    return Premise(advice["input"], advice["present"], slope)
 
 
 @dataclass
@@ -70,6 +89,14 @@ class Heat:
     @property
     def temperature(self) -> float:
         return self.temperatures[-1] if self.versions else math.nan
+
+    def shift(self, premise: Premise | None, unit: Unit) -> float:
+        """The °C to add to its prediction, for the energy that it then got more or less."""
+        if not (premise and self.versions):
+            return 0.0
+        energy = heat_values([self.versions[-1].event.body], [premise.signal], unit)[0].item()
+        shift = premise.slope * (energy - premise.value)
+        return shift if abs(shift) >= _MIN_SHIFT else 0.0
 
     def distance(self, at: int) -> int:
         return min(abs(time - at) for time in self.times)

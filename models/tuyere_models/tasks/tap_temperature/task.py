@@ -1,4 +1,4 @@
-"""The tap-temperature answer: the value, its interval, each input's contribution, and warnings."""
+"""The tap-temperature answer: the value, its interval and parts, warnings, and advice on energy."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +13,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event, Recent
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, UNDER_WAY, heat_values
 from tuyere_models.data.stages import MAX_GAP, MAX_HEAT_DURATION
+from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.contributions import parts, paths
 from tuyere_models.runtime.estimates import PARTS, Z90, estimate, rounded
@@ -27,12 +28,11 @@ from tuyere_models.tasks.tap_temperature.drift import (
 from tuyere_models.tasks.tap_temperature.inputs import InputSpace, heat_inputs
 from tuyere_models.tasks.tap_temperature.meters import meter_faults
 from tuyere_models.tasks.tap_temperature.predictor import Predictor
-from tuyere_models.tasks.tap_temperature.probe import PROBE, Probe
+from tuyere_models.tasks.tap_temperature.probe import Probe
+from tuyere_models.tasks.tap_temperature.rising import RisingModel
+from tuyere_models.tasks.tap_temperature.to_target import advise, target_of
 
-HIT = 10  # °C: the error within which the trade counts a prediction as right
 MIN_SKILL = 0.15  # below it the answer says that it does not replace a probe
-MAX_REVERSAL = 5.0  # °C by which a colder probe may give a hotter answer: one probe's error
-_PROBES_TRIED = 25
 
 Result: TypeAlias = dict[str, Any]
 
@@ -94,31 +94,36 @@ class TapTemperature(Task):
         return dict(zip(self._names, values[0].tolist(), strict=True))
 
     def answer(self, question: Question) -> Outcome:
-        heats = _heats(question)
-        result = self._predicted(question, heats, guarded=True)
+        heats, unit = _heats(question), ArcFurnace.of(question.unit)
+        result, rising = self._predicted(question, heats, guarded=True)
         if isinstance(result, Withheld):
             return result
-        probe = Probe.of([heat.body for heat in heats], question.unit, self._usual)
+        probe = Probe.of([heat.body for heat in heats], unit, self._usual)
         if doubt := probe.doubt(result["value"]):
             # The probe may still be right, so the interval is widened to include it.
             result["low"] = rounded(np.fmin(result["low"], probe.temperature))
             result["high"] = rounded(np.fmax(result["high"], probe.temperature))
             result["warnings"].insert(0, {"code": "probe_doubted", "message": doubt})
+        result |= {"target": target_of(question.given, unit), "to_target": None}
+        if result["target"] is not None:
+            advise(result, question.given, unit, rising, probe)
         return result
 
     def unguarded(self, question: Question) -> Outcome:
-        return self._predicted(question, _heats(question), guarded=False)
+        return self._predicted(question, _heats(question), guarded=False)[0]
 
-    def _predicted(self, question: Question, heats: list[Event], guarded: bool) -> Outcome:
+    def _predicted(
+        self, question: Question, heats: list[Event], guarded: bool
+    ) -> tuple[Outcome, RisingModel | None]:
         settings, space = self.settings, self.settings.space
         asked, *earlier = heats
         measured = tap_temperatures(earlier, question.unit)[None]
         ago = asked.time - np.array([[heat.time for heat in earlier]], float)
         if space is None:
-            return self._naive(EarlierHeats(measured, measured - settings.mean, ago))
+            return self._naive(EarlierHeats(measured, measured - settings.mean, ago)), None
         values, impossible = self._read_inputs(question, heats)
         if withheld := space.refusal(values[0], impossible[0], question.unit):
-            return withheld
+            return withheld, None
         table, usable = space.table(values), space.answerable(values, impossible)
         if settings.staged:
             usable[1:] &= ago[0] + question.at - asked.time <= STAGES_REMEMBERED
@@ -126,13 +131,21 @@ class TapTemperature(Task):
         before = EarlierHeats(measured, residuals, ago)
         state = before.state(settings.mean, settings.usual_roughness)
         result = self._explained(space, values[0], impossible[0], table[:1], state)
-        if guarded:
-            self._keep_rising_with_probe(result, space, values[0], state)
-            for name, fault in meter_faults(space, values, residuals[0]):
-                result["warnings"].append({"code": "unusual", "message": fault})
-                if name not in result["unusual"]:
-                    result["unusual"].append(name)
-        return result
+        if not guarded:
+            return result, None
+        for name, fault in meter_faults(space, values, residuals[0]):
+            result["warnings"].append({"code": "unusual", "message": fault})
+            if name not in result["unusual"]:
+                result["unusual"].append(name)
+
+        def predict(cases: Floats) -> Floats:
+            table = space.table(cases)
+            return self._predictor.corrected(table, self._predictor.alone(table), state)
+
+        unit = ArcFurnace.of(question.unit)
+        rising = RisingModel.of(predict, space, values[0], unit, settings.usual_roughness)
+        self._keep_rising(result, rising)
+        return result, rising
 
     def _read_inputs(self, question: Question, heats: list[Event]) -> tuple[Floats, Mask]:
         rows, ends = [heat.body for heat in heats], np.array([heat.time for heat in heats])
@@ -176,7 +189,8 @@ class TapTemperature(Task):
         informed = bool(state.current.item())
         calibration = self.settings.informed if informed else self.settings.alone
         below, above = (math.hypot(scatter * side, Z90 * doubt) for side in calibration.interval)
-        warnings = _warnings(calibration.skill, explanation["unusual"], informed)
+        is_naive = self.settings.space is None
+        warnings = _warnings(calibration.skill, explanation["unusual"], informed, is_naive)
         return {
             **estimate(map(rounded, [value, value - below, value + above])),
             **explanation,
@@ -184,22 +198,15 @@ class TapTemperature(Task):
             "warnings": [{"code": code, "message": message} for code, message in warnings],
         }
 
-    def _keep_rising_with_probe(
-        self, result: Result, space: InputSpace, row: Floats, state: DriftState
-    ) -> None:
-        """Keeps the answer near a curve that rises with the probe. Trees do not ensure that."""
-        column = space.names.index(PROBE) if PROBE in space.names else None
-        if column is None or not space.used[column] or np.isnan(row[column]):
+    def _keep_rising(self, result: Result, rising: RisingModel) -> None:
+        """The inputs that have to rise share the difference, by their importance."""
+        if not (columns := rising.heating + rising.probe):
             return
-        cases = np.tile(row, (_PROBES_TRIED, 1))
-        cases[:, column] = np.linspace(*space.inputs[column].ordinary, _PROBES_TRIED)
-        table = space.table(cases)
-        tried = self._predictor.corrected(table, self._predictor.alone(table), state)
-        rising = (np.maximum.accumulate(tried) + np.minimum.accumulate(tried[::-1])[::-1]) / 2
-        off = np.interp(row[column], cases[:, column], rising) - result["value"]
-        shift = off - np.clip(off, -MAX_REVERSAL / 2, MAX_REVERSAL / 2)
+        shift = rounded(rising.temperature(rising.row[None]).item()) - result["value"]
         result |= {part: rounded(result[part] + shift) for part in PARTS}
-        result["contributions"][PROBE] = rounded(result["contributions"][PROBE] + shift)
+        weights, parts = rising.space.each["weight"][columns], result["contributions"]
+        for column, share in zip(columns, weights / weights.sum(), strict=True):
+            parts[self._names[column]] = rounded(parts[self._names[column]] + share * shift)
 
 
 class WideTapTemperature(TapTemperature):
@@ -219,19 +226,29 @@ def _heats(question: Question) -> list[Event]:
     return [Event(HEAT, key, end, dict(question.given)), *(finished[n] for n in before)]
 
 
-def _warnings(skill: float, unusual: list[str], informed: bool) -> Iterator[tuple[str, Message]]:
-    if skill < MIN_SKILL:
+def _warnings(
+    skill: float, unusual: list[str], informed: bool, is_naive: bool
+) -> Iterator[tuple[str, Message]]:
+    if is_naive:
+        said = Message(
+            "This is only the mean of earlier heats. It takes no account of this heat, and does "
+            "not replace a probe."
+        )
+        yield "low_skill", said
+    elif skill < MIN_SKILL:
         little = Message("only {} % better", f"{100 * skill:.0f}")
         gain = little if skill >= 0.005 else Message("no better")
         said = Message(
-            "The model is {} than the heats' mean, so it does not replace a probe.", gain
+            "The prediction is {} than the mean of earlier heats, so it does not replace a probe.",
+            gain,
         )
         yield "low_skill", said
     if unusual:
-        names = name_list(unusual[:10])
-        yield "unusual", Message("This heat differs from the training heats in {}.", names)
+        yield "unusual", Message("This heat is unusual in {}.", name_list(unusual[:10]))
     if not informed:
-        said = Message(
-            "Too few recent heats have inputs and a temperature, so the drift is uncertain."
+        unmeasured = Message("Too few recent heats were measured, so this rests on older ones.")
+        incomplete = Message(
+            "Too few recent heats have their figures and a measured temperature, so a drift of "
+            "the furnace may be missed."
         )
-        yield "no_recent_heats", said
+        yield "no_recent_heats", unmeasured if is_naive else incomplete

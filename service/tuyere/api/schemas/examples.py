@@ -63,7 +63,7 @@ _INPUTS = {
     "natural_gas": None,
 }
 _WHICH = {"heat": "A1042", "time": iso(_START), "start": iso(_START - 39 * MINUTE)}
-HEAT = _WHICH | {"inputs": _INPUTS}
+HEAT = _WHICH | {"inputs": _INPUTS, "target": 1635}
 HEATS = [{**_WHICH, **_INPUTS, "tap_temperature": 1631}]
 HEATS_CSV = "heat,time,probe_temperature,tap_temperature\nA1042,2026-03-01 08:00,1592,1631\n"
 VERSION = {"version": "3f9c1b7e5a2d4c68"}

@@ -18,6 +18,8 @@ const ENGLISH_NAMES = {
   hot_metal_mn: "Hot metal Mn",
   hot_metal_p: "Hot metal P",
   hot_metal_s: "Hot metal S",
+  power_on_min: "Power-on time",
+  probe_oxygen_ppm: "Oxygen at the probe",
   eaf: "Arc furnace",
   endpoint: "End point",
   "slag-endpoint": "Slag end point",

@@ -156,4 +156,5 @@ def test_sound_meters_are_seldom_named(tap):
 def test_the_guards_leave_a_sound_heats_answer_as_it_is(tap):
     finished = read(heats(60, 1).to_csv(index=False), EAF).events
     question = replace(asked(1610, 4, 1500), events=finished)
-    assert tap.model.answer(question) == tap.model.task.unguarded(question)
+    no_target = {"target": None, "to_target": None}
+    assert tap.model.answer(question) == tap.model.task.unguarded(question) | no_target

@@ -29,8 +29,10 @@ inputs = [
     "probe_temperature", "energy_since_probe", "oxygen_since_probe", "minutes_since_probe",
 ]
 at_tapping = ["energy_since_probe", "oxygen_since_probe", "minutes_since_probe"]
+energy_input = "energy_since_probe"
 
 [units.eaf1.signals]
+energy_since_probe = { unit = "kWh" }
 energy = { stages = "counter" }  # kWh since the heat began
 oxygen = { stages = "rate" }     # m³/h
 lime = { stages = "batches" }    # kg
@@ -54,11 +56,14 @@ def write_history(out: Path, seed: int, heats: int, progress: Progress = quietly
     tables = furnace_tables(run, START)
     progress("Simulating", heats, heats)
     if out.suffix.lower() == ".csv":
-        starts, unit = START + HEAT_PERIOD * np.arange(heats), parse_plant(PLANT).unit("eaf1")
-        series = {n: Series(s.time, np.nan_to_num(s.value)) for n, s in _series(run, START).items()}
-        totals = stage_totals(series, unit, starts, starts + run.minutes * MINUTE)
-        tables = {"heats": tables["heats"].assign(**totals)}
+        tables = {"heats": with_stage_totals(tables["heats"], run)}
     return write_tables(tables, PLANT, out)
+
+
+def with_stage_totals(heats: pd.DataFrame, run: Run) -> pd.DataFrame:
+    starts, unit = START + HEAT_PERIOD * np.arange(len(heats)), parse_plant(PLANT).unit("eaf1")
+    series = {n: Series(s.time, np.nan_to_num(s.value)) for n, s in _series(run, START).items()}
+    return heats.assign(**stage_totals(series, unit, starts, starts + run.minutes * MINUTE))
 
 
 def _series(run: Run, start: int) -> dict[str, Series]:

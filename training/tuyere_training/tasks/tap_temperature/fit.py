@@ -10,7 +10,8 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.scoring.measures import mean_error
 from tuyere_models.scoring.predictions import columns
-from tuyere_models.tasks.tap_temperature.task import HIT, MIN_SKILL, WideTapTemperature
+from tuyere_models.tasks.tap_temperature.probe import HIT
+from tuyere_models.tasks.tap_temperature.task import MIN_SKILL, WideTapTemperature
 from tuyere_training.learners.blending import blend_name
 from tuyere_training.pipeline.evaluation import CHECKS, first_unless_beaten, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Table, Trainer, listed, served_method
@@ -70,6 +71,10 @@ def fit(job: Job) -> Fitted:
         known = heats.values[split.before_test], heats.temperature[split.before_test]
         simple = simple_predictions(*known, heats.values[split.test])
         tables.append(beside_simple([tested], [simple], 2))
+    if ArcFurnace.of(job.records.unit).energy:
+        shown, table = scoring.energy(model, ArcFurnace.of(job.records.unit))
+        notes.append(shown)
+        tables += table
     if model:
         tables += [scoring.rules(model, tested), scoring.claims(model, tested, job.seed)]
     inputs = dict(zip(heats.names, heats.values[split.before_test].T, strict=True))
@@ -134,6 +139,8 @@ def _variants(model: Model, job: Job) -> dict[str, Floats]:
     """Predictions of the test heats with less information, by what they lack."""
     heats = model.heats
     variants = {"Without finished heats, and so without drift correction": model.tested()[0]}
+    if ArcFurnace.of(heats.records.unit).energy:
+        variants["Without the rule that more energy never gives a colder heat"] = model.tested()[1]
     late = np.isin(heats.names, ArcFurnace.of(heats.records.unit).at_tapping)
     if late.any():
         weights = np.where(late, 0, model.design.weights)

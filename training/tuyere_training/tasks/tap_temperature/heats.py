@@ -149,6 +149,7 @@ def _input_names(unit: Unit, heats: list[Event]) -> list[str]:
             n for heat in heats for n, cell in heat.body.items() if not isinstance(cell, str)
         }
         names = {*unit.signals, *(columns - unit.claimed_tags)} - {TAP_TEMPERATURE, SIMULATED, HEAT}
+    names |= {*filter(None, [ArcFurnace.of(unit).energy_input])}
     names = (names - unit.staged.keys()).union(*unit.staged.values())
     if len(names) > MAX_INPUTS:
         raise InputError(f"there are {len(names)} inputs: list at most {MAX_INPUTS} as `inputs`")
@@ -164,7 +165,9 @@ def _require(unit: Unit, absent: list[str]) -> None:
                 f"column, and samples of {unit.signal(name).tags[0]} at most two minutes apart "
                 "from then on: give their file as a further --data"
             )
-    if empty := [name for name in absent if name in (unit.inputs or ())]:
+    if empty := [
+        name for name in absent if name in (*(unit.inputs or ()), ArcFurnace.of(unit).energy)
+    ]:
         raise InputError(f"no heat has a good value for the unit's inputs {', '.join(empty)}")
 
 

@@ -9,11 +9,13 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.withheld import Withheld
+from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.scoring.measures import bias, percent_score
 from tuyere_models.scoring.predictions import Predictions
-from tuyere_models.tasks.tap_temperature.task import HIT
+from tuyere_models.tasks.tap_temperature.energy import MAX_RATIO, EnergyEffect, heating_inputs
+from tuyere_models.tasks.tap_temperature.probe import HIT
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.tasks.tap_temperature.filters import kept_heats
 from tuyere_training.tasks.tap_temperature.model import Model
@@ -43,6 +45,33 @@ def gains(rows: Predictions, variants: Mapping[str, Floats]) -> Table:
         ("Model", "MAE, °C", "Gain, °C (95 % interval)", "Skill"),
         [(n, f"{e.mae.model:.2f}", e.gain.shown(2), f"{e.skill:z.2f}") for n, e in every.items()],
     )
+
+
+def energy(model: Model | None, unit: ArcFurnace) -> tuple[str, list[Table]]:
+    """A note on what the advice will rest on, and the figures behind it if there are any."""
+    effect = model and EnergyEffect.of(model.space, unit, model.held_out.usual_roughness)
+    unshown = f"The heats do not show what {unit.energy} does"
+    if effect and effect.is_shown:
+        note = f"Advice rests on the heats: {effect.least:.3g} °C for a unit of {unit.energy}."
+    elif stated := unit.kelvin_per_unit:
+        note = f"{unshown}, so advice rests on the stated {stated:g} °C for a unit."
+    else:
+        note = f"{unshown}. For advice, state its kelvin_per_unit in the plant file."
+    if not (model and effect):
+        return note, []
+    rising = ", ".join(heating_inputs(model.space.names, unit))
+    rows = [
+        ("Temperature on energy: the least", f"{effect.least:z.3g}"),
+        ("Energy on temperature: the most", f"{effect.most:.3g}" if effect.least > 0 else "any"),
+    ]
+    rows += [("Stated", f"{unit.kelvin_per_unit:g}")] if unit.kelvin_per_unit else []
+    text = (
+        "A melter gives more energy to a heat that he knows to be cold, so a regression "
+        "understates its effect, and the reverse regression overstates it. The heats show the "
+        f"effect if the second is at most {MAX_RATIO:g} times the first. No rise of these gives a "
+        f"colder heat when the energy rises too: {rising}."
+    )
+    return note, [Table("Energy to target", text, ("Regression", "°C for a unit"), rows)]
 
 
 def claims(model: Model, rows: Predictions, seed: int) -> Table:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.scoring.measures import mean_error
 from tuyere_training.pipeline.evaluation import Key, first_unless_beaten
 from tuyere_training.pipeline.fitted import Job, Table
@@ -57,9 +58,11 @@ def screen(heats: Heats, job: Job) -> tuple[list[Design], list[Table]]:
     importance = _permutation_importance(known, target, owners, job.seed)
     pearson = np.array([_correlation(column, target) for column in known.T[:count]])
     rankings = {"permutation importance": importance, "Pearson correlation": np.abs(pearson)}
+    is_energy = [name == ArcFurnace.of(heats.records.unit).energy for name in heats.names]
     subsets = {f"All {count}": np.ones(count, bool)}
     for ranking, merit in rankings.items():
-        places = np.argsort(np.argsort(-merit, kind="stable"))
+        # The energy stays in every set, or the records could not show what it does.
+        places = np.where(is_energy, 0, np.argsort(np.argsort(-merit, kind="stable")))
         subsets |= {f"The top {n} by {ranking}": places < n for n in TOP if n < count}
     by_inputs = {n: misses(subsets[n]) for n in job.with_progress("Choosing the inputs", subsets)}
     subset = first_unless_beaten(by_inputs)

@@ -37,9 +37,8 @@ def learn_space(heats: Heats, weights: Floats, rows: slice) -> InputSpace:
     linear = sparse_ridge(table, detrended(table, heats.temperature[rows] - heats.mean))
     slopes[space.used] = linear.direct[: scaled.shape[1], 0]
     return InputSpace(
-        # The errors of heats that lack an often missing input are in the interval already.
         inputs=[
-            each if each.often_missing else each.model_copy(update={"slope": slope})
+            each.model_copy(update={"slope": slope})
             for each, slope in zip(inputs, slopes.tolist(), strict=True)
         ],
         precision=precision,

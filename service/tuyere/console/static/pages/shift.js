@@ -171,10 +171,13 @@ const casts = (rows, unit) =>
 const heats = (rows, unit) =>
   table(
     [t("Heat"), t("Time"), `#${t("Measured, °C")}`, `#${t("Predicted, °C")}`, t("90 % band")],
-    rows.map(({ heat, time, tap_temperature, answer }) => [
-      ...[heat, shortTime(time, unit), fixed(tap_temperature, 0), fixed(answer?.result?.value, 0)],
-      answer?.result ? range(answer.result, 0) : answer?.reason.message,
-    ]),
+    rows.map(({ heat, time, tap_temperature, answer, after_change }) => {
+      const predicted = after_change ?? answer?.result;
+      return [
+        ...[heat, shortTime(time, unit), fixed(tap_temperature, 0), fixed(predicted?.value, 0)],
+        predicted ? range(predicted, 0) : answer?.reason.message,
+      ];
+    }),
   );
 
 const gaps = (rows, unit) =>

@@ -1,30 +1,39 @@
-// Tap temperature: the newest heat, and the heats before it against their measurements.
+// Tap temperature: the newest heat with its advice, and the heats before it against their measurements.
 
 import { ask } from "../api.js";
 import { chart, colour, draw, escaped, legend, timeAxis } from "../charts.js";
-import { h, show } from "../dom.js";
-import { DAY, HOUR, age, fixed, hourMinute, ms, range, shortTime, signed } from "../format.js";
-import { attentionTo, card, figure, flag, taskCard, verdict, withheld } from "../parts.js";
-import { listed, named, t } from "../words.js";
+import { button, h, show } from "../dom.js";
+import { DAY, HOUR, age, fixed, hourMinute, ms, shortTime, signed } from "../format.js";
+import { attentionTo, card, figure, taskCard, verdict, withheld } from "../parts.js";
+import { named, t } from "../words.js";
+import {
+  advice,
+  band,
+  doubtsProbe,
+  levelOfWarning,
+  plainly,
+  remarks,
+} from "./tap-temperature/answer.js";
+import { dryRun } from "./tap-temperature/dry-run.js";
 
 const MAX_BARS = 12; // smaller contributions share one more bar
+const HIT = 10; // °C
 const ASKED_AHEAD = 4 * HOUR; // a prediction may be for a tap this far ahead
 const PAST = 2 * HOUR; // this long after its tap, a heat is no longer the present one
 
 /** The last day's heats or, if there are none, those of the day before the unit's newest data. */
 async function recentHeats(unit) {
-  const upTo = async (time) =>
-    (await ask(unit, "heats", { from: time - DAY, to: time + ASKED_AHEAD })).heats;
-  const heats = await upTo(unit.now);
-  return heats.length || !unit.data.newest ? heats : upTo(ms(unit.data.newest));
+  const upTo = (time) => ask(unit, "heats", { from: time - DAY, to: time + ASKED_AHEAD });
+  const found = await upTo(unit.now);
+  return found.heats.length || !unit.data.newest ? found : upTo(ms(unit.data.newest));
 }
 
 /** With their `origin`, if the page is of a past time. */
 async function heatsOnShow(unit) {
-  if (!unit.past) return { heats: await recentHeats(unit) };
+  if (!unit.past) return recentHeats(unit);
   const query = { at: unit.now, source: unit.past.source };
-  const { heats, ...origin } = await ask(unit, "heats/past", query);
-  return { heats, origin };
+  const { heats, inputs, ...origin } = await ask(unit, "heats/past", query);
+  return { heats, inputs, origin };
 }
 
 function predicted(heat, unit, kind) {
@@ -32,39 +41,38 @@ function predicted(heat, unit, kind) {
   if (!heat.answer)
     return withheld({ message: t("No prediction was made for heat {}.", heat.heat) });
   const { result, reason } = heat.answer;
-  if (reason) return withheld(reason);
+  if (reason) return withheld(plainly(reason));
   const label = t("Heat {}, predicted for {}", heat.heat, shortTime(heat.time, unit));
-  const band = t("90 % band {}", range(result, 0));
   const doubted = doubtsProbe(result);
   return figure(
     fixed(result.value, 0),
     "°C",
     label,
-    [doubted && h("div", t("valid only if the probe was wrong")), band],
+    [doubted && h("div", t("valid only if the probe was wrong")), band(result)],
     `${kind}.${doubted || isPast(heat, unit) ? "old" : ""}`,
   );
 }
 
-const doubtsProbe = (result) => result?.warnings.some(({ code }) => code === "probe_doubted");
-/** Another probe helps only until the heat is measured or past. */
-const needsProbe = (heat, unit) =>
-  doubtsProbe(heat?.answer?.result) && heat.tap_temperature === null && !isPast(heat, unit);
+/** Another probe, or other energy, helps only until the heat is measured or past. */
+const isOpen = (heat, unit) => heat.tap_temperature === null && !isPast(heat, unit);
+const needsProbe = (heat, unit) => doubtsProbe(heat?.answer?.result) && isOpen(heat, unit);
+/** For the energy that the heat got, if that changed after the advice. */
+const prediction = (heat) => heat.after_change ?? heat.answer?.result;
 const isPast = (heat, unit) => unit.now - ms(heat.time) > PAST;
 /** The chart's axis has no dates, and its heats may be years old. */
 const upToLast = (heats, unit) =>
   heats.length > 0 && t("up to {}", shortTime(heats.at(-1).time, unit));
-const levelOfWarning = ({ code }) =>
-  ["probe_doubted", "unusual"].includes(code) ? "warning" : "notice";
 
 export async function summary(unit) {
-  const heats = await recentHeats(unit);
+  const { heats } = await recentHeats(unit);
   const heat = heats.at(-1);
   const { result, reason } = (heat && !isPast(heat, unit) && heat.answer) || {};
-  // A model's low skill is the same for every heat, so the tile leaves it out.
-  const warnings = (result?.warnings ?? []).filter(({ code }) => code !== "low_skill");
+  // These are often the same for every heat, so the tile leaves them out.
+  const lasting = ["low_skill", "no_advice"];
+  const warnings = (result?.warnings ?? []).filter(({ code }) => !lasting.includes(code));
   const attention = reason
-    ? [attentionTo(reason)]
-    : warnings.map((each) => [levelOfWarning(each), each.message]);
+    ? [attentionTo(plainly(reason))]
+    : warnings.map((each) => [levelOfWarning(each), plainly(each).message]);
   return {
     state: predicted(heat, unit, ""),
     attention,
@@ -74,61 +82,76 @@ export async function summary(unit) {
 }
 
 export function tapTemperatureCard() {
-  const [headline, figures, remarks] = [h("div"), h("div.figures"), h("div")];
-  const [sum, errors] = [h("p.quiet"), h("div.figures")];
-  const bars = chart(t("Effect of each input"), "fills");
+  const [headline, figures, advised] = [h("div"), h("div.figures"), h("div.to-target")];
+  const [notes, sum, errors] = [h("div"), h("p.quiet"), h("div.figures")];
+  let shown; // the heat that a dry run starts from
+  const tryOut = button(t("Dry run…"), () => dryRun(shown));
+  const bars = chart(t("What the prediction rests on"), "fills");
   const history = chart(t("Recent heats"), "fills");
-  const main = card(t("Tap temperature"), "heat", headline, figures, remarks);
-  const parts = card(t("Effect of each input"), "contributions", sum, bars);
+  const main = card(t("Tap temperature"), "heat", headline, figures, advised, notes, tryOut);
+  const parts = card(t("What the prediction rests on"), "contributions", sum, bars);
   const key = legend(
     ["ring", t("Predicted, with its 90 % band")],
     ["dot", t("Measured")],
     ["outside", t("Measured outside the band")],
+    ["solid", t("Target temperature")],
   );
   const recent = card(t("Recent heats"), "recent", errors, history, key);
   async function fill(unit) {
-    const { heats, origin } = await heatsOnShow(unit);
+    const { heats, inputs, origin } = await heatsOnShow(unit);
     const heat = heats.at(-1);
     const result = heat?.answer?.result;
+    shown = { unit, heat: heats.findLast((each) => each.answer), inputs };
+    tryOut.hidden = !shown.heat;
     show(headline, needsProbe(heat, unit) && verdict("warning", t("Take another probe")));
     show(figures, predicted(heat, unit, "huge"), heat && measured(heat, unit));
-    show(
-      remarks,
-      result?.warnings.map((each) => flag(levelOfWarning(each), each.message)),
-      result?.missing.length > 0 &&
-        flag("notice", t("Missing inputs: {}.", listed(result.missing))),
-    );
-    show(
-      sum,
-      result
-        ? t("A usual heat taps at {} °C. Each bar adds to that.", fixed(result.usual, 0))
-        : t("No answer"),
-    );
-    bars.hidden = !result;
-    if (result) drawContributions(bars, result);
+    show(advised, result && advice(result, isOpen(heat, unit)));
+    show(notes, result && remarks(result));
+    const isMean = heat?.answer?.model?.method === "mean";
+    show(sum, result ? caption(result, isMean) : t("No answer"));
+    bars.hidden = !result || isMean;
+    if (!bars.hidden) drawContributions(bars, result);
     show(recent.aside, upToLast(heats, unit));
     show(errors, errorFigures(heats));
+    key.lastChild.hidden = !heats.some(targetOf);
     drawHeats(history, unit, heats);
     return { ...heat?.answer, origin };
   }
   return taskCard(main, fill, parts, recent);
 }
 
-function measured({ tap_temperature: value, answer, time }, unit) {
+const targetOf = (heat) => heat.answer?.result?.target;
+
+const caption = ({ usual }, isMean) =>
+  isMean
+    ? t("Only the temperatures of earlier heats. None of this heat's figures is used.")
+    : t(
+        "A usual heat is predicted at {} °C, and each bar adds to that. A bar is no advice on what to change.",
+        fixed(usual, 0),
+      );
+
+function measured(heat, unit) {
+  const { tap_temperature: value, time, after_change: moved } = heat;
   if (value === null) return figure(fixed(null), "°C", t("Measured"), t("not yet"));
-  const miss =
-    answer?.result && t("{} °C from the prediction", signed(value - answer.result.value, 0));
-  const detail = [miss, h("div", age(time, unit))];
-  return figure(fixed(value, 0), "°C", t("Measured"), detail, isPast({ time }, unit) ? "old" : "");
+  const miss = prediction(heat) && signed(value - prediction(heat).value, 0);
+  const detail = [
+    miss && !moved && t("{} °C from the prediction", miss),
+    moved && t("{} °C from the prediction for the energy that it got", miss),
+    h("div", age(time, unit)),
+  ];
+  return figure(fixed(value, 0), "°C", t("Measured"), detail, isPast(heat, unit) ? "old" : "");
 }
 
 function drawContributions(place, { contributions, drift }) {
-  const sorted = Object.entries(contributions).sort(([, a], [, b]) => Math.abs(b) - Math.abs(a));
+  // An input that the model does not use has exactly 0.
+  const sorted = Object.entries(contributions)
+    .filter(([, each]) => each)
+    .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a));
   const rest = sorted.slice(MAX_BARS).reduce((total, [, each]) => total + each, 0);
   const rows = [
     ...sorted.slice(0, MAX_BARS).map(([name, each]) => [named(name), each]),
     ...(sorted.length > MAX_BARS ? [[t("All other inputs"), rest]] : []),
-    [t("Drift, from the heats before"), drift],
+    ...(drift || !sorted.length ? [[t("The heats before"), drift]] : []),
   ];
   const reach = 1.45 * Math.max(1, ...rows.map(([, each]) => Math.abs(each)));
   const trace = {
@@ -159,8 +182,10 @@ function drawContributions(place, { contributions, drift }) {
   });
 }
 
-const isOutside = ({ tap_temperature: value, answer }) =>
-  Boolean(answer?.result) && (value < answer.result.low || value > answer.result.high);
+function isOutside(heat) {
+  const { low, high } = prediction(heat) ?? {};
+  return heat.tap_temperature < low || heat.tap_temperature > high;
+}
 
 /** The naive answer is the mean of the heats on show before each one. */
 function errorFigures(heats) {
@@ -168,16 +193,21 @@ function errorFigures(heats) {
   const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;
   const rows = known.flatMap((heat, n) => {
     const naive = mean(known.slice(Math.max(n - 20, 0), n).map((each) => each.tap_temperature));
-    return heat.answer?.result && n ? [{ heat, model: heat.answer.result.value, naive }] : [];
+    return prediction(heat) && n ? [{ heat, model: prediction(heat).value, naive }] : [];
   });
   if (!rows.length) return null;
   const error = (of) =>
     fixed(mean(rows.map((row) => Math.abs(row[of] - row.heat.tap_temperature))));
   const inside = rows.filter((row) => !isOutside(row.heat)).length;
+  const aimed = known.filter(targetOf);
+  const hits = aimed.filter((each) => Math.abs(each.tap_temperature - targetOf(each)) <= HIT);
+  const onTarget = t("Within ±{} °C of the target", HIT);
   return [
     figure(error("model"), "°C", t("Mean error"), null, "small"),
     figure(error("naive"), "°C", t("Naive: the mean of the heats before"), null, "small"),
     figure(t("{} of {}", inside, rows.length), null, t("Inside the band"), null, "small"),
+    aimed.length > 0 &&
+      figure(t("{} of {}", hits.length, aimed.length), null, onTarget, null, "small"),
   ];
 }
 
@@ -190,9 +220,9 @@ function drawHeats(place, unit, heats) {
     hovertemplate: "%{text}  <b>%{y:.0f} °C</b><extra></extra>",
     marker: { size: 10, color: colour("ink"), ...marker },
   });
-  const answered = heats.filter((each) => each.answer?.result);
+  const answered = heats.filter(prediction);
   const known = heats.filter((each) => each.tap_temperature !== null);
-  const results = answered.map((each) => each.answer.result);
+  const results = answered.map(prediction);
   const error_y = {
     array: results.map((r) => r.high - r.value),
     arrayminus: results.map((r) => r.value - r.low),
@@ -202,13 +232,15 @@ function drawHeats(place, unit, heats) {
     width: 0,
   };
   const reading = (each) => each.tap_temperature;
-  const prediction = (each) => each.answer.result.value;
+  const said = (each) => prediction(each).value;
+  const dash = { symbol: "line-ew-open", size: 22, line: { width: 2 } };
   const inside = known.filter((each) => !isOutside(each));
   const triangle = { symbol: "triangle-up", size: 13, color: colour("warning-ink") };
   const traces = [
-    { ...points(answered, prediction, { symbol: "circle-open", line: { width: 2 } }), error_y },
+    { ...points(answered, said, { symbol: "circle-open", line: { width: 2 } }), error_y },
     points(inside, reading, { size: 8 }),
     points(known.filter(isOutside), reading, triangle),
+    points(heats.filter(targetOf), targetOf, dash),
   ];
   const [first, last] = [heats[0], heats.at(-1)].map((each) => ms(each?.time ?? unit.now));
   draw(place, traces, {
