@@ -29,7 +29,7 @@ from tuyere_training.tasks.health.dataset import samples_of
 
 SEEDS, DAYS = range(2200, 2206), 96
 PACE = 12  # days between changes, as at the one real plant that shows them
-SHORT = 21  # days of a new plant's records
+SHORT = 10  # days of a new plant's records
 REAL = {"bf-2023": "bf-2023.xlsx", "bf-year": "bf-year.csv"}
 SIZES = (0, 0.5, 1, 2, np.inf)  # of a true effect, in usual wanders
 HEADINGS = ["η_CO", "Pressure drop", "Top temperature", "Wall heat", "Grades 1–4"]
@@ -67,6 +67,13 @@ def shams(history):
     for day in range(PACE):
         start = first + (2 + day) * DAY + 5 * day * HOUR
         yield from effects(history, [*range(start, last - 2 * DAY, PACE * DAY)])
+
+
+def daily_shams(history):
+    first, last = history["top_pressure"].time[[0, -1]].tolist()
+    gaps = np.random.default_rng(0).uniform(8 * HOUR, 40 * HOUR, (last - first) // DAY)
+    times = first + gaps.cumsum().astype(int)
+    return effects(history, times[times < last - 2 * DAY].tolist())
 
 
 def early_shams(history):
@@ -113,6 +120,7 @@ def sham_rows(title, histories, wander_rows):
     yield rates("… with no stop, change of blast or gap", unmarked)
     troubled = (after_trouble(*pair) for pair in zip(histories, each, strict=True))
     yield rates("… in answer to trouble", [effect for own in troubled for effect in own])
+    yield rates("… about once a day", [e for history in histories for e in daily_shams(history)])
     early = [effect for history in histories for effect in early_shams(history)]
     yield rates(f"… with only {SHORT} days of records", early)
 

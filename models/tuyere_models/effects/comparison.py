@@ -11,13 +11,14 @@ from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.core.messages import Joined, Message, Name
 from tuyere_models.core.times import DAY, HOUR, MINUTE, duration
 from tuyere_models.effects.hours import RESPONSES, Hours, ReadGrades, ReadSignals, hours_by_grade
-from tuyere_models.effects.wander import COMPARED, SETTLING, Spans, means_from, wander
+from tuyere_models.effects.wander import COMPARED, SETTLING, Spans, means_from, separate, wander
 from tuyere_models.tasks.health.grades import LABELS, MILD
 
 REACH = 45 * DAY  # on each side of a change: the times with no change that it is set beside
 UPSET = "upset_percent"  # of the graded time, at grades 1 to 4
 MAX_BLAST_SHIFT = 0.03  # of the mean blast volume, which alone moves the pressure drop by 4 %
 _MIN_RECORDED = 0.75  # of the hours on blast
+_MIN_QUIET = 8  # separate times with no change; with fewer, those with other changes count too
 _EARLIER = 6 * COMPARED  # hours that show whether the day before a change was itself unusual
 
 
@@ -48,6 +49,7 @@ ConfounderCode: TypeAlias = Literal[
     "blast_unknown",
     "missing_data",
     "came_back",
+    "frequent_changes",
 ]
 
 
@@ -88,7 +90,7 @@ class Effect:
         """The verdicts in plain words."""
         judged = {name: each for name, each in self.figures.items() if each.verdict}
         moved = [
-            Message("{} {} {}", each.label, each.shown(change, signed=True), each.change_unit)
+            Message("{} {}\xa0{}", each.label, each.shown(change, signed=True), each.change_unit)
             for name, each in MEASURES.items()
             if name in judged
             and judged[name].verdict == "beyond"
@@ -99,7 +101,7 @@ class Effect:
         if judged:
             return Message("Nothing moved beyond the usual wander.")
         if any(each.change is not None for each in self.figures.values()):
-            return Message("Too few days without a change are recorded to know the usual wander.")
+            return Message("Too few days are recorded to know the usual wander.")
         return Message("There are too few hours to compare.")
 
 
@@ -156,6 +158,9 @@ class _Comparison:
             for each in (spans.before, spans.after)
         )
         confounders = [*self._timing(), *self._blast(), *self._gaps(), *self._returns(figures)]
+        if any(each.verdict and self._usual[name][1] for name, each in figures.items()):
+            said = Message("Changes were so frequent that the usual wander includes others.")
+            confounders.append(Confounder("frequent_changes", said))
         hourly = {name: each[first:last].round(3) for name, each in self._values.items()}
         return Effect(
             self._time,
@@ -203,12 +208,26 @@ class _Comparison:
     def _blast_shift(self) -> float:
         return float(self._blast_shifts[min(self._spans.before.start, len(self._hours) - 1)])
 
-    @cached_property
-    def _quiet(self) -> Mask:
-        """From which hours on the same spans have no change, no stop and equal blast."""
-        disturbed, hours = self._hours.stopped.copy(), np.floor(self._changes).astype(int)
+    def _without(self, changes: Sequence[float]) -> Mask:
+        """From which hours on the same spans have none of these, no stop and equal blast."""
+        disturbed, hours = self._hours.stopped.copy(), np.floor(changes).astype(int)
         disturbed[hours[hours < len(disturbed)]] = True
         return self._spans.clear_of(disturbed) & ~(np.abs(self._blast_shifts) > MAX_BLAST_SHIFT)
+
+    @cached_property
+    def _usual(self) -> dict[str, tuple[Floats, bool]]:
+        """Each measure's differences at other times, and whether other changes fall among them.
+
+        Those widen the wander, but less than a want of quiet times would.
+        """
+        own = self._changes[self._which - self._spans.together : self._which + 1]
+        times, found = (self._without(self._changes), self._without(own)), {}
+        for name, values in self._values.items():
+            quiet, mixed = np.where(times, self._spans.differences(values), np.nan)
+            count = separate(quiet, self._spans.length)
+            is_mixed = count < _MIN_QUIET and separate(mixed, self._spans.length) > 2 * count + 1
+            found[name] = mixed if is_mixed else quiet, is_mixed
+        return found
 
     def _figure(self, name: str, values: Floats) -> Figure:
         def shown(value: float) -> float | None:
@@ -217,7 +236,7 @@ class _Comparison:
         before, after = (shown(_mean(values[side])) for side in self._sides)
         if before is None or after is None:
             return Figure(before, after, None, None, None)
-        differences = np.where(self._quiet, self._spans.differences(values), np.nan)
+        differences, _ = self._usual[name]
         change, usual = shown(after - before), shown(wander(differences, self._spans.length))
         if change is None or usual is None:
             return Figure(before, after, change, None, None)

@@ -52,7 +52,7 @@ class Hours:
             parts.append(step_means_each(several, np.array([last]), HOUR, (last - first) // HOUR))
             held |= {name for name, each in signals.items() if each.held}
         means = dict(zip(_SIGNALS, np.concatenate(parts, axis=-1)[:, 0], strict=True))
-        cuts = cuts_between(lambda *span: history(*span, BLAST_SIGNALS), start, end)
+        cuts = cuts_between(lambda first, last: history(first, last, BLAST_SIGNALS), start, end)
         shares = np.array([means[name] / _on_blast(means[name]) for name in BLAST_SIGNALS])
         stopped = blast_below(shares, OFF_BLAST)
         left_out = stopped.copy()

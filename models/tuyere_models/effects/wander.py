@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints, Mask
+from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.scoring.chance import student_95
 
 # In hours. A whole day on each side cancels the rhythm of shifts and weather, and longer spans
 # were found to wander hardly less. A new matrix takes a shift to descend and to reach the wall.
 COMPARED, SETTLING, MIN_COMPARED = 24, 8, 4
 COVERAGE = 0.95  # the share of the times with no change that are within the wander
-MIN_QUIET_SPANS = 4  # that do not overlap
+_MIN_SEPARATE = 2
 _NORMAL_95 = 1.96
 
 
@@ -51,7 +51,8 @@ class Spans:
         later = np.full(len(values), np.nan)
         shifted = after[self.after.start - self.before.start :]
         later[: len(shifted)] = shifted
-        return later - before
+        later -= before
+        return later
 
     def clear_of(self, disturbed: Mask) -> Mask:
         """From which hours on the same spans, and the settling before them, are not disturbed."""
@@ -81,18 +82,18 @@ def means_from(values: Floats, hours: int) -> Floats:
 def wander(differences: Floats, length: int) -> float:
     """The size that `COVERAGE` of such differences stay within; NaN if too few are known.
 
-    Neighbours share most of their `length` hours, so it is widened as Student's interval is, for
-    the number that share none.
+    It is Student's limit, or more where they have long tails.
     """
-    known = np.flatnonzero(differences == differences)
-    if (separate := _separate(known, length)) < MIN_QUIET_SPANS:
+    if (count := separate(differences, length)) < _MIN_SEPARATE:
         return np.nan
-    return (
-        float(np.quantile(np.abs(differences[known]), COVERAGE)) * student_95(separate) / _NORMAL_95
-    )
+    sizes = np.abs(differences[differences == differences])
+    spread = max(np.sqrt(np.mean(sizes**2)), np.quantile(sizes, COVERAGE) / _NORMAL_95)
+    return float(spread) * student_95(count)
 
 
-def _separate(starts: Ints, length: int) -> int:
+def separate(differences: Floats, length: int) -> int:
+    """How many of the known ones share no hour. Neighbours share most of their `length`."""
+    starts = np.flatnonzero(differences == differences)
     count, row, following = 0, 0, starts.searchsorted(starts + length)
     while row < len(starts):
         count, row = count + 1, following.item(row)

@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
-
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
-from tuyere_models.data.history import Series
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.effects.charged import Change, changes_of
 from tuyere_models.effects.comparison import REACH, Effect, effects_of
@@ -30,17 +27,10 @@ def matrix_effects(
     events = past.events_between(MATRIX, start - REACH, min(end + REACH, now), earlier=1)
     changes = changes_of(events, BlastFurnace.of(past.unit).chute)
     asked = [each for each in changes if start <= each.time <= end][-limit if limit else 0 :]
-    graders = {
-        "plant": lambda *span: past.history(*span, [GRADE]).get(GRADE),
-        "ledger": partial(_recorded_grades, past),
+    graders: dict[str, ReadGrades] = {
+        "plant": lambda first, last: past.history(first, last, [GRADE]).get(GRADE),
+        "ledger": partial(past.ledger.numbers, Slot(past.name, _GRADING_TASK), GRADE),
         **other_graders,
     }
     own, others = ([each.time for each in some] for some in (asked, changes))
     return [*zip(asked, effects_of(own, others, past.history, graders, now), strict=True)]
-
-
-def _recorded_grades(past: UnitHistory, start: int, end: int) -> Series:
-    entries = past.ledger.outlines(Slot(past.name, _GRADING_TASK), start, end)
-    graded = [(each.at, result[GRADE]) for each in entries if (result := each.answer["result"])]
-    time, grade = np.array(graded, np.int64).reshape(-1, 2).T
-    return Series(time, grade.astype(float))

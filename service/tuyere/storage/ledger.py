@@ -5,27 +5,41 @@ A new entry is a row of `ledger`, and `ledger_compaction` later moves it into a 
 
 import hashlib
 import heapq
+import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import cachetools
+import numpy as np
 import orjson
 from sqlalchemy import Connection, Table, bindparam, delete, func, select, union_all
 
 from tuyere.storage.database import Database, Transaction, insert_new
-from tuyere.storage.ledger_blocks import MAX_SPAN, Position, Record, Stored, unpack
+from tuyere.storage.ledger_blocks import (
+    MAX_SPAN,
+    Position,
+    Record,
+    Stored,
+    numbers_in,
+    times_and_answers,
+    unpack,
+)
 from tuyere.storage.models import LIVE, Slot
 from tuyere.storage.schema import ledger, ledger_blocks
+from tuyere_models.core.arrays import Floats
 from tuyere_models.core.messages import to_stored
 from tuyere_models.core.times import MINUTE, SECOND
+from tuyere_models.data.history import Series
 from tuyere_models.scoring.entry import Entry
 
 GRACE = 15 * SECOND  # a step is recorded this long after its time, so that its samples can arrive
 # A step is recorded within this time or never. Later, the answer would use data from after it.
 TOO_LATE = 5 * MINUTE
 PAGE_BYTES = 8_000_000  # of answers; the entry that passes it is a page's last
+_BLOCKS_REMEMBERED = 4096  # by `numbers`: nearly three years of minutes, in 25 MB
 _BY_RECORD = attrgetter("record")  # and so by position
 _BY_TIME = attrgetter("record.at")
 
@@ -80,6 +94,8 @@ class Page(NamedTuple):
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._numbers = cachetools.LRUCache[tuple[object, ...], Floats](_BLOCKS_REMEMBERED)
+        self._numbers_lock = threading.Lock()
 
     def record(
         self, slot: Slot, entry: Entry, within: int = 0, transaction: Transaction | None = None
@@ -148,6 +164,26 @@ class Ledger:
     def outlines(self, slot: Slot, start: int, end: int) -> Iterator[Entry]:
         """As `each`, for a reader that wants only the answers' figures and codes."""
         return map(Stored.outline, self._stored(slot, start, end))
+
+    def numbers(self, slot: Slot, field: str, start: int, end: int) -> Series:
+        """One numeric field of the span's results, for spans of months. NaN where it is absent."""
+        span = slot._asdict() | {"start": start, "end": end}
+        with self._database.reading() as connection:
+            rows = connection.execute(IN_ORDER, span).all()
+            parts = [numbers_in([r.at for r in rows], [r.answer for r in rows], field)]
+            for id_, first in connection.execute(_BLOCKS, span).all():
+                with self._numbers_lock:  # a block never changes
+                    known = self._numbers.get(key := (slot, field, id_, first))
+                if known is None:
+                    packed = connection.execute(_BLOCK, {"id": id_}).one()
+                    known = numbers_in(*times_and_answers(packed.records), field)
+                    with self._numbers_lock:
+                        self._numbers[key] = known
+                parts.append(known)
+        time, value = np.concatenate(parts, axis=1)
+        own = np.flatnonzero((time >= start) & (time <= end))
+        own = own[time[own].argsort(kind="stable")]
+        return Series(time[own].astype(np.int64), value[own])
 
     def _stored(self, slot: Slot, start: int, end: int) -> Generator[Stored, None, None]:
         span = slot._asdict() | {"start": start, "end": end}

@@ -128,6 +128,18 @@ def unpack(records: bytes, curves: bytes | None) -> Iterator[Stored]:
     return map(Stored, map(Record._make, zip(*columns, strict=True)), taken)
 
 
+def times_and_answers(records: bytes) -> tuple[list[int], list[str]]:
+    """Much quicker than `unpack`. The answers lack their curves."""
+    columns = dict(zip(Record._fields, orjson.loads(zstandard.decompress(records)), strict=False))
+    return columns["at"], columns["answer"]
+
+
+def numbers_in(times: Sequence[int], answers: Iterable[str], field: str) -> Floats:
+    """Shape (2, entries): each time, and that field of its stored answer's result, or NaN."""
+    results = (orjson.loads(answer)["result"] or {} for answer in answers)
+    return np.array([times, [result.get(field) for result in results]], float)
+
+
 def _take_curves(part: Any, path: Path) -> Iterator[tuple[Path, list[float]]]:
     """Each long list of floats in that part of an answer. A null is left in its place."""
     for key, value in part.items() if type(part) is dict else enumerate(part):

@@ -139,7 +139,13 @@ def test_with_few_quiet_days_there_is_a_difference_but_no_verdict():
     kept = hours(time, -72, 48)
     [effect] = effects(time[kept], {name: each[kept] for name, each in values.items()})
     assert effect.figures["eta_co"].change > 1 and effect.figures["eta_co"].verdict is None
-    assert effect.message.startswith("Too few days without a change")
+    assert effect.message.startswith("Too few days are recorded")
+
+
+def test_a_furnace_that_changes_daily_still_gets_verdicts_and_is_told_what_they_rest_on():
+    found = effects(*signals(), [*range(CHANGED - 19 * DAY, END - DAY, DAY)])
+    own = next(each for each in found if each.time == CHANGED)
+    assert own.figures["eta_co"].verdict == "beyond" and "frequent_changes" in codes(own)
 
 
 def test_a_return_from_a_bad_day_is_marked():
@@ -156,5 +162,6 @@ def test_grades_come_from_the_first_source_that_covers_the_change():
     ended = Series(time[time < CHANGED], np.full((time < CHANGED).sum(), 9.0))
     [effect] = effects(time, values, plant=ended, ledger=by_shift)
     assert effect.grades == ("ledger", {"8": 24}, {"3": 8, "8": 16})
-    assert effect.figures["upset_percent"] == (0, 33.3, 33.3, 0, "beyond")
+    upset = effect.figures["upset_percent"]
+    assert (upset.before, upset.after, upset.verdict) == (0, 33.3, "beyond")
     assert effects(time, values, plant=None)[0].grades is None

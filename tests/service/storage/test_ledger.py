@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -128,3 +129,26 @@ def test_rows_that_two_workers_compact_together_are_kept_once(database, ledger, 
     monkeypatch.setattr(ledger_compaction, "pack", pack_slowly)
     assert compact_block(database, HEATS) == 0
     assert [entry.answer["said"] for entry in ledger.each(HEATS, T0, T0)] == list("ABC")
+
+
+def test_a_field_s_numbers_are_the_same_from_rows_and_blocks_and_include_late_entries(
+    database, ledger
+):
+    slot = Slot("bf1", "health")
+
+    def graded(hour, grade):
+        ledger.record(
+            slot, Entry(T0 + hour * HOUR, "v", {"result": grade and {"grade": grade}}, T0)
+        )
+
+    def numbers():
+        found = ledger.numbers(slot, "grade", T0 + HOUR, T0 + 4 * HOUR)
+        return ((found.time - T0) // HOUR).tolist(), np.nan_to_num(found.value).tolist()
+
+    for hour, grade in (0, 9), (1, 8), (3, None), (4, 3), (5, 2):
+        graded(hour, grade)
+    assert numbers() == ([1, 3, 4], [8, 0, 3])
+    assert compact_block(database, slot)
+    assert numbers() == ([1, 3, 4], [8, 0, 3])
+    graded(2, 7)
+    assert numbers() == ([1, 2, 3, 4], [8, 7, 0, 3])

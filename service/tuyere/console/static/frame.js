@@ -38,15 +38,16 @@ function tabs({ section, units, isPast }, unit) {
   const selected = unit ? [unit.name] : [];
   const shift = unit?.past ? [withOffset(unit.now, unit)] : [];
   const names = units.length > MAX_TABS ? selected : units.map((each) => each.name);
-  const hasMatrices = ["unit", "effects"].includes(section) && unit?.kind === "blast_furnace";
   const all = [
     [t("Plant"), [], section === ""],
     ...names.map((name) => [name, ["unit", name], section === "unit" && name === unit.name]),
-    ...(hasMatrices ? [[t("Changes of matrix"), ["effects", unit.name], section === "effects"]] : []),
     [t("Alarms"), ["alarms"], section === "alarms"],
     [t("Shift report"), ["shift", ...selected, ...shift], section === "shift"],
     [t("Models"), ["models", ...selected], section === "models"],
   ];
+  // It comes last, so that the other tabs stay where they are.
+  if (["unit", "effects"].includes(section) && unit?.kind === "blast_furnace")
+    all.push([t("Changes of matrix"), ["effects", unit.name], section === "effects"]);
   if (!isPast) document.title = `${all.find(([, , current]) => current)[0]} · Tuyere`;
   return all.map(([text, parts, current]) =>
     h("a", { href: link(...parts), "aria-current": current && "page" }, text),

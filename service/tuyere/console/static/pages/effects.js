@@ -5,6 +5,7 @@ import { chart, colour, draw, legend, line, timeAxis, verticalLine } from "../ch
 import { h, link, show, table } from "../dom.js";
 import { DAY, HOUR, MINUTE, NOTHING, dateTime, fixed, ms, signed } from "../format.js";
 import { card, flag, sign, unitChooser } from "../parts.js";
+import { pastLink } from "../past/address.js";
 import { LABELS, levelOfGrade } from "../tasks/health.js";
 import { named, t } from "../words.js";
 
@@ -44,7 +45,7 @@ export function effectsPage({ units, unit, detail }) {
   const changes = card(t("Changes of matrix"), "changes", list, h("p.aside", method));
   const panel = card(t("The chosen change"), "chosen", about, key, charts);
   panel.element.hidden = true;
-  let [effects, chosen, fetched] = [[], null, {}];
+  let [effects, chosen, fetched] = [[], null, null];
 
   function choose(time) {
     chosen = time;
@@ -65,7 +66,8 @@ export function effectsPage({ units, unit, detail }) {
     show(list, table([t("Change"), ...headings], rows, none));
     panel.element.hidden = !effect;
     if (!effect) return;
-    show(panel.aside, dateTime(effect.time, unit));
+    const then = { href: pastLink(unit, effect.time), title: t("Look back at {}", unit.name) };
+    show(panel.aside, h("a", then, dateTime(effect.time, unit)));
     show(about, h("p", effect.description.join(" ")), h("p", h("b", effect.message)), marks(effect));
     for (const { name, element } of plots) element.hidden = !effect.figures[name];
     for (const each of plots) if (!each.element.hidden) plot(each, effect, unit);
@@ -128,6 +130,7 @@ const MARKS = {
   blast_unknown: t("Blast unknown"),
   missing_data: t("Data missing"),
   came_back: t("Came back"),
+  frequent_changes: t("Frequent changes"),
 };
 
 function figureCell(name, figure) {
