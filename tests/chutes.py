@@ -23,3 +23,14 @@ MATRIX = Matrix(
     ore_angles=(0, 28.3, 31.2, 33.9, 36.4, 38.3),
     ore_rings=(0, 1.5, 2, 3, 3, 2),
 )
+
+
+def block(matrix, words=None, blank=""):
+    """Its rows as a plant writes them: the dump, the setting, and a cell for each position."""
+    return [
+        [
+            *((words or {}).get(word, word) for word in name.rsplit("_", 1)),
+            *(v or blank for v in row),
+        ]
+        for name, row in matrix.items()
+    ]

@@ -14,6 +14,7 @@ SAME_EVENT_WITHIN = 6 * HOUR
 _MIN_TAP_TO_TAP = 25 * MINUTE  # the quickest arc furnaces take about half an hour
 _MAX_PROBE_GAP = 35 * MINUTE  # between two probes of one heat
 _CHANCE_FIELDS = 2  # so few numbers may be the same in two heats
+MATRIX = "matrix"  # the kind of event that holds a charging matrix
 BLOW = "blow"  # the kind of event that holds the frames of one blow of a converter
 MAX_BLOW = 6 * HOUR  # from a blow's first stored frame to its last, whose time the event has
 
@@ -76,7 +77,8 @@ def settle_events(events: Iterable[Event], stored: Iterable[Version] = ()) -> li
         if near := [*slot(event, -1), *slot(event), *slot(event, 1)]:
             earlier, arrival = min(near, key=lambda each: abs(each[0].time - event.time))
             if _corrects(event, earlier, arrival):
-                body = _corrected(earlier.body, body)
+                # A matrix is always whole, and the earlier one may have had other dumps.
+                body = body if event.kind == MATRIX else _corrected(earlier.body, body)
                 kept = arrival if (event.time, body) == (earlier.time, earlier.body) else None
                 slot(earlier).remove((earlier, arrival))
         slot(event).append((replace(event, body=body), kept))

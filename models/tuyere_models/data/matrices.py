@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from tuyere_models.core.times import iso
+from tuyere_models.data.events import MATRIX as MATRIX
 from tuyere_models.data.events import Event
 from tuyere_models.plant.chute import Chute
 from tuyere_models.plant.matrix import Matrix
 
-MATRIX = "matrix"  # the kind of event
+BACKWARDS = (
+    "a matrix's angles run against the unit's `chute.order`. It is recorded as it is, but no "
+    "advice starts from it: check from which end the positions are counted"
+)
 
 
 def charged(time: int, matrix: Matrix) -> Event:

@@ -55,9 +55,9 @@ def _set_aside(source: Source, unit: Unit, reading: Reading, held: FileSamples) 
                 held.add({}, table)
                 yield Batch({}, heats, table.name)
             continue
-        reader, has_matrices = SampleReader(table), matrix_columns(table)
+        reader, columns = SampleReader(table), matrix_columns(table)
         for chunk in table.chunks():
             held.add(reader.read(chunk), table)
-            matrices = chunk_matrices(table, chunk, reader.numbers) if has_matrices else ()
+            matrices = chunk_matrices(table, columns, chunk, reader.numbers) if columns else ()
             yield Batch({}, list(matrices), table.name)
         reader.finish()

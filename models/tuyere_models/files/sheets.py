@@ -13,6 +13,7 @@ import chardet
 
 from tuyere_models.core.errors import InputError, TooLargeError
 from tuyere_models.files.headers import HEADER_WITHIN, find_header
+from tuyere_models.files.matrix_blocks import holds_blocks
 from tuyere_models.files.source import Limits, Reading, Row, Sheet, Source
 from tuyere_models.files.workbooks import is_workbook, read_workbook
 from tuyere_models.plant.unit import Unit
@@ -65,6 +66,8 @@ def _csv_sheet(source: Source, encoding: str, unit: Unit, limits: Limits) -> She
         top: list[Row] = []
         with suppress(InputError):  # raised again on reading, if this is the separator
             top.extend(islice(rows(separator), HEADER_WITHIN))
+        if holds_blocks(top):  # they need no header
+            return MAX_COLUMNS, 0
         header = find_header(top, unit)
         return header.score if header else (0, 0)
 

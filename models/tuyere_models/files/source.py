@@ -95,6 +95,7 @@ class Reading:
     cells: int = 0
     rows: int = 0
     undated_rows: int = 0
+    has_blocks: bool = False  # matrices that take several rows each, and cannot be read in pieces
     tags: set[str] = field(default_factory=set)
     written: dict[str, str] = field(default_factory=dict)  # how the file spells each folded name
     # By tag, where a header, a column or the cells give them.

@@ -16,7 +16,7 @@ from tuyere_models.files.source import Reading, Row
 from tuyere_models.files.timing.timelines import Timeline
 from tuyere_models.plant.unit import fold
 
-_SUMMARY_WORD = re.compile(
+SUMMARY_WORD = re.compile(
     r"(grand_|sub)?(totals?|sum|summe|average|avg|mean|min(imum)?|max(imum)?|count|gesamt"
     r"|[合总小][计計]|итого|합계|평균|moyenne|mittelwert|promedio|平均值?|最[大小]值?)\W*"
 )
@@ -45,7 +45,7 @@ class StrayRows:
         if not any(map(is_reading, cells)):
             return False
         texts = {fold(cell_text(cell)) for cell in cells}
-        return not any(_SUMMARY_WORD.fullmatch(text) and text not in self._names for text in texts)
+        return not any(SUMMARY_WORD.fullmatch(text) and text not in self._names for text in texts)
 
     def fit_header(self, rows: list[Row], first: int, among: Mask) -> Mask:
         """False for rows that are longer than the header, whose values may have shifted."""

@@ -7,6 +7,8 @@ from tuyere_models.core.errors import InputError, TooLargeError
 from tuyere_models.files.cells.dates import is_date
 from tuyere_models.files.cells.numbers import is_number, is_reading
 from tuyere_models.files.headers import HEADER_WITHIN, find_header
+from tuyere_models.files.matrix_blocks import holds_blocks
+from tuyere_models.files.matrix_sheets import matrix_table
 from tuyere_models.files.sheets import MAX_COLUMNS, read_sheets
 from tuyere_models.files.source import Reading, Row, Source
 from tuyere_models.files.stray_rows import second_header
@@ -21,6 +23,11 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
         top = list(islice(sheet.rows(), HEADER_WITHIN))
         if any(len(row) > MAX_COLUMNS for row in top):
             raise TooLargeError(f"{sheet.name} has more than {MAX_COLUMNS:,} columns")
+        if holds_blocks(top):
+            dated = reading.has_blocks = True
+            if matrices := matrix_table(sheet, unit, reading):
+                yield matrices
+            continue
         header = find_header(top, unit)
         below = top[header.row + 1 :] if header else []
         numbered = any(is_reading(cell) for row in below for cell in row)

@@ -147,9 +147,14 @@ class Chute(Section):
         return tuple(column_name(row, n + 1) for row in self.rows for n in range(self.positions))
 
     @property
+    def direction(self) -> int:
+        """1 if its angles rise from position 1, and -1 if they fall."""
+        return 1 if self.order == "centre_first" else -1
+
+    @property
     def wall_first(self) -> slice:
         """Turns a row of a matrix into one of a table, and back."""
-        return slice(None, None, 1 if self.order == "wall_first" else -1)
+        return slice(None, None, -self.direction)
 
     def number(self, index: int) -> int:
         """The plant's number for a table's position."""
@@ -172,7 +177,7 @@ class Chute(Section):
 
     def runs_backwards(self, matrix: Matrix) -> bool:
         """Whether its angles show that its positions are counted from the other end."""
-        return matrix.direction() == (1 if self.order == "wall_first" else -1)
+        return matrix.direction() == -self.direction
 
     def checked(self, rows: Mapping[str, Sequence[float]]) -> Matrix:
         """The matrix, if this chute could run it. It may be off the grid, or outside the bounds."""

@@ -17,14 +17,15 @@ from tuyere_models.data.samples import Readings, Samples, merge, settle
 from tuyere_models.files.archives import unpacked
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.columns import SIMULATED, cell_text
+from tuyere_models.files.matrices import named_entries
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.files.table_finder import read_tables
 from tuyere_models.files.table_samples import SampleReader
 from tuyere_models.files.tables import Table
-from tuyere_models.plant.chute import DEFAULT_CHUTE
 from tuyere_models.plant.quality import is_good
 from tuyere_models.plant.signals import MAX_VALUE
 from tuyere_models.plant.unit import Unit
+from tuyere_models.proposal.chute import Entries
 from tuyere_models.proposal.columns import Column
 
 MAX_HELD = 5_000_000  # values in memory; beyond this, a share of a table's times is kept
@@ -47,6 +48,7 @@ class Exports:
     columns: list[Column] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
     codes: Counter[int] = field(default_factory=Counter)  # how often each quality code is sent
+    matrices: Entries = field(default_factory=dict)
 
     @property
     def header(self) -> list[str]:
@@ -54,8 +56,14 @@ class Exports:
         return [*dict.fromkeys(name for each in self.layouts for name in each.header)]
 
     @property
+    def times(self) -> list[Times]:
+        """Of each column that has a value."""
+        entries = (time for time, _ in self.matrices.values() if len(time))
+        return [*(column.time for column in self.columns), *entries]
+
+    @property
     def span(self) -> int:
-        times = [end for column in self.columns for end in column.time[[0, -1]].tolist()]
+        times = [end for time in self.times for end in time[[0, -1]].tolist()]
         return max(times, default=0) - min(times, default=0)
 
 
@@ -80,8 +88,15 @@ def read_exports(sources: Sequence[Source], unit: Unit, reading: Reading) -> Exp
                 if len(good := readings[_is_usable(readings)]):
                     _, own = parts[tag].setdefault(frozenset(table.names), (table.name, []))
                     own.append({tag: good})
+    entries = named_entries([*reading.written, *parts], ())
+    for entry, tag in entries.items():
+        own = [part for _, each in parts.pop(tag, {}).values() for part in each]
+        read = merge(own).get(tag)
+        exports.matrices[entry] = (
+            (read.time, read.value) if read else (np.empty(0, np.int64), np.empty(0))
+        )
     for tag, layouts in parts.items():
-        if tag not in (SIMULATED, *DEFAULT_CHUTE.columns):  # these need no entry
+        if tag != SIMULATED:
             exports.columns += _columns(tag, [*layouts.values()], reading)
     return exports
 

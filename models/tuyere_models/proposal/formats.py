@@ -86,7 +86,7 @@ class Formats:
         for pattern in _ORDERS.values():
             with suppress(InputError):
                 exports = self._read_with(keys | {"time_format": pattern})
-                rows = sum(len(column.time) for column in exports.columns)
+                rows = sum(map(len, exports.times))
                 read.append((-rows, exports.span, exports, self.tried))
         if not read:
             raise refusal

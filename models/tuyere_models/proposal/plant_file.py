@@ -11,6 +11,7 @@ from tuyere_models.data.history import read_history
 from tuyere_models.files.source import Reading, Source
 from tuyere_models.plant.file import parse_plant
 from tuyere_models.plant.unit import Unit
+from tuyere_models.proposal.chute import chute_lines
 from tuyere_models.proposal.entries import period_lines, signal_lines
 from tuyere_models.proposal.exports import Exports, read_as_training_does, read_exports
 from tuyere_models.proposal.formats import Formats
@@ -59,7 +60,7 @@ def propose(
     if blank.has_heats:
         formats.prefer_named_time()
     exports, keys = formats.exports, formats.lines()
-    if sources and not exports.columns:
+    if sources and not exports.times:
         raise InputError(f"{', '.join(s.name for s in sources)}: no column has a good number")
     choices = choose_signals(exports.columns, type(blank), lexicon, name)
     open_size = formats.tags_of_open_size()
@@ -76,6 +77,8 @@ def propose(
         lines += table.lines()
         of_heats = table.header
         entries = [*map(str, table.entries()), *entries]
+    if blank.has_matrices:
+        lines += chute_lines(exports.matrices, name)
     if entries:
         lines += ["", f"[units.{toml_key(name)}.signals]", *entries]
     unit = parse_plant("\n".join(lines)).unit(name)

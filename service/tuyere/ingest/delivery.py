@@ -9,7 +9,7 @@ from tuyere.storage.record.heads import MAX_TAGS
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import CLOCK_TOLERANCE
 from tuyere_models.data.heats import HEAT
-from tuyere_models.data.matrices import charged
+from tuyere_models.data.matrices import BACKWARDS, charged
 from tuyere_models.data.samples import count
 from tuyere_models.files.batches import Batch, read_batches
 from tuyere_models.files.data_summary import DataSummary
@@ -81,7 +81,9 @@ class Delivery:
         return self._checked(batch)
 
     def matrix(self, time: int, rows: Mapping[str, Sequence[float]]) -> Delivered:
-        matrix = BlastFurnace.of(self._unit).chute.checked(rows)
+        chute = BlastFurnace.of(self._unit).chute
+        if chute.runs_backwards(matrix := chute.checked(rows)):
+            self._reading.note(BACKWARDS)
         if time > self._now + CLOCK_TOLERANCE:
             raise InputError("time: it is more than five minutes ahead of the clock", "time")
         return self._checked(Batch(events=[charged(time, matrix)]))

@@ -49,6 +49,7 @@ class Rows:
     notes: list[str] = field(default_factory=list)  # on how they were read
     units: dict[str, str] = field(default_factory=dict)  # by tag, where they are stated
     newest: int = 0
+    has_blocks: bool = False  # as a `Reading` has
     due: int | None = None  # when the first row that was left out as too early can be stored
 
     def read(self, file: files.Source, unit: Unit) -> None:
@@ -61,6 +62,7 @@ class Rows:
             if reading.rows or not reading.left_out:
                 raise
             batches = []  # each of its rows was left out, for a cause of its own
+        self.has_blocks |= reading.has_blocks
         self.notes += reading.notes
         for cause, where in reading.first_left_out.items():
             self.warnings.append(f"{where}: {cause}")

@@ -127,7 +127,7 @@ class FollowedFile:
             # A header may wait for its first row.
             if not piece or (not head and lines.first_end(piece) == len(piece)):
                 return False
-            self._read_after(head, piece, rows, unit)
+            self._read_after(head, start, piece, rows, unit)
         else:
             rows.read(Source.of_bytes(self._name, piece), unit)
         dues = [rows.due and max(rows.due, now() + MINUTE), self.mark.due if start else None]
@@ -154,17 +154,21 @@ class FollowedFile:
         is_same = mark.offset <= size and _digest(file, mark.offset) == mark.digest
         return mark.offset if is_same and not may_be_edited else 0
 
-    def _read_after(self, head: bytes, piece: bytes, rows: Rows, unit: Unit) -> None:
+    def _read_after(self, head: bytes, start: int, piece: bytes, rows: Rows, unit: Unit) -> None:
         """The file's first lines give the piece its header, and the form of dates and numbers."""
         name = f"{self._name} (its first and its newest lines)" if head else self._name
         old = Rows()
         if head:
             with suppress(InputError):  # they may be the header alone
                 _read_text(old, name, head, unit)
+        if old.has_blocks and len(head) < start:  # the piece may begin within a matrix
+            with self._path.open("rb") as file:
+                return self._read_after(file.read(start), start, piece, rows, unit)
         _read_text(rows, name, head + piece, unit)
         if old.batches:
             rows.batches = [_without(Batch.of_all(old.batches), each) for each in rows.batches]
         rows.warnings = [each for each in rows.warnings if each not in old.warnings]
+        return None
 
 
 def _read_text(rows: Rows, name: str, text: bytes, unit: Unit) -> None:

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -17,12 +17,23 @@ from tuyere.ingest.sources.tables import Rows
 from tuyere_models.core.arrays import Ints
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import now
+from tuyere_models.files.headers import HEADER_WITHIN
+from tuyere_models.files.matrix_blocks import holds_blocks
 from tuyere_models.files.source import Source
 from tuyere_models.plant.unit import Unit
 
 _MAX_REMEMBERED = 10_000_000  # rows, at 8 bytes each; further ones count as new every time
 _MAX_REFUSALS = 60  # in the search for one piece's bad rows
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+
+
+def _with_whole_blocks(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """Joins the pieces of a table whose matrices take several rows each."""
+    rest = iter(pieces)
+    for names, cells in islice(rest, 1):
+        later = rest if holds_blocks(cells[:HEADER_WITHIN]) else ()
+        yield Piece(names, [*cells, *(row for _, more in later for row in more)])
+    yield from rest
 
 
 class NewRows:
@@ -41,13 +52,16 @@ class NewRows:
             self._known, self._due = self._known[:0], None
         found, room, is_first = [self._known[:0]], _MAX_REMEMBERED, True
         self.seconds, resumed = 0.0, time.monotonic()
-        for names, cells in pieces:
+        for names, cells in _with_whole_blocks(pieces):
             # Of their text, since −1 and −2 have one hash, and a cell may have none.
             hashes = np.fromiter((hash(str(tuple(row))) for row in cells), np.int64, len(cells))
             found.append(hashes[:room])
             room -= len(found[-1])
             self.seconds += time.monotonic() - resumed
-            rows = self._read(names, list(compress(cells, self._is_new(hashes))))
+            is_new = self._is_new(hashes)
+            # A new row may complete or correct a matrix whose other rows are old.
+            is_whole = any(is_new) and holds_blocks(cells[:HEADER_WITHIN])
+            rows = self._read(names, cells if is_whole else list(compress(cells, is_new)))
             if rows.batches or rows.warnings:
                 self.warnings = (rows.warnings if is_first else self.warnings + rows.warnings)[:20]
                 is_first = False
