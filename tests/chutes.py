@@ -34,3 +34,7 @@ def block(matrix, words=None, blank=""):
         ]
         for name, row in matrix.items()
     ]
+
+
+def plant(keys):
+    return f'[units.bf1]\nkind = "blast_furnace"\ntimezone = "UTC"\n{keys}'

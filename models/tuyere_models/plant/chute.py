@@ -5,7 +5,7 @@ angles and then their rings, and the wall first, whatever the chute's own order.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -28,6 +28,7 @@ TOLERANCE = 1e-9  # degrees or rings; tenths are not exact in binary
 # Typical of a furnace of 2,500 m³. Lengths are taken to grow with the throat's radius, and a
 # charge with its area.
 _THROAT_RADIUS, _LENGTH, _FALL, _PIVOT_OFFSET = 4.15, 3.6, 6.1, 0.45  # m
+_MIN_RADIUS, _MAX_RADIUS = 1, 7
 _CHARGE = {"ore": 65.0, "coke": 14.4}  # t
 _RPM, _RADIANS_A_SECOND = 8.0, 0.838
 FRICTION = 0.5  # of the burden on the chute
@@ -35,10 +36,6 @@ _ENTRY_SPEED = 3.0  # m/s
 _GRAVITY = 9.81  # m/s²
 
 _Number = Annotated[float, Field(strict=True)]
-
-
-def _to_scale(metres: float) -> Callable[[dict[str, Any]], float]:
-    return lambda stated: round(metres * stated["throat_radius"] / _THROAT_RADIUS, 2)
 
 
 class Chute(Section):
@@ -53,10 +50,19 @@ class Chute(Section):
         default={"coke": "coke", "ore": "ore"}, max_length=MAX_DUMPS
     )
     masses: dict[Name, Annotated[_Number, Field(gt=0, le=300)]] = Field(default={})  # t, by dump
-    throat_radius: _Number = Field(default=_THROAT_RADIUS, ge=1, le=7)  # m
-    length: _Number = Field(default_factory=_to_scale(_LENGTH), ge=0.5, le=7)  # m
-    fall: _Number = Field(default_factory=_to_scale(_FALL), ge=1, le=15)  # m, pivot to stock
+    throat_radius: _Number = Field(default=_THROAT_RADIUS, ge=_MIN_RADIUS, le=_MAX_RADIUS)  # m
+    length: _Number = Field(default=_LENGTH, ge=0.5, le=7)  # m
+    fall: _Number = Field(default=_FALL, ge=1, le=15)  # m, pivot to stock
     rpm: _Number = Field(default=_RPM, ge=1, le=20)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scale_to_throat(cls, given: Any) -> Any:
+        radius = given.get("throat_radius") if isinstance(given, dict) else None
+        if not (isinstance(radius, int | float) and _MIN_RADIUS <= radius <= _MAX_RADIUS):
+            return given
+        scale = radius / _THROAT_RADIUS
+        return {"length": round(_LENGTH * scale, 2), "fall": round(_FALL * scale, 2)} | given
 
     @field_validator("angle_step")
     @classmethod

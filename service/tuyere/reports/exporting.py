@@ -15,18 +15,20 @@ from tuyere.storage.record.entries import TAG, Entries
 from tuyere.storage.unit_snapshot import UnitSnapshot
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso, iso_each
-from tuyere_models.data.events import stuck_notes
+from tuyere_models.data.events import Event, stuck_notes
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.files.columns import SIMULATED, TIME_NAMES, plain, text_cell
 from tuyere_models.files.heats import SEPARATE
+from tuyere_models.files.matrices import chute_of
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.matrix import Matrix
 from tuyere_models.plant.unit import Unit
 
 Table: TypeAlias = Iterator[Sequence[Any]]  # its header, and then its rows
 
-_CORRECTIONS = "corrections.jsonl"  # not a table, so that `train` and `import` skip it
+# Not tables, so that `train` and `import` skip them.
+_CORRECTIONS, _EARLIER = "corrections.jsonl", "matrices_of_earlier_chutes.jsonl"
 _NO_NUMBER = "No Data"
 
 
@@ -43,18 +45,26 @@ def export(stored: UnitSnapshot, unit: Unit, out: Path) -> dict[Path, int]:
     unmarked = unit.simulated and not (heat and SIMULATED in heat.body)
     mark: list[Sequence[Any]] = [(iso(min(firsts)), SIMULATED, 1.0, None)] if unmarked else []
     tables = {"samples": _samples(stored, mark)} if sample or mark else {}
-    if matrix:
-        tables["matrices"] = _matrices(stored)
+    chute, own, earlier = chute_of(unit), list[Event](), list[Event]()
+    for event in stored.events(MATRIX):
+        (earlier if chute and not chute.fits(event.body) else own).append(event)
+    if own:
+        tables["matrices"] = _matrices(own)
     if heat:
         tables["heats"] = _heats(stored, unit)
     as_file = out.suffix.lower() == ".csv"
-    if as_file and len(tables) > 1:
-        raise InputError(f"{' and '.join(tables)} need a file each: let --out name a folder")
+    if as_file and (len(tables) > 1 or earlier):
+        named = [*tables, "matrices of an earlier chute"] if earlier else tables
+        raise InputError(f"{' and '.join(named)} need a file each: let --out name a folder")
     with new_file(out) as draft:
         if as_file:
             return {out: _write(draft, next(iter(tables.values())), unit)}
         draft.mkdir()
         rows = {out / f"{n}.csv": _write(draft / f"{n}.csv", t, unit) for n, t in tables.items()}
+        if earlier:
+            lines = (orjson.dumps({"time": iso(e.time), "matrix": e.body}) + b"\n" for e in earlier)
+            (draft / _EARLIER).write_bytes(b"".join(lines))
+            rows[out / _EARLIER] = len(earlier)
         if corrected := _write_corrections(draft / _CORRECTIONS, stored):
             rows[out / _CORRECTIONS] = corrected
         return rows
@@ -77,12 +87,11 @@ def _samples(stored: UnitSnapshot, mark: list[Sequence[Any]]) -> Table:
     return chain([header], mark, chain.from_iterable(map(rows, stored.samples())))
 
 
-def _matrices(stored: UnitSnapshot) -> Table:
-    rows = [(event.time, Matrix(**event.body).columns()) for event in stored.events(MATRIX)]
-    names = list(dict.fromkeys(name for _, row in rows for name in row))
-    yield "time", *names
-    for time, row in rows:
-        yield iso(time), *map(row.get, names)
+def _matrices(events: list[Event]) -> Table:
+    yield "time", *Matrix(**events[0].body).columns()
+    for event in events:
+        rows = {name: event.body[name] for name in events[0].body}
+        yield iso(event.time), *Matrix(**rows).columns().values()
 
 
 def _heats(stored: UnitSnapshot, unit: Unit) -> Table:

@@ -2,8 +2,10 @@ import math
 
 import pytest
 
+from tests.chutes import MATRIX, SIX
+from tests.plants import unit
 from tuyere_models.core.errors import InputError
-from tuyere_models.plant.chute import DEFAULT_CHUTE
+from tuyere_models.plant.chute import DEFAULT_CHUTE, Chute
 from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS, Bounds, violations
 
 LOWEST, HIGHEST = DEFAULT_BOUNDS.lower, DEFAULT_BOUNDS.upper
@@ -62,3 +64,39 @@ def test_a_matrix_made_of_lists_equals_and_hashes_like_one_made_of_tuples():
 def test_a_short_row_is_refused():
     with pytest.raises(InputError, match="ore_angles: it has 2 positions, not 11"):
         DEFAULT_CHUTE.checked(LOWEST | {"ore_angles": (40, 39)})
+
+
+def test_a_table_has_the_dumps_in_charging_order_and_the_wall_first():
+    chute = unit(SIX).chute
+    table = chute.table_of(MATRIX)
+    assert table[:, 0, 0].tolist() == [38.6, 37.1, 38.3] and chute.number(0) == 6
+    assert chute.matrix_of(table) == MATRIX
+
+
+def test_dumps_share_their_material_by_mass_unless_one_is_not_charged():
+    chute = unit(f"{SIX}chute.masses = {{ small_ore = 10, ore = 40 }}").chute
+    for rings, shares in ((MATRIX["small_ore_rings"], [1, 0.2, 0.8]), ([0] * 6, [1, 0, 1])):
+        table = chute.table_of(MATRIX | {"small_ore_rings": rings})
+        assert chute.shares(table).sum(axis=-1) == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("radius", [2.8, 5.4])
+def test_an_angle_reaches_about_as_far_in_a_throat_of_any_size(radius):
+    angles = [15, 30, 40]
+    assert Chute(throat_radius=radius).landing(angles) == pytest.approx(
+        DEFAULT_CHUTE.landing(angles), abs=0.03
+    )
+
+
+def test_another_chute_may_have_equal_angles_and_unused_positions_but_no_disorder():
+    bounds = unit(SIX).matrix_bounds
+    assert violations(MATRIX, bounds) == []
+    wrong = MATRIX | {
+        "small_ore_angles": (0, 0, 0, 0, 37.1, 36.95),
+        "ore_rings": (0, 1.2, 2, 3, 3, 2),
+    }
+    assert violations(wrong, bounds) == [
+        "small_ore_angle_6 is 36.95, not a multiple of 0.1°",
+        "ore_rings_2 is 1.2, not a multiple of 0.5",
+        "small_ore_angle_6 is below the angle before it",
+    ]

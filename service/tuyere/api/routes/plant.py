@@ -16,7 +16,7 @@ from tuyere.reports.neighbours import neighbours
 from tuyere.storage.keys import Key
 from tuyere_models.core.times import iso
 from tuyere_models.plant.blast_furnace import BlastFurnace
-from tuyere_models.plant.chute import Chute, Material
+from tuyere_models.plant.chute import MAX_ANGLE, Chute, Material
 from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import tasks_of
 
@@ -55,10 +55,18 @@ class ChuteOut(Reply):
     angle_step: float
     ring_step: float
     dumps: dict[str, Material] = Field(description="In charging order, each with its material")
+    masses: dict[str, float] = Field(description="Tonnes, by dump; typical ones unless stated")
+    landing: list[float] = Field(
+        description="For each whole degree from 0, the share of the throat's radius that is hit"
+    )
 
     @classmethod
     def of(cls, chute: Chute) -> Self:
-        return cls(**chute.model_dump(include=set(cls.model_fields)))
+        return cls(
+            **chute.model_dump(include=set(cls.model_fields) - {"masses"}),
+            masses={name: round(t, 2) for name, t in zip(chute.dumps, chute.tonnes, strict=True)},
+            landing=chute.landing(range(MAX_ANGLE + 1)).round(3).tolist(),
+        )
 
 
 class BoundsOut(Reply):

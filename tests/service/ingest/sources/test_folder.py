@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.chutes import MATRIX, UNBOUNDED, block, plant
 from tests.polled import Polled
 from tuyere.ingest.sources import folder, tables
 from tuyere.ingest.sources.folder import followed_file, lines
@@ -184,3 +185,19 @@ def test_it_reads_only_the_chosen_files_and_changes_none(api, share, rows, at):
     assert source.poll(3).values("si") == {at(0): 0.25, at(1): 1.25}
     assert list(source.source.check(source.context))[1][:3] == ("si", 1.25, at(1))
     assert everything() == before
+
+
+def test_a_matrix_that_is_appended_in_two_parts_is_read_whole(worker, share, at, monkeypatch):
+    def written(n):
+        rows = block(MATRIX | {"ore_rings": (0, n + 1, 2, 3, 3, 2)})
+        return [f"{iso(at(n))}\n", *(",".join(map(str, row)) + "\n" for row in rows)]
+
+    monkeypatch.setattr(lines, "_MIN_HEAD_LINES", 10)
+    monkeypatch.setattr(lines, "_HEAD_BYTES", 100)
+    api, text = worker(plant(UNBOUNDED)), [line for n in range(3) for line in written(n)]
+    append(log := share / "matrices.csv", "".join(text[:-4]))
+    source = watched(api, share).poll(2)
+    append(log, "".join(text[-4:]))
+    assert not source.poll(2).warnings
+    stored = api.get("/bf1/matrices").json()["matrices"]
+    assert [each["matrix"]["ore_rings"][1] for each in stored] == [1, 2, 3]

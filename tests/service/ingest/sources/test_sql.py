@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import psycopg
 import pytest
 
+from tests.chutes import MATRIX, UNBOUNDED, block, plant
 from tests.plants import ms
 from tests.polled import Polled
 from tests.servers import new_database
@@ -152,6 +153,22 @@ def test_a_matrix_that_is_logged_all_the_time_counts_when_it_changes(api, histor
         assert not source.poll().warnings
     changes = api.service.events.recent("bf1", Recent("matrix", LATEST, 0), LATEST)
     assert [(each.time - start) // MINUTE for each in changes] == [1, 3, 5]
+
+
+def test_a_matrix_whose_rows_come_one_by_one_is_stored_when_it_is_whole(worker, historian, clock):
+    positions = ", ".join(f"p{n} float" for n in range(1, 7))
+    historian.run(f"CREATE TABLE m (time timestamp, dump text, kind text, {positions})")
+    api = worker(plant(UNBOUNDED))
+    source = polled(api, historian, "SELECT * FROM m WHERE time >= :since")
+    for dump, kind, *cells in block(MATRIX, blank="NULL"):
+        assert not api.get("/bf1/matrices").json()["matrices"]
+        values = f"'{local(clock.now, 'UTC')}', '{dump}', '{kind}', {', '.join(map(str, cells))}"
+        historian.run(f"INSERT INTO m VALUES ({values})")
+        source.poll()
+    assert [each["matrix"] for each in api.get("/bf1/matrices").json()["matrices"]] == [
+        MATRIX.body()
+    ]
+    assert not source.poll().warnings
 
 
 WRITES = [

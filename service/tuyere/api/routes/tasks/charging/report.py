@@ -8,6 +8,7 @@ from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere.reports.shift_advice import COLUMNS, advice_of, advice_rows
 from tuyere_models.core.messages import Name
 from tuyere_models.core.times import iso
+from tuyere_models.data.matrices import MATRIX
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.tasks.charging.steps import changes
 
@@ -15,11 +16,15 @@ from tuyere_models.tasks.charging.steps import changes
 def _matrices(shift: Shift) -> list[dict[str, Any]]:
     charged = charged_matrices(shift.stored, shift.start, shift.end - 1)
     chute, tables = BlastFurnace.of(shift.stored.unit).chute, charged.tables
-    return [
-        {"time": iso(since), "changes": changes(tables[n - 1], tables[n], chute) if n else []}
+    found = {
+        since: changes(tables[n - 1], tables[n], chute) if n else []
         for n, since in enumerate(charged.since.tolist())
         if since >= shift.start
-    ]
+    }
+    # Those of an earlier chute are listed too, though they cannot be compared.
+    stored = shift.stored.events_between(MATRIX, shift.start, shift.end - 1)
+    found |= {event.time: [] for event in stored if not chute.fits(event.body)}
+    return [{"time": iso(time), "changes": found[time]} for time in sorted(found)]
 
 
 def _matrix_rows(matrices: list[dict[str, Any]], sheet: Sheet) -> Rows:
