@@ -120,8 +120,9 @@ def trial(
             models = chosen_models(past, (), [str(path) for path in bundles])
             notes += [(why, task) for task, why in lacks.items()]
             with progress_bar() as progress:
+                span = until + SECOND, LATEST
                 replayed = write_replay(
-                    past, rules, models, until + SECOND, LATEST, out, progress, language, notes
+                    past, rules, models, *span, out, progress, language, notes, EARLIEST
                 )
     for task in lacks:
         if (out / f"{task}.csv").exists():  # of an earlier trial, and no longer in the report

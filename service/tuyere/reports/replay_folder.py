@@ -56,9 +56,11 @@ def write_replay(
     progress: Progress = quietly,
     language: Language = "en",
     notes: Iterable[tuple[str, str | None]] = (),
+    changes_from: int | None = None,
 ) -> Replayed:
     """Each model has a label. A note is a sentence for the report, with its task or None.
 
+    The report lists the changes of matrix from `start`, or from `changes_from`.
     Files of an earlier replay in the folder `out` are replaced, but only when all is done.
     """
     start, end = _within_history(past, start, end)
@@ -92,7 +94,7 @@ def write_replay(
         for task, table in tables.items():
             table.write(draft / f"{task}.csv")
         write_table(draft / ALARMS, alarms := raising.alarms(), past.unit, say)
-        report.write(draft / REPORT, alarms)
+        report.write(draft / REPORT, alarms, changes_from)
         for name in (*files, REPORT):
             (draft / name).replace(out / name)
     return Replayed(start, end, counted, len(alarms))

@@ -1,7 +1,10 @@
 import pandas as pd
 import pytest
 
+from tests import changes
+from tests.chutes import MATRIX
 from tests.plants import PLANT, casts, heats
+from tests.reports import shown
 from tuyere.reports.replay_table import FIRST_COLUMNS
 from tuyere_models.core.times import time_of
 from tuyere_models.plant.file import load_plant
@@ -25,6 +28,15 @@ def test_an_export_alone_gives_a_report_on_rows_that_no_model_has_seen(
     assert learned == time_of(table["time"][209]) < time_of(rows["at"][0])
     assert len(rows) == 90 and (rows["status"] == "ok").all()
     assert "缺少压差" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_changes_of_matrix_in_the_part_that_was_trained_on_are_reported_too(command, tmp_path):
+    (table := casts(300)).to_csv("casts.csv", index=False)
+    rows = [MATRIX.columns(), changes.TILTED.columns()]
+    pd.DataFrame(rows).assign(time=table["time"][[0, 50]].tolist()).to_csv("m.csv", index=False)
+    (tmp_path / "plant.toml").write_text(changes.PLANT + "signals.si.tag = 'Si'")
+    assert command("trial", "casts.csv", "m.csv", "--unit", "bf1", "--out", "out")[0] == 0
+    assert changes.SAID in shown(tmp_path / "out" / "report.html", "matrices")
 
 
 def test_made_up_times_are_called_so_and_no_result_of_an_earlier_trial_stays(command, tmp_path):

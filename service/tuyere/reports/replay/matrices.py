@@ -10,7 +10,7 @@ from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message
 from tuyere_models.core.times import DAY
 from tuyere_models.data.history import Series
-from tuyere_models.effects.comparison import MEASURES, Figure, Measure
+from tuyere_models.effects.comparison import MEASURES, UPSET, Figure, Measure
 from tuyere_models.effects.hours import ReadGrades
 from tuyere_models.plant.signals import GRADE
 
@@ -21,20 +21,21 @@ _GRADED_BY = {
 }
 
 
-def matrices_section(replayed: Replayed, past: UnitHistory) -> Html | None:
+def matrices_section(replayed: Replayed, past: UnitHistory, start: int) -> Html | None:
+    """`start` may be before the replay's, since no model is judged here."""
     if not past.unit.has_matrices:
         return None
     models = (each for models in replayed.tasks.values() for each in models)
     grader = next((each for each in models if GRADE in each.fields), None)
     graders = {"replay": _grades_of(grader)} if grader else {}
     last = max(past.span() or [replayed.end])
-    if not (found := matrix_effects(past, replayed.start, replayed.end, last, None, graders)):
+    if not (found := matrix_effects(past, start, replayed.end, last, None, graders)):
         return None
     shown = [name for name in MEASURES if any(name in effect.figures for _, effect in found)]
     rows = [
         [
             (
-                element("p", replayed.link(change.time, around=2 * DAY)),
+                element("p", _when(replayed, change.time)),
                 (element("p", each) for each in change.description),
                 element("p", element("b", effect.message)),
                 (element("p.mark", each.message) for each in effect.confounders),
@@ -54,11 +55,20 @@ def matrices_section(replayed: Replayed, past: UnitHistory) -> Html | None:
         "rise of the cooling water."
     )
     sources = dict.fromkeys(effect.grades.source for _, effect in found if effect.grades)
-    graded = (element("p.quiet", _GRADED_BY[each]) for each in sources)
+    graded = (
+        element("p.quiet", Message("{}: {}", MEASURES[UPSET].label, _GRADED_BY[each]))
+        for each in sources
+    )
     title = Message("Changes of matrix, and what followed")
     return section(
         "matrices", title, element("p", about), table(headings, rows, "matrices"), graded
     )
+
+
+def _when(replayed: Replayed, at: int) -> Html:
+    if at < replayed.start:
+        return element("time", replayed.time(at))
+    return replayed.link(at, around=2 * DAY)
 
 
 def _grades_of(answers: Answers) -> ReadGrades:

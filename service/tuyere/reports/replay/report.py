@@ -48,7 +48,9 @@ class Report:
         """A sentence about a task, which need not have been replayed, or about the whole report."""
         self._notes[task].append(sentence)
 
-    def write(self, path: Path, raised: Sequence[Alarm] = ()) -> None:
+    def write(
+        self, path: Path, raised: Sequence[Alarm] = (), changes_from: int | None = None
+    ) -> None:
         cuts = (cut.start for cut in self._cuts)
         thinning = Thinning.of(self._start, self._end, cuts, self._alarm_starts())
         replayed = self._replayed(thinning)
@@ -72,7 +74,7 @@ class Report:
             raised_section(replayed, raised),
             cuts_section(replayed, [*alarms.values()]),
             false_alarms_section(replayed, [*alarms.values()]),
-            matrices_section(replayed, self._past),
+            matrices_section(replayed, self._past, changes_from or self._start),
             advice_sections(replayed),
         ]
         title = Message("What Tuyere would have said of {}", self._past.name)

@@ -68,16 +68,29 @@ export function effectsPage({ units, unit, detail }) {
     if (!effect) return;
     const then = { href: pastLink(unit, effect.time), title: t("Look back at {}", unit.name) };
     show(panel.aside, h("a", then, dateTime(effect.time, unit)));
-    show(about, h("p", effect.description.join(" ")), h("p", h("b", effect.message)), marks(effect));
+    show(
+      about,
+      h("p", effect.description.join(" ")),
+      h("p", h("b", effect.message)),
+      marks(effect),
+    );
     for (const { name, element } of plots) element.hidden = !effect.figures[name];
     for (const each of plots) if (!each.element.hidden) plot(each, effect, unit);
     show(grades, effect.grades && gradesTable(effect.grades));
   }
 
   const furnaces = units.filter(({ kind }) => kind === "blast_furnace");
-  const chooser = unitChooser(furnaces, unit, (name) => (location.hash = link("effects", name, days)));
+  const chooser = unitChooser(
+    furnaces,
+    unit,
+    (name) => (location.hash = link("effects", name, days)),
+  );
   const tabs = Object.entries(SPANS).map(([each, words]) =>
-    h("a", { href: link("effects", unit.name, each), "aria-current": each === days && "page" }, words),
+    h(
+      "a",
+      { href: link("effects", unit.name, each), "aria-current": each === days && "page" },
+      words,
+    ),
   );
   const title = h("div.title", h("h1", t("What followed each change")), chooser, h("nav", tabs));
   return {
@@ -108,7 +121,11 @@ const firstShown = (effects) => effects.find(isCompared) ?? effects[0];
 const marks = ({ confounders }) => confounders.map(({ message }) => flag("notice", message));
 
 function summary(effect, unit, isChosen, choose) {
-  const attributes = { type: "button", "aria-pressed": `${isChosen}`, onclick: () => choose(effect.time) };
+  const attributes = {
+    type: "button",
+    "aria-pressed": `${isChosen}`,
+    onclick: () => choose(effect.time),
+  };
   const badges = effect.confounders.map(({ code, message }) =>
     h("span.badge.hollow", { title: message }, MARKS[code]),
   );
