@@ -20,7 +20,7 @@ _MAX_FAST_TIME = 2 * DAY
 # So that a visitor need not wait a quarter of an hour for a hang.
 _SPEED_OF_TROUBLE = 60
 # The hearth takes hours to cool, and then the visitor needs time to read the advice.
-_TIME_TO_COOL = 5 * HOUR
+_TIME_TO_COOL = 8 * HOUR
 
 
 class Controls:
@@ -91,7 +91,7 @@ def routes(controls: Controls) -> APIRouter:
 
     @router.post("/troubles", dependencies=operators, openapi_extra=body_docs(TroubleIn))
     async def post_trouble(request: Request) -> DemoOut:
-        """It also speeds time up: to 60 at least, or for `wet_coke` to 600 for five hours."""
+        """It also speeds time up: to 60 at least, or for `wet_coke` to 600 for eight hours."""
         controls.bring_on((await read_json(request, TroubleIn)).trouble)
         return await get_demo()
 

@@ -47,6 +47,13 @@ def test_a_cold_hearth_is_watched_only_where_there_is_a_target():
     assert bf2 == bf1 | {"cold_hearth"}
 
 
+def test_heat_level_watches_the_hearth_with_a_target_for_the_iron_alone():
+    found = rules("[units.bf2.targets]\nhot_metal_temperature = [1490, 1520]")
+    steps = STEPS | {"heat-level": 60 * MINUTE}
+    bf1, bf2 = ({rule.name for rule in found[name].in_use(steps)} for name in ("bf1", "bf2"))
+    assert bf2 - bf1 == {"cold_hearth", "hot_hearth"}
+
+
 def test_a_built_in_alarm_is_changed_for_all_units_and_then_for_those_named():
     found = rules("""
 [alarms.not_at_bf2]

@@ -1,19 +1,22 @@
 """The alarms of a hearth that is going cold or hot. Only the plant's own targets count."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
-from tuyere_models.core.messages import Message, Name, four_digits, sentences
+from tuyere_models.core.messages import Message, Name, sentences
 from tuyere_models.core.times import HOUR, SECOND, duration
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.alarm_rules import NEITHER, NORMAL, Rule, Sign, TaskAlarm
 from tuyere_models.tasks.heat_level.advice import CHILLED
+from tuyere_models.tasks.heat_level.course import DECIMALS
 from tuyere_models.tasks.silicon.alarms import COLD_HEARTH
 
-_HOURS = 4  # ahead: about as long as a change of coal takes to show
-_RAISED_FROM, _CLEARED_UNDER = 0.5, 0.3  # chances
+_HOURS = (2, 3, 4)  # ahead: a change of coal takes about that long to show
+# The chances from which each is raised, and under which it is cleared. A hot hearth only costs
+# fuel, and many plants run hot for days, so that alarm waits until it is clear.
+_COLD, _HOT = (0.5, 0.2), (0.7, 0.4)
 
 HOT_HEARTH = Rule(
     "hot_hearth",
@@ -24,31 +27,50 @@ HOT_HEARTH = Rule(
 )
 
 
-def _leaving(side: str, result: Mapping[str, Any], at: int, unit: Unit) -> Sign:
-    """`side` is the edge of the band: `low` or `high`."""
-    if result["chill"] and side == "low":
+def _cold_hearth(result: Mapping[str, Any], at: int, unit: Unit) -> Sign:
+    """Either measurement raises it, at any of the hours."""
+    if result["chill"]:
         return Sign(True, CHILLED)
-    stated = {n: c for n, c in result["signals"].items() if c["band"]["source"] == "plant"}
-    if not stated:
+    if not (chances := _chances(result, "p_low", _HOURS)):
         return NEITHER
-    chances = {name: course[f"p_{side}"][_HOURS - 1] for name, course in stated.items()}
-    name = max(chances, key=chances.__getitem__)
-    if chances[name] < _RAISED_FROM:
-        return NORMAL if chances[name] < _CLEARED_UNDER else NEITHER
-    course, measure = stated[name], unit.signal(name).unit
-    expected = Message(
+    chance, name, hours = max(chances)
+    said = Message("The hearth is going cold."), _expected(result, unit, name, hours)
+    return _sign(chance, _COLD, sentences(*said))
+
+
+def _hot_hearth(result: Mapping[str, Any], at: int, unit: Unit) -> Sign:
+    """By the measurements' mean chance, at the last of the hours."""
+    if not (chances := _chances(result, "p_high", _HOURS[-1:])):
+        return NEITHER
+    _, name, hours = max(chances)
+    said = Message("The hearth is going hot."), _expected(result, unit, name, hours)
+    return _sign(fmean(chance for chance, _, _ in chances), _HOT, sentences(*said))
+
+
+def _chances(
+    result: Mapping[str, Any], field: str, hours: Sequence[int]
+) -> list[tuple[float, str, int]]:
+    """Each with its measurement, and its hours ahead."""
+    stated = {n: c for n, c in result["signals"].items() if c["band"]["source"] == "plant"}
+    return [(course[field][h - 1], name, h) for name, course in stated.items() for h in hours]
+
+
+def _sign(chance: float, limits: tuple[float, float], message: Message) -> Sign:
+    raised_from, cleared_under = limits
+    if chance >= raised_from:
+        return Sign(True, message)
+    return NORMAL if chance < cleared_under else NEITHER
+
+
+def _expected(result: Mapping[str, Any], unit: Unit, name: str, hours: int) -> Message:
+    course = result["signals"][name]
+    return Message(
         "{} is expected at {} in {}, and its target is {} to {}.",
         Name(name),
-        f"{four_digits(course['value'][_HOURS - 1])} {measure}",
-        duration(_HOURS * HOUR),
+        f"{course['value'][hours - 1]:.{DECIMALS[name] - 1}f} {unit.signal(name).unit}",
+        duration(hours * HOUR),
         *(f"{course['band'][edge]:g}" for edge in ("low", "high")),
     )
-    going = (
-        Message("The hearth is going cold.")
-        if side == "low"
-        else Message("The hearth is going hot.")
-    )
-    return Sign(True, sentences(going, expected))
 
 
 def _has_targets(unit: Unit) -> bool:
@@ -56,6 +78,6 @@ def _has_targets(unit: Unit) -> bool:
 
 
 ALARMS = (
-    TaskAlarm(COLD_HEARTH, partial(_leaving, "low"), _has_targets, takes_over=True),
-    TaskAlarm(HOT_HEARTH, partial(_leaving, "high"), _has_targets),
+    TaskAlarm(COLD_HEARTH, _cold_hearth, _has_targets, takes_over=True),
+    TaskAlarm(HOT_HEARTH, _hot_hearth, _has_targets),
 )

@@ -120,8 +120,8 @@ function stillToLog(last, whyNot, decisions, unit) {
 function whatToDo({ action, present, coal_rate }) {
   if (action === "hold") return t("Hold coal at {} t/h", rate(present));
   return coal_rate > present
-    ? t("Raise coal to {} t/h", rate(coal_rate))
-    : t("Lower coal to {} t/h", rate(coal_rate));
+    ? t("Raise coal from {} to {} t/h", rate(present), rate(coal_rate))
+    : t("Lower coal from {} to {} t/h", rate(present), rate(coal_rate));
 }
 
 /** Coal, on which the advice turns, and the other causes that have the most still to come. */
@@ -130,7 +130,11 @@ function onItsWay({ on_its_way: causes, signals, judged_by: main }) {
   const effects = (of) => names.map((name) => signed(of(name), MEASUREMENTS[name][1]));
   const size = ({ cause, effect }) => (cause === "coal_rate" ? Infinity : Math.abs(effect[main]));
   const largest = causes.toSorted((a, b) => size(b) - size(a)).slice(0, MAX_CAUSES);
-  const bases = { heat_balance: t("heat balance"), plant: t("plant's figure"), data: t("records") };
+  const bases = {
+    heat_balance: t("heat balance"),
+    plant: t("plant's figure"),
+    data: t("balance and records"),
+  };
   const rows = largest.map(({ cause, change, effect, basis }) => [
     named(cause),
     `${signed(change, CAUSES[cause][1])} ${CAUSES[cause][0]}`,
