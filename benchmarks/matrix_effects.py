@@ -17,7 +17,8 @@ from benchmarks.figures import print_table
 from benchmarks.serving import EXAMPLES
 from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.history import Series, read_history
-from tuyere_models.effects.comparison import MEASURES, effects_of
+from tuyere_models.effects.effect import effects_of
+from tuyere_models.effects.measures import MEASURES
 from tuyere_models.files.source import Reading
 from tuyere_models.plant.chute import DEFAULT_CHUTE
 from tuyere_models.plant.file import load_plant, parse_plant

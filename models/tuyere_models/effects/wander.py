@@ -79,6 +79,11 @@ def means_from(values: Floats, hours: int) -> Floats:
     return means
 
 
+def mean_of(values: Floats) -> float:
+    """NaN unless half of them are known."""
+    return means_from(values, len(values)).item(0) if len(values) else np.nan
+
+
 def wander(differences: Floats, length: int) -> float:
     """The size that `COVERAGE` of such differences stay within; NaN if too few are known.
 

@@ -7,7 +7,8 @@ from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.data.matrices import MATRIX
 from tuyere_models.effects.charged import Change, changes_of
-from tuyere_models.effects.comparison import REACH, Effect, effects_of
+from tuyere_models.effects.comparison import REACH
+from tuyere_models.effects.effect import Effect, effects_of
 from tuyere_models.effects.hours import ReadGrades
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.signals import GRADE

@@ -10,8 +10,8 @@ from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message
 from tuyere_models.core.times import DAY
 from tuyere_models.data.history import Series
-from tuyere_models.effects.comparison import MEASURES, UPSET, Figure, Measure
 from tuyere_models.effects.hours import ReadGrades
+from tuyere_models.effects.measures import MEASURES, UPSET, Figure, Measure
 from tuyere_models.plant.signals import GRADE
 
 _GRADED_BY = {

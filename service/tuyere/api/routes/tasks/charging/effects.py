@@ -15,7 +15,9 @@ from tuyere.api.schemas.requests import At
 from tuyere.reports.matrix_effects import matrix_effects
 from tuyere_models.core.times import DAY, HOUR, iso, iso_each
 from tuyere_models.effects.charged import Change
-from tuyere_models.effects.comparison import MEASURES, ConfounderCode, Effect
+from tuyere_models.effects.confounders import ConfounderCode
+from tuyere_models.effects.effect import Effect
+from tuyere_models.effects.measures import MEASURES
 
 router = APIRouter()
 

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.changes import CHANGED, END, LEVELS, signals
 from tests.plants import T0
 from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND
 from tuyere_models.data.history import Series
-from tuyere_models.effects.comparison import effects_of
+from tuyere_models.effects.effect import effects_of
 from tuyere_models.tasks.health.gate import drive
 
 HOUR_OF_CHANGE = CHANGED // HOUR * HOUR
@@ -16,8 +18,8 @@ def effects(time, values, changes=(CHANGED,), now=END, **graders):
         rows = slice(*time.searchsorted([start, end + 1]))
         return {n: Series(time[rows], values[n][rows]) for n in names if n in values}
 
-    given = {name: lambda *_, own=own: own for name, own in graders.items()}
-    return effects_of(changes, changes, read, given, now)
+    readers = {name: lambda *_, own=own: own for name, own in graders.items()}
+    return effects_of(changes, changes, read, readers, now)
 
 
 def codes(effect):
@@ -165,3 +167,23 @@ def test_grades_come_from_the_first_source_that_covers_the_change():
     upset = effect.figures["upset_percent"]
     assert (upset.before, upset.after, upset.verdict) == (0, 33.3, "beyond")
     assert effects(time, values, plant=None)[0].grades is None
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.lists(st.integers(0, 6 * 24 * 60), min_size=1, max_size=8, unique=True),
+    st.lists(st.tuples(st.sampled_from([*LEVELS]), st.integers(0, 700), st.integers(1, 700))),
+    st.sampled_from([np.nan, 0.0, -5.0]),
+)
+def test_whatever_the_records_no_span_holds_a_change_or_the_future(minutes, faults, reading):
+    time, values = signals()
+    for name, first, count in faults:
+        values[name][first : first + count] = reading
+    changes = sorted(END - each * MINUTE for each in minutes)
+    for effect in effects(time, values, changes):
+        for start, end in filter(None, (effect.before, effect.after)):
+            assert end <= END and not any(start - 8 * HOUR < each < end for each in changes)
+        is_whole = all(span and span[1] - span[0] == DAY for span in (effect.before, effect.after))
+        assert is_whole or {"unfinished", "next_change", "previous_change"} & {*codes(effect)}
+        assert all(np.isfinite([n for n in f[:4] if n]).all() for f in effect.figures.values())
