@@ -8,6 +8,7 @@ trained, promoted and asked by the public commands and routes, with default sett
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -126,6 +127,10 @@ def closed_loop(seeds):
     print(f"Advice on {len(given) / len(advice):.1%} of heats; its interval held in {inside:.1%}.")
     found = (given["kelvin_per_unit"] / given["true"]).groupby(level=0).median()
     print(f"The kelvin per unit was {found.min():.2f} to {found.max():.2f} of the true one.")
+    with patch("tuyere_training.simulators.eaf.MELTER_ERROR", 0):
+        exact = [pd.DataFrame(ArcFurnace(seed).run(LEARNED + STEERED).heats) for seed in seeds]
+    outside = np.mean([next(iter(figures(each[LEARNED:]).values())) for each in exact])
+    print(f"A melter who reckoned without error would have {outside:.1f} % outside.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """A heat's row, from the columns that a plant sent to the values that a model reads."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from tuyere_models.data.history import converted, is_sentinel, summed
 from tuyere_models.plant.unit import Unit
 
 HEAT = "heat"  # the kind of event
-TAP_TEMPERATURE = "tap_temperature"
+TAP_TEMPERATURE, TARGET_TEMPERATURE = "tap_temperature", "target_temperature"
 # In a question: the heat has not ended, though its row is stored. No column folds to this name.
 UNDER_WAY = "Under way"
 _NUMBER = (int, float)
@@ -43,6 +45,15 @@ def heat_values(
     return np.where(goods > 0, sums / goods.clip(min=1), np.nan), (wrongs > 0) & (goods == 0)
 
 
+def as_sent(values: Mapping[str, float], unit: Unit) -> dict[str, float]:
+    """The row from which `heat_values` reads these values of signals."""
+    row = dict(values)
+    for name in values.keys() & unit.tags:
+        if name in (signal := unit.signal(name)).tags:
+            row[name] = round((values[name] - signal.offset) / signal.scale, 9)
+    return row
+
+
 def has_measurement(rows: Sequence[Mapping[str, Any]], unit: Unit) -> Mask:
     """A mistyped temperature counts, since someone had measured it. A 0 is only a placeholder."""
     filled = [{name: cell for name, cell in row.items() if cell} for row in rows]
@@ -51,6 +62,8 @@ def has_measurement(rows: Sequence[Mapping[str, Any]], unit: Unit) -> Mask:
 
 
 def _numbers(rows: Sequence[Mapping[str, Any]], tags: Sequence[str]) -> Floats:
-    cells = [row.get(tag) for row in rows for tag in tags]
-    raw = np.array([cell if isinstance(cell, _NUMBER) else np.nan for cell in cells], float)
+    cells = [*chain.from_iterable(map(row.get, tags) for row in rows)]
+    if not {*map(type, cells)} <= {*_NUMBER, NoneType}:  # NumPy would read digits in a text
+        cells = [cell if isinstance(cell, _NUMBER) else None for cell in cells]
+    raw = np.array(cells, float)
     return np.where(is_sentinel(raw), np.nan, raw).reshape(len(rows), len(tags))

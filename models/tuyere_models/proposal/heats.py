@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from tuyere_models.core.errors import quoted
-from tuyere_models.data.heats import TAP_TEMPERATURE
+from tuyere_models.data.heats import TAP_TEMPERATURE, TARGET_TEMPERATURE
 from tuyere_models.data.history import Series
 from tuyere_models.data.leaks import find_leaks
+from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.proposal.columns import MIN_ROWS, Column
 from tuyere_models.proposal.exports import Exports
 from tuyere_models.proposal.lexicon import Lexicon
@@ -33,6 +34,8 @@ class HeatTable:
         taken = {*choices, *(column.tag for source in sources for column in source.columns)}
         free = {c.tag: c for c in exports.columns if c.tag not in taken}.values()
         self._columns = [c for c in free if c.written in {*self.header} - {*self._numbering}]
+        self._aim = self._aim_column()
+        self._columns = [column for column in self._columns if column is not self._aim]
 
     def lines(self) -> Iterator[str]:
         for name in self._numbering:
@@ -58,6 +61,9 @@ class HeatTable:
             yield from map(str, self._energy([c for c, doubt in doubts.items() if not doubt]))
 
     def entries(self) -> Iterator[Line]:
+        if self._aim:
+            why = "the temperature that the melter aims at, for advice on energy"
+            yield Line(TARGET_TEMPERATURE, {"tag": self._aim.written}, why)
         for column in self._columns:
             high = column.value[column.value > _OVERFLOW]
             rest = column.value[column.value <= _OVERFLOW]
@@ -67,7 +73,7 @@ class HeatTable:
 
     def _energy(self, inputs: Sequence[Column]) -> Iterator[Line]:
         """The energy since the probe, or else the only one. Advice is given in its own unit."""
-        found = [c for c in inputs if self._is("energy", c) and not self._is("not_energy", c)]
+        found = [*filter(self._is_energy, inputs)]
         found = [column for column in found if self._is("at_tapping", column)] or found
         for column in found:
             why = "the energy that the melter can still change, for advice on reaching a target"
@@ -75,6 +81,16 @@ class HeatTable:
             yield Line(
                 "energy_input", column.written, why if is_sure else f"unsure: {why}", is_sure
             )
+
+    def _aim_column(self) -> Column | None:
+        """The heats' target in °C, if one column is that and another is an energy to reach it."""
+        low, high = ArcFurnace.known[TAP_TEMPERATURE].typical
+        named = (c for c in self._columns if self._is("aim", c) and len(c.value))
+        found = [column for column in named if low <= np.nanmedian(column.value) <= high]
+        return found[0] if len(found) == 1 and any(map(self._is_energy, self._columns)) else None
+
+    def _is_energy(self, column: Column) -> bool:
+        return self._is("energy", column) and not self._is("not_energy", column)
 
     def _is(self, kind: str, column: Column) -> bool:
         senses = parse_name(column.written, self._lexicon.words).senses

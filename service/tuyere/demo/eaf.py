@@ -1,6 +1,7 @@
 """The demo's arc furnace."""
 
-from collections.abc import Hashable
+from collections import deque
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,12 @@ from tuyere_models.core.times import DAY, MINUTE, iso, time_of
 from tuyere_models.plant.file import parse_plant
 from tuyere_training.simulators.eaf import ArcFurnace
 from tuyere_training.simulators.histories import DEMO_SEED
-from tuyere_training.simulators.histories.eaf import HEAT_PERIOD, PLANT, furnace_tables
+from tuyere_training.simulators.histories.eaf import (
+    HEAT_PERIOD,
+    PLANT,
+    furnace_tables,
+    with_stage_totals,
+)
 
 _MEASURED_AFTER = 4 * MINUTE
 
@@ -25,9 +31,12 @@ class DemoEaf:
         self._furnace = ArcFurnace(OTHER_DAYS_SEED, ArcFurnace(DEMO_SEED).constants)
         self._send, self._simulated_until = send, (now - 2 * DAY) // MINUTE * MINUTE
         self._asks_from = iso(self._simulated_until + DAY)  # the model needs a day of heats first
-        self._inputs = parse_plant(PLANT).unit("eaf1").inputs or ()
+        unit = parse_plant(PLANT).unit("eaf1")
+        self._inputs = unit.inputs or ()
+        # Before tapping, the series cannot yet show the last stage.
+        self._planned = [*self._inputs, *(totals[-1] for totals in unit.staged.values())]
+        self._plans: deque[dict[Hashable, Any]] = deque()  # heats before their probe
         self._unsent, self._minute = self._next_day(), 0
-        self._probed = ""  # the last heat that was asked about at its probe
         self._tapped: list[dict[Hashable, Any]] = []  # but not yet measured
 
     def catch_up(self, now: int) -> None:
@@ -43,19 +52,17 @@ class DemoEaf:
         if earlier := [heat for heat in heats if heat["time"] < self._asks_from]:
             self._send("POST", "/eaf1/heats", json=earlier)
         for heat in heats[len(earlier) :]:
-            self._ask(heat)
+            self._ask(heat, self._inputs)
             self._tapped.append(heat)
             self._post_measured(now)
         self._post_measured(now)
-        for heat in self._unsent["heats"][:1].to_dict("records"):
-            probed = time_of(heat["time"]) - heat["minutes_since_probe"] * MINUTE
-            if probed <= now and heat["heat"] != self._probed:
-                self._ask(heat)
-                self._probed = heat["heat"]
+        while self._plans and _probed(self._plans[0]) <= now:
+            if time_of((plan := self._plans.popleft())["time"]) > now:
+                self._ask(plan, self._planned)
 
-    def _ask(self, heat: dict[Hashable, Any]) -> None:
+    def _ask(self, heat: dict[Hashable, Any], inputs: Iterable[str]) -> None:
         asked: dict[str, Any] = {name: heat[name] for name in ("heat", "time", "start")}
-        asked["inputs"] = {name: heat[name] for name in self._inputs}
+        asked["inputs"] = {name: heat[name] for name in inputs}
         asked["target"] = heat["target_temperature"]
         self._send("POST", "/eaf1/tap-temperature", json=asked)
 
@@ -64,7 +71,9 @@ class DemoEaf:
             self._send("POST", "/eaf1/heats", json=[self._tapped.pop(0)])
 
     def _next_day(self) -> dict[str, pd.DataFrame]:
-        tables = furnace_tables(self._furnace.run(DAY // HEAT_PERIOD), self._simulated_until)
+        run = self._furnace.run(DAY // HEAT_PERIOD)
+        tables = furnace_tables(run, self._simulated_until)
+        self._plans += with_stage_totals(tables["heats"], run).to_dict("records")
         self._simulated_until += DAY
         return tables
 
@@ -73,3 +82,7 @@ class DemoEaf:
         due = table["time"] <= iso(now // MINUTE * MINUTE)
         self._unsent[name] = table[~due]
         return table[due]
+
+
+def _probed(heat: dict[Hashable, Any]) -> int:
+    return time_of(heat["time"]) - int(heat["minutes_since_probe"]) * MINUTE

@@ -75,3 +75,13 @@ def test_a_counter_that_overflows_gets_a_range():
 def test_the_energy_that_the_melter_can_change_is_proposed_if_it_is_clear(names, energy):
     content = heat_table({"Tap temp": TAP} | {name: about(900.0) for name in names})
     assert proposed(content, kind="eaf")[1].energy_input == energy
+
+
+@pytest.mark.parametrize("name", ["Aim tap temp", "目标温度", "target_temperature"])
+def test_a_heats_target_is_mapped_and_is_no_input(name):
+    content = heat_table(
+        {"Tap temp": TAP, "kWh": about(900.0), name: 1620 + np.arange(300) % 3 * 15}
+    )
+    _, unit = proposed(content, kind="eaf")
+    assert unit.inputs == ("kwh",) and unit.signal("tap_temperature").tags == ("tap_temp",)
+    assert unit.signal("target_temperature").tags == (name.lower().replace(" ", "_"),)

@@ -7,12 +7,13 @@ from tests.replays import Site
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.tasks import replayer_of
 
+EAF = PLANT[PLANT.index("[units.eaf1]") :] + 'energy_input = "energy"'
 HEAT = {"probe_temperature": 1600, "energy": 1000, "minutes": 5}
 
 
 @pytest.fixture
 def site(tmp_path, tap):
-    site = Site(tmp_path, PLANT[PLANT.index("[units.eaf1]") :] + 'energy_input = "energy"')
+    site = Site(tmp_path, EAF)
     site.model = site.promote("tap-temperature", tap.bundle)
     return site
 
@@ -73,3 +74,10 @@ def test_a_heat_that_is_too_hot_without_any_energy_raises_an_alarm_that_clears(s
     ask(site, "B", 1600, probe_temperature=1640)
     assert alarms(1000) == [("hot_heat", "raised")]
     assert alarms(5 * MINUTE) == [("hot_heat", "cleared")]
+
+
+def test_the_listed_inputs_give_the_same_answer_again_in_any_unit_of_measure(tmp_path, tap):
+    site = Site(tmp_path, EAF + '\nsignals.probe_temperature.unit = "degF"')
+    site.promote("tap-temperature", tap.bundle)
+    said = ask(site, "A", 1635, probe_temperature=2912).json()["result"]
+    assert ask(site, "A", 1635, **site.api.get("heats").json()["inputs"]).json()["result"] == said

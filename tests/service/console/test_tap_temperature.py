@@ -75,7 +75,7 @@ def asked(steering, method, heat, **changes):
 @pytest.mark.parametrize(
     ("language", "words"),
     [
-        ("en-GB", ("Advised change", "Dry run…", "Target temperature, °C", "Try this advice")),
+        ("en-GB", ("Advised change", "Dry run…", "Target, °C", "Try this advice")),
         ("zh-CN", ("建议调整量", "试算…", "目标温度，°C", "按此建议试算")),
     ],
 )

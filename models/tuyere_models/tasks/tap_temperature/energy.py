@@ -9,6 +9,7 @@ bounds), so the records show it only where they are close.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
 from typing import Self
 
@@ -46,9 +47,14 @@ def heating_inputs(names: Iterable[str], unit: ArcFurnace) -> list[str]:
             return not {name, signal}.isdisjoint(unit.with_energy)
         entry = unit.signals.get(signal)
         words = " ".join([signal, *entry.tag, entry.unit or ""]).lower() if entry else signal
-        return bool(_HEATING.search(words)) and not _NOT_THIS_HEATS.search(words)
+        return _speaks_of_heating(words)
 
     return sorted(filter(rises, names), key=lambda name: name != energy)
+
+
+@lru_cache(1024)
+def _speaks_of_heating(words: str) -> bool:
+    return bool(_HEATING.search(words)) and not _NOT_THIS_HEATS.search(words)
 
 
 @dataclass(frozen=True)

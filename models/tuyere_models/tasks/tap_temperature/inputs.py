@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from tuyere_models.plant.unit import Unit
 # The inputs that a heat has must carry this share of the importance, or the answer is withheld.
 MIN_WEIGHT = 0.2
 _MAX_NAMED = 3
+_parsed = lru_cache(1024)(parse_time)  # each answer reads the starts of the heats before it
 
 
 def heat_inputs(
@@ -46,7 +47,7 @@ def heat_inputs(
 def _start(row: Mapping[str, Any], end: int, unit: Unit) -> int:
     """The heat's start. If it has none, its end, so that the stage totals are missing."""
     try:
-        return parse_time(str(row.get(ArcFurnace.of(unit).start_column)), unit.zone, "start")
+        return _parsed(str(row.get(ArcFurnace.of(unit).start_column)), unit.zone, "start")
     except InputError:
         return end
 

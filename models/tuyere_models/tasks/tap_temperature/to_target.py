@@ -9,7 +9,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.messages import Message, Name, four_digits, sentences
-from tuyere_models.data.heats import TAP_TEMPERATURE, UNDER_WAY, heat_values
+from tuyere_models.data.heats import TAP_TEMPERATURE, TARGET_TEMPERATURE, UNDER_WAY, heat_values
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.runtime.estimates import rounded
 from tuyere_models.tasks.tap_temperature.energy import MAX_RATIO, EnergyEffect
@@ -17,7 +17,6 @@ from tuyere_models.tasks.tap_temperature.meters import MIN_WEIGHT
 from tuyere_models.tasks.tap_temperature.probe import HIT, PROBE_ERROR, Probe
 from tuyere_models.tasks.tap_temperature.rising import RisingModel
 
-TARGET = "target_temperature"  # a heat's column
 ASKED_TARGET = "Asked target"  # in a question, in °C. No column folds to this name.
 _STATED_SPREAD = 0.25  # of a stated effect: from 60 to 90 % of an arc's energy reaches the bath
 # °C over the span of the heats' energies. Melting cold scrap takes as much as 2,000 °C would.
@@ -33,7 +32,7 @@ def target_of(given: Mapping[str, Any], unit: ArcFurnace) -> float | None:
     """The request's target, or else the heat's own if the unit has an energy to reach it with."""
     if (asked := given.get(ASKED_TARGET)) is not None or not unit.energy:
         return asked
-    own = heat_values([given], [TARGET], unit)[0].item()
+    own = heat_values([given], [TARGET_TEMPERATURE], unit)[0].item()
     low, high = unit.signal(TAP_TEMPERATURE).possible
     return own if low <= own <= high else None
 
@@ -148,7 +147,7 @@ class _Steering:
             "high": max(_digits(needed + more), floor),
             "unit": self.unit.energy_unit,
             "present": self.present,
-            "along": {name: _digits(ratio * change) for name, ratio in self._along()},
+            "along": dict(self._along(change)),
             "reaches": rounded(reaches),
             "kelvin_per_unit": _digits(kelvin),
             "basis": self.gain.basis,
@@ -182,11 +181,13 @@ class _Steering:
         said = rising.temperature(cases)
         return np.asarray(said[1:] - said[0])
 
-    def _along(self) -> Iterator[tuple[str, float]]:
-        """The other inputs that rise with the energy, and by how much for a unit of it."""
-        if self.rising and (effect := self.rising.effect):
-            others = zip(effect.columns[1:].tolist(), effect.along[1:].tolist(), strict=True)
-            yield from ((self.rising.space.names[n], ratio) for n, ratio in others if ratio)
+    def _along(self, change: float) -> Iterator[tuple[str, float]]:
+        """The changes of the heat's other inputs that come with it. None goes below zero."""
+        if (rising := self.rising) and (effect := rising.effect):
+            for column, ratio in zip(effect.columns[1:], effect.along[1:], strict=True):
+                if ratio and column in rising.heating:
+                    floor = min(0.0, -rising.row.item(column))
+                    yield rising.space.names[column], max(_digits(ratio * change), floor)
 
     def _reasons(self, change: float, is_too_soon: bool) -> Iterator[Message]:
         per = self.unit.energy_unit or Message("unit")
@@ -200,7 +201,9 @@ class _Steering:
                 "then take a probe."
             )
         if change < 0:
-            yield Message("Energy that is already in cannot be taken back: the bath must cool.")
+            yield Message(
+                "If that energy is already in, it cannot be taken back: the bath must cool."
+            )
         elif is_too_soon:
             yield Message("That takes longer than the time given. Ask again for a later tap.")
 

@@ -7,7 +7,7 @@ import numpy as np
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
-from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, TARGET_TEMPERATURE
 from tuyere_models.data.leaks import find_leaks
 from tuyere_models.files.columns import SIMULATED
 from tuyere_models.plant.arc_furnace import ArcFurnace
@@ -149,7 +149,9 @@ def _input_names(unit: Unit, heats: list[Event]) -> list[str]:
             n for heat in heats for n, cell in heat.body.items() if not isinstance(cell, str)
         }
         names = {*unit.signals, *(columns - unit.claimed_tags)} - {TAP_TEMPERATURE, SIMULATED, HEAT}
-    names |= {*filter(None, [ArcFurnace.of(unit).energy_input])}
+    if (energy := ArcFurnace.of(unit).energy_input) and unit.inputs is None:
+        # A model that knew the target would predict it, whatever the energy.
+        names = names - {TARGET_TEMPERATURE} | {energy}
     names = (names - unit.staged.keys()).union(*unit.staged.values())
     if len(names) > MAX_INPUTS:
         raise InputError(f"there are {len(names)} inputs: list at most {MAX_INPUTS} as `inputs`")

@@ -68,8 +68,8 @@ def energy(model: Model | None, unit: ArcFurnace) -> tuple[str, list[Table]]:
     text = (
         "A melter gives more energy to a heat that he knows to be cold, so a regression "
         "understates its effect, and the reverse regression overstates it. The heats show the "
-        f"effect if the second is at most {MAX_RATIO:g} times the first. No rise of these gives a "
-        f"colder heat when the energy rises too: {rising}."
+        f"effect if the second is at most {MAX_RATIO:g} times the first. These inputs are taken "
+        f"to rise with the energy: {rising}."
     )
     return note, [Table("Energy to target", text, ("Regression", "°C for a unit"), rows)]
 

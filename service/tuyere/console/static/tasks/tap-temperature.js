@@ -233,7 +233,7 @@ function drawHeats(place, unit, heats) {
   };
   const reading = (each) => each.tap_temperature;
   const said = (each) => prediction(each).value;
-  const dash = { symbol: "line-ew-open", size: 22, line: { width: 2 } };
+  const dash = { symbol: "line-ew-open", size: 15, line: { width: 2 } };
   const inside = known.filter((each) => !isOutside(each));
   const triangle = { symbol: "triangle-up", size: 13, color: colour("warning-ink") };
   const traces = [

@@ -21,7 +21,7 @@ from tuyere.storage.clocks import SenderClock, given_time
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import iso
-from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE
+from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, as_sent
 from tuyere_models.files.heats import heat_key
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.plant.unit import Unit, fold
@@ -175,7 +175,7 @@ def _listed(stored: UnitHistory, heats: list[Heat]) -> dict[str, Any]:
     bases = (heat.prediction.basis for heat in reversed(heats) if heat.prediction)
     basis = next(bases, None)
     listed = {"heats": [_described(heat, stored.unit, clocks) for heat in heats]}
-    return listed | ({"inputs": basis["inputs"]} if basis else {})
+    return listed | ({"inputs": as_sent(basis["inputs"], stored.unit)} if basis else {})
 
 
 def _described(heat: Heat, unit: Unit, clocks: list[SenderClock]) -> dict[str, Any]:

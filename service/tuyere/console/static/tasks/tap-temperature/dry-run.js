@@ -10,14 +10,17 @@ import { advice, band, decimalsOf, plainly, remarks } from "./answer.js";
 const PAUSE = 300; // ms after the last key
 const FIRST = ["probe_temperature", "minutes_since_probe"];
 
-const numberField = (value, limits) => h("input", { type: "number", step: "any", value, ...limits });
+const numberField = (value, limits) =>
+  h("input", { type: "number", step: "any", value, ...limits });
 const labelled = (label, field) => h("label.field", label, field);
 const valueOf = (field) => (field.value === "" ? null : field.valueAsNumber);
 
-export function dryRun({ unit, heat, inputs = {} }) {
+export function dryRun({ unit, heat, inputs }) {
   const { target: aim, to_target: step, missing = [] } = heat.answer.result ?? {};
-  const names = [...new Set([...Object.keys(inputs), ...missing])];
-  const fields = new Map(names.map((name) => [name, numberField(inputs[name])]));
+  // A model that is only the heats' mean has no inputs, but its advice has the energy.
+  const values = { ...(step && { [step.input]: step.present }), ...inputs };
+  const names = [...new Set([...Object.keys(values), ...missing])];
+  const fields = new Map(names.map((name) => [name, numberField(values[name])]));
   const target = numberField(aim, { min: 1350, max: 1900 });
   const outcome = h("div.outcome", { "aria-live": "polite" });
   let [timer, asked] = [null, 0];
@@ -75,14 +78,14 @@ export function dryRun({ unit, heat, inputs = {} }) {
   const group = (some) => some.map((name) => labelled(named(name), fields.get(name)));
   const content = [
     h("p.quiet", t("Change any figure. Nothing is recorded.")),
-    h("div.fields", { oninput }, labelled(t("Target temperature, °C"), target), group(first)),
+    h("div.fields", { oninput }, labelled(t("Target, °C"), target), group(first)),
+    outcome,
     others.length > 0 &&
       h(
         "details",
         h("summary", t("The heat's other figures")),
         h("div.fields", { oninput }, group(others)),
       ),
-    outcome,
   ];
   dialog({ title: t("Dry run for heat {}", heat.heat), kind: "dry-run", content });
   ask();
