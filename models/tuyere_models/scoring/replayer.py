@@ -39,6 +39,10 @@ class Replayer:
         """For a task that is scored: the fields that the timeline shows beside its claims."""
         return {}
 
+    def remark(self, result: Mapping[str, Any]) -> str | None:
+        """A sentence on an answer that no score shows. The report counts the commonest."""
+        return None
+
     def advised(self, advice: Mapping[str, Any]) -> Sequence[str]:
         """Advice to adjust, in words. Advice with the same first sentence is listed once."""
         said: Sequence[str] = advice.get("reasons") or [advice["action"]]

@@ -17,6 +17,8 @@ from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import CLOCK_TOLERANCE, EARLIEST, LATEST, SECOND
 from tuyere_models.data.history import read_history, with_parts
 from tuyere_models.runtime.alarm_rules import NEITHER
+from tuyere_models.scoring.entry import Entry
+from tuyere_models.tasks import TASKS
 
 _IN_TRANSIT = SECOND  # a delay ends this much later, since a sample may be on its way
 
@@ -55,6 +57,7 @@ class Watch:
             if rules.judged_by(task, steps) or (step and self._may_be_silent)
         }
         self._checked_to: dict[str, int] = {}  # by limit
+        self._seen: dict[str, Collection[object]] = {}  # by task: its entries after `_read_to`
         self._revision: int | None = None
         self._wakes = EARLIEST
         self.awaits = EARLIEST  # no task's next entry can be in the ledger before this time
@@ -85,7 +88,7 @@ class Watch:
                 each for each in self._feed.findings(now) if each.alarm in self._rules.built_in
             )
         for task in answered:
-            found += self._of_answers(task)
+            found += self._of_answers(task, now)
         changes = self._states.follow(found, now - _IN_TRANSIT, now - MAX_AGE)
         self._wakes = min(self._feed.due, self._states.due + _IN_TRANSIT)
         self._await_next()
@@ -99,10 +102,9 @@ class Watch:
         )
         self.awaits = min(following, default=LATEST)
 
-    def _of_answers(self, task: str) -> Iterator[Finding]:
+    def _of_answers(self, task: str, now: int) -> Iterator[Finding]:
         stored, step, own = self._stored, self.steps[task], self._rules.judged_by(task, self.steps)
-        for entry in stored.answers(task, self._read_to[task] + 1, LATEST):
-            self._read_to[task] = entry.at
+        for entry in self._new_entries(task, now):
             # An answer from imported or late data says nothing of the furnace as it is.
             is_live = not step or self._feed.was_live(entry.recorded)
             for finding in of_entry(entry, step, own, stored.unit, self._may_be_silent):
@@ -110,6 +112,17 @@ class Watch:
                     yield after_silence(finding, self._feed.allowed)
                 else:
                     yield finding._replace(sign=NEITHER)
+
+    def _new_entries(self, task: str, now: int) -> list[Entry]:
+        entries = list(self._stored.answers(task, self._read_to[task] + 1, LATEST))
+        if not TASKS[task].supersedes_within:
+            self._read_to[task] = max([self._read_to[task], *(entry.at for entry in entries)])
+            return entries
+        # A heat is asked about ahead of its tap, and again for the same time. What counts is when.
+        seen, self._seen[task] = self._seen.get(task, ()), {(e.subject, e.order) for e in entries}
+        self._read_to[task] = now - MAX_AGE
+        new = (entry for entry in entries if (entry.subject, entry.order) not in seen)
+        return [entry._replace(at=entry.recorded) for entry in sorted(new, key=lambda e: e.order)]
 
     def _of_limits(self, now: int) -> Iterator[Finding]:
         stored, unit = self._stored, self._stored.unit

@@ -4,6 +4,7 @@ import pytest
 
 from tests.plants import PLANT, T0
 from tests.replays import Site
+from tests.reports import shown, written
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.tasks import replayer_of
 
@@ -14,12 +15,13 @@ HEAT = {"probe_temperature": 1600, "energy": 1000, "minutes": 5}
 @pytest.fixture
 def site(tmp_path, tap):
     site = Site(tmp_path, EAF)
+    site.now = T0 + DAY
     site.model = site.promote("tap-temperature", tap.bundle)
     return site
 
 
-def ask(site, heat, target, **changes):
-    asked = {"heat": heat, "inputs": HEAT | changes, "target": target}
+def ask(site, heat, target, time=None, **changes):
+    asked = {"heat": heat, "inputs": HEAT | changes, "target": target, "time": time}
     return site.api.post("tap-temperature", json=asked)
 
 
@@ -52,7 +54,7 @@ def test_a_heat_that_followed_the_advice_is_scored_for_the_energy_that_it_got(si
     assert followed["after_change"]["value"] == pytest.approx(1635, abs=0.1)
 
 
-def test_a_replay_advises_on_the_target_that_was_asked_for(site):
+def test_a_replay_advises_on_the_target_that_was_asked_for(site, tmp_path):
     said = ask(site, "A", 1635).json()["result"]
     tapped(site, "A", 1000)
     tapped(site, "B", 1000)
@@ -60,6 +62,8 @@ def test_a_replay_advises_on_the_target_that_was_asked_for(site):
     asked, unasked = map(replayer_of("tap-temperature").columns, entries)
     assert (asked["target"], asked["to_target_change"]) == (1635, said["to_target"]["change"])
     assert not [name for name in unasked if "target" in name]
+    report = shown(written(site, tmp_path, (site.model, entries)))
+    assert "of its answers: It advised on energy. This furnace's heats show 0.03" in report
 
 
 def test_a_heat_that_is_too_hot_without_any_energy_raises_an_alarm_that_clears(site):
@@ -69,11 +73,12 @@ def test_a_heat_that_is_too_hot_without_any_energy_raises_an_alarm_that_clears(s
         listed = site.api.get("http://test/v1/alarms").json()["alarms"]
         return [(each["alarm"], each["state"]) for each in listed]
 
-    ask(site, "A", 1600)
-    assert alarms(1000) == []
-    ask(site, "B", 1600, probe_temperature=1640)
-    assert alarms(1000) == [("hot_heat", "raised")]
-    assert alarms(5 * MINUTE) == [("hot_heat", "cleared")]
+    planned = iso(site.now + 8 * MINUTE)
+    ask(site, "A", 1600, planned)
+    assert alarms(2000) == []
+    ask(site, "A", 1600, planned, probe_temperature=1640)
+    assert alarms(2000) == [("hot_heat", "raised")]
+    assert alarms(3 * MINUTE) == alarms(6 * MINUTE) == [("hot_heat", "cleared")]
 
 
 def test_the_listed_inputs_give_the_same_answer_again_in_any_unit_of_measure(tmp_path, tap):

@@ -1,7 +1,9 @@
 """Replay asks about each stored heat as it stood before its temperature was known."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from tuyere_models.core.messages import Message, sentences
 from tuyere_models.data.events import SAME_EVENT_WITHIN, Event
 from tuyere_models.data.heats import HEAT, TAP_TEMPERATURE, UNDER_WAY
 from tuyere_models.scoring.entry import Entry, ReadEntries
@@ -36,6 +38,12 @@ class TapReplayer(Replayer):
         if fields.get("target") is None:
             fields.pop("target", None)
         return fields
+
+    def remark(self, result: Mapping[str, Any]) -> str | None:
+        if advice := result.get("to_target"):
+            return sentences(Message("It advised on energy."), advice["reasons"][0])
+        warnings = result.get("warnings", ())
+        return next((each["message"] for each in warnings if each["code"] == "no_advice"), None)
 
 
 def _before_measurement(heat: Heat) -> Event:

@@ -11,10 +11,18 @@ from tuyere.reports.replay.words import share
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import DAY, duration
 
+_MAX_REMARKS = 3
+
 
 def advice_findings(replayed: Replayed, task: str) -> Findings:
     advisers = [answers for answers in replayed.tasks[task] if answers.actions]
-    return Findings({answers: (Verdict.UNSCORED, list(_in_words(answers))) for answers in advisers})
+    findings = Findings({each: (Verdict.UNSCORED, list(_in_words(each))) for each in advisers})
+    for answers in replayed.tasks[task]:
+        for remark, count in answers.remarks.most_common(_MAX_REMARKS):
+            said = Message("In {} of its answers: {}", share(count / len(answers.at)), remark)
+            named = len(replayed.tasks[task]) > 1
+            findings.notes.append(Message("{}: {}", answers.label, said) if named else said)
+    return findings
 
 
 def _in_words(answers: Answers) -> Iterator[str]:

@@ -94,6 +94,7 @@ class Answers:
         # How often each action was advised; and for answers without advice, each reason's code.
         self.actions = Counter[str]()
         self.unadvised: dict[str, str] = {}  # by that code: its first wording
+        self.remarks = Counter[str]()
 
     def add(self, entry: Entry) -> None:
         reason, result = entry.answer["reason"], entry.answer["result"]
@@ -107,6 +108,7 @@ class Answers:
         else:
             self._fields.add(len(self._at), self._drawn(result))
             self._add_advice(entry.at, advice_in(entry.answer))
+            self.remarks.update(filter(None, [self._replayer.remark(result)]))
         if self.scorer.raises_alarms:
             self._add_alarm(entry)
         self._at.append(entry.at)
