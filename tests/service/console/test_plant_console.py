@@ -184,7 +184,7 @@ def test_buttons_follow_the_role(screen, works):
         for role, buttons in [
             (Role.VIEWER, ["What if…"]),
             (Role.INGEST, ["What if…"]),
-            (Role.OPERATOR, ["Accept", "Modify", "Reject", "What if…"]),
+            (Role.OPERATOR, ["Accept", "Modify", "Reject", "Record a matrix", "What if…"]),
         ]:
             page.goto(f"{works.base_url}/#key={key_of(works.site, role)}")
             expect(page.locator(".who")).to_contain_text(f"an {role}")

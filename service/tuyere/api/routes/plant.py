@@ -55,6 +55,7 @@ class ChuteOut(Reply):
     angle_step: float
     ring_step: float
     dumps: dict[str, Material] = Field(description="In charging order, each with its material")
+    is_default: bool = Field(description="If so, every angle must be below the one before it")
     masses: dict[str, float] = Field(description="Tonnes, by dump; typical ones unless stated")
     landing: list[float] = Field(
         description="For each whole degree from 0, the share of the throat's radius that is hit"
@@ -64,6 +65,7 @@ class ChuteOut(Reply):
     def of(cls, chute: Chute) -> Self:
         return cls(
             **chute.model_dump(include=set(cls.model_fields) - {"masses"}),
+            is_default=chute.is_default,
             masses={name: round(t, 2) for name, t in zip(chute.dumps, chute.tonnes, strict=True)},
             landing=chute.landing(range(MAX_ANGLE + 1)).round(3).tolist(),
         )

@@ -45,7 +45,7 @@ function forReaders(unit) {
   const shown = (value) =>
     typeof value === "string" ? withDisplayNames(inLocalTime(value, unit)) : value;
   return (name, value) => {
-    if (name === "reasons" && Array.isArray(value)) return value.map(shown);
+    if (["reasons", "go_back_if"].includes(name) && Array.isArray(value)) return value.map(shown);
     return name === "message" || name === "target" ? shown(value) : value;
   };
 }

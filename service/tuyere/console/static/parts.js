@@ -145,7 +145,8 @@ export function dialog({ title, kind = "", content, confirm, action }) {
   async function onsubmit(event) {
     event.preventDefault();
     if (!action) return;
-    submit.disabled = true;
+    // What has been sent cannot be cancelled, so that is not offered.
+    submit.disabled = close.disabled = true;
     try {
       await action();
       box.close();
@@ -153,12 +154,13 @@ export function dialog({ title, kind = "", content, confirm, action }) {
       show(failure, failureFlag(error));
       failure.scrollIntoView({ block: "center" });
     } finally {
-      submit.disabled = false;
+      submit.disabled = close.disabled = false;
     }
   }
   const buttons = h("div.buttons.last", close, submit);
   const form = h("form", { onsubmit }, h("h2", title), content, failure, buttons);
   const box = h(`dialog.${kind}`, { "aria-label": title, onclose: () => box.remove() }, form);
+  box.oncancel = ({ target }) => target !== box || !close.disabled;
   document.body.append(box);
   box.showModal();
 }

@@ -192,13 +192,13 @@ const gaps = (rows, unit) =>
   );
 
 function matrices(rows, unit) {
-  const moved = ({ material, setting, position, from, to }) =>
+  const moved = ({ material, dump = material, setting, position, from, to }) =>
     h(
       "span.moved",
-      t("{} {} {}: {} → {}", named(material), named(setting).toLowerCase(), position, from, to),
+      t("{} {} {}: {} → {}", named(dump), named(setting).toLowerCase(), position, from, to),
     );
   const listedChanges = ({ changes }) =>
-    changes.length ? changes.map(moved) : t("The first known matrix");
+    changes.length ? changes.map(moved) : t("No earlier matrix to compare with");
   return table(
     [t("Time"), t("Change")],
     rows.map((row) => [shortTime(row.time, unit), listedChanges(row)]),

@@ -3,11 +3,12 @@
 import { decisionDialogs, headline, lastDecisions, logTable } from "../../advice.js";
 import { ask, pastAnswer } from "../../api.js";
 import { button, h, show } from "../../dom.js";
-import { range, shortTime, signed } from "../../format.js";
-import { card, figure, sentences, taskCard, withheld } from "../../parts.js";
+import { dateTime, range, shortTime, signed } from "../../format.js";
+import { card, figure, flag, sentences, taskCard, withheld } from "../../parts.js";
 import { named, t } from "../../words.js";
-import { decide, modify, recordCharged, whatIf } from "./decisions.js";
-import { burdenPicture, matrixTable, sameMatrix } from "./matrix.js";
+import { decide, modify, recordCharged, recordMatrix, whatIf } from "./decisions.js";
+import { fits, matrixTable, sameMatrix } from "./matrix.js";
+import { burdenPicture } from "./picture.js";
 import { comparison } from "../forecast.js";
 
 export const CHARGING = { prefix: [], applied: "charged" };
@@ -17,13 +18,12 @@ export function chargingCard({ may, refresh }) {
   const [actions, log] = [h("div.buttons"), h("div.log")];
   const picture = burdenPicture();
   const compared = comparison(["eta_co", "pressure_drop", "top_temperature"]);
-  const expected = h(
-    "div.expected",
-    h("h3", t("Once the burden has descended")),
-    effects,
+  const soon = h(
+    "div",
     h("h3", t("The first four hours, with and without the change")),
     compared.element,
   );
+  const expected = h("div.expected", h("h3", t("Once the burden has descended")), effects, soon);
   const panel = card(
     t("Charging advice"),
     "advice",
@@ -55,6 +55,7 @@ export function chargingCard({ may, refresh }) {
       may.decide && advice && button(t("Modify"), act(modify, dialogs)),
       decidable && button(t("Reject"), act(decide, dialogs, "rejected")),
       may.decide && uncharged && button(t("Record as charged"), act(recordCharged, refresh)),
+      may.decide && !uncharged && button(t("Record a matrix"), act(recordMatrix, refresh)),
       present && button(t("What if…"), act(whatIf)),
     ];
   }
@@ -66,35 +67,69 @@ export function chargingCard({ may, refresh }) {
       ask(unit, "matrices", { to: unit.past?.at }),
     ]);
     const advice = answer.result;
-    const present = advice?.present ?? matrices.at(-1)?.matrix;
-    const proposed = advice?.matrix ?? present;
-    panel.element.classList.toggle("unused", !answer.model && !present);
-    shown = { unit, advice, present, last: decisions.at(-1) };
+    const newest = advice?.present ?? matrices.at(-1)?.matrix;
+    const present = newest && fits(newest, unit.chute) ? newest : undefined;
+    const decided = decisions.findLast((each) => each.advice.id === advice?.id);
+    const chosen = decided?.decision === "rejected" ? newest : decided?.matrix;
+    const proposed = chosen ?? advice?.matrix ?? newest;
+    const isAdvised = advice && sameMatrix(proposed, advice.matrix);
+    panel.element.classList.toggle("unused", !answer.model && !newest);
+    shown = { unit, advice, present, proposed, last: decisions.at(-1) };
     dialogs.update(advice, answer.reason);
     show(
       verdict,
       advice
-        ? [headline(unit, advice, decisions, whatToDo(advice)), sentences(advice.reasons)]
+        ? headline(unit, advice, decisions, whatToDo(advice, decided))
         : withheld(answer.reason),
+      isAdvised && [sentences(advice.reasons), trial(advice, unit), evidence(advice)],
+      newest &&
+        !present &&
+        flag("unknown", t("This matrix is of an earlier chute. Record the present one.")),
     );
-    show(grid, present && matrixTable(present, proposed));
+    show(grid, newest && matrixTable(unit.chute, newest, proposed));
     picture.element.hidden = !present;
     if (present) picture.show(unit, present, proposed);
-    expected.hidden = advice?.action !== "adjust";
+    expected.hidden = advice?.action !== "adjust" || !isAdvised;
     if (!expected.hidden) {
       const { settled, saving, forecast } = advice.expected;
       show(effects, settledFigures(settled, saving));
-      compared.show(unit, forecast.time, forecast.without, forecast.with);
+      // A trial is judged over days, and needs the room for that.
+      soon.hidden = Boolean(advice.trial);
+      if (!soon.hidden) compared.show(unit, forecast.time, forecast.without, forecast.with);
     }
     show(actions, !unit.past && buttons(shown, present && shown.last));
-    show(log, decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, unit)));
+    show(
+      log,
+      decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, decisions, unit)),
+    );
     return answer;
   });
 }
 
-function whatToDo({ going_back, action }) {
+function whatToDo({ going_back, action }, decided) {
+  if (decided?.decision === "rejected") return t("Advice rejected: the matrix stays");
+  if (decided?.decision === "modified") return t("Charge the chosen matrix");
   if (going_back) return t("Go back");
   return action === "adjust" ? t("Adjust the matrix") : t("Hold the matrix");
+}
+
+const trial = ({ trial }, unit) =>
+  trial &&
+  h(
+    "div.trial",
+    h("b.badge", t("TRIAL")),
+    h("b", t("Watch it until {}, and go back if:", dateTime(trial.watch_until, unit))),
+    sentences(trial.go_back_if),
+  );
+
+function evidence({ evidence }) {
+  if (!evidence) return null;
+  const plant = Math.round(100 * evidence.plant);
+  const basis = [plant, evidence.changes, 100 - plant];
+  return h(
+    "p.aside",
+    t("Evidence: {} % from this furnace (changes: {}), {} % from the simulator.", ...basis),
+  );
 }
 
 function settledFigures(settled, saving) {
@@ -110,7 +145,15 @@ function settledFigures(settled, saving) {
   );
 }
 
-function outcome({ decision, charged }, unit) {
-  if (charged) return t("charged {}", shortTime(charged.time, unit));
-  return decision !== "rejected" && t("not charged yet");
+/** What was charged after a decision, which need not be what it chose. */
+function outcome(entry, decisions, unit) {
+  const { decision, matrix, charged, advice } = entry;
+  const isTaken = decision !== "rejected";
+  if (!charged) {
+    const isLast = entry === decisions.findLast((each) => each.advice.id === advice.id);
+    return isTaken && isLast && !sameMatrix(matrix, advice.present) && t("not charged yet");
+  }
+  const time = shortTime(charged.time, unit);
+  if (isTaken && sameMatrix(matrix, charged.matrix)) return t("charged {}", time);
+  return h("div.aside", t("The matrix was changed at {}.", time));
 }

@@ -1,12 +1,13 @@
-// The what-if editor, in which an operator also modifies advice.
+// The matrix editor, in which an operator tries a what-if, modifies advice, or records a matrix.
 
 import { ask, call, unitPath } from "../../api.js";
 import { button, h, show } from "../../dom.js";
 import { duration, ms, signed } from "../../format.js";
 import { failureFlag, flag, withheld } from "../../parts.js";
 import { t } from "../../words.js";
-import { entryName, faultsOf, numberIn, stepOf, tilted } from "./bounds.js";
-import { ROWS, burdenPicture, isAngles, matrixGrid } from "./matrix.js";
+import { absurdities, breaches, entryName, numberIn, rounded, stepOf, tilted } from "./bounds.js";
+import { blankMatrix, isAngles, isWallFirst, matrixGrid } from "./matrix.js";
+import { burdenPicture } from "./picture.js";
 import { SIGNALS, comparison } from "../forecast.js";
 
 const MAX_FAULTS_SHOWN = 3;
@@ -18,9 +19,17 @@ const lastChange = (name, before, after) =>
 /**
  * Once its element is on the page, `begin` draws it. What is typed is never altered: a wrong entry
  * is marked and named, and the form that holds the editor cannot be sent until it is put right.
+ * A matrix that `isCharged` already is only warned of if it breaks the bounds, and has no what-if.
  */
-export function matrixEditor(unit, present, start) {
-  const byRow = (make) => Object.fromEntries(Object.keys(ROWS).map((row) => [row, make(row)]));
+export function matrixEditor(unit, known, { start, isCharged } = {}) {
+  const { chute, bounds } = unit;
+  const present = known ?? blankMatrix(chute);
+  const isBound = Boolean(bounds) && !isCharged;
+  const byRow = (make) => Object.fromEntries(Object.keys(present).map((row) => [row, make(row)]));
+  function faultsOf(matrix, row) {
+    const broken = isBound ? breaches(unit, matrix, row) : [];
+    return absurdities(unit, matrix, row).map((fault, n) => broken[n] || fault);
+  }
   const [inputs, tiltButtons] = [byRow(() => []), byRow(() => [])];
   const typed = () => byRow((row) => inputs[row].map((input) => numberIn(input.value)));
   let latestRequest = 0;
@@ -30,7 +39,7 @@ export function matrixEditor(unit, present, start) {
 
   function cell(row, n) {
     function onkeydown(event) {
-      const stepped = numberIn(input.value) + ARROWS[event.key] * stepOf(row);
+      const stepped = rounded(numberIn(input.value) + ARROWS[event.key] * stepOf(chute, row));
       // Enter must not send a decision.
       if (event.key === "Enter" || event.key in ARROWS) event.preventDefault();
       if (stepped >= 0) ((input.value = stepped), changed());
@@ -42,18 +51,22 @@ export function matrixEditor(unit, present, start) {
       size: 4,
       "aria-label": entryName(row, n),
       oninput: changed,
+      onfocus: () => input.select(),
       onkeydown,
     });
     inputs[row][n] = input;
-    const limits = h("small", `${unit.bounds.lower[row][n]}–${unit.bounds.upper[row][n]}`);
-    return h("td", h("del", present[row][n]), input, limits);
+    const limits = bounds && h("small", `${bounds.lower[row][n]}–${bounds.upper[row][n]}`);
+    return h("td", known && h("del", present[row][n]), input, limits);
   }
 
   function tilts(row) {
-    const by = (degrees, words) =>
-      button(words, () => fill({ [row]: tilted(typed()[row], unit.bounds, row, degrees) }));
-    if (isAngles(row)) tiltButtons[row] = [by(0.5, t("← Wall")), by(-0.5, t("Centre →"))];
-    return h("td.tilts", tiltButtons[row]);
+    const moved = (sign) => tilted(chute, typed(), row, sign, (each) => faultsOf(each, row));
+    const by = (sign, words) => button(words, () => fill({ [row]: moved(sign) }));
+    if (!isAngles(row)) return null;
+    tiltButtons[row] = isWallFirst(present, chute)
+      ? [by(1, t("← Wall")), by(-1, t("Centre →"))]
+      : [by(-1, t("← Centre")), by(1, t("Wall →"))];
+    return h("td.tilts", { rowspan: 2 }, tiltButtons[row]);
   }
 
   function fill(rows) {
@@ -66,17 +79,20 @@ export function matrixEditor(unit, present, start) {
   function changed() {
     latestRequest += 1;
     const matrix = typed();
-    const faults = byRow((row) => faultsOf(matrix[row], unit.bounds, row));
-    for (const row of Object.keys(ROWS)) {
+    const faults = byRow((row) => faultsOf(matrix, row));
+    for (const row of Object.keys(present)) {
       inputs[row].forEach((input, n) => {
-        input.parentNode.classList.toggle("changed", matrix[row][n] !== present[row][n]);
+        input.parentNode.classList.toggle("changed", !!known && matrix[row][n] !== known[row][n]);
         input.setCustomValidity(faults[row][n]);
       });
       for (const each of tiltButtons[row]) each.disabled = faults[row].some(Boolean);
     }
-    const listed = Object.values(faults).flat().filter(Boolean).slice(0, MAX_FAULTS_SHOWN);
-    run.disabled = listed.length > 0;
-    show(remark, run.disabled && flag("warning", listed.join(" ")));
+    const listed = (found) => Object.values(found).flat().filter(Boolean);
+    run.disabled = listed(faults).length > 0;
+    const said = listed(run.disabled ? faults : byRow((row) => breaches(unit, matrix, row)));
+    const words = said.slice(0, MAX_FAULTS_SHOWN);
+    if (isCharged && !run.disabled) words.push(t("Record it only if it was really charged so."));
+    show(remark, said.length > 0 && flag(run.disabled ? "warning" : "notice", words.join(" ")));
     show(outcome, h("p.quiet", t("Run the what-if to see the next four hours under this matrix.")));
     compared.element.hidden = true;
     picture.show(unit, present, run.disabled ? present : matrix);
@@ -108,14 +124,12 @@ export function matrixEditor(unit, present, start) {
   return {
     element: h(
       "div.editor",
-      matrixGrid(cell, tilts),
+      matrixGrid(chute, present, cell, tilts),
       remark,
       picture.element,
-      h("div.buttons", run, reset),
-      outcome,
-      compared.element,
+      !isCharged && [h("div.buttons", run, reset), h("div.outcome", outcome, compared.element)],
     ),
-    begin: () => fill(start),
+    begin: () => fill(start ?? present),
     matrix: typed,
   };
 }

@@ -1,96 +1,66 @@
-// A charging matrix as a table, and as a picture of where the burden falls.
+// A charging matrix as a table. Its rows are its own, since it may be of an earlier chute.
 
-import { chart, colour, draw, legend } from "../../charts.js";
 import { h } from "../../dom.js";
-import { t } from "../../words.js";
+import { named, t } from "../../words.js";
 
-export const ROWS = {
-  ore_angles: t("Ore, °"),
-  ore_rings: t("Ore rings"),
-  coke_angles: t("Coke, °"),
-  coke_rings: t("Coke rings"),
-};
+export const isAngles = (row) => row.endsWith("_angles");
+const dumpOf = (row) => row.slice(0, row.lastIndexOf("_"));
+/** The rings of a row's dump. */
+export const ringsOf = (matrix, row) => matrix[`${dumpOf(row)}_rings`];
+export const rowName = (row) =>
+  isAngles(row) ? t("{}, °", named(dumpOf(row))) : t("{} rings", named(dumpOf(row)));
 
-export const isAngles = (row) => row.endsWith("angles");
+export function blankMatrix({ dumps, positions }) {
+  const rows = Object.keys(dumps).flatMap((dump) => [`${dump}_angles`, `${dump}_rings`]);
+  return Object.fromEntries(rows.map((row) => [row, Array(positions).fill(0)]));
+}
+
+const sameShape = (a, b) =>
+  Object.keys(a).length === Object.keys(b).length &&
+  Object.keys(a).every((row) => a[row].length === b[row]?.length);
+
+export const fits = (matrix, chute) => sameShape(matrix, blankMatrix(chute));
+
+/** Whether they differ at most in the angles of positions that have no rings. */
 export const sameMatrix = (a, b) =>
-  Object.keys(ROWS).every((row) => a[row].every((value, n) => value === b[row][n]));
+  sameShape(a, b) &&
+  Object.keys(a).every((row) =>
+    a[row].every((value, n) => value === b[row][n] || (isAngles(row) && !ringsOf(a, row)[n])),
+  );
+
+/** By its own angles, or by the chute's order where they do not show it. */
+export function isWallFirst(matrix, chute) {
+  let fall = 0;
+  for (const row of Object.keys(matrix).filter(isAngles)) {
+    const used = matrix[row].filter((_, n) => ringsOf(matrix, row)[n]);
+    fall += used[0] - used.at(-1) || 0;
+  }
+  return fall ? fall > 0 : chute.order === "wall_first";
+}
 
 /** `cell(row, position)` gives each entry's `td`, and `ending(row)` may close its row. */
-export function matrixGrid(cell, ending) {
-  const positions = [...Array(11).keys()];
-  const ends = { 0: t("wall"), 10: t("centre") };
+export function matrixGrid(chute, matrix, cell, ending) {
+  const positions = [...Object.values(matrix)[0].keys()];
+  const names = [t("wall"), t("centre")];
+  const [first, last] = isWallFirst(matrix, chute) ? names : names.toReversed();
+  const ends = positions.length > 1 ? { 0: first, [positions.at(-1)]: last } : {};
   const numbers = positions.map((n) => h("th", n + 1, ends[n] && h("small", ends[n])));
   const head = h("tr", h("th", t("Position")), numbers);
-  const rows = Object.entries(ROWS).map(([row, label]) => {
+  const rows = Object.keys(matrix).map((row) => {
     const cells = positions.map((n) => cell(row, n));
-    return h("tr", h("th", { scope: "row" }, label), cells, ending?.(row));
+    return h("tr", h("th", { scope: "row" }, rowName(row)), cells, ending?.(row));
   });
   return h("div.scrolls", h("table.matrix", h("thead", head), h("tbody", rows)));
 }
 
 /** A changed entry shows the present value struck out, above the new one. */
-export const matrixTable = (present, proposed) =>
-  matrixGrid((row, n) => {
+export const matrixTable = (chute, present, proposed) =>
+  matrixGrid(chute, proposed, (row, n) => {
     const [before, after] = [present[row][n], proposed[row][n]];
-    const isIdle = !proposed[row.replace("angles", "rings")][n];
+    const isIdle = !ringsOf(proposed, row)[n];
+    // Unlike the paper's, a real chute is not set to the angle of a position that it does not use.
+    if (isIdle && !chute.is_default && !ringsOf(present, row)[n]) return h("td.idle", "–");
     return before === after
       ? h(`td.${isIdle ? "idle" : ""}`, after)
       : h("td.changed", h("del", before), h("ins", after));
   });
-
-const RADII = Array.from({ length: 81 }, (_, n) => n / 80);
-const SPREAD = 0.06; // of the radius, over which one ring is drawn
-
-/**
- * A sketch, since no plant file gives the throat's size or how the burden rolls: the unit's range
- * of angles, from `least` to `most`, is spread evenly from near the centre to the wall.
- */
-function depths(matrix, material, [least, most]) {
-  const [angles, rings] = [matrix[`${material}_angles`], matrix[`${material}_rings`]];
-  const total = rings.reduce((a, b) => a + b);
-  const lands = (angle) => 0.1 + (0.85 * (angle - least)) / (most - least || 1);
-  const near = (radius, angle) => Math.exp(-0.5 * ((radius - lands(angle)) / SPREAD) ** 2);
-  return RADII.map((radius) =>
-    angles.reduce((sum, angle, n) => sum + (rings[n] / total) * near(radius, angle), 0),
-  );
-}
-
-export function burdenPicture() {
-  const plot = chart(t("Where ore and coke fall"), "burden");
-  const key = legend(
-    ["ore", t("Ore now")],
-    ["coke", t("Coke now")],
-    ["solid", t("Changed matrix")],
-  );
-  return {
-    element: h("div.picture", plot, key),
-    show(unit, present, proposed) {
-      const all = [unit.bounds.lower, unit.bounds.upper, present, proposed];
-      const angles = all.flatMap((each) => [...each.ore_angles, ...each.coke_angles]);
-      const reach = [Math.min(...angles), Math.max(...angles)];
-      const trace = (matrix, material, look) => {
-        const side = material === "ore" ? 1 : -1; // ore is drawn above the axis, and coke below
-        const y = depths(matrix, material, reach).map((depth) => side * depth);
-        return { x: RADII, y, hoverinfo: "skip", ...look };
-      };
-      const traces = ["ore", "coke"].flatMap((material) => {
-        const area = { mode: "none", fill: "tozeroy", fillcolor: colour(material) };
-        const outline = { mode: "lines", line: { color: colour("ink"), width: 2 } };
-        const [now, then] = [trace(present, material, area), trace(proposed, material, outline)];
-        return then.y.some((depth, n) => depth !== now.y[n]) ? [now, then] : [now];
-      });
-      key.lastChild.hidden = traces.length === 2;
-      draw(plot, traces, {
-        xaxis: { range: [1, 0], tickvals: [1, 0], ticktext: [t("wall"), t("centre")] },
-        yaxis: {
-          tickvals: [0.2, -0.2],
-          ticktext: [t("Ore"), t("Coke")],
-          showgrid: false,
-          zeroline: true,
-          zerolinecolor: colour("quiet"),
-        },
-        margin: { r: 24, b: 20 },
-      });
-    },
-  };
-}
