@@ -27,8 +27,9 @@ from tuyere_models.plant.chute import MATERIALS
 from tuyere_models.plant.unit import fold
 
 _LABELS_WITHIN = 12  # cells from the left
+_MAX_LABEL = 60  # characters
 _MIN_POSITIONS = 3  # with fewer numbers in a row, it may be a long table's value and quality
-_ANGLE = re.compile(ANGLE_WORDS, re.IGNORECASE)
+_ANGLE = re.compile(ANGLE_WORDS)
 _NUMBERED = re.compile(r"[^\d.,:-]{0,12}(\d\d?)[^\d.,:]{0,12}")  # 3, P3, 3档, 1 (wall)
 _CLOCK = re.compile(r"(?<![\d+-])\d\d?[:时点]\d\d(:\d\d)?( ?[ap]m|z| ?[+-]\d\d:?\d\d)?")
 ABOVE = -1  # stands for the column of a time that is written above its block
@@ -59,7 +60,9 @@ class Block:
 
 def holds_blocks(top: Sequence[Row]) -> bool:
     """Whether a sheet's first rows have one of angles, and one of rings."""
-    if not _ANGLE.search(" ".join(str(cell) for row in top for cell in row[:_LABELS_WITHIN])):
+    # An unsplit line of CSV is one cell, and too long for a label.
+    cells = (cell for row in top for cell in row[:_LABELS_WITHIN] if isinstance(cell, str))
+    if not _ANGLE.search(" ".join(c for c in set(cells) if len(c) < _MAX_LABEL).lower()):
         return False
     labelled = [(row[column:], name) for row in top for column, name in [_label(row)] if name]
     angles = [_count(cells) for cells, name in labelled if name.setting == "angles"]

@@ -101,18 +101,22 @@ class Chute(Section):
 
     # Equal dictionaries may differ in order, and that of `dumps` matters.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Chute) and self.model_dump_json() == other.model_dump_json()
+        return isinstance(other, Chute) and self._json == other._json
+
+    @cached_property
+    def _json(self) -> str:
+        return self.model_dump_json()
 
     def __hash__(self) -> int:
         return hash((self.positions, *self.dumps))
 
-    @property
+    @cached_property
     def is_default(self) -> bool:
         """Whether its matrices have the paper's form. Its geometry may be any."""
         form = self.positions, self.order, self.angle_step, self.ring_step, self.dumps
         return form == (11, "wall_first", 0.5, 1, {"ore": "ore", "coke": "coke"})
 
-    @property
+    @cached_property
     def min_gap(self) -> float:
         """Degrees between neighbouring positions. Real chutes may have two at one angle."""
         return self.angle_step if self.is_default else 0.0
@@ -132,7 +136,7 @@ class Chute(Section):
         """Of each dump."""
         return tuple(self.dumps.values())
 
-    @property
+    @cached_property
     def tonnes(self) -> tuple[float, ...]:
         """Of each dump. One that has no stated mass has an equal part of a typical charge."""
         area = (self.throat_radius / _THROAT_RADIUS) ** 2

@@ -110,7 +110,9 @@ def test_a_trial_is_marked_and_the_card_follows_the_decision(screen, works):
         expect(card.locator(".trial")).to_have_text(
             "TRIALWatch it until 2024-03-03 00:00, and go back if:Pressure drop rises by 5 kPa."
         )
-        expect(card).to_contain_text("30 % from this furnace (changes: 15), 70 % from the simulator")
+        expect(card).to_contain_text(
+            "30 % from this furnace (changes: 15), 70 % from the simulator"
+        )
         expect(card.locator("ins")).to_have_count(5)
         decide("modified", chosen)
         expect(card.locator("ins")).to_have_text(["3"])

@@ -41,9 +41,11 @@ def legal_steps(present: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
     # A position that is at its bound stays behind when its neighbours move.
     goes = (moves != 0) & (moved >= lower) & (moved <= upper) & usable[:, None]
     moved = np.where(goes, moved, present)
-    angles = np.where(usable, moved[:, :, ANGLES], np.nan)
-    ceiling = np.fmin.accumulate(angles[..., :-1], axis=-1) - chute.min_gap + TOLERANCE
-    descends = ~(angles[..., 1:] > ceiling).any(axis=(1, 2))
+    angles = ceiling = moved[:, :, ANGLES]
+    if not usable.all():  # then each is compared with the usable ones further out
+        angles = np.where(usable, angles, np.nan)
+        ceiling = np.fmin.accumulate(angles, axis=-1)
+    descends = ~(angles[..., 1:] - ceiling[..., :-1] > TOLERANCE - chute.min_gap).any(axis=(1, 2))
     same_dumps = (moved[:, :, RINGS].any(axis=-1) == present[:, RINGS].any(axis=-1)).all(axis=-1)
     differs = ~charges_alike(moved, present)
     return np.concatenate([present[None], moved[differs & descends & same_dumps]])
@@ -83,6 +85,8 @@ def with_idle_angles(matrix: Matrix, bounds: Bounds) -> Matrix:
     angles, (lower, upper) = table[:, ANGLES], bounds.tables[:, :, ANGLES]
     fixed = table[:, RINGS] > 0
     blank = (angles == 0) & ~fixed
+    if not blank.any():
+        return matrix
     if chute.is_default:
         fixed = ~blank
     else:
