@@ -92,7 +92,8 @@ def after_trouble(history, found):
         recent, week = (within(history["pressure_drop"], *span).value for span in spans)
         return np.nanmedian(recent) - np.nanmedian(week) if (recent > 0).any() else -np.inf
 
-    return sorted(found, key=excess)[-len(found) // 10 :]
+    judged = [effect for effect in found if any(each.verdict for each in effect.figures.values())]
+    return sorted(judged, key=excess)[-len(judged) // 10 :]
 
 
 def rate(verdicts):
