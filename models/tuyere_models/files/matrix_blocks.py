@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from tuyere_models.files.cells.dates import is_date
 from tuyere_models.files.cells.numbers import is_reading
 from tuyere_models.files.cells.times_of_day import is_clock, plain_text
-from tuyere_models.files.columns import TIME_NAMES, cell_text, plain
+from tuyere_models.files.columns import TIME_NAMES, VALUE_NAMES, cell_text, plain
 from tuyere_models.files.matrix_words import (
     ANGLE_WORDS,
     RowName,
@@ -26,7 +26,7 @@ from tuyere_models.files.timing.timelines import ENTRY, title_dates
 from tuyere_models.plant.chute import MATERIALS
 from tuyere_models.plant.unit import fold
 
-_LABELS_WITHIN = 12  # cells from the left
+_LABELS_WITHIN = 24  # cells from the left
 _MAX_LABEL = 60  # characters
 _MIN_POSITIONS = 3  # with fewer numbers in a row, it may be a long table's value and quality
 _ANGLE = re.compile(ANGLE_WORDS)
@@ -64,10 +64,12 @@ def holds_blocks(top: Sequence[Row]) -> bool:
     cells = (cell for row in top for cell in row[:_LABELS_WITHIN] if isinstance(cell, str))
     if not _ANGLE.search(" ".join(c for c in set(cells) if len(c) < _MAX_LABEL).lower()):
         return False
-    labelled = [(row[column:], name) for row in top for column, name in [_label(row)] if name]
+    labelled = [(row, name) for row in top if (name := _label(row)[1])]
     angles = [_count(cells) for cells, name in labelled if name.setting == "angles"]
     if max(angles, default=0) < _MIN_POSITIONS:
         return False
+    if any(plain(fold(cell_text(cell))) in VALUE_NAMES for row in top for cell in row):
+        return False  # a long table, whose tags may have any names
     if any(_count(cells) for cells, name in labelled if name.setting == "rings"):
         return True
     # Where the dumps share their angles, a row of rings may have only its dump's name.
@@ -179,7 +181,8 @@ class BlockFinder:
         dump, shared = "", None  # the dump last named, and angles that were given for all dumps
         for number, (row, (_, name)) in enumerate(self._each()):
             cells = {position: row[n] for n, position in positions.items() if n < len(row)}
-            own = self._dump_in(row)
+            if SUMMARY_WORD.fullmatch(own := self._dump_in(row)):
+                continue
             if not name and shared is not None and self._is_dump(own) and _count([*cells.values()]):
                 name = RowName(own, "rings")
             times = self._times_in(row) if name else self._times_above(row)

@@ -61,6 +61,9 @@ def row_name(label: str) -> RowName | None:
         return None
     [(setting, match)] = found
     rest = match["before"] or match["after"] or ""
+    is_within_word = re.search("[a-z]$", rest) and not text.startswith(f"{rest}_")  # bearing
+    if match["before"] and is_within_word and not material_of(dump_name(rest)):
+        return None
     is_heading = any(re.fullmatch(words, rest) for words in _SETTINGS.values())  # 角度/圈数
     return None if is_heading else RowName(dump_name(rest), setting)
 

@@ -103,6 +103,10 @@ class Chute(Section):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Chute) and self._json == other._json
 
+    def __copy__(self) -> Self:
+        """Without what is cached, since `model_copy` goes on to change its keys."""
+        return self.model_validate(self.model_dump())
+
     @cached_property
     def _json(self) -> str:
         return self.model_dump_json()

@@ -63,6 +63,8 @@ LAYOUTS = {
     "no header": timed(),
     "counted down": [[*row[:3], *row[:2:-1]] for row in [HEADER, *timed()]],
     "the wall first, without numbers": [[*row[:3], *row[:2:-1]] for row in timed()],
+    "the labels last": [row[::-1] for row in [HEADER, *timed()]],
+    "a total": [HEADER, *timed(), ["", "Total", "rings", 1, 2, 3, 4, 5, 6]],
     "one label": [[r[0], f"{r[1]}_{r[2]}", *r[3:]] for r in [HEADER, *timed()]],
     "one Chinese label": [[r[0], r[1] + r[2], *r[3:]] for r in timed(CHINESE)],
     "sorted by dump": [HEADER, *sorted(timed(), key=lambda row: row[1:3])],
@@ -172,5 +174,6 @@ def test_a_wide_table_of_another_chute_is_not_taken_for_samples():
 
 
 def test_a_long_table_may_have_tags_that_sound_like_a_matrix():
-    text = "time,tag,value\n2024-03-01 08:30,coke_angle,38\n2024-03-01 08:30,coke_rings,3"
+    rows = (f"2024-03-01 08:30,{tag},38,1,40" for tag in ("coke_angle", "coke_rings"))
+    text = "\n".join(["time,tag,value,min,max", *rows])
     assert set(read(text).samples) == {"coke_angle", "coke_rings"}

@@ -100,3 +100,9 @@ def test_another_chute_may_have_equal_angles_and_unused_positions_but_no_disorde
         "ore_rings_2 is 1.2, not a multiple of 0.5",
         "small_ore_angle_6 is below the angle before it",
     ]
+
+
+def test_a_changed_copy_of_a_chute_is_another_chute():
+    assert DEFAULT_CHUTE.is_default and len(DEFAULT_CHUTE.columns) == 44
+    other = DEFAULT_CHUTE.model_copy(update={"positions": 6})
+    assert other != DEFAULT_CHUTE and not other.is_default and len(other.columns) == 24
