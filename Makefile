@@ -27,6 +27,7 @@ accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.energy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.forecast_accuracy "$(DATA)"
+	$(DEV)/bin/python -m benchmarks.heat_level.accuracy "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_upsets "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_alarms "$(DATA)"
 	$(DEV)/bin/python -m benchmarks.health_coarse "$(DATA)"
@@ -41,6 +42,7 @@ simulated-accuracy: $(DEV)/installed
 	$(DEV)/bin/python -m benchmarks.health_coarse
 	$(DEV)/bin/python -m benchmarks.forecast_simulated
 	$(DEV)/bin/python -m benchmarks.charging
+	$(DEV)/bin/python -m benchmarks.heat_level
 	$(DEV)/bin/python -m benchmarks.slag_simulated
 	$(DEV)/bin/python -m benchmarks.energy
 

@@ -1,27 +1,27 @@
 """The change of coal rate that brings the hearth's course closest to the middle of its bands."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.messages import Message, Name, sentences
-from tuyere_models.core.times import duration
+from tuyere_models.core.times import HOUR, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.heat import CoalLimits
 from tuyere_models.tasks.heat_level import balance
 from tuyere_models.tasks.heat_level.balance import COAL, IRON, MEASUREMENTS, PER_KG, SI
 from tuyere_models.tasks.heat_level.course import Course
-from tuyere_models.tasks.heat_level.drift import PAST
+from tuyere_models.tasks.heat_level.drift import AHEAD, PAST
 
 # Chosen on simulated furnaces whose gains and delays differ from the model's.
-_HORIZON = 12  # hours over which the course is judged
-_BOLDNESS = 0.7  # share of the best change that is advised
-_MIN_CHANGE = 2.0  # kg of coke per tonne that a change must be worth
+_HORIZON = 5 * HOUR  # after coal's dead time, up to which the course is judged
+_MIN_CHANGE = 3.0  # kg of coke per tonne that a change must be worth
 _MAX_CHANGE = 15.0  # kg of coal per tonne in one advice, unless the plant states its own
 _MIN_FLAME, _FLAME_MARGIN = 2050.0, 100.0  # °C; and K under a usual flame that is near that
 _SHOWN = {SI: "{:.2f} %", IRON: "{:.0f} °C"}
@@ -79,7 +79,7 @@ class Choice:
 
     def made(self) -> tuple[float, list[Message]] | Withheld:
         """The coal rate, and the reasons for it."""
-        wanted, (lowest, highest) = self._wanted(), self.coal.limits
+        wanted, (lowest, highest) = self._wanted, self.coal.limits
         allowed, limit = self._allowed(wanted)
         if not len(allowed):
             return Withheld.of(
@@ -110,17 +110,41 @@ class Choice:
     def _iron(self) -> float:
         return balance.iron_rate(self.unit.production, self.course.model.usual)
 
+    @cached_property
     def _wanted(self) -> float:
-        """t/h, by least squares over the hours ahead. Each band's width weighs its measurement."""
-        course, off, step = self.course, [], []
-        for name, (low, high) in self.targets.items():
-            ahead = course.heat[course.row(name), PAST:]
-            off.append((ahead - (low + high) / 2) / (high - low))
-            step.append(course.coal_step(name) / (high - low))
-        errors, effects = np.array(off)[:, :_HORIZON], np.array(step)[:, :_HORIZON]
-        best = -_BOLDNESS * float((effects * errors).sum() / (effects**2).sum())
-        worth = abs(best) * float(np.mean(course.gains[COAL].full / PER_KG))
+        """t/h: the best change for the held course, as far as it does not worsen the forecast."""
+        course, gain = self.course, self.course.gains[COAL]
+        # A slow furnace is judged for longer, or it would be driven hard to show an early effect.
+        hours = min((gain.dead_time + max(_HORIZON, gain.lag)) // HOUR, AHEAD)
+        reached = gain.reached(np.arange(hours) + 0.5)
+        best = self._least_squares(
+            lambda name: course.heat[course.row(name), PAST : PAST + hours],
+            lambda name: gain.cautious[MEASUREMENTS.index(name)] * reached,
+        )
+        if course.coal_effect(SI).any():
+            best = float(
+                np.median([0, best, 2 * self._least_squares(course.forecast, course.coal_effect)])
+            )
+        worth = abs(best) * float(np.mean(gain.cautious / PER_KG))
         return best if worth >= _MIN_CHANGE and not self.is_chilled else 0.0
+
+    def _least_squares(
+        self, course: Callable[[str], Floats], effect: Callable[[str], Floats]
+    ) -> float:
+        """The t/h that bring a course nearest to the bands' middles, each in its own width."""
+        off = np.array([self._off(name, course(name)) for name in self.targets])
+        step = np.array([effect(name) / (high - low) for name, (low, high) in self.targets.items()])
+        return -float((step * off).sum() / (step**2).sum())
+
+    def _off(self, name: str, values: Floats) -> Floats:
+        low, high = self.targets[name]
+        return (values - (low + high) / 2) / (high - low)
+
+    @cached_property
+    def _main(self) -> str:
+        """The measurement that calls most for the change, or else is farthest from its middle."""
+        off = {name: self._off(name, self.course.forecast(name))[-1] for name in self.targets}
+        return max(off, key=lambda name: -self._wanted * off[name] or abs(off[name]))
 
     def _allowed(self, wanted: float) -> tuple[Floats, Message | None]:
         """The rates that may be advised, and what keeps them from the `wanted` change."""
@@ -153,8 +177,8 @@ class Choice:
         return Message("Hold coal at {} t/h.", shown)
 
     def _outlook(self) -> Message:
-        name = IRON if IRON in self.targets else SI
-        expected, band = self.course.value[self.course.row(name), -1], self.targets[name]
+        name = self._main
+        expected, band = self.course.forecast(name)[-1], self.targets[name]
         return Message(
             "Without a change, {} is expected at {} in 8 h, and the middle of its target is {}.",
             Name(name),
@@ -163,8 +187,11 @@ class Choice:
 
     def _coming(self) -> list[Message]:
         """The cause with the most still to come, if that is worth as much as a change."""
-        name = IRON if IRON in self.targets else SI
-        effects = {each["cause"]: each["effect"][name] for each in self.course.on_its_way([name])}
+        name = self._main
+        effects = {
+            cause: self.course.to_come(cause)[MEASUREMENTS.index(name)]
+            for cause in self.course.felt
+        }
         cause = max(effects, key=lambda each: abs(effects[each]))
         if abs(effects[cause]) < _MIN_CHANGE * PER_KG[MEASUREMENTS.index(name)]:
             return []

@@ -35,20 +35,21 @@ _BLAST, _COAL, _HOT_BLAST, _OXYGEN, _MOISTURE = 1000.0, 150.0, 1150.0, 3.0, 12.0
 class Cause(NamedTuple):
     dead_time: int
     lag: int
-    # It is expected to stay at its mean over these last hours. Stoves and gas swing by the hour.
-    steady_hours: int
     bounds: tuple[float, float]  # of the factor by which records may move its gain
+    # It is expected to stay at its mean over these last hours, or with 0 where it stands now.
+    steady_hours: int = 0
+    is_set: bool = True  # by the operators
 
 
 CAUSES = {
-    COAL: Cause(150 * MINUTE, 4 * HOUR, 1, (0.5, 1.5)),
-    HOT_BLAST: Cause(45 * MINUTE, 4 * HOUR, 3, (0.5, 1.5)),
+    COAL: Cause(3 * HOUR, 4 * HOUR, (0.5, 2.0)),
+    HOT_BLAST: Cause(45 * MINUTE, 4 * HOUR, (0.5, 2.0), 3),  # it swings with each stove
     # These two make more iron from the same coal, and so act as less coal does.
-    OXYGEN: Cause(150 * MINUTE, 4 * HOUR, 1, (0.25, 1.5)),
-    BLAST: Cause(150 * MINUTE, 4 * HOUR, 1, (0.25, 1.5)),
-    # Nobody sets these two. An analyser that drifts, or one cooling circuit, may show nothing.
-    GAS_USE: Cause(HOUR, 4 * HOUR, 6, (0.0, 1.75)),
-    WALL: Cause(HOUR, 4 * HOUR, 6, (0.0, 1.5)),
+    OXYGEN: Cause(3 * HOUR, 4 * HOUR, (0.25, 2.0)),
+    BLAST: Cause(3 * HOUR, 4 * HOUR, (0.25, 2.0)),
+    # An analyser that drifts, or a single cooling circuit, may show nothing of the heat.
+    GAS_USE: Cause(HOUR, 4 * HOUR, (0.0, 1.75), 4, is_set=False),
+    WALL: Cause(HOUR, 4 * HOUR, (0.0, 1.5), 6, is_set=False),
 }
 
 
@@ -57,6 +58,9 @@ class Gain(NamedTuple):
     dead_time: int
     lag: int
     basis: Literal["heat_balance", "plant", "data"]
+    # Changes of coke are not recorded, and hide part of what the operators' other changes do. So
+    # advice never counts on a smaller gain than the balance's: that would make it over-correct.
+    cautious: Floats
 
     def reached(self, hours: Floats) -> Floats:
         """The share of a step's full effect that shows so many hours after it."""
@@ -97,9 +101,11 @@ def gain_of(
     given = np.array([stated.si, stated.hot_metal_temperature], float)
     if not np.isnan(given).all():
         scaled = PER_KG * np.nanmean(given / PER_KG)
-        return Gain(np.where(np.isnan(given), scaled, given), *timing, "plant")
-    full = PER_KG * _coke_equivalent(cause, iron, usual) * factor
-    return Gain(full, *timing, "heat_balance" if factor == 1 else "data")
+        full = np.where(np.isnan(given), scaled, given)
+        return Gain(full, *timing, "plant", full)
+    full = PER_KG * _coke_equivalent(cause, iron, usual)
+    cautious = full * (max(factor, 1) if own.is_set else factor)
+    return Gain(full * factor, *timing, "heat_balance" if factor == 1 else "data", cautious)
 
 
 def _coke_equivalent(cause: str, iron: float, usual: Mapping[str, float]) -> float:

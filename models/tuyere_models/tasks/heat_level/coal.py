@@ -35,23 +35,3 @@ def rate_at(series: Series | None, at: int) -> float:
 
 def is_same(one: float, other: float, step: float) -> bool:
     return abs(one - other) < _CHANGED * step
-
-
-def on_step(rate: float, step: float) -> float:
-    return round(round(rate / step) * step, 4)
-
-
-def coal_changes(
-    series: Series | None, start: int, end: int, step: float
-) -> list[tuple[int, float]]:
-    """The time and the new rate of each change after `start`, to the minute."""
-    if series is None:
-        return []
-    times = series.time[slice(*series.time.searchsorted([start, end], "right").tolist())]
-    changes, rate = [], rate_at(series, start)
-    for time in times[np.diff(times // MINUTE, append=-1) != 0].tolist():
-        new = rate_at(series, time)
-        if not (math.isnan(new) or is_same(new, rate, step)):
-            changes += [] if math.isnan(rate) else [(time, on_step(new, step))]
-            rate = on_step(new, step)
-    return changes

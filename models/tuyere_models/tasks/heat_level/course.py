@@ -1,10 +1,16 @@
-"""The hearth's course if nothing is changed: what the causes will do, and the drift beside them."""
+"""The hearth's course: what the causes will do, and the drift beside them.
+
+Advice steers the *held* course, in which every cause stays as it is and the drift is all that
+fades. The forecast blends that with a *plain* one, the level of the last days plus what is on its
+way, and adds the `trends`. Both rise with more coal, and so does any blend of them.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats, known_mean
 from tuyere_models.core.times import HOUR
@@ -12,21 +18,29 @@ from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.estimates import estimate
 from tuyere_models.tasks.heat_level import balance
 from tuyere_models.tasks.heat_level.balance import CAUSES, MEASUREMENTS, PER_KG, Gain
-from tuyere_models.tasks.heat_level.drift import AHEAD, PAST, Drift
+from tuyere_models.tasks.heat_level.drift import AHEAD, PAST, SHOWN, Drift
+from tuyere_models.tasks.heat_level.trends import levels, trends
 from tuyere_models.tasks.heat_level.window import HeatWindow, Hours
-from tuyere_models.tasks.silicon.task import ROUGHNESS_POWER
-from tuyere_models.tasks.silicon.window import roughness
+from tuyere_models.tasks.silicon.task import LEVEL_POWER
+from tuyere_models.tasks.silicon.window import roughness, usual_size
 
-SHOWN = 8  # hours of an answer
 DECIMALS = {balance.SI: 4, balance.IRON: 2}
+_MIN_LEVEL = 0.3  # share of the usual Si, under which errors shrink no further
+
+
+class Blend(BaseModel, frozen=True):
+    """Each list has an entry for each SHOWN hour."""
+
+    shares: list[float]  # of the held course, from 0 to 1
+    weights: list[list[float]]  # of the trends
+    intervals: list[tuple[float, float]]  # what to add for the bounds, in `Course.scale`s
 
 
 class HeatModel(HeatWindow, frozen=True):
     drift: Drift
     factors: dict[str, float]  # by which the records have moved the balance's gains
     bands: dict[str, tuple[float, float]]  # of training, for a plant that states no target
-    # By measurement and hour: what to add for the bounds, in `Course.scale`s.
-    intervals: dict[str, list[tuple[float, float]]]
+    blends: dict[str, Blend]  # by measurement
 
     @cached_property
     def rows(self) -> list[int]:
@@ -68,7 +82,15 @@ def acted(hours: Hours, gains: dict[str, Gain]) -> dict[str, Floats]:
 
 def at_present(hourly: Floats) -> Floats:
     """The value between the last hour and the next."""
-    return np.asarray(hourly[..., PAST - 1 : PAST + 1].mean(axis=-1))
+    return (hourly[..., PAST - 1] + hourly[..., PAST]) / 2
+
+
+def _unrest(model: HeatModel, hours: Hours, level: Floats) -> Floats:
+    """Errors grow with the readings' moves between periods, and with their spread in the window."""
+    periods = known_mean(hours.measured[:, PAST % model.span :].reshape(len(level), -1, model.span))
+    moves = np.array([model.moves[name] for name in model.measurements])
+    spread = usual_size(np.abs(periods - level[:, None]), moves)
+    return np.asarray(np.sqrt(roughness(periods, moves) * spread) / moves)
 
 
 @dataclass(frozen=True)
@@ -79,27 +101,35 @@ class Course:
     hours: Hours
     gains: dict[str, Gain]
     felt: dict[str, Floats]
-    heat: Floats  # over PAST + AHEAD hours, without the scatter of casts
-    value: Floats  # the readings' mean in the period up to each SHOWN hour
-    scale: Floats  # the size of error to expect of that, up to a factor
+    heat: Floats  # the held course over PAST + AHEAD hours, without the scatter of casts
+    # These four are of the readings' mean in the period up to each SHOWN hour.
+    held: Floats
+    plain: Floats
+    coming: Floats  # the causes' part of `plain`
+    scale: Floats  # the size of error to expect, up to a factor
+    trends: Floats  # one row for all measurements
 
     @classmethod
     def of(cls, model: HeatModel, hours: Hours, gains: dict[str, Gain]) -> "Course":
-        felt, per_kg = acted(hours, gains), PER_KG[model.rows, None]
-        caused = np.zeros((len(per_kg), PAST + AHEAD))
-        for name, level in felt.items():
-            caused += np.outer(gains[name].full[model.rows], level)
-        unexplained = hours.measured - caused[:, :PAST]
-        usual = np.array([model.usual[name] for name in model.measurements])
-        level = np.where(hours.counts.any(axis=1), known_mean(unexplained), usual)[:, None]
-        read, own, variance = model.drift.courses((unexplained - level) / per_kg, hours.counts)
+        felt, per_kg, level = acted(hours, gains), PER_KG[model.rows, None], levels(model, hours)
+        table = np.array([*felt.values()]).reshape(-1, PAST + AHEAD)
+        sizes = np.array([(gains[name].full, gains[name].cautious) for name in felt])
+        shown, caused = (
+            sizes.reshape(-1, 2, len(PER_KG))[..., model.rows].transpose(1, 2, 0) @ table
+        )
+        coming = model.per_period(shown) - at_present(shown)[:, None]
+        caused += level[:, None]
+        unexplained = (hours.measured - caused[:, :PAST]) / per_kg
+        read, own, variance = model.drift.courses(unexplained, hours.counts)
+        heat, held = caused + per_kg * own, model.per_period(caused + per_kg * read)
 
-        periods = hours.measured[:, PAST % model.span :].reshape(len(per_kg), -1, model.span)
-        moves = np.array([model.moves[name] for name in model.measurements])
-        rough = (roughness(known_mean(periods), moves) / moves)[:, None] ** ROUGHNESS_POWER
-        scale = rough * per_kg * np.sqrt(variance[:, :SHOWN])
-        value = model.per_period(level + caused + per_kg * read)
-        return cls(model, hours, gains, felt, level + caused + per_kg * own, value, scale)
+        plain = level[:, None] + coming
+        scale = _unrest(model, hours, level)[:, None] * per_kg * np.sqrt(variance)
+        usual = np.array([[model.usual[name]] for name in model.measurements])
+        scale *= (((plain + held) / 2 / usual).clip(min=_MIN_LEVEL)) ** LEVEL_POWER
+        return cls(
+            model, hours, gains, felt, heat, held, plain, coming, scale, trends(model, hours, level)
+        )
 
     def row(self, name: str) -> int:
         return self.model.measurements.index(name)
@@ -107,23 +137,28 @@ class Course:
     def now(self, name: str) -> float:
         return float(at_present(self.heat[self.row(name)]))
 
+    def forecast(self, name: str) -> Floats:
+        """Shape (SHOWN,)."""
+        blend, row = self.model.blends[name], self.row(name)
+        blended = self.plain[row] + (self.held[row] - self.plain[row]) * blend.shares
+        return np.asarray(blended + np.dot(blend.weights, self.trends))
+
+    def coal_effect(self, name: str) -> Floats:
+        """Shape (SHOWN,): what one t/h more coal from now on adds to the forecast."""
+        gain = self.gains[balance.COAL]
+        reached = self.model.per_period(gain.reached(np.arange(-PAST, AHEAD) + 0.5))
+        return np.asarray(gain.full[MEASUREMENTS.index(name)] * reached)
+
     def estimates(self, name: str, more_coal: float = 0) -> dict[str, list[float]]:
-        """The value and bounds at each SHOWN hour, if the coal rate is raised now by those t/h."""
-        row = self.row(name)
-        value = self.value[row]
-        if more_coal:
-            hourly = np.append(np.zeros(PAST), self.coal_step(name))
-            value = value + more_coal * self.model.per_period(hourly)
-        sides = np.array(self.model.intervals[name]).T * self.scale[row]
+        """The forecast and its bounds, if the coal rate is raised now by those t/h."""
+        value = self.forecast(name) + (more_coal and more_coal * self.coal_effect(name))
+        sides = np.array(self.model.blends[name].intervals).T * self.scale[self.row(name)]
         three = np.array([value, *(value + sides)]).clip(*BlastFurnace.known[name].possible)
         return estimate(three.round(DECIMALS[name]).tolist())
 
-    def coal_step(self, name: str) -> Floats:
-        """Shape (AHEAD,): the effect in each hour of one t/h more coal from now on."""
-        gain = self.gains[balance.COAL]
-        return np.asarray(
-            gain.full[MEASUREMENTS.index(name)] * gain.reached(np.arange(AHEAD) + 0.5)
-        )
+    def to_come(self, cause: str) -> Floats:
+        """Shape (MEASUREMENTS,): all of a cause's effect that has not yet shown."""
+        return -self.gains[cause].full * at_present(self.felt[cause])
 
     def on_its_way(self, names: list[str]) -> list[dict[str, Any]]:
         """For each cause, the effect on those measurements that is still to come."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats, Ints
 
-PAST, AHEAD = 72, 16  # hours that are read, and that are worked out
+PAST, AHEAD, SHOWN = 72, 14, 8  # hours that are read, worked out, and in an answer
 _LEVEL_VARIANCE = 1e4  # the level is not assumed, but found in the window
 
 
@@ -50,11 +50,11 @@ class Drift(BaseModel, frozen=True):
         """From each past hour's mean and number of readings, shape (measurements, PAST).
 
         Gives the expected readings, the hearth's own heat, and the variance of the first. Each has
-        shape (measurements, PAST + AHEAD), but the variance is only for the hours ahead.
+        shape (measurements, PAST + AHEAD), but the variance is only for the SHOWN hours.
         """
         which, hour = np.nonzero(counts)
         seen: Ints = which * (PAST + AHEAD) + hour
-        ahead = np.add.outer(np.arange(len(counts)) * (PAST + AHEAD), PAST + np.arange(AHEAD))
+        ahead = np.add.outer(np.arange(len(counts)) * (PAST + AHEAD), PAST + np.arange(SHOWN))
         with_seen = self._covariance[seen]
         among = with_seen[:, seen] + np.diag(np.array(self.noise)[which] / counts[which, hour])
         wanted = with_seen[:, ahead.ravel()]

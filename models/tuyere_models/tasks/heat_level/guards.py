@@ -12,11 +12,10 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data import blast
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import screen
-from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.health.rule import CHILL
 from tuyere_models.tasks.heat_level.balance import IRON, SI
-from tuyere_models.tasks.heat_level.course import SHOWN, Course
-from tuyere_models.tasks.heat_level.drift import PAST
+from tuyere_models.tasks.heat_level.course import Course
+from tuyere_models.tasks.heat_level.drift import PAST, SHOWN
 from tuyere_models.tasks.heat_level.window import WATCHED, HeatWindow, Hours
 from tuyere_models.tasks.silicon.guards import recent_stop
 
@@ -27,7 +26,7 @@ _MAX_AGE = 7 * HOUR  # for advice: a cast's length, and a laboratory that is som
 _RESTART_HOURS = 8  # until the iron is from burden that was charged after the stop
 _MAX_SILENCE = 2  # hours
 # From each signal's median of the last days. Stove changes move them by about half as much.
-_CUT, _TIGHT, _HOT_TOP = 0.9, 1.18, 150.0  # two shares, and K
+_CUT, _TIGHT, _HOT_TOP = 0.93, 1.18, 150.0  # two shares, and K
 _CHILLED_IRON = 50.0  # K under its normal
 
 
@@ -81,7 +80,7 @@ def _silence(hours: Hours) -> Withheld | None:
     return None
 
 
-def objection(window: HeatWindow, checked: Checked, history: History, at: int) -> Withheld | None:
+def objection(window: HeatWindow, checked: Checked) -> Withheld | None:
     """Why the furnace or its data are not fit for advice."""
     hours = checked.hours
     doubted = (fault for fault in checked.faults.values() if fault.code == "doubted")
@@ -89,7 +88,7 @@ def objection(window: HeatWindow, checked: Checked, history: History, at: int) -
         checked.frozen_link
         or _silence(hours)
         or _restart(window, hours)
-        or _upset(hours, history, at)
+        or _upset(hours)
         or next(doubted, None)
     )
 
@@ -108,7 +107,7 @@ def stale(
 
 
 def _restart(window: HeatWindow, hours: Hours) -> Withheld | None:
-    stopped = blast.blast_below(window.shares(hours.means), blast.OFF_BLAST)
+    stopped = window.blast_is_below(hours.means, blast.OFF_BLAST) | np.zeros(PAST, bool)
     if hours.means:
         # Many plants record no rows during a stop. Casts that went on show a lost link instead.
         silent = np.isnan([*hours.means.values(), *hours.measured]).all(axis=0)
@@ -122,10 +121,8 @@ def _restart(window: HeatWindow, hours: Hours) -> Withheld | None:
     )
 
 
-def _upset(hours: Hours, history: History, at: int) -> Withheld | None:
-    names = [name for name in WATCHED if name in hours.means]
-    lately = step_means_each([history.get(n) for n in names], np.array([at]), blast.JUST_NOW, 8)
-    newest = dict(zip(names, fill_from_past(lately[:, 0])[0][:, -1].tolist(), strict=True))
+def _upset(hours: Hours) -> Withheld | None:
+    names, newest = [name for name in WATCHED if name in hours.means], hours.newest
     level = {n: float(median(m[m == m])) for n in names if known_mean(m := hours.means[n]) > 0}
     share = {name: newest[name] / max(each, 1) for name, each in level.items()}
     gas = [name for name in blast.BLAST_SIGNALS if name in share]

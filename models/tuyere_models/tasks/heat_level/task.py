@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tuyere_models.core.arrays import Times
-from tuyere_models.core.messages import Message
+from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import HOUR, MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import SAME_SCAN, History, with_parts
@@ -23,8 +23,8 @@ from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Question
 from tuyere_models.tasks.heat_level import coal, guards
 from tuyere_models.tasks.heat_level.advice import CHILLED, Choice, flame_of, unstated
 from tuyere_models.tasks.heat_level.balance import COAL, MEASUREMENTS, PER_KG, Gain
-from tuyere_models.tasks.heat_level.course import DECIMALS, SHOWN, Course, HeatModel
-from tuyere_models.tasks.heat_level.drift import PAST
+from tuyere_models.tasks.heat_level.course import DECIMALS, Course, HeatModel
+from tuyere_models.tasks.heat_level.drift import PAST, SHOWN
 from tuyere_models.tasks.heat_level.readings import known_readings
 from tuyere_models.tasks.silicon.chances import chance_below
 from tuyere_models.tasks.silicon.task import check_cast_period
@@ -65,7 +65,10 @@ class HeatLevel(Task):
         hours = own.hours(question.history(self.signals), question.at)
         if not hours.counts.any():
             return Withheld.of(
-                "stale", "{} has no sample in the last {}.", "si", duration(PAST * HOUR)
+                "stale",
+                "{} has no sample in the last {}.",
+                Name(own.measurements[0]),
+                duration(PAST * HOUR),
             )
         course = Course.of(own, hours, own.gains(BlastFurnace.of(question.unit)))
         return {name: course.estimates(name) for name in own.measurements}
@@ -98,12 +101,11 @@ class _Asking:
         judged = {n: b for n, b in reversed(bands.items()) if n in self.targets}
         judged = judged or dict(reversed(bands.items()))
         state, by = _state({name: course.now(name) for name in judged}, judged)
-        last = {name: course.heat[course.row(name), PAST + SHOWN - 1] for name in judged}
-        move = (last[by] - course.now(by)) / PER_KG[MEASUREMENTS.index(by)]
+        last = {name: signals[name]["value"][-1] for name in judged}
         advice, flame = self._standing(reading, at), flame_of(course, self.unit)
         return {
             "state": state,
-            "heading": "warming" if move > _STEADY else "cooling" if move < -_STEADY else "steady",
+            "heading": _heading(course, by, state),
             "expected_state": _state(last, judged)[0],
             "judged_by": by,
             "chill": guards.is_chilled(course, bands),
@@ -184,7 +186,7 @@ class _Asking:
         (checked, course), unit, history = reading, self.unit, self.history
         bands = self._bands(checked)
         targets = {name: band for name, band in bands.items() if name in self.targets}
-        refusal = guards.objection(self.model, checked, history, at)
+        refusal = guards.objection(self.model, checked)
         if not (refusal or targets):
             refusal = next(why for name, why in checked.faults.items() if name in self.targets)
         if refusal := refusal or guards.stale(self.model, checked.hours, [*targets], history, at):
@@ -233,6 +235,15 @@ def _advice(
 
 def _times(at: int) -> list[str]:
     return [iso(at + hour * HOUR) for hour in range(1, SHOWN + 1)]
+
+
+def _heading(course: Course, name: str, state: str) -> str:
+    """A cold or hot hearth is said to recover only if something is on its way to make it."""
+    move, coming = course.forecast(name)[-1] - course.now(name), course.coming[course.row(name), -1]
+    if state != "normal":
+        move = min(move, max(coming, 0)) if state == "cold" else max(move, min(coming, 0))
+    steady = _STEADY * PER_KG[MEASUREMENTS.index(name)]
+    return "warming" if move > steady else "cooling" if move < -steady else "steady"
 
 
 def _state(levels: Mapping[str, float], bands: Mapping[str, _Band]) -> tuple[str, str]:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tuyere_models.core.arrays import Floats, Times, known_mean, median
+from tuyere_models.core.arrays import Floats, Mask, Times, known_mean, median
 from tuyere_models.core.times import DAY, HOUR, MINUTE
-from tuyere_models.data.blast import BLAST_SIGNALS, blast_below
+from tuyere_models.data.blast import BLAST_SIGNALS, JUST_NOW, blast_below
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import History
 from tuyere_models.data.windows import fill_from_past, step_means_each
@@ -18,9 +18,11 @@ from tuyere_models.tasks.heat_level.drift import PAST
 from tuyere_models.tasks.heat_level.readings import EarlyReadings, hourly, known_readings
 
 WATCHED = (*BLAST_SIGNALS, "top_temperature")  # for signs of a stop or an upset
+INDICATORS = ("top_temperature", "top_pressure", "pressure_drop")  # which the forecast reads
 _SLOW_BLAST = 0.6  # share of the usual blast, under which the balance does not hold
 _METER_ERROR = 0.15  # share by which the blast meter may differ from what the pressures show
 _DROP_POWER = 1.3  # the pressure drop grows with about this power of the blast
+_NEWEST_STEPS = 8  # of JUST_NOW, in which a signal's newest value is looked for
 _MAX_HOT = 3.0  # usual moves above the window's median, beyond which a reading counts for less
 
 
@@ -32,6 +34,7 @@ class Hours:
     measured: Floats  # (measurements, PAST): their means; NaN for an hour without one
     counts: Floats
     means: dict[str, Floats]  # of the process signals, as they were measured
+    newest: dict[str, float]  # their means in the last minutes, or in the newest row
     causes: dict[str, Floats]  # those that have a value, without gaps
     present: dict[str, float]  # where each cause is expected to stay
 
@@ -57,21 +60,28 @@ class HeatWindow(BaseModel, frozen=True):
             hourly(time, self._tamed(n, value), at, PAST) for n, (time, value) in readings.items()
         )
         measured, counts = map(np.array, zip(*each, strict=True))
-        names = [gate.signal for gate in self.process]
-        table = step_means_each([history.get(n) for n in names], np.array([at]), HOUR, PAST)[:, 0]
-        means = dict(zip(names, table, strict=True))
+        names, times = [gate.signal for gate in self.process], np.array([at])
+        series = [history.get(name) for name in names]
+        table = step_means_each(series, times, HOUR, PAST)[:, 0]
+        lately = fill_from_past(step_means_each(series, times, JUST_NOW, _NEWEST_STEPS)[:, 0])[0]
+        # The newest values are checked as one more hour.
+        both = dict(zip(names, np.column_stack([table, lately[:, -1]]), strict=True))
         causes, present = {}, {}
-        for name, sound in self._sound(means).items():
+        for name, sound in self._sound(both).items():
             if len(known := sound[sound == sound]):
-                causes[name] = filled = np.nan_to_num(fill_from_past(sound)[0], nan=known[0])
-                present[name] = float(filled[-CAUSES[name].steady_hours :].mean())
+                filled, steady = fill_from_past(sound)[0], CAUSES[name].steady_hours
+                filled[filled != filled] = known[0]
+                causes[name] = filled[:-1]
+                present[name] = float(causes[name][-steady:].mean() if steady else filled[-1])
         if COAL in present and (rate := rate_at(history.get(COAL), at)) == rate:
             present[COAL] = rate
-        return Hours(readings, measured, counts, means, causes, present)
+        means, newest = (dict(zip(names, e, strict=True)) for e in (table, lately[:, -1].tolist()))
+        return Hours(readings, measured, counts, means, newest, causes, present)
 
-    def shares(self, means: dict[str, Floats], names: tuple[str, ...] = BLAST_SIGNALS) -> Floats:
-        """Shape (signals, steps): the means of those that it has, as shares of the usual."""
-        return np.array([means[n] / self.usual[n] for n in names if n in means]).reshape(-1, PAST)
+    def blast_is_below(self, means: dict[str, Floats], share: float) -> Mask:
+        """The steps in which blast is under that share of the usual. False if none is measured."""
+        shares = [means[name] / self.usual[name] for name in BLAST_SIGNALS if name in means]
+        return blast_below(np.array(shares or [[np.nan]]), share)
 
     def _readings(self, history: History, name: str, at: int) -> tuple[Times, Floats]:
         time, value = known_readings(history.get(name), at, PAST * HOUR)
@@ -87,7 +97,7 @@ class HeatWindow(BaseModel, frozen=True):
 
     def _sound(self, means: dict[str, Floats]) -> dict[str, Floats]:
         """The causes, without the hours of a stop and those in which a sensor is wrong."""
-        stopped, sound = blast_below(self.shares(means), _SLOW_BLAST), {}
+        stopped, sound = self.blast_is_below(means, _SLOW_BLAST), {}
         for gate in self.process:
             if (name := gate.signal) in CAUSES:
                 low, high = (0, np.inf) if name == COAL else gate.familiar

@@ -37,9 +37,13 @@ def log_si(si: Floats) -> Floats:
 
 def roughness(means: Floats, usual: Floats | float) -> Floats:
     """How far each row of `means` has lately moved between periods. Errors grow with it."""
-    moves = np.abs(np.diff(means[:, -_ROUGHNESS_PERIODS - 1 :]))
-    count = (~np.isnan(moves)).sum(axis=1) + _ROUGHNESS_PRIOR
-    return np.asarray((np.nansum(moves, axis=1) + _ROUGHNESS_PRIOR * usual) / count)
+    return usual_size(np.abs(np.diff(means[:, -_ROUGHNESS_PERIODS - 1 :])), usual)
+
+
+def usual_size(sizes: Floats, usual: Floats | float) -> Floats:
+    """The mean of each row's known sizes, drawn towards `usual` where they are few."""
+    count = (~np.isnan(sizes)).sum(axis=1) + _ROUGHNESS_PRIOR
+    return np.asarray((np.nansum(sizes, axis=1) + _ROUGHNESS_PRIOR * usual) / count)
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,22 @@ from functools import partial
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
-from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import HOUR, MINUTE
-from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import History
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.task import Outcome
-from tuyere_models.tasks.heat_level import guards
 from tuyere_models.tasks.heat_level.advice import unstated
 from tuyere_models.tasks.heat_level.balance import COAL
-from tuyere_models.tasks.heat_level.course import DECIMALS, SHOWN, Course, HeatModel, gains_of
-from tuyere_models.tasks.heat_level.drift import PAST
+from tuyere_models.tasks.heat_level.course import DECIMALS, HeatModel, gains_of
+from tuyere_models.tasks.heat_level.drift import PAST, SHOWN
+from tuyere_models.tasks.heat_level.scorer import HITS
 from tuyere_models.tasks.heat_level.task import MAX_DELAY, STEP, HeatLevel, HeatLevelSettings
-from tuyere_training.pipeline.evaluation import Split, interval, spread_out
+from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.report import prediction_figures
 from tuyere_training.tasks.heat_level import scoring
+from tuyere_training.tasks.heat_level.blend import fit_blends
 from tuyere_training.tasks.heat_level.likelihood import Block, fit_drift
 from tuyere_training.tasks.heat_level.signals import choose_window, measured
 from tuyere_training.tasks.silicon.folds import BAND
@@ -30,8 +29,7 @@ from tuyere_training.tasks.silicon.folds import BAND
 # With the second, the records never move a gain.
 METHODS = ADJUSTED, BALANCE = "adjusted", "balance"
 _SPAN = PAST * HOUR
-_MAX_BLOCKS, _CALIBRATION_ROWS, _MAX_TEST_ROWS, _CHECKS = 120, 1000, 1500, 40
-_MIN_ROWS = 20
+_MAX_BLOCKS, _MAX_ROWS, _MAX_TEST_ROWS, _CHECKS = 120, 2500, 1500, 40
 _FINE_ROWS = 10 * MINUTE
 
 
@@ -63,10 +61,10 @@ def fit(job: Job) -> Fitted:
         models={},
         splits=split.spans(ends),
         candidates=[],
-        scores=[score for name, rows in tested for score in rows.scores(scoring.HITS[name])],
+        scores=[score for name, rows in tested for score in rows.scores(HITS[name])],
         naive="the mean of the newest period that has a reading",
         checks=records.checks(at[checked], task.needs, [outcomes[row] for row in checked]),
-        figures=[f for n, rows in tested[1::2] for f in prediction_figures(rows, scoring.HITS[n])],
+        figures=[f for n, rows in tested[1::2] for f in prediction_figures(rows, HITS[n])],
         notes=_notes(settings, unit),
         lost_to_naive=sum(rows.skill for _, rows in tested) < 0,
         tables=[scoring.gains_table(settings.gains(unit), settings.factors)],
@@ -101,37 +99,12 @@ def _fit_until(
         name: np.nanpercentile(inputs[name].value, BAND).round(DECIMALS[name] - 1).tolist()
         for name in window.measurements
     }
-    model = HeatModel(**dict(window), drift=drift, factors=factors, bands=bands, intervals={})
+    model = HeatModel(**dict(window), drift=drift, factors=factors, bands=bands, blends={})
     job.progress("Fitting", 1, 2)
-    intervals = _intervals(records, model, readings, ends[ends <= ends[-1] - SHOWN * HOUR])
-    settings = dict(model) | {"intervals": intervals, "wait": _wait(records, int(ends[-1]))}
+    at = ends[ends <= ends[-1] - SHOWN * HOUR]
+    blends = fit_blends(records, model, readings, at[spread_out(len(at), _MAX_ROWS)])
+    settings = dict(model) | {"blends": blends, "wait": _wait(records, int(ends[-1]))}
     return HeatLevelSettings(**settings), {name: each.value for name, each in inputs.items()}
-
-
-def _intervals(
-    records: Records, model: HeatModel, readings: History, ends: Times
-) -> dict[str, list[tuple[float, float]]]:
-    """From the errors of the fitted rows. With so few parameters they are as large as new ones."""
-    gains, names = model.gains(BlastFurnace.of(records.unit)), model.measurements
-
-    def said(history: History, at: int) -> Floats:
-        checked = guards.check(model, history, at)
-        if isinstance(checked, Withheld):
-            return np.full((2, len(names), SHOWN), np.nan)
-        course = Course.of(model, checked.hours, gains)
-        return np.where(
-            [[n in checked.faults] for n in names], np.nan, [course.value, course.scale]
-        )
-
-    at = ends[spread_out(len(ends), _CALIBRATION_ROWS)]
-    rows = records.signals.each(lambda h, own: [said(h, t) for t in own.tolist()], at, _SPAN)
-    intervals = {}
-    for name, (value, scale) in zip(names, np.transpose(rows, (2, 1, 0, 3)), strict=True):
-        misses = (scoring.truths(readings[name], at, model.period) - value) / scale
-        if np.count_nonzero(misses == misses, axis=0).min() < _MIN_ROWS:
-            raise InputError(f"too few training rows have fresh readings of {name}, on blast")
-        intervals[name] = [interval(each) for each in misses.T]
-    return intervals
 
 
 def _wait(records: Records, end: int) -> int:

@@ -17,10 +17,12 @@ from tuyere_models.tasks.heat_level.course import acted
 from tuyere_models.tasks.heat_level.drift import PAST, Drift, correlations, covariance
 from tuyere_models.tasks.heat_level.window import HeatWindow, Hours
 
-_PRIOR = 0.3  # the standard deviation of a factor, before any records
+_PRIOR = 0.5  # the standard deviation of a factor, before any records
 _CLEAR = 3.0  # standard errors by which the records must differ from the balance to move it
+# Coke that is not recorded puts factors this far out on simulated furnaces whose gains are right.
+_MIN_DEPARTURE = 0.6
 _MIN_NOISE = 0.25  # kg², so that exact repeats cannot make the fit singular
-_ROUNDS, _ITERATIONS = 2, 25
+_ITERATIONS = 30
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,10 @@ def fit_drift(
     free = np.array([moves_gains and gain.basis != "plant" for gain in gains.values()], bool)
     bounds = np.array([CAUSES[name].bounds for name in gains]).reshape(-1, 2)
     parameters = likelihood.maximised(likelihood.start, factors)
-    for _ in range(_ROUNDS if free.any() else 0):
+    if free.any():
         factors = _factors(*likelihood.normal_equations(parameters), free, bounds)
-        parameters = likelihood.maximised(parameters, factors)
+        cautious = np.where([CAUSES[name].is_set for name in gains], factors.clip(min=1), factors)
+        parameters = likelihood.maximised(parameters, cautious)
     _, parts, noise = likelihood.unpacked(parameters)
     moved = {n: round(f, 3) for n, f in zip(gains, factors.tolist(), strict=True) if f != 1}
     return Drift(parts=parts.tolist(), noise=noise.tolist()), moved
@@ -69,7 +72,7 @@ def _factors(gram: Floats, moments: Floats, free: Mask, bounds: Floats) -> Float
 
     free, factors = free.copy(), np.ones(len(free))
     departures, errors = solved()
-    free[free] = np.abs(departures) > _CLEAR * errors
+    free[free] = np.abs(departures) > np.maximum(_CLEAR * errors, _MIN_DEPARTURE)
     factors[free] += solved()[0]
     return factors.clip(*bounds.T)
 

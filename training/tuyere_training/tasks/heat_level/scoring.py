@@ -13,13 +13,10 @@ from tuyere_models.runtime.task import Outcome
 from tuyere_models.scoring.predictions import Predictions, columns
 from tuyere_models.scoring.scorer import newest_means_each
 from tuyere_models.tasks.heat_level.balance import CAUSES, IRON, MEASUREMENTS, SI, Gain
-from tuyere_models.tasks.heat_level.course import SHOWN
-from tuyere_models.tasks.heat_level.drift import PAST
-from tuyere_models.tasks.silicon.task import HIT
+from tuyere_models.tasks.heat_level.drift import PAST, SHOWN
+from tuyere_models.tasks.heat_level.scorer import SCORED_HOURS
 from tuyere_training.pipeline.fitted import Table
 
-SCORED_HOURS = (4, 8)
-HITS = {SI: HIT, IRON: 10}
 _TITLES = {SI: ("Si", "% Si"), IRON: ("Iron temperature", "°C")}
 _BASES = {"heat_balance": "heat balance", "plant": "plant file", "data": "moved by the records"}
 
@@ -27,7 +24,7 @@ _BASES = {"heat_balance": "heat balance", "plant": "plant file", "data": "moved 
 def truths(series: Series, at: Times, period: int) -> Floats:
     """Shape (at, SHOWN): the mean reading in the period up to each hour ahead."""
     ends = at[:, None] + HOUR * np.arange(1, SHOWN + 1)
-    return step_means(without_delay(series), ends.ravel(), period, 1).reshape(ends.shape)
+    return step_means(without_delay(series), ends.ravel(), period, 1).reshape(-1, SHOWN)
 
 
 def predictions(

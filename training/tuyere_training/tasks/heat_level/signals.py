@@ -12,7 +12,7 @@ from tuyere_models.runtime.requirements import good_times, lacking
 from tuyere_models.tasks.heat_level.balance import CAUSES, COAL, FLAME, IRON, MEASUREMENTS
 from tuyere_models.tasks.heat_level.readings import EarlyReadings, follows_pause
 from tuyere_models.tasks.heat_level.requirements import HeatLevelRequirements
-from tuyere_models.tasks.heat_level.window import WATCHED, HeatWindow
+from tuyere_models.tasks.heat_level.window import INDICATORS, WATCHED, HeatWindow
 from tuyere_models.tasks.silicon.requirements import MIN_PERIODS
 from tuyere_models.tasks.silicon.window import DELAYS
 from tuyere_training.pipeline.gates import learn_gate
@@ -40,7 +40,11 @@ def measured(records: Records) -> tuple[History, Times]:
 def choose_window(records: Records, readings: History, ends: Times) -> tuple[HeatWindow, History]:
     """From the periods up to those ends. Also gives each signal's means in them."""
     unit, period = records.unit, records.unit.cast_period
-    process = [n for n in dict.fromkeys((*CAUSES, *WATCHED, FLAME)) if n in records.signals.outline]
+    process = [
+        n
+        for n in dict.fromkeys((*CAUSES, *WATCHED, *INDICATORS, FLAME))
+        if n in records.signals.outline
+    ]
     hours = np.unique((ends[:, None] - np.arange(0, period, HOUR)) // HOUR * HOUR)
     table = records.signals.step_means(lambda history: [history[n] for n in process], hours, HOUR)
     hourly = {name: Series(hours, means) for name, means in zip(process, table, strict=True)}
