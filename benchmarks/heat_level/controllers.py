@@ -36,7 +36,7 @@ class PI:
 
     # kg of coke per tonne for a kg of error, and the same for each hour. They gave the least spread
     # on the development furnaces, with gains and delays as assumed.
-    PROPORTIONAL, INTEGRAL = 0.4, 0.022
+    PROPORTIONAL, INTEGRAL = 0.4, 0.02
 
     def __init__(self, unit):
         self.unit, self.error, self.owed = unit, 0.0, 0.0
