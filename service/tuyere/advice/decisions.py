@@ -39,14 +39,17 @@ class Decisions:
     answering: Answering
     now: Callable[[], int]
 
-    def standing(self, at: int | None) -> Envelope:
-        """The model's answer as of `at`, or of now, without its advice if that is void."""
-        envelope = self.answering.stored(self.rules.slot, at)
+    def standing(self, envelope: Envelope) -> Envelope:
+        """The model's answer, without its advice if that is void."""
         return unless_void(self.rules, envelope, time_of(envelope["at"]))
 
     def recommend(self, at: int | None) -> Envelope:
+        """The answer that is `offered` as of `at`, or of now."""
+        return self.offered(self.answering.stored(self.rules.slot, at))
+
+    def offered(self, envelope: Envelope) -> Envelope:
         """As `standing`. Open advice is also stored, since a decision on it may come later."""
-        envelope, now = self.standing(at), self.now()
+        envelope, now = self.standing(envelope), self.now()
         advice, time = advice_in(envelope), time_of(envelope["at"])
         if isinstance(advice, Withheld):
             if time <= now:

@@ -23,7 +23,7 @@ HOT_HEARTH = Rule(
     "low",
     Message("See what is already on its way, and consider less fuel."),
     20 * SECOND,
-    yields_to=("off_blast", COLD_HEARTH.name),
+    yields_to=(*COLD_HEARTH.yields_to, COLD_HEARTH.name),
 )
 
 

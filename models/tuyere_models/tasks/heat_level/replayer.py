@@ -10,6 +10,7 @@ from tuyere_models.tasks.heat_level.scorer import SCORED_HOURS
 
 _STATE = ("state", "heading", "expected_state", "judged_by", "chill", "flame_temperature")
 _ADVICE = ("action", "present", "coal_rate", "change", "basis", "reasons")
+_ALIKE = 0.5  # t/h: the report lists changes together that are this near in size
 _PARTS = {"value": "", "low": "_low", "high": "_high", "p_low": "_p_low", "p_high": "_p_high"}
 
 
@@ -35,6 +36,7 @@ class HeatLevelReplayer(Replayer):
         return {"state": result["state"], "advised change of coal, t/h": change}
 
     def advised(self, advice: Mapping[str, Any]) -> Sequence[str]:
-        size = f"{abs(advice['change']):.2g}"
-        more, less = Message("{} t/h more coal.", size), Message("{} t/h less coal.", size)
+        size = f"{max(round(abs(advice['change']) / _ALIKE), 1) * _ALIKE:g}"
+        more = Message("About {} t/h more coal.", size)
+        less = Message("About {} t/h less coal.", size)
         return [more if advice["change"] > 0 else less, *advice["reasons"][1:]]

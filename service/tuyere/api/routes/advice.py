@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -16,11 +16,19 @@ from tuyere.api.bodies import JsonReply, body_docs, read_json
 from tuyere.api.schemas.advice import DecisionIn
 from tuyere.api.schemas.replies import Answer, Reply
 from tuyere.api.schemas.requests import At
+from tuyere.inference.entries import Envelope
+from tuyere.storage.models import Slot
 from tuyere_models.core.times import DAY, SECOND, iso
 
 _USUAL_SPAN = 90 * DAY
 _EXAMPLE = {"decision": "rejected", "note": "Wet coke tonight."}
 _Since = Annotated[str | None, Query(alias="from", description="By default 90 days ago")]
+
+
+class _Checked(NamedTuple):
+    asked: Envelope  # as the model gave it
+    models: object  # those that were loaded
+    checked: Envelope
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class AdviceRoutes:
 
     def add_to(self, router: APIRouter, name: str, about: str, prefix: str = "") -> None:
         """Adds GET /NAME; and below `prefix`, /recommendations/{id}/decision and /decisions."""
+        newest: dict[tuple[Slot, bool], _Checked] = {}
 
         async def of_unit(
             call: Anyone, past: parts.History, registry: parts.Registry, answering: parts.Answering
@@ -45,8 +54,17 @@ class AdviceRoutes:
         async def answer(
             call: Anyone, decisions: Annotated[Decisions, Depends(of_unit)], at: At = None
         ) -> Response:
-            ask = decisions.recommend if call.key.role.may_write else decisions.standing
-            return JsonReply(await run_in_threadpool(ask, call.time_if_given(at, "at")))
+            rules, writes = decisions.rules, call.key.role.may_write
+            asked = await decisions.answering.ask_stored(rules.slot, call.time_if_given(at, "at"))
+            models, last = rules.registry.loaded, newest.get((rules.slot, writes))
+            # Requests as of now share an answer for up to a second, and so its check for upsets.
+            if last and last.asked is asked and last.models is models:
+                return JsonReply(last.checked)
+            check = decisions.offered if writes else decisions.standing
+            checked = await run_in_threadpool(check, asked)
+            if at is None:
+                newest[rules.slot, writes] = _Checked(asked, models, checked)
+            return JsonReply(checked)
 
         async def decide(
             call: Operator,

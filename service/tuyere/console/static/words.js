@@ -22,6 +22,7 @@ const ENGLISH_NAMES = {
   probe_oxygen_ppm: "Oxygen at the probe",
   eaf: "Arc furnace",
   endpoint: "End point",
+  "heat-level": "Heat level",
   "slag-endpoint": "Slag end point",
   "tap-temperature": "Tap temperature",
 };
@@ -63,6 +64,8 @@ export function withDisplayNames(text) {
   if (language !== "en") return text;
   return text.replace(SIGNAL, (name, at) => {
     const opens = at === 0 || text.endsWith(". ", at);
-    return opens ? named(name) : named(name).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
+    return opens
+      ? named(name)
+      : named(name).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
   });
 }

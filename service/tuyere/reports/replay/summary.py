@@ -9,6 +9,8 @@ from tuyere.reports.replay.markup import Content, Html, element, section
 from tuyere_models.core.messages import Message, Name
 from tuyere_models.core.times import DAY, UNDATED_START
 
+_WARM_UP = DAY  # a model can answer from the first hours of its records, and learns from later ones
+
 Notes = Mapping[str | None, Sequence[str]]  # by task
 
 
@@ -69,7 +71,7 @@ def _cautions(replayed: Replayed, answers: Answers) -> Iterator[str]:
             "It was trained on a table without times. If those rows are among these records, they "
             "are scored too, and flatter it."
         )
-    elif (replayed.counted(answers) & (answers.at < answers.learned[0])).any():
+    elif (replayed.counted(answers) & (answers.at < answers.learned[0] - _WARM_UP)).any():
         yield Message("It was trained on later data than it is scored on, which may flatter it.")
 
 

@@ -17,6 +17,7 @@ _ENGLISH = {
     "h2": "H₂",
     "si": "silicon",
     "s": "sulphur",
+    "heat-level": "heat level",
     "slag-endpoint": "slag end point",
     "tap-temperature": "tap temperature",
     "charging": "charging advice",

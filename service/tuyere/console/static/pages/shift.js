@@ -83,13 +83,13 @@ function sections(report, unit) {
   const parts = [
     ["grades", t("Time in each grade"), grades],
     ["heat_level", t("Time at each heat level"), heatLevels],
-    ["alarms", t("Alarms"), alarms],
     ["signals", t("Means and spreads"), signals],
     ["casts", t("Casts"), casts],
     ["heats", t("Heats"), heats],
     ["blows", t("Blows"), (rows) => blowsTable(unit, rows)],
     ["gaps", t("Data gaps"), gaps],
     ["matrices", t("Changes of matrix"), matrices],
+    ["alarms", t("Alarms"), alarms],
     ["advice", t("Advice and decisions"), advice],
     ["coal_advice", t("Coal advice and decisions"), advice],
   ];

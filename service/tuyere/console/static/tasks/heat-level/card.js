@@ -3,7 +3,7 @@
 import { decisionDialogs, headline, lastDecisions, logTable } from "../../advice.js";
 import { ask, pastAnswer } from "../../api.js";
 import { button, h, show, table } from "../../dom.js";
-import { fixed, hourMinute, ms, shortTime, signed } from "../../format.js";
+import { fixed, hourMinute, ms, percent, shortTime, signed } from "../../format.js";
 import { absent, card, flag, sentences, sign, taskCard, withheld } from "../../parts.js";
 import { named, t } from "../../words.js";
 import { MEASUREMENTS, courses } from "./courses.js";
@@ -21,6 +21,7 @@ const CAUSES = {
   cooling_water_rise: ["K", 1],
 };
 const MAX_CAUSES = 3;
+const ALARM_STEP = 3; // four hours ahead
 const ARROWS = { cooling: "↘", steady: "→", warming: "↗" };
 
 export const heatLevelOf = (unit) =>
@@ -39,12 +40,22 @@ export function hearthWarning({ state, expected_state: expected, chill, time }, 
   return [level, t("{}, if nothing is changed.", words)];
 }
 
-export function stateFigure(result, unit) {
+/** The greater chance of leaving a band, at the hour that the alarms look to. */
+function chanceOfLeaving({ signals, judged_by: name, time }, unit) {
+  const [under, over] = [signals[name].p_low[ALARM_STEP], signals[name].p_high[ALARM_STEP]];
+  const at = hourMinute(time[ALARM_STEP], unit);
+  return under >= over
+    ? t("{} % chance of cold iron at {}", percent(under), at)
+    : t("{} % chance of hot iron at {}", percent(over), at);
+}
+
+function stateFigure(result, unit) {
   const [level, outlook] = hearthWarning(result, unit);
+  const heading = h("b", `${ARROWS[result.heading]} ${named(result.heading)}`);
   return h(
     `div.hearth.${level ?? ""}`,
     h("span.value", sign(level), named(result.state)),
-    h("div", h("b", `${ARROWS[result.heading]} ${named(result.heading)}`), h("div", outlook)),
+    h("div", h("div.heading", heading, chanceOfLeaving(result, unit)), outlook),
   );
 }
 

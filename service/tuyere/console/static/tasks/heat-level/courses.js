@@ -14,7 +14,7 @@ import {
   withGaps,
 } from "../../charts.js";
 import { h, show } from "../../dom.js";
-import { HOUR, fixed, hourMinute, ms, range, shortTime, thisMinute } from "../../format.js";
+import { HOUR, fixed, hourMinute, ms, range, thisMinute } from "../../format.js";
 import { figure, withheld } from "../../parts.js";
 import { named, t } from "../../words.js";
 
@@ -66,12 +66,12 @@ function showCourse({ name, now, plot, later }, unit, readings, result) {
   const [course, reason] = [result?.signals[name], result?.withheld[name]];
   const { times, values } = drawCourse(plot, name, unit, readings, result);
   const last = fixed(values.at(-1), decimals);
-  const time = times.length ? shortTime(times.at(-1), unit) : "";
+  const time = times.length ? hourMinute(times.at(-1), unit) : "";
   if (!course) {
     show(now, figure(last, measure, named(name), time || t("No data"), "old"));
     return show(later, reason && withheld(reason));
   }
-  const read = time && t("read {} at {}", last, time);
+  const read = time && t("{}: {}", time, last);
   show(now, figure(fixed(course.now, decimals), measure, named(name), read));
   const ends = { low: course.low.at(-1), high: course.high.at(-1) };
   const changed = advised(result)?.with?.[name];
