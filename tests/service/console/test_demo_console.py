@@ -13,8 +13,8 @@ from tuyere_models.core.times import HOUR, iso, now
 MARKUP = '<img src=x onerror="document.title=1"><b>wet</b> coke'
 # A page, the number of its charts, and something that it says once it has its answers.
 PAGES = [
-    ((), 3, r"Silicon until|铁水硅 至"),
-    (("unit", "bf1"), 11, r"Adjust the matrix|建议调整矩阵"),
+    ((), 3, r"Heat level|炉温"),
+    (("unit", "bf1"), 12, r"Adjust the matrix|建议调整矩阵"),
     (("unit", "eaf1"), 2, r"1[56]\d\d°C"),
     (("unit", "cv1"), 2, r"(Blow|吹炼) S\d"),
     (("alarms",), 0, r"names none|未配置数据源"),
@@ -99,7 +99,7 @@ def test_accepted_advice_is_charged_and_markup_in_its_note_stays_text(screen, de
     with screen(demo, "unit", "bf1") as page:
         card = page.card("Charging advice")
         expect(card.locator("ins")).to_have_text([f"{c['to']:g}" for c in advice["changes"]])
-        page.button("Accept").click()
+        card.get_by_role("button", name="Accept").click()
         page.get_by_label("Note").fill(MARKUP)
         page.confirm("Accept")
         expect(card).to_contain_text("Hold the matrix")
@@ -148,7 +148,7 @@ def test_a_dead_sensor_is_named_where_the_figures_were(screen, demo):
         expect(page.card("Health")).to_contain_text("Top pressure has no sample in the last 3 min.")
         expect(page.locator(".grade")).to_have_count(0)
         expect(page.locator(".trend .figure.old .label").first).to_have_text("Top pressure")
-        expect(page.button("Modify")).to_have_count(0)
+        expect(page.card("Charging advice").get_by_role("button", name="Modify")).to_have_count(0)
         page.button("中文").click()
         expect(page.card("炉况")).to_contain_text("顶压在最近 3 分钟内没有数据。")
         page.go()

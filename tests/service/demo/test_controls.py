@@ -2,7 +2,7 @@ import pytest
 
 from tests.bundles import deploy, reference
 from tuyere.demo import controls
-from tuyere.demo.blast_furnace import DemoFurnace
+from tuyere.demo.blast_furnace import FURNACE_PLANT, DemoFurnace
 from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from tuyere_training.simulators.histories.blast_furnace import PLANT
 
@@ -38,6 +38,29 @@ def test_a_trouble_is_brought_on_once_and_speeds_time_up(driven):
     own.bring_on("hang")
     own.bring_on("hang")
     assert (list(own.asked), own.troubles(), own.speed) == (["hang"], ["hang"], 60)
+
+
+def test_wet_coke_cools_the_hearth_and_accepted_advice_brings_it_back(worker, clock):
+    api = worker(FURNACE_PLANT)
+
+    def send(method, path, **body):
+        return api.request(method, path, **body).raise_for_status().json()
+
+    def after(hours):
+        clock.now += hours * HOUR
+        furnace.catch_up(clock.now)
+        return send("GET", "/bf1/heat-level")["result"]
+
+    furnace = DemoFurnace(send, clock.now)
+    furnace.catch_up(clock.now)
+    deploy(api, "/bf1/models/heat-level", reference("heat-level"))
+    furnace.bring_on("wet_coke")
+    advice = (cold := after(9))["advice"]
+    path = f"/bf1/heat-level/recommendations/{advice['id']}/decision"
+    send("POST", path, json={"decision": "accepted"})
+    furnace._follow_decisions()
+    assert (cold["state"], after(10)["state"]) == ("cold", "normal")
+    assert send("GET", "/bf1/heat-level/decisions")["decisions"][0]["applied"]["as_advised"]
 
 
 @pytest.mark.parametrize(("trouble", "shown"), [("hang", 1), ("stop", 5), ("dead_sensor", "stale")])
