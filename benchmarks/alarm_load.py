@@ -28,7 +28,7 @@ TARGETS = "\n[units.bf1.targets]\nsi = [0.35, 0.55]\nhot_metal_temperature = [14
 # Each file's tasks, the end of their training, and what its plant file gains.
 FILES = {
     "bf-year.csv": (("health",), "2014-09-01", ""),
-    "bf-2023.xlsx": (("health", "forecast", "silicon", "heat-level"), "2023-09-01", TARGETS),
+    "bf-2023.xlsx": (("health", "silicon", "heat-level"), "2023-09-01", TARGETS),
 }
 HEADER = "Replay", "Days", "Alarms", "A day", "Worst day", "Worst ten minutes", "Of each"
 NOTICE_HEADER = [
