@@ -39,9 +39,12 @@ def demo(tmp_path_factory):
 
 def test_every_graph_of_every_task_runs_for_the_stock_client(demo):
     with triton.InferenceServerClient(f"127.0.0.1:{demo.base_url.port}") as stock:
-        names = {each["name"] for each in stock.get_model_repository_index(demo.key())}
-        assert names > {f"{unit}.{task}" for unit, task in demo.slots}
-        for name in names:
+        states = {
+            each["name"]: each["state"] for each in stock.get_model_repository_index(demo.key())
+        }
+        assert states.keys() > {f"{unit}.{task}" for unit, task in demo.slots}
+        assert states.pop("bf1.heat-level") == "UNAVAILABLE"  # a heat balance has no graph
+        for name in states:
             described, inputs = stock.get_model_metadata(name, headers=demo.key()), []
             for each in described["inputs"]:
                 x = np.ones(np.abs(each["shape"]), triton_to_np_dtype(each["datatype"]))

@@ -10,7 +10,7 @@ from tuyere_models.core.errors import quoted
 from tuyere_models.runtime.graphs import OnnxGraph
 from tuyere_models.runtime.model import Model
 
-NO_GRAPH = "its method is a plain rule, which has no graph"
+NO_GRAPH = "its method is a plain rule or formula, which has no graph"
 
 
 class Served(NamedTuple):
