@@ -54,6 +54,7 @@ async function hearthSummary(unit) {
   if (result) {
     const [urgency, outlook] = hearthWarning(result, unit);
     attention.push([urgency, t("{}: {}", t("Heat level"), outlook)]);
+    if (result.no_advice && !unit.data.stale) attention.push(attentionTo(result.no_advice));
     if (result.advice && waits(result.advice, await lastDecisions(unit, COAL)))
       attention.push(["notice", t("Coal advice waits for a decision.")]);
   }

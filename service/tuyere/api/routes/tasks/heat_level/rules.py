@@ -16,7 +16,7 @@ from tuyere_models.core.times import HOUR
 from tuyere_models.data.history import Series
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.heat import CoalLimits
-from tuyere_models.scoring.measures import covered, percent
+from tuyere_models.scoring.measures import percent
 from tuyere_models.tasks.heat_level import coal
 from tuyere_models.tasks.heat_level.balance import COAL, MEASUREMENTS
 from tuyere_models.tasks.heat_level.course import DECIMALS
@@ -63,7 +63,7 @@ class CoalRules(WatchedRules):
             if len(before) and len(after):
                 change = after.mean() - before.mean()
             if band := getattr(targets, name):
-                inside += covered(*np.full((len(after), 2), band).T, after).tolist()
+                inside += ((band[0] <= after) & (after <= band[1])).tolist()
                 if not math.isnan(change):
                     nearer = abs(before.mean() - np.mean(band)) - abs(after.mean() - np.mean(band))
             for part, figure in ("change", change), ("nearer", nearer):

@@ -84,13 +84,11 @@ export function heatLevelCard({ may, refresh }, answerOf) {
 
   function buttons(advice, isApplied) {
     const adjusts = advice.action === "adjust";
-    const flame = fixed(advice.expected.flame_temperature, 0);
     return [
       isApplied && h("span", t("Log your decision on {} t/h:", rate(advice.coal_rate))),
       adjusts && button(t("Accept"), decide("accepted"), "main"),
       button(t("Modify"), modify),
       adjusts && button(t("Reject"), decide("rejected")),
-      !isApplied && h("span.quiet", t("Flame about {} °C", flame)),
     ];
   }
 
@@ -114,7 +112,12 @@ export function heatLevelCard({ may, refresh }, answerOf) {
       ],
       whyNot && absent(t("No advice"), whyNot),
     );
-    show(actions, !unit.past && may.decide && shown.advice && buttons(shown.advice, !advice));
+    const flame = advice && fixed(advice.expected.flame_temperature, 0);
+    show(
+      actions,
+      !unit.past && may.decide && shown.advice && buttons(shown.advice, !advice),
+      flame && h("span.quiet", t("Flame about {} °C", flame)),
+    );
     show(coming, result?.on_its_way.length > 0 && onItsWay(result));
     show(log, decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, unit)));
     await charts.show(unit, result);
