@@ -48,9 +48,10 @@ def replayed(site, data, tasks, until):
 def simulated_month(site):
     """The demo's furnace under its own operator, on days that its models have not seen."""
     history = Furnace(DEMO_SEED).on_other_days(OTHER_DAYS_SEED).advance(30 * DAY // MINUTE)
-    for name, table in furnace_tables(history, START + 365 * DAY).items():
-        table.to_csv(site.folder / f"{name}.csv", index=False)
-    site.run("import", "signals.csv", "casts.csv", "--unit", "bf1")
+    tables = furnace_tables(history, START + 365 * DAY)
+    for name in ("signals", "casts"):
+        tables[name].to_csv(site.folder / f"{name}.csv", index=False)
+        site.run("import", f"{name}.csv", "--unit", "bf1")
     for task in (tasks := ("health", "silicon", "heat-level")):
         (site.folder / f"{task}.zip").write_bytes(reference(task))
     return replay(site, tasks)

@@ -1,6 +1,6 @@
 """The alarms of a hearth that is going cold or hot. Only the plant's own targets count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
@@ -13,10 +13,10 @@ from tuyere_models.tasks.heat_level.advice import CHILLED
 from tuyere_models.tasks.heat_level.course import DECIMALS
 from tuyere_models.tasks.silicon.alarms import COLD_HEARTH
 
-_HOURS = (2, 3, 4)  # ahead: a change of coal takes about that long to show
+_HOURS = 4  # ahead: a change of coal takes about that long to show
 # The chances from which each is raised, and under which it is cleared. A hot hearth only costs
 # fuel, and many plants run hot for days, so that alarm waits until it is clear.
-_COLD, _HOT = (0.5, 0.2), (0.7, 0.4)
+_COLD, _HOT = (0.4, 0.2), (0.7, 0.4)
 
 HOT_HEARTH = Rule(
     "hot_hearth",
@@ -28,31 +28,31 @@ HOT_HEARTH = Rule(
 
 
 def _cold_hearth(result: Mapping[str, Any], at: int, unit: Unit) -> Sign:
-    """Either measurement raises it, at any of the hours."""
+    """Either measurement raises it: by its level now, or by its chance."""
     if result["chill"]:
         return Sign(True, CHILLED)
-    if not (chances := _chances(result, "p_low", _HOURS)):
+    if not (chances := _chances(result, "p_low")):
         return NEITHER
-    chance, name, hours = max(chances)
-    said = Message("The hearth is going cold."), _expected(result, unit, name, hours)
-    return _sign(chance, _COLD, sentences(*said))
+    if result["state"] == "cold":
+        expected = _expected(result, unit, result["judged_by"])
+        return Sign(True, sentences(Message("The hearth is cold."), expected))
+    chance, name = max(chances)
+    said = sentences(Message("The hearth may be going cold."), _expected(result, unit, name))
+    return _sign(chance, _COLD, said)
 
 
 def _hot_hearth(result: Mapping[str, Any], at: int, unit: Unit) -> Sign:
-    """By the measurements' mean chance, at the last of the hours."""
-    if not (chances := _chances(result, "p_high", _HOURS[-1:])):
+    """By the measurements' mean chance."""
+    if not (chances := _chances(result, "p_high")):
         return NEITHER
-    _, name, hours = max(chances)
-    said = Message("The hearth is going hot."), _expected(result, unit, name, hours)
-    return _sign(fmean(chance for chance, _, _ in chances), _HOT, sentences(*said))
+    said = sentences(Message("The hearth is going hot."), _expected(result, unit, max(chances)[1]))
+    return _sign(fmean(chance for chance, _ in chances), _HOT, said)
 
 
-def _chances(
-    result: Mapping[str, Any], field: str, hours: Sequence[int]
-) -> list[tuple[float, str, int]]:
-    """Each with its measurement, and its hours ahead."""
-    stated = {n: c for n, c in result["signals"].items() if c["band"]["source"] == "plant"}
-    return [(course[field][h - 1], name, h) for name, course in stated.items() for h in hours]
+def _chances(result: Mapping[str, Any], field: str) -> list[tuple[float, str]]:
+    """Each with its measurement."""
+    signals = result["signals"].items()
+    return [(c[field][_HOURS - 1], name) for name, c in signals if c["band"]["source"] == "plant"]
 
 
 def _sign(chance: float, limits: tuple[float, float], message: Message) -> Sign:
@@ -62,13 +62,13 @@ def _sign(chance: float, limits: tuple[float, float], message: Message) -> Sign:
     return NORMAL if chance < cleared_under else NEITHER
 
 
-def _expected(result: Mapping[str, Any], unit: Unit, name: str, hours: int) -> Message:
+def _expected(result: Mapping[str, Any], unit: Unit, name: str) -> Message:
     course = result["signals"][name]
     return Message(
         "{} is expected at {} in {}, and its target is {} to {}.",
         Name(name),
-        f"{course['value'][hours - 1]:.{DECIMALS[name] - 1}f} {unit.signal(name).unit}",
-        duration(hours * HOUR),
+        f"{course['value'][_HOURS - 1]:.{DECIMALS[name] - 1}f} {unit.signal(name).unit}",
+        duration(_HOURS * HOUR),
         *(f"{course['band'][edge]:g}" for edge in ("low", "high")),
     )
 
