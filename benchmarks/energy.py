@@ -2,26 +2,28 @@
 
 With the folder of public data sets: the accuracy with and without the rule that more energy never
 gives a colder heat. Without it: the advice in closed loop, on simulated arc furnaces. Each model is
-trained, promoted and asked by the public commands and routes, with default settings.
+trained with default settings, and is promoted and asked by the public routes.
 """
 
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import structlog
 from scipy import stats
 
 from benchmarks.accuracy import replay_heats
 from benchmarks.figures import print_table
-from benchmarks.serving import EXAMPLES, post, promoted, trained
-from tests.servers import Installation
+from benchmarks.serving import EXAMPLES, post
+from tests.plants import trained_without_plots
+from tests.replays import Site
+from tuyere_models.core.times import time_of
 from tuyere_models.plant.file import parse_plant
-from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.chance import Gain
-from tuyere_models.tasks.loading import load_model
 from tuyere_models.tasks.tap_temperature.energy import EnergyEffect
 from tuyere_models.tasks.tap_temperature.probe import HIT
 from tuyere_training.simulators.eaf import ArcFurnace
@@ -31,21 +33,33 @@ from tuyere_training.simulators.histories.eaf import PLANT, furnace_tables, with
 TASK, UNIT = "tap-temperature", "eaf1"
 ENERGY_INPUTS = {"ladle-heats": "arc_energy", "eaf-heats": "power_on_min"}
 FURNACES = range(101, 111)  # none was used in development
-LEARNED, STEERED = 1000, 400  # heats
+LEARNED, STEERED = 1000, 300  # heats
+
+
+@contextmanager
+def served(plant, bundle):
+    """A client of the service, which runs in this process."""
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(Path(folder), plant)
+        site.now = time_of("2030-01-01T00:00Z")
+        site.promote(TASK, bundle)
+        site.api.base_url = "http://test"
+        yield site.api
 
 
 def accuracy_row(path):
+    """The rule acts after the model, so one bundle is served without it and with it."""
     plain = (EXAMPLES / f"{path.stem}.toml").read_text(encoding="utf-8")
     plant = plain.replace('"eaf"\n', f'"eaf"\nenergy_input = "{ENERGY_INPUTS[path.stem]}"\n')
-    served = []
+    with tempfile.TemporaryDirectory() as folder:
+        table, described = pd.read_csv(path), parse_plant(plain).unit(UNIT)
+        result = trained_without_plots(Path(folder), TASK, table, described=described)
+    model, tested = result.model, []
     for each in (plain, plant):
-        with tempfile.TemporaryDirectory() as folder:
-            site = Installation(folder, each)
-            first = pd.Timestamp(trained(site, TASK, UNIT, path).provenance.splits["test"][0])
-            model = load_model(unpack((site.folder / "model.zip").read_bytes()))
-            with promoted(site, UNIT) as client:
-                served += replay_heats(client, path, first)
-    free, ruled = served
+        with served(each, result.bundle) as client:
+            first = pd.Timestamp(model.manifest.provenance.splits["test"][0])
+            tested += replay_heats(client, path, first)
+    free, ruled = tested
     settings, unit = model.task.settings, parse_plant(plant).unit(UNIT)
     effect = EnergyEffect.of(settings.space, unit, settings.usual_roughness)
     gain = Gain.of(ruled.scored, free.scored, free.truth)
@@ -62,26 +76,26 @@ def steered(seed):
     table = with_stage_totals(furnace_tables(run, START)["heats"], run).assign(simulated=1)
     heats = []
     with tempfile.TemporaryDirectory() as folder:
-        site, path = Installation(folder, PLANT), Path(folder, "heats.csv")
-        table[:LEARNED].to_csv(path, index=False)
-        site.run("train", TASK, "--unit", UNIT, "--data", path, "--out", "model.zip")
-        with promoted(site, UNIT) as client:
-            post(client, f"/v1/units/{UNIT}/heats", content=path.read_bytes())
-            for number, planned in table[LEARNED:].to_dict("index").items():
-                asked = {name: planned[name] for name in ("heat", "time", "start")}
-                inputs = {n: planned[n] for n in planned.keys() - {*asked, "tap_temperature"}}
-                asked |= {"inputs": inputs, "target": planned["target_temperature"]}
-                result = post(client, f"/v1/units/{UNIT}/{TASK}", json=asked)["result"]
-                advice = (result and result["to_target"]) or {"change": 0}
-                wanted = planned["energy_since_probe"] + advice["change"]
-                done = planned | run.with_energy(number, wanted)
-                done["energy_stage_4"] += done["total_energy"] - planned["total_energy"]
-                done["energy_stage_4"] = max(done["energy_stage_4"], 0)
-                post(client, f"/v1/units/{UNIT}/heats", json=[done])
-                # The change that would have given just the target's reading, had it been possible.
-                miss = planned["target_temperature"] - planned["tap_temperature"]
-                right = max(miss / run.gain[number], -planned["energy_since_probe"])
-                heats.append((planned, done, advice | {"right": right, "true": run.gain[number]}))
+        options = {"described": parse_plant(PLANT).unit(UNIT), "refit": True}
+        bundle = trained_without_plots(Path(folder), TASK, table[:LEARNED], **options).bundle
+    with served(PLANT, bundle) as client:
+        post(client, f"/v1/units/{UNIT}/heats", content=table[:LEARNED].to_csv(index=False))
+        for number, planned in table[LEARNED:].to_dict("index").items():
+            asked = {name: planned[name] for name in ("heat", "time", "start")}
+            inputs = {n: planned[n] for n in planned.keys() - {*asked, "tap_temperature"}}
+            asked |= {"inputs": inputs, "target": planned["target_temperature"]}
+            result = post(client, f"/v1/units/{UNIT}/{TASK}", json=asked)["result"]
+            advice = (result and result["to_target"]) or {"change": 0}
+            done = planned | run.with_energy(
+                number, planned["energy_since_probe"] + advice["change"]
+            )
+            more = done["total_energy"] - planned["total_energy"]
+            done["energy_stage_4"] = max(done["energy_stage_4"] + more, 0)
+            post(client, f"/v1/units/{UNIT}/heats", json=[done])
+            # The change that would have given just the target's reading, had it been possible.
+            miss = planned["target_temperature"] - planned["tap_temperature"]
+            right = max(miss / run.gain[number], -planned["energy_since_probe"])
+            heats.append((planned, done, advice | {"right": right, "true": run.gain[number]}))
     return [pd.DataFrame(each) for each in zip(*heats, strict=True)]
 
 
@@ -134,6 +148,7 @@ def closed_loop(seeds):
 
 
 if __name__ == "__main__":
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
     if sys.argv[1:]:
         header = "Set", "Energy", "MAE without", "With", "Gain (95 %)", "Naive", "°C for a unit"
         paths = (Path(sys.argv[1], f"{name}.csv") for name in ENERGY_INPUTS)
