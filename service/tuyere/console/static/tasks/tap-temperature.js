@@ -1,4 +1,4 @@
-// Tap temperature: the newest heat with its advice, and the heats before it against their measurements.
+// Tap temperature: the newest heat with its advice, and those before against their measurements.
 
 import { ask } from "../api.js";
 import { chart, colour, draw, escaped, legend, timeAxis } from "../charts.js";
