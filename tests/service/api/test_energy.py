@@ -5,8 +5,10 @@ import pytest
 from tests.plants import PLANT, T0
 from tests.replays import Site
 from tests.reports import shown, written
+from tuyere.demo.eaf import DemoEaf
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.tasks import replayer_of
+from tuyere_training.simulators.histories import eaf
 
 EAF = PLANT[PLANT.index("[units.eaf1]") :] + 'energy_input = "energy"'
 HEAT = {"probe_temperature": 1600, "energy": 1000, "minutes": 5}
@@ -86,3 +88,19 @@ def test_the_listed_inputs_give_the_same_answer_again_in_any_unit_of_measure(tmp
     site.promote("tap-temperature", tap.bundle)
     said = ask(site, "A", 1635, probe_temperature=2912).json()["result"]
     assert ask(site, "A", 1635, **site.api.get("heats").json()["inputs"]).json()["result"] == said
+
+
+def test_the_demo_asks_before_tapping_with_its_whole_plan_and_its_target(tmp_path):
+    site = Site(tmp_path, eaf.PLANT)
+    site.promote("tap-temperature")
+
+    def send(method, path, **body):
+        return site.api.request(method, path.removeprefix("/eaf1"), **body).raise_for_status()
+
+    demo, began = DemoEaf(send, site.now + DAY), site.now
+    while site.now < began + HOUR:
+        demo.catch_up(site.now)
+        site.now += 2 * MINUTE
+    probed = site.ledger("tap-temperature", began, site.now)[0]
+    assert probed.recorded < probed.at and probed.answer["result"]["missing"] == []
+    assert probed.answer["result"]["to_target"]["unit"] == "kWh"

@@ -112,12 +112,12 @@ class ArcFurnace:
         target = self._random.choice(AIMS, count)
         aim = target + normal(0, MELTER_ERROR, count)
         wanted = aim - probe + 3 * minutes - helped
-        max_energy = self.constants.power * minutes
+        max_energy = self.constants.power * minutes.astype(float)
         late_energy = (wanted * capacity / 0.8).clip(0, max_energy)
         carbon = (charged["carbon"] + charged["graphite_balls"] / 2) / tapped  # kg/t
         foam = 1 / (1 + np.exp(-normal(0.6 * (carbon - 9) + 1.6 + 0.6 * slag, 0.5)))
         loss = self.constants.loss * (1 + 0.6 * wear) + normal(0, 0.3, count)
-        gain = np.asarray((0.5 + 0.4 * foam) / capacity, float)
+        gain = (0.5 + 0.4 * foam) / capacity
         bath += gain * late_energy + helped - loss * minutes
 
         since = np.arange(MINUTES) - melted[:, None]

@@ -121,7 +121,7 @@ def _varied(row: Floats, space: InputSpace, columns: list[int], shape: tuple[int
     low, high = space.spans[columns].T
     cases = row[None].repeat(len(shares), axis=0)
     cases[:, columns] = low + shares * (high - low)
-    return np.asarray(cases)
+    return cases
 
 
 def _nearness(values: Floats, space: InputSpace, columns: list[int], count: int) -> Floats:
@@ -133,4 +133,5 @@ def _nearness(values: Floats, space: InputSpace, columns: list[int], count: int)
 
 def _rising(values: Floats) -> Floats:
     """Along the first axis. What rises along another axis still does."""
-    return (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2
+    highest, lowest = np.maximum.accumulate(values), np.minimum.accumulate(values[::-1])[::-1]
+    return np.asarray((highest + lowest) / 2)
