@@ -1,11 +1,14 @@
 """Advice on coal in closed loop on simulated furnaces: `python -m benchmarks.heat_level [SEED...]`.
 
 Each furnace's model is trained on its operator's past, with default settings. All controllers then
-meet the same new days. With --keep, finished furnaces are not run again.
+meet the same new days. With --keep, finished runs are not run again.
 """
 
 import argparse
+import copy
 import tempfile
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +23,10 @@ from tuyere_models.tasks.heat_level.balance import IRON
 SEEDS = range(41, 49)  # the advice and the PI controller were tuned on 11 to 16
 # Each case's days, and how its furnaces differ from those that the models learned from.
 CASES = {
-    "As assumed": (45, {}),
-    "Half the gains": (25, {"heat_gain": 0.5}),
-    "Twice the gains": (25, {"heat_gain": 2.0}),
-    "Twice the delay": (25, {"heat_delay": 2.0}),
+    "As assumed": (30, {}),
+    "Half the gains": (15, {"heat_gain": 0.5}),
+    "Twice the gains": (15, {"heat_gain": 2.0}),
+    "Twice the delay": (15, {"heat_delay": 2.0}),
 }
 OPERATOR, SWINGS = "Operator", range(6, 37)  # hours from a peak to the next trough
 
@@ -46,14 +49,19 @@ def figures(hours):
     }
 
 
-def measure(seed):
-    plant = Plant.of(seed)
-    for case, (days, changes) in CASES.items():
-        controllers = {OPERATOR: None, "PI": PI(plant.unit), "Advice": Advised(plant)}
-        controllers |= {} if changes else {"Oracle": Oracle(plant.unit)}
-        for name, controller in controllers.items():
-            hours = run(plant.on_new_days(**changes), plant.unit, controller, days)
-            yield {"seed": seed, "case": case, "by": name} | figures(hours)
+@cache
+def plant_of(seed):
+    return Plant.of(seed)
+
+
+def measure(case, seed):
+    plant, (days, changes) = plant_of(seed), CASES[case]
+    furnace, history = plant.on_new_days(**changes)
+    controllers = {OPERATOR: None, "PI": PI(plant.unit), "Advice": Advised(plant)}
+    controllers |= {} if changes else {"Oracle": Oracle(plant.unit)}
+    for name, controller in controllers.items():
+        hours = run(copy.deepcopy(furnace), history, plant.unit, controller, days)
+        yield {"seed": seed, "case": case, "by": name} | figures(hours)
 
 
 def with_interval(values, digits):
@@ -84,14 +92,18 @@ def rows(runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", nargs="*", type=int, default=SEEDS)
-    parser.add_argument("--keep", type=Path, help="a folder for each furnace's figures")
+    parser.add_argument("--keep", type=Path, help="a folder for the figures of finished runs")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        files = [(given.keep or Path(scratch)) / f"{seed}.csv" for seed in given.seeds]
-        for seed, file in zip(given.seeds, files, strict=True):
+        folder = given.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        files = {
+            folder / f"{case} {seed}.csv": (case, seed)
+            for case, seed in product(CASES, given.seeds)
+        }
+        for file, which in files.items():
             if not file.exists():
-                file.parent.mkdir(parents=True, exist_ok=True)
-                pd.DataFrame(measure(seed)).to_csv(file, index=False)
+                pd.DataFrame(measure(*which)).to_csv(file, index=False)
         runs = pd.concat(map(pd.read_csv, files))
     header = ["Furnace", "Coal set by", "Spread, K", "Change, %", "Less on", "As read, K"]
     header += ["Cold hours, %", "Change, %", "Fuel, kg/t", "Swing (worst)", "Changes a day"]

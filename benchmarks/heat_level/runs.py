@@ -19,7 +19,7 @@ from tuyere_training.simulators.blast_furnace.constants import DAY, draw_constan
 from tuyere_training.simulators.blast_furnace.hearth import blast_per_tonne, iron_temperature
 
 LABORATORY = (60, 240)  # minutes until an assay is known, to the operator too
-TRAINING_DAYS, SETTLING_DAYS = 90, 4
+TRAINING_DAYS, SETTLING_DAYS = 60, 4
 HALF_BANDS = {"si": 0.1, IRON: 15}
 COAL_RANGE = 0.3  # share of the usual rate by which coal may move
 
@@ -64,15 +64,16 @@ class Plant:
         return cls(furnace, unit, train("heat-level", Job(records, refit=True)).bundle)
 
     def on_new_days(self, **changes):
+        """The furnace, and its first days under the operator."""
         own = self.furnace
         constants = replace(own.constants, **changes)
-        return Furnace(own.seed + 10_000, constants=constants, house=own.house_matrix)
+        furnace = Furnace(own.seed + 10_000, constants=constants, house=own.house_matrix)
+        return furnace, furnace.advance(SETTLING_DAYS * DAY)
 
 
-def run(furnace, unit, controller, days):
+def run(furnace, history, unit, controller, days):
     """A row for each hour, from the furnace's true state. Without a controller: the operator."""
     constants, rows = furnace.constants, []
-    history = furnace.advance(SETTLING_DAYS * DAY)
     rate = np.median(history.signals["coal_rate"][history.signals["coal_rate"] > 0][-240:])
     for _ in range(24 * days):
         change = controller(furnace, history) if controller else np.nan

@@ -152,6 +152,8 @@ class Course:
     def estimates(self, name: str, more_coal: float = 0) -> dict[str, list[float]]:
         """The forecast and its bounds, if the coal rate is raised now by those t/h."""
         value = self.forecast(name) + (more_coal and more_coal * self.coal_effect(name))
+        # The balance is linear, and would take a hearth without coal to no silicon at all.
+        value = value.clip(min=min(BlastFurnace.known[name].typical[0], self.now(name)))
         sides = np.array(self.model.blends[name].intervals).T * self.scale[self.row(name)]
         three = np.array([value, *(value + sides)]).clip(*BlastFurnace.known[name].possible)
         return estimate(three.round(DECIMALS[name]).tolist())

@@ -23,6 +23,7 @@ _SLOW_BLAST = 0.6  # share of the usual blast, under which the balance does not 
 _METER_ERROR = 0.15  # share by which the blast meter may differ from what the pressures show
 _DROP_POWER = 1.3  # the pressure drop grows with about this power of the blast
 _NEWEST_STEPS = 8  # of JUST_NOW, in which a signal's newest value is looked for
+_COAL_CUT = 0.88  # of its mean over the last minutes; a trim goes no lower
 _MAX_HOT = 3.0  # usual moves above the window's median, beyond which a reading counts for less
 
 
@@ -74,7 +75,8 @@ class HeatWindow(BaseModel, frozen=True):
                 causes[name] = filled[:-1]
                 present[name] = float(causes[name][-steady:].mean() if steady else filled[-1])
         if COAL in present and (rate := rate_at(history.get(COAL), at)) == rate:
-            present[COAL] = rate
+            # A cut goes with one of blast, whose mean over the last minutes shows it only in part.
+            present[COAL] = max(rate, _COAL_CUT * present[COAL])
         means, newest = (dict(zip(names, e, strict=True)) for e in (table, lately[:, -1].tolist()))
         return Hours(readings, measured, counts, means, newest, causes, present)
 

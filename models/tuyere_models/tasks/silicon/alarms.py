@@ -17,7 +17,7 @@ COLD_HEARTH = Rule(
     "medium",
     Message("Check the iron's temperature, the tuyeres and the descent, and consider more fuel."),
     20 * SECOND,
-    yields_to=("off_blast",),
+    yields_to=("upset", "off_blast"),
 )
 
 

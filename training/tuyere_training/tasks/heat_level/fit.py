@@ -16,6 +16,7 @@ from tuyere_models.tasks.heat_level.course import DECIMALS, HeatModel, gains_of
 from tuyere_models.tasks.heat_level.drift import PAST, SHOWN
 from tuyere_models.tasks.heat_level.scorer import HITS
 from tuyere_models.tasks.heat_level.task import MAX_DELAY, STEP, HeatLevel, HeatLevelSettings
+from tuyere_training.pipeline.casts import BAND
 from tuyere_training.pipeline.evaluation import Split, spread_out
 from tuyere_training.pipeline.fitted import Fitted, Job, Trainer
 from tuyere_training.pipeline.records import Records
@@ -24,7 +25,6 @@ from tuyere_training.tasks.heat_level import scoring
 from tuyere_training.tasks.heat_level.blend import fit_blends
 from tuyere_training.tasks.heat_level.likelihood import Block, fit_drift
 from tuyere_training.tasks.heat_level.signals import choose_window, measured
-from tuyere_training.tasks.silicon.folds import BAND
 
 # With the second, the records never move a gain.
 METHODS = ADJUSTED, BALANCE = "adjusted", "balance"

@@ -15,10 +15,10 @@ from tuyere_models.tasks.heat_level.requirements import HeatLevelRequirements
 from tuyere_models.tasks.heat_level.window import INDICATORS, WATCHED, HeatWindow
 from tuyere_models.tasks.silicon.requirements import MIN_PERIODS
 from tuyere_models.tasks.silicon.window import DELAYS
+from tuyere_training.pipeline.casts import MAX_GAP, laboratory_fill
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.time_grid import fill_gaps
-from tuyere_training.tasks.silicon.rows import MAX_GAP, laboratory_fill
 
 _PAUSE = 1.4  # usual intervals between readings, after which a reading begins a cast
 _MIN_CASTS = 30

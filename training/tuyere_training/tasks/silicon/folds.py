@@ -9,6 +9,7 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.tasks.silicon.task import Predictor, SiliconSettings
 from tuyere_models.tasks.silicon.window import SI_COLUMNS, SiliconWindow
+from tuyere_training.pipeline.casts import BAND
 from tuyere_training.pipeline.evaluation import BEFORE_TEST, TRAINING, interval
 from tuyere_training.pipeline.signals import Signals
 from tuyere_training.tasks.silicon.candidates import PERSISTENCE, PUBLISHED, Blend, Dataset
@@ -19,7 +20,6 @@ BOUNDS = (0.40, 0.55, TRAINING, BEFORE_TEST)
 PHASES = 2
 CLIPPED = 1.0  # % of the other signals' departures, at each end, that count as outliers
 MIN_FITTED_ROWS, MIN_VALIDATION_ROWS = 30, 10
-BAND = (15, 90)  # the percentiles of Si that stand in for a plant's own band
 _MIN_WIDENING = 0.05
 _BASELINE_INPUTS = {PERSISTENCE: ("si",), PUBLISHED: ("si", "s", "coal_rate", "blast_volume")}
 

@@ -1,6 +1,5 @@
 """Which signals a silicon model reads, and the rows that it is fitted and scored on."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -8,22 +7,20 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Mask, Times
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.times import DAY, HOUR, duration
+from tuyere_models.core.times import duration
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import Series
 from tuyere_models.data.windows import step_ends, step_means
 from tuyere_models.plant.signals import GRADE
-from tuyere_models.plant.unit import Signal
 from tuyere_models.tasks.silicon.requirements import MIN_PERIODS
 from tuyere_models.tasks.silicon.task import AHEAD
 from tuyere_models.tasks.silicon.window import DELAYS, MIN_BLAST, Periods, SiliconWindow
+from tuyere_training.pipeline.casts import MAX_GAP, laboratory_fill
 from tuyere_training.pipeline.gates import learn_gate
 from tuyere_training.pipeline.records import Records
 from tuyere_training.pipeline.signals import Signals
 from tuyere_training.pipeline.time_grid import fill_gaps
 
-MAX_LABORATORY_WAIT = 7 * HOUR
-MAX_GAP = 3 * DAY
 # Any bad input withholds the answer, so together the inputs may cost only this share of the rows.
 MAX_ROWS_LOST = 0.03
 MAX_SIGNALS = 16  # a fit's cost grows with the square of this
@@ -43,11 +40,6 @@ def cast_periods(records: Records) -> Times:
             "the plant file"
         )
     return fill_gaps(ends, period, MAX_GAP)
-
-
-def laboratory_fill(signal: Signal, period: int) -> int:
-    """The periods for which a sampled signal may go without a reading."""
-    return max(math.ceil(max(MAX_LABORATORY_WAIT, signal.delay + period) / period), 2)
 
 
 def choose_window(
