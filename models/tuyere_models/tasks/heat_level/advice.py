@@ -21,6 +21,7 @@ from tuyere_models.tasks.heat_level.drift import AHEAD, PAST
 
 # Chosen on simulated furnaces whose gains and delays differ from the model's.
 _HORIZON = 5 * HOUR  # after coal's dead time, up to which the course is judged
+_DAMPING = 0.8  # share of the best change; all of it would partly be taken back hours later
 _MIN_CHANGE = 3.0  # kg of coke per tonne that a change must be worth
 _MAX_CHANGE = 15.0  # kg of coal per tonne in one advice, unless the plant states its own
 _MIN_FLAME, _FLAME_MARGIN = 2050.0, 100.0  # °C; and K under a usual flame that is near that
@@ -117,7 +118,7 @@ class Choice:
         # A slow furnace is judged for longer, or it would be driven hard to show an early effect.
         hours = min((gain.dead_time + max(_HORIZON, gain.lag)) // HOUR, AHEAD)
         reached = gain.reached(np.arange(hours) + 0.5)
-        best = self._least_squares(
+        best = _DAMPING * self._least_squares(
             lambda name: course.heat[course.row(name), PAST : PAST + hours],
             lambda name: gain.cautious[MEASUREMENTS.index(name)] * reached,
         )

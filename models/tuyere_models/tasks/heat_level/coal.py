@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tuyere_models.core.arrays import median
 from tuyere_models.core.times import HOUR, MINUTE
@@ -29,8 +30,9 @@ def rate_at(series: Series | None, at: int) -> float:
     value = value[time > time[-1] - _STEADY]
     if len(value) < _MIN_NOISY or not (noise := float(median(np.abs(np.diff(value))))):
         return float(value[-1])
-    earlier = np.flatnonzero(np.abs(value - median(value[-3:])) > _NOISE_LIMIT * noise)
-    return float(value[min(earlier.max(initial=-1) + 1, len(value) - 1) :].mean())
+    middles = median(sliding_window_view(value, 3))  # one odd sample is no change
+    earlier = np.flatnonzero(np.abs(middles - middles[-1]) > _NOISE_LIMIT * noise)
+    return float(value[earlier.max(initial=-2) + 2 :].mean())
 
 
 def is_same(one: float, other: float, step: float) -> bool:

@@ -18,7 +18,7 @@ from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.estimates import estimate
 from tuyere_models.tasks.heat_level import balance
 from tuyere_models.tasks.heat_level.balance import CAUSES, MEASUREMENTS, PER_KG, Gain
-from tuyere_models.tasks.heat_level.drift import AHEAD, PAST, SHOWN, Drift
+from tuyere_models.tasks.heat_level.drift import AHEAD, PAST, SHOWN, Drift, per_period
 from tuyere_models.tasks.heat_level.trends import levels, trends
 from tuyere_models.tasks.heat_level.window import HeatWindow, Hours
 from tuyere_models.tasks.silicon.task import LEVEL_POWER
@@ -56,8 +56,7 @@ class HeatModel(HeatWindow, frozen=True):
         return gains_of(self, unit, self.factors)
 
     def per_period(self, hourly: Floats) -> Floats:
-        """From PAST + AHEAD hours to the means of the cast periods that end at each SHOWN hour."""
-        return sum(hourly[..., PAST - n : PAST - n + SHOWN] for n in range(self.span)) / self.span
+        return per_period(hourly, self.span)
 
 
 def gains_of(window: HeatWindow, unit: BlastFurnace, factors: dict[str, float]) -> dict[str, Gain]:
@@ -118,13 +117,12 @@ class Course:
             sizes.reshape(-1, 2, len(PER_KG))[..., model.rows].transpose(1, 2, 0) @ table
         )
         coming = model.per_period(shown) - at_present(shown)[:, None]
-        caused += level[:, None]
-        unexplained = (hours.measured - caused[:, :PAST]) / per_kg
-        read, own, variance = model.drift.courses(unexplained, hours.counts)
-        heat, held = caused + per_kg * own, model.per_period(caused + per_kg * read)
+        measured = (hours.measured - level[:, None]) / per_kg
+        kriged = model.drift.kriged(measured, caused / per_kg, hours.counts, model.span)
+        heat, held = (level[:, None] + per_kg * each for each in (kriged.heat, kriged.readings))
 
         plain = level[:, None] + coming
-        scale = _unrest(model, hours, level)[:, None] * per_kg * np.sqrt(variance)
+        scale = _unrest(model, hours, level)[:, None] * per_kg * np.sqrt(kriged.variance)
         usual = np.array([[model.usual[name]] for name in model.measurements])
         scale *= (((plain + held) / 2 / usual).clip(min=_MIN_LEVEL)) ** LEVEL_POWER
         return cls(

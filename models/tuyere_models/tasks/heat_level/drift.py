@@ -6,6 +6,7 @@ model of their own.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -32,6 +33,19 @@ def covariance(parts: Floats, correlated: Floats) -> Floats:
     return np.asarray(sum(map(np.kron, parts, correlated), level))
 
 
+def per_period(hourly: Floats, span: int) -> Floats:
+    """From PAST + AHEAD hours to the means of the `span` of hours up to each SHOWN hour."""
+    return np.asarray(sum(hourly[..., PAST - n : PAST - n + SHOWN] for n in range(span)) / span)
+
+
+class Kriged(NamedTuple):
+    """Each array's first axis is the measurement."""
+
+    heat: Floats  # the hearth's own over PAST + AHEAD hours, without the scatter of casts
+    readings: Floats  # their expected mean in the period up to each SHOWN hour
+    variance: Floats  # of that
+
+
 class Drift(BaseModel, frozen=True):
     """Its values are in kg of coke per tonne, so that the measurements are of a size."""
 
@@ -46,20 +60,27 @@ class Drift(BaseModel, frozen=True):
     def _without_casts(self) -> Floats:
         return covariance(np.array(self.parts[1:]), correlations(PAST + AHEAD)[1:])
 
-    def courses(self, unexplained: Floats, counts: Floats) -> tuple[Floats, Floats, Floats]:
+    def kriged(self, measured: Floats, caused: Floats, counts: Floats, span: int) -> Kriged:
         """From each past hour's mean and number of readings, shape (measurements, PAST).
 
-        Gives the expected readings, the hearth's own heat, and the variance of the first. Each has
-        shape (measurements, PAST + AHEAD), but the variance is only for the SHOWN hours.
+        `caused` is the measured causes' part of the heat, over PAST + AHEAD hours.
         """
-        which, hour = np.nonzero(counts)
+        (which, hour), size, noise = np.nonzero(counts), len(counts), np.array(self.noise)
         seen: Ints = which * (PAST + AHEAD) + hour
-        ahead = np.add.outer(np.arange(len(counts)) * (PAST + AHEAD), PAST + np.arange(SHOWN))
-        with_seen = self._covariance[seen]
-        among = with_seen[:, seen] + np.diag(np.array(self.noise)[which] / counts[which, hour])
-        wanted = with_seen[:, ahead.ravel()]
-        solved = np.linalg.solve(among, np.column_stack([unexplained[which, hour], wanted]))
-        explained = (wanted * solved[:, 1:]).sum(axis=0).reshape(ahead.shape)
-        variance = self._covariance.diagonal()[ahead] - explained + np.array(self.noise)[:, None]
-        read, own = (solved[:, 0] @ each for each in (with_seen, self._without_casts[seen]))
-        return read.reshape(len(counts), -1), own.reshape(len(counts), -1), variance
+        with_seen, read = self._covariance[seen], measured[which, hour]
+        among = with_seen[:, seen] + np.diag(noise[which] / counts[which, hour])
+        wanted = per_period(with_seen.reshape(len(seen), size, -1), span).reshape(len(seen), -1)
+        solved = np.linalg.solve(among, np.column_stack([read - caused[which, hour], wanted]))
+        heat = caused + (solved[:, 0] @ self._without_casts[seen]).reshape(size, -1)
+
+        weights = solved[:, 1:].reshape(len(seen), size, SHOWN)
+        # The causes' past is weighed as the readings are, but with no negative weight: under one,
+        # more coal could lower the forecast.
+        by_hour = np.tensordot(hour == np.arange(PAST)[:, None], weights, 1).clip(min=0)
+        shown = np.einsum("mh,hms->ms", caused[:, :PAST], by_hour) / by_hour.sum(axis=0).clip(1e-9)
+        readings = np.tensordot(read, weights, 1) + per_period(caused, span) - shown
+
+        firsts = np.arange(size) * (PAST + AHEAD)
+        prior = noise + [self._covariance[n : n + span, n : n + span].mean() for n in firsts]
+        explained = (wanted * solved[:, 1:]).sum(axis=0).reshape(size, SHOWN)
+        return Kriged(heat, readings, prior[:, None] - explained)
