@@ -77,8 +77,9 @@ class Burden:
                 self._stack.appendleft(gas_pattern(matrix, self._shaft, materials))
             else:
                 self._stack.appendleft(self._stack[0])
+        minutes = descent * SLOW_STEP / self._shaft.slowness
         self.pattern = GasPattern._make(
-            value + (self._stack[dead // SLOW_STEP][field] - value) * descent * SLOW_STEP / lag
+            value + (self._stack[dead // SLOW_STEP][field] - value) * minutes / lag
             for field, (value, (dead, lag)) in enumerate(zip(self.pattern, _DELAYS, strict=True))
         )
 
@@ -92,10 +93,9 @@ class Burden:
 
     def resistance(self, extra_si: float, liquid: float) -> float:
         """To the gas. It is higher in a hot furnace, and with a full hearth (`liquid`, 0-1)."""
-        return self.pattern.resistance(
-            cohesive=(1 + 0.15 * self.accretion) * (1 + 0.3 * extra_si),
-            lower=(1 + 0.4 * self.inactivity) * (1 + 0.25 * liquid),
-        )
+        cohesive = (1 + 0.15 * self.accretion) * (1 + 0.3 * extra_si)
+        lower = (1 + 0.4 * self.inactivity) * (1 + 0.25 * liquid)
+        return float(self.pattern.resistance(cohesive, lower))
 
     def wall_heat(self) -> float:
         """Heat load on the staves, which is 1 under the reference matrix."""

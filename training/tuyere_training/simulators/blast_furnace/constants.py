@@ -7,25 +7,48 @@ stove changes and the operator's habits are spread widely around one real furnac
 from dataclasses import dataclass
 from functools import partial
 
+from tuyere_models.plant.chute import DEFAULT_CHUTE, FRICTION, Chute
+from tuyere_models.plant.matrix import Matrix
+
 from .randomness import generator, log_uniform
 
 SLOW_STEP = 10  # minutes between updates of everything that takes hours to move
 DAY = 1440  # minutes
 MONTH = 30 * DAY
+REAL_PACE = 12 * DAY  # between changes of matrix, in the one plant whose pace we know
 OFF_BLAST = 0.10  # share of normal blast below which the furnace is off blast
+
+_ANGLES = (39.5, 38.5, 37.5, 36.5, 35.5, 34.5, 32.0, 29.5, 27.5, 24.5, 21.5)
+REFERENCE_MATRIX = Matrix(
+    ore_angles=_ANGLES,
+    ore_rings=(2, 2, 3, 1, 1, 1, 1, 1, 1, 0, 0),
+    coke_angles=_ANGLES,
+    coke_rings=(2, 2, 3, 0, 0, 1, 1, 1, 1, 0, 1),
+)
 
 
 @dataclass(frozen=True)
 class Shaft:
     """How charge and gas spread over the radius. Tuned to give the directions engineers expect."""
 
+    chute: Chute = DEFAULT_CHUTE  # all that the plant knows of these
+    reference: Matrix = REFERENCE_MATRIX  # gives the centre and the wall the gas that they need
+    tilt_error: float = 0.0  # degrees by which the chute stands wider than it is set
+    friction: float = FRICTION
     ore_throw: float = 0.0  # degrees by which ore flies wider than coke from the same angle
+    ore_slope: float = 30.0  # degrees of repose, towards the axis
+    coke_slope: float = 33.0
     coke_push: float = 0.10  # share of the coke that falling ore pushes to the centre
     segregation: float = 0.375  # how much coarser the burden is at the centre than at the wall
     wall_leak: float = 0.6  # extra gas along the wall
     chimney: float = 0.8  # extra gas up the axis
     eta_co: float = 48.0  # %, under the reference matrix
     top_temperature: float = 170.0  # °C, under the reference matrix
+    centre_relief: float = 0.25  # how steeply the cohesive zone's resistance falls with that flow
+    wall_relief: float = 0.75
+    slowness: float = 1.0  # multiplies the lags behind a change of matrix
+    # Multiply a matrix's effect on gas use, and on all else: for furnaces that defy these rules.
+    effects: tuple[float, float] = (1.0, 1.0)
 
 
 @dataclass(frozen=True)

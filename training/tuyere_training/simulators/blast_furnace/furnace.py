@@ -6,12 +6,14 @@ overhead on each call is more than the arithmetic. Furnaces share no state.
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tuyere_models.plant.matrix import Matrix
 
 from .burden import Burden, RawMaterials
-from .constants import DAY, OFF_BLAST, SLOW_STEP, Constants, draw_constants
-from .gas import GasPattern, blast_pressure, gas_pattern, normal_drive
+from .chutes import with_own_chute
+from .constants import DAY, OFF_BLAST, REAL_PACE, SLOW_STEP, Constants, draw_constants
+from .gas import GasPattern, Materials, blast_pressure, gas_pattern, normal_drive
 from .grade import CHILL, Condition, Grader
 from .hearth import Hearth, Heat, blast_per_tonne
 from .history import History, Recorder, Truth
@@ -21,7 +23,7 @@ from .randomness import Draws, Drift, draws
 from .sensors import SIGNALS, Fault, Sensors
 from .stoves import Stoves
 from .top import Top
-from .trials import Trials, house_matrix
+from .trials import Trials, bounds_of, house_matrix
 from .upsets import Precursor, Upset, Upsets, build_up_hazard, wall_overheat_hazard
 
 
@@ -44,9 +46,10 @@ class Furnace:
         self.constants = constants = constants or draw_constants(seed)
         self.trials = trials  # whether the operator tries matrices; may be changed at any time
         self.minute = 0  # the next one to be simulated
-        self.house_matrix = house or house_matrix(seed, constants.shaft)
+        self.bounds = bounds_of(constants.shaft)
+        self.house_matrix = house or house_matrix(seed, constants.shaft, self.bounds)
         self.normal = gas_pattern(self.house_matrix, constants.shaft)  # grades are relative to it
-        self._matrix = chargeable(matrix or self.house_matrix)
+        self._matrix = chargeable(matrix or self.house_matrix, self.bounds.chute)
         self._recorded: Matrix | None = None
 
         self._drive = normal_drive(constants.top_pressure, constants.pressure_drop)
@@ -63,7 +66,7 @@ class Furnace:
         self._top = Top(seed, constants, self._burden.pattern.top_temperature)
         self._upsets = Upsets(seed)
         self._operator = Operator(seed, constants, constants.coal * self._iron_rate / 1000)
-        self._trials = Trials(seed, constants)
+        self._trials = Trials(seed, constants, self.bounds)
         self._sensors = Sensors(seed, constants)
         self._grader = Grader(constants.resistance_wander)
 
@@ -85,6 +88,11 @@ class Furnace:
     def matrix(self) -> Matrix:
         return self._matrix
 
+    @property
+    def materials(self) -> Materials:
+        """Today's. This is hidden truth."""
+        return self._raw.materials(self._operator.extra_coke / self.constants.coke)
+
     def on_other_days(self, seed: int, matrix: Matrix | None = None) -> "Furnace":
         """The same furnace under that seed's disturbances, without trials of the matrix."""
         return Furnace(
@@ -93,7 +101,7 @@ class Furnace:
 
     def set_matrix(self, matrix: Matrix) -> None:
         """Charge `matrix` from the next minute on."""
-        self._matrix = chargeable(matrix)
+        self._matrix = chargeable(matrix, self.bounds.chute)
         self._trials.forget()
 
     def set_coal(self, rate: float | None) -> None:
@@ -118,8 +126,8 @@ class Furnace:
 
     def steady_state(self, matrix: Matrix) -> GasPattern:
         """Where `matrix` would settle under today's raw materials. This is hidden truth."""
-        materials = self._raw.materials(self._operator.extra_coke / self.constants.coke)
-        return gas_pattern(chargeable(matrix), self.constants.shaft, materials)
+        matrix = chargeable(matrix, self.bounds.chute)
+        return gas_pattern(matrix, self.constants.shaft, self.materials)
 
     def bring_on(
         self,
@@ -168,7 +176,7 @@ class Furnace:
             uneasy = unbalanced or self._shift_excess > 0.06
             calm = operator.reason is Reason.NONE and not uneasy
             self._matrix = self._trials.step(
-                self.minute, self._matrix, self._shift_eta_co, uneasy, calm
+                self.minute, self._matrix, self.materials, self._shift_eta_co, uneasy, calm
             )
 
         raw.step(self.minute)
@@ -184,8 +192,8 @@ class Furnace:
             self._chilled_since = -1
         elif self._chilled_since < 0:
             self._chilled_since = self.minute
-        materials = raw.materials(operator.extra_coke / constants.coke)
-        burden.step(self._matrix, materials, production * upsets.descent, self._chilled_since >= 0)
+        descent = production * upsets.descent
+        burden.step(self._matrix, self.materials, descent, self._chilled_since >= 0)
 
         heat = Heat(coke=operator.extra_coke, other=-10.0)  # an idle hearth only loses heat
         if running:
@@ -343,6 +351,12 @@ class Furnace:
             top_temperature=sum(top.uptakes) / 4,
             si=self._hearth.si,
         )
+
+
+def real_furnace(seed: int, own_chute: bool = True, change_every: int = REAL_PACE) -> Furnace:
+    """One whose operator changes the matrix about once in that many minutes."""
+    constants = replace(draw_constants(seed), trial_period=change_every)
+    return Furnace(seed, constants=with_own_chute(constants, seed) if own_chute else constants)
 
 
 def simulate(seeds: Iterable[int], days: float) -> list[History]:

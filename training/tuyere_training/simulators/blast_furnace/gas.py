@@ -2,25 +2,19 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tuyere_models.core.arrays import Floats
 from tuyere_models.plant.matrix import Matrix
 
 from .constants import Shaft
-from .layers import AREA, COKE_VOLUME, DESCENT, ORE_VOLUME, RADIUS, Profile, layers
+from .layers import AREA, DESCENT, RADIUS, Layers, Profile, layers, layers_of_each
 
 ATMOSPHERE = 101.3  # kPa
-
-_ANGLES = (39.5, 38.5, 37.5, 36.5, 35.5, 34.5, 32.0, 29.5, 27.5, 24.5, 21.5)
-REFERENCE_MATRIX = Matrix(
-    ore_angles=_ANGLES,
-    ore_rings=(2, 2, 3, 1, 1, 1, 1, 1, 1, 0, 0),
-    coke_angles=_ANGLES,
-    coke_rings=(2, 2, 3, 0, 0, 1, 1, 1, 1, 0, 1),
-)
 
 # Ergun's inertial term in 1/m, for ore (voidage 0.38, 11 mm) and coke (0.48, 36 mm).
 _ORE_DRAG, _COKE_DRAG = 1797.0, 229.0
@@ -31,8 +25,8 @@ _PUSHED /= AREA @ _PUSHED
 _NEAR_WALL = np.exp((RADIUS - 1) / 0.15)
 _NEAR_AXIS = np.exp(-((RADIUS / 0.2) ** 2))
 # Gas crosses between annuli, so it feels the layers blurred over a tenth of the radius.
-_CROSS_FLOW = AREA * np.exp(-0.5 * ((RADIUS[:, None] - RADIUS) / 0.1) ** 2)
-_CROSS_FLOW /= _CROSS_FLOW.sum(axis=1, keepdims=True)
+_CROSS_FLOW = AREA[:, None] * np.exp(-0.5 * ((RADIUS[:, None] - RADIUS) / 0.1) ** 2)
+_CROSS_FLOW /= _CROSS_FLOW.sum(axis=0)
 
 
 class Materials(NamedTuple):
@@ -45,17 +39,23 @@ class Materials(NamedTuple):
     extra_coke: float = 0.0
 
 
+USUAL = Materials()
+
+
 class GasPattern(NamedTuple):
-    """The steady state of a matrix. Flows and resistances are 1 under the reference matrix."""
+    """The steady state of a matrix. Flows and resistances are 1 under the reference matrix.
 
-    eta_co: float  # %
-    top_temperature: float  # °C
-    centre_flow: float
-    wall_flow: float
-    shaft_resistance: float
-    cohesive_resistance: float
+    Each field is a float, or an array with a value for each of several matrices.
+    """
 
-    def resistance(self, cohesive: float = 1.0, lower: float = 1.0) -> float:
+    eta_co: Any  # %
+    top_temperature: Any  # °C
+    centre_flow: Any
+    wall_flow: Any
+    shaft_resistance: Any
+    cohesive_resistance: Any
+
+    def resistance(self, cohesive: float = 1.0, lower: float = 1.0) -> Any:
         """Shaft, cohesive zone and lower furnace in series, with factors on the last two."""
         return (
             0.25 * self.shaft_resistance + 0.45 * self.cohesive_resistance * cohesive + 0.30 * lower
@@ -65,27 +65,63 @@ class GasPattern(NamedTuple):
 class _Split(NamedTuple):
     ore: Profile  # share of the burden's volume
     flow: Profile  # gas per unit of area, with a mean of 1
-    drag: float  # 1/m, of all annuli in parallel
+    drag: Floats  # 1/m, of all annuli in parallel
 
 
-def gas_pattern(matrix: Matrix, shaft: Shaft, materials: Materials | None = None) -> GasPattern:
-    materials = materials or Materials()
-    reference, reactivity, heat_demand = _calibration(shaft)
-    split = _split(layers(matrix, shaft.ore_throw), shaft, materials)
-    centre = float(_CENTRE @ split.flow / (_CENTRE @ reference.flow))
-    wall = float(_WALL @ split.flow / (_WALL @ reference.flow))
-    coke = 1 + materials.extra_coke
-    slits = coke * (ORE_VOLUME + COKE_VOLUME) / (ORE_VOLUME + coke * COKE_VOLUME)
-    return GasPattern(
-        eta_co=_eta_co(split, reactivity * (1 + materials.reducibility)),
-        top_temperature=_top_temperature(split, heat_demand),
-        centre_flow=centre,
-        wall_flow=wall,
-        shaft_resistance=split.drag / reference.drag,
-        # Parallel annuli alone would make a closed centre lower the pressure drop, against all
-        # plant experience. The two tuned exponents correct that.
-        cohesive_resistance=(1 + materials.fines) * centre**-0.25 * wall**-0.75 / slits,
+class _Calibration(NamedTuple):
+    """The reference matrix, and the two rates with which it gives the shaft's stated figures."""
+
+    layers: Layers
+    split: _Split
+    reactivity: float
+    heat_demand: float
+
+
+def gas_pattern(matrix: Matrix, shaft: Shaft, materials: Materials = USUAL) -> GasPattern:
+    return GasPattern._make(_felt(layers(matrix, shaft), shaft, materials).tolist())
+
+
+def gas_patterns(tables: Floats, shaft: Shaft, materials: Materials = USUAL) -> GasPattern:
+    """Of many matrices at once."""
+    return GasPattern._make(_felt(layers_of_each(tables, shaft), shaft, materials).T)
+
+
+def reference_flows(shaft: Shaft) -> Floats:
+    """The gas per unit of area at the centre and at the wall, as shares of the mean."""
+    flow = _split(_reference_layers(shaft), shaft, USUAL).flow
+    return np.array([flow @ _CENTRE, flow @ _WALL])
+
+
+def _felt(thickness: Layers, shaft: Shaft, materials: Materials) -> Floats:
+    """As `_settled`, with the difference from the reference matrix scaled by `shaft.effects`."""
+    settled = _settled(thickness, shaft, materials)
+    if shaft.effects == (1, 1):
+        return settled
+    reference = _settled(_calibration(shaft).layers, shaft, materials)
+    scales = np.repeat(shaft.effects, [1, len(reference) - 1])
+    felt: Floats = reference * (settled / reference) ** scales
+    return felt
+
+
+def _settled(thickness: Layers, shaft: Shaft, materials: Materials) -> Floats:
+    """The fields of a GasPattern, on the last axis."""
+    _, reference, reactivity, heat_demand = _calibration(shaft)
+    split = _split(thickness, shaft, materials)
+    centre, wall = (split.flow @ zone / (reference.flow @ zone) for zone in (_CENTRE, _WALL))
+    (ore, coke), more = (each @ AREA for each in thickness), 1 + materials.extra_coke
+    slits = more * (ore + coke) / (ore + more * coke)
+    # Parallel annuli alone would make a closed centre lower the pressure drop, against all plant
+    # experience. The two tuned exponents correct that.
+    cohesive = centre**-shaft.centre_relief * wall**-shaft.wall_relief
+    fields = (
+        _eta_co(split, reactivity * (1 + materials.reducibility)),
+        _top_temperature(split, heat_demand),
+        centre,
+        wall,
+        split.drag / reference.drag,
+        (1 + materials.fines) * cohesive / slits,
     )
+    return np.array(fields).T
 
 
 def blast_pressure(top_pressure: float, drive: float, resistance: float, blast: float) -> float:
@@ -103,48 +139,58 @@ def normal_drive(top_pressure: float, pressure_drop: float) -> float:
     return pressure_drop * (2 * (top_pressure + ATMOSPHERE) + pressure_drop)
 
 
-def _split(thickness: tuple[Profile, Profile], shaft: Shaft, materials: Materials) -> _Split:
+def _relative(profile: Profile) -> Profile:
+    """To its mean over the throat."""
+    relative: Profile = profile / (profile @ AREA)[..., None]
+    return relative
+
+
+def _split(thickness: Layers, shaft: Shaft, materials: Materials) -> _Split:
     ore, coke = thickness
-    rolled = ore * (1 - materials.rolling * (RADIUS - 2 / 3))
-    ore = _CROSS_FLOW @ rolled * (AREA @ ore) / (AREA @ rolled)
-    coke = (1 - shaft.coke_push) * coke + shaft.coke_push * (AREA @ coke) * _PUSHED
-    coke = _CROSS_FLOW @ coke * (1 + materials.extra_coke)
+    rolled = _relative(ore * (1 - materials.rolling * (RADIUS - 2 / 3)))
+    ore = rolled @ _CROSS_FLOW * (ore @ AREA)[..., None]
+    coke = (1 - shaft.coke_push) * coke + shaft.coke_push * (coke @ AREA)[..., None] * _PUSHED
+    coke = coke @ _CROSS_FLOW * (1 + materials.extra_coke)
     share = np.minimum(0.9, ore / (ore + coke))
     size = 1 + shaft.segregation * (1 + materials.segregation) * (2 / 3 - RADIUS)
     openness = np.sqrt(size / (share * _ORE_DRAG + (1 - share) * _COKE_DRAG))
     # Only the coke slits pass gas through the cohesive zone, hence 1 - share.
     flow = openness * (1 - share) * (1 + shaft.wall_leak * _NEAR_WALL)
     flow *= 1 + shaft.chimney * _NEAR_AXIS
-    return _Split(share, flow / (AREA @ flow), float(AREA @ openness) ** -2)
+    return _Split(share, _relative(flow), (openness @ AREA) ** -2)
 
 
-def _eta_co(split: _Split, reactivity: float) -> float:
+def _eta_co(split: _Split, reactivity: float) -> Floats:
     """Gas that meets little ore leaves unused; none gets past the equilibrium of 60 %."""
-    ore = DESCENT * split.ore
-    ore_per_gas = ore / (AREA @ ore) / split.flow
-    return 60 * float(AREA @ (split.flow * (1 - np.exp(-reactivity * ore_per_gas))))
+    ore_per_gas = _relative(DESCENT * split.ore) / split.flow
+    used: Floats = 60 * (split.flow * (1 - np.exp(-reactivity * ore_per_gas))) @ AREA
+    return used
 
 
-def _top_temperature(split: _Split, heat_demand: float) -> float:
+def _top_temperature(split: _Split, heat_demand: float) -> Floats:
     """Each annulus is a counter-current exchanger of 8 transfer units, fed with gas at 950 °C."""
     capacity = DESCENT * (1.62 * split.ore + 0.728 * (1 - split.ore))  # MJ/m³/K of ore and coke
-    ratio = heat_demand * capacity / (AREA @ capacity) / split.flow
+    ratio = np.minimum(heat_demand * _relative(capacity) / split.flow, 50)
     ratio[abs(ratio - 1) < 1e-6] = 1 + 1e-6  # the formula is 0/0 for balanced streams
     decay = np.exp(-8 * (1 - ratio))
     leaving = np.maximum(70, 950 - 925 * ratio * (1 - decay) / (1 - ratio * decay))
-    return float(AREA @ (split.flow * leaving))
+    mixed: Floats = (split.flow * leaving) @ AREA
+    return mixed
+
+
+def _reference_layers(shaft: Shaft) -> Layers:
+    return layers(shaft.reference, replace(shaft, ore_throw=0.0))
 
 
 @lru_cache(maxsize=1024)
-def _calibration(shaft: Shaft) -> tuple[_Split, float, float]:
-    """The reference split, and the two rates with which it gives the shaft's stated figures."""
-    split = _split(layers(REFERENCE_MATRIX), shaft, Materials())
+def _calibration(shaft: Shaft) -> _Calibration:
+    split = _split(thickness := _reference_layers(shaft), shaft, USUAL)
     reactivity = _root(lambda rate: _eta_co(split, rate) - shaft.eta_co)
     heat_demand = _root(lambda demand: shaft.top_temperature - _top_temperature(split, demand))
-    return split, reactivity, heat_demand
+    return _Calibration(thickness, split, reactivity, heat_demand)
 
 
-def _root(rising: Callable[[float], float]) -> float:
+def _root(rising: Callable[[float], Floats]) -> float:
     """Where the function crosses zero, by bisection."""
     low, high = 0.3, 4.0
     for _ in range(30):

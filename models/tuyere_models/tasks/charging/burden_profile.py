@@ -1,0 +1,28 @@
+"""Where a matrix puts ore and coke, as numbers that mean the same on every chute."""
+
+import numpy as np
+
+from tuyere_models.core.arrays import Floats
+from tuyere_models.plant.chute import MATERIALS, Chute
+from tuyere_models.plant.matrix import ANGLES, RINGS
+
+# Shares of the throat's radius. They lie closer towards the wall, where most of the burden falls.
+_MARKS = np.array([0.2, 0.32, 0.44, 0.53, 0.6, 0.66, 0.72, 0.77, 0.82, 0.87, 0.92, 0.97])
+_BLUR = 0.06  # a stream crosses a mark gradually, over this share of the radius
+PROFILE = 2 * (len(_MARKS) + 1) + 3
+
+
+def burden_profiles(tables: Floats, chute: Chute) -> Floats:
+    """Shape (..., PROFILE).
+
+    For ore and then coke: the share that lands inside each mark, and the mean landing radius. Then
+    the logarithms of the throat's radius, and of each material's tonnes for a square metre of it.
+    """
+    landing = chute.landing(tables[..., ANGLES, :])[..., None]
+    inside = (1 - np.tanh((landing - _MARKS) / _BLUR)) / 2
+    each = (chute.shares(tables)[..., None] * np.concatenate([inside, landing], -1)).sum(axis=-2)
+    is_of = np.equal.outer(MATERIALS, chute.materials).astype(float)
+    tonnes = (tables[..., RINGS, :].any(axis=-1) * chute.tonnes) @ is_of.T
+    radius = np.full_like(tonnes[..., :1], chute.throat_radius)
+    sizes = np.log(np.concatenate([radius, tonnes / (np.pi * radius**2)], axis=-1))
+    return np.concatenate([(is_of @ each).reshape(*each.shape[:-2], -1), sizes], axis=-1)

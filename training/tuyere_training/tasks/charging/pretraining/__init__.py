@@ -1,0 +1,1 @@
+"""What the advice learns from simulated furnaces, before it sees a plant."""
