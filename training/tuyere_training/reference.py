@@ -1,6 +1,6 @@
 """Rebuilds the shipped models from seeds: `python -m tuyere_training.reference [BUNDLE...]`.
 
-Without a name it rebuilds them all, and the health classifiers' pretrained weights before them.
+Without a name it rebuilds them all, and the pretrained weights of health and charging before them.
 """
 
 import sys
@@ -16,6 +16,7 @@ from tuyere_training.pipeline.fitted import Job, trainer_of
 from tuyere_training.pipeline.records import Selection
 from tuyere_training.pipeline.run import train
 from tuyere_training.simulators.histories import DEMO_SEED, blast_furnace, converter, eaf
+from tuyere_training.tasks.charging.pretraining.rebuild import rebuild_actor, rebuild_prior
 from tuyere_training.tasks.health.learning import rebuild_weights
 
 _UNITS = (blast_furnace, eaf, converter)
@@ -45,4 +46,7 @@ def rebuild(folder: Path, wanted: Collection[str]) -> None:
 if __name__ == "__main__":
     if not sys.argv[1:]:
         rebuild_weights()
+        rebuild_prior()
+        for method in ("td3", "ddpg"):
+            rebuild_actor(method)
     rebuild(Path(str(resources.files("tuyere_models") / "reference")), sys.argv[1:] or BUNDLES)

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from tuyere_models.core.times import HOUR
+from tuyere_models.core.times import DAY, HOUR
 from tuyere_models.plant.chute import DEFAULT_CHUTE, Chute, grid_floor, on_grid
 from tuyere_models.plant.heat import CoalLimits, HeatGains, Number
 from tuyere_models.plant.matrix_bounds import Bounds, RowBounds, stated_bounds
@@ -13,6 +13,7 @@ from tuyere_models.plant.sections import Duration, Section, whole_minutes, with_
 from tuyere_models.plant.signals import DEGREES, FLOWS, GRADE, PRESSURES, SHARES, KnownSignal
 from tuyere_models.plant.unit import Unit
 
+MAX_INTERVAL = 30 * DAY  # between steps of the matrix
 _LEAST_TILT = 0.5  # degrees; a smaller one cannot be told from the furnace's wander
 
 
@@ -27,7 +28,7 @@ class StepLimits(Section):
     angle: float = Field(default=_LEAST_TILT, ge=0, le=3)  # degrees
     rings: float = Field(default=1, ge=0, le=2)
     # The burden takes six hours to descend.
-    interval: Annotated[Duration, whole_minutes("1h", "30d")] = 8 * HOUR
+    interval: Annotated[Duration, whole_minutes("1h", f"{MAX_INTERVAL // DAY}d")] = 8 * HOUR
     centre_rings: bool = False  # one ring near the centre can halve the centre flow
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
@@ -19,6 +19,7 @@ from tuyere_models.plant.unit import Unit
 Graph: TypeAlias = Callable[..., NDArray[Any]]
 Result = TypeVar("Result")
 At = TypeVar("At", int, Times)
+SUMMARY = "summary"  # the kind of event in which a question holds the summary of a Recall
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Needs:
     def enough(self, samples: Samples, at: int) -> Samples:
         """The samples without those that make no difference to an answer at that time."""
         return samples if self.detailed is None else thinned(samples, at - self.detailed)
+
+
+class Recall(NamedTuple):
+    """An older stretch of samples, of which a task needs only its own `summary`."""
+
+    start: int
+    end: int
+    events: Sequence[Event]  # that the summary is made with
 
 
 @dataclass(frozen=True)
@@ -75,8 +84,12 @@ class Questions(_Asked[Times]):
         """Each by itself, with just what a request at its time would be given."""
         for at in self.at.tolist():
             samples = between(self.samples, at - needs.history, at, self.unit.held_tags)
-            events = [event for each in needs.events for event in each.among(self.events, at)]
-            yield Question(self.unit, at, needs.enough(samples, at), events)
+            yield Question(self.unit, at, needs.enough(samples, at), self.events_at(needs, at))
+
+    def events_at(self, needs: Needs, at: int) -> list[Event]:
+        """Those that a request at that time would be given."""
+        events = [event for each in needs.events for event in each.among(self.events, at)]
+        return events + [e for e in self.events if e.kind == SUMMARY and e.time <= at]
 
 
 Outcome: TypeAlias = dict[str, Any] | Withheld
@@ -131,6 +144,14 @@ class Task(ABC):
         None if the task has no faster way, so that it is asked one question at a time.
         """
         return None
+
+    def recalls(self, unit: Unit, events: Sequence[Event], at: int) -> list[Recall]:
+        """For a model that goes on learning: what a question with those events should also hold."""
+        return []
+
+    def summary(self, question: Question) -> dict[str, Any]:
+        """Of one of its `recalls`, as JSON. The question is as of the stretch's end."""
+        raise NotImplementedError
 
     def can_stitch(self, unit: Unit) -> bool:
         """Whether windows may be `stitched`: it holds no value, and reads no event and no date."""

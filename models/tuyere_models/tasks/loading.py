@@ -13,7 +13,7 @@ from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks import RECIPES
 
 # These keys are not compared, so that rewording a sentence does not make older bundles fail.
-_WORDING = {"reasons", "message", "label"}
+_WORDING = {"reasons", "message", "label", "go_back_if"}
 REPLAY_SECONDS = 20  # a graph may contain an endless loop
 
 

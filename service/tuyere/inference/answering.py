@@ -14,6 +14,7 @@ from tuyere.core.batcher import Batcher
 from tuyere.core.clock import Clock
 from tuyere.inference.entries import Envelope, basis_of, entry_for, envelope_of
 from tuyere.inference.registry import Registry
+from tuyere.inference.summaries import Summaries
 from tuyere.storage.database import Database, Transaction
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
@@ -76,6 +77,7 @@ class Answering:
         self._cache_lock = threading.Lock()
         # Shadows answer after the live reply has been sent. Any thread may add; only one takes.
         self._for_shadows: deque[LedgerQuestion] = deque()
+        self._summaries = Summaries()
         self._stored_batcher = Batcher(self._stored_batch)
         self._window_batcher = Batcher(self._window_batch)
 
@@ -230,6 +232,7 @@ class Answering:
             span = at - needs.history, at
             window = stored.samples.window(name, unit.tags, *span, unit.held_tags, needs.detailed)
         events = [event for each in needs.events for event in stored.events.recent(name, each, at)]
+        events = self._summaries.added(stored, model, events, at)
         return Question(unit, at, window or {}, events, given)
 
 

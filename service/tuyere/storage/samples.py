@@ -144,6 +144,10 @@ class SampleStore:
             head = read_head(connection, unit)
             return set(names_of(connection, head).tags if head else ())
 
+    def head(self, unit: str) -> Head | None:
+        with self._database.reading() as connection:
+            return read_head(connection, unit)
+
     def newest(self) -> dict[str, int]:
         """The time of the newest sample of each unit that has any."""
         query = select(units.c.name, units.c.newest).where(units.c.newest.is_not(None))

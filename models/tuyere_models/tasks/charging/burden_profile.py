@@ -10,6 +10,7 @@ from tuyere_models.plant.matrix import ANGLES, RINGS
 _MARKS = np.array([0.2, 0.32, 0.44, 0.53, 0.6, 0.66, 0.72, 0.77, 0.82, 0.87, 0.92, 0.97])
 _BLUR = 0.06  # a stream crosses a mark gradually, over this share of the radius
 PROFILE = 2 * (len(_MARKS) + 1) + 3
+MEAN_LANDINGS = [len(_MARKS), 2 * len(_MARKS) + 1]  # where a profile has them: ore's, and coke's
 
 
 def burden_profiles(tables: Floats, chute: Chute) -> Floats:

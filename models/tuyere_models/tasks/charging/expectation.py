@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats
-from tuyere_models.core.messages import Joined, Message, Name
-from tuyere_models.plant.chute import MATERIALS
+from tuyere_models.core.arrays import Floats, Ints
+from tuyere_models.core.messages import Joined, Message, Name, sentences
+from tuyere_models.plant.chute import Chute
 from tuyere_models.plant.matrix import RINGS
 from tuyere_models.runtime.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
-from tuyere_models.tasks.charging.objective import COLD_TOP, COSTS
-from tuyere_models.tasks.charging.placement import centre_load
-from tuyere_models.tasks.charging.policy import Options
+from tuyere_models.tasks.charging.objective import COLD_TOP
+from tuyere_models.tasks.charging.options import Options
 from tuyere_models.tasks.health.normal import Normal
 
 # Coke saved for each point of η_CO, in kg/t of iron. The carbon balance gives 3.5, and plants'
@@ -20,6 +19,7 @@ from tuyere_models.tasks.health.normal import Normal
 _COKE_PER_POINT, _COKE_RANGE = 4.0, (3.0, 7.0)
 _CO2_PER_COKE = 3.15
 _MIN_GAIN = 0.05  # points of η_CO; a smaller gain is not given as a reason
+_MIN_FLOW = 1.5  # %; likewise for the gas at the centre, and the heat at the wall
 _BENEFITS = {
     "pressure_drop": Message("A lower pressure drop makes hanging and channelling less likely."),
     "wall": Message("The heat load on the wall comes back towards its usual level."),
@@ -60,53 +60,61 @@ def expected(options: Options, step: int, normal: Normal) -> dict[str, Any]:
     }
 
 
-def described(present: Floats, step: Floats) -> Message:
-    material, row, _ = np.argwhere(step != present)[0]
-    before, after = present[material, row], step[material, row]
-    name, moves = Name(MATERIALS[material]), after - before
-    if row == RINGS:
-        parts = [
-            Message("{} instead of {} at position {}", f"{after[n]:g}", f"{before[n]:g}", n + 1)
-            for n in np.flatnonzero(moves)
-        ]
-        return Message("Rings of {}: {}.", name, Joined("{} and {}", *parts))
-    parts = [
-        Message(
-            "{}° {} at {}",
-            f"{abs(move):g}",
-            Message("towards the wall") if move > 0 else Message("towards the centre"),
-            _positions((np.flatnonzero(moves == move) + 1).tolist()),
-        )
-        for move in np.unique(moves[moves != 0])
-    ]
-    return Message("Move the {} {}.", name, Joined("{} and {}", *parts))
+def described(present: Floats, step: Floats, chute: Chute) -> Message:
+    """By the plant's own names for its dumps, and its numbers for the positions."""
+    said = []
+    for dump, (before, after) in zip(chute.dumps, np.stack([present, step], axis=1), strict=True):
+        before, after = before[:, chute.wall_first], after[:, chute.wall_first]
+        tilts, rings = (after - before).round(6)
+        if tilts.any():
+            parts = [_tilt(tilt, np.flatnonzero(tilts == tilt)) for tilt in np.unique(tilts) if tilt]
+            said.append(Message("Move the {} {}.", Name(dump), Joined("{} and {}", *parts)))
+        if rings.any():
+            parts = [
+                Message(
+                    "{} instead of {} at position {}",
+                    f"{after[RINGS, n]:g}",
+                    f"{before[RINGS, n]:g}",
+                    n + 1,
+                )
+                for n in np.flatnonzero(rings).tolist()
+            ]
+            said.append(Message("Rings of {}: {}.", Name(dump), Joined("{} and {}", *parts)))
+    return said[0] if len(said) == 1 else sentences(*said)
 
 
-def why_step(options: Options, step: int, normal: Normal) -> list[Message]:
+def why_step(options: Options, step: int, normal: Normal, chute: Chute) -> list[Message]:
     effect = (options.levels[step] - options.levels[0]).mean(axis=0)
     saved = (options.costs[0] - options.costs[step]).mean(axis=0)
     eta_co, drop, top, _ = in_plant_units(effect, normal)
-    loading = float(np.diff(centre_load(options.steps[[0, step]]))[0])
     flows, more, less = [], Message("more"), Message("less")
-    if abs(loading) >= 0.1:
-        flows.append(Message("{} gas up the centre", less if loading > 0 else more))
-    if abs(effect[WALL]) >= 1.5:
+    if abs(opened := options.centre_flow[step]) >= _MIN_FLOW:
+        flows.append(Message("{} gas up the centre", more if opened > 0 else less))
+    if abs(effect[WALL]) >= _MIN_FLOW:
         flows.append(Message("{} gas along the wall", more if effect[WALL] > 0 else less))
-    said = [described(options.steps[0], options.steps[step])]
+    said = [described(options.steps[0], options.steps[step], chute)]
     if flows:
         said.append(Message("That sends {}.", Joined("{} and {}", *flows)))
+    saved[0] *= drop < 0  # the first cost also falls with gas use, which is no benefit
+    benefits = [_BENEFITS[options.cost_names[n]] for n in np.argsort(-saved) if saved[n] >= _MIN_GAIN]
     if eta_co >= _MIN_GAIN:
         said.append(Message("The gas meets the ore more evenly, so gas use improves."))
+    elif not benefits:
+        said.append(
+            Message(
+                "By itself it gains little. It shows how this furnace responds, and opens the way "
+                "to a further step."
+            )
+        )
     elif eta_co <= -_MIN_GAIN:
         said.append(Message("It gives up some gas use for steadier running."))
-    said += [_BENEFITS[COSTS[n]] for n in np.argsort(-saved) if saved[n] >= _MIN_GAIN]
     figures = Message(
         "Expected once the burden has descended: η_CO {} points, pressure drop {} kPa, top {} °C.",
         f"{eta_co:+.2f}",
         f"{drop:+.1f}",
         f"{top:+.0f}",
     )
-    return [*said, figures]
+    return [*said, *benefits, figures]
 
 
 def why_hold(options: Options) -> Message:
@@ -124,6 +132,11 @@ def why_hold(options: Options) -> Message:
         f"{best.mean():.2f}",
         f"{best.std():.2f}",
     )
+
+
+def _tilt(degrees: float, indexes: Ints) -> Message:
+    way = Message("towards the wall") if degrees > 0 else Message("towards the centre")
+    return Message("{}° {} at {}", f"{abs(degrees):g}", way, _positions((indexes + 1).tolist()))
 
 
 def _positions(numbers: list[int]) -> Message:

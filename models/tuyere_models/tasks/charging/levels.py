@@ -21,6 +21,7 @@ _SCALES = np.array([1.0, 100.0, 1.0, 100.0])
 # With blast or pressure drop down by these shares, the levels say little about the matrix.
 _CUT_BLAST, _CUT_DROP = -0.2, -0.35
 _MIN_MINUTES = 30
+RESTART_HOURS = 12  # after a stop: two descents of the burden
 _SILENT_STOP = 60  # minutes without a pressure drop; many plants record a stop as missing rows
 
 
@@ -31,6 +32,9 @@ class Hours(NamedTuple):
     levels: Floats  # shape (hours, LEVELS); NaN for an hour with too few good minutes
     blast: Floats  # share above normal, or 0 if unknown
     stopped: Mask
+
+    def part(self, rows: slice) -> "Hours":
+        return Hours._make(each[rows] for each in self)
 
 
 def hours_until(history: History, normal: Normal, end: int, count: int) -> Hours:

@@ -1,22 +1,20 @@
 """What training the charging advice requires."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from tuyere_models.core.messages import Message, name_list
 from tuyere_models.core.times import DAY
 from tuyere_models.data.events import Event
 from tuyere_models.data.history import History
-from tuyere_models.data.matrices import MATRIX
+from tuyere_models.data.matrices import own_matrices
+from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.requirements import Requirements, good_times, or_its_parts
 from tuyere_models.tasks.charging.levels import LEVELS, WALL
 from tuyere_models.tasks.forecast.requirements import ForecastRequirements
 from tuyere_models.tasks.health.requirements import HealthRequirements
 
-MIN_CHANGES, MIN_MATRICES = 30, 15  # in the training rows
-MIN_DAYS = 21
-_TRAINING = 0.7  # the share of the history
+MIN_CHANGES, MIN_DAYS = 2, 21
 
 
 class ChargingRequirements(Requirements):
@@ -30,10 +28,9 @@ class ChargingRequirements(Requirements):
             # It trains its own health and forecast models.
             for embedded in (HealthRequirements(), ForecastRequirements()):
                 lacks += embedded.lacks(unit, history, events)
-        matrices = [event.body for event in events if event.kind == MATRIX]
-        changes = sum(old != new for old, new in pairwise(matrices))
-        if changes < (needed := MIN_CHANGES / _TRAINING):
-            lacks.append(
-                Message("a table of charging matrices with about {} changes", round(needed))
-            )
+        furnace = BlastFurnace.of(unit)
+        if len(own_matrices(events, furnace.chute)) <= MIN_CHANGES:
+            lacks.append(Message("a table of charging matrices with {} changes", MIN_CHANGES))
+        if not furnace.matrix_bounds:
+            lacks.append(Message("the bounds of the chute's matrix, in the plant file"))
         return lacks

@@ -1,6 +1,6 @@
 """Whether the furnace has got worse since its matrix was changed, and how to undo the change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -11,15 +11,16 @@ from tuyere_models.core.times import HOUR
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.history import History
 from tuyere_models.plant.matrix_bounds import violations
+from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Outcome
-from tuyere_models.tasks.charging.levels import DROP, Hours, mean_of_known
-from tuyere_models.tasks.charging.placement import matrix_of, project
-from tuyere_models.tasks.charging.policy import Options, Policy
+from tuyere_models.tasks.charging import caveats
+from tuyere_models.tasks.charging.levels import GAS_USE, Hours, mean_of_known
+from tuyere_models.tasks.charging.options import Options, Policy
 from tuyere_models.tasks.charging.steps import is_one_step
 from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
 from tuyere_models.tasks.health.task import Health
 
-WATCHED = 18 * HOUR  # later trouble is more likely to have another cause
+WORSE = np.array([-1, 1, 0, 0])  # by level, the way in which a move is a setback
 # Going back is no cure if the old matrix's costs were higher by this many points.
 _WORSE_BEFORE = 0.5
 BEFORE, LATELY = 8, 4  # the hours before the change are compared with the latest hours
@@ -27,11 +28,28 @@ _GRADES_PER_HOUR = 2
 _WORSE_SHARE = 0.6  # of the time, by which poor running must have grown
 
 
-def drop_rise(hours: Hours, changed: int, at: int) -> float:
-    """The % by which pressure drop stands higher than before the change; NaN if unknown."""
+def moves_since(hours: Hours, changed: int, at: int) -> Floats:
+    """By level, how much higher it stands than before the change; NaN if unknown."""
     before = (hours.ends <= changed) & (hours.ends > changed - BEFORE * HOUR)
     lately = (hours.ends <= at) & (hours.ends > max(at - LATELY * HOUR, changed))
-    return float((mean_of_known(hours.levels[lately]) - mean_of_known(hours.levels[before]))[DROP])
+    return mean_of_known(hours.levels[lately]) - mean_of_known(hours.levels[before])
+
+
+def rare_move(hours: Hours, changed: int, rare: Mapping[int, float], unit: Unit) -> list[Message]:
+    """Says so if a level has moved for the worse by more than its `rare` amount."""
+    moves = moves_since(hours, changed, int(hours.ends[-1])) * WORSE
+    for level in (n for n, limit in rare.items() if moves[n] > limit):
+        said = Message(
+            "Pressure drop is {} % higher than before the last change of matrix.",
+            f"{moves[level]:.0f}",
+        )
+        if level == GAS_USE:
+            said = Message(
+                "η_CO is {} points lower than before the last change of matrix.",
+                f"{moves[level]:.1f}",
+            )
+        return [said, caveats.reliance(level, unit)]
+    return []
 
 
 def poor_running(health: Health, history: History, changed: int, at: int) -> list[Message]:
@@ -64,9 +82,9 @@ def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, 
     whole = policy.evaluate(np.stack([present, before]), offsets)
     if np.diff(whole.costs.mean(axis=1).sum(axis=-1))[0] > _WORSE_BEFORE:
         return Message("The previous matrix was less safe, so let this one settle.")
-    legal = not violations(matrix_of(before), policy.bounds)
+    legal = not violations(policy.bounds.chute.matrix_of(before), policy.bounds)
     if legal and is_one_step(present, before, policy.bounds.chute, policy.limits):
         return whole, 1
     options = policy.options(present, offsets)
-    step = project(before, options.steps, np.ones(len(options.steps), bool))
+    step = policy.nearest(before, options.steps)
     return (options, step) if step else Message("The unit's limits allow no step back.")

@@ -11,6 +11,7 @@ from tuyere.inference.replay.moments import Moments
 from tuyere.inference.replay.steps import step_entries
 from tuyere.inference.replay.stretch import Stretch
 from tuyere.storage.ledger import GRACE
+from tuyere.inference.summaries import Summaries
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Times
@@ -38,7 +39,7 @@ def replay(
     """
     slot, step = Slot(past.name, model.manifest.task), model.manifest.step
     moments = Moments(past, slot, model.version, start, end)
-    length = max(_STRETCH, model.task.needs.history)
+    length, summaries = max(_STRETCH, model.task.needs.history), Summaries()
     for first in range(start, end + 1, length):
         progress(f"Replaying {slot.task}", first - start, end + 1 - start)
         last = min(first + length - 1, end)
@@ -46,7 +47,7 @@ def replay(
             yield from _subject_entries(past, slot, model, moments, first, last)
         elif len(at := _multiples(every or step, first, last)):
             recorded, known_by = moments.of_steps(at)
-            stretch = Stretch.read(past, model.task, at.item(0), at.item(-1), int(known_by.min()))
+            stretch = Stretch.read(past, model, summaries, at.item(0), at.item(-1), int(known_by.min()))
             yield from step_entries(slot, model, stretch, at, recorded, known_by)
 
 
@@ -63,7 +64,8 @@ def _multiples(step: int, first: int, last: int) -> Times:
 def _subject_entries(
     past: UnitHistory, slot: Slot, model: Model, moments: Moments, first: int, last: int
 ) -> list[Entry]:
-    stretch = cache(partial(Stretch.read, past, model.task, first, last, moments.unrecorded(first)))
+    by = moments.unrecorded(first)
+    stretch = cache(partial(Stretch.read, past, model, Summaries(), first, last, by))
 
     def ask(
         at: int, subject: str, given: Mapping[str, Any], said: Entry | None, latest: int = LATEST

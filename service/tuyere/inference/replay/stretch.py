@@ -1,12 +1,13 @@
 """A stretch of a unit's history in memory, which can be seen as it stood at any moment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
+from tuyere.inference.summaries import Summaries
 from tuyere.storage.record.arrivals import TagArrivals
 from tuyere.storage.record.entries import standing
 from tuyere.storage.unit_history import UnitHistory
@@ -17,7 +18,8 @@ from tuyere_models.data.events import Event, Recent, Version
 from tuyere_models.data.samples import APART, Readings, Samples
 from tuyere_models.data.steady import marked, steady_between
 from tuyere_models.plant.unit import Unit
-from tuyere_models.runtime.task import Needs, Question, Questions, Task
+from tuyere_models.runtime.model import Model
+from tuyere_models.runtime.task import Needs, Question, Questions
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,20 @@ class Stretch:
     needs: Needs
     tags: Mapping[str, TagArrivals]
     versions: list[list[Version]]  # of each event
+    summarised: Callable[[list[Event], int], list[Event]]  # adds the summaries, as of a time
 
     @classmethod
-    def read(cls, past: UnitHistory, task: Task, first: int, last: int, by: int) -> Self:
-        """All that the task needs for answers from `first` to `last`, at moments from `by` on."""
-        unit, needs = past.unit, task.needs
+    def read(
+        cls, past: UnitHistory, model: Model, summaries: Summaries, first: int, last: int, by: int
+    ) -> Self:
+        """All that the model needs for answers from `first` to `last`, at moments from `by` on."""
+        unit, needs = past.unit, model.task.needs
         tags = {}
         if needs.history:
             span = first - needs.history, last
             tags = past.samples.arrivals(past.name, unit.tags, span, unit.held_tags, by)
         events = [own for each in needs.events for own in _versions(past, each, first, last, by)]
-        return cls(unit, needs, tags, events)
+        return cls(unit, needs, tags, events, partial(summaries.added, past, model))
 
     @cached_property
     def steady(self) -> tuple[str, ...]:
@@ -47,12 +52,12 @@ class Stretch:
         known = self._events(at, moment)
         events = [event for each in self.needs.events for event in each.among(known, at)]
         samples = self.needs.enough(self._samples(at, at, moment), at)
-        return Question(self.unit, at, samples, events, given)
+        return Question(self.unit, at, samples, self.summarised(events, at), given)
 
     def questions(self, at: Times, moment: int) -> Questions:
         first, last = at.item(0), at.item(-1)
         samples, events = self._samples(first, last, moment), self._events(last, moment)
-        return Questions(self.unit, at, samples, events)
+        return Questions(self.unit, at, samples, self.summarised(events, last))
 
     def stitched(self, at: Times, moments: Times) -> Questions:
         """Each time's window as of its own moment, far from the others: see `samples.stitched`."""

@@ -1,6 +1,6 @@
-"""TD3 and DDPG from Stable-Baselines3, and an actor that keeps to the matrix bounds."""
+"""TD3 and DDPG from Stable-Baselines3."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -8,36 +8,18 @@ import torch
 from stable_baselines3 import DDPG, TD3
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.noise import NormalActionNoise
-from torch import Tensor, nn
 
-from tuyere_models.tasks.charging.policy import ENTRIES, OBSERVED
-from tuyere_training.learners.torch_export import TorchModel
+from tuyere_models.core.arrays import Floats
+from tuyere_models.tasks.charging.policy import ACTIONS
 from tuyere_training.learners.torch_training import reproducibly
-from tuyere_training.tasks.charging.environment import DISCOUNT, LEVERS, ChargingEnv
+from tuyere_training.tasks.charging.environment import DISCOUNT, ChargingEnv
 
-SHAPES = {"observation": (OBSERVED,), "present": (ENTRIES,)}
 RATE, POLICY_NOISE = 0.001, 0.2  # the paper's
+TUNING_RATE = 0.0001  # so that a plant's few decisions do not undo what the many taught
 TAU = 0.01  # the paper's 0.001 suits its 10,000 episodes
 EXPLORATION = 0.5
-LAYERS = [64, 64]
-BATCH = 128
-
-
-class BoundedActor(nn.Module):
-    """From what is observed and the present matrix to the policy's target matrix."""
-
-    def __init__(self, network: nn.Module, environment: ChargingEnv) -> None:
-        super().__init__()
-        self.network = network
-        self.lower, self.upper, self.levers = (
-            nn.Buffer(torch.tensor(each, dtype=torch.float32))
-            for each in (environment.lower, environment.upper, LEVERS)
-        )
-
-    def forward(self, observation: Tensor, present: Tensor) -> Tensor:
-        entries = (present - self.lower) / (self.upper - self.lower).clamp(min=1) - 0.5
-        action = self.network(torch.cat([observation, entries], dim=1))
-        return torch.clamp(present + action @ self.levers, self.lower, self.upper)
+LAYERS = [48, 48]
+BATCH = 256
 
 
 def learn(
@@ -46,8 +28,9 @@ def learn(
     decisions: int,
     seed: int,
     progress: Callable[[int, int], None],
-) -> TorchModel:
-    noise = NormalActionNoise(np.zeros(len(LEVERS)), np.full(len(LEVERS), EXPLORATION))
+    start: Mapping[str, Floats] | None = None,
+) -> dict[str, Floats]:
+    """The weights of the actor and the critics: from scratch, or tuned from those at the `start`."""
 
     def stepped(*_: object) -> bool:
         progress(agent.num_timesteps, decisions)
@@ -58,18 +41,22 @@ def learn(
         agent: TD3 = algorithm(
             "MlpPolicy",
             environment,
-            learning_rate=RATE,
+            learning_rate=TUNING_RATE if start else RATE,
             gamma=DISCOUNT,
             tau=TAU,
             batch_size=BATCH,
             buffer_size=decisions,
-            learning_starts=decisions // 5,
-            train_freq=2,
-            action_noise=noise,
-            policy_kwargs={"net_arch": LAYERS},
+            learning_starts=decisions // 4,
+            train_freq=4,
+            action_noise=NormalActionNoise(np.zeros(ACTIONS), np.full(ACTIONS, EXPLORATION)),
+            policy_kwargs={"net_arch": LAYERS, "activation_fn": torch.nn.SiLU},
             seed=seed,
             device="cpu",
         )
+        state = agent.policy.state_dict()
+        if start:
+            given = {name: torch.tensor(start[name.replace("_target", "")]) for name in state}
+            agent.policy.load_state_dict(given)
         agent.set_logger(Logger(None, []))  # the default logger would leave a folder behind
         agent.learn(decisions, stepped)
-    return TorchModel(BoundedActor(agent.actor.mu, environment).eval(), SHAPES)
+    return {name: each.numpy() for name, each in state.items() if "_target" not in name}

@@ -11,8 +11,7 @@ from tuyere_models.tasks.loading import load_model
 from tuyere_training.pipeline.fitted import Job, trainer_of
 from tuyere_training.pipeline.records import Records
 
-# The tasks, each with the method that is trained if no bundle of it is given.
-EMBEDDED = {"health": "auto", "forecast": "tcn-ca"}
+EMBEDDED = ("health", "forecast")
 
 
 class StoredGraph(OnnxGraph):
@@ -39,9 +38,9 @@ class EmbeddedModels:
                 raise InputError(f"--using {path}: {error}") from None
 
     def train_missing(self, job: Job) -> None:
-        for task, method in EMBEDDED.items():
+        for task in EMBEDDED:
             if task not in self.settings:
-                fitted = trainer_of(task).fit(replace(job, method=method))
+                fitted = trainer_of(task).fit(replace(job, method="auto"))
                 fitted = fitted.refitted() if job.refit else fitted
                 self._add(task, fitted.settings.model_dump(mode="json"), fitted.graphs)
                 self.notes.append(f"It carries a {task} model of its own, {fitted.method}.")

@@ -1,43 +1,54 @@
 """How well the effects of real changes of matrix were predicted, and what a policy expects."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.core.times import HOUR
 from tuyere_models.scoring.predictions import Predictions
-from tuyere_models.tasks.charging.levels import GAS_USE, LEVELS, UNITS, Hours, mean_of_known
+from tuyere_models.tasks.charging.belief import Belief
+from tuyere_models.tasks.charging.levels import LEVELS, UNITS, Hours
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
-from tuyere_models.tasks.charging.policy import Policy
-from tuyere_models.tasks.charging.response import Response
+from tuyere_models.tasks.charging.options import Policy
+from tuyere_models.tasks.charging.prior import Prior
 from tuyere_training.pipeline.fitted import Table
 from tuyere_training.pipeline.report import MODEL, TRUTH
+from tuyere_training.tasks.charging.calibration import Calibration, changes_measured
 
-# The effect of a change is the difference between the mean levels in these hours around it.
-_BEFORE, _AFTER = (-8, 0), (4, 12)
+_MAX_STARTS = 8
 
 
 def effects(
-    response: Response, charged: MatrixHistory, hours: Hours, part: slice
+    hours: Hours, charged: MatrixHistory, prior: Prior, own: Calibration
 ) -> list[Predictions]:
-    """For each of the LEVELS, the effects of the changes in that part of the hours."""
-    expected = hours.levels - response.unexplained(hours, charged.tables, charged.since)
-    both, ends = np.hstack([hours.levels, expected]), hours.ends[part]
-    changes = charged.since[1:]
-    changes = changes[(changes >= ends[0]) & (changes + _AFTER[1] * HOUR <= ends[-1])]
-
-    def around(change: int, span: tuple[int, int]) -> Floats:
-        first, last = np.searchsorted(hours.ends, change + HOUR * np.array(span), side="right")
-        return mean_of_known(both[first:last])
-
-    moves = np.array([around(each, _AFTER) - around(each, _BEFORE) for each in changes])
-    measured, said = moves.reshape(-1, 2, len(LEVELS)).transpose(1, 2, 0)
+    """For each of the LEVELS, every change's effect, and what was expected of it beforehand."""
+    terms, belief, said = prior.terms(charged.tables), Belief.prior(), []
+    changes = changes_measured(hours, charged, terms, own.wander, own.timing)
+    for change in changes:
+        said.append(belief.expected(change.terms))
+        belief = belief.after([change])
+    _, measured, precisions = (np.array(each).T for each in zip(*changes, strict=True))
     no_effect, no_bound, found = np.zeros(len(changes)), np.full(len(changes), np.nan), []
     for n, level in enumerate(LEVELS):
-        about = f"Move of {level} after a change", UNITS[n], changes
-        rows = Predictions(*about, measured[n], no_effect, said[n], no_bound, no_bound)
-        found.append(rows[~np.isnan(measured[n] + measured[GAS_USE])])
+        about = f"Move of {level} after a change", UNITS[n], charged.since[1:]
+        rows = Predictions(*about, measured[n], no_effect, np.array(said)[:, n], no_bound, no_bound)
+        found.append(rows[precisions[n] > 0])
     return found
+
+
+def evidence_notes(evidence: Mapping[str, Any], belief: Belief) -> list[str]:
+    notes = [
+        f"Of what it expects of a step, about {100 * evidence['plant']:.0f} % rests on this "
+        f"furnace's {belief.changes} changes of matrix, and the rest on simulated furnaces."
+    ]
+    if belief.unlike_chance > 0.5:
+        notes.append(
+            "This furnace does not respond as the simulated ones do. Check the chute's entry in the "
+            "plant file, and the times of the matrices."
+        )
+    return notes
 
 
 def effects_figure(tested: list[Predictions]) -> tuple[str, Figure]:
@@ -48,16 +59,17 @@ def effects_figure(tested: list[Predictions]) -> tuple[str, Figure]:
         axes.scatter(rows.value, rows.truth, s=12, color=MODEL, alpha=0.6, lw=0)
         axes.axline((0, 0), slope=1, color=TRUTH, linewidth=0.8)
         axes.set(title=level, xlabel=f"expected, {rows.unit}", ylabel=f"measured, {rows.unit}")
-    text = "Each change of matrix in the test rows: hours 4 to 12 after it, less the 8 before"
+    text = "Each change of matrix: what was expected of it beforehand, and what was measured"
     return text, figure
 
 
-def prospects(policies: dict[str, Policy], matrices: Floats, offsets: Floats) -> Table:
+def prospects(policies: Mapping[str, Policy], tables: Floats) -> Table:
+    tables = tables[:_MAX_STARTS]
     rows = [("hold", np.zeros(1 + len(LEVELS)))]
-    rows += [(name, _expected(each, matrices, offsets)) for name, each in policies.items()]
+    rows += [(name, _expected(each, tables)) for name, each in policies.items()]
     return Table(
         "What the policy expects",
-        f"Where each policy would come to rest from {len(matrices)} hours of the test rows. This "
+        "Where each policy would come to rest from the latest matrices, on usual raw materials. This "
         "is the model's own belief, and no measurement: it tends to be too hopeful. Gain is η_CO "
         "less the price of all else.",
         ["Policy", "Gain, points", *(f"{n}, {u}" for n, u in zip(LEVELS, UNITS, strict=True))],
@@ -65,11 +77,11 @@ def prospects(policies: dict[str, Policy], matrices: Floats, offsets: Floats) ->
     )
 
 
-def _expected(policy: Policy, matrices: Floats, offsets: Floats) -> Floats:
+def _expected(policy: Policy, tables: Floats) -> Floats:
     """Shape (1 + LEVELS,): the mean gain and change of each level, where the policy stops."""
-    rows = []
-    for present, offset in zip(matrices, offsets, strict=True):
-        way = policy.evaluate(np.stack([present, policy.final_matrix(present, offset)]), offset)
+    rows, usual = [], np.zeros(len(LEVELS))
+    for present in tables:
+        way = policy.evaluate(np.stack([present, policy.final_matrix(present, usual)]), usual)
         moved = (way.steps[0] != way.steps[1]).any()
         rows.append([moved * way.gains[1].mean(), *(way.levels[1] - way.levels[0]).mean(axis=0)])
     return np.asarray(np.mean(rows, axis=0))

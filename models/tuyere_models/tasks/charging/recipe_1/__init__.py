@@ -1,0 +1,1 @@
+"""The response model and policy of recipe 1, which stored bundles are answered by."""
