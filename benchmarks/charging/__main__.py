@@ -1,60 +1,114 @@
-"""Charging advice in closed loop on simulated furnaces: `python -m benchmarks.charging [SEED...]`.
+"""Charging advice in closed loop on simulated furnaces: `python -m benchmarks.charging [SETTING…]`.
 
-Each furnace's year of history is simulated and trained on with the public commands. The served
-advice then runs the simulator itself. With --keep, finished furnaces are not run again.
+Each furnace's history is written to files and trained on. The served advice then runs the
+simulator itself. With --keep, what is finished is not run again, so several processes can share it.
 """
 
 import argparse
 import logging
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from benchmarks.charging.runs import Advisor, closed_loop
-from benchmarks.charging.tables import print_tables
-from tests.servers import Installation
+from benchmarks.charging import runs
+from benchmarks.charging.tables import print_table_of
 from tuyere.core.logs import configure_logs
-from tuyere_training.simulators.histories.blast_furnace import PLANT
+from tuyere_models.core.times import DAY, MINUTE, time_of
+from tuyere_models.files.source import Reading
+from tuyere_models.plant.file import load_plant
+from tuyere_training.pipeline.fitted import Job
+from tuyere_training.pipeline.records import Selection, read_records
+from tuyere_training.pipeline.run import train
+from tuyere_training.simulators.blast_furnace import Furnace, real_furnace
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.blast_furnace import write_days
 
-SEEDS = (41, 42, 43, 44)  # prices and response were developed on 11 to 14
-METHODS = ("ddpg", "td3", "search")
-HISTORY = ("--unit", "bf1", "--data", "history")
-USING = ("--using", "health.zip", "--using", "forecast.zip")
-EARLY = ("--to", "2024-03-01")  # two months are enough for these, and save half of the time
+
+class Setting(NamedTuple):
+    seeds: range  # the prices were set on 200 to 247
+    policies: tuple[str, ...]
+    effects: tuple[float, float] | None = (1, 1)  # None for the paper's chute, pace and limits
+    history: int = 180  # days
+    days: int = 90
 
 
-def measure(seed, folder):
-    command = Installation(folder, PLANT).run
-    if not (folder / "history").exists():
-        command("simulate", "blast-furnace", "--seed", seed, "--days", 365, "--out", "history")
+UNLIKE = ("hold", "td3")
+SETTINGS = {
+    "real": Setting(range(501, 513), ("hold", "operator", "fixed", "search", "td3", "oracle")),
+    "half": Setting(range(521, 525), UNLIKE, (0.5, 0.5)),
+    "double": Setting(range(531, 535), UNLIKE, (2, 2)),
+    "reversed": Setting(range(541, 545), UNLIKE, (-1, -1)),
+    "gas-use-reversed": Setting(range(551, 555), UNLIKE, (-1, 1)),
+    "paper": Setting(range(561, 565), ("hold", "ddpg", "td3", "oracle"), None, 60, 20),
+}
+# These only decide when advice is withheld, so quick methods on the last month do for them.
+EMBEDDED, EMBEDDED_DAYS = {"health": "rule", "forecast": "persistence"}, 30
 
-    def train(task, name, *options):
-        if not (folder / f"{name}.zip").exists():
-            command("train", task, *HISTORY, "--no-refit", "--out", f"{name}.zip", *options)
 
-    train("health", "health", *EARLY)
-    train("forecast", "forecast", "--method", "tcn-ca", *EARLY)
-    for method in METHODS:
-        train("charging", method, "--method", method, *USING)
-    with tempfile.TemporaryDirectory() as data:
-        advisors = {method: Advisor(folder, method, Path(data) / method) for method in METHODS}
-        return pd.DataFrame(closed_loop(seed, advisors))
+def furnace_of(seed, effects):
+    if effects is None:
+        return Furnace(seed)
+    constants = real_furnace(seed).constants
+    return Furnace(
+        seed, constants=replace(constants, shaft=replace(constants.shaft, effects=effects))
+    )
+
+
+def measure(setting, seed, folder):
+    furnace, plant = furnace_of(seed, setting.effects), folder / "plant.toml"
+    tables = write_days(folder, furnace, setting.history)[:-1]
+    unit, matrices = load_plant(plant).unit("bf1"), pd.read_csv(folder / "matrices.csv")
+    changed = (time_of(matrices["time"].iloc[-1]) - START) // MINUTE
+    lately = Selection(START + (setting.history - EMBEDDED_DAYS) * DAY)
+    records, recent = (
+        read_records(tables, "bf1", unit, s, Reading()) for s in (Selection(), lately)
+    )
+    using = [folder / f"{task}.zip" for task in EMBEDDED]
+    for (task, method), path in zip(EMBEDDED.items(), using, strict=True):
+        path.write_bytes(train(task, Job(recent, method, refit=True)).bundle)
+    furnace.trials = False
+    lead_in = furnace.advance(runs.LEAD_IN)
+
+    def policy_of(name):
+        if name in ("hold", "operator"):
+            return getattr(runs, name)
+        if name == "fixed":
+            return runs.fixed_profile(furnace)
+        if name == "oracle":
+            return runs.Oracle(unit.step_limits, changed)
+        bundle = train("charging", Job(records, name, using=using, refit=True)).bundle
+        return runs.Advisor(plant, bundle, folder / name, furnace, changed)
+
+    chute = unit.chute
+    about = {"seed": seed, "changes": len(matrices) - 1}
+    about["chute"] = (
+        f"{chute.positions} × {len(chute.dumps)}, {chute.angle_step:g}°, {chute.ring_step:g}"
+    )
+    for name in setting.policies:
+        yield about | {"policy": name} | runs.run(furnace, lead_in, policy_of(name), setting.days)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seeds", nargs="*", type=int, default=SEEDS)
-    parser.add_argument("--keep", type=Path, help="a folder for histories, bundles and results")
+    parser.add_argument("settings", nargs="*", default=SETTINGS, help=", ".join(SETTINGS))
+    parser.add_argument("--seeds", nargs="+", type=int, help="other furnaces than the setting's")
+    parser.add_argument("--keep", type=Path, help="a folder for each furnace's results")
     given = parser.parse_args()
     configure_logs(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
-        files = [(given.keep or Path(scratch)) / str(seed) / "runs.csv" for seed in given.seeds]
-        for seed, file in zip(given.seeds, files, strict=True):
-            if not file.exists():
-                file.parent.mkdir(parents=True, exist_ok=True)
-                measure(seed, file.parent).to_csv(file, index=False)
-        print_tables(pd.concat(map(pd.read_csv, files)))
+        (kept := given.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        for name in given.settings:
+            files = {
+                seed: kept / f"{name}-{seed}.csv" for seed in given.seeds or SETTINGS[name].seeds
+            }
+            for seed in (seed for seed, file in files.items() if not file.exists()):
+                with tempfile.TemporaryDirectory() as folder:
+                    rows = list(measure(SETTINGS[name], seed, Path(folder)))
+                pd.DataFrame(rows).to_csv(files[seed], index=False)
+            print_table_of(name, pd.concat(map(pd.read_csv, files.values())))
 
 
 if __name__ == "__main__":

@@ -1,91 +1,85 @@
-"""The starting matrices, and the policies that need no training. All may read the simulator."""
+"""The policies that need no training. They may read the simulator."""
 
 from functools import cache
 
 import numpy as np
 
-from tuyere_models.plant.file import parse_plant
-from tuyere_models.tasks.charging.objective import MOVE_PRICE, Margins, objective
-from tuyere_models.tasks.charging.placement import matrix_of, paper_bounds, table_of
+from tuyere_models.plant.blast_furnace import StepLimits, least_tilt
+from tuyere_models.tasks.charging.belief import CENTRE
+from tuyere_models.tasks.charging.burden_profile import burden_profiles
+from tuyere_models.tasks.charging.objective import MOVE_PRICE, TopHeat, worth
 from tuyere_models.tasks.charging.steps import legal_steps
-from tuyere_training.simulators.blast_furnace import Furnace
-from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX, gas_pattern
-from tuyere_training.simulators.blast_furnace.trials import small_change
-from tuyere_training.simulators.histories.blast_furnace import PLANT
+from tuyere_training.simulators.blast_furnace import real_furnace
+from tuyere_training.simulators.blast_furnace.gas import USUAL, gas_patterns
+from tuyere_training.tasks.charging.pretraining.responses import true_effects
 
-DEVELOPMENT_SEEDS = range(11, 19)
-UNIT = parse_plant(PLANT).unit("bf1")
-LIMITS = UNIT.step_limits
-OPEN_CENTRE = 0.8  # the flow below which the oracle pays; the raw materials move it by 0.06
-FLOW_A_DEGREE = 0.11  # of centre load
-BEAM = 4
-
-# Each from a start's steady state, and the η_CO by which it is above the house matrix's.
-STARTS = {
-    "sensible": lambda p, gain: 0.92 < p.centre_flow < 1.2 and 0.93 < p.wall_flow < 1.06,
-    "poor": lambda p, gain: gain < -1 and p.centre_flow > 0.92,
-    "overworked": lambda p, gain: gain > 0.8 and 0.5 < p.centre_flow < 0.65,
-}
+DEVELOPMENT_SEEDS = range(200, 216)
+BEAM, MIXES = 3, 40
 
 
-def start_matrix(furnace, kind, random):
-    """The first of that kind among random walks from the house matrix."""
-    house = furnace.steady_state(furnace.house_matrix)
-    for _ in range(2000):
-        matrix = furnace.house_matrix
-        for _ in range(random.integers(1, 9)):
-            matrix = small_change(matrix, random)
-        pattern = furnace.steady_state(matrix)
-        if STARTS[kind](pattern, pattern.eta_co - house.eta_co):
-            return matrix
-    raise RuntimeError(f"no {kind} matrix was found")
+def true_worth(furnace, tables, materials=USUAL):
+    """The product's objective on true levels, and on the true centre flow.
 
-
-def true_worth(furnace, patterns, house):
-    """The product's prices, on true levels, and on the true centre flow in place of its sign."""
-    constants, wanted = furnace.constants, np.array(patterns)
-    eta_co, top, centre, wall = wanted.T[:4]
-    drop = 83 * (np.array([each.resistance() for each in patterns]) / house.resistance() - 1)
-    usual = furnace.normal
-    heat = 100 * ((wall / usual.wall_flow) ** 1.5 - 1)
-    levels = np.column_stack([eta_co, drop, top - usual.top_temperature, heat])
-    margins = Margins(
+    Wall heat counts as today's materials make it. Gas use and pressure drop count from those of the
+    house matrix today, since their own wander passes in a day or two.
+    """
+    constants, usual = furnace.constants, furnace.normal
+    house = furnace.bounds.chute.table_of(furnace.house_matrix)[None]
+    pattern, today = (gas_patterns(each, constants.shaft, materials) for each in (tables, house))
+    today = today._replace(wall_flow=usual.wall_flow, top_temperature=usual.top_temperature)
+    top = TopHeat(
         usual_top=usual.top_temperature * np.mean(constants.uptake_gains),
         top_scatter=np.hypot(constants.top_temperature_wander, 9),
-        heaviest_centre=0,
     )
-    return objective(levels, margins.costs(levels, (OPEN_CENTRE - centre) / FLOW_A_DEGREE, 0 * top))
+    return worth(true_effects(pattern, today)[:, :CENTRE], pattern.centre_flow, top)
 
 
-def neighbours(matrix):
-    return [matrix_of(each) for each in legal_steps(table_of(matrix), paper_bounds(UNIT), LIMITS)]
-
-
-def oracle_step(furnace):
+def oracle_step(furnace, limits):
     """The first of the best one or two steps, by their steady state under today's materials."""
-    settled, house = cache(furnace.steady_state), furnace.steady_state(furnace.house_matrix)
+    chute = furnace.bounds.chute
 
-    def values(matrix):
-        steps = neighbours(matrix)
-        found = true_worth(furnace, [settled(each) for each in steps], house)
+    def values(table):
+        steps = legal_steps(table, furnace.bounds, limits)
+        found = true_worth(furnace, steps, furnace.materials)
         return steps, found - MOVE_PRICE * (np.arange(len(steps)) > 0)
 
-    steps, first = values(furnace.matrix)
+    steps, first = values(chute.table_of(furnace.matrix))
     beam = [n for n in np.argsort(-first) if n][:BEAM]
-    best = {0: first[0]} | {n: values(steps[n])[1].max() - MOVE_PRICE for n in beam}
-    return steps[max(best, key=best.get)]
+    # The first step stands alone for one interval, which is a fifth of the time that counts.
+    best = {n: 0.2 * first[n] + 0.8 * (values(steps[n])[1].max() - MOVE_PRICE) for n in beam}
+    best[0] = first[0]
+    return chute.matrix_of(steps[max(best, key=best.get)])
+
+
+def _climb(furnace, value):
+    """From the present matrix, by steps within the default limits, while `value` rises."""
+    chute = furnace.bounds.chute
+    table, limits = chute.table_of(furnace.matrix), StepLimits(angle=least_tilt(chute))
+    while True:
+        steps = legal_steps(table, furnace.bounds, limits)
+        values = value(steps)
+        if values.max() < values[0] + 1e-5:
+            return table
+        table = steps[values.argmax()]
+
+
+def nearest_to(profile, furnace):
+    chute = furnace.bounds.chute
+    return _climb(
+        furnace, lambda s: -((burden_profiles(s, chute) - profile)[:, :-3] ** 2).sum(axis=1)
+    )
 
 
 @cache
-def fixed_matrix():
-    """The best on average over the development furnaces, by steps from the reference matrix."""
-    furnaces, matrix = [Furnace(seed) for seed in DEVELOPMENT_SEEDS], REFERENCE_MATRIX
-    while True:
-        steps = neighbours(matrix)
-        values = sum(
-            true_worth(each, [gas_pattern(m, each.constants.shaft) for m in steps], each.normal)
-            for each in furnaces
-        )
-        if not values.argmax():
-            return matrix
-        matrix = steps[values.argmax()]
+def best_profile():
+    """Of the development furnaces' best profiles and mixes of them, the best for them all."""
+    furnaces = [real_furnace(seed) for seed in DEVELOPMENT_SEEDS]
+    tables = [_climb(each, lambda steps, f=each: true_worth(f, steps)) for each in furnaces]
+    own = np.array(
+        [burden_profiles(t, f.bounds.chute) for t, f in zip(tables, furnaces, strict=True)]
+    )
+    mixes = np.random.default_rng(0).dirichlet(np.full(len(own), 0.3), MIXES) @ own
+    return max(
+        [own.mean(axis=0), *own, *mixes],
+        key=lambda profile: sum(true_worth(f, nearest_to(profile, f)[None])[0] for f in furnaces),
+    )

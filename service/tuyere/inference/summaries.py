@@ -25,7 +25,9 @@ class Summaries:
         self._kept = cachetools.LRUCache[Hashable, tuple[int, Event]](_KEPT)
         self._lock = threading.Lock()
 
-    def added(self, past: UnitHistory, model: Model, events: Sequence[Event], at: int) -> list[Event]:
+    def added(
+        self, past: UnitHistory, model: Model, events: Sequence[Event], at: int
+    ) -> list[Event]:
         """The events of a question at that time, and then its summaries."""
         found = list(events)
         if (recalls := model.task.recalls(past.unit, events, at)) and (
@@ -44,7 +46,9 @@ class Summaries:
         if known and known[0] == stamp:
             return known[1]
         samples = past.samples.read(past.name, unit.tags, start, end, unit.held_tags)
-        summary = Event(SUMMARY, iso(end), end, model.task.summary(Question(unit, end, samples, events)))
+        summary = Event(
+            SUMMARY, iso(end), end, model.task.summary(Question(unit, end, samples, events))
+        )
         with self._lock:
             self._kept[key] = stamp, summary
         return summary

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import orjson
 import pytest
+from tuyere_models.tasks.charging.placement import matrix_of, table_of
 
 from tests.bundles import deploy, reference
 from tests.plants import T0, ms
@@ -17,7 +18,6 @@ from tuyere_models.plant.matrix import Matrix
 from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
-from tuyere_models.tasks.charging.placement import matrix_of, table_of
 from tuyere_models.tasks.health.risk import Risk
 from tuyere_models.tasks.health.task import Health
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset

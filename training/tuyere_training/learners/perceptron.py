@@ -24,7 +24,9 @@ class Perceptron:
         """From the state of a torch Sequential, in which every second module is linear."""
         numbers = takewhile(lambda n: f"{n}.bias" in arrays, count(0, 2))
         pairs = ((arrays[f"{n}.weight"].T, arrays[f"{n}.bias"]) for n in numbers)
-        return cls([(weights.astype(float), bias.astype(float)) for weights, bias in pairs], bounded)
+        return cls(
+            [(weights.astype(float), bias.astype(float)) for weights, bias in pairs], bounded
+        )
 
     def __call__(self, x: Floats) -> Floats:
         for depth, (weights, bias) in enumerate(self.layers):
@@ -34,7 +36,9 @@ class Perceptron:
     def to_onnx(self) -> bytes:
         graph, x = GraphBuilder(), INPUT
         for depth, layer in enumerate(self.layers):
-            x = graph.add("Gemm", graph.add("Mul", x, graph.add("Sigmoid", x)) if depth else x, *layer)
+            x = graph.add(
+                "Gemm", graph.add("Mul", x, graph.add("Sigmoid", x)) if depth else x, *layer
+            )
         if self.bounded:
             graph.add("Tanh", x)
         return graph.finish(len(self.layers[0][0]), len(self.layers[-1][1]))

@@ -132,9 +132,15 @@ class ChargingTask(Task):
     def _hours(self, history: History, known: int) -> Hours:
         return hours_until(history, self._normal, known, HOURS)
 
-    def _policy(self, now: Situation, hours: Hours) -> tuple[Policy, list[Message]]:
-        """With all that has been learned by now; and why it regrets the last change, if it does."""
-        return self.trained_policy(now.unit), []
+    def _policy(self, now: Situation, hours: Hours) -> Policy:
+        """With all that has been learned by now."""
+        return self.trained_policy(now.unit)
+
+    def _regrets(
+        self, now: Situation, hours: Hours, policy: Policy, offsets: Floats
+    ) -> list[Message]:
+        """Says so if what has been learned shows the last change to be a mistake."""
+        return []
 
     def _barred(self, now: Situation) -> Floats:
         """The matrices that are not to be advised."""
@@ -211,10 +217,10 @@ class ChargingTask(Task):
         if isinstance(forecast, Withheld):
             return _when_due(forecast, expires)
 
-        policy, regrets = self._policy(now, hours)
-        worse = [] if self._holds else self._setback(now, history, hours) or regrets
+        policy = self._policy(now, hours)
         unexplained = self.timing.unexplained(hours, policy.settled(recent.tables), recent.since)
         offsets = self.timing.offsets(unexplained)
+        worse = self._setback(now, history, hours) or self._regrets(now, hours, policy, offsets)
         advise = partial(self._advice, now, policy, recent.tables, worse)
         options, number, reasons, going_back = advice = advise(offsets)
         step = options.steps[number]

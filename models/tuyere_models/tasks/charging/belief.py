@@ -35,9 +35,7 @@ class Gaussian(NamedTuple):
 
 def _prior(size: float, shared: tuple[float, float], own: tuple[float, float]) -> Gaussian:
     """Each pair is the sd of the first weight and of the others: for all effects, or for each."""
-    mean, together, apart = (
-        np.repeat(pair, [1, TERMS - 1]) for pair in ((size, 0), shared, own)
-    )
+    mean, together, apart = (np.repeat(pair, [1, TERMS - 1]) for pair in ((size, 0), shared, own))
     covariance = np.kron(np.ones((EFFECTS, EFFECTS)), np.diag(together**2))
     return Gaussian(np.tile(mean, EFFECTS), covariance + np.diag(np.tile(apart**2, EFFECTS)))
 
@@ -125,7 +123,9 @@ class Belief:
         """Draws of the weights, shape (MEMBERS, EFFECTS, TERMS)."""
         chances, posteriors = self._posteriors
         apart = [each.mean - self._mean.ravel() for each in posteriors]
-        spreads = [each.covariance + np.outer(a, a) for each, a in zip(posteriors, apart, strict=True)]
+        spreads = [
+            each.covariance + np.outer(a, a) for each, a in zip(posteriors, apart, strict=True)
+        ]
         root = np.linalg.cholesky(np.tensordot(chances, spreads, 1))
         members: Floats = self._mean + (_WEIGHT_DRAWS @ root.T).reshape(-1, EFFECTS, TERMS)
         return members

@@ -67,7 +67,9 @@ def described(present: Floats, step: Floats, chute: Chute) -> Message:
         before, after = before[:, chute.wall_first], after[:, chute.wall_first]
         tilts, rings = (after - before).round(6)
         if tilts.any():
-            parts = [_tilt(tilt, np.flatnonzero(tilts == tilt)) for tilt in np.unique(tilts) if tilt]
+            parts = [
+                _tilt(tilt, np.flatnonzero(tilts == tilt)) for tilt in np.unique(tilts) if tilt
+            ]
             said.append(Message("Move the {} {}.", Name(dump), Joined("{} and {}", *parts)))
         if rings.any():
             parts = [
@@ -96,7 +98,9 @@ def why_step(options: Options, step: int, normal: Normal, chute: Chute) -> list[
     if flows:
         said.append(Message("That sends {}.", Joined("{} and {}", *flows)))
     saved[0] *= drop < 0  # the first cost also falls with gas use, which is no benefit
-    benefits = [_BENEFITS[options.cost_names[n]] for n in np.argsort(-saved) if saved[n] >= _MIN_GAIN]
+    benefits = [
+        _BENEFITS[options.cost_names[n]] for n in np.argsort(-saved) if saved[n] >= _MIN_GAIN
+    ]
     if eta_co >= _MIN_GAIN:
         said.append(Message("The gas meets the ore more evenly, so gas use improves."))
     elif not benefits:

@@ -26,7 +26,7 @@ OBSERVED, ACTIONS = 11, 4
 MOSTLY = 0.5  # a step with less of the plant's own evidence than this share is a trial
 # An action from -1 to 1 spans these weights: of uncertainty, of what is taught, of a second step,
 # and of moving at all.
-_WEIGHTS = np.array([(-1.2, 0.6), (-0.1, 0.2), (0.0, 1.0), (-0.1, 0.1)])
+_WEIGHTS = np.array([(-1.2, 0.6), (-0.1, 0.2), (0.0, 1.0), (-0.05, 0.15)])
 # A plant's usual matrix is taken to leave the centre open: its flow's mean, and its sd.
 _USUAL_CENTRE = 1.05, 0.08
 _CENTRE_A_WALL = 0.8  # % of centre flow lost when raw materials add 1 % of wall heat
@@ -80,7 +80,9 @@ class Prospects(Options):
         free = ~self.among(barred) & (is_small | (self.plant_shares >= MOSTLY))
         free &= (gain - 2 * spread >= -_MAX_RISK) | (gain >= spread)
         free[0] = True
-        allowed: Mask = free & (gain >= (1 - _MAX_SHORTFALL) * self.safe_gains[free].max() - _MAX_LOSS)
+        allowed: Mask = free & (
+            gain >= (1 - _MAX_SHORTFALL) * self.safe_gains[free].max() - _MAX_LOSS
+        )
         return allowed
 
     def observation(self, allowed: Mask) -> Floats:

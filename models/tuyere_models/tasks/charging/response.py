@@ -21,7 +21,9 @@ class Timing(BaseModel, frozen=True):
 
     def course(self, settled: Floats, since: Times, at: Times) -> Floats:
         """The levels over time, shape (at, LEVELS), from `settled` of shape (since, LEVELS)."""
-        return np.hstack([lagged(settled[:, [n]], since, at, lag) for n, lag in enumerate(self.lags)])
+        return np.hstack(
+            [lagged(settled[:, [n]], since, at, lag) for n, lag in enumerate(self.lags)]
+        )
 
     def unexplained(self, hours: Hours, settled: Floats, since: Times) -> Floats:
         """Shape (hours, LEVELS): what raw materials and chance added to the matrices' effect."""

@@ -33,6 +33,7 @@ from tuyere_models.tasks.charging.levels import DROP, GAS_USE, Hours, hours_unti
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.measurement import AFTER, MATRICES, Wander, measured
 from tuyere_models.tasks.charging.objective import TopHeat
+from tuyere_models.tasks.charging.options import Policy
 from tuyere_models.tasks.charging.policy import LearningPolicy, Prospects
 from tuyere_models.tasks.charging.prior import Prior
 from tuyere_models.tasks.charging.recipe_1.objective import Margins
@@ -174,19 +175,30 @@ class Charging(ChargingTask):
         terms, since = self._prior.terms(matrices.tables[-MATRICES:]), matrices.since[-MATRICES:]
         return measured(hours, since, terms, self.settings.wander, self.timing)
 
-    def _policy(self, now: Situation, hours: Hours) -> tuple[LearningPolicy, list[Message]]:
+    def _since_training(self, now: Situation, hours: Hours) -> dict[int, Measured]:
+        """The changes by their times. The last may not have had its whole day yet."""
         summaries = (e.body for e in now.events if e.kind == SUMMARY and e.time <= now.known)
         seen = {
             each["change"]: Measured._make(np.array(each[name]) for name in Measured._fields)
             for each in summaries
         }
-        changed, tables = now.start - now.age, now.charged.tables
-        if changed > self.settings.learned and len(tables) > 1 and changed not in seen:
+        changed = now.start - now.age
+        if changed > self.settings.learned and len(now.charged.since) > 1 and changed not in seen:
             seen[changed] = self._measured(hours, now.charged)
-        policy = replace(self.trained_policy(now.unit), belief=self._belief.after([*seen.values()]))
-        if changed not in seen or now.age > max(now.unit.step_limits.interval, DAY):
-            return policy, []
-        return policy, trial.regrets(policy, tables[-2:], seen[changed], self._normal)
+        return seen
+
+    def _policy(self, now: Situation, hours: Hours) -> LearningPolicy:
+        belief = self._belief.after([*self._since_training(now, hours).values()])
+        return replace(self.trained_policy(now.unit), belief=belief)
+
+    def _regrets(
+        self, now: Situation, hours: Hours, policy: Policy, offsets: Floats
+    ) -> list[Message]:
+        assert isinstance(policy, LearningPolicy)
+        seen = self._since_training(now, hours).get(now.start - now.age)
+        if not seen or now.age > max(now.unit.step_limits.interval, DAY):
+            return []
+        return trial.regrets(policy, now.charged.tables[-2:], offsets, seen, self._normal)
 
     def _barred(self, now: Situation) -> Floats:
         """The one before the present for a while, and for longer any that was gone back from."""

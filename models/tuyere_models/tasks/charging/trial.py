@@ -37,14 +37,18 @@ def terms(expires: int, rare: Mapping[int, float], normal: Normal) -> dict[str, 
     signs = [
         Message("Pressure drop stays over {} kPa higher than before, for hours.", f"{kpa:.0f}"),
         Message("η_CO stays over {} points lower than before, for hours.", f"{rare[GAS_USE]:.1f}"),
-        Message("The grades turn poor, or the readings together show that the old matrix was better."),
+        Message(
+            "The grades turn poor, or the readings together show that the old matrix was better."
+        ),
     ]
     return {"watch_until": iso(expires + AFTER * HOUR), "go_back_if": signs}
 
 
-def regrets(policy: LearningPolicy, both: Floats, seen: Measured, normal: Normal) -> list[Message]:
+def regrets(
+    policy: LearningPolicy, both: Floats, offsets: Floats, seen: Measured, normal: Normal
+) -> list[Message]:
     """Says so if the earlier of `both` matrices was surely better, and the furnace has shown it."""
-    back = policy.evaluate(both[::-1], np.zeros(len(LEVELS)))
+    back = policy.evaluate(both[::-1], offsets)
     before, effects = back.levels[1].mean(axis=0), np.where(seen.precisions, seen.effects, 0)
     old, new = worth(np.array([before, before + effects]), np.ones(2), policy.top)
     if back.safe_gains[1] < _MIN_REGRET or old - new < _MIN_REGRET:

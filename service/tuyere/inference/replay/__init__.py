@@ -10,8 +10,8 @@ from tuyere.inference.entries import entry_for
 from tuyere.inference.replay.moments import Moments
 from tuyere.inference.replay.steps import step_entries
 from tuyere.inference.replay.stretch import Stretch
-from tuyere.storage.ledger import GRACE
 from tuyere.inference.summaries import Summaries
+from tuyere.storage.ledger import GRACE
 from tuyere.storage.models import Slot
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.arrays import Times
@@ -47,7 +47,9 @@ def replay(
             yield from _subject_entries(past, slot, model, moments, first, last)
         elif len(at := _multiples(every or step, first, last)):
             recorded, known_by = moments.of_steps(at)
-            stretch = Stretch.read(past, model, summaries, at.item(0), at.item(-1), int(known_by.min()))
+            stretch = Stretch.read(
+                past, model, summaries, at.item(0), at.item(-1), int(known_by.min())
+            )
             yield from step_entries(slot, model, stretch, at, recorded, known_by)
 
 

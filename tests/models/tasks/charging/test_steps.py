@@ -7,6 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from tuyere_models.tasks.charging.placement import (
+    ORE_FIRST,
+    centre_load,
+    matrix_of,
+    placement,
+    project,
+    table_of,
+)
 
 from tests.bundles import reference
 from tests.plants import unit
@@ -17,14 +25,6 @@ from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS, Bounds, violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.charging.levels import lagged
 from tuyere_models.tasks.charging.matrix_history import advice_period
-from tuyere_models.tasks.charging.placement import (
-    ORE_FIRST,
-    centre_load,
-    matrix_of,
-    placement,
-    project,
-    table_of,
-)
 from tuyere_models.tasks.charging.setback import grade_worsened, way_back
 from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, with_idle_angles
 from tuyere_models.tasks.loading import load_model

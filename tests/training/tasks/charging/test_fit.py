@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
+from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, paper_bounds, table_of
 
 from tests.plants import T0, casts, readings, scores, unit
 from tuyere.cli.train import train as train_command
@@ -14,7 +15,6 @@ from tuyere_models.core.times import HOUR
 from tuyere_models.data.matrices import charged
 from tuyere_models.plant.blast_furnace import StepLimits
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE
-from tuyere_models.tasks.charging.placement import matrix_of, mean_angles, paper_bounds, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_training.pipeline.fitted import Job
 from tuyere_training.pipeline.packed_samples import PackedSamples

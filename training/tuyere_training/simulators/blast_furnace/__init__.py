@@ -5,4 +5,13 @@ from .history import History
 from .sensors import SIGNALS, Fault
 from .upsets import Precursor, Upset
 
-__all__ = ["SIGNALS", "Fault", "Furnace", "History", "Precursor", "Upset", "real_furnace", "simulate"]
+__all__ = [
+    "SIGNALS",
+    "Fault",
+    "Furnace",
+    "History",
+    "Precursor",
+    "Upset",
+    "real_furnace",
+    "simulate",
+]

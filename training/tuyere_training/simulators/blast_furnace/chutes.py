@@ -96,7 +96,9 @@ def _draw_table(shaft: Shaft, rng: np.random.Generator) -> Floats:
         rings = weights * used / (weights @ used) * min(rng.uniform(9, 15), 2.5 * used.sum())
         if name == "coke" and has_centre and not has_own_dump:
             rings[-1] = rings.sum() * rng.uniform(0.06, 0.3)
-        rows[RINGS] = grid_floor(np.maximum(rings, rings > 0) + chute.ring_step / 2, chute.ring_step)
+        rows[RINGS] = grid_floor(
+            np.maximum(rings, rings > 0) + chute.ring_step / 2, chute.ring_step
+        )
         shift = rng.uniform(-1.5, 1.0) * (chute.dumps[name] == "ore")
         rows[ANGLES] = grid_floor(angles + shift, chute.angle_step)
     return table

@@ -69,7 +69,9 @@ def _heaps(rows: Floats, dump: int, shaft: Shaft) -> list[tuple[Floats, Profile]
     """For each position in use: its volume per m² of throat, and its flanks' drop from its top."""
     chute, rings = shaft.chute, rows[:, RINGS]
     material = chute.materials[dump]
-    throw, slope = (shaft.ore_throw, shaft.ore_slope) if material == "ore" else (0, shaft.coke_slope)
+    throw, slope = (
+        (shaft.ore_throw, shaft.ore_slope) if material == "ore" else (0, shaft.coke_slope)
+    )
     inward, outward = np.tan(np.radians([slope, slope - _FLATTER_OUTWARD]))
     landing = chute.landing(rows[:, ANGLES] + throw + shaft.tilt_error, shaft.friction)
     offset = (RADIUS - landing[..., None]) * chute.throat_radius

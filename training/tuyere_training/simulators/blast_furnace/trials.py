@@ -45,7 +45,9 @@ def small_change(matrix: Matrix, bounds: Bounds, rng: np.random.Generator) -> Ma
         else:
             shift = sign * least_tilt(chute) * int(rng.choice([1, 1, 2]))
             outer = positions < rng.integers(3, 9) * chute.positions / 11
-            rows[ANGLES] += shift * (outer | ~outer, outer, ~outer)[rng.choice(3, p=[0.5, 0.25, 0.25])]
+            rows[ANGLES] += (
+                shift * (outer | ~outer, outer, ~outer)[rng.choice(3, p=[0.5, 0.25, 0.25])]
+            )
         changed = chute.matrix_of(table.round(6))
         if rows[RINGS].any() and not violations(changed, bounds):
             return changed
@@ -55,7 +57,9 @@ def small_change(matrix: Matrix, bounds: Bounds, rng: np.random.Generator) -> Ma
 def unsoundness(pattern: GasPattern) -> Floats:
     """How far the centre and wall flows lie outside those of a house matrix; 0 within them."""
     centre, wall = np.asarray(pattern.centre_flow), np.asarray(pattern.wall_flow)
-    apart: Floats = abs(centre - centre.clip(*SOUND_CENTRE)) + 2 * abs(wall - wall.clip(*SOUND_WALL))
+    apart: Floats = abs(centre - centre.clip(*SOUND_CENTRE)) + 2 * abs(
+        wall - wall.clip(*SOUND_WALL)
+    )
     return apart
 
 

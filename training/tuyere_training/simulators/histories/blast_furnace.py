@@ -1,5 +1,6 @@
 """What a simulated blast furnace's systems would have logged."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,14 +8,14 @@ import pandas as pd
 
 from tuyere_models.core.progress import Progress, quietly
 from tuyere_models.core.times import DAY, MINUTE
-from tuyere_models.plant.chute import DEFAULT_CHUTE
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
 from tuyere_models.plant.signals import GRADE
 from tuyere_training.simulators.blast_furnace import Furnace, History
 from tuyere_training.simulators.histories import START, with_time, write_tables
 
 REFERENCE_LENGTH = 180  # days that the demo's models learn from
 
-PLANT = """\
+_UNIT = """\
 [units.bf1]
 kind = "blast_furnace"
 timezone = "UTC"
@@ -24,10 +25,30 @@ simulated = true
 top_temperature = { tag = [
     "top_temperature_1", "top_temperature_2", "top_temperature_3", "top_temperature_4",
 ] }
-
-[units.bf1.step_limits]
-centre_rings = true
 """
+PLANT = f"{_UNIT}\n[units.bf1.step_limits]\ncentre_rings = true\n"  # for the paper's chute
+
+
+def plant_file(furnace: Furnace) -> str:
+    """For a chute of its own: what the plant knows of it, its bounds, and three days a step."""
+    bounds, chute = furnace.bounds, furnace.bounds.chute
+    if bounds is DEFAULT_BOUNDS:
+        return PLANT
+    stated = chute.model_dump(exclude_unset=True)
+    rows = {
+        n: {"lower": bounds.lower.body()[n], "upper": bounds.upper.body()[n]} for n in chute.rows
+    }
+    sections = {"chute": stated, "bounds": rows, "step_limits": {"interval": "3d"}}
+    return _UNIT + "".join(
+        f"\n[units.bf1.{name}]\n" + "".join(f"{key} = {_toml(each)}\n" for key, each in own.items())
+        for name, own in sections.items()
+    )
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml(each)}' for key, each in value.items())} }}"
+    return json.dumps(value)
 
 
 def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
@@ -37,9 +58,7 @@ def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
     signals = history.signals | {"top_temperature": uptakes.mean(axis=1).round(2).to_numpy()}
     signals[GRADE] = history.truth["grade"]
     assays = {name: history.casts[name] for name in ("si", "s", "hot_metal_temperature")}
-    matrices = pd.DataFrame(
-        [matrix.columns() for _, matrix in history.matrices], columns=list(DEFAULT_CHUTE.columns)
-    )
+    matrices = pd.DataFrame([matrix.columns() for _, matrix in history.matrices])
     changed = np.array([minute for minute, _ in history.matrices], np.int64)
     return {
         "signals": with_time(start + history.minutes * MINUTE, pd.DataFrame(signals)),
@@ -49,7 +68,13 @@ def furnace_tables(history: History, start: int) -> dict[str, pd.DataFrame]:
 
 
 def write_history(out: Path, seed: int, days: int, progress: Progress = quietly) -> list[Path]:
-    furnace, parts = Furnace(seed), []
+    """Of a furnace whose operator tries many matrices, so that a forecast can learn from them."""
+    return write_days(out, Furnace(seed), days, progress)
+
+
+def write_days(out: Path, furnace: Furnace, days: int, progress: Progress = quietly) -> list[Path]:
+    """Runs the furnace for its first days."""
+    parts = []
     for day in range(days):
         parts.append(furnace_tables(furnace.advance(DAY // MINUTE), START))
         progress("Simulating", day + 1, days)
@@ -57,4 +82,4 @@ def write_history(out: Path, seed: int, days: int, progress: Progress = quietly)
         name: pd.concat([part[name] for part in parts if len(part[name])] or [parts[0][name]])
         for name in parts[0]
     }
-    return write_tables(tables, PLANT, out)
+    return write_tables(tables, plant_file(furnace), out)

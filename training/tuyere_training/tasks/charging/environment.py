@@ -68,7 +68,9 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         if step:
             (before, old), self._truth = self._truth, self._episode.truth(options.steps[step])
             after, new = self._truth
-            seen = measurement(options.terms[step], after - before, policy.precisions, self.np_random)
+            seen = measurement(
+                options.terms[step], after - before, policy.precisions, self.np_random
+            )
             self._look(replace(policy, belief=policy.belief.after([seen])), options.steps[step])
             reward = new - old - MOVE_PRICE
         self._decisions += 1

@@ -18,7 +18,10 @@ from tuyere_models.tasks.health.normal import SIGNALS, Normal
 from tuyere_models.tasks.health.windows import SPAN, Windows
 from tuyere_training.pipeline.signals import Signals
 
-_AHEAD, _PERIODS = 4 * HOUR, 2  # of one forecast; and the forecasts that fill the classifier's window
+_AHEAD, _PERIODS = (
+    4 * HOUR,
+    2,
+)  # of one forecast; and the forecasts that fill the classifier's window
 _MIN_FUTURES = 10
 # Points of η_CO that each grade costs while it lasts. Grades are not a scale, hence a table.
 _PRICES = np.array([4.0, 3.0, 2.0, 1.5, 0.0, 0.3, 0.0, 0.0, 0.0])
@@ -36,7 +39,12 @@ class GradePrices:
 
     @classmethod
     def of(
-        cls, forecast: Forecast, normal: Normal, classifier: Graph | None, signals: Signals, at: Times
+        cls,
+        forecast: Forecast,
+        normal: Normal,
+        classifier: Graph | None,
+        signals: Signals,
+        at: Times,
     ) -> Self:
         """For those of the times that are followed by four good hours."""
         # Here the blast is constant, which must not be taken for a frozen sensor.

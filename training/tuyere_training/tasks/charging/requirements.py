@@ -18,7 +18,9 @@ from tuyere_models.tasks.charging.requirements import MIN_CHANGES, MIN_DAYS
 from tuyere_training.pipeline.records import Records
 from tuyere_training.tasks.charging.pretrained import pretrained
 
-_MARGIN = 0.15  # of the range of the simulated furnaces' profiles, by which a plant's may lie outside
+_MARGIN = (
+    0.15  # of the range of the simulated furnaces' profiles, by which a plant's may lie outside
+)
 
 
 def usable_hours(records: Records, charged: MatrixHistory, chute: Chute) -> Times:

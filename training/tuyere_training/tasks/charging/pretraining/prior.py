@@ -40,7 +40,13 @@ def learn_prior(profiles: Floats, effects: Floats) -> dict[str, Floats]:
 
         groups = [(network.parameters(), 4e-3), ([log_noise], 1e-2)]
         minimise(
-            batch_loss, groups, STEPS, weight_decay=0.05, warm_up=0.05, fused=True, max_gradient_norm=1
+            batch_loss,
+            groups,
+            STEPS,
+            weight_decay=0.05,
+            warm_up=0.05,
+            fused=True,
+            max_gradient_norm=1,
         )
     # The scaling of the inputs and outputs becomes part of the first and last layers.
     state, last = network.state_dict(), len(network) - 1

@@ -41,11 +41,26 @@ class Expected(Reply):
     forecast: Forecasts
 
 
+class Evidence(Reply):
+    plant: float = Field(description="The share that rests on the plant's own changes of matrix")
+    simulator: float = Field(description="The rest, which rests on simulated furnaces")
+    changes: int = Field(description="The plant's changes that the model has learned from")
+
+
+class Trial(Reply):
+    watch_until: str
+    go_back_if: list[str]
+
+
 class Advice(advice.Advice):
     going_back: bool = Field(description="Whether it undoes the last change")
     present: MatrixOut
     matrix: MatrixOut = Field(description="The next step")
     changes: list[Change]
+    evidence: Evidence | None = Field(default=None, description="Null for a bundle of recipe 1")
+    trial: Trial | None = Field(
+        default=None, description="For a step that is mostly the simulator's"
+    )
 
 
 class ChargingResult(Advice):
