@@ -41,7 +41,7 @@ def year_with_pairs(seed):
     while furnace.minute < YEAR:
         kept, changed = copy.deepcopy(furnace), copy.deepcopy(furnace)
         kept.trials = changed.trials = False
-        changed.set_matrix(matrix := small_change(furnace.matrix, random))
+        changed.set_matrix(matrix := small_change(furnace.matrix, furnace.bounds, random))
         without, after = kept.advance(240), changed.advance(240)
         oxides = after.signals["co"] + after.signals["co2"]
         sound = (oxides >= CARBON_OXIDES[0]) & (oxides <= CARBON_OXIDES[1])

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from importlib import resources
+from pathlib import Path
 
 from tests.plants import T0
 from tuyere_models.core.times import HOUR, iso
@@ -14,6 +15,10 @@ MODELS = "/bf1/models/silicon"
 
 def reference(task):
     return (resources.files("tuyere_models") / "reference" / f"{task}.zip").read_bytes()
+
+
+def first_release(task):
+    return (Path(__file__).parent / "released" / "bundles" / f"{task}.zip").read_bytes()
 
 
 def altered(content, graphs=None, report="", **changes):

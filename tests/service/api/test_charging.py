@@ -6,9 +6,8 @@ import re
 import numpy as np
 import orjson
 import pytest
-from tuyere_models.tasks.charging.placement import matrix_of, table_of
 
-from tests.bundles import deploy, reference
+from tests.bundles import deploy, first_release, reference
 from tests.plants import T0, ms
 from tuyere.api.routes.tasks.charging.schemas import ChargingResult, DecisionsOut
 from tuyere.api.schemas.replies import Answer
@@ -18,6 +17,7 @@ from tuyere_models.plant.matrix import Matrix
 from tuyere_models.plant.matrix_bounds import violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
+from tuyere_models.tasks.charging.recipe_1.placement import matrix_of, table_of
 from tuyere_models.tasks.health.risk import Risk
 from tuyere_models.tasks.health.task import Health
 from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
@@ -34,9 +34,9 @@ def calm():
 class Shift:
     """The furnace, its control system and its operator's screen."""
 
-    def __init__(self, api, clock, calm, knows_matrix=True):
+    def __init__(self, api, clock, calm, knows_matrix=True, bundle=reference):
         self.api, self.clock, self.furnace = api, clock, copy.deepcopy(calm[0])
-        deploy(api, "/bf1/models/charging", reference("charging"))
+        deploy(api, "/bf1/models/charging", bundle("charging"))
         self.post(calm[1])
         if knows_matrix:
             self.record(self.furnace.matrix.body(), T0)
@@ -126,12 +126,22 @@ def test_a_rising_pressure_drop_brings_advice_to_go_back_and_not_to_try_again(sh
     assert shift.run(8)["matrix"] != advice["matrix"]
 
 
-def test_a_setback_is_told_at_once_and_undone_when_a_long_interval_ends(worker, clock, calm):
-    shift = Shift(worker(PLANT + 'interval = "24h"'), clock, calm)
+@pytest.mark.parametrize("bundle", [reference, first_release])
+def test_going_back_does_not_wait_for_a_long_interval_to_end(worker, clock, calm, bundle):
+    shift = Shift(worker(PLANT + 'interval = "24h"'), clock, calm, bundle=bundle)
     shift.charge((advice := shift.ask())["matrix"])
-    assert "the last change of matrix" in shift.run(4, blast_pressure=19)["reasons"][1]
-    shift.run(20, blast_pressure=17)
-    assert shift.ask()["matrix"] == advice["present"]
+    back = shift.run(4, blast_pressure=19)
+    assert back["going_back"] and back["matrix"] == advice["present"]
+
+
+def test_an_interval_of_days_counts_from_the_change_though_the_matrix_is_posted_again(
+    worker, clock, calm
+):
+    shift = Shift(worker(PLANT + 'interval = "3d"'), clock, calm, bundle=first_release)
+    for hours in range(-96, 36, 12):
+        shift.record(shift.furnace.matrix.body(), T0 + hours * HOUR)
+    advice = shift.ask()
+    assert (advice["action"], advice["evidence"], advice["trial"]) == ("adjust", None, None)
 
 
 def test_a_gap_of_an_hour_counts_as_a_stop_wherever_it_falls(shift):

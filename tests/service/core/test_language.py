@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po
-from tuyere_models.tasks.charging.placement import ORE_FIRST, table_of
 
 from tests.bundles import deploy, reference
 from tests.plants import PLANT_FOR_REFERENCE, T0
@@ -27,6 +26,7 @@ from tuyere_models.runtime.bundle import unpack
 from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import TASKS
 from tuyere_models.tasks.charging.expectation import described
+from tuyere_models.tasks.charging.recipe_1.placement import ORE_FIRST, table_of
 from tuyere_models.tasks.charging.steps import legal_steps
 from tuyere_models.tasks.health.grades import LABELS
 from tuyere_models.tasks.loading import load_model

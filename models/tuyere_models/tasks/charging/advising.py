@@ -93,26 +93,26 @@ class ChargingTask(Task):
     def _carry(self, own: BaseModel, graphs: Mapping[str, Graph], matrices: Recent) -> None:
         """Sets up what follows from a recipe's settings, and from the `matrices` that it reads."""
         settings = own.model_dump(include={"method", "health", "forecast"})
-        self._health, self._plain_health = (
+        self.health, self._plain_health = (
             Health(settings["health"], embedded_graphs(graphs, "health"), guarded)
             for guarded in (True, False)
         )
-        self._forecast, self._plain_forecast = (
+        self.forecast, self._plain_forecast = (
             embedded_forecast(settings["forecast"], embedded_graphs(graphs, "forecast"), guarded)
             for guarded in (True, False)
         )
-        self.signals = self._health.signals | self._forecast.signals
+        self.signals = self.health.signals | self.forecast.signals
         self._holds = settings["method"] == "hold"
         self._actor = graphs["actor"] if settings["method"] in ("td3", "ddpg") else None
-        self._normal = self._health.settings.normal
+        self._normal = self.health.settings.normal
         # Another model's advice gets another id, even for the same step.
         self._id_key = hashlib.blake2b(own.model_dump_json().encode()).digest()
         longest = max(
             (HOURS + 1) * HOUR,
-            DAY + setback.LATELY * HOUR + self._health.needs.history,
-            self._forecast.settings.span,
+            DAY + setback.LATELY * HOUR + self.health.needs.history,
+            self.forecast.settings.span,
         )
-        reach = max(longest, self._forecast.needs.history)
+        reach = max(longest, self.forecast.needs.history)
         detailed = longest + _STANDING if reach > longest else None
         events = [Recent(MATRIX, matrices.span + _STANDING, matrices.earlier)]
         self.needs = Needs(reach + _STANDING, events, detailed)
@@ -155,7 +155,7 @@ class ChargingTask(Task):
 
     def unguarded(self, question: Question) -> Outcome:
         plain = copy(self)
-        plain._health, plain._forecast = self._plain_health, self._plain_forecast
+        plain.health, plain.forecast = self._plain_health, self._plain_forecast
         plain._guarded = False
         return plain.answer(question)
 
@@ -186,11 +186,11 @@ class ChargingTask(Task):
             return bounds
         charged = MatrixHistory.of(events, bounds.chute, bounds).until(at)
         if misfit := self._check_matrix(charged, unit, bounds):
-            [health] = self._health.answer_each(history, np.array([at]))
+            [health] = self.health.answer_each(history, np.array([at]))
             return self._check_furnace(unit, history, at, health) or misfit
         start, expires = advice_period(int(charged.since[-1]), unit.step_limits.interval, at)
         known = (start - MAX_DELAY) // MINUTE * MINUTE
-        grades = watch.grades_between(self._health, history, known if self._guarded else at, at)
+        grades = watch.grades_between(self.health, history, known if self._guarded else at, at)
         if refusal := self._check_furnace(unit, history, at, grades[at]):
             return refusal
         if self._guarded and (refusal := self._check_since_due(unit, history, grades, expires)):
@@ -232,8 +232,8 @@ class ChargingTask(Task):
             return not np.array_equal(other.options.steps[other.step], step)
 
         if self._guarded and graded:
-            if assayed & (self._health.signals - {"si"}):  # health never lists si as ignored
-                [graded] = self._health.answer_each(history, times)
+            if assayed & (self.health.signals - {"si"}):  # health never lists si as ignored
+                [graded] = self.health.answer_each(history, times)
             reasons += caveats.forecast_doubts(forecast, unit)
             reasons += caveats.missing_signals(graded, hours, self._normal.levels, unit)
             reasons += caveats.departures(unexplained, decides, unit)
@@ -272,7 +272,7 @@ class ChargingTask(Task):
                 "furnace may not have settled.",
                 RESTART_HOURS,
             )
-        return self._forecast.refusal(history, at, LEVELS[:WALL])
+        return self.forecast.refusal(history, at, LEVELS[:WALL])
 
     def _check_since_due(
         self, unit: BlastFurnace, history: History, grades: watch.Grades, expires: int
@@ -283,7 +283,7 @@ class ChargingTask(Task):
         return watch.first_ungraded(grades, expires)
 
     def _forecast_at(self, history: History, at: int, matrices: Floats = _UNCHANGED) -> Outcome:
-        return self._forecast.answer_each(history, np.array([at]), matrices)[0]
+        return self.forecast.answer_each(history, np.array([at]), matrices)[0]
 
     def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[Message]:
         """A wrong reading can look like an upset."""
@@ -349,7 +349,7 @@ class ChargingTask(Task):
         self, outcome: dict[str, Any], known: int, start: int, settled: Floats
     ) -> dict[str, Any]:
         """The forecast as it is, and with the move between the two rows of `settled` added."""
-        ahead = known + self._forecast.settings.step * np.arange(1, len(outcome["time"]) + 1)
+        ahead = known + self.forecast.settings.step * np.arange(1, len(outcome["time"]) + 1)
         course = self.timing.course(settled - settled[0], np.array([known, start]), ahead)
         effects = expectation.in_plant_units(course, self._normal)
         without = {name: outcome["signals"][name] for name in LEVELS[:WALL]}

@@ -11,7 +11,8 @@ from tuyere_models.tasks.charging.belief import EFFECTS, TERMS
 from tuyere_models.tasks.charging.burden_profile import burden_profiles
 
 # On simulated furnaces: the sd of each effect over steps, and the share that no weights explain.
-_STEP_EFFECTS, _UNEXPLAINED = np.array([0.75, 1.2, 13.0, 8.5, 7.0]), 0.25
+_STEP_EFFECTS = np.array([0.75, 1.2, 13.0, 8.5, 7.0])
+_UNEXPLAINED = np.array([0.25, 0.4, 0.25, 0.37, 0.3])
 
 
 @dataclass(frozen=True)
@@ -35,4 +36,5 @@ def size_of(moves: Floats) -> Floats:
 
 def model_errors(moves: Floats) -> Floats:
     """Shape (..., EFFECTS): the sd of what the terms miss."""
-    return _UNEXPLAINED * _STEP_EFFECTS * size_of(moves)[..., None]
+    errors: Floats = _UNEXPLAINED * _STEP_EFFECTS * size_of(moves)[..., None]
+    return errors

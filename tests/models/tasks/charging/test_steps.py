@@ -1,4 +1,4 @@
-"""Whatever an actor wishes for, the step is legal."""
+"""On the default chute, whatever an actor of recipe 1 wishes for, the step is legal."""
 
 from dataclasses import replace
 
@@ -7,16 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from tuyere_models.tasks.charging.placement import (
-    ORE_FIRST,
-    centre_load,
-    matrix_of,
-    placement,
-    project,
-    table_of,
-)
 
-from tests.bundles import reference
+from tests.bundles import first_release
 from tests.plants import unit
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.plant.blast_furnace import StepLimits
@@ -25,10 +17,18 @@ from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS, Bounds, violations
 from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.charging.levels import lagged
 from tuyere_models.tasks.charging.matrix_history import advice_period
+from tuyere_models.tasks.charging.recipe_1.placement import (
+    ORE_FIRST,
+    centre_load,
+    matrix_of,
+    placement,
+    project,
+    table_of,
+)
 from tuyere_models.tasks.charging.setback import grade_worsened, way_back
 from tuyere_models.tasks.charging.steps import is_one_step, legal_steps, with_idle_angles
 from tuyere_models.tasks.loading import load_model
-from tuyere_training.simulators.blast_furnace.gas import REFERENCE_MATRIX
+from tuyere_training.simulators.blast_furnace.constants import REFERENCE_MATRIX
 
 BOUNDS = replace(DEFAULT_BOUNDS, chute=ORE_FIRST)
 REFERENCE = table_of(REFERENCE_MATRIX)
@@ -91,7 +91,7 @@ def test_every_step_that_is_offered_is_legal(matrix, allowed):
 
 @pytest.fixture(scope="module")
 def policy():
-    return load_model(unpack(reference("charging"))).task.policy(unit())
+    return load_model(unpack(first_release("charging"))).task.trained_policy(unit())
 
 
 @given(legal_matrices(), wishes)

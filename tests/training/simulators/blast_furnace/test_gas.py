@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 
 from tuyere_models.plant.chute import DEFAULT_CHUTE
-from tuyere_training.simulators.blast_furnace.constants import Shaft, draw_constants
-from tuyere_training.simulators.blast_furnace.gas import (
+from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
+from tuyere_training.simulators.blast_furnace.constants import (
     REFERENCE_MATRIX,
+    Shaft,
+    draw_constants,
+)
+from tuyere_training.simulators.blast_furnace.gas import (
     Materials,
     blast_pressure,
     gas_pattern,
@@ -12,11 +16,11 @@ from tuyere_training.simulators.blast_furnace.gas import (
 )
 from tuyere_training.simulators.blast_furnace.layers import (
     AREA,
-    THROAT_AREA,
     layers,
 )
 from tuyere_training.simulators.blast_furnace.trials import house_matrix
 
+THROAT_AREA = np.pi * 4.15**2
 DRIVE = normal_drive(220, 165)
 
 
@@ -38,14 +42,14 @@ def test_a_wider_angle_lands_further_out_until_it_meets_the_wall(angle, metres):
 
 
 def test_layers_hold_the_volume_that_was_charged():
-    ore, coke = layers(tilted("ore_angles", -2))
+    ore, coke = layers(tilted("ore_angles", -2), Shaft())
     assert THROAT_AREA * AREA @ ore == pytest.approx(65 / 1.8)
     assert THROAT_AREA * AREA @ coke == pytest.approx(14.4 / 0.52)
 
 
 def test_a_position_without_rings_has_no_effect():
     np.testing.assert_array_equal(
-        layers(with_innermost("ore_angles", 18)), layers(REFERENCE_MATRIX)
+        layers(with_innermost("ore_angles", 18), Shaft()), layers(REFERENCE_MATRIX, Shaft())
     )
 
 
@@ -53,7 +57,7 @@ def test_doubling_every_ring_count_has_no_effect():
     doubled = REFERENCE_MATRIX | {
         row: [2 * rings for rings in REFERENCE_MATRIX[row]] for row in ("ore_rings", "coke_rings")
     }
-    np.testing.assert_allclose(layers(doubled), layers(REFERENCE_MATRIX))
+    np.testing.assert_allclose(layers(doubled, Shaft()), layers(REFERENCE_MATRIX, Shaft()))
 
 
 @pytest.mark.parametrize(
@@ -127,6 +131,6 @@ def test_fines_or_less_coke_raise_the_pressure_drop():
 @pytest.mark.parametrize("seed", range(8))
 def test_a_house_matrix_keeps_centre_and_wall_open(seed):
     shaft = draw_constants(seed).shaft
-    pattern = gas_pattern(house_matrix(seed, shaft), shaft)
+    pattern = gas_pattern(house_matrix(seed, shaft, DEFAULT_BOUNDS), shaft)
     assert 0.9 < pattern.centre_flow < 1.2
     assert 0.9 < pattern.wall_flow < 1.1

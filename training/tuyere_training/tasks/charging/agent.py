@@ -30,7 +30,7 @@ def learn(
     progress: Callable[[int, int], None],
     start: Mapping[str, Floats] | None = None,
 ) -> dict[str, Floats]:
-    """The weights of the actor and the critics: from scratch, or tuned from those at the `start`."""
+    """The weights of the actor and the critics: learned anew, or tuned from those of `start`."""
 
     def stepped(*_: object) -> bool:
         progress(agent.num_timesteps, decisions)

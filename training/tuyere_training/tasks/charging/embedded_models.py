@@ -11,7 +11,9 @@ from tuyere_models.tasks.loading import load_model
 from tuyere_training.pipeline.fitted import Job, trainer_of
 from tuyere_training.pipeline.records import Records
 
-EMBEDDED = ("health", "forecast")
+# The tasks, each with the method that is trained if no bundle of it is given. The forecast is only
+# of an unchanged matrix, for which the medians do nearly as well as a network, in seconds.
+EMBEDDED = {"health": "auto", "forecast": "medians"}
 
 
 class StoredGraph(OnnxGraph):
@@ -38,9 +40,9 @@ class EmbeddedModels:
                 raise InputError(f"--using {path}: {error}") from None
 
     def train_missing(self, job: Job) -> None:
-        for task in EMBEDDED:
+        for task, method in EMBEDDED.items():
             if task not in self.settings:
-                fitted = trainer_of(task).fit(replace(job, method="auto"))
+                fitted = trainer_of(task).fit(replace(job, method=method))
                 fitted = fitted.refitted() if job.refit else fitted
                 self._add(task, fitted.settings.model_dump(mode="json"), fitted.graphs)
                 self.notes.append(f"It carries a {task} model of its own, {fitted.method}.")

@@ -57,7 +57,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
         self._episode = episode = self._draw(self.np_random)
         self._decisions, self._truth = 0, episode.truth(episode.present)
         self._look(episode.policy, episode.present)
-        return self._observation, {}
+        return self._observation.copy(), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         return self.take(self.options.step_for(action.astype(float), self._allowed))
@@ -74,7 +74,7 @@ class ChargingEnv(gymnasium.Env[Vector, Vector]):
             self._look(replace(policy, belief=policy.belief.after([seen])), options.steps[step])
             reward = new - old - MOVE_PRICE
         self._decisions += 1
-        return self._observation, reward, False, self._decisions >= DECISIONS, {}
+        return self._observation.copy(), reward, False, self._decisions >= DECISIONS, {}
 
     def _look(self, policy: LearningPolicy, present: Floats) -> None:
         self.options = policy.options(present, self._episode.offsets)

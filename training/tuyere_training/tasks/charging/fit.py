@@ -118,7 +118,9 @@ def fit(job: Job) -> Fitted:
     outcomes = [task.answer(question(n)) for n in range(len(asked))]
     evidence = trial.evidence(policy.options(starts[0], np.zeros(len(LEVELS))), 0)
     policies = {method: task.trained_policy(unit), "search": policy} if method != "hold" else {}
-    series = signals.only(name for name in LEVELS if name in normal.levels)
+    series = signals.only(
+        name for name, measured in zip(LEVELS, precisions, strict=True) if measured
+    )
     spans, error = split.spans(ends), tested[GAS_USE].mae
     return Fitted(
         method=method,
@@ -140,4 +142,4 @@ def fit(job: Job) -> Fitted:
     )
 
 
-TRAINER = Trainer(METHODS, fit, reads_event_log=True, builds_on=EMBEDDED)
+TRAINER = Trainer(METHODS, fit, reads_event_log=True, builds_on=tuple(EMBEDDED))

@@ -45,8 +45,8 @@ def evidence_notes(evidence: Mapping[str, Any], belief: Belief) -> list[str]:
     ]
     if belief.unlike_chance > 0.5:
         notes.append(
-            "This furnace does not respond as the simulated ones do. Check the chute's entry in the "
-            "plant file, and the times of the matrices."
+            "This furnace does not respond as the simulated ones do. Check the chute's entry in "
+            "the plant file, and the times of the matrices."
         )
     return notes
 
@@ -69,9 +69,9 @@ def prospects(policies: Mapping[str, Policy], tables: Floats) -> Table:
     rows += [(name, _expected(each, tables)) for name, each in policies.items()]
     return Table(
         "What the policy expects",
-        "Where each policy would come to rest from the latest matrices, on usual raw materials. This "
-        "is the model's own belief, and no measurement: it tends to be too hopeful. Gain is η_CO "
-        "less the price of all else.",
+        "Where each policy would come to rest from the latest matrices, on usual raw materials. "
+        "This is the model's own belief, and no measurement: it tends to be too hopeful. Gain is "
+        "η_CO less the price of all else.",
         ["Policy", "Gain, points", *(f"{n}, {u}" for n, u in zip(LEVELS, UNITS, strict=True))],
         [[name, *(f"{each:+.2f}" for each in row)] for name, row in rows],
     )

@@ -1,4 +1,4 @@
-"""Tuning a pretrained actor on one plant: its chute and limits, and what is known of its response."""
+"""Tuning a pretrained actor on one plant: its chute, its limits and what is known of it."""
 
 from collections.abc import Callable
 from functools import partial

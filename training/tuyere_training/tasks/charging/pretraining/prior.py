@@ -60,7 +60,7 @@ def learn_prior(profiles: Floats, effects: Floats) -> dict[str, Floats]:
 
 
 def _input_scaling(profiles: Floats) -> tuple[Floats, Floats]:
-    """From the usual profile and a matrix's own, to the former and the move from it, both scaled."""
+    """From the usual profile and a matrix's own, to the former and the move from it, scaled."""
     house = profiles[:, 0]
     usual = np.diag(0.5 / (house.std(axis=0) + 0.03))
     move = np.diag(1 / ((profiles - house[:, None]).std(axis=(0, 1)) + 0.01))
