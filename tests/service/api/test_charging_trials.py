@@ -84,8 +84,8 @@ def test_a_harmful_step_is_taken_back_long_before_the_next_is_allowed(trial, fac
 def test_a_step_is_learned_from_without_training_and_alike_everywhere(trial):
     trial.charge(trial.first)
     changed, before = trial.site.now, trial.first["evidence"]
-    for _ in range(5):
-        waiting = trial.run(12)
+    watched, *_, waiting = (trial.run(12) for _ in range(5))
+    assert ms(watched["trial"]["watch_until"]) == changed + DAY and not waiting["trial"]
     assert waiting["action"] == "hold" and iso(changed + 3 * DAY) in waiting["reasons"][0]
     assert waiting["evidence"]["changes"] == before["changes"] + 1
 

@@ -318,7 +318,7 @@ class ChargingTask(Task):
             if isinstance(way, str):
                 return Advice(options, 0, [worse[0], way, *worse[1:]])
             options, step = way
-            what = expectation.described(*options.steps[[0, step]], now.bounds.chute)
+            what = expectation.described(options.steps[0], options.steps[step], now.bounds.chute)
             reasons = [sentences(worse[0], Message("Go back.")), what, *worse[1:]]
             return Advice(options, step, reasons, going_back=True)
         if is_early:

@@ -66,16 +66,16 @@ class Belief:
     def prior(cls) -> Self:
         return cls(np.zeros((len(LEVELS), TERMS, TERMS)), np.zeros((len(LEVELS), TERMS)), 0)
 
-    def after(self, changes: Sequence[Measured]) -> Self:
+    def after(self, changes: Sequence[Measured]) -> "Belief":
         """An upset can pass for a large effect, so what the others do not bear out counts less."""
         if not (changes := [each for each in changes if each.precisions.any()]):
             return self
         terms, effects, precisions = map(np.array, zip(*changes, strict=True))
 
-        def weighted(by: Floats) -> Self:
+        def weighted(by: Floats) -> Belief:
             gram = self.gram + np.einsum("cl,cli,clj->lij", by, terms, terms)
             moment = self.moment + np.einsum("cl,cli->li", by * effects, terms)
-            return type(self)(gram, moment, self.changes + len(changes))
+            return Belief(gram, moment, self.changes + len(changes))
 
         misses = np.abs(effects - weighted(precisions).expected(terms)) * np.sqrt(precisions)
         return weighted(precisions / np.maximum(misses / _OUTLIER, 1) ** 2)

@@ -43,8 +43,9 @@ class Wander(BaseModel, frozen=True):
 
 def is_steady(hours: Hours) -> Mask:
     """False in a stop and in the restart after it."""
-    since = np.convolve(hours.stopped, np.ones(RESTART_HOURS))[: len(hours.ends)]
-    return since == 0
+    stops = np.convolve(np.append(hours.stopped, 0), np.ones(RESTART_HOURS))
+    steady: Mask = stops[: len(hours.ends)] == 0
+    return steady
 
 
 def measured(hours: Hours, since: Times, terms: Floats, wander: Wander, timing: Timing) -> Measured:

@@ -25,7 +25,8 @@ class Prior:
         """Shape (tables, EFFECTS, TERMS). They are 0 for the usual profile."""
         profiles = np.vstack([self.usual, burden_profiles(tables, self.chute)])
         terms = self.network(np.hstack([np.broadcast_to(self.usual, profiles.shape), profiles]))
-        return (terms[1:] - terms[0]).reshape(-1, EFFECTS, TERMS)
+        moved: Floats = terms[1:] - terms[0]
+        return moved.reshape(-1, EFFECTS, TERMS)
 
 
 def size_of(moves: Floats) -> Floats:

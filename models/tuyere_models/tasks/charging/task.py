@@ -210,6 +210,13 @@ class Charging(ChargingTask):
     def _evidence(self, now: Situation, advice: Advice) -> dict[str, Any]:
         assert isinstance(advice.options, Prospects)
         evidence = trial.evidence(advice.options, advice.step)
-        is_trial = advice.step and not advice.going_back and trial.is_trial(evidence)
-        terms = trial.terms(now.expires, self._rare_moves(), self._normal) if is_trial else None
-        return {"evidence": evidence, "trial": terms}
+        if advice.going_back or not trial.is_trial(evidence) or self._holds:
+            return {"evidence": evidence, "trial": None}
+        # A step may be charged until its advice expires. One that has been is still being watched.
+        last = now.charged.tables[-MATRICES:]
+        is_watched = (
+            now.age < AFTER * HOUR and len(last) > 1 and not charges_alike(last[0], last[-1])
+        )
+        start = now.expires if advice.step else now.start - now.age
+        terms = trial.terms(start, self._rare_moves(), self._normal)
+        return {"evidence": evidence, "trial": terms if advice.step or is_watched else None}

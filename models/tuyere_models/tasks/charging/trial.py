@@ -31,8 +31,7 @@ def is_trial(evidence: Mapping[str, Any]) -> bool:
     return bool(evidence["plant"] < MOSTLY)
 
 
-def terms(expires: int, rare: Mapping[int, float], normal: Normal) -> dict[str, Any]:
-    """A day's watch, counted from the last moment at which the advice can be taken."""
+def terms(charged: int, rare: Mapping[int, float], normal: Normal) -> dict[str, Any]:
     kpa = in_plant_units(np.full(len(LEVELS), rare[DROP]), normal)[DROP]
     signs = [
         Message("Pressure drop stays over {} kPa higher than before, for hours.", f"{kpa:.0f}"),
@@ -41,7 +40,7 @@ def terms(expires: int, rare: Mapping[int, float], normal: Normal) -> dict[str, 
             "The grades turn poor, or the readings together show that the old matrix was better."
         ),
     ]
-    return {"watch_until": iso(expires + AFTER * HOUR), "go_back_if": signs}
+    return {"watch_until": iso(charged + AFTER * HOUR), "go_back_if": signs}
 
 
 def regrets(

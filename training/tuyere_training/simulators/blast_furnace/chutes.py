@@ -5,7 +5,6 @@ angles, half rings, several dumps, and often coke for the centre at 12 to 20°.
 """
 
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -45,12 +44,11 @@ def with_own_chute(constants: Constants, seed: int) -> Constants:
         wall_relief=0.75 * rng.uniform(0.7, 1.3),
         slowness=rng.uniform(0.75, 1.3),
     )
-    for _ in count():
+    while True:
         shaft = replace(shaft, reference=chute.matrix_of(_draw_table(shaft, rng)))
         flows = reference_flows(shaft)
         if (flows >= _WORKABLE[0]).all() and (flows <= _WORKABLE[1]).all():
-            break
-    return replace(constants, shaft=shaft)
+            return replace(constants, shaft=shaft)
 
 
 def _draw_chute(constants: Constants, rng: np.random.Generator) -> Chute:
@@ -87,8 +85,8 @@ def _draw_table(shaft: Shaft, rng: np.random.Generator) -> Floats:
     for rows, name in zip(table, chute.dumps, strict=True):
         first, end = {
             "coke": (0, platform),
-            "ore": (int(rng.random() < 0.2), platform - rng.choice(3, p=[0.4, 0.4, 0.2])),
-            "small_ore": (0, rng.integers(2, 4)),
+            "ore": (int(rng.random() < 0.2), platform - int(rng.choice(3, p=[0.4, 0.4, 0.2]))),
+            "small_ore": (0, int(rng.integers(2, 4))),
             "centre_coke": (platform, chute.positions),
         }[name]
         used = (position >= first) & (position < max(end, first + 2))

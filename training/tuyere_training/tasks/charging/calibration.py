@@ -70,7 +70,7 @@ class Calibration:
     def rare_moves(self, hours: Hours) -> dict[str, Any]:
         """The worst move in the day after a moment at which nothing was changed, at its rarest."""
         calm = hours._replace(levels=self.unexplained)
-        looks, worst = np.arange(DECISION_PERIOD, AFTER * HOUR + 1, DECISION_PERIOD), []
+        looks, worst = range(DECISION_PERIOD, AFTER * HOUR + 1, DECISION_PERIOD), []
         for row in range(BEFORE, len(hours.ends) - AFTER, 6):
             day, at = calm.part(slice(row - BEFORE, row + AFTER + 1)), int(hours.ends[row])
             moves = np.array([setback.moves_since(day, at, at + look) for look in looks])

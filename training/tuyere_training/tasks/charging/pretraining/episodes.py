@@ -26,7 +26,7 @@ _MAX_TRIALS = 12  # each is a change, and another back to the house matrix
 def simulated_episode(
     furnaces: Sequence[Furnace], network: Graph, random: np.random.Generator
 ) -> Episode:
-    furnace = furnaces[random.integers(len(furnaces))]
+    furnace = furnaces[int(random.integers(len(furnaces)))]
     bounds, chute, shaft = furnace.bounds, furnace.bounds.chute, furnace.constants.shaft
     house, trials = furnace.house_matrix, range(random.integers(1, _MAX_TRIALS + 1))
     matrices = [house, *(small_change(house, bounds, random) for _ in trials)]

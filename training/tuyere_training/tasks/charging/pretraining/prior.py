@@ -28,7 +28,8 @@ def learn_prior(profiles: Floats, effects: Floats) -> dict[str, Floats]:
     )
     with reproducibly(0):
         sizes = pairwise([2 * PROFILE, HIDDEN, HIDDEN, HIDDEN, EFFECTS * TERMS])
-        network = nn.Sequential(*(m for pair in sizes for m in (nn.Linear(*pair), nn.SiLU())))[:-1]
+        modules = [module for pair in sizes for module in (nn.Linear(*pair), nn.SiLU())]
+        network = nn.Sequential(*modules[:-1])
         log_noise = nn.Parameter(torch.full((EFFECTS,), -2.0))
 
         def batch_loss() -> Tensor:
