@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from benchmarks.charging import runs
+from benchmarks.charging import rivals, runs
 from benchmarks.charging.tables import print_table_of
 from tuyere.core.logs import configure_logs
 from tuyere_models.core.times import DAY, MINUTE, time_of
@@ -35,9 +35,10 @@ class Setting(NamedTuple):
     days: int = 90
 
 
+ORACLES = {"oracle": rivals.true_worth, "greedy oracle": rivals.gas_use_alone}
 UNLIKE = ("hold", "td3")
 SETTINGS = {
-    "real": Setting(range(501, 513), ("hold", "operator", "fixed", "search", "td3", "oracle")),
+    "real": Setting(range(501, 513), ("hold", "operator", "fixed", "search", "td3", *ORACLES)),
     "half": Setting(range(521, 525), UNLIKE, (0.5, 0.5)),
     "double": Setting(range(531, 535), UNLIKE, (2, 2)),
     "reversed": Setting(range(541, 545), UNLIKE, (-1, -1)),
@@ -77,8 +78,8 @@ def measure(setting, seed, folder):
             return getattr(runs, name)
         if name == "fixed":
             return runs.fixed_profile(furnace)
-        if name == "oracle":
-            return runs.Oracle(unit.step_limits, changed)
+        if name in ORACLES:
+            return runs.Oracle(unit.step_limits, changed, ORACLES[name])
         bundle = train("charging", Job(records, name, using=using, refit=True)).bundle
         return runs.Advisor(plant, bundle, folder / name, furnace, changed)
 

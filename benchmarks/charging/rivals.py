@@ -34,13 +34,22 @@ def true_worth(furnace, tables, materials=USUAL):
     return worth(true_effects(pattern, today)[:, :CENTRE], pattern.centre_flow, top)
 
 
-def oracle_step(furnace, limits):
+def gas_use_alone(furnace, tables, materials):
+    """η_CO, as long as the centre and the wall are short of trouble. Pressure drop is free."""
+    pattern = gas_patterns(tables, furnace.constants.shaft, materials)
+    beyond = (0.8 - pattern.centre_flow).clip(min=0) + (abs(pattern.wall_flow - 1) - 0.1).clip(
+        min=0
+    )
+    return pattern.eta_co - 100 * beyond
+
+
+def oracle_step(furnace, limits, value):
     """The first of the best one or two steps, by their steady state under today's materials."""
     chute = furnace.bounds.chute
 
     def values(table):
         steps = legal_steps(table, furnace.bounds, limits)
-        found = true_worth(furnace, steps, furnace.materials)
+        found = value(furnace, steps, furnace.materials)
         return steps, found - MOVE_PRICE * (np.arange(len(steps)) > 0)
 
     steps, first = values(chute.table_of(furnace.matrix))

@@ -74,13 +74,14 @@ class Advisor:
 
 
 class Oracle:
-    def __init__(self, limits, changed):
+    def __init__(self, limits, changed, value):
+        self._value = value
         self._limits, self._free = limits, changed + limits.interval // MINUTE
 
     def __call__(self, furnace, history):
         if furnace.minute < self._free or history.truth["grade"][-1] <= 5:
             return furnace.matrix
-        matrix = rivals.oracle_step(furnace, self._limits)
+        matrix = rivals.oracle_step(furnace, self._limits, self._value)
         wait = self._limits.interval // MINUTE
         self._free = furnace.minute + (wait if matrix != furnace.matrix else min(wait, DAY))
         return matrix

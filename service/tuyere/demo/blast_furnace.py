@@ -8,9 +8,8 @@ from tuyere.demo.controls import Trouble
 from tuyere.demo.unit import OTHER_DAYS_SEED, Send, post_samples
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso, time_of
 from tuyere_models.plant.matrix import Matrix
-from tuyere_training.simulators.blast_furnace import Furnace, Upset
-from tuyere_training.simulators.histories import DEMO_SEED
-from tuyere_training.simulators.histories.blast_furnace import PLANT, furnace_tables
+from tuyere_training.simulators.blast_furnace import Upset
+from tuyere_training.simulators.histories.blast_furnace import PLANT, demo_furnace, furnace_tables
 
 FURNACE_PLANT = (
     PLANT.replace("simulated = true", "simulated = true\nproduction = 10150")
@@ -30,7 +29,7 @@ _VISITORS_TURN = 12 * HOUR  # after a decision on coal, the simulated operator l
 
 class DemoFurnace:
     def __init__(self, send: Send, now: int) -> None:
-        self._furnace = Furnace(DEMO_SEED).on_other_days(OTHER_DAYS_SEED)
+        self._furnace = demo_furnace(OTHER_DAYS_SEED)
         self._send, self._start = send, (now - 2 * DAY) // MINUTE * MINUTE
         self._last_decisions: dict[str, int] = {}  # by route
         self._coal = 0.0  # t/h, when the furnace was last on full blast

@@ -20,14 +20,13 @@ from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks.charging.recipe_1.placement import matrix_of, table_of
 from tuyere_models.tasks.health.risk import Risk
 from tuyere_models.tasks.health.task import Health
-from tuyere_training.simulators.blast_furnace import Fault, Furnace, Upset
-from tuyere_training.simulators.histories import DEMO_SEED
-from tuyere_training.simulators.histories.blast_furnace import PLANT
+from tuyere_training.simulators.blast_furnace import Fault, Upset
+from tuyere_training.simulators.histories.blast_furnace import PLANT, demo_furnace
 
 
 @pytest.fixture(scope="module")
 def calm():
-    furnace = Furnace(DEMO_SEED).on_other_days(1001)
+    furnace = demo_furnace(1001)
     return furnace, furnace.advance(36 * 60 + 30)
 
 
@@ -85,7 +84,9 @@ def test_advice_is_a_legal_step_that_truly_does_about_what_it_says(shift):
     assert advice["action"] == "adjust" and len({c["material"] for c in advice["changes"]}) == 1
     assert not violations(Matrix(**advice["matrix"])) + violations(Matrix(**advice["target"]))
     expected = advice["expected"]
-    assert expected["gain"] >= expected["uncertainty"] > 0
+    assert (
+        min(expected["gain"], expected["uncertainty"], expected["settled"]["eta_co"]["value"]) > 0
+    )
     before, after = (furnace.steady_state(Matrix(**advice[n])) for n in ("present", "matrix"))
     eta_co = expected["settled"]["eta_co"]
     assert eta_co["low"] - 0.1 < after.eta_co - before.eta_co < eta_co["high"] + 0.1

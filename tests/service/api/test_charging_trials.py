@@ -69,7 +69,7 @@ def test_advice_that_is_mostly_the_simulators_is_offered_as_a_trial(trial):
 @pytest.mark.parametrize(
     ("factors", "reason"),
     [
-        ({"blast_pressure": 1.055}, "Pressure drop is"),
+        ({"blast_pressure": 1.05}, "Pressure drop is"),
         ({"co2": 0.85}, "η_CO is"),
         ({"cooling_water_rise": 1.3}, "more harm than good"),
     ],
@@ -99,7 +99,10 @@ def test_a_step_is_learned_from_without_training_and_alike_everywhere(trial):
     # What was learned goes when its samples do.
     span = {"from": iso(changed), "to": iso(changed + 23 * HOUR)}
     trial.site.api.delete("/samples", params=span).raise_for_status()
-    assert trial.ask()["evidence"]["changes"] == before["changes"]
+    assert (
+        trial.ask(params={"at": iso(changed + 60 * HOUR)})["evidence"]["changes"]
+        == before["changes"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def test_every_step_and_every_violation_is_described_in_chinese():
         replace(DEFAULT_BOUNDS, chute=ORE_FIRST),
         StepLimits(angle=1, rings=2, centre_rings=True),
     )
-    said = [described(present, step) for step in steps[1:]]
+    said = [described(present, step, ORE_FIRST) for step in steps[1:]]
     said += violations(
         Matrix(**dict.fromkeys(ORE_FIRST.rows, [1.5] * 11)) | {"ore_angles": [36.2] * 11}
     )

@@ -21,8 +21,9 @@ from tuyere_models.runtime.task import Question
 from tuyere_models.tasks.health import watch
 from tuyere_models.tasks.health.task import Health
 from tuyere_models.tasks.loading import load_model
-from tuyere_training.simulators.blast_furnace import Furnace, Upset
-from tuyere_training.simulators.histories import DEMO_SEED, START
+from tuyere_training.simulators.blast_furnace import Upset
+from tuyere_training.simulators.histories import START
+from tuyere_training.simulators.histories.blast_furnace import demo_furnace
 from tuyere_training.tasks.health.dataset import samples_of
 from tuyere_training.tasks.health.risk import PRIOR
 
@@ -64,7 +65,7 @@ def task():
 
 @cache
 def lead_in():
-    furnace = Furnace(DEMO_SEED).on_other_days(1001)
+    furnace = demo_furnace(1001)
     return furnace, furnace.advance(32 * 60)
 
 
@@ -139,7 +140,7 @@ def test_the_recipe_itself_forgets_an_upset_as_stored_bundles_recorded():
 
 
 def test_looking_closer_only_at_suspicions_misses_no_minute_of_upset():
-    furnace = Furnace(DEMO_SEED).on_other_days(3)
+    furnace = demo_furnace(3)
     parts = [furnace.advance(300)]
     for upset in (Upset.HANGING, Upset.CHANNELLING, Upset.SLIP, Upset.WALL_OVERHEAT):
         furnace.bring_on(upset)

@@ -11,7 +11,7 @@ from tuyere_models.core.times import DAY, MINUTE
 from tuyere_models.plant.matrix_bounds import DEFAULT_BOUNDS
 from tuyere_models.plant.signals import GRADE
 from tuyere_training.simulators.blast_furnace import Furnace, History
-from tuyere_training.simulators.histories import START, with_time, write_tables
+from tuyere_training.simulators.histories import DEMO_SEED, START, with_time, write_tables
 
 REFERENCE_LENGTH = 180  # days that the demo's models learn from
 
@@ -27,6 +27,16 @@ top_temperature = { tag = [
 ] }
 """
 PLANT = f"{_UNIT}\n[units.bf1.step_limits]\ncentre_rings = true\n"  # for the paper's chute
+
+
+def demo_furnace(days: int) -> Furnace:
+    """The shipped models' furnace under that seed's disturbances.
+
+    Its coke falls a little too far in, so that there is something to advise.
+    """
+    furnace = Furnace(DEMO_SEED)
+    angles = [angle - 0.5 for angle in furnace.house_matrix["coke_angles"]]
+    return furnace.on_other_days(days, furnace.house_matrix | {"coke_angles": angles})
 
 
 def plant_file(furnace: Furnace) -> str:

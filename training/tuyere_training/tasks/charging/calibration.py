@@ -34,7 +34,7 @@ from tuyere_models.tasks.charging.response import (
 _LAGS = np.array([(25, 120), (120, 220), (10, 30), (200, 270)]) * MINUTE
 MIN_HOURS = 100  # of a level; without them it counts as not measured
 _APART = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48])  # hours, at which the wander is fitted
-_RARE = 98  # the percentile of chance moves above which a step is taken back
+_RARE = {GAS_USE: 99, DROP: 97.5}  # the percentile of chance moves above which a step is taken back
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,14 @@ class Calibration:
         return self.timing.offsets(self.unexplained[max(row + 1 - REMEMBERED_HOURS, 0) : row + 1])
 
     def rare_moves(self, hours: Hours) -> dict[str, Any]:
-        """The worst move in the day after a moment at which nothing was changed, at its rarest."""
-        calm = hours._replace(levels=self.unexplained)
-        looks, worst = range(DECISION_PERIOD, AFTER * HOUR + 1, DECISION_PERIOD), []
+        """Of the moves for the worse in the day after a moment at which nothing was changed."""
+        calm, moves = hours._replace(levels=self.unexplained), []
         for row in range(BEFORE, len(hours.ends) - AFTER, 6):
             day, at = calm.part(slice(row - BEFORE, row + AFTER + 1)), int(hours.ends[row])
-            moves = np.array([setback.moves_since(day, at, at + look) for look in looks])
-            worst.append(np.fmax.reduce(moves * setback.WORSE)[[GAS_USE, DROP]])
-        fall, rise = np.nanpercentile(worst, _RARE, axis=0).clip(min=0.1).tolist()
-        return {"rare_fall": fall, "rare_rise": rise}
+            looks = range(at + DECISION_PERIOD, at + AFTER * HOUR + 1, DECISION_PERIOD)
+            moves += [setback.moves_since(day, at, look) * setback.WORSE for look in looks]
+        fall, rise = (np.nanpercentile(np.array(moves)[:, n], rare) for n, rare in _RARE.items())
+        return {"rare_fall": max(fall, 0.1), "rare_rise": max(rise, 0.1)}
 
 
 def changes_measured(
