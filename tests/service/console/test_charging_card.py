@@ -1,12 +1,17 @@
 """The charging card and the matrix editor, on a chute that is not the default."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
+from tests import six_positions
+from tests.bundles import deploy
 from tests.chutes import MATRIX, SIX, UNBOUNDED, plant
 from tests.forks import Site
 from tests.plants import T0
 from tuyere_models.core.times import DAY, HOUR, iso
+from tuyere_training.simulators.histories import START
 
 TILTED = MATRIX | {"ore_angles": (0, 28.8, 31.7, 34.4, 36.9, 38.8)}
 ESTIMATE = {"value": 0.2, "low": -0.1, "high": 0.5}
@@ -149,3 +154,22 @@ def test_no_button_moves_when_a_what_if_is_answered_and_cancel_sends_nothing(scr
         expect(page.get_by_role("dialog")).to_be_visible()
         sent[0].fulfill(json={})
         expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_furnace_of_six_positions_goes_from_its_files_to_accepted_advice(screen, tmp_path):
+    own = six_positions.plant()
+    site = Site(tmp_path, own.file)
+    for table in ("signals.csv", "matrices.csv"):
+        site.run("import", Path(own.folder.name) / table, "--unit", "bf1")
+    site.set_clock(START + (six_positions.DAYS - 1) * DAY + 13 * HOUR)
+    with site.serving() as client:
+        deploy(client, "/v1/units/bf1/models/charging", six_positions.model().bundle)
+        with screen(client, "unit", "bf1") as page:
+            card = page.card("Charging advice")
+            expect(card.locator(".trial")).to_contain_text("go back if:Pressure drop stays over")
+            card.get_by_role("button", name="Accept", exact=True).click()
+            page.confirm("Accept")
+            expect(card.locator(".log")).to_contain_text("Accepted")
+        [decision] = client.get("/v1/units/bf1/decisions").json()["decisions"]
+    assert decision["matrix"] == decision["advice"]["matrix"] != decision["advice"]["present"]
+    assert len(decision["matrix"]["small_ore_rings"]) == 6

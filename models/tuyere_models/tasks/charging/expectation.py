@@ -130,7 +130,7 @@ def why_hold(options: Options) -> Message:
             "No step gains more gas use than it costs in pressure drop, wall heat or top heat."
         )
     if (options.safe_gains > 0).any():
-        return Message("No step that the model prefers gains more than its uncertainty.")
+        return Message("No step gains enough to be worth a change of matrix.")
     return Message(
         "The best step gains about {} points, less than its uncertainty of {}.",
         f"{best.mean():.2f}",

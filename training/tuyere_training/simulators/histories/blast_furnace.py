@@ -32,11 +32,11 @@ PLANT = f"{_UNIT}\n[units.bf1.step_limits]\ncentre_rings = true\n"  # for the pa
 def demo_furnace(days: int) -> Furnace:
     """The shipped models' furnace under that seed's disturbances.
 
-    Its coke falls a little too far in, so that there is something to advise.
+    It has a ring of coke too many near the centre, so that there is something to advise.
     """
     furnace = Furnace(DEMO_SEED)
-    angles = [angle - 0.5 for angle in furnace.house_matrix["coke_angles"]]
-    return furnace.on_other_days(days, furnace.house_matrix | {"coke_angles": angles})
+    rings = np.add(furnace.house_matrix["coke_rings"], np.eye(11)[9]).tolist()
+    return furnace.on_other_days(days, furnace.house_matrix | {"coke_rings": rings})
 
 
 def plant_file(furnace: Furnace) -> str:
