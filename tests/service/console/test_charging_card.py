@@ -161,9 +161,14 @@ def test_a_furnace_of_six_positions_goes_from_its_files_to_accepted_advice(scree
     site = Site(tmp_path, own.file)
     for table in ("signals.csv", "matrices.csv"):
         site.run("import", Path(own.folder.name) / table, "--unit", "bf1")
-    site.set_clock(START + (six_positions.DAYS - 1) * DAY + 13 * HOUR)
+    site.set_clock(end := START + six_positions.DAYS * DAY)
     with site.serving() as client:
         deploy(client, "/v1/units/bf1/models/charging", six_positions.model().bundle)
+        for at in range(end, START, -8 * HOUR):  # back to when a step was last advised
+            advice = client.get("/v1/units/bf1/recommendation", params={"at": iso(at)}).json()
+            if (advice["result"] or {}).get("action") == "adjust":
+                site.set_clock(at)
+                break
         with screen(client, "unit", "bf1") as page:
             card = page.card("Charging advice")
             expect(card.locator(".trial")).to_contain_text("go back if:Pressure drop stays over")
