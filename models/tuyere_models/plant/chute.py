@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
 
 from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.core.errors import InputError, quoted
@@ -98,6 +98,11 @@ class Chute(Section):
                 f"chute's length, {self.length:g} m"
             )
         return self
+
+    @model_serializer
+    def _whole(self) -> dict[str, Any]:
+        """Some defaults follow from other keys, so one that is left out may come back changed."""
+        return dict(self)
 
     # Equal dictionaries may differ in order, and that of `dumps` matters.
     def __eq__(self, other: object) -> bool:

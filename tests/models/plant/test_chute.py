@@ -106,3 +106,11 @@ def test_a_changed_copy_of_a_chute_is_another_chute():
     assert DEFAULT_CHUTE.is_default and len(DEFAULT_CHUTE.columns) == 44
     other = DEFAULT_CHUTE.model_copy(update={"positions": 6})
     assert other != DEFAULT_CHUTE and not other.is_default and len(other.columns) == 24
+
+
+@pytest.mark.parametrize(
+    "keys", ["throat_radius = 3.9, length = 3.6", 'dumps = { ore = "ore", coke = "coke" }']
+)
+def test_a_chute_comes_back_whole_from_a_bundle_which_leaves_out_defaults(keys):
+    own = unit(f"chute = {{ {keys} }}")
+    assert own.model_validate_json(own.model_dump_json(exclude_defaults=True)).chute == own.chute

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.core.arrays import Floats, Ints
-from tuyere_models.core.messages import Joined, Message, Name, sentences
+from tuyere_models.core.arrays import Floats
+from tuyere_models.core.messages import Joined, Message, sentences
+from tuyere_models.plant.change_words import in_words
 from tuyere_models.plant.chute import Chute
-from tuyere_models.plant.matrix import RINGS
 from tuyere_models.runtime.estimates import Z90, estimate, rounded
 from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
 from tuyere_models.tasks.charging.objective import COLD_TOP
@@ -61,28 +61,7 @@ def expected(options: Options, step: int, normal: Normal) -> dict[str, Any]:
 
 
 def described(present: Floats, step: Floats, chute: Chute) -> Message:
-    """By the plant's own names for its dumps, and its numbers for the positions."""
-    said = []
-    for dump, (before, after) in zip(chute.dumps, np.stack([present, step], axis=1), strict=True):
-        before, after = before[:, chute.wall_first], after[:, chute.wall_first]
-        tilts, rings = (after - before).round(6)
-        if tilts.any():
-            parts = [
-                _tilt(tilt, np.flatnonzero(tilts == tilt)) for tilt in np.unique(tilts) if tilt
-            ]
-            said.append(Message("Move the {} {}.", Name(dump), Joined("{} and {}", *parts)))
-        if rings.any():
-            parts = [
-                Message(
-                    "{} instead of {} at position {}",
-                    f"{after[RINGS, n]:g}",
-                    f"{before[RINGS, n]:g}",
-                    n + 1,
-                )
-                for n in np.flatnonzero(rings).tolist()
-            ]
-            said.append(Message("Rings of {}: {}.", Name(dump), Joined("{} and {}", *parts)))
-    return said[0] if len(said) == 1 else sentences(*said)
+    return sentences(*in_words(present, step, chute))
 
 
 def why_step(options: Options, step: int, normal: Normal, chute: Chute) -> list[Message]:
@@ -136,16 +115,3 @@ def why_hold(options: Options) -> Message:
         f"{best.mean():.2f}",
         f"{best.std():.2f}",
     )
-
-
-def _tilt(degrees: float, indexes: Ints) -> Message:
-    way = Message("towards the wall") if degrees > 0 else Message("towards the centre")
-    return Message("{}° {} at {}", f"{abs(degrees):g}", way, _positions((indexes + 1).tolist()))
-
-
-def _positions(numbers: list[int]) -> Message:
-    if len(numbers) == 1:
-        return Message("position {}", numbers[0])
-    if numbers[-1] - numbers[0] == len(numbers) - 1:
-        return Message("positions {}", f"{numbers[0]}–{numbers[-1]}")
-    return Message("positions {}", Joined("{}, {}", *numbers))

@@ -44,7 +44,7 @@ def plant_file(furnace: Furnace) -> str:
     bounds, chute = furnace.bounds, furnace.bounds.chute
     if bounds is DEFAULT_BOUNDS:
         return PLANT
-    stated = chute.model_dump(exclude_unset=True)
+    stated = {key: value for key, value in chute if key in chute.model_fields_set}
     rows = {
         n: {"lower": bounds.lower.body()[n], "upper": bounds.upper.body()[n]} for n in chute.rows
     }
