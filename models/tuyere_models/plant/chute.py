@@ -102,7 +102,7 @@ class Chute(Section):
     @model_serializer
     def _whole(self) -> dict[str, Any]:
         """Some defaults follow from other keys, so one that is left out may come back changed."""
-        return dict(self)
+        return {key: getattr(self, key) for key in type(self).model_fields}
 
     # Equal dictionaries may differ in order, and that of `dumps` matters.
     def __eq__(self, other: object) -> bool:
