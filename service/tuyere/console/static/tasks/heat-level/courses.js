@@ -21,6 +21,7 @@ import { named, t } from "../../words.js";
 /** Each one's unit and decimals. */
 export const MEASUREMENTS = { hot_metal_temperature: ["°C", 0], si: ["%", 2] };
 const [BACK, AHEAD] = [16 * HOUR, 8 * HOUR];
+const MAX_DIP = 80; // K under the median of the iron's readings
 
 export const readingsOf = (unit) =>
   ask(unit, "samples", {
@@ -55,7 +56,7 @@ export function courses() {
         sources.includes("plant") && ["dotted", t("Target")],
         sources.includes("training") && ["dotted", t("Usual range")],
       ];
-      show(key, legend(...entries.filter(Boolean)));
+      show(key, rows.some((row) => !row.element.hidden) && legend(...entries.filter(Boolean)));
       for (const row of rows) showCourse(row, unit, readings, result);
     },
   };
@@ -98,11 +99,26 @@ function withAdvice(name, result) {
   return result.signals[name].value.map((value, n) => value + after[n] - before[n]);
 }
 
+/** A failed probe would flatten the chart, so it stands as an arrow at the lower edge. */
+function dots(name, unit, { times, values }) {
+  const sorted = values.filter((value) => value !== null).toSorted((a, b) => a - b);
+  const floor = name === "si" ? 0 : sorted[sorted.length >> 1] - MAX_DIP;
+  const isCut = (value) => value !== null && value < floor;
+  const drawn = values.map((value) => (isCut(value) ? floor : value));
+  const trace = line(unit, times, drawn, {
+    mode: "markers",
+    customdata: values,
+    hovertemplate: "%{text}  <b>%{customdata}</b><extra></extra>",
+  });
+  trace.marker.symbol = values.map((value) => (isCut(value) ? "triangle-down-open" : "circle"));
+  return trace;
+}
+
 /** Returns the readings that it has drawn. */
 export function drawCourse(place, name, unit, readings, result) {
   const at = thisMinute(unit);
   const measured = withGaps(readings.time, readings.values[name]);
-  const traces = [line(unit, measured.times, measured.values, { mode: "markers" })];
+  const traces = [dots(name, unit, measured)];
   const course = result?.signals[name];
   if (course) {
     const times = [ms(result.time[0]) - HOUR, ...result.time];
