@@ -117,7 +117,7 @@ class Choice:
         course, gain = self.course, self.course.gains[COAL]
         # A slow furnace is judged for longer, or it would be driven hard to show an early effect.
         hours = min((gain.dead_time + max(_HORIZON, gain.lag)) // HOUR, AHEAD)
-        reached = gain.reached(np.arange(hours) + 0.5)
+        reached = gain.reached(np.arange(0.5, hours, dtype=float))
         best = _DAMPING * self._least_squares(
             lambda name: course.heat[course.row(name), PAST : PAST + hours],
             lambda name: gain.cautious[MEASUREMENTS.index(name)] * reached,
@@ -154,7 +154,7 @@ class Choice:
         room = 0 if self.is_chilled else self.flame_room
         lowest, highest = max(coal.limits[0], present - reach), min(coal.limits[1], present + reach)
         steps = lowest / coal.step - 1e-9, min(highest, present + room) / coal.step + 1e-9
-        rates = np.arange(math.ceil(steps[0]), math.floor(steps[1]) + 1) * coal.step
+        rates = np.arange(math.ceil(steps[0]), math.floor(steps[1]) + 1, dtype=float) * coal.step
         if coal.limits[0] <= present <= coal.limits[1]:
             rates = np.append(present, rates[np.abs(rates - present) > coal.step / 2])
 

@@ -77,7 +77,7 @@ def _reached(hours: Floats, dead_time: int, lag: int) -> Floats:
 
 @lru_cache(64)
 def _pulse(dead_time: int, lag: int, hours: int) -> Floats:
-    return np.diff(_reached(np.arange(hours + 1) - 0.5, dead_time, lag))
+    return np.diff(_reached(np.arange(-0.5, hours, dtype=float), dead_time, lag))
 
 
 def iron_rate(production: float | None, usual: Mapping[str, float]) -> float:

@@ -144,7 +144,7 @@ class Course:
     def coal_effect(self, name: str) -> Floats:
         """Shape (SHOWN,): what one t/h more coal from now on adds to the forecast."""
         gain = self.gains[balance.COAL]
-        reached = self.model.per_period(gain.reached(np.arange(-PAST, AHEAD) + 0.5))
+        reached = self.model.per_period(gain.reached(np.arange(0.5 - PAST, AHEAD, dtype=float)))
         return np.asarray(gain.full[MEASUREMENTS.index(name)] * reached)
 
     def estimates(self, name: str, more_coal: float = 0) -> dict[str, list[float]]:

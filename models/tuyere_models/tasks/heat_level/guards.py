@@ -110,7 +110,7 @@ def _restart(window: HeatWindow, hours: Hours) -> Withheld | None:
     stopped = window.blast_is_below(hours.means, blast.OFF_BLAST) | np.zeros(PAST, bool)
     if hours.means:
         # Many plants record no rows during a stop. Casts that went on show a lost link instead.
-        silent = np.isnan([*hours.means.values(), *hours.measured]).all(axis=0)
+        silent = np.asarray(np.isnan([*hours.means.values(), *hours.measured]).all(axis=0))
         stopped[1:] |= silent[1:] & silent[:-1]
     if not stopped[-_RESTART_HOURS:].any():
         return None

@@ -26,7 +26,7 @@ class EarlyReadings(BaseModel, frozen=True):
             return value
         middles = median(sliding_window_view(value, _NEIGHBOURS))
         nearest = (np.arange(len(value)) - _NEIGHBOURS // 2).clip(0, len(middles) - 1)
-        return np.maximum(value, middles[nearest] - _MAX_BELOW)
+        return np.asarray(np.maximum(value, middles[nearest] - _MAX_BELOW))
 
 
 def follows_pause(time: Times, pause: int) -> Mask:

@@ -83,7 +83,7 @@ class HeatWindow(BaseModel, frozen=True):
     def blast_is_below(self, means: dict[str, Floats], share: float) -> Mask:
         """The steps in which blast is under that share of the usual. False if none is measured."""
         shares = [means[name] / self.usual[name] for name in BLAST_SIGNALS if name in means]
-        return blast_below(np.array(shares or [[np.nan]]), share)
+        return blast_below(np.array(shares or [np.full(1, np.nan)]), share)
 
     def _readings(self, history: History, name: str, at: int) -> tuple[Times, Floats]:
         time, value = known_readings(history.get(name), at, PAST * HOUR)
@@ -95,7 +95,7 @@ class HeatWindow(BaseModel, frozen=True):
             return value
         width = _MAX_HOT * self.moves[name]
         over = (value - median(value)).clip(min=0)
-        return value - over + width * np.arcsinh(over / width)
+        return np.asarray(value - over + width * np.arcsinh(over / width))
 
     def _sound(self, means: dict[str, Floats]) -> dict[str, Floats]:
         """The causes, without the hours of a stop and those in which a sensor is wrong."""

@@ -42,9 +42,14 @@ def fit_blends(
         truth = truths(readings[name], np.array([*own], np.int64), model.period)
         if np.count_nonzero(truth == truth, axis=0).min() < _MIN_ROWS:
             raise InputError(f"too few training rows have fresh readings of {name}, on blast")
-        parts = np.array([(c.plain[row], c.held[row], c.scale[row]) for c in own.values()])
+        parts = [
+            (course.plain[row], course.held[row], course.scale[row]) for course in own.values()
+        ]
+        plain, held, scale = np.transpose(parts, (1, 2, 0))
         trends = np.array([course.trends for course in own.values()])
-        hours = [_Hour(truth[:, n], *parts[..., n].T, trends).fitted() for n in range(SHOWN)]
+        hours = [
+            _Hour(truth[:, n], plain[n], held[n], scale[n], trends).fitted() for n in range(SHOWN)
+        ]
         shares, weights, intervals = zip(*hours, strict=True)
         blends[name] = Blend(shares=shares, weights=weights, intervals=intervals)
     return blends
