@@ -64,7 +64,11 @@ class ChuteOut(Reply):
     @classmethod
     def of(cls, chute: Chute) -> Self:
         return cls(
-            **chute.model_dump(include=set(cls.model_fields) - {"masses"}),
+            positions=chute.positions,
+            order=chute.order,
+            angle_step=chute.angle_step,
+            ring_step=chute.ring_step,
+            dumps=chute.dumps,
             is_default=chute.is_default,
             masses={name: round(t, 2) for name, t in zip(chute.dumps, chute.tonnes, strict=True)},
             landing=chute.landing(range(MAX_ANGLE + 1)).round(3).tolist(),
