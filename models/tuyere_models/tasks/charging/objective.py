@@ -17,8 +17,8 @@ MOVE_PRICE = 0.1
 # Upsets grow more frequent with *strain*, in % of pressure drop. Wall heat adds to it, and so does
 # gas use, since the coke that it saves also kept the burden open.
 _STRAINS = np.array([0.25, 1.0, 0.0, 0.04])  # for a unit of each level; of wall heat, only a rise
-_STRAIN_PRICE, _EXCESS_PRICE = 0.3, 0.65  # for each %, and again for each % above the usual
-_FREE_WALL, _COSTLY_WALL = (-8.0, 3.5), 5.0  # % of wall heat that is free, and that then costs 1
+_STRAIN_PRICE, _EXCESS_PRICE = 0.15, 0.6  # for each %, and again for each % above the usual
+_FREE_WALL, _COSTLY_WALL = (-10.0, 6.0), 7.0  # % of wall heat that is free, and that then costs 1
 _OPEN_CENTRE, _COSTLY_CENTRE = 0.85, 0.08  # the centre flow that is free, and the fall that costs 1
 
 
