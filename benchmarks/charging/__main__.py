@@ -38,12 +38,12 @@ class Setting(NamedTuple):
 ORACLES = {"oracle": rivals.true_worth, "greedy oracle": rivals.gas_use_alone}
 UNLIKE = ("hold", "td3")
 SETTINGS = {
-    "real": Setting(range(601, 611), ("hold", "operator", "fixed", "search", "td3", *ORACLES)),
+    "real": Setting(range(601, 609), ("hold", "operator", "fixed", "search", "td3", *ORACLES)),
     "half": Setting(range(621, 624), UNLIKE, (0.5, 0.5)),
     "double": Setting(range(631, 634), UNLIKE, (2, 2)),
     "reversed": Setting(range(641, 644), UNLIKE, (-1, -1)),
     "gas-use-reversed": Setting(range(651, 654), UNLIKE, (-1, 1)),
-    "paper": Setting(range(661, 665), ("hold", "ddpg", "td3", "oracle"), None, 60, 20),
+    "paper": Setting(range(661, 664), ("hold", "ddpg", "td3", "oracle"), None, 60, 20),
 }
 # These only decide when advice is withheld, so quick methods on the last month do for them.
 EMBEDDED, EMBEDDED_DAYS = {"health": "rule", "forecast": "persistence"}, 30

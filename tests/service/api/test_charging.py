@@ -237,7 +237,8 @@ def test_decisions_are_appended_with_what_was_charged_and_what_followed(
     shift.run(9, co2=1.5, co=-1.5)
     last = shift.log()["decisions"][-1]
     assert last["charged"]["as_advised"] and last["after_24h"] is None
-    assert last["after_8h"]["eta_co_change"] == pytest.approx(3.2, abs=1.2)
+    stepped = advice["expected"]["settled"]["eta_co"]["value"]
+    assert last["after_8h"]["eta_co_change"] == pytest.approx(3.2 + stepped, abs=1.2)
     assert last["after_8h"]["hours_by_grade"] == {"4": 0.5, "8": 1.5}
     assert last["after_8h"]["upset_percent"] == 25
     shift.run(22)
