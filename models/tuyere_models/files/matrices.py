@@ -102,10 +102,6 @@ def chunk_matrices(
     unused = ~rings | (values.reshape(-1, *chute.shape)[:, :, 1] == 0)
     blank = np.stack([unused & ~angles, ~angles & ~rings], axis=2).reshape(values.shape)
     values[blank] = 0
-    # A control system holds 36.1 in single precision, and writes 36.099998.
-    with np.errstate(over="ignore"):
-        near = values.round(2)
-    values = np.where(np.abs(values - near) < 1e-5, near, values)
     before = None
     for row in np.argsort(chunk.time, kind="stable").tolist():
         if filled[row].any() and (cells := values[row].tolist()) != before:

@@ -30,8 +30,7 @@ def _of_dump(name: Name, before: Floats, after: Floats) -> Iterator[Message]:
         said = Message(
             "{} instead of {} at position {}", f"{rings[n]:g}", f"{old_rings[n]:g}", n + 1
         )
-        is_new = not old_rings[n] and angles[n] != old_angles[n]
-        counts.append(Message("{} ({}°)", said, f"{angles[n]:g}") if is_new else said)
+        counts.append(said if old_rings[n] else Message("{} ({}°)", said, f"{angles[n]:g}"))
     if counts:
         yield Message("Rings of {}: {}.", name, Joined("{}; {}", *counts))
 

@@ -141,6 +141,11 @@ class Chute(Section):
         return len(self.dumps), len(SETTINGS), self.positions
 
     @property
+    def steps(self) -> Floats:
+        """Of the grid, in a shape that goes with a table."""
+        return np.array([[self.angle_step], [self.ring_step]])
+
+    @property
     def materials(self) -> tuple[Material, ...]:
         """Of each dump."""
         return tuple(self.dumps.values())
@@ -209,7 +214,7 @@ class Chute(Section):
             if not any(any(rows[name]) for name in own):
                 field = f"matrix.{own[0]}"
                 raise InputError(f"{field}: some position must have a ring", field)
-        return Matrix(**{name: rows[name] for name in self.rows})
+        return Matrix(**{name: map(_as_meant, rows[name]) for name in self.rows})
 
     def _row_fault(self, name: str, row: Sequence[float] | None) -> str | None:
         if name not in self.rows or row is None:
@@ -255,13 +260,18 @@ class Chute(Section):
         return share
 
 
+def _as_meant(value: float) -> float:
+    """A control system holds 36.1 in single precision, and writes 36.099998."""
+    return near if abs(value - (near := round(value, 2))) < 1e-5 else value
+
+
 def on_grid(values: ArrayLike, step: float) -> Mask:
     given = np.asarray(values)
     near: Mask = np.abs(given - np.rint(given / step) * step) < TOLERANCE
     return near
 
 
-def grid_floor(values: ArrayLike, step: float) -> Floats:
+def grid_floor(values: ArrayLike, step: float | Floats) -> Floats:
     """The greatest multiples of `step` that are not above the values."""
     floor: Floats = (np.floor((np.asarray(values) + TOLERANCE) / step) * step).round(6)
     return floor

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import cachetools
 import orjson
@@ -15,14 +16,20 @@ from tuyere_models.runtime.task import SUMMARY, Question, Recall
 _KEPT = 4096  # of about 3 kB each
 
 
+class _Kept(NamedTuple):
+    stamp: int  # of the unit, when this was last found to hold
+    digests: list[int] | None  # of its samples' blocks, once it is a day old
+    summary: Event
+
+
 class Summaries:
     """One that ended in the last day is made again after each write, as its samples may be late.
 
-    An older one is kept until the unit's blocks change: at an import, an undo or a compaction.
+    An older one is kept until the blocks of its own samples change.
     """
 
     def __init__(self) -> None:
-        self._kept = cachetools.LRUCache[Hashable, tuple[int, Event]](_KEPT)
+        self._kept = cachetools.LRUCache[Hashable, _Kept](_KEPT)
         self._lock = threading.Lock()
 
     def added(
@@ -34,21 +41,27 @@ class Summaries:
             head := past.samples.head(past.name)
         ):
             for recall in recalls:
-                stamp = head.revision if recall.end > at - DAY else head.layout
-                found.append(self._summary(past, model, recall, stamp))
+                is_old = recall.end <= at - DAY
+                stamp = head.layout if is_old else head.revision
+                found.append(self._summary(past, model, recall, stamp, is_old))
         return found
 
-    def _summary(self, past: UnitHistory, model: Model, recall: Recall, stamp: int) -> Event:
+    def _summary(
+        self, past: UnitHistory, model: Model, recall: Recall, stamp: int, is_old: bool
+    ) -> Event:
         unit, (start, end, events) = past.unit, recall
         key = past.name, model.version, end, orjson.dumps(events)
         with self._lock:
             known = self._kept.get(key)
-        if known and known[0] == stamp:
-            return known[1]
-        samples = past.samples.read(past.name, unit.tags, start, end, unit.held_tags)
-        summary = Event(
-            SUMMARY, iso(end), end, model.task.summary(Question(unit, end, samples, events))
-        )
+        if known and known.stamp == stamp:
+            return known.summary
+        digests = past.samples.digests(past.name, unit.tags, start, end) if is_old else None
+        if known and digests and known.digests == digests:
+            summary = known.summary
+        else:
+            samples = past.samples.read(past.name, unit.tags, start, end, unit.held_tags)
+            body = model.task.summary(Question(unit, end, samples, events))
+            summary = Event(SUMMARY, iso(end), end, body)
         with self._lock:
-            self._kept[key] = stamp, summary
+            self._kept[key] = _Kept(stamp, digests, summary)
         return summary

@@ -131,6 +131,14 @@ class SampleStore:
                 times += [*blocks.span(connection, ids.values()), *(span(logged) if logged else ())]
         return (min(times), max(times)) if times else None
 
+    def digests(self, unit: str, names: Collection[str], start: int, end: int) -> list[int]:
+        """Of the blocks that `read` would use. While they stay, only the log can change it."""
+        with self._database.reading() as connection:
+            head = read_head(connection, unit)
+            known = names_of(connection, head).tags if head else {}
+            ids = [id_ for name, id_ in known.items() if measured_tag(name) in names]
+            return [block.digest for block in blocks.around(connection, ids, start, end)]
+
     def connected(self, unit: str, start: int, end: int) -> int:
         """When the unit's first post arrived, of samples or events, limited to that span."""
         with self._database.reading(unlimited=True) as connection:

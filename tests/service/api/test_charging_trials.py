@@ -1,5 +1,8 @@
 """Advice for a chute of the plant's own: trials, going back, and learning while it is served."""
 
+from unittest.mock import patch
+
+import numpy as np
 import pytest
 
 from tests.plants import ms, readings
@@ -7,6 +10,7 @@ from tests.replays import Site, compared
 from tests.six_positions import model, plant
 from tuyere.api.routes.tasks.charging.schemas import ChargingResult
 from tuyere.api.schemas.replies import Answer
+from tuyere.storage.record.compaction import compact
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_models.data.matrices import charged
 from tuyere_models.plant.matrix import Matrix
@@ -39,6 +43,17 @@ class Trial:
     def charge(self, advice):
         self.furnace.set_matrix(matrix := Matrix(**advice["matrix"]))
         self.site.post(self.site.now, events=[charged(self.site.now, matrix)])
+
+    def record(self, time, *entries):
+        """The house matrix with those entries, as plants keep it: no angle without a ring."""
+        rows = self.furnace.house_matrix.body()
+        for row, position, value in entries:
+            rows[row][position - 1] = value
+        for dump in self.furnace.bounds.chute.dumps:
+            used = np.sign(rows[f"{dump}_rings"])
+            rows[f"{dump}_angles"] = (used * rows[f"{dump}_angles"]).tolist()
+        single = {name: np.float32(row).tolist() for name, row in rows.items()}
+        self.site.api.post("/matrices", json={"time": iso(time), "matrix": single})
 
     def ask(self, **asked):
         answer = self.site.api.get("/recommendation", **asked).json()
@@ -81,6 +96,44 @@ def test_a_harmful_step_is_taken_back_long_before_the_next_is_allowed(trial, fac
     assert reason in back["reasons"][0]
 
 
+@pytest.mark.parametrize(
+    ("old", "passing", "new", "said"),
+    [
+        (
+            [],
+            [("ore_rings", 2, 3.5)],
+            [("ore_angles", 6, 38.3)],
+            "Angles of ore: 0.5° towards the centre at position 6.",
+        ),
+        (
+            [("small_ore_rings", 4, 0.5), ("small_ore_angles", 4, 35.9)],
+            [],
+            [],
+            "Rings of small_ore: 0.5 instead of 0 at position 4 (35.9°).",
+        ),
+        (
+            [],
+            [],
+            [("ore_angles", 6, 39.3)],
+            "Angles of ore: 0.5° towards the centre at position 6.",
+        ),
+    ],
+)
+def test_going_back_leads_only_to_what_the_furnace_ran_on(trial, old, passing, new, said):
+    now = trial.site.now
+    for time, entries in ((now - 8 * DAY, old), (now - 10 * MINUTE, passing or old), (now, new)):
+        trial.record(time, *entries)
+    back = trial.run(8, blast_pressure=1.05)
+    assert back["going_back"] and back["reasons"][1] == said
+    assert len(set(back["reasons"])) == len(back["reasons"])
+
+
+def test_the_shift_report_lists_no_angle_that_the_plant_never_set(trial):
+    trial.record(now := trial.site.now, ("small_ore_angles", 5, 33.1))
+    [row] = trial.site.api.get("/reports/shift", params={"at": iso(now)}).json()["matrices"]
+    assert [(each["position"], each["to"]) for each in row["changes"]] == [(5, 33.1)]
+
+
 def test_a_step_is_learned_from_without_training_and_alike_everywhere(trial):
     trial.charge(trial.first)
     changed, before = trial.site.now, trial.first["evidence"]
@@ -88,6 +141,13 @@ def test_a_step_is_learned_from_without_training_and_alike_everywhere(trial):
     assert ms(watched["trial"]["watch_until"]) == changed + DAY and not waiting["trial"]
     assert waiting["action"] == "hold" and iso(changed + 3 * DAY) in waiting["reasons"][0]
     assert waiting["evidence"]["changes"] == before["changes"] + 1
+
+    # A compaction does not make it read the same samples again.
+    for _ in range(2):
+        with patch.object(trial.model.task, "summary", wraps=trial.model.task.summary) as summary:
+            compact(trial.site.service.database, "bf1")
+            trial.ask()
+    assert not summary.called
 
     trial.site.post(trial.site.now + DAY)
     for entry in trial.site.replay(trial.model, changed + 12 * HOUR, changed + 48 * HOUR)[::12]:

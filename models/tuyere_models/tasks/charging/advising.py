@@ -129,6 +129,9 @@ class ChargingTask(Task):
     def _rare_moves(self) -> Mapping[int, float]:
         """By level: a move for the worse that seldom comes by chance in the day after a change."""
 
+    def _charged(self, events: Sequence[Event], bounds: Bounds, at: int) -> MatrixHistory:
+        return MatrixHistory.of(events, bounds.chute, bounds).until(at)
+
     def _hours(self, history: History, known: int) -> Hours:
         return hours_until(history, self._normal, known, HOURS)
 
@@ -184,7 +187,7 @@ class ChargingTask(Task):
         """Advice that is already `issued` for that period and those events is given again."""
         if isinstance(bounds := self._bounds(unit), Withheld):
             return bounds
-        charged = MatrixHistory.of(events, bounds.chute, bounds).until(at)
+        charged = self._charged(events, bounds, at)
         if misfit := self._check_matrix(charged, unit, bounds):
             [health] = self.health.answer_each(history, np.array([at]))
             return self._check_furnace(unit, history, at, health) or misfit
@@ -236,7 +239,9 @@ class ChargingTask(Task):
                 [graded] = self.health.answer_each(history, times)
             reasons += caveats.forecast_doubts(forecast, unit)
             reasons += caveats.missing_signals(graded, hours, self._normal.levels, unit)
-            reasons += caveats.departures(unexplained, decides, unit)
+            reasons += [
+                r for r in caveats.departures(unexplained, decides, unit) if r not in reasons
+            ]
         target = step if going_back or not number else policy.final_matrix(step, offsets)
         both = np.stack([present, step]).tobytes()
         digest = hashlib.blake2b(both, digest_size=4, key=self._id_key).hexdigest()

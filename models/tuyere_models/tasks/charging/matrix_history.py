@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Ints, Times
-from tuyere_models.core.times import HOUR
+from tuyere_models.core.times import HOUR, LATEST
 from tuyere_models.data.events import Event
 from tuyere_models.data.matrices import own_matrices
 from tuyere_models.plant.chute import Chute
@@ -15,6 +15,7 @@ from tuyere_models.plant.matrix_bounds import Bounds
 from tuyere_models.tasks.charging.steps import charges_alike, with_idle_angles
 
 DECISION_PERIOD = 4 * HOUR
+_PASSING = HOUR  # a matrix that is replaced sooner has laid only a few charges
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,16 @@ class MatrixHistory:
         new = np.append(True, ~charges_alike(tables[1:], tables[:-1]))[: len(tables)]
         # Of consecutive matrices that charge alike, keep the last, with the time of the first.
         return cls(tables[np.roll(new, -1)], np.array([time for time, _ in own], np.int64)[new])
+
+    def lasting(self) -> Self:
+        """Without those that only passed: slips that were put right, and changes made in parts.
+
+        One stays between two that are alike, since that was still a change and a return.
+        """
+        keep = np.diff(self.since, append=LATEST) >= _PASSING
+        earlier, later = (np.flatnonzero(keep)[part] for part in (slice(-1), slice(1, None)))
+        keep[later[charges_alike(self.tables[earlier], self.tables[later])] - 1] = True
+        return type(self)(self.tables[keep], self.since[keep])
 
     def until(self, at: int) -> Self:
         return type(self)(self.tables[self.since <= at], self.since[self.since <= at])

@@ -72,8 +72,8 @@ class Policy(ABC):
         """The number of the step to take, which is none of the `barred` matrices."""
 
     @abstractmethod
-    def nearest(self, wanted: Floats, steps: Floats) -> int:
-        """The number of the step that puts the burden most nearly where `wanted` does."""
+    def towards(self, present: Floats, wanted: Floats, offsets: Floats) -> tuple[Options, int]:
+        """Some steps, and which of them puts the burden most nearly where `wanted` does."""
 
     def options(self, present: Floats, offsets: Floats) -> Options:
         """Every step that the unit allows."""

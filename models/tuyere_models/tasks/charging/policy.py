@@ -21,6 +21,7 @@ from tuyere_models.tasks.charging.levels import DROP, GAS_USE, LEVELS, WALL
 from tuyere_models.tasks.charging.objective import COSTS, MOVE_PRICE, TopHeat, costs, worth
 from tuyere_models.tasks.charging.options import Options, Policy
 from tuyere_models.tasks.charging.prior import Prior, model_errors, size_of
+from tuyere_models.tasks.charging.steps import steps_towards
 
 OBSERVED, ACTIONS = 11, 4
 MOSTLY = 0.5  # a step with less of the plant's own evidence than this share is a trial
@@ -156,6 +157,8 @@ class LearningPolicy(Policy):
             return int(np.where(allowed, options.safe_gains, -np.inf).argmax())
         return options.step_for(self.actor(options.observation(allowed)[None])[0], allowed)
 
-    def nearest(self, wanted: Floats, steps: Floats) -> int:
+    def towards(self, present: Floats, wanted: Floats, offsets: Floats) -> tuple[Options, int]:
+        steps = steps_towards(present, wanted, self.bounds, self.limits)
         profiles = burden_profiles(np.concatenate([wanted[None], steps]), self.bounds.chute)
-        return int(((profiles[1:] - profiles[0]) ** 2).sum(axis=-1).argmin())
+        apart = ((profiles[1:] - profiles[0]) ** 2).sum(axis=-1)
+        return self.evaluate(steps, offsets), int(apart.argmin())

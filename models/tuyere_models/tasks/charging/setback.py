@@ -85,6 +85,5 @@ def way_back(policy: Policy, tables: Floats, offsets: Floats) -> tuple[Options, 
     legal = not violations(policy.bounds.chute.matrix_of(before), policy.bounds)
     if legal and is_one_step(present, before, policy.bounds.chute, policy.limits):
         return whole, 1
-    options = policy.options(present, offsets)
-    step = policy.nearest(before, options.steps)
+    options, step = policy.towards(present, before, offsets)
     return (options, step) if step else Message("The unit's limits allow no step back.")

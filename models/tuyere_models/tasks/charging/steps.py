@@ -35,8 +35,23 @@ def charges_alike(first: Floats, second: Floats) -> Mask:
 
 def legal_steps(present: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
     """Shape (steps, *table): the matrices one step from a legal one, which itself comes first."""
-    chute, (lower, upper) = bounds.chute, bounds.tables
-    moves, usable = _moves(chute, limits), _usable(present, bounds)
+    return _legal(present, _moves(bounds.chute, limits), bounds)
+
+
+def steps_towards(present: Floats, wanted: Floats, bounds: Bounds, limits: StepLimits) -> Floats:
+    """As `legal_steps`, but no entry moves away from that of `wanted`, or past it."""
+    chute, start, wanted = bounds.chute, present.copy(), wanted.copy()
+    if not chute.is_default:  # a position comes back into use at the angle that it had
+        is_idle = present[:, RINGS] == 0
+        np.copyto(start[:, ANGLES], wanted[:, ANGLES], where=is_idle & (wanted[:, RINGS] > 0))
+        np.copyto(wanted[:, ANGLES], start[:, ANGLES], where=wanted[:, RINGS] == 0)
+    way = np.sign(wanted - start) * grid_floor(np.abs(wanted - start), chute.steps)
+    moves = _moves(chute, limits).clip(np.minimum(way, 0), np.maximum(way, 0))
+    return _legal(start, moves, bounds)
+
+
+def _legal(present: Floats, moves: Floats, bounds: Bounds) -> Floats:
+    chute, (lower, upper), usable = bounds.chute, bounds.tables, _usable(present, bounds)
     moved = (present + moves).round(6)
     # A position that is at its bound stays behind when its neighbours move.
     goes = (moves != 0) & (moved >= lower) & (moved <= upper) & usable[:, None]
@@ -67,6 +82,8 @@ def _usable(present: Floats, bounds: Bounds) -> Mask:
 def is_one_step(present: Floats, other: Floats, chute: Chute, limits: StepLimits) -> bool:
     moved = np.abs(other - present).round(6)
     angles, rings = moved[:, ANGLES], moved[:, RINGS]
+    if not chute.is_default:
+        angles = angles * (present[:, RINGS] > 0) * (other[:, RINGS] > 0)
     tilted = {chute.materials[n] for n in np.flatnonzero(angles.any(axis=-1))}
     return bool(
         len(tilted) + rings.any(axis=-1).sum() <= 1
@@ -76,6 +93,7 @@ def is_one_step(present: Floats, other: Floats, chute: Chute, limits: StepLimits
     )
 
 
+@lru_cache(1024)  # each answer reads every matrix since its model was trained
 def with_idle_angles(matrix: Matrix, bounds: Bounds) -> Matrix:
     """Many plants give an unused position no angle. It gets one between its neighbours'.
 
@@ -110,17 +128,18 @@ def _max_further_in(angles: Floats) -> Floats:
 
 
 def changes(present: Floats, step: Floats, chute: Chute) -> list[dict[str, Any]]:
-    """Each entry that differs, by the plant's own number for its position."""
+    """Each entry that differs and counts, by the plant's own number for its position."""
     before, after, found = chute.matrix_of(present), chute.matrix_of(step), []
     for row in chute.rows:
         dump, _, setting = row.rpartition("_")
+        rings = np.add(before[f"{dump}_rings"], after[f"{dump}_rings"])
         what = {"material": chute.dumps[dump]} | ({} if chute.is_default else {"dump": dump})
         found += [
             what
             | {"setting": "angle" if setting == SETTINGS[ANGLES] else setting, "position": position}
             | {"from": as_json(row, old), "to": as_json(row, new)}
             for position, (old, new) in enumerate(zip(before[row], after[row], strict=True), 1)
-            if old != new
+            if old != new and (chute.is_default or rings[position - 1])
         ]
     return found
 

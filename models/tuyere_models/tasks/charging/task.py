@@ -140,10 +140,14 @@ class Charging(ChargingTask):
     def recalls(self, unit: Unit, events: Sequence[Event], at: int) -> list[Recall]:
         """Each change since training whose day is over, or that the next has cut short."""
         chute = self.settings.chute
-        history = MatrixHistory.of(events, chute, None).after(self.settings.learned - DAY)
+        recorded = MatrixHistory.of(events, chute, None)
+        history = recorded.lasting().after(self.settings.learned - DAY)
         since, found = history.since.tolist(), []
         for n in range(max(len(since) - _MAX_RECALLED, 1), len(since)):
-            end = min([since[n] + AFTER * HOUR, *since[n + 1 : n + 2]]) - MAX_DELAY
+            end = int(
+                recorded.since[recorded.since > since[n]].min(initial=since[n] + AFTER * HOUR)
+            )
+            end -= MAX_DELAY
             if since[n] > self.settings.learned and since[n] < end <= at:
                 own = range(max(n + 1 - MATRICES, 0), n + 1)
                 matrices = [charged(since[m], chute.matrix_of(history.tables[m])) for m in own]
@@ -161,8 +165,11 @@ class Charging(ChargingTask):
         if (own.shape, own.materials, own.tonnes, own.geometry, own.rows, own.order) != (
             (now.shape, now.materials, now.tonnes, now.geometry, now.rows, now.order)
         ):
-            return Withheld("unfamiliar", _CHANGED_CHUTE)
-        return unit.matrix_bounds or Withheld("no_bounds", NO_BOUNDS)
+            return Withheld("no_model", _CHANGED_CHUTE)
+        return unit.matrix_bounds or Withheld("no_model", NO_BOUNDS)
+
+    def _charged(self, events: Sequence[Event], bounds: Bounds, at: int) -> MatrixHistory:
+        return super()._charged(events, bounds, at).lasting()
 
     def _hours(self, history: History, known: int) -> Hours:
         hours = super()._hours(history, known)

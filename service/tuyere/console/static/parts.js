@@ -23,7 +23,7 @@ export const figure = (value, unit, label, detail, kind = "") =>
 
 /** Codes of withheld answers that need no attention, as with no model or a stopped furnace. */
 const EXPECTED = [
-  ...["no_model", "no_matrices", "no_bounds", "not_configured", "coal_changed", "chill", "flame"],
+  ...["no_model", "no_matrices", "not_configured", "coal_changed", "chill", "flame"],
   ...["off_blast", "restart", "upset", "voided", "warning"],
 ];
 const levelOfReason = ({ code }) => (code && !EXPECTED.includes(code) ? "unknown" : null);

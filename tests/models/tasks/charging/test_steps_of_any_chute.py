@@ -10,7 +10,13 @@ from tests.plants import unit
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.chute import Chute
 from tuyere_models.plant.matrix_bounds import violations
-from tuyere_models.tasks.charging.steps import changes, is_one_step, legal_steps, with_idle_angles
+from tuyere_models.tasks.charging.steps import (
+    changes,
+    is_one_step,
+    legal_steps,
+    steps_towards,
+    with_idle_angles,
+)
 
 
 @st.composite
@@ -69,6 +75,20 @@ def test_every_step_of_a_walk_is_legal(drawn, random):
             assert is_one_step(present, step, chute, limits)
             assert (step[:, 1] == step[:, 1].round(2)).all()
         present = steps[random.randrange(len(steps))]
+
+
+@settings(max_examples=25)
+@given(furnaces(), st.integers(0, 2**32))
+def test_a_step_back_is_legal_and_moves_nothing_the_other_way(drawn, seed):
+    (furnace, matrix), random = drawn, np.random.default_rng(seed)
+    chute, bounds, limits = furnace.chute, furnace.matrix_bounds, furnace.step_limits
+    present = chute.table_of(with_idle_angles(matrix, bounds))
+    wanted = (present + random.choice([0, 0, -3, -0.5, 0.33, 1], present.shape)).clip(min=0)
+    for step in steps_towards(present, wanted, bounds, limits):
+        assert not violations(chute.matrix_of(step), bounds)
+        assert is_one_step(present, step, chute, limits)
+        is_between = (step - present) * (wanted - step) >= -1e-9
+        assert is_between.all()
 
 
 @pytest.fixture(scope="module")

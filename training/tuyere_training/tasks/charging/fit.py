@@ -42,7 +42,7 @@ def fit(job: Job) -> Fitted:
     if not (bounds := unit.matrix_bounds):
         raise InputError(NO_BOUNDS)
     chute, embedded = unit.chute, EmbeddedModels(job)
-    charged = MatrixHistory.of(records.events, chute, bounds)
+    charged = MatrixHistory.of(records.events, chute, bounds).lasting()
     ends = requirements.usable_hours(records, charged, chute)
     split, charged = Split(len(ends)), charged.after(int(ends[0])).until(int(ends[-1]))
     learned = slice(None) if job.refit else split.before_test

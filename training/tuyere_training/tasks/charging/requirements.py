@@ -80,8 +80,7 @@ def legal(tables: Floats, bounds: Bounds) -> Floats:
 
 
 def on_grid(tables: Floats, chute: Chute) -> Floats:
-    steps = np.array([[chute.angle_step], [chute.ring_step]])
-    rounded: Floats = (np.round(tables / steps) * steps).round(6)
+    rounded: Floats = (np.round(tables / chute.steps) * chute.steps).round(6)
     return rounded
 
 

@@ -56,5 +56,6 @@ class EnsemblePolicy(Policy):
         proposal = self.actor(seen.astype(np.float32), present.reshape(1, -1).astype(np.float32))
         return project(proposal.reshape(present.shape).astype(float), options.steps, allowed)
 
-    def nearest(self, wanted: Floats, steps: Floats) -> int:
-        return project(wanted, steps, np.ones(len(steps), bool))
+    def towards(self, present: Floats, wanted: Floats, offsets: Floats) -> tuple[Options, int]:
+        options = self.options(present, offsets)
+        return options, project(wanted, options.steps, np.ones(len(options.steps), bool))

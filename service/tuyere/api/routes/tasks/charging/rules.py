@@ -32,7 +32,10 @@ def charged_matrices(stored: UnitHistory, start: int, end: int) -> MatrixHistory
     """The matrix that was in force before `start`, if one is known, and those up to `end`."""
     events = stored.events_between(MATRIX, start, end, earlier=1)
     unit = BlastFurnace.of(stored.unit)
-    return MatrixHistory.of(events, unit.chute, unit.matrix_bounds)
+    # Only on the default chute has every position an angle.
+    return MatrixHistory.of(
+        events, unit.chute, unit.matrix_bounds if unit.chute.is_default else None
+    )
 
 
 class ChargingRules(WatchedRules):
