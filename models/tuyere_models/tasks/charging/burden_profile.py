@@ -4,7 +4,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.plant.chute import MATERIALS, Chute
-from tuyere_models.plant.matrix import ANGLES, RINGS
+from tuyere_models.plant.matrix import ANGLES
 
 # Shares of the throat's radius. They lie closer towards the wall, where most of the burden falls.
 _MARKS = np.array([0.2, 0.32, 0.44, 0.53, 0.6, 0.66, 0.72, 0.77, 0.82, 0.87, 0.92, 0.97])
@@ -18,12 +18,14 @@ def burden_profiles(tables: Floats, chute: Chute) -> Floats:
 
     For ore and then coke: the share that lands inside each mark, and the mean landing radius. Then
     the logarithms of the throat's radius, and of each material's tonnes for a square metre of it.
+    Those do not depend on the matrix, since the prior has never seen them change: if a dump is not
+    charged, the others of its material are taken to make up for it.
     """
     landing = chute.landing(tables[..., ANGLES, :])[..., None]
     inside = (1 - np.tanh((landing - _MARKS) / _BLUR)) / 2
     each = (chute.shares(tables)[..., None] * np.concatenate([inside, landing], -1)).sum(axis=-2)
     is_of = np.equal.outer(MATERIALS, chute.materials).astype(float)
-    tonnes = (tables[..., RINGS, :].any(axis=-1) * chute.tonnes) @ is_of.T
-    radius = np.full_like(tonnes[..., :1], chute.throat_radius)
-    sizes = np.log(np.concatenate([radius, tonnes / (np.pi * radius**2)], axis=-1))
+    radius = chute.throat_radius
+    logs = np.log([radius, *(is_of @ chute.tonnes) / (np.pi * radius**2)])
+    sizes = np.broadcast_to(logs, (*each.shape[:-2], len(logs)))
     return np.concatenate([(is_of @ each).reshape(*each.shape[:-2], -1), sizes], axis=-1)
