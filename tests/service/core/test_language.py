@@ -164,7 +164,7 @@ def test_every_step_and_every_violation_is_described_in_chinese():
     )
     assert len(said) > 200 and [each for each in said if is_english(in_chinese(each))] == []
     assert {
-        "矿石圈数：第 1 档由 2 圈改为 1 圈，第 4 档由 1 圈改为 0 圈。",
+        "矿石圈数：第 1 档由 2 圈改为 1 圈；第 4 档由 1 圈改为 0 圈。",
         "焦炭角度：第 1–3 档向边缘移 0.5°。",
         "矿石第 1 档角度为 36.2，不是 0.5° 的整数倍",
     } <= set(map(in_chinese, said))
