@@ -173,3 +173,11 @@ def test_a_model_does_not_serve_a_chute_without_bounds_or_another_chute(tmp_path
     site = Site(tmp_path, plant().file.replace(old, new))
     refusal = site.api.post("/models/charging", content=model().bundle)
     assert refusal.status_code == 422 and said in refusal.text
+
+
+def test_a_trial_is_watched_for_its_day_though_the_interval_is_shorter(tmp_path):
+    trial = Trial(tmp_path, plant().file.replace('interval = "3d"', ""))
+    trial.charge(trial.first)
+    watched = trial.run(12)
+    assert watched["trial"] and "still being watched" in watched["reasons"][0]
+    assert "still being watched" not in trial.run(16)["reasons"][0]

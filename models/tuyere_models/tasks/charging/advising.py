@@ -153,6 +153,10 @@ class ChargingTask(Task):
         """The result's `evidence` and `trial`."""
         return {"evidence": None, "trial": None} if self._guarded else {}
 
+    def _is_on_trial(self, now: Situation, options: Options) -> bool:
+        """Whether the last change must be watched for longer, before another is made."""
+        return False
+
     def _goes_back_at_once(self) -> bool:
         return True
 
@@ -333,6 +337,10 @@ class ChargingTask(Task):
                 iso(now.start - now.age + policy.limits.interval),
             )
             return Advice(options, 0, [waiting])
+        if self._is_on_trial(now, options):
+            return Advice(
+                options, 0, [Message("The last change of matrix is still being watched.")]
+            )
         if step := policy.choose(options, self._barred(now)):
             return Advice(options, step, None)
         return Advice(options, 0, [expectation.why_hold(options)])

@@ -214,16 +214,18 @@ class Charging(ChargingTask):
         undone = tables[1:-1][charges_alike(tables[:-2], tables[2:])]
         return np.concatenate([super()._barred(now), undone])
 
+    def _is_on_trial(self, now: Situation, options: Options) -> bool:
+        assert isinstance(options, Prospects)
+        last = now.charged.tables[-MATRICES:]
+        is_new = now.age < AFTER * HOUR and not charges_alike(last[0], last[-1])
+        return is_new and trial.is_trial(trial.evidence(options, 0))
+
     def _evidence(self, now: Situation, advice: Advice) -> dict[str, Any]:
         assert isinstance(advice.options, Prospects)
         evidence = trial.evidence(advice.options, advice.step)
-        if advice.going_back or not trial.is_trial(evidence) or self._holds:
-            return {"evidence": evidence, "trial": None}
-        # A step may be charged until its advice expires. One that has been is still being watched.
-        last = now.charged.tables[-MATRICES:]
-        is_watched = (
-            now.age < AFTER * HOUR and len(last) > 1 and not charges_alike(last[0], last[-1])
-        )
-        start = now.expires if advice.step else now.start - now.age
+        if advice.step:  # it may be charged until the advice expires
+            is_trial, start = trial.is_trial(evidence) and not advice.going_back, now.expires
+        else:
+            is_trial, start = self._is_on_trial(now, advice.options), now.start - now.age
         terms = trial.terms(start, self._rare_moves(), self._normal)
-        return {"evidence": evidence, "trial": terms if advice.step or is_watched else None}
+        return {"evidence": evidence, "trial": terms if is_trial and not self._holds else None}

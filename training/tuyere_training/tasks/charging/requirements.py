@@ -62,7 +62,8 @@ def usual_profile(in_force: Floats, chute: Chute) -> Floats:
             f"by the plant file, the ore lands at {ore} of the throat's radius on average, and the "
             f"coke at {coke}, in charges of {' and '.join(f'{t:.0f}' for t in chute.tonnes)} t. No "
             "simulated furnace is charged like that, so advice would be a guess. Check the chute's "
-            "throat_radius, length, fall and masses"
+            "throat_radius, length, fall and masses. If they are right, the advice does not cover "
+            "this furnace"
         )
     return usual
 
