@@ -33,7 +33,7 @@ from tuyere_models.tasks.charging.levels import DROP, GAS_USE, Hours, hours_unti
 from tuyere_models.tasks.charging.matrix_history import MatrixHistory
 from tuyere_models.tasks.charging.measurement import AFTER, MATRICES, Wander, measured
 from tuyere_models.tasks.charging.objective import TopHeat
-from tuyere_models.tasks.charging.options import Policy
+from tuyere_models.tasks.charging.options import Options, Policy
 from tuyere_models.tasks.charging.policy import LearningPolicy, Prospects
 from tuyere_models.tasks.charging.prior import Prior
 from tuyere_models.tasks.charging.recipe_1.objective import Margins
