@@ -19,7 +19,7 @@ from tuyere_models.plant.signals import DERIVED
 
 MIN_STILL = 30 * MINUTE
 MIN_REPEATS = 2  # of one tag by itself
-_SHUT_OFF = ("oxygen_enrichment", "coal_rate")  # these really rest at zero
+SHUT_OFF = ("oxygen_enrichment", "coal_rate")  # these really rest at zero
 # A slipped decimal point is a factor of 10, and a real assay is seldom 3 times the ones before.
 # A smaller factor is enough to doubt a value that is not typical of any furnace.
 MAX_FACTOR, MAX_UNTYPICAL_FACTOR = 6.0, math.sqrt(10)
@@ -145,7 +145,7 @@ def _repeats(name: str, series: Series | None, at: int, span: int) -> Repeats | 
         return Repeats()
     good = ~np.isnan(value)
     time, value = time[good], value[good]
-    if not len(value) or (name in _SHUT_OFF and value[-1] == 0):
+    if not len(value) or (name in SHUT_OFF and value[-1] == 0):
         return None
     changes = np.flatnonzero(np.diff(value))
     first = int(changes[-1]) + 1 if len(changes) else 0

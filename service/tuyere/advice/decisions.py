@@ -27,6 +27,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event
 
 MAX_DECISIONS = 20  # on one recommendation
+_CHANGED = Message("The advice has changed since it was shown.")
 
 Decision = Literal["accepted", "modified", "rejected"]
 
@@ -67,7 +68,7 @@ class Decisions:
         advice = self._shown(id_, now)
         chosen = _chosen(rules, advice, decision, setting)
         if decision != "rejected":
-            self._check_open(advice, chosen, now)
+            self._check_open(advice, decision, chosen, now)
         body = {"who": who, "decision": decision, rules.setting: chosen, "note": note}
         body["advice"] = advice
         with rules.stored.events.locked(rules.slot.unit) as transaction:
@@ -96,7 +97,7 @@ class Decisions:
             raise NotFoundError(why, "id")
         return event.body
 
-    def _check_open(self, advice: Advice, chosen: Setting, now: int) -> None:
+    def _check_open(self, advice: Advice, decision: Decision, chosen: Setting, now: int) -> None:
         """Advice can be taken only while it is on offer.
 
         An operator may apply a setting first and say so later, unless the advice was void by then.
@@ -132,6 +133,8 @@ class Decisions:
             raise ConflictError(
                 Message("the advice was for a {} that is not in force: ask for new advice", name)
             )
+        if decision == "accepted" and rules.withdraws(newest, advice):
+            raise ConflictError(Message("The advice cannot be taken now. {}", _CHANGED))
 
 
 def unless_void(

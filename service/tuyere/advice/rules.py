@@ -101,6 +101,10 @@ class AdviceRules(ABC):
     def effect(self, start: int, hours: int) -> dict[str, Any]:
         """What the unit did in those hours. A figure that is not known is None."""
 
+    def withdraws(self, newest: Advice, advice: Advice) -> bool:
+        """Whether the advice that stands now speaks against one that was shown in its time."""
+        return False
+
     def first_change(self, advice: Advice) -> Change | None:
         """The first change after the advice was issued, if one came soon enough to belong to it."""
         end = time_of(advice["expires"]) + self.max_delay

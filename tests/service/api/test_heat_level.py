@@ -126,6 +126,22 @@ def test_a_decision_needs_a_rate_within_the_limits_and_advice_that_stands(shift)
     assert shift.decide(advice, "rejected").status_code == 200
 
 
+def test_a_late_assay_withdraws_advice_only_if_it_speaks_against_it(shift):
+    def after_late(*assays):
+        sampled = ms(advice["issued"]) - 6 * MINUTE - np.arange(len(assays))[::-1] * MINUTE
+        body = {"time": [*map(iso, sampled.tolist())], "values": {"si": assays}}
+        shift.api.post("/bf1/samples", json=body).raise_for_status()
+        return shift.run(0.05)["advice"]
+
+    advice = shift.ask()["advice"]
+    revised = after_late(0.6, 0.61)
+    assert revised["id"] != advice["id"] and revised["change"] > 0
+    assert shift.decide(advice, "accepted").status_code == 200
+    assert after_late(*np.linspace(0.8, 0.9, 12).tolist())["change"] <= 0
+    assert "has changed" in shift.decide(revised, "accepted").json()["detail"]
+    assert shift.decide(revised, "modified", coal_rate=54).status_code == 200
+
+
 def test_an_upset_that_only_health_saw_ends_the_advice_but_not_the_forecast(shift):
     before, asked = shift.ask(), shift.clock.now
     shift.record()

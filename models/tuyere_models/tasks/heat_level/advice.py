@@ -18,6 +18,7 @@ from tuyere_models.tasks.heat_level import balance
 from tuyere_models.tasks.heat_level.balance import COAL, IRON, MEASUREMENTS, PER_KG, SI
 from tuyere_models.tasks.heat_level.course import Course
 from tuyere_models.tasks.heat_level.drift import AHEAD, PAST
+from tuyere_models.tasks.heat_level.window import HeatWindow
 
 # Chosen on simulated furnaces whose gains and delays differ from the model's.
 _HORIZON = 5 * HOUR  # after coal's dead time, up to which the course is judged
@@ -52,8 +53,16 @@ def flame_of(course: Course, unit: BlastFurnace) -> Flame | None:
     return Flame(balance.flame_temperature(causes, iron), cooling)
 
 
-def unstated(unit: BlastFurnace, measurements: list[str]) -> Withheld | None:
-    """The reason, if the plant file lacks something that advice needs."""
+def unstated(unit: BlastFurnace, window: HeatWindow) -> Withheld | None:
+    """The reason, if the plant file lacks something that advice needs, or has it wrong."""
+    if unit.production and not balance.suits(unit.production, window.usual):
+        return Withheld.of(
+            "not_configured",
+            "A production of {} t a day does not suit this furnace's blast and coal. An engineer "
+            "should check their units of measure.",
+            f"{unit.production:g}",
+        )
+    measurements = window.measurements
     keys = {
         f"targets.{measurements[-1]}": any(getattr(unit.targets, n) for n in measurements),
         "production": unit.production,
@@ -73,7 +82,8 @@ class Choice:
     course: Course
     unit: BlastFurnace
     coal: CoalLimits
-    targets: Mapping[str, tuple[float, float]]  # of the measurements that are fit to act on
+    bands: Mapping[str, tuple[float, float]]  # of the measurements that are fit to act on
+    targets: Mapping[str, tuple[float, float]]  # those of them that the plant has stated
     present: float
     flame: Flame
     is_chilled: bool
@@ -81,10 +91,14 @@ class Choice:
     def made(self) -> tuple[float, list[Message]] | Withheld:
         """The coal rate, and the reasons for it."""
         wanted, (lowest, highest) = self._wanted, self.coal.limits
+        if conflict := self.conflict(wanted):
+            wanted = 0.0
         allowed, limit = self._allowed(wanted)
         if not len(allowed):
+            if self.is_chilled:
+                return Withheld("chill", CHILLED)
             return Withheld.of(
-                "out_of_bounds",
+                "outside_limits",
                 "The coal rate is {} t/h, and no safe change brings it within {} to {} t/h.",
                 *(f"{each:g}" for each in (self.present, lowest, highest)),
             )
@@ -94,7 +108,24 @@ class Choice:
         if not lowest <= self.present <= highest:
             limit = Message("The coal rate is outside the plant's limits.")
         why = sentences(self._outlook(), *self._coming())
-        return rate, [self._action(rate), why, limit or _BASES[self.course.gains[COAL].basis]]
+        basis = _BASES[self.course.gains[COAL].basis]
+        return rate, [self._action(rate), why, limit or conflict or basis]
+
+    def conflict(self, change: float) -> Message | None:
+        """Why not to make that change: it would push a measurement further out of its band.
+
+        One with a target has been weighed already, so it counts only if it would stay out.
+        """
+        course = self.course
+        for name, (low, high) in self.bands.items():
+            now = course.now(name)
+            later = course.held[course.row(name), -1] if name in self.targets else now
+            shown = Name(name), _SHOWN[name].format(now)
+            if change < 0 and max(now, later) < low:
+                return Message("{} is low, at {}, so no less coal is advised.", *shown)
+            if change > 0 and min(now, later) > high:
+                return Message("{} is high, at {}, so no more coal is advised.", *shown)
+        return None
 
     @property
     def flame_room(self) -> float:
@@ -179,7 +210,7 @@ class Choice:
 
     def _outlook(self) -> Message:
         name = self._main
-        expected, band = self.course.forecast(name)[-1], self.targets[name]
+        expected, band = self.course.estimates(name)["value"][-1], self.targets[name]
         return Message(
             "Without a change, {} is expected at {} in 8 h, and the middle of its target is {}.",
             Name(name),

@@ -30,6 +30,7 @@ _IRON_PER_OXYGEN = 0.041  # share of more iron, for a point of enrichment
 _WALL_LOSS = 40.0  # kg per tonne that the staves take in normal running
 # Of a typical furnace, for what a plant does not measure: m³ and kg a tonne, °C, points, g/m³.
 _BLAST, _COAL, _HOT_BLAST, _OXYGEN, _MOISTURE = 1000.0, 150.0, 1150.0, 3.0, 12.0
+_MAX_FACTOR = 3.0  # by which a furnace's blast or coal a tonne may differ from those
 
 
 class Cause(NamedTuple):
@@ -80,9 +81,18 @@ def _pulse(dead_time: int, lag: int, hours: int) -> Floats:
     return np.diff(_reached(np.arange(-0.5, hours, dtype=float), dead_time, lag))
 
 
+def suits(production: float, usual: Mapping[str, float]) -> bool:
+    """Whether any furnace could make those tonnes a day with the `usual` blast and coal."""
+    iron = production / 24
+    blast, coal = 60 * usual.get(BLAST, 0) / iron, 1000 * usual.get(COAL, 0) / iron
+    return coal < _COAL * _MAX_FACTOR and (
+        not blast or 1 / _MAX_FACTOR < blast / _BLAST < _MAX_FACTOR
+    )
+
+
 def iron_rate(production: float | None, usual: Mapping[str, float]) -> float:
-    """t/h. Without a stated production it is estimated from the `usual` blast, or the coal."""
-    if production:
+    """t/h. Without a production that `suits`, it is estimated from the blast, or the coal."""
+    if production and suits(production, usual):
         return production / 24
     if BLAST in usual:
         return 60 * usual[BLAST] / _BLAST

@@ -25,6 +25,9 @@ from tuyere_models.tasks.silicon.task import LEVEL_POWER
 from tuyere_models.tasks.silicon.window import roughness, usual_size
 
 DECIMALS = {balance.SI: 4, balance.IRON: 2}
+# kg of coke per tonne. A larger effect counts for less in the plain course: operators meet it with
+# coke, which is not recorded.
+_LARGE = 10.0
 _MIN_LEVEL = 0.3  # share of the usual Si, under which errors shrink no further
 
 
@@ -117,6 +120,7 @@ class Course:
             sizes.reshape(-1, 2, len(PER_KG))[..., model.rows].transpose(1, 2, 0) @ table
         )
         coming = model.per_period(shown) - at_present(shown)[:, None]
+        coming = _LARGE * per_kg * np.arcsinh(coming / (_LARGE * per_kg))
         measured = (hours.measured - level[:, None]) / per_kg
         kriged = model.drift.kriged(measured, caused / per_kg, hours.counts, model.span)
         heat, held = (level[:, None] + per_kg * each for each in (kriged.heat, kriged.readings))

@@ -13,7 +13,7 @@ from tuyere_models.data import blast
 from tuyere_models.data.history import History
 from tuyere_models.data.screening import screen
 from tuyere_models.tasks.health.rule import CHILL
-from tuyere_models.tasks.heat_level.balance import IRON, SI
+from tuyere_models.tasks.heat_level.balance import COAL, IRON, SI
 from tuyere_models.tasks.heat_level.course import Course
 from tuyere_models.tasks.heat_level.drift import PAST, SHOWN
 from tuyere_models.tasks.heat_level.window import WATCHED, HeatWindow, Hours
@@ -27,6 +27,7 @@ _RESTART_HOURS = 8  # until the iron is from burden that was charged after the s
 _MAX_SILENCE = 2  # hours
 # From each signal's median of the last days. Stove changes move them by about half as much.
 _CUT, _TIGHT, _HOT_TOP = 0.93, 1.18, 150.0  # two shares, and K
+_MIN_COAL = 0.25  # share of the usual rate, under which injection has stopped or its meter has
 _CHILLED_IRON = 50.0  # K under its normal
 
 
@@ -103,6 +104,19 @@ def stale(
             return None
     return Withheld.of(
         "stale", "The newest reading of {} is {} old: too old to act on.", Name(name), duration(age)
+    )
+
+
+def coal_cut(window: HeatWindow, rate: float) -> Withheld | None:
+    """The reason, if so much coal is lacking that no trim of it would do."""
+    if rate > _MIN_COAL * window.usual[COAL]:
+        return None
+    return Withheld.of(
+        "coal_cut",
+        "The coal rate reads {} t/h against its usual {}. If that is true, the fuel that is "
+        "lacking needs coke.",
+        four_digits(rate),
+        four_digits(window.usual[COAL]),
     )
 
 

@@ -150,7 +150,7 @@ class _Asking:
 
     def _standing(self, now: _Reading, at: int) -> Outcome:
         """The advice of this hour, unless something has since overtaken it."""
-        if refusal := unstated(self.unit, self.model.measurements):
+        if refusal := unstated(self.unit, self.model):
             return refusal
         if isinstance(choice := self._choice(now, at), Withheld):
             return choice
@@ -176,6 +176,9 @@ class _Asking:
         rate, reasons = chosen
         if choice.is_chilled and rate != made.present and not made.is_chilled:
             return Withheld("chill", CHILLED)
+        change = rate - made.present
+        if (conflict := choice.conflict(change)) and not made.conflict(change):
+            return Withheld("conflict", conflict).adding(due)
         if rate > made.present + choice.flame_room + choice.coal.step / 2:
             return Withheld.of("flame", "The flame has cooled since this advice was due.").adding(
                 due
@@ -194,9 +197,11 @@ class _Asking:
         present, flame = coal.rate_at(history.get(COAL), at), flame_of(course, unit)
         if not flame or math.isnan(present):
             return Withheld.of("no_coal_rate", "The present coal rate is not known.")
+        if refusal := guards.coal_cut(self.model, present):
+            return refusal
         assert unit.coal
         chilled = guards.is_chilled(course, bands)
-        return Choice(course, unit, unit.coal, targets, round(present, 2), flame, chilled)
+        return Choice(course, unit, unit.coal, bands, targets, round(present, 2), flame, chilled)
 
 
 def _advice(

@@ -27,6 +27,9 @@ def levels(window: HeatWindow, hours: Hours) -> Floats:
 def trends(window: HeatWindow, hours: Hours, level: Floats) -> Floats:
     """One row of columns. What is not known counts as at its level."""
     columns = [_faded(hours.measured - level[:, None], hours.counts, _OF_READINGS).ravel()]
+    usual, moves = ([own[n] for n in window.measurements] for own in (window.usual, window.moves))
+    # The level itself tends back to training's. One that is far from it is a new way of running.
+    columns.append(((level - usual) / moves).clip(-1, 1))
     for name in filter(hours.means.__contains__, INDICATORS):
         known = (means := hours.means[name]) == means
         away = means - (median(means[known]) if known.any() else 0)

@@ -11,6 +11,7 @@ from tuyere_models.core.times import DAY, HOUR, MINUTE
 from tuyere_models.data.blast import BLAST_SIGNALS, JUST_NOW, blast_below
 from tuyere_models.data.gate import Gate
 from tuyere_models.data.history import History
+from tuyere_models.data.screening import SHUT_OFF
 from tuyere_models.data.windows import fill_from_past, step_means_each
 from tuyere_models.tasks.heat_level.balance import BLAST, CAUSES, COAL, IRON, MEASUREMENTS
 from tuyere_models.tasks.heat_level.coal import rate_at
@@ -21,6 +22,7 @@ WATCHED = (*BLAST_SIGNALS, "top_temperature")  # for signs of a stop or an upset
 INDICATORS = ("top_temperature", "top_pressure", "pressure_drop")  # which the forecast reads
 _SLOW_BLAST = 0.6  # share of the usual blast, under which the balance does not hold
 _METER_ERROR = 0.15  # share by which the blast meter may differ from what the pressures show
+_FAILED = 0.5  # share of its usual value, under which a cause's sensor has failed
 _DROP_POWER = 1.3  # the pressure drop grows with about this power of the blast
 _NEWEST_STEPS = 8  # of JUST_NOW, in which a signal's newest value is looked for
 _COAL_CUT = 0.88  # of its mean over the last minutes; a trim goes no lower
@@ -103,6 +105,8 @@ class HeatWindow(BaseModel, frozen=True):
         for gate in self.process:
             if (name := gate.signal) in CAUSES:
                 low, high = (0, np.inf) if name == COAL else gate.familiar
+                if name not in SHUT_OFF:
+                    low = max(low, _FAILED * self.usual[name])
                 wrong = stopped | (means[name] < low) | (means[name] > high)
                 sound[name] = np.where(wrong, np.nan, means[name])
         if BLAST in sound and "pressure_drop" in means:

@@ -48,7 +48,7 @@ export function decisionDialogs({ prefix }, done) {
   return {
     /** `choice()` gives the decision's fields when it is confirmed. The note is added to them. */
     open({ unit, advice }, decision, { content, choice, ...options }) {
-      opened = { id: advice.id, place: h("div", { role: "alert" }) };
+      opened = { advice, place: h("div", { role: "alert" }) };
       const note = noteField(t("Note"));
       const logOnly = t("This logs your decision. Tuyere never writes to the control system.");
       const path = unitPath(unit, ...prefix, "recommendations", advice.id, "decision");
@@ -71,7 +71,10 @@ export function decisionDialogs({ prefix }, done) {
     update(advice, reason) {
       if (!opened) return;
       const gone = [t("This advice is no longer valid."), " ", reason?.message];
-      show(opened.place, advice?.id !== opened.id && flag("warning", gone));
+      // Late readings may change the advice within its time. The service says if it can be taken.
+      const isRevised = advice?.issued === opened.advice.issued;
+      const said = isRevised ? t("The advice has changed since it was shown.") : gone;
+      show(opened.place, advice?.id !== opened.advice.id && flag("warning", said));
     },
   };
 }

@@ -24,7 +24,7 @@ export const figure = (value, unit, label, detail, kind = "") =>
 /** Codes of withheld answers that need no attention, as with no model or a stopped furnace. */
 const EXPECTED = [
   ...["no_model", "no_matrices", "not_configured", "coal_changed", "chill", "flame"],
-  ...["off_blast", "restart", "upset", "voided", "warning"],
+  ...["off_blast", "restart", "upset", "voided", "warning", "conflict"],
 ];
 const levelOfReason = ({ code }) => (code && !EXPECTED.includes(code) ? "unknown" : null);
 

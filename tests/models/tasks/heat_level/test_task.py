@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.bundles import reference
-from tests.hearths import IRON, NOW, TARGETS, ask, cooled, ended, shifted, stated, steady
+from tests.hearths import IRON, LEVELS, NOW, TARGETS, ask, cooled, ended, shifted, stated, steady
 from tests.plants import readings, unit
 from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.runtime.bundle import unpack
@@ -12,6 +12,7 @@ from tuyere_models.tasks.loading import load_model
 STEADY = steady()
 COLD = cooled(STEADY, 14)
 COOL = cooled(STEADY, 6)  # which needs less than the largest change
+ONLY_IRON = f"production = 10000\ntargets.{IRON} = [1480, 1510]\ncoal.limits = [40, 66]"
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,8 @@ def test_a_cold_hearth_gets_more_coal_and_a_hot_one_less(model, step, kg, state,
     )
     ends = [advice["expected"][case][IRON]["value"][-1] for case in ("with", "without")]
     assert np.sign(ends[0] - ends[1]) == sign
-    assert abs(ends[0] - 1495) <= abs(ends[1] - 1495)
+    courses = np.array([advice["expected"][case][IRON]["value"] for case in ("with", "without")])
+    assert np.diff(((courses - 1495) ** 2).sum(axis=1)) >= 0
 
 
 def test_coal_that_is_on_its_way_is_not_advised_again(model):
@@ -85,7 +87,8 @@ def test_advice_stays_within_its_limits(model):
         described = stated(f"limits = [{low}, {high}]\n{keys}")
         result = ask(model, cooled(STEADY, random.uniform(-30, 30)), described)
         if not (advice := result["advice"]):
-            assert (result["no_advice"]["code"], low > 52) == ("out_of_bounds", True)
+            assert result["no_advice"]["code"] == ("chill" if result["chill"] else "outside_limits")
+            assert low > 52
             continue
         assert low <= advice["coal_rate"] <= high
         assert abs(advice["change"]) <= most
@@ -102,6 +105,53 @@ def test_a_chill_asks_for_coke_and_never_for_coal(model, only):
     result = ask(model, shifted(STEADY, 3, **only))
     assert (result["chill"], result["advice"]["action"]) == (True, "hold")
     assert "coke" in result["advice"]["reasons"][1]
+
+
+def test_a_chill_asks_for_coke_where_the_coal_is_under_its_limits(model):
+    result = ask(model, shifted(STEADY, 3, si=-0.4), stated("limits = [54, 66]"))
+    assert "coke" in result["no_advice"]["message"]
+
+
+@pytest.mark.parametrize(("sign", "word"), [(1, "low"), (-1, "high")])
+def test_no_change_pushes_the_other_measurement_further_out_of_its_band(model, sign, word):
+    described = unit(ONLY_IRON)
+    calling = shifted(STEADY, 80, **{IRON: 45 * sign})
+    assert sign * ask(model, calling, described)["advice"]["change"] < 0
+    advice = ask(model, shifted(calling, 80, si=-0.2 * sign), described)["advice"]
+    assert advice["action"] == "hold"
+    assert advice["reasons"][-1].startswith(f"si is {word}")
+
+
+def test_readings_of_the_hour_that_speak_against_its_advice_end_it(model):
+    hot = shifted(STEADY, 80, si=-0.09, **{IRON: 45})
+    assert ask(model, hot, unit(ONLY_IRON), NOW + 55 * MINUTE)["advice"]["change"] < 0
+    result = ask(model, shifted(hot, 0, si=-0.17), unit(ONLY_IRON), NOW + 55 * MINUTE)
+    assert result["no_advice"]["code"] == "conflict"
+
+
+def test_targets_that_disagree_do_not_cool_a_cold_hearth(model):
+    result = ask(model, shifted(STEADY, 80, si=0.35, **{IRON: -25}))
+    assert (result["state"], result["advice"]["action"]) == ("cold", "hold")
+
+
+@pytest.mark.parametrize("cause", ["blast_temperature", "cooling_water_rise"])
+def test_a_sensor_that_falls_to_zero_is_no_heat_on_its_way(model, cause):
+    result = ask(model, shifted(STEADY, 3, **{cause: -0.99 * LEVELS[cause]}))
+    assert (result["expected_state"], result["advice"]["action"]) == ("normal", "hold")
+
+
+def test_lost_coal_asks_for_coke_and_no_reason_has_an_impossible_value(model):
+    wide = stated("limits = [0, 66]")
+    assert ask(model, shifted(STEADY, 3, coal_rate=-52), wide)["no_advice"]["code"] == "coal_cut"
+    result = ask(model, shifted(STEADY, 3, coal_rate=-35), wide)
+    assert f"at {result['signals']['si']['value'][-1]:.2f} %" in result["advice"]["reasons"][1]
+
+
+def test_a_production_in_tonnes_an_hour_gives_no_advice_and_scales_no_gain(model):
+    samples = shifted(STEADY, 2, coal_rate=3)
+    result = ask(model, samples, stated().model_copy(update={"production": 417}))
+    assert "production of 417" in result["no_advice"]["message"]
+    assert result["on_its_way"] == ask(model, samples, unit(TARGETS))["on_its_way"]
 
 
 def test_a_cool_flame_gets_no_more_coal(model):

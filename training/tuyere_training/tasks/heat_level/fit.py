@@ -117,7 +117,7 @@ def _wait(records: Records, end: int) -> int:
 
 def _notes(settings: HeatLevelSettings, unit: BlastFurnace) -> list[str]:
     notes: list[str] = []
-    if refusal := unstated(unit, settings.measurements):
+    if refusal := unstated(unit, settings):
         notes.append(refusal.message)
     if COAL not in settings.usual:
         notes.append("The records have no coal_rate, so this model gives no advice.")

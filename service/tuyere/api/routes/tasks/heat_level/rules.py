@@ -44,6 +44,10 @@ class CoalRules(WatchedRules):
     def is_same(self, one: Setting, other: Setting) -> bool:
         return coal.is_same(one, other, self._limits.step)
 
+    def withdraws(self, newest: Advice, advice: Advice) -> bool:
+        """A late assay may change the hour's advice. Another size of the same move is no matter."""
+        return bool(advice["change"]) and newest["change"] * advice["change"] <= 0
+
     def checked(self, setting: Setting) -> Setting:
         lowest, highest = self._limits.limits
         if not lowest <= setting <= highest:
