@@ -155,7 +155,7 @@ class Choice:
         )
         if course.coal_effect(SI).any():
             best = float(
-                np.median([0, best, 2 * self._least_squares(course.forecast, course.coal_effect)])
+                np.median([0, best, 2 * self._least_squares(course.unaided, course.coal_effect)])
             )
         worth = abs(best) * float(np.mean(gain.cautious / PER_KG))
         return best if worth >= _MIN_CHANGE and not self.is_chilled else 0.0

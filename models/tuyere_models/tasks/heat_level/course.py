@@ -19,7 +19,7 @@ from tuyere_models.runtime.estimates import estimate
 from tuyere_models.tasks.heat_level import balance
 from tuyere_models.tasks.heat_level.balance import CAUSES, MEASUREMENTS, PER_KG, Gain
 from tuyere_models.tasks.heat_level.drift import AHEAD, PAST, SHOWN, Drift, per_period
-from tuyere_models.tasks.heat_level.trends import levels, trends
+from tuyere_models.tasks.heat_level.trends import level_columns, levels, trends
 from tuyere_models.tasks.heat_level.window import HeatWindow, Hours
 from tuyere_models.tasks.silicon.task import LEVEL_POWER
 from tuyere_models.tasks.silicon.window import roughness, usual_size
@@ -144,6 +144,11 @@ class Course:
         blend, row = self.model.blends[name], self.row(name)
         blended = self.plain[row] + (self.held[row] - self.plain[row]) * blend.shares
         return np.asarray(blended + np.dot(blend.weights, self.trends))
+
+    def unaided(self, name: str) -> Floats:
+        """The forecast without the level's return, which is the operators' work and so advice's."""
+        columns, weights = level_columns(self.model), np.array(self.model.blends[name].weights)
+        return np.asarray(self.forecast(name) - weights[:, columns] @ self.trends[columns])
 
     def coal_effect(self, name: str) -> Floats:
         """Shape (SHOWN,): what one t/h more coal from now on adds to the forecast."""

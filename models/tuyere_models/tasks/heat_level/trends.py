@@ -38,5 +38,11 @@ def trends(window: HeatWindow, hours: Hours, level: Floats) -> Floats:
     return np.concatenate(columns)
 
 
+def level_columns(window: HeatWindow) -> slice:
+    """Those of the `trends` that hold the levels' distance from training's."""
+    size = len(window.measurements)
+    return slice(first := size * _OF_READINGS.shape[1], first + size)
+
+
 def _faded(away: Floats, counts: Floats, weights: Floats) -> Floats:
     return np.where(counts, away * counts, 0) @ weights / (counts @ weights + _PRIOR)
