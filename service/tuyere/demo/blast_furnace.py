@@ -23,7 +23,7 @@ limits = [40, 66]
 """
 )
 _TROUBLE_MINUTES = 60
-_WET_COKE, _WET_MINUTES = 18, 36 * 60  # kg of coke per tonne whose heat the water takes
+_WET_COKE, _WET_MINUTES = 23, 36 * 60  # kg of coke per tonne whose heat the water takes
 _VISITORS_TURN = 12 * HOUR  # after a decision on coal, the simulated operator leaves fuel alone
 
 

@@ -18,9 +18,7 @@ COOLED = re.compile(r"Raise coal from ([\d.]+) to ([\d.]+) t/h")
 
 @pytest.fixture(scope="module")
 def cooled(tmp_path_factory):
-    # A narrower band, so that the state does not hang on the last kelvin.
-    plant = FURNACE_PLANT.replace("[1480, 1510]", "[1487, 1503]")
-    site = Site(tmp_path_factory.mktemp("cooled"), plant)
+    site = Site(tmp_path_factory.mktemp("cooled"), FURNACE_PLANT)
     site.set_clock(NOW)
     with site.serving() as client:
 
