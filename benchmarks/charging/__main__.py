@@ -43,9 +43,9 @@ SETTINGS = {
     "double": Setting(range(631, 634), UNLIKE, (2, 2)),
     "reversed": Setting(range(641, 644), UNLIKE, (-1, -1)),
     "gas-use-reversed": Setting(range(651, 654), UNLIKE, (-1, 1)),
-    "paper": Setting(range(661, 664), ("hold", "ddpg", "td3", "oracle"), None, 60, 20),
+    "paper": Setting(range(661, 665), ("hold", "ddpg", "td3", "oracle"), None, 60, 20),
 }
-# These only decide when advice is withheld, so quick methods on the last month do for them.
+# These only decide when advice is withheld or taken back, so quick methods do for them.
 EMBEDDED, EMBEDDED_DAYS = {"health": "rule", "forecast": "persistence"}, 30
 
 
