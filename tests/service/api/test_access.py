@@ -19,6 +19,7 @@ WRITERS = {
     ("post", "/heats"): {"ingest", "engineer"},
     ("post", "/matrices"): {"ingest", "operator", "engineer"},
     ("post", "/recommendations/{id}/decision"): {"operator", "engineer"},
+    ("post", "/heat-level/recommendations/{id}/decision"): {"operator", "engineer"},
     ("post", "/slag-endpoint"): {"ingest", "engineer"},
     ("put", "/models/{task}/shadow"): {"engineer"},
     ("delete", "/models/{task}/shadow"): {"engineer"},

@@ -24,7 +24,10 @@ def test_it_writes_a_new_file_and_says_what_each_task_lacks(site):
     said = words(site.run("init", "f.csv", "--unit", "北", *OPTIONS, "--out", "new/p.toml"))
     assert load_plant(site.folder / "new/p.toml").unit("北").signal("top_pressure").scale == 100
     assert "Can train health forecast lacks rows: the records cover 25 h" in said
-    assert "charging lacks eta_co (or co and co2)" in said and said.endswith("silicon lacks si")
+    assert (
+        "charging lacks eta_co (or co and co2)" in said
+        and "silicon lacks si heat-level lacks" in said
+    )
     assert not (site.folder / "tuyere-data").exists()
 
 

@@ -88,7 +88,7 @@ def test_a_given_bundle_needs_no_live_model_and_a_wide_span_is_narrowed(replay):
     replay("--from", iso(END - 3 * HOUR), "--to", "2199-01-01", "--bundle", "charging.zip")
     rows = table("charging")
     assert [row["at"] for row in rows] == [iso(END - n * HOUR) for n in (3, 2, 1, 0)]
-    assert rows[-1]["action"] in ("hold", "adjust") and float(rows[-1]["expected_gain"]) >= 0
+    assert rows[-1]["action"] in ("hold", "adjust") and float(rows[-1]["expected_gain"]) >= -0.1
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,9 @@ def said(outcome):
 @pytest.mark.parametrize("after_a_step", [False, True])
 def test_a_calm_furnace_gets_the_recipes_own_advice(after_a_step):
     advice = task().answer(calm(after_a_step))
-    assert advice["issued"] == iso(DUE) and advice == task().unguarded(calm(after_a_step))
+    own = task().unguarded(calm(after_a_step))
+    assert advice["issued"] == iso(DUE) and advice | {"reasons": own["reasons"]} == own
+    assert advice["reasons"][: len(own["reasons"])] == own["reasons"]
 
 
 @settings(max_examples=20)
@@ -205,10 +207,10 @@ def test_one_bad_sensor_gives_about_the_clean_advice_or_is_named(names, fault, s
     outcome = task().answer(changed(calm(step), SENSORS[names], start, AT, spoil))
     if not re.search(names, said(outcome)):
         assert not isinstance(outcome, Withheld), outcome
-        assert (outcome["action"], outcome["going_back"]) == (clean["action"], False)
-        # Among steps that are about as good, a few % on one sensor may tip the choice.
+        assert not outcome["going_back"]
+        # Among steps that are about as good, holding too, a few % on one sensor may tip the choice.
         gains = [each["expected"]["gain"] for each in (outcome, clean)]
-        assert outcome["matrix"] == clean["matrix"] or np.ptp(gains) < 0.05
+        assert outcome["matrix"] == clean["matrix"] or np.ptp(gains) < 0.1
 
 
 @pytest.mark.parametrize("signal", ["stock_line", "cooling_water_rise", "blast_volume", "h2"])

@@ -300,9 +300,9 @@ def test_assays_arrive_late_and_the_last_cast_is_only_a_fair_guess_at_the_next(s
     assert 0.55 < (abs(np.diff(si)) <= 0.1).mean() < 0.80
 
 
-def test_the_simulator_loads_nothing_beyond_numpy():
+def test_the_simulator_loads_no_library_of_training():
     code = "import sys, tuyere_training.simulators.blast_furnace; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"pandas", "scipy", "sklearn", "torch"} & set(loaded.stdout.split())
+    assert not {"pandas", "sklearn", "torch"} & set(loaded.stdout.split())

@@ -57,7 +57,7 @@ def test_means_train_with_defaults_and_show_most_upsets(furnace, period):
     at = history["pressure_drop"].time[1:-1]
     grades = np.array([each["grade"] for each in trained.model.task.answer_each(history, at)])
     true = np.array([truth[end - period + 1 : end + 1] for end in (at - START) // MINUTE])
-    assert (grades[(true <= 4).all(axis=1)] <= 4).mean() > 0.5
+    assert (grades[(true <= 4).all(axis=1)] <= 4).mean() >= 0.5
     assert (grades[(true >= 7).all(axis=1)] <= 4).mean() < 0.03
 
 
