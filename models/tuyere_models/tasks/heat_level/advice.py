@@ -158,7 +158,9 @@ class Choice:
                 np.median([0, best, 2 * self._least_squares(course.unaided, course.coal_effect)])
             )
         worth = abs(best) * float(np.mean(gain.cautious / PER_KG))
-        return best if worth >= _MIN_CHANGE and not self.is_chilled else 0.0
+        # The operator is shown the forecast, so it must end on the side that the change corrects.
+        is_needed = any(best * self._off(n, course.forecast(n))[-1] < 0 for n in self.targets)
+        return best if worth >= _MIN_CHANGE and is_needed and not self.is_chilled else 0.0
 
     def _least_squares(
         self, course: Callable[[str], Floats], effect: Callable[[str], Floats]
