@@ -1,3 +1,6 @@
+import re
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -242,3 +245,17 @@ def test_many_times_are_answered_as_each_alone(model):
     at = NOW + 25 * MINUTE * np.arange(-3, 4)
     together = model.task.answer_times(Questions(stated(), at, COLD))
     assert together == [ask(model, COLD, at=time) for time in at.tolist()]
+
+
+def test_the_reason_for_a_change_never_speaks_against_it(model):
+    """A level far from training's is forecast to return, which the held course leaves out."""
+    changes = []
+    for middle, kg in product(range(1470, 1520, 3), (-20, -10, 10, 20)):
+        band = f"targets.{IRON} = [{middle - 15}, {middle + 15}]"
+        described = unit(f"production = 10000\ncoal.limits = [40, 66]\n{band}")
+        advice = ask(model, cooled(STEADY, kg, hours=70), described)["advice"]
+        if advice and advice["change"]:
+            [expected] = re.findall(r"expected at (\d+) °C", advice["reasons"][1])
+            assert advice["change"] * (middle - int(expected)) >= 0
+            changes.append(advice["change"])
+    assert min(changes) < 0 < max(changes)
