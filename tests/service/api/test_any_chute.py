@@ -1,10 +1,10 @@
 """A furnace whose chute is not the default, and one whose chute has been changed."""
 
 import json
-from pathlib import Path
 
 import pytest
 
+from tests.bundles import first_release
 from tests.chutes import MATRIX, SIX, UNBOUNDED, plant
 from tests.plants import unit
 from tuyere.reports.exporting import export
@@ -18,7 +18,6 @@ from tuyere_models.runtime.bundle import unpack
 from tuyere_models.tasks.forecast.profiles import profile
 from tuyere_models.tasks.loading import load_model
 
-RELEASED = Path(__file__).parents[2] / "released"
 PAPER = DEFAULT_BOUNDS.lower
 
 
@@ -100,6 +99,5 @@ def test_the_forecast_sees_where_the_burden_falls_and_not_how_it_is_written():
 
 
 def test_a_bundle_of_the_first_recipe_objects_to_another_chute():
-    [released] = RELEASED.glob("**/charging*.zip")
     with pytest.raises(InputError, match="knows only the default chute"):
-        load_model(unpack(released.read_bytes())).check_suits(unit(SIX))
+        load_model(unpack(first_release("charging"))).check_suits(unit(SIX))

@@ -61,9 +61,14 @@ class Situation(NamedTuple):
     expires: int
 
     @property
+    def changed(self) -> int:
+        """When the present matrix was first charged."""
+        return int(self.charged.since[-1])
+
+    @property
     def age(self) -> int:
         """Of the present matrix."""
-        return self.start - int(self.charged.since[-1])
+        return self.start - self.changed
 
 
 class Advice(NamedTuple):
@@ -334,7 +339,7 @@ class ChargingTask(Task):
             waiting = Message(
                 "The matrix was set less than {} ago. The next step can be taken at {}.",
                 duration(policy.limits.interval),
-                iso(now.start - now.age + policy.limits.interval),
+                iso(now.changed + policy.limits.interval),
             )
             return Advice(options, 0, [waiting])
         if self._is_on_trial(now, options):
@@ -348,11 +353,10 @@ class ChargingTask(Task):
     def _setback(self, now: Situation, history: History, hours: Hours) -> list[Message]:
         if not DECISION_PERIOD <= now.age <= self._watched(now.unit.step_limits.interval):
             return []
-        changed, known = now.start - now.age, now.known
+        if moved := setback.rare_move(hours, now.changed, self._rare_moves(), now.unit):
+            return moved
         # Health's guards would also give `poor` when blast is cut for another cause.
-        return setback.rare_move(
-            hours, changed, self._rare_moves(), now.unit
-        ) or setback.poor_running(self._plain_health, history, changed, known)
+        return setback.poor_running(self._plain_health, history, now.changed, now.known)
 
     def _watched(self, interval: int) -> int:
         """How long after a change trouble is laid to it."""

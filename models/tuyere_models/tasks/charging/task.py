@@ -189,7 +189,7 @@ class Charging(ChargingTask):
             each["change"]: Measured._make(np.array(each[name]) for name in Measured._fields)
             for each in summaries
         }
-        changed = now.start - now.age
+        changed = now.changed
         if changed > self.settings.learned and len(now.charged.since) > 1 and changed not in seen:
             seen[changed] = self._measured(hours, now.charged)
         return seen
@@ -202,8 +202,9 @@ class Charging(ChargingTask):
         self, now: Situation, hours: Hours, policy: Policy, offsets: Floats
     ) -> list[Message]:
         assert isinstance(policy, LearningPolicy)
-        seen = self._since_training(now, hours).get(now.start - now.age)
-        if not seen or now.age > max(now.unit.step_limits.interval, DAY):
+        if now.age > max(now.unit.step_limits.interval, DAY):
+            return []
+        if not (seen := self._since_training(now, hours).get(now.changed)):
             return []
         return trial.regrets(policy, now.charged.tables[-2:], offsets, seen, self._normal)
 
@@ -226,6 +227,6 @@ class Charging(ChargingTask):
         if advice.step:  # it may be charged until the advice expires
             is_trial, start = trial.is_trial(evidence) and not advice.going_back, now.expires
         else:
-            is_trial, start = self._is_on_trial(now, advice.options), now.start - now.age
+            is_trial, start = self._is_on_trial(now, advice.options), now.changed
         terms = trial.terms(start, self._rare_moves(), self._normal)
         return {"evidence": evidence, "trial": terms if is_trial and not self._holds else None}

@@ -1,13 +1,13 @@
 """Each recipe's forecast on faulty input, and on a furnace that moves towards danger."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.bundles import first_release
 from tests.faulty import (
     BLAST,
     CALM_HOURS,
@@ -42,8 +42,9 @@ _UNDER_TEST = {}
 
 @pytest.fixture(scope="module", autouse=True, params=[1, 2], ids="recipe-{}".format)
 def recipe(request):
-    released = Path(__file__).parents[3] / "released/bundles/forecast.zip"
-    own = load_model(unpack(released.read_bytes())) if request.param == 1 else shipped("forecast")
+    own = (
+        load_model(unpack(first_release("forecast"))) if request.param == 1 else shipped("forecast")
+    )
     assert own.task.recipe == request.param
     _UNDER_TEST["model"] = own
 

@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
+from tests.bundles import first_release
 from tests.faulty import CALM_HOURS, question
 from tests.models.tasks.silicon.test_task import ask
 from tests.plants import UNITS, casts
@@ -60,8 +59,7 @@ def test_late_assays_make_leaving_the_band_more_likely(silicon):
 
 
 def test_an_early_bundle_gives_no_chances_and_shows_only_likely_directions():
-    released = Path(__file__).parents[3] / "released/bundles/silicon.zip"
-    model = load_model(unpack(released.read_bytes()))
+    model = load_model(unpack(first_release("silicon")))
     answers = [model.answer(question(hours)) for hours in CALM_HOURS]
     steps = [step for each in answers for step in each["steps"]]
     assert {each["band"] for each in answers} == {None}

@@ -1,13 +1,13 @@
 """More energy, with the power-on time that it takes, never predicts a colder heat."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.bundles import first_release
 from tests.melters import KWH_A_MINUTE, melted
 from tests.plants import T0, read, unit
 from tuyere_models.core.times import HOUR
@@ -21,7 +21,6 @@ from tuyere_training.simulators.histories.eaf import PLANT
 
 RULED, FREE = unit('energy_input = "energy"', "eaf"), unit(kind="eaf")
 FINISHED = read(melted(30, 12, seed=1).to_csv(index=False), FREE).events
-RELEASED = Path(__file__).parents[3] / "released/bundles/tap-temperature.zip"
 
 
 def asked(probe, energy, power_on, described=RULED):
@@ -74,7 +73,7 @@ def test_a_colder_probe_still_gives_no_hotter_answer(model_of, method, probe, co
 
 @cache
 def released():
-    return load_model(unpack(RELEASED.read_bytes()))
+    return load_model(unpack(first_release("tap-temperature")))
 
 
 @settings(max_examples=25)

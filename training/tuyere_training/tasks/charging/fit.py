@@ -82,7 +82,7 @@ def fit(job: Job) -> Fitted:
     models: dict[str, Exportable] = {"prior": network, **embedded.models}
     if method in ("td3", "ddpg"):
         # Here, since torch takes seconds to import and the other methods do without it.
-        from tuyere_training.tasks.charging.tuning import plant_episodes, tuned_actor
+        from tuyere_training.tasks.charging.tuning import plant_episode, tuned_actor
 
         rows = running[ends[running] <= until - 4 * HOUR]
         at, classifier = ends[rows[spread_out(len(rows), FUTURES)]], models.get("health.health")
@@ -90,7 +90,7 @@ def fit(job: Job) -> Fitted:
         offsets = np.array([own.offsets(row) for row in np.searchsorted(ends, grades.at)])
         tables = requirements.legal(in_force, bounds)
         progress = partial(job.progress, f"Tuning {method}")
-        episodes = plant_episodes(policy, tables, offsets, grades)
+        episodes = partial(plant_episode, policy, tables, offsets, grades)
         models = {"actor": tuned_actor(method, episodes, job.seed, progress), **models}
 
     settings = ChargingSettings(

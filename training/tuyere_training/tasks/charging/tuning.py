@@ -1,7 +1,6 @@
 """Tuning a pretrained actor on one plant: its chute, its limits and what is known of it."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -27,21 +26,17 @@ def tuned_actor(
     return actor_of(learn(method, ChargingEnv(draw), DECISIONS, seed, progress, pretrained(method)))
 
 
-def plant_episodes(
-    policy: LearningPolicy, tables: Floats, offsets: Floats, grades: GradePrices
-) -> Callable[[np.random.Generator], Episode]:
-    """Each starts from one of the `tables`, in one of the futures, which has those `offsets`."""
-    return partial(_episode, policy, tables, offsets, grades)
-
-
-def _episode(
+def plant_episode(
     policy: LearningPolicy,
     tables: Floats,
     offsets: Floats,
     grades: GradePrices,
     random: np.random.Generator,
 ) -> Episode:
-    """The furnace is one member of the belief. The policy does not know which."""
+    """It starts from one of the `tables`, in one of the futures, which has those `offsets`.
+
+    The furnace is one member of the belief. The policy does not know which.
+    """
     member, future = random.integers(MEMBERS), int(random.integers(len(offsets)))
     start = random.choice(tables)
     first = policy.settled(start[None])[0]
