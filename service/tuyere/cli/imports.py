@@ -67,8 +67,9 @@ def list_imports(unit: UnitName) -> None:
     """List a unit's imports, their undoing, and withdrawals of values. Times are UTC."""
     from tuyere.storage.data_changes import DataChanges
 
-    changes = DataChanges(open_database(_settings_with(unit))).all(unit)
-    print_table([_row(change, changes) for change in changes], _HEADINGS)
+    store = DataChanges(open_database(_settings_with(unit)))
+    undoings = store.undoings(unit)
+    print_table([_row(change, undoings.get(change.id)) for change in store.all(unit)], _HEADINGS)
 
 
 @app.command()
@@ -81,14 +82,14 @@ def undo(
     from tuyere.storage.data_changes import Action, DataChanges
 
     store = DataChanges(open_database(_settings_with(unit)))
-    changes = store.all(unit)
-    imports = {str(each.id): each for each in changes if each.action == Action.IMPORT}
+    undoings = store.undoings(unit)
+    imports = {str(each.id): each for each in store.all(unit) if each.action == Action.IMPORT}
     # Always the newest, even if it is undone: a command that is sent twice must not take out two.
     imported = imports.get(number) or (number.lower() == "last" and [None, *imports.values()][-1])
     if not imported:
         listing = f"tuyere imports list --unit {unit}"
         raise InputError(f"{unit} has no import {quoted(number)}: see `{listing}`")
-    print_table([_row(imported, changes)], _HEADINGS)
+    print_table([_row(imported, undoings.get(imported.id))], _HEADINGS)
     if not yes:
         typer.confirm("Take this import out?", abort=True)
     with progress_bar() as progress:
@@ -97,7 +98,7 @@ def undo(
         f"Import {imported.id} is undone: {undone.count:,} values are gone, or back as they were."
     )
     for other in imports.values():
-        if other != imported and _overlap(other, imported) and not _undoing(other, changes):
+        if other != imported and _overlap(other, imported) and other.id not in undoings:
             print(
                 f"Import {other.id}, of {other.subject}, covers some of that time. Its values stay."
             )
@@ -107,11 +108,7 @@ def _overlap(one: "Change", other: "Change") -> bool:
     return max(one.first or 0, other.first or 0) <= min(one.last or -1, other.last or -1)
 
 
-def _undoing(imported: "Change", changes: list["Change"]) -> "Change | None":
-    return next((e for e in changes if (e.action, e.subject) == ("undo", str(imported.id))), None)
-
-
-def _row(change: "Change", changes: list["Change"]) -> tuple[str, ...]:
+def _row(change: "Change", undoing: "Change | None") -> tuple[str, ...]:
     from tuyere.storage.data_changes import Action
 
     what = {
@@ -120,7 +117,7 @@ def _row(change: "Change", changes: list["Change"]) -> tuple[str, ...]:
         Action.WITHDRAWAL: f"withdrawal of {_printable(change.subject) or 'all tags'}",
     }[Action(change.action)]
     state = "done" if change.finished else "unfinished"
-    if undoing := _undoing(change, changes):
+    if undoing:
         state = "undone" if undoing.finished else "partly undone"
     span = ("" if time is None else iso(time) for time in (change.first, change.last))
     when = iso(change.time // 1000 * 1000)

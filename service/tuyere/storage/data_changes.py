@@ -46,6 +46,11 @@ class DataChanges:
         query = select(data_changes).filter_by(unit=unit).order_by(data_changes.c.id)
         return [Change(*row) for row in self._database.rows(query)]
 
+    def undoings(self, unit: str) -> dict[int, Change]:
+        """By the id of the import that each takes out."""
+        with self._database.reading() as connection:
+            return _undoings(connection, unit)
+
     def begin(self, unit: str, action: Action, subject: str, who: str, now: int) -> int:
         with self._database.locked(unit) as connection:
             return _begin(connection, unit, action, subject, who, now)
@@ -80,7 +85,7 @@ class DataChanges:
         """One that was cut off is taken up again."""
         unit = imported.unit
         with self._database.locked(unit) as connection:
-            begun = _undoing(connection, imported)
+            begun = _undoings(connection, unit).get(imported.id)
             if begun and begun.finished:
                 when = f"by {begun.who} at {iso(begun.time)}"
                 raise ConflictError(f"import {imported.id} was undone already, {when}")
@@ -105,7 +110,7 @@ class DataChanges:
 def add_to(connection: Connection, number: int, count: int, span: tuple[int, int]) -> None:
     """Notes a part of a change, in the part's own transaction. The caller holds the unit's lock."""
     change = _read(connection, number)
-    if change.action == Action.IMPORT and (undo := _undoing(connection, change)):
+    if change.action == Action.IMPORT and (undo := _undoings(connection, change.unit).get(number)):
         raise ConflictError(f"this import has been undone by {undo.who}, and stops")
     first, last = min(change.first or span[0], span[0]), max(change.last or span[1], span[1])
     values = {"count": change.count + count, "first": first, "last": last}
@@ -125,7 +130,6 @@ def _read(connection: Connection, number: int) -> Change:
     return Change(*connection.execute(select(data_changes).filter_by(id=number)).one())
 
 
-def _undoing(connection: Connection, imported: Change) -> Change | None:
-    named = {"unit": imported.unit, "action": Action.UNDO.value, "subject": str(imported.id)}
-    row = connection.execute(select(data_changes).filter_by(**named)).first()
-    return Change(*row) if row else None
+def _undoings(connection: Connection, unit: str) -> dict[int, Change]:
+    rows = connection.execute(select(data_changes).filter_by(unit=unit, action=Action.UNDO.value))
+    return {int(row.subject): Change(*row) for row in rows}
