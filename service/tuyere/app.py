@@ -43,6 +43,7 @@ from tuyere.storage.outbox import OutboxStore
 from tuyere.storage.samples import SampleStore
 from tuyere.storage.sources import SourceStates
 from tuyere.storage.unit_history import UnitHistory
+from tuyere_models.core.progress import Progress, quietly
 from tuyere_models.core.times import now
 from tuyere_models.plant.file import load_plant
 from tuyere_models.runtime.graphs import limit_working_memory
@@ -59,13 +60,16 @@ _COMPACT_LEDGER_SECONDS = 60.0
 
 
 class Service:
-    def __init__(self, settings: Settings, clock: Clock = lambda unit: now()) -> None:
+    def __init__(
+        self, settings: Settings, clock: Clock = lambda unit: now(), progress: Progress = quietly
+    ) -> None:
+        """`progress` is told of a migration."""
         self.plant, self.clock = load_plant(settings.plant), clock
         self.settings, self.sources = settings, sources_of(self.plant)
         rules = rules_of(self.plant)
         channels = channels_of(self.plant)
         limit_working_memory()
-        self.database = Database.of(settings)
+        self.database = Database.of(settings, progress)
         self.keys = KeyStore(self.database)
         self.samples = SampleStore(self.database, settings)
         self.events = EventStore(self.database)

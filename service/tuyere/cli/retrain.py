@@ -16,7 +16,8 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import DAY, EARLIEST, LATEST, parse_time
 
 if TYPE_CHECKING:
-    from tuyere.app import Service
+    from tuyere.lifecycle.deployment import Deployment
+    from tuyere.storage.unit_history import UnitHistory
 
 RECENT_DAYS, MIN_NEW_DAYS = 365, 7
 
@@ -46,23 +47,27 @@ def retrain(
         from tuyere_training.pipeline.records import Selection
         from tuyere_training.pipeline.run import check_task
         from tuyere_training.pipeline.several_tasks import Untrained, train_each
-    from tuyere.app import Service
     from tuyere.core.logs import configure_logs
+    from tuyere.inference.registry import Registry
+    from tuyere.lifecycle.deployment import Deployment
     from tuyere.lifecycle.retraining import InPlace
+    from tuyere.storage.unit_history import UnitHistory
     from tuyere_models.core.arrays import distinct
     from tuyere_models.plant.file import load_plant
     from tuyere_models.tasks import tasks_of
 
     configure_logs(logging.WARNING)
-    described = load_plant((settings := Settings()).plant).unit(unit)
+    plant = load_plant((settings := Settings()).plant)
+    described = plant.unit(unit)
     check_has_tables(described)
     named = [check_task(task.lower(), described) for task in tasks or ()]
     first = parse_time(start, described.zone, "--from") if start else None
     excluded = excluded_spans(exclude, described.zone)
-    open_existing_database(settings, "give this command the settings of the service").close()
-    service, failed = Service(settings), False
-    with closing(service.database) as database, tempfile.TemporaryDirectory() as folder:
-        has = {t: InPlace.of(service.stored[unit], t) for t in named or tasks_of(described.kind)}
+    database = open_existing_database(settings, "give this command the settings of the service")
+    past, failed = UnitHistory.of(unit, described, database, settings), False
+    deployment = Deployment({unit: past}, past.models, Registry(past.models, plant))
+    with closing(database), tempfile.TemporaryDirectory() as folder:
+        has = {t: InPlace.of(past, t) for t in named or tasks_of(described.kind)}
         has = {task: own for task, own in has.items() if named or own.live}
         if not has:
             raise InputError(f"{unit} has no live model: name the tasks to train")
@@ -86,14 +91,14 @@ def retrain(
             try:
                 if isinstance(result, Untrained):
                     raise InputError(result.why)
-                print(f"{unit} {task}: {_start_shadow(service, unit, result, min_days)}")
+                print(f"{unit} {task}: {_start_shadow(past, deployment, result, min_days)}")
             except InputError as error:
                 typer.echo(f"Error: {unit} {task} was not retrained: {error}", err=True)
                 failed = True
     raise typer.Exit(int(failed))
 
 
-def _start_shadow(service: "Service", unit: str, path: Path, min_days: int) -> str:
+def _start_shadow(past: "UnitHistory", deployment: "Deployment", path: Path, min_days: int) -> str:
     """Returns what was done, in words."""
     from tuyere.core.errors import ConflictError
     from tuyere.lifecycle.comparison import compare_with_live
@@ -102,19 +107,19 @@ def _start_shadow(service: "Service", unit: str, path: Path, min_days: int) -> s
     from tuyere.storage.models import NO_VERSION, Slot
     from tuyere_models.runtime.bundle import unpack
 
-    bundle = unpack(content := path.read_bytes())
+    unit, bundle = past.name, unpack(content := path.read_bytes())
     slot, version, who = Slot(unit, bundle.manifest.task), bundle.version, author(COMMAND)
-    has = InPlace.of(service.stored[unit], slot.task)  # it may have changed during the training
+    has = InPlace.of(past, slot.task)  # it may have changed during the training
     if why := has.reason_to_discard(bundle.manifest, version, min_days):
         return f"nothing was done. {why}."
-    comparison = compare_with_live(service.stored[unit], bundle)
-    service.deployment.upload(slot, content, who)
+    comparison = compare_with_live(past, bundle)
+    deployment.upload(slot, content, who)
     try:
-        service.deployment.shadow(slot, version, who, comparison.message, has.shadow or NO_VERSION)
+        deployment.shadow(slot, version, who, comparison.message, has.shadow or NO_VERSION)
     except ConflictError:  # by another run, or by an engineer
         return f"{version} was uploaded, but not started: the shadow was changed meanwhile."
     promote = f"tuyere models promote {slot.task} {version} --unit {unit}"
-    if against := in_one_sentence(objections(bundle.manifest, unit, service.stored[unit].unit)):
+    if against := in_one_sentence(objections(bundle.manifest, unit, past.unit)):
         promote += f' --override "REASON"\n  It needs a reason, because {against}.'
     advice = "" if comparison.verdict == "worse" else f"\n  To make it live: {promote}"
     return f"{version} is the shadow.\n  {comparison.message}{advice}"

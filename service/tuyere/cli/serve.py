@@ -4,10 +4,12 @@ import os
 import socket
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 
 import typer
 
+from tuyere.cli.terminal import progress_bar
 from tuyere_models.core.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -35,34 +37,32 @@ def serve(
 
     from tuyere.api.server import SERVER_OPTIONS
     from tuyere.app import Service
-    from tuyere.cli.database import open_database
+    from tuyere.cli.worker import worker_app
     from tuyere.core.logs import configure_logs
     from tuyere.core.settings import Settings
     from tuyere.storage.keys import HOW_TO_MAKE_ONE
-    from tuyere_models.plant.file import load_plant
 
     check_port(host, port)
     configure_logs()
     log = structlog.get_logger()
     # Here, so that a wrong setting ends in one message and not in workers that restart for ever.
-    load_plant((settings := Settings()).plant)
-    open_database(settings).close()
-    service = Service(settings)
+    with progress_bar() as progress:
+        service = Service(Settings(), progress=progress)
     log.info("starting", database=service.database.place, units=list(service.plant.units))
     if all(key.revoked for key in service.keys.all()):
         log.warning(f"No API key exists, so every request will be refused. Run: {HOW_TO_MAKE_ONE}")
     if host not in (LOOPBACK, "localhost", "::1"):
         log.warning("Keys cross the network as plain text unless a TLS proxy stands in front.")
-    service.database.close()
     os.environ["WEB_CONCURRENCY"] = str(workers)  # uvicorn's name for it, which workers can read
     with ExitStack() as stack:
         if workers > 1:  # each counts into a file there, and any of them can add the files up
+            service.database.close()
             # The files are mapped into memory, so on a full disk a count would kill its worker.
             memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
             folder = tempfile.TemporaryDirectory(prefix="tuyere-metrics-", dir=memory)
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(folder)
         uvicorn.run(
-            "tuyere.cli.worker:worker_app",
+            partial(worker_app, service) if workers == 1 else "tuyere.cli.worker:worker_app",
             factory=True,
             host=host,
             port=port,
