@@ -5,7 +5,9 @@ from pathlib import Path
 
 from tzlocal import get_localzone_name
 
+from tuyere.cli.stored_records import check_has_tables
 from tuyere.cli.terminal import progress_bar
+from tuyere.core.settings import Settings
 from tuyere_models.core.errors import InputError
 from tuyere_models.files.source import Source
 from tuyere_models.plant.file import add_unit, load_plant
@@ -16,18 +18,25 @@ _GUESSED_KIND = "the only kind whose tasks these exports can train"
 _GUESSED_ZONE = "this computer's. If the exports' times are in another zone, change it"
 
 
-def plant_file_with(name: str, paths: Sequence[Path], given: dict[str, str]) -> Path | None:
-    """The first that has the unit. `given` are the kind and time zone that the user has named."""
-    for path in paths:
+def plant_file_for(name: str, files: Sequence[Path], given: dict[str, str], out: Path) -> Path:
+    """One that has the unit. `given` are the kind and time zone that the user has named."""
+    proposed = out / "plant.toml"
+    for path in (Settings().plant, proposed):
         if path.exists() and (unit := load_plant(path).units.get(name)):
             for key, value in given.items():
                 if value.lower() != (own := getattr(unit, key)).lower():
                     raise InputError(f"--{key} is {value}, but {path} has {own} for {name}")
+            check_has_tables(unit)
             return path
-    return None
+    if "kind" in given:
+        check_has_tables(blank_unit(name, given["kind"], "UTC"))
+    _write_proposal(name, [each for path in files for each in Source.at(path)], given, proposed)
+    return proposed
 
 
-def write_proposal(name: str, sources: Sequence[Source], given: dict[str, str], path: Path) -> None:
+def _write_proposal(
+    name: str, sources: Sequence[Source], given: dict[str, str], path: Path
+) -> None:
     zone = given.get("timezone") or get_localzone_name() or "UTC"
     guessed = {"kind": _GUESSED_KIND, "timezone": _GUESSED_ZONE}
     assumed = {key: why for key, why in guessed.items() if key not in given}
