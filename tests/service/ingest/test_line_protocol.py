@@ -129,15 +129,16 @@ def test_a_name_holds_the_tags_values_in_the_order_of_their_keys():
         assert tags_of(f"modbus,{','.join(tags)} Temp=1") == ["modbus.gw.hot_stove.3.temp"]
 
 
-def test_the_first_measurement_keeps_a_plain_name_until_the_units_own_comes():
+def test_the_first_measurement_keeps_a_plain_name_even_when_the_units_own_comes():
     owners = {}
     assert tags_of("plc1 temp=1", owners) == ["temp"]
     assert tags_of("plc2 temp=1\nplc1 temp=1", owners) == ["plc2.temp", "temp"]
-    assert tags_of("plc1 temp=1\nbf1 temp=1", owners) == ["plc1.temp", "temp"]
+    assert tags_of("plc1 temp=1\nbf1 temp=1", owners) == ["temp", "bf1.temp"]
+    assert tags_of("plc1 temp=1\nbf1 temp=1") == ["plc1.temp", "temp"]
     assert tags_of("plc1 temp=1", mapped={"plc1.temp"}) == ["plc1.temp"]
 
 
-SIMILAR = st.sampled_from(["a", "A", "a.a", "a a", "a_a", "a" * 300])
+SIMILAR = st.sampled_from(["bf1", "BF1", "a", "A", "a.a", "a a", "a_a", "a" * 300])
 FIELDS = st.builds(
     lambda m, key, tags: field(m, key, **tags), SIMILAR, SIMILAR, st.dictionaries(SIMILAR, SIMILAR)
 )

@@ -5,7 +5,6 @@ whose each name is, and the field that comes later takes a longer one.
 """
 
 import hashlib
-import time
 from collections.abc import Collection, Container, Mapping
 from typing import TypeAlias
 
@@ -24,9 +23,6 @@ log = structlog.get_logger()
 
 Owners: TypeAlias = dict[str, str]  # by tag, its field's fingerprint
 
-# A name changes hands only to the unit's own measurement, which other workers learn within this.
-_TRUST_SECONDS = 10.0
-
 
 def give_tags(
     fields: Collection[Field], owners: Owners, unit_name: str, mapped: Container[str]
@@ -37,16 +33,12 @@ def give_tags(
     def is_units_own(field: Field) -> bool:
         return (fold(field.series.measurement), field.series.tags) == own_series
 
-    for field in sorted(fields, key=is_units_own, reverse=True):
+    for field in sorted(fields, key=is_units_own, reverse=True):  # it has the first choice
         (measurement, pairs), key = field
         mark = hashlib.sha256(orjson.dumps([measurement, pairs, key])).hexdigest()[:12]
         plain, full = fold(key), fold(".".join([measurement, *dict(pairs).values(), key]))
-        names = [full] if pairs or (full in mapped and not is_units_own(field)) else [plain, full]
-        names = [name for name in names if 0 < len(name) <= MAX_NAME]
-        if is_units_own(field):
-            free = names
-        else:
-            free = [name for name in names if owners.get(name, mark) == mark]
+        names = [full] if pairs or full in mapped else [plain, full]
+        free = [n for n in names if 0 < len(n) <= MAX_NAME and owners.get(n, mark) == mark]
         tag = free[0] if free else f"{full[: MAX_NAME - len(mark) - 1]}~{mark}"
         if tag in owners or len(owners) < MAX_TAGS:
             owners[tag], tags[field] = mark, tag
@@ -58,13 +50,10 @@ class FieldNames:
 
     def __init__(self, units: Mapping[str, Unit], events: EventStore, clock: Clock) -> None:
         self._units, self._events, self._clock = units, events, clock
-        self._known: dict[str, dict[Field, str]] = {}  # by unit
-        self._forget_at = 0.0
+        self._known: dict[str, dict[Field, str]] = {}  # by unit; a name never changes hands
 
     def known(self, unit: str, fields: Collection[Field]) -> list[str | None] | None:
         """As `look_up`, if that needs no SQL."""
-        if (now := time.monotonic()) >= self._forget_at:
-            self._known, self._forget_at = {}, now + _TRUST_SECONDS
         tags = list(map(self._known.get(unit, {}).get, fields))
         return tags if all(tags) else None
 
@@ -77,10 +66,7 @@ class FieldNames:
             tags = give_tags(fields, owners := dict(before), unit, self._units[unit].tags)
             if owners != before:
                 events.write(Event(FIELD_OWNERS, "all", now, {"owners": owners}), now, stored)
-        known = self._known.setdefault(unit, {})
-        if any(owners[tag] != mark for tag, mark in before.items()):
-            known.clear()
-        known |= tags
+        self._known.setdefault(unit, {}).update(tags)
         if new := [tag for tag in owners if tag not in before]:
             log.info("line protocol brought new tags", unit=unit, count=len(new), tags=new[:50])
         return list(map(tags.get, fields))
