@@ -15,7 +15,7 @@ from tuyere.storage.alarms import Alarm
 from tuyere.storage.ledger import GRACE
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import CLOCK_TOLERANCE, EARLIEST, LATEST, SECOND
-from tuyere_models.data.history import read_history, with_parts
+from tuyere_models.data.history import Series, read_history, with_parts
 from tuyere_models.runtime.alarm_rules import NEITHER
 from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import TASKS
@@ -60,6 +60,7 @@ class Watch:
         self._seen: dict[str, Collection[object]] = {}  # by task: its entries after `_read_to`
         self._revision: int | None = None
         self._wakes = EARLIEST
+        self._next_sample = LATEST  # the time of the first that is stored, and still ahead
         self.awaits = EARLIEST  # no task's next entry can be in the ledger before this time
 
     def awaited(self, now: int) -> Iterator[tuple[str, int]]:
@@ -82,7 +83,7 @@ class Watch:
     def look(self, now: int, revision: int | None, answered: Collection[str]) -> list[Alarm]:
         """The alarms that are raised or cleared."""
         has_news, self._revision = revision != self._revision, revision
-        found = [*self._of_limits(now)] if has_news else []
+        found = [*self._of_limits(now)] if has_news or now >= self._next_sample else []
         if now >= self._feed.due or (has_news and self._feed.is_silent):
             found += (
                 each for each in self._feed.findings(now) if each.alarm in self._rules.built_in
@@ -90,7 +91,7 @@ class Watch:
         for task in answered:
             found += self._of_answers(task, now)
         changes = self._states.follow(found, now - _IN_TRANSIT, now - MAX_AGE)
-        self._wakes = min(self._feed.due, self._states.due + _IN_TRANSIT)
+        self._wakes = min(self._feed.due, self._states.due + _IN_TRANSIT, self._next_sample)
         self._await_next()
         changes, self._orphans = self._orphans + changes, []
         return changes
@@ -125,7 +126,7 @@ class Watch:
         return [entry._replace(at=entry.recorded) for entry in sorted(new, key=lambda e: e.order)]
 
     def _of_limits(self, now: int) -> Iterator[Finding]:
-        stored, unit = self._stored, self._stored.unit
+        stored, unit, self._next_sample = self._stored, self._stored.unit, LATEST
         for limit in self._rules.limits:
             name, lead = limit.rule.name, unit.signal(limit.signal).delay
             reach = MAX_AGE + max(limit.rule.delay, limit.rule.clear_after)
@@ -142,9 +143,16 @@ class Watch:
             if series := history.get(limit.signal):
                 posts = live_posts(stored, tags_of(unit, [limit.signal]), start - lead, lead)
                 history[limit.signal] = series = as_posted(series, *posts)
-                yield from limit.findings(history, start)
+                yield from limit.findings(history, start, self._checked_until(limit, series, now))
                 checked = series.time[~np.isnan(series.value)].max(initial=start)
                 self._checked_to[name] = min(int(checked), now)
+
+    def _checked_until(self, limit: Limit, series: Series, now: int) -> int:
+        """A sample that is dated ahead raises an alarm at once, but clears none before its time."""
+        may_raise = limit.is_passed(series.value) & (not self._states.stands(limit.rule.name))
+        end = int(series.time[may_raise].max(initial=now))
+        self._next_sample = int(series.time[series.time > end].min(initial=self._next_sample))
+        return end
 
     def _is_within(self, limit: Limit, start: int, now: int) -> bool:
         """Whether no sample since then is past the limit. It reads only what the log has gained."""

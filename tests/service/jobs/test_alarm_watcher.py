@@ -134,6 +134,21 @@ def test_an_excursion_in_a_gap_that_is_filled_late_is_raised_once(start):
     assert site.states() == site.run(120, 60) == [("hot_top", "cleared")] * 2
 
 
+def test_a_sample_that_is_dated_ahead_clears_no_alarm(start):
+    site = start()
+    site.run(10, 10, top_temperature=500)
+    site.post(-235, top_temperature=200)
+    assert site.states() == site.run(120, 10, top_temperature=500) == [("hot_top", "raised")]
+    assert site.run(10, 10) == [("hot_top", "cleared")]
+
+
+def test_a_sender_whose_clock_is_ahead_raises_at_once_and_clears_when_its_time_has_come(start):
+    site = start()
+    site.post(-180, -190, top_temperature=[500, 200])
+    assert site.states() == site.run(185) == [("hot_top", "raised")]
+    assert site.run(10) == [("hot_top", "cleared")]
+
+
 def test_a_delay_goes_on_through_a_restart_and_ends_between_two_samples(start):
     site = start(plant := PLANT + 'for = "45s"')
     site.run(30, 10, top_temperature=500)
