@@ -22,6 +22,19 @@ SUMMARY_WORD = re.compile(
 )
 
 
+class SecondHeaderError(InputError):
+    def __init__(self, sheet: str, row: int) -> None:
+        super().__init__(
+            f"{sheet}, row {row}: a second header, with other columns than the first. Give each "
+            "table its own file or sheet"
+        )
+        self.row = row
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It reaches another process as a plain InputError."""
+        return InputError, (self.message,)
+
+
 class StrayRows:
     """Judges the rows of the table `name`. Rows have the numbers that a spreadsheet shows."""
 
@@ -38,7 +51,7 @@ class StrayRows:
         repeats_time = any(self._names[each.column] in repeated for each in self._timelines)
         is_header = len(repeated) > 1 or (repeats_time and number > self._header.row + 2)
         if is_header and any(a != b for a, b in zip_longest(texts, self._names, fillvalue="")):
-            raise second_header(self._name, number)
+            raise SecondHeaderError(self._name, number)
 
     def has_values(self, cells: Sequence[Any]) -> bool:
         """Whether there is a number among the cells, and no word such as Total."""
@@ -58,10 +71,3 @@ class StrayRows:
                 cause = "the row has more cells than the header; is a decimal comma not quoted?"
                 self._reading.leave_out(f"{self._name}, row {first + n}", cause)
         return fits
-
-
-def second_header(sheet: str, row: int) -> InputError:
-    return InputError(
-        f"{sheet}, row {row}: a second header, with other columns than the first. Give each table "
-        "its own file or sheet"
-    )

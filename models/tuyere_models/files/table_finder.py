@@ -11,7 +11,7 @@ from tuyere_models.files.matrix_blocks import holds_blocks
 from tuyere_models.files.matrix_sheets import matrix_table
 from tuyere_models.files.sheets import MAX_COLUMNS, read_sheets
 from tuyere_models.files.source import Reading, Row, Source
-from tuyere_models.files.stray_rows import second_header
+from tuyere_models.files.stray_rows import SecondHeaderError
 from tuyere_models.files.tables import Table
 from tuyere_models.plant.unit import Unit
 
@@ -37,7 +37,7 @@ def read_tables(source: Source, unit: Unit, reading: Reading) -> Iterator[Table]
             reading.note(f"{refusal}, so it was not read")
             continue
         if any(map(_looks_like_data, top[: header.main_row])):
-            raise second_header(sheet.name, header.row + 1)
+            raise SecondHeaderError(sheet.name, header.main_row + 1)
         table = Table(sheet, header, unit, reading)
         if table.time_columns:
             dated = True

@@ -14,6 +14,7 @@ from tuyere_models.core.times import CLOCK_TOLERANCE, DAY, SECOND, iso, now
 from tuyere_models.data.heats import HEAT
 from tuyere_models.files import source as files
 from tuyere_models.files.batches import Batch, read_batches
+from tuyere_models.files.stray_rows import SecondHeaderError
 from tuyere_models.files.timing.local_times import LiveTimes
 from tuyere_models.files.timing.time_columns import IN_FUTURE
 from tuyere_models.plant.sections import Duration
@@ -58,8 +59,8 @@ class Rows:
         reading = files.Reading(_LIMITS, is_post=True, to_utc=times.to_utc, units=self.units)
         try:
             batches = list(read_batches([file], unit, reading))
-        except InputError:
-            if reading.rows or not reading.left_out:
+        except InputError as error:
+            if reading.rows or not reading.left_out or isinstance(error, SecondHeaderError):
                 raise
             batches = []  # each of its rows was left out, for a cause of its own
         self.has_blocks |= reading.has_blocks

@@ -151,6 +151,31 @@ def test_a_log_is_read_on_past_a_damaged_line(api, share, rows, damage):
     assert source.poll().sent == 1 and len(source.values("si")) == 31
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_log_is_read_on_under_each_new_header(api, share, rows, at, encoding, at_once):
+    def wide(n):
+        return f"{iso(at(n))},0.0{n},{n}.25\n"
+
+    parts = [
+        "time,si\n" + rows([1]),
+        "never,3\n" + rows([2]) + "time,s,si\n",
+        wide(3),
+        "time,s,si\n" + wide(4) + "time,si\n" + rows([5]) + "time,s,si\n" + wide(6),
+    ]
+    log, source = share / "log.csv", watched(api, share)
+    for part in ["".join(parts)] if at_once else parts:
+        append(log, part.encode(encoding))
+        source.poll(2)
+    log = log.rename(share / "log.csv.1")
+    source.poll(2).restart()
+    append(log, wide(7).encode(encoding))
+    assert source.poll().sent == 2 and not source.warnings
+    assert source.values("si") == {at(n): n + 0.25 for n in range(1, 8)}
+    assert source.values("s") == {at(n): n / 100 for n in (3, 4, 6, 7)}
+    assert ("s", 0.07, at(7)) in [each[:3] for each in source.source.check(source.context)]
+
+
 def test_a_share_that_vanishes_is_an_error_and_is_not_read_twice(api, share, rows):
     append(share / "log.csv", "time,si\n" + rows([1]))
     source, away = watched(api, share).poll(2), share.rename(share.with_name("away"))

@@ -59,7 +59,8 @@ class FolderSource(TableSource):
         }
         saved = 0.0
         while True:
-            (listed, faults), known = self._listed(), {each.mark.digest for each in files.values()}
+            listed, faults = self._listed()
+            known = {each.mark.digest: each.mark for each in files.values()}
             if listed:
                 files = {n: files.get(n) or FollowedFile(self.path, n, self.settle) for n in listed}
             elif files:  # their marks are kept, since a share that is not mounted looks so

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Container
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from io import BufferedReader
@@ -18,6 +18,7 @@ from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import MINUTE, SECOND, now
 from tuyere_models.files.batches import Batch
 from tuyere_models.files.source import Source
+from tuyere_models.files.stray_rows import SecondHeaderError
 from tuyere_models.plant.unit import Unit
 
 PIECE_BYTES = 8 << 20  # of text, read at once
@@ -39,6 +40,7 @@ class Mark(NamedTuple):
     digest: str = ""  # of the bytes before the offset
     changed: int = 0  # as in the stamp that it then had
     due: int | None = None  # when to read it again, for rows that were too early
+    table: int = 0  # where the last table begins: a logger may restart with other columns
 
 
 class FollowedFile:
@@ -53,14 +55,14 @@ class FollowedFile:
         self._is_done = bool(mark)  # with the file as it was then
         self._unended, self._replacements = (0, b""), 0
 
-    def read(self, stamp: Stamp, unit: Unit, known: Container[str]) -> Rows | None:
-        """Its new rows, unless it needs no look. `known` are other files' digests."""
+    def read(self, stamp: Stamp, unit: Unit, known: Mapping[str, Mark]) -> Rows | None:
+        """Its new rows, unless it needs no look. `known` has all files' marks, by digest."""
         is_steady = stamp == self._stamp
         if not is_steady:
             self._has_grown |= stamp.size > self._stamp.size > 0
             self._stamp, self._steady_since, self._is_done = stamp, time.monotonic(), False
         if self.mark.due and self.mark.due <= now():
-            self.mark, self._is_done = self.mark._replace(offset=0, due=None), False
+            self.mark, self._is_done = self.mark._replace(offset=0, due=None, table=0), False
         if self._is_done or not stamp.size:
             return None
         settle = self._settle / SECOND * (_GROWING_SETTLES if self._has_grown else 1)
@@ -87,7 +89,10 @@ class FollowedFile:
                     file.seek(start)
                     offset = start + Lines.of(top).first_end(file.read(_COMPARED_BYTES))
                     self.mark = Mark(offset, _digest(file, offset), stamp.changed)
-            self._read_on(rows, unit, (), is_steady=True, has_settled=True)
+            self.has_more = True
+            while self.has_more:
+                self.has_more = False
+                self._read_on(rows, unit, {}, is_steady=True, has_settled=True)
         except Exception as error:
             rows.warnings.append(self._refusal(error))
         return rows
@@ -97,28 +102,29 @@ class FollowedFile:
         return why if self._name in why else f"{self._name}: {why}"
 
     def _read_on(
-        self, rows: Rows, unit: Unit, known: Container[str], is_steady: bool, has_settled: bool
+        self, rows: Rows, unit: Unit, known: Mapping[str, Mark], is_steady: bool, has_settled: bool
     ) -> bool:
         """Adds the next piece to `rows`, and moves the mark. True if no byte is left."""
         size, changed = self._stamp
         with self._path.open("rb") as file:  # only briefly, since on Windows it holds up a writer
-            top, start = file.read(PIECE_BYTES // 8), self._resumed(file, known)
+            top, (start, table) = file.read(PIECE_BYTES // 8), self._resumed(file, known)
             lines = None if is_packed(top) else Lines.of(top)
             if start == size:
-                self.mark = Mark(size, _digest(file, size), changed, self.mark.due)
+                self.mark = Mark(size, _digest(file, size), changed, self.mark.due, table)
                 self.warnings = [w for w in self.warnings if not w.startswith("cannot read")]
                 return True
             if not lines and not is_steady:
                 return False
             if not lines and size > _MAX_PACKED_BYTES:
                 raise InputError("it is too large for a source: use `tuyere import`")
+            file.seek(table)
+            head = lines.head(file.read(min(start - table, PIECE_BYTES // 8))) if lines else b""
             file.seek(start := start if lines else 0)
             piece = file.read(min(size - start, PIECE_BYTES) if lines else size)
             is_last = start + len(piece) >= size or len(piece) < PIECE_BYTES
             end = lines.last_end(piece) if lines else len(piece)
             digest = _digest(file, start + end)
         if lines:
-            head = lines.head(top[:start])
             is_finished = is_last and (self._is_snapshot(start, piece, end) or has_settled)
             if not (is_finished and lines.ends_whole(head + piece)):
                 piece = piece[:end]
@@ -127,11 +133,15 @@ class FollowedFile:
             # A header may wait for its first row.
             if not piece or (not head and lines.first_end(piece) == len(piece)):
                 return False
-            self._read_after(head, start, piece, rows, unit)
+            cut = self._read_table(lines, head, range(table, start), piece, rows, unit)
+            if cut < len(piece):  # another table begins there
+                end, table, is_last = cut, start + cut, False
+                with self._path.open("rb") as file:
+                    digest = _digest(file, table)
         else:
             rows.read(Source.of_bytes(self._name, piece), unit)
         dues = [rows.due and max(rows.due, now() + MINUTE), self.mark.due if start else None]
-        self.mark = Mark(start + end, digest, changed, min(filter(None, dues), default=None))
+        self.mark = Mark(start + end, digest, changed, min(filter(None, dues), default=None), table)
         self.warnings, self.has_more = rows.warnings, not is_last
         return start + end == size
 
@@ -144,26 +154,48 @@ class FollowedFile:
         self._unended = start + end, piece[end:]
         return self._replacements > 1  # once may be a rotation
 
-    def _resumed(self, file: BufferedReader, known: Container[str]) -> int:
-        """Where its unread part begins: at 0 if it was rewritten, and at its end if renamed."""
+    def _resumed(self, file: BufferedReader, known: Mapping[str, Mark]) -> tuple[int, int]:
+        """Where its unread part begins, and that part's table.
+
+        That is at 0 if the file was rewritten, and at its end if it was renamed.
+        """
         (size, changed), mark = self._stamp, self.mark
         if not mark.digest:
-            return size if _digest(file, size) in known else 0
+            return (size, same.table) if (same := known.get(_digest(file, size))) else (0, 0)
         # The middle of a long file is not compared.
         may_be_edited = mark.offset == size > 2 * _COMPARED_BYTES and changed != mark.changed
         is_same = mark.offset <= size and _digest(file, mark.offset) == mark.digest
-        return mark.offset if is_same and not may_be_edited else 0
+        return (mark.offset, mark.table) if is_same and not may_be_edited else (0, 0)
 
-    def _read_after(self, head: bytes, start: int, piece: bytes, rows: Rows, unit: Unit) -> None:
-        """The file's first lines give the piece its header, and the form of dates and numbers."""
+    def _read_table(
+        self, lines: Lines, head: bytes, read: range, piece: bytes, rows: Rows, unit: Unit
+    ) -> int:
+        """Reads the piece up to any header with other columns, and returns that length."""
+        while piece:
+            try:
+                self._read_after(head, read, piece, rows, unit)
+                break
+            except SecondHeaderError as error:
+                cut = lines.end_of(error.row - 1, head + piece) - len(head)
+                if not 0 <= cut < len(piece):
+                    raise
+                piece = piece[:cut]
+        return len(piece)
+
+    def _read_after(self, head: bytes, read: range, piece: bytes, rows: Rows, unit: Unit) -> None:
+        """The table's first lines give the piece its header, and the form of dates and numbers.
+
+        `read` are the bytes of the table that have been read.
+        """
         name = f"{self._name} (its first and its newest lines)" if head else self._name
         old = Rows()
         if head:
             with suppress(InputError):  # they may be the header alone
                 _read_text(old, name, head, unit)
-        if old.has_blocks and len(head) < start:  # the piece may begin within a matrix
+        if old.has_blocks and len(head) < len(read):  # the piece may begin within a matrix
             with self._path.open("rb") as file:
-                return self._read_after(file.read(start), start, piece, rows, unit)
+                file.seek(read.start)
+                return self._read_after(file.read(len(read)), read, piece, rows, unit)
         _read_text(rows, name, head + piece, unit)
         if old.batches:
             rows.batches = [_without(Batch.of_all(old.batches), each) for each in rows.batches]

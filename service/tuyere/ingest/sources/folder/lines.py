@@ -38,12 +38,16 @@ class Lines(NamedTuple):
             found = text.rfind(self.newline, 0, found + 1)
         return 0 if found < 0 else found + len(self.newline)
 
+    def end_of(self, count: int, text: bytes) -> int:
+        """Of the first `count` lines, or of all whole ones if they are fewer."""
+        end = 0
+        for _ in range(count):
+            end = self.first_end(text, end) or end
+        return end
+
     def head(self, text: bytes) -> bytes:
         """The first lines, which hold the header and a few rows."""
-        end = 0
-        for _ in range(_MIN_HEAD_LINES):
-            end = self.first_end(text, end) or end
-        return text[: max(end, self.last_end(text[:_HEAD_BYTES]))]
+        return text[: max(self.end_of(_MIN_HEAD_LINES, text), self.last_end(text[:_HEAD_BYTES]))]
 
     def ends_whole(self, text: bytes) -> bool:
         """Whether a last line without its line end has as many cells as the one before."""
