@@ -114,11 +114,11 @@ class Service:
             self.retention = Retention(
                 self.database, self.plant, clock, settings.thin_after, settings.thin_to
             )
+        self.leases = Leases(self.database, self.registry.refused)
         self.scheduler = self._schedule()
 
     def _schedule(self) -> Scheduler:
-        leases = Leases(self.database)
-        jobs, recorder = Scheduler(leases), self.recorder
+        jobs, recorder = Scheduler(self.leases), self.recorder
         load, record = self.registry.reconcile, recorder.record_due
         jobs.on_every_worker(Timer("reconciler", _RECONCILE_SECONDS, load, vital=True))
         jobs.once_for_each_unit(
@@ -143,7 +143,7 @@ class Service:
             jobs.once_for_each_unit(thin, self.plant.units.keys)
         self._schedule_alarms(jobs)
         if self.sources:
-            self._schedule_sources(jobs, leases.worker)
+            self._schedule_sources(jobs, self.leases.worker)
         return jobs
 
     def _schedule_alarms(self, jobs: Scheduler) -> None:

@@ -11,6 +11,7 @@ from tuyere.core import clock
 from tuyere.inference import answering, frames, registry
 from tuyere.ingest import intake
 from tuyere.ingest.line_protocol import names
+from tuyere.jobs import leases
 from tuyere.lifecycle import deployment
 from tuyere.reports import gauges
 from tuyere.storage import alarms, data_changes, events, models, sources, unit_history
@@ -42,6 +43,7 @@ Registry = Annotated[registry.Registry, _part(lambda service: service.registry)]
 Answering = Annotated[answering.Answering, _part(lambda service: service.answering)]
 Frames = Annotated[frames.Frames, _part(lambda service: service.frames)]
 Deployment = Annotated[deployment.Deployment, _part(lambda service: service.deployment)]
+Leases = Annotated[leases.Leases, _part(lambda service: service.leases)]
 Gauges = Annotated[gauges.Gauges, _part(lambda service: service.gauges)]
 SourceStates = Annotated[sources.SourceStates, _part(lambda service: service.source_states)]
 ReadyCheck = Annotated[Callable[[], None], _part(lambda service: service.check_ready)]

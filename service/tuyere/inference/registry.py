@@ -5,7 +5,7 @@ import weakref
 
 import structlog
 
-from tuyere.storage.models import LIVE, SHADOW, ModelStore, Slot
+from tuyere.storage.models import LIVE, SHADOW, ModelStore, Refusal, Slot
 from tuyere_models.core.errors import InputError
 from tuyere_models.plant.file import Plant
 from tuyere_models.runtime.bundle import unpack
@@ -79,6 +79,13 @@ class Registry:
     def refusal(self, slot: Slot) -> str | None:
         """Why the wanted version is not the one that is loaded."""
         return next((why for (own, _), why in self.refusals.items() if own == slot), None)
+
+    def refused(self) -> list[Refusal]:
+        loaded = self.loaded
+        return [
+            Refusal(slot, version, why, loaded[slot].version if slot in loaded else None)
+            for (slot, version), why in self.refusals.items()
+        ]
 
     def _take(self, slot: Slot, version: str) -> None:
         try:

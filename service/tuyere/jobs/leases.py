@@ -9,10 +9,11 @@ import platform
 import secrets
 import time
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 
 from tuyere.storage.database import Database
 from tuyere.storage.leases import Lease, LeaseStore, Snapshot
+from tuyere.storage.models import Refusal
 
 # So that a source is read again within 30 s of its worker's death, and no ledger entry is lost.
 LIFETIME_SECONDS = 15.0
@@ -50,7 +51,9 @@ def assign(snapshot: Snapshot, me: str) -> dict[Lease, str]:
 class Leases:
     """One thread calls `update`. Any thread may call `holds`."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, refusals: Callable[[], list[Refusal]] = list) -> None:
+        """The worker's `refusals` are kept with its offers, so they go when it dies."""
+        self._refusals, self._refused = refusals, list[Refusal]()
         self.worker = f"{platform.node()}-{os.getpid()}-{secrets.token_hex(4)}"
         self._store = LeaseStore(database, LIFETIME_SECONDS)
         self._offered: Set[Lease] = set()
@@ -62,12 +65,16 @@ class Leases:
         """False too once the other workers may count this one as dead."""
         return lease in self._held and time.monotonic() < self._renewed + LIFETIME_SECONDS
 
+    def refusals(self) -> list[list[Refusal]]:
+        """Of each living worker. Another's are up to a second old."""
+        return [*(self._store.refusals() | {self.worker: self._refusals()}).values()]
+
     def update(self, offers: Set[Lease]) -> None:
         """Offer to take these leases; without any, hand all over. Most calls only read."""
         if not (offers or self._offered):
             return
         started = time.monotonic()
-        if offers != self._offered:
+        if offers != self._offered or self._refusals() != self._refused:
             self._reassign(offers)
         elif started >= self._renewed + LIFETIME_SECONDS / _RENEWALS_A_LIFETIME:
             if self._store.renew(self.worker):
@@ -82,7 +89,7 @@ class Leases:
             self._assignments = seen
 
     def _reassign(self, offers: Set[Lease]) -> None:
-        started, holders = time.monotonic(), {}
+        started, holders, refused = time.monotonic(), {}, self._refusals()
 
         def reassign(snapshot: Snapshot) -> dict[Lease, str]:
             holders.update(assign(snapshot, self.worker))
@@ -91,9 +98,9 @@ class Leases:
             return holders
 
         self._assignments = {}  # if the commit fails, the next call reads what is held
-        self._store.reassign(self.worker, offers, reassign)
+        self._store.reassign(self.worker, offers, refused, reassign)
         self._keep(holders)
-        self._offered, self._renewed = offers, started
+        self._offered, self._refused, self._renewed = offers, refused, started
 
     def _keep(self, holders: Mapping[Lease, str]) -> None:
         self._held = {lease for lease, worker in holders.items() if worker == self.worker}

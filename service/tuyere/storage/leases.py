@@ -3,7 +3,7 @@
 All times are read from the database's clock, so the workers' own clocks need not agree.
 """
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import orjson
@@ -19,7 +19,9 @@ from sqlalchemy import (
 )
 
 from tuyere.storage.database import Database, take_lock, upsert
+from tuyere.storage.models import Refusal, Slot
 from tuyere.storage.schema import leases, workers
+from tuyere_models.core.messages import from_stored, to_stored
 
 _LOCK = 0x6C6561736573  # "leases"
 _SQLITE_NOW = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"
@@ -52,6 +54,15 @@ class LeaseStore:
         """When each living worker last assigned. While this stays the same, so do the leases."""
         return {row.name: row.assigned for row in self._database.rows(self._assignments)}
 
+    def refusals(self) -> dict[str, list[Refusal]]:
+        """Of every living worker."""
+        rows = self._database.rows(select(*workers.c["name", "refusals"]).where(self._is_alive))
+        stored = {name: from_stored(text)["all"] if text else [] for name, text in rows}
+        return {
+            name: [Refusal(Slot(*each[:3]), *each[3:]) for each in own]
+            for name, own in stored.items()
+        }
+
     def renew(self, worker: str) -> bool:
         """Keeps the worker alive, with its offers and leases. False if it is dead already."""
         own = update(workers).filter_by(name=worker).where(self._is_alive)
@@ -64,9 +75,13 @@ class LeaseStore:
             return self._read(connection)
 
     def reassign(
-        self, worker: str, offers: Set[Lease], assign: Callable[[Snapshot], Mapping[Lease, str]]
+        self,
+        worker: str,
+        offers: Set[Lease],
+        refusals: Sequence[Refusal],
+        assign: Callable[[Snapshot], Mapping[Lease, str]],
     ) -> None:
-        """Record the worker's offers, and the holders that `assign` then returns.
+        """Record the worker's offers and refusals, and the holders that `assign` then returns.
 
         One worker at a time does so. A worker that offers nothing leaves the table.
         """
@@ -76,7 +91,9 @@ class LeaseStore:
             if offers:
                 listed = orjson.dumps(sorted(map(tuple, offers))).decode()
                 times = {"renewed": self._now, "assigned": self._now}
-                connection.execute(workers.insert().values(name=worker, offers=listed, **times))
+                refused = to_stored({"all": [[*each.slot, *each[1:]] for each in refusals]})
+                row = {"name": worker, "offers": listed, "refusals": refused}
+                connection.execute(workers.insert().values(row | times))
             before = self._read(connection)
             after = assign(before)
             if released := before.holders.keys() - after.keys():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
     from alembic.script import Script
 
-NEWEST = "0011"  # the last of tuyere_migrations/versions
+NEWEST = "0012"  # the last of tuyere_migrations/versions
 _VERSION = table("alembic_version", column("version_num"))
 
 # A transaction in which no other process migrates.

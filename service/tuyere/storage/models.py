@@ -34,6 +34,15 @@ class Slot(NamedTuple):
         return Slot(self.unit, self.task, SHADOW)
 
 
+class Refusal(NamedTuple):
+    """A wanted version that a worker could not load."""
+
+    slot: Slot
+    version: str
+    why: str
+    answering: str | None  # the version that it had before, and keeps
+
+
 @dataclass(frozen=True)
 class Change:
     action: Action

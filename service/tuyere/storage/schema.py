@@ -203,6 +203,7 @@ workers = Table(
     _required("renewed", BigInteger),  # by the database's clock
     _required("offers", Text),  # a JSON list of [job, unit]
     Column("assigned", BigInteger),  # when it last changed its offers or any lease
+    Column("refusals", Text),  # a JSON list of the wanted versions that it could not load
 )
 
 # Which worker does a job for a unit.

@@ -1,5 +1,6 @@
 """Routes by which engineers change models."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -14,7 +15,7 @@ from tuyere.api.schemas import examples
 from tuyere.api.schemas.replies import ModelName, Reply
 from tuyere.api.schemas.requests import Body, TaskName, Text
 from tuyere.lifecycle.deployment import in_one_sentence, objections
-from tuyere.storage.models import NO_VERSION, Action, Slot, in_place
+from tuyere.storage.models import NO_VERSION, Action, Slot, in_place, promoted
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.messages import Name
 from tuyere_models.core.times import iso
@@ -130,9 +131,20 @@ class ModelChange(Reply):
     comparison: Comparison | None = Field(description="What a promotion rested on")
 
 
+class NotLoaded(Reply):
+    role: Literal["live", "shadow"]
+    version: str
+    message: str = Field(description="The cause")
+    workers: int = Field(description="How many could not load it")
+    answering: str | None = Field(description="The version that they answer with meanwhile")
+
+
 class Models(Reply):
-    live: str | None
+    live: str | None = Field(description="The version that is wanted; see `not_loaded`")
     shadow: str | None
+    previous: str | None = Field(description="The one that a rollback returns to")
+    workers: int = Field(description="How many are running, on all replicas")
+    not_loaded: list[NotLoaded]
     versions: list[ModelVersion]
     history: list[ModelChange]
 
@@ -148,15 +160,26 @@ async def upload(
 
 
 @router.get("", response_model=Models)
-def list_versions(call: Anyone, models: parts.Models, task: TaskName) -> Response:
+def list_versions(
+    call: Anyone, models: parts.Models, leases: parts.Leases, task: TaskName
+) -> Response:
     """The uploaded versions with their scores, and who changed what when. Oldest first."""
     changes = models.changes(slot := call.slot(task))
     uploads = [change.version for change in changes if change.action == "upload"]
     manifests = models.manifests(uploads)
+    wanted = {each: in_place(each, changes) for each in (slot, slot.shadow)}
+    workers = leases.refusals()
+    refused = Counter(r for own in workers for r in own if wanted.get(r.slot) == r.version)
     return JsonReply(
         {
-            "live": in_place(slot, changes),
-            "shadow": in_place(slot.shadow, changes),
+            "live": wanted[slot],
+            "shadow": wanted[slot.shadow],
+            "previous": next(reversed(promoted(changes)[:-1]), None),
+            "workers": len(workers),
+            "not_loaded": [
+                {"role": own.role, "version": v, "message": why, "workers": n, "answering": other}
+                for (own, v, why, other), n in refused.items()
+            ],
             "versions": [_version_row(each, manifests[each], call) for each in uploads],
             "history": [vars(change) | {"time": iso(change.time)} for change in changes],
         }

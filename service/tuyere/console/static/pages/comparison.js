@@ -1,9 +1,9 @@
 // A version against the live one, on rows that neither has learned from.
 
 import { h, table } from "../dom.js";
-import { decimalsFor, fixed } from "../format.js";
 import { flag } from "../parts.js";
 import { t } from "../words.js";
+import { sideBySide } from "./scorecard.js";
 
 export function comparisonOf({ verdict, message, scores }) {
   const measures = { mae: t("Mean error"), wrong: t("Wrong, %") };
@@ -12,7 +12,7 @@ export function comparisonOf({ verdict, message, scores }) {
     target,
     measures[measure],
     rows,
-    ...[candidate, live, naive].map((figure) => fixed(figure, decimalsFor(naive))),
+    ...sideBySide([candidate, live, naive]),
   ]);
   return [
     verdict === "worse" ? flag("warning", message) : h("p", message),

@@ -2,7 +2,7 @@
 
 import { Refusal, call, unitPath } from "../api.js";
 import { button, h, link, show, table } from "../dom.js";
-import { MINUTE, dateTime, decimalsFor, fixed } from "../format.js";
+import { dateTime } from "../format.js";
 import {
   attempt,
   card,
@@ -15,7 +15,7 @@ import {
 } from "../parts.js";
 import { named, t } from "../words.js";
 import { comparisonOf } from "./comparison.js";
-import { scorecardOf } from "./scorecard.js";
+import { scorecardOf, sideBySide } from "./scorecard.js";
 
 /** Each change's label, HTTP method and path. */
 const CHANGES = {
@@ -26,6 +26,9 @@ const CHANGES = {
   unshadow: [t("Stop the shadow"), "DELETE", "shadow"],
 };
 
+// A week of answers can take the service a while, so it gets a pause in proportion.
+const [SCORING_PAUSE_FACTOR, MAX_SCORING_PAUSE] = [30, 30_000];
+
 const objectionFlag = (objection) => flag("warning", t("Objection: {}.", objection));
 
 function askForReason({ element }) {
@@ -33,11 +36,43 @@ function askForReason({ element }) {
   element.querySelector("textarea").required = true;
 }
 
+/** A version is called live only if every worker answers with it. */
+function stateOf(version, { live, shadow, workers, not_loaded }) {
+  const refusing = not_loaded
+    .filter((each) => each.version === version)
+    .reduce((sum, each) => sum + each.workers, 0);
+  if (refusing)
+    return flag("warning", h("b", refusing < workers ? t("PARTLY SERVING") : t("NOT SERVING")));
+  if (version === live) return h("b.badge", t("LIVE"));
+  const standsIn = not_loaded.some((each) => each.answering === version && each.role === "live");
+  return [
+    standsIn && h("b.badge", t("STILL ANSWERING")),
+    version === shadow && h("b.badge.hollow", t("SHADOW")),
+  ];
+}
+
+function notLoadedFlag({ role, version, message, workers, answering }, models) {
+  const count = [version, workers, models.workers, message];
+  const what =
+    models.workers > 1
+      ? t("{} could not be loaded on {} of {} workers: {}.", ...count)
+      : t("{} could not be loaded: {}.", version, message);
+  const meanwhile =
+    role === "live"
+      ? answering
+        ? t("Meanwhile {} answers in its place, until a restart.", answering)
+        : t("Meanwhile there is no answer in its place.")
+      : answering
+        ? t("Meanwhile {} is the shadow in its place.", answering)
+        : t("Meanwhile no shadow runs in its place.");
+  return flag("warning", what, " ", h("b", meanwhile));
+}
+
 export function modelsPage({ units, unit, detail, may, refresh }) {
   const task = unit.tasks.includes(detail) ? detail : unit.tasks[0];
   const path = (...parts) => unitPath(unit, "models", task, ...parts);
   const [list, scores, changes, tools] = [h("div"), h("div"), h("div"), h("span")];
-  const outcome = h("div", { role: "status" });
+  const [faults, outcome] = [h("div"), h("div", { role: "status" })];
   const file = h("input", {
     type: "file",
     accept: ".zip",
@@ -47,10 +82,10 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
   });
   const uploading = may.changeModels && [button(t("Upload a bundle"), () => file.click()), file];
   const buttons = h("div.buttons", uploading, tools);
-  const versions = card(t("Versions"), "versions", list, buttons, outcome);
+  const versions = card(t("Versions"), "versions", faults, list, buttons, outcome);
   const scorecard = card(t("Scorecard of the last 7 days"), "scorecard", scores);
   const history = card(t("History of changes"), "history", changes);
-  let scored = { at: 0 };
+  let scored = { next: 0 }; // when to score again, and for which state of the versions
 
   async function upload() {
     const [body] = file.files;
@@ -88,7 +123,12 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       if (objection) askForReason(note);
       dialog({
         title: t("{}: {}", label, `${unit.name} · ${named(task)}`),
-        content: [h("p", explanation), objection && objectionFlag(objection), compared, note.element],
+        content: [
+          h("p", explanation),
+          objection && objectionFlag(objection),
+          compared,
+          note.element,
+        ],
         confirm: label,
         action: () => send(note.text()),
       });
@@ -113,8 +153,8 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     dialog({ title: `${t("Training report")} ${version}`, kind: "wide", content });
   }
 
-  function row({ version, method, trained_on, scores: [score], objection }, { live, shadow }) {
-    const decimals = score && decimalsFor(score.model, 4);
+  function row({ version, method, trained_on, scores: [score], objection }, models) {
+    const { live, shadow } = models;
     const asShadow = t("{} will run on the same data. Its answers go only to the ledger.", version);
     const asLive = t("{} will give the answers that operators see.", version);
     const actions = may.changeModels &&
@@ -125,14 +165,11 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     const report = button(t("Report"), () => attempt(outcome, () => openReport(version)));
     return [
       h("code", version),
-      version === live
-        ? h("b.badge", t("LIVE"))
-        : version === shadow && h("b.badge.hollow", t("SHADOW")),
+      stateOf(version, models),
       method,
       trainedOn(trained_on),
       [score && t("{}: {}", score.target, score.measure), objection && objectionFlag(objection)],
-      fixed(score?.model, decimals),
-      fixed(score?.naive, decimals),
+      ...sideBySide([score?.model, score?.naive], 4),
       h("div.buttons", report, actions),
     ];
   }
@@ -150,8 +187,11 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     ];
     const uploaded = models.versions.toReversed().map((each) => row(each, models));
     show(list, table(headings, uploaded, t("No bundle has been uploaded.")));
-    const { live, shadow } = models;
-    const earlier = promoted(models.history).at(-2);
+    const { live, shadow, previous: earlier } = models;
+    show(
+      faults,
+      models.not_loaded.map((each) => notLoadedFlag(each, models)),
+    );
     const goesBack = t("{} will be live again, in place of {}.", earlier, live);
     const goesOut = t("{} will be taken out of service. Operators will get no answer.", live);
     show(
@@ -187,17 +227,20 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       await versions.update(async () => {
         const models = await call("GET", path(), { unit });
         showModels(models, local);
-        if (models.history.length !== scored.changes)
-          scored = { at: 0, changes: models.history.length };
+        const state = JSON.stringify([models.live, models.shadow, models.not_loaded]);
+        if (state !== scored.state) {
+          scored = { next: 0, state, models };
+          show(scores, h("p.quiet", t("Scoring…")));
+        }
       });
-      // A week of answers takes the service a while to go through.
-      if (local.now - scored.at < 5 * MINUTE) return;
+      if (!scored.models || performance.now() < scored.next) return;
       await scorecard.update(async () => {
-        const options = { query: { task }, slow: true };
+        const [options, began] = [{ query: { task }, slow: true, unit }, performance.now()];
         const { tasks } = await call("GET", unitPath(unit, "scorecard"), options);
-        show(scores, scorecardOf(tasks[task], local));
+        const took = performance.now() - began;
+        scored.next = began + took + Math.min(SCORING_PAUSE_FACTOR * took, MAX_SCORING_PAUSE);
+        show(scores, scorecardOf(tasks[task], scored.models, local));
       });
-      scored.at = local.now;
     },
   };
 }
@@ -209,15 +252,4 @@ function historyRow({ time, who, action, version, note, overrode, comparison }, 
     comparison?.live && h("div.quiet", comparison.message),
   ];
   return [dateTime(time, unit), who, named(action), h("code", version), why];
-}
-
-/** The live version, after those that rollbacks would return to in turn. */
-function promoted(history) {
-  const stack = [];
-  for (const { action, version } of history) {
-    if (action === "promote") stack.push(version);
-    if (action === "rollback") stack.pop();
-    if (action === "withdraw") stack.length = 0;
-  }
-  return stack;
 }

@@ -9,13 +9,31 @@ import { joined, named, t } from "../words.js";
 
 const UNITS_OF_MEASURE = { ...SIGNALS, ...MEASUREMENTS, tap_temperature: ["°C"] };
 
-export function scorecardOf({ naive, retraining, live, shadow }, unit) {
-  const cards = [
-    ...live.map((each) => [t("As live"), each]),
-    ...shadow.map((each) => [t("As shadow"), each]),
-  ];
+/** Figures with the same decimals, which give each of them so many digits, or one fewer. */
+export function sideBySide(figures, digits = 3) {
+  const each = figures.filter(Boolean).map((figure) => decimalsFor(figure, digits));
+  const decimals = Math.max(Math.min(...each, 6), Math.max(...each, 0) - 1);
+  return figures.map((figure) => fixed(figure, each.length ? decimals : 0));
+}
+
+/** `models` says which versions are in place now. */
+export function scorecardOf({ naive, retraining, ...byRole }, models, unit) {
+  const titles = {
+    live: [t("As live"), t("Formerly live")],
+    shadow: [t("As shadow"), t("Formerly shadow")],
+  };
   const empty = t("Nothing is scored yet. Answers that were calculated afterwards do not count.");
-  if (!cards.length) return h("p.quiet", empty);
+  if (!byRole.live.length && !byRole.shadow.length) return h("p.quiet", empty);
+  const [present, former] = [[], []];
+  for (const [role, [now, before]] of Object.entries(titles)) {
+    const standIns = models.not_loaded.filter((each) => each.role === role);
+    const inPlace = [models[role], ...standIns.map((each) => each.answering)];
+    if (models[role] && !byRole[role].some((card) => card.version === models[role]))
+      present.push([now, { version: models[role] }]);
+    for (const card of byRole[role])
+      if (inPlace.includes(card.version)) present.push([now, card]);
+      else former.push([before, card]);
+  }
   const about = naive
     ? t("Naive is {}.", naive)
     : t("No stored data can prove this task's answers right or wrong.");
@@ -24,7 +42,8 @@ export function scorecardOf({ naive, retraining, live, shadow }, unit) {
   return [
     retraining && retrainingFlag(retraining),
     h("p.quiet", about),
-    cards.map(([role, card]) => version(role, card, naive, unit, level)),
+    present.map(([role, card]) => version(role, card, naive, unit, level)),
+    former.map(([role, card]) => version(role, card, naive, unit, null)),
   ];
 }
 
@@ -34,6 +53,8 @@ const retrainingFlag = ({ due, message, command }) =>
     : h("p", message);
 
 function version(role, card, naive, unit, level) {
+  const title = h("h3", role, " ", h("code", card.version), card.method && ` · ${card.method}`);
+  if (!card.answers) return h("div.version", title, h("p", t("It has given no answer yet.")));
   const codes = Object.entries(card.reasons).map(([code, count]) => `${named(code)} ${count}`);
   const counted = t(
     "Answers from {} to {}: {}. Withheld: {} %.",
@@ -44,7 +65,7 @@ function version(role, card, naive, unit, level) {
   );
   return h(
     "div.version",
-    h("h3", role, " ", h("code", card.version), ` · ${card.method}`),
+    title,
     h("p", counted, codes.length > 0 && t(" Of those: {}.", joined(codes))),
     naive && scores(card.against_live?.length ? card.against_live : card.scores),
     card.drift.filter((each) => each.drifted).map((each) => flag(level, drift(each))),
@@ -69,7 +90,8 @@ function scores(rows) {
     candidates.map((who) => [measure, who]),
   );
   const cell = (row, [measure, who]) => {
-    const text = fixed(row[who][measure], measure === "mae" ? decimalsFor(row.naive.mae) : 0);
+    const errors = sideBySide(candidates.map((each) => row[each].mae));
+    const text = measure === "mae" ? errors[candidates.indexOf(who)] : fixed(row[who][measure], 0);
     return who === "naive" ? h("span.quiet", text) : h("b", text);
   };
   return table(
