@@ -91,7 +91,7 @@ class Service:
         self.answering = Answering(self.stored, clock, self.registry, self.database)
         self.frames = Frames(self.events, clock, self.registry, self.answering)
         self.gauges = Gauges(
-            self.plant.units,
+            self.stored,
             self.samples,
             self.events,
             clock,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from tuyere.alarms.answers import TASK_SILENT
+from tuyere.alarms.camera_lost import CAMERA_LOST
 from tuyere.alarms.data_lost import DATA_LOST
 from tuyere.alarms.limits import LIMIT_INSTRUCTION, Limit
 from tuyere.alarms.source_down import SOURCE_DOWN
@@ -24,6 +25,7 @@ BUILT_IN = {
     rule.name: rule
     for rule in (
         *(each.rule for task in TASKS for each in alarms_of(task)),
+        CAMERA_LOST,
         DATA_LOST,
         SOURCE_DOWN,
         TASK_SILENT,
@@ -99,6 +101,7 @@ class UnitRules:
         """`steps` has the tasks that have a model."""
         names = [each.rule.name for task in steps for each in self.judged_by(task, steps)]
         names += [DATA_LOST.name, SOURCE_DOWN.name] + [TASK_SILENT.name] * any(steps.values())
+        names += [CAMERA_LOST.name] * bool(steps)
         own = [self.built_in[name] for name in names if name in self.built_in]
         return own + [limit.rule for limit in self.limits]
 
@@ -137,7 +140,7 @@ def _unit_rules(
         for table in sorted(changes[name], key=lambda each: each.unit is not None):
             rule = table.applied(rule)
             enabled = table.enabled if "enabled" in table.model_fields_set else enabled
-        if enabled:
+        if enabled and (unit.has_frames or name != CAMERA_LOST.name):
             built_in[name] = rule
     of_tasks = {
         task: [

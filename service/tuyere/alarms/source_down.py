@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tuyere.alarms.camera_lost import CAMERA_LOST
 from tuyere.alarms.data_lost import DATA_LOST
 from tuyere.alarms.states import Finding
 from tuyere_models.core.messages import Message
@@ -13,7 +14,7 @@ SOURCE_DOWN = Rule(
     "medium",
     Message("Check the source and its link. Until it is back, what it brings is not watched."),
     5 * MINUTE,
-    yields_to=(DATA_LOST.name,),
+    yields_to=(DATA_LOST.name, CAMERA_LOST.name),
 )
 _LAST_DATA = MINUTE  # what comes later than this after a source's failure is another sender's
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from tuyere.alarms.answers import TASK_SILENT, after_silence, of_entry
+from tuyere.alarms.camera_lost import CAMERA_LOST, of_camera
 from tuyere.alarms.data_lost import DATA_LOST
 from tuyere.alarms.feed import Feed, as_posted, live_posts, tags_of
 from tuyere.alarms.limits import Limit
@@ -43,6 +44,8 @@ class Watch:
         self._feed = Feed(stored, rules.built_in.get(DATA_LOST.name, DATA_LOST), started, outage)
         self._may_be_silent = TASK_SILENT.name in rules.built_in
         names = {rule.name for rule in in_use}
+        self._camera = rules.built_in[CAMERA_LOST.name] if CAMERA_LOST.name in names else None
+        self._started, self._camera_due = started, EARLIEST if self._camera else LATEST
         # Their limit, or their task's model, is gone, and nothing else would clear them.
         self._orphans = [
             alarm._replace(cleared=max(now, alarm.raised))
@@ -77,7 +80,7 @@ class Watch:
 
     def is_idle(self, now: int, revision: int | None) -> bool:
         """Whether a look would find nothing, unless a task has answered."""
-        cares = self._rules.limits or self._feed.is_silent
+        cares = self._rules.limits or self._camera or self._feed.is_silent
         return now < self._wakes and not (cares and revision != self._revision)
 
     def look(self, now: int, revision: int | None, answered: Collection[str]) -> list[Alarm]:
@@ -88,10 +91,14 @@ class Watch:
             found += (
                 each for each in self._feed.findings(now) if each.alarm in self._rules.built_in
             )
+        if self._camera and (has_news or now >= self._camera_due):
+            finding, self._camera_due = of_camera(self._stored, self._camera, self._started, now)
+            found.append(finding)
         for task in answered:
             found += self._of_answers(task, now)
         changes = self._states.follow(found, now - _IN_TRANSIT, now - MAX_AGE)
-        self._wakes = min(self._feed.due, self._states.due + _IN_TRANSIT, self._next_sample)
+        dues = self._feed.due, self._camera_due, self._states.due + _IN_TRANSIT
+        self._wakes = min(*dues, self._next_sample)
         self._await_next()
         changes, self._orphans = self._orphans + changes, []
         return changes

@@ -50,7 +50,7 @@ class Cameras:
                 self._of_unit[source.unit] = _Camera(source, stored[source.unit], frames, clock)
 
     def take(self, unit: str, who: str, shot: Shot) -> NextShot:
-        return self._of_unit[unit].take(shot)
+        return self._of_unit[unit].take(shot, who)
 
 
 class _Camera:
@@ -62,7 +62,7 @@ class _Camera:
         self._held: list[Shot] = []
         self._first_flame: Shot | None = None
 
-    def take(self, shot: Shot) -> NextShot:
+    def take(self, shot: Shot, who: str) -> NextShot:
         wait = SLOT - self._clock(self._stored.name) % SLOT + _INTO_SLOT
         tag, warnings = self._tag(shot.time), []
         if self._source.blow_tag and not tag:
@@ -72,25 +72,26 @@ class _Camera:
             )
         is_blowing = bool(tag.value[-1]) if tag else self._is_flame(shot.reading)
         first, self._first_flame = self._first_flame, None
+        name, kept = "", list[Shot]()
         if under_way := self._under_way(shot, tag):
-            blow, track = under_way
+            name, track = under_way
             self._held = [each for each in self._held if each.time > track.last]
             # The first dark frame is stored, so that the answer and the next worker know of it.
             if is_blowing or (not tag and self._is_flame(track.readings[-1])):
-                self._store(blow, *self._held, shot)
+                kept = [*self._held, shot]
             else:
                 self._held.append(shot)
         elif is_blowing and tag:
-            self._store(self._name(shot), shot)
+            name, kept = self._name(shot), [shot]
         elif is_blowing and first and 0 < shot.time - first.time <= 2 * SLOT:
-            self._store(self._name(first), first, shot)
+            name, kept = self._name(first), [first, shot]
         elif is_blowing:
             self._first_flame, wait = shot, _SECOND_LOOK
+        for each in kept:
+            self._frames.add(self._stored.name, name, each, who)
+        if not kept:
+            self._frames.note_idle(self._stored.name, shot.time)
         return NextShot(wait / SECOND, warnings)
-
-    def _store(self, blow: str, *shots: Shot) -> None:
-        for shot in shots:
-            self._frames.add(self._stored.name, blow, shot)
 
     def _name(self, first: Shot) -> str:
         began = datetime.fromtimestamp(first.time / SECOND, self._stored.unit.zone)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from tuyere.inference.blow_watch import interruption, newest_blow
 from tuyere.reports.neighbours import last_asked
-from tuyere.storage.clocks import SenderClock
 from tuyere.storage.unit_history import UnitHistory
-from tuyere_models.core.times import DAY, HOUR, LATEST, SECOND, iso
+from tuyere_models.core.times import DAY, HOUR, LATEST, iso
 from tuyere_models.data.events import BLOW, Recent
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.pace import LOOKED_AT, MISSED, longest_silence
 from tuyere_models.plant.unit import Signal
 
-_RETIRED = 2 * DAY  # a tag this far behind the others is taken to be out of use
+RETIRED = 2 * DAY  # a tag this far behind the others is taken to be out of use
 
 
 def latest_times(stored: UnitHistory, end: int = LATEST) -> dict[str, Sequence[int]]:
@@ -20,10 +20,9 @@ def latest_times(stored: UnitHistory, end: int = LATEST) -> dict[str, Sequence[i
     return stored.samples.last_times(stored.name, stored.unit.tags, LOOKED_AT, end)
 
 
-def clock_errors(clocks: Sequence[SenderClock], now: int) -> dict[str, float]:
-    """By key, the seconds that a clock is ahead. Of several clocks with one key, the worst."""
-    wrong = (each for each in clocks if each.error and now - each.seen < _RETIRED)
-    return {each.who: each.error / SECOND for each in sorted(wrong, key=lambda c: abs(c.error))}
+def event_silence(times: Sequence[int]) -> int:
+    """The longest wait for a heat or a blow, after ones at these times, that is no gap."""
+    return longest_silence(times) if len(times) > 1 else MISSED * HOUR
 
 
 class _Feed(NamedTuple):
@@ -40,13 +39,8 @@ class _Feed(NamedTuple):
         return now - self.newest > self.allowed
 
 
-def freshness(
-    stored: UnitHistory, now: int, end: int = LATEST, under_way: Sequence[int] = ()
-) -> dict[str, Any]:
-    """Of the data up to `end`. The most frequent feed decides, so no assay can hide a lost link.
-
-    `under_way` has the last frame by `end` of a blow that went on, and so is stored as a later one.
-    """
+def freshness(stored: UnitHistory, now: int, end: int = LATEST) -> dict[str, Any]:
+    """Of the data up to `end`. The most frequent feed decides, so no assay can hide a lost link."""
     unit = stored.unit
     tags = {tag: _Feed.of(times) for tag, times in latest_times(stored, end).items()}
     regular = {
@@ -55,26 +49,36 @@ def freshness(
         if unit.is_regular(name) and (own := [tags[tag] for tag in signal.tags if tag in tags])
     }
     feeds = [feed for own in regular.values() for feed in own]
-    for kind, unposted in (HEAT, ()), (BLOW, under_way):
-        events = stored.events.recent(stored.name, Recent(kind, 0, LOOKED_AT), end)
-        times = [*(event.time for event in events), *unposted]
-        # A heat is asked about before it is posted, if it ever is. After a stop only that is new.
-        if kind == HEAT and (asked := last_asked(stored, end)):
-            allowed = longest_silence(times) if len(times) > 1 else MISSED * HOUR
-            feeds.append(_Feed(max([min(*asked, now), *times]), allowed))
-        elif times:
-            feeds.append(_Feed.of(times))
+    feeds += _of_heats(stored, now, end)
+    lost = []
+    if unit.has_frames and (blow := newest_blow(stored, end)):
+        # However closely blows have followed each other, a converter may rest for hours.
+        allowed = max(event_silence(_event_times(stored, BLOW, end)), MISSED * HOUR)
+        if (found := interruption(stored, blow, now)) and not found.ended:
+            lost = ["frames"]
+        feeds.append(_Feed(blow.track.last, allowed))
     if not (feeds := feeds or list(tags.values())):
         return {"newest": None, "stale": True, "silent": []}
     newest = max(feed.newest for feed in feeds)
     leading = min(
-        (feed for feed in feeds if newest - feed.newest < _RETIRED),
+        (feed for feed in feeds if newest - feed.newest < RETIRED),
         key=lambda feed: (feed.allowed, -feed.newest),
     )
-    stale = leading.is_overdue(now)
+    stale = leading.is_overdue(now) or bool(lost and not regular)
     overdue = {tag: feed.is_overdue(now) for tag, feed in tags.items()}
     silent = [name for name in regular if _is_silent(unit.signal(name), overdue)]
-    return {"newest": iso(leading.newest), "stale": stale, "silent": [] if stale else silent}
+    return {"newest": iso(leading.newest), "stale": stale, "silent": [] if stale else silent + lost}
+
+
+def _of_heats(stored: UnitHistory, now: int, end: int) -> list[_Feed]:
+    times = _event_times(stored, HEAT, end)
+    # A heat is asked about before it is posted, if it ever is. After a stop only that is new.
+    asked = [min(each, now) for each in last_asked(stored, end)]
+    return [_Feed(max(asked + times), event_silence(times))] if asked or times else []
+
+
+def _event_times(stored: UnitHistory, kind: str, end: int) -> list[int]:
+    return [e.time for e in stored.events.recent(stored.name, Recent(kind, 0, LOOKED_AT), end)]
 
 
 def _is_silent(signal: Signal, overdue: dict[str, bool]) -> bool:

@@ -1,6 +1,6 @@
 """The service's present state as Prometheus gauges, after the counters of `core.metrics`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from prometheus_client import Metric
@@ -12,9 +12,10 @@ from tuyere.core.clock import Clock
 from tuyere.inference.registry import Registry
 from tuyere.reports.answer_gauges import AnswerGauges
 from tuyere.reports.channel_gauges import channel_gauges
-from tuyere.reports.freshness import clock_errors
+from tuyere.reports.wrong_clocks import clock_errors
 from tuyere.storage.events import EventStore
 from tuyere.storage.samples import SampleStore
+from tuyere.storage.unit_history import UnitHistory
 from tuyere.storage.write_health import WriteHealth
 from tuyere_models.core.times import SECOND
 
@@ -25,7 +26,7 @@ _SLOT = ["unit", "task", "role", "version"]
 class Gauges:
     """They are read at each scrape, so a dead worker leaves no old value behind."""
 
-    units: Collection[str]
+    units: Mapping[str, UnitHistory]
     samples: SampleStore
     events: EventStore
     clock: Clock
@@ -57,8 +58,8 @@ class Gauges:
     def _clock_errors(self) -> Metric:
         meaning = "How far ahead the worst clock of the unit's senders is"
         errors = GaugeMetricFamily("tuyere_clock_error_seconds", meaning, labels=["unit"])
-        for name in self.units:
-            own = clock_errors(self.samples.clocks(name), self.clock(name))
+        for name, stored in self.units.items():
+            own = clock_errors(stored, self.clock(name))
             errors.add_metric([name], max(own.values(), key=abs, default=0))
         return errors
 

@@ -5,6 +5,7 @@ from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import DAY, LATEST
 from tuyere_models.data.events import BLOW, Recent
 from tuyere_models.data.heats import HEAT
+from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import TASKS, tasks_of
 
 _ASKED_WITHIN = 31 * DAY  # how far the ledger is searched back
@@ -26,6 +27,11 @@ def last_asked(stored: UnitHistory, end: int) -> list[int]:
         elif newest is not None:
             times += [e.at for e in stored.ledger.outlines(slot, end - _ASKED_WITHIN, end)][-1:]
     return times
+
+
+def asked_between(stored: UnitHistory, start: int, end: int) -> list[Entry]:
+    """The outlines of the answers about heats."""
+    return [e for slot in _asked_slots(stored) for e in stored.ledger.outlines(slot, start, end)]
 
 
 def _asked_slots(stored: UnitHistory) -> list[Slot]:

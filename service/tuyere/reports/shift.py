@@ -3,6 +3,7 @@
 import io
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,10 +11,10 @@ from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from tuyere.core.spreadsheets import write_rows
-from tuyere.storage.samples import MAX_READ
+from tuyere.reports.trends import shown_history
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message
-from tuyere_models.core.times import HOUR, SECOND, iso, milliseconds
+from tuyere_models.core.times import EARLIEST, HOUR, LATEST, SECOND, iso, milliseconds, parse_time
 from tuyere_models.data.history import History
 from tuyere_models.files.columns import text_cell
 from tuyere_models.plant.unit import Unit
@@ -35,7 +36,7 @@ class Shift:
     @cached_property
     def history(self) -> History:
         """The signals from LEAD before the start. They are read once for all sections."""
-        return self.stored.history(self.start - LEAD, self.end, limit=MAX_READ)
+        return shown_history(self.stored, (), self.start - LEAD, self.end)
 
 
 class Sheet(NamedTuple):
@@ -45,7 +46,12 @@ class Sheet(NamedTuple):
     say: Callable[[str], str]  # puts a Message or a Name into the reader's language
 
     def time(self, time: str | None) -> str | None:
-        return time and f"{datetime.fromisoformat(time).astimezone(self.zone):%Y-%m-%d %H:%M:%S}"
+        """Local. In the hour that the clocks repeat, its offset says which of the two it is."""
+        if not time:
+            return None
+        moment = datetime.fromisoformat(time).astimezone(self.zone)
+        shown = moment if _clocks_change_at(moment) else moment.replace(tzinfo=None)
+        return shown.isoformat(" ", "seconds")
 
 
 class Section(NamedTuple):
@@ -61,9 +67,8 @@ class Section(NamedTuple):
 
 
 def sections_of(unit: Unit, sections: Iterable[Section]) -> list[Section]:
-    """The unit's sections, in order. Of two with the same name, the later is used."""
-    own = {each.name: each for each in sections if each.applies(unit)}
-    return sorted(own.values(), key=lambda each: each.place)
+    """The unit's sections, in order."""
+    return sorted((each for each in sections if each.applies(unit)), key=lambda each: each.place)
 
 
 def shift_around(unit: Unit, at: int) -> tuple[int, int]:
@@ -76,6 +81,28 @@ def shift_around(unit: Unit, at: int) -> tuple[int, int]:
     )
     following = bisect_right(starts, at)
     return starts[following - 1], starts[following]
+
+
+def shift_at(unit: Unit, text: str) -> tuple[int, int]:
+    """As `shift_around`. A repeated local time needs its offset only if two shifts have it."""
+    with suppress(ValueError):  # `parse_time` says what is wrong
+        local = datetime.fromisoformat(text.strip())
+        if not local.tzinfo and _clocks_change_at(moment := local.replace(tzinfo=unit.zone)):
+            first, second = (milliseconds(moment.replace(fold=fold)) for fold in (0, 1))
+            # A skipped time is read by the clock before the change, as a shift's start is.
+            if second < (shift := shift_around(unit, first))[1] and EARLIEST <= first < LATEST:
+                return shift
+    return shift_around(unit, parse_time(text, unit.zone, "at"))
+
+
+def file_name(name: str, unit: Unit, start: int) -> str:
+    moment = datetime.fromtimestamp(start // SECOND, unit.zone)
+    return f"{name}-{moment:%Y-%m-%d-%H%M{'%z' * _clocks_change_at(moment)}}.csv"
+
+
+def _clocks_change_at(moment: datetime) -> bool:
+    """Whether they repeat or skip that local time."""
+    return moment.replace(fold=0).utcoffset() != moment.replace(fold=1).utcoffset()
 
 
 def shift_report(planned: Shift, now: int, sections: Iterable[Section]) -> dict[str, Any]:

@@ -1,52 +1,58 @@
-"""The shift report's sections on signals: means and spreads, casts, and gaps in the data."""
+"""The shift report's sections on signals: means and spreads, and casts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from tuyere.reports.freshness import latest_times
-from tuyere.reports.shift import LEAD, Rows, Section, Sheet, Shift
+from tuyere.reports.shift import Rows, Section, Sheet, Shift
 from tuyere_models.core.arrays import Floats, Times
-from tuyere_models.core.messages import Name, name_list
+from tuyere_models.core.messages import Name
 from tuyere_models.core.times import MINUTE, iso
-from tuyere_models.data.history import CARBON_OXIDES, History, Series
-from tuyere_models.data.pace import longest_silence
-from tuyere_models.data.windows import step_means_each
+from tuyere_models.data.history import Series
 from tuyere_models.plant.signals import GRADE
 
 ASSAYS = ("si", "s", "hot_metal_temperature")
-_FIGURES: dict[str, Any] = {"mean": np.mean, "sd": np.std, "min": np.min, "max": np.max}
-
-
-def _without_air(history: History) -> History:
-    """Drops gas readings taken while the analyser drew air. Only the sum of CO and CO2 shows it."""
-    if not {"co", "co2"} <= history.keys():
-        return history
-    mended = {}
-    for name in history.keys() & {"co", "co2", "h2"}:
-        own = history[name]
-        is_air = history["co"].at(own.time) + history["co2"].at(own.time) < CARBON_OXIDES[0]
-        mended[name] = replace(own, value=np.where(is_air, np.nan, own.value))
-    return history | mended
+_FIGURES = ("mean", "sd", "min", "max")
 
 
 def _levels(shift: Shift) -> Iterator[dict[str, Any]]:
-    """Of the assays, or else of each minute's mean, so that a burst of samples counts no more."""
     unit, start, end = shift.stored.unit, shift.start, shift.end
-    minutes = np.arange(start + MINUTE, end + MINUTE, MINUTE) - 1
-    history = _without_air(shift.history)
-    by_minute = step_means_each([*history.values()], minutes, MINUTE, 1)
-    for (name, series), means in zip(history.items(), by_minute, strict=True):
+    for name, series in shift.history.items():
         signal, entry = unit.signal(name), unit.signals.get(name)
-        if entry and entry.stages == "counter":
-            continue  # it starts again with each heat, so its mean says nothing
-        values = _within(series, start, end)[1] if signal.sampled else means[~np.isnan(means)]
-        if len(values) and name != GRADE:
-            figures = {figure: float(f"{of(values):.5g}") for figure, of in _FIGURES.items()}
-            yield {"signal": name, "unit": signal.unit, "count": len(values)} | figures
+        if name == GRADE or (entry and entry.stages == "counter"):
+            continue  # a counter starts again with each heat, so its mean says nothing
+        weigh = _assays if signal.sampled else _held_values if series.held else _samples
+        values, weights, count = weigh(series, start, end)
+        if count:
+            mean = np.average(values, weights=weights)
+            sd = round(np.average((values - mean) ** 2, weights=weights) ** 0.5, 9)
+            figures = f"{mean:.5g}", f"{sd:.5g}", values.min().round(6), values.max().round(6)
+            named = dict(zip(_FIGURES, map(float, figures), strict=True))
+            yield {"signal": name, "unit": signal.unit, "count": count} | named
+
+
+def _assays(series: Series, start: int, end: int) -> tuple[Floats, Floats, int]:
+    """The good values, their weights, and their number."""
+    _, values = _within(series, start, end)
+    return values, np.ones(len(values)), len(values)
+
+
+def _samples(series: Series, start: int, end: int) -> tuple[Floats, Floats, int]:
+    """As `_assays`, but it counts minutes. A burst of samples weighs only as long as it lasts."""
+    time, values = _within(series, start, end)
+    usual = np.median(np.diff(series.time)) if len(series.time) > 1 else MINUTE
+    lasted = np.diff(time, append=np.inf) / usual
+    return values, np.where(lasted < 0.5, lasted, 1), len(np.unique((time - start) // MINUTE))
+
+
+def _held_values(series: Series, start: int, end: int) -> tuple[Floats, Floats, int]:
+    """As `_samples`, for a signal that reports on change. Each value weighs as long as it stood."""
+    time = np.append(start, series.time[(series.time > start) & (series.time < end)])
+    values, lasted = series.at(time), np.diff(time, append=end) / MINUTE
+    good = ~np.isnan(values)
+    return values[good], lasted[good], int(np.ceil(lasted[good].sum().round(6)))
 
 
 def _casts(shift: Shift) -> list[dict[str, Any]]:
@@ -58,51 +64,6 @@ def _casts(shift: Shift) -> list[dict[str, Any]]:
             for time, value in zip(times.tolist(), values.tolist(), strict=True):
                 rows[time][name] = value
     return [{"time": iso(time), **rows[time]} for time in sorted(rows)]
-
-
-def _gaps(shift: Shift) -> list[dict[str, Any]]:
-    unit, start, end = shift.stored.unit, shift.start, shift.end
-    history = _without_air(shift.history)
-    # These show the usual interval of a signal that is too slow, or too long dead, for `history`.
-    latest = latest_times(shift.stored)
-    heard = {
-        name: max(own, key=lambda times: times[-1])
-        for name, signal in unit.named_signals.items()
-        if (own := [latest[tag] for tag in signal.tags if tag in latest])
-    }
-    spans = {}
-    for name in dict.fromkeys([*history, *sorted(heard)]):
-        series = history.get(name) or Series(np.empty(0, np.int64), np.empty(0))
-        paced = series.time if len(series.time) > 2 else heard.get(name)
-        if unit.is_regular(name) and paced is not None:
-            good = series.time[~np.isnan(series.value)]
-            before = min([start - LEAD, *good[:1], *heard.get(name, ())[-1:]])
-            spans[name] = silences(np.append(before, good), longest_silence(paced), start, end)
-    return merged_gaps(spans)
-
-
-def silences(times: Times, allowed: int, start: int, end: int) -> list[tuple[int, int]]:
-    """The intervals between `times` that are longer than `allowed`, cut to the span."""
-    edges = np.append(times[times < end], end)
-    long = np.flatnonzero((np.diff(edges) > allowed) & (edges[1:] > start))
-    return [(max(int(edges[n]), start), int(edges[n + 1])) for n in long]
-
-
-def merged_gaps(spans: Mapping[str, list[tuple[int, int]]]) -> list[dict[str, Any]]:
-    """Signals that were silent together share a row."""
-    together = defaultdict(list)
-    for name, own in spans.items():
-        for span in own:
-            together[span].append(name)
-    return [
-        {
-            "from": iso(first),
-            "to": iso(last),
-            "minutes": round((last - first) / MINUTE, 1),
-            "signals": names,
-        }
-        for (first, last), names in sorted(together.items())
-    ]
 
 
 def _within(series: Series, start: int, end: int) -> tuple[Times, Floats]:
@@ -120,12 +81,6 @@ def _cast_rows(casts: list[dict[str, Any]], sheet: Sheet) -> Rows:
     return ((sheet.time(row["time"]), *(row[name] for name in ASSAYS)) for row in casts)
 
 
-def _gap_rows(gaps: list[dict[str, Any]], sheet: Sheet) -> Rows:
-    for row in gaps:
-        signals = sheet.say(name_list(row["signals"]))
-        yield sheet.time(row["from"]), sheet.time(row["to"]), row["minutes"], signals
-
-
 LEVELS = Section(
     "signals",
     lambda unit: True,
@@ -140,12 +95,4 @@ CASTS = Section(
     _casts,
     ("Casts", "Time", "Si, %", "S, %", "Hot metal, °C"),
     _cast_rows,
-)
-GAPS = Section(
-    "gaps",
-    lambda unit: True,
-    _gaps,
-    ("Data gaps", "From", "To", "Minutes", "Signals"),
-    _gap_rows,
-    place=3,
 )

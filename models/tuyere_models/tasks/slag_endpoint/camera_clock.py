@@ -1,7 +1,8 @@
 """Corrects the times of frames when the camera's clock jumps (*steps*).
 
 A frame's stamp is used whenever it is plausible. No frame comes from the future, so a step forwards
-shows at once. An old frame may just be late, so a step back shows only after several of them.
+shows at once. An old frame may just be late, so a step back shows only after several of them. So
+does a clock that is slow from the start of a blow: its frames are all equally late.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from tuyere_models.tasks.slag_endpoint.evidence import MAX_STEP
 from tuyere_models.tasks.slag_endpoint.track import MAX_PAUSE, SLOT, Track
 
 _MAX_JITTER = 20 * SECOND  # in the time that a live frame takes to arrive
+MAX_LAG = 30 * SECOND  # frames that are steadily later than this have a slow clock
 # Old frames, each in its own slot, that prove a step back. It takes more if they fill a gap.
 _MIN_LATE, _MIN_FITTING_LATE = 3, 6
 
@@ -25,6 +27,7 @@ class Frame(NamedTuple):
     stamp: int  # by the camera's clock
     arrival: int  # by the service's
     checksum: int
+    sender: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class CameraClock:
     def first(cls, frame: Frame) -> Self:
         """A clock that is ahead from the start is set up wrongly, as with a wrong time zone."""
         _refuse_if_ahead(frame.stamp, frame)
-        return cls(frame.blow, frame.stamp, frame.arrival, frame.checksum)
+        return cls("", frame.stamp - 1, 0)
 
     @classmethod
     def of_body(cls, body: Mapping[str, Any]) -> Self:
@@ -131,16 +134,23 @@ class CameraClock:
         if blow.holds(reading) or blow.add(reading)[1][FROZEN]:
             return None
         crowded = not (blow.without(run.track) if run else blow).has_room(time)
+        # Whether no frame of this blow has come on time. A queue drains in the rest between blows.
+        is_rested = not self.is_following(frame) and frame.arrival - self.arrival > MINUTE
+        began_late = bool(run and not run.is_own and run.track.last == self.last < time)
         if run and run.blow == frame.blow and 0 <= time - run.track.last <= CLOCK_TOLERANCE:
             is_behind = time < self.last or run.track.last == self.last
-            if is_behind and len(run.track.readings) < _MIN_FITTING_LATE:
+            is_steady = not began_late or abs(frame.arrival - time - run.shift) <= SLOT / 2
+            if is_behind and is_steady and len(run.track.readings) < _MIN_FITTING_LATE:
                 longer, _ = run.track.add(reading)
                 return replace(run, track=longer, crowded=run.crowded and crowded)
         # A link that has fallen behind goes on from the frame at which it was.
         fell_back = time - self.last > MAX_STEP and self._expected(frame) - time > MINUTE
+        track, lag = Track().add(reading)[0], frame.arrival - time
+        if time > self.last and (is_rested or began_late) and lag > MAX_LAG:
+            return LateFrames(frame.blow, track, frame.arrival, lag, is_own=False, crowded=False)
         if time > self.last and not fell_back:
             return None
-        track, shift = Track().add(reading)[0], self._next(frame) - time
+        shift = self._next(frame) - time
         is_own, crowded = self.is_following(frame), crowded and time < self.last
         return LateFrames(frame.blow, track, frame.arrival, shift, is_own, crowded)
 

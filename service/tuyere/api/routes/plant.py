@@ -7,12 +7,12 @@ from pydantic import Field
 
 from tuyere.api import parts
 from tuyere.api.access import ANY_KEY, Anyone
-from tuyere.api.routes import tasks
 from tuyere.api.schemas.replies import MatrixOut, Reply
 from tuyere.api.schemas.requests import At
 from tuyere.core.roles import Role
-from tuyere.reports.freshness import clock_errors, freshness
+from tuyere.reports.freshness import freshness
 from tuyere.reports.neighbours import neighbours
+from tuyere.reports.wrong_clocks import clock_errors, senders_behind
 from tuyere.storage.keys import Key
 from tuyere_models.core.times import iso
 from tuyere_models.plant.blast_furnace import BlastFurnace
@@ -21,8 +21,6 @@ from tuyere_models.plant.unit import Unit
 from tuyere_models.tasks import tasks_of
 
 router = APIRouter(prefix="/v1", tags=["Service"])
-
-_UNDER_WAY = [task.under_way for task in tasks.MODULES if hasattr(task, "under_way")]
 
 
 class KeyOut(Reply):
@@ -40,12 +38,17 @@ class UnitOut(Reply):
 
 class DataOut(Reply):
     newest: str | None = Field(description="Of the unit's quickest tag, or of its heats or frames")
-    stale: bool = Field(description="Overdue by three usual intervals, and by five minutes")
+    stale: bool = Field(description="Overdue, or a blow's frames have stopped")
     silent: list[str] = Field(description="Signals that have stopped while the others go on")
     clock_errors: dict[str, float] = Field(
         description="By a sender's key, the seconds that its clock is ahead. Absent if none is.",
         default={},
         exclude_if=lambda errors: not errors,
+    )
+    behind: dict[str, float] = Field(
+        description="Of stale data that still arrives: by key, the seconds that it is dated back",
+        default={},
+        exclude_if=lambda senders: not senders,
     )
 
 
@@ -112,12 +115,12 @@ def get_unit(call: Anyone, history: parts.History, at: At = None) -> UnitState:
         if stated := furnace.matrix_bounds:
             bounds = BoundsOut(lower=stated.lower.body(), upper=stated.upper.body())
     if at is None:
-        errors = clock_errors(history.samples.clocks(call.name), now)
-        data, before, after = DataOut(**freshness(history, now), clock_errors=errors), None, None
+        age, before, after = freshness(history, now), None, None
+        behind = senders_behind(history, now) if age["stale"] else {}
+        data = DataOut(**age, clock_errors=clock_errors(history, now), behind=behind)
     else:
         time = call.past_time(at, "at")
-        under_way = [each for find in _UNDER_WAY for each in find(history, time)]
-        data = DataOut(**freshness(history, time, time, under_way))
+        data = DataOut(**freshness(history, time, time))
         before, after = neighbours(history, time)
     return UnitState(
         **dict(_described(call.name, call.unit)),

@@ -1,6 +1,5 @@
 """The shift report."""
 
-from datetime import datetime
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -14,10 +13,18 @@ from tuyere.api.routes import tasks
 from tuyere.api.schemas.replies import AlarmOut, Reply
 from tuyere.core.language import in_chinese
 from tuyere.reports.alarm_list import ALARMS
-from tuyere.reports.shift import Shift, report_csv, sections_of, shift_around, shift_report
-from tuyere.reports.signals import CASTS, GAPS, LEVELS
+from tuyere.reports.gaps import GAPS
+from tuyere.reports.shift import (
+    Shift,
+    file_name,
+    report_csv,
+    sections_of,
+    shift_around,
+    shift_at,
+    shift_report,
+)
+from tuyere.reports.signals import CASTS, LEVELS
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.times import SECOND
 
 router = APIRouter(tags=["Reports"])
 
@@ -39,7 +46,7 @@ class Gap(Reply):
     start: str = Field(alias="from", description="The last good sample, or the report's start")
     to: str
     minutes: float
-    signals: list[str]
+    signals: list[str] = Field(description="Their names; or `heats`, or `frames`")
 
 
 class Cast(Reply):
@@ -96,14 +103,13 @@ def get_shift_report(
         last = call.time(to, "to")
         first = shift_around(call.unit, last - 1)[0]
     else:
-        first, last = shift_around(call.unit, call.time(at, "at"))
+        first, last = shift_around(call.unit, call.now()) if at is None else shift_at(call.unit, at)
     sections = sections_of(call.unit, SECTIONS)
     report = shift_report(Shift(stored, first, last), call.now(), sections)
     if format == "json" or not (format or "text/csv" in request.headers.get("accept", "")):
         return JsonReply(report)
     say = in_chinese if wants_chinese(request.scope) else str
     content = report_csv(report, sections, call.unit, say)
-    local = datetime.fromtimestamp(first // SECOND, call.unit.zone)
-    name = quote(f"{call.name}-{local:%Y-%m-%d-%H%M}.csv")
+    name = quote(file_name(call.name, call.unit, first))
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     return Response(content, headers=headers, media_type="text/csv")

@@ -1,8 +1,7 @@
 """One module of routes for each task. They are found here, so no list names them.
 
 A module has `TASK`, the task's name, and `router`, whose paths lie below /v1/units/{unit}. It may
-have `SHIFT_SECTIONS`, the task's part of the shift report; `RULES`, its class of `AdviceRules`;
-and `under_way`, for `freshness` as of a time inside one of its events.
+have `SHIFT_SECTIONS`, the task's part of the shift report, and `RULES`, its `AdviceRules`.
 """
 
 from importlib import import_module

@@ -4,7 +4,6 @@ import base64
 import threading
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
@@ -15,18 +14,15 @@ from tuyere.api.bodies import JsonReply, read_body
 from tuyere.api.schemas.replies import Answer, Estimate, Reply
 from tuyere.api.schemas.requests import At, From
 from tuyere.core.errors import NotFoundError
+from tuyere.inference.blow_watch import Blow, blows_between, interruption, newest_blow
 from tuyere.inference.entries import Envelope
 from tuyere.reports.shift import Rows, Section, Sheet, Shift
-from tuyere.reports.signals import GAPS, merged_gaps, silences
-from tuyere.storage.events import EventStore
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.errors import InputError, quoted
 from tuyere_models.core.times import CLOCK_TOLERANCE, iso
 from tuyere_models.data.events import BLOW
-from tuyere_models.data.pace import longest_silence
 from tuyere_models.plant.converter import Converter
 from tuyere_models.tasks.slag_endpoint.blows import PICTURE
-from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.pictures import MAX_BYTES
 from tuyere_models.tasks.slag_endpoint.shots import Shot
 from tuyere_models.tasks.slag_endpoint.task import STALE_AFTER
@@ -35,7 +31,6 @@ from tuyere_models.tasks.slag_endpoint.track import Track
 router = APIRouter(tags=["Answers"])
 
 TASK = "slag-endpoint"
-MAX_LISTED = 200
 _DECODING = threading.BoundedSemaphore(2)  # the largest frame takes 190 MB while it is decoded
 _BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 
@@ -65,6 +60,8 @@ class BlowOut(Reply):
     first_frame: str
     last_frame: str
     called_at: str | None
+    interrupted: bool = Field(description="Its frames stopped on a flame that was not yet called")
+    frames_returned: str | None = Field(description="After that. Null while none has come.")
 
 
 class BlowsOut(Reply):
@@ -94,7 +91,7 @@ async def post_slag_endpoint(
     def take_frame() -> Envelope:
         with _DECODING:
             shot = Shot.of(content, region, taken)
-        return frames.add(slot.unit, blow.strip(), shot)
+        return frames.add(slot.unit, blow.strip(), shot, call.key.name)
 
     return JsonReply(await run_in_threadpool(take_frame))
 
@@ -129,45 +126,43 @@ def get_slag_endpoint_frame(call: Anyone, events: parts.Events) -> Response:
 @router.get("/slag-endpoint/blows", response_model=BlowsOut)
 def get_slag_endpoint_blows(
     call: Anyone,
-    events: parts.Events,
+    stored: parts.History,
     start: From = None,
     to: At = None,
     at: Annotated[str | None, Query(description="As `to`, less later frames and calls")] = None,
 ) -> Response:
     """The first 200 blows of that time, oldest first. A call shows here whatever frames follow."""
+    call.slot(TASK)
     if at is not None and to is not None:
         raise InputError("at: give either `at` or `to`", "at")
     first, last = call.span(start, to or at)
     if to is None and at is None:
         last += CLOCK_TOLERANCE  # by which a camera's clock may be ahead
-    found = _blows_between(events, call.slot(TASK).unit, first, last)
+    found, now = blows_between(stored, first, last), call.now() if at is None else last
     if at is not None:
-        found = [(blow, track.as_of(last)) for blow, track in found]
-    return JsonReply({"blows": [_described(*each) for each in found]})
+        found = [blow.as_of(last) for blow in found]
+    # A blow whose frames are still missing has not ended, however long ago that began.
+    if not found and to is None and (newest := newest_blow(stored, last)):
+        lost = interruption(stored, newest, now)
+        found = [newest] if lost and not lost.ended else []
+    return JsonReply({"blows": [_described(stored, blow, now) for blow in found]})
 
 
-def _blows_between(events: EventStore, unit: str, start: int, end: int) -> list[tuple[str, Track]]:
-    """The first MAX_LISTED that had a frame in that time."""
-    stored = events.log(unit, BLOW).since(start, MAX_LISTED)
-    tracks = [(event.key, Track.of_body(event.body)) for event in stored]
-    return [(blow, track) for blow, track in tracks if track.first <= end]
+def _described(stored: UnitHistory, blow: Blow, now: int) -> dict[str, Any]:
+    track, found = blow.track, interruption(stored, blow, now)
+    return {
+        "blow": blow.name,
+        "first_frame": iso(track.first),
+        "last_frame": iso(track.last),
+        "called_at": None if track.called is None else iso(track.called),
+        "interrupted": found is not None,
+        "frames_returned": iso(found.ended) if found and found.ended else None,
+    }
 
 
-def under_way(stored: UnitHistory, at: int) -> list[int]:
-    """The last frame by that time, of a blow that went on after it."""
-    later = stored.events.log(stored.name, BLOW).since(at + 1, 1)
-    tracks = (Track.of_body(blow.body).as_of(at) for blow in later)
-    return [track.last for track in tracks if len(track.readings)]
-
-
-def _described(blow: str, track: Track) -> dict[str, str | None]:
-    called = None if track.called is None else iso(track.called)
-    times = {"first_frame": iso(track.first), "last_frame": iso(track.last), "called_at": called}
-    return {"blow": blow, **times}
-
-
-def _shift_tracks(shift: Shift) -> list[tuple[str, Track]]:
-    return _blows_between(shift.stored.events, shift.stored.name, shift.start, shift.end - 1)
+def _of_shift(shift: Shift) -> list[dict[str, Any]]:
+    blows = blows_between(shift.stored, shift.start, shift.end - 1)
+    return [_described(shift.stored, blow, shift.end) for blow in blows]
 
 
 def _blow_rows(blows: list[dict[str, Any]], sheet: Sheet) -> Rows:
@@ -176,24 +171,13 @@ def _blow_rows(blows: list[dict[str, Any]], sheet: Sheet) -> Rows:
         yield blow["blow"], *map(sheet.time, times)
 
 
-def _pauses(shift: Shift) -> list[dict[str, Any]]:
-    """A converter rests between its blows, so only a pause within one is a gap."""
-    pauses = []
-    for _, track in _shift_tracks(shift):
-        times = track.readings[:, TIME].astype(np.int64)
-        span = max(track.first, shift.start), min(track.last, shift.end)
-        pauses += silences(times, longest_silence(times), *span)
-    return merged_gaps({"frames": pauses})
-
-
 SHIFT_SECTIONS = [
     Section(
         "blows",
         lambda unit: unit.has_frames,
-        lambda shift: [_described(*each) for each in _shift_tracks(shift)],
+        _of_shift,
         ("Blows", "Blow", "First frame", "Last frame", "Called"),
         _blow_rows,
         list[BlowOut],
-    ),
-    GAPS._replace(applies=lambda unit: unit.has_frames, read=_pauses),
+    )
 ]

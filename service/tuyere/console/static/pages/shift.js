@@ -1,6 +1,6 @@
 // The shift report, to print or save.
 
-import { call, unitPath } from "../api.js";
+import { Refusal, call, unitPath } from "../api.js";
 import { button, h, link, show, table } from "../dom.js";
 import {
   MINUTE,
@@ -10,9 +10,13 @@ import {
   duration,
   fixed,
   hourMinute,
+  instantsOf,
   ms,
+  offsetName,
   range,
   shortTime,
+  utcOffset,
+  withOffset,
 } from "../format.js";
 import { LABELS, levelOfGrade } from "../tasks/health.js";
 import { attempt, card, sign, unitChooser } from "../parts.js";
@@ -34,10 +38,35 @@ export function shiftPage({ units, unit, detail }) {
   async function save() {
     const query = { from: report.from, to: report.to, format: "csv" };
     const href = URL.createObjectURL(await call("GET", path, { query, slow: true, read: "blob" }));
-    const start = dateTime(report.from, unit).replace(" ", "-").replace(":", "");
+    const start = dateTime(report.from, unit)
+      .replace(" ", "-")
+      .replace(/:| UTC/g, "");
     h("a", { href, download: `${unit.name}-${start}.csv` }).click();
     URL.revokeObjectURL(href);
     show(failure);
+  }
+
+  /** Null if the time came twice, in two shifts. The sheet then asks which is meant. */
+  async function fetchReport() {
+    try {
+      return await call("GET", path, { query: { at: detail }, unit, slow: true });
+    } catch (error) {
+      const isLocal = error instanceof Refusal && error.status === 422 && detail;
+      const times = isLocal ? instantsOf(detail, unit) : [];
+      if (times.length < 2) throw error;
+      const words = [t("Before the clocks went back"), t("After the clocks went back")];
+      const choice = (time, n) =>
+        h(
+          "a.button",
+          { href: link("shift", unit.name, withOffset(time, unit)) },
+          `${words[n]} (${offsetName(time, unit)})`,
+        );
+      show(
+        sheet,
+        h("section", h("p", t("That time came twice.")), h("p.buttons", times.map(choice))),
+      );
+      return null;
+    }
   }
 
   const chooser = unitChooser(units, unit, (name) => go(name, detail));
@@ -47,16 +76,16 @@ export function shiftPage({ units, unit, detail }) {
     element: h("div.report", title, failure, panel.element),
     refresh: (local) =>
       panel.update(async () => {
-        if (local.now - fetched < MINUTE) return;
-        report = await call("GET", path, { query: detail ? { at: detail } : {}, unit, slow: true });
+        if (Math.abs(local.now - fetched) < MINUTE) return;
+        report = await fetchReport();
         fetched = local.now;
-        const next = button(t("Next shift"), () => go(unit.name, report.to));
+        if (!report) return;
+        const step = (time) => go(unit.name, withOffset(time, unit));
+        const next = button(t("Next shift"), () => step(ms(report.to)));
         next.disabled = !report.complete;
         show(
           steps,
-          button(t("Previous shift"), () =>
-            go(unit.name, new Date(ms(report.from) - 1).toISOString()),
-          ),
+          button(t("Previous shift"), () => step(ms(report.from) - MINUTE)),
           next,
           button(t("Print"), () => print(), "main"),
           button(t("Save as CSV"), () => attempt(failure, save), "main"),
@@ -65,13 +94,20 @@ export function shiftPage({ units, unit, detail }) {
         const day = { ...local, now: ms(report.from) };
         show(
           panel.aside,
-          `${dateTime(report.from, unit)} – ${dateTime(report.to, unit)} ${unit.timezone} · `,
+          `${spanOf(report, unit)} · `,
           progress(report, unit),
           report.simulated && h("b.badge", t("SIMULATED")),
         );
         show(sheet, sections(report, day));
       }),
   };
+}
+
+/** A shift in which the clocks change is longer or shorter than its times suggest. */
+function spanOf({ from, to }, unit) {
+  const span = `${dateTime(from, unit)} – ${dateTime(to, unit)} ${unit.timezone}`;
+  if (utcOffset(ms(from), unit) === utcOffset(ms(to), unit)) return span;
+  return `${span} · ${t("{}, as the clocks change", duration(ms(to) - ms(from)))}`;
 }
 
 function progress({ from, until, complete }, unit) {

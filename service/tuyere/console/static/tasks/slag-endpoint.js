@@ -23,6 +23,7 @@ import {
   fixed,
   hourMinuteSecond,
   ms,
+  percent,
   range,
   shortTime,
 } from "../format.js";
@@ -32,7 +33,6 @@ import { named, t } from "../words.js";
 // Limits on the time since a blow's last frame.
 const BLOWING = 5 * MINUTE; // after this the blow is over; the service uses the same limit
 const PAUSED = MINUTE; // after this its figures are shown as old
-const ABANDONED = 30 * MINUTE; // until this, a blow that stopped without a call is pointed out
 const SLOT = 10_000; // ms; one answer is drawn for each
 const MINUTES_AXIS = { ticksuffix: ` ${t("min")}`, rangemode: "tozero" };
 
@@ -51,7 +51,8 @@ async function blowState(unit) {
     blow = { ...blow, called_at: last?.result.called_at };
   }
   const silence = blow ? unit.now - ms(blow.last_frame) : Infinity;
-  return { answer, blows, blow, silence, blowing: silence <= BLOWING };
+  const lost = blow?.interrupted && !blow.frames_returned;
+  return { answer, blows, blow, silence, lost, blowing: silence <= BLOWING };
 }
 
 /** Of a past answer and those before it, the ones about this blow. */
@@ -61,22 +62,27 @@ const answersOf = (blow, answer) =>
       model && ms(at) >= ms(blow.first_frame) && (!result || result.blow === blow.blow),
   );
 
-function callStatus({ blow, blowing, silence }, unit) {
+function callStatus({ answer, blow, blowing, lost }, unit) {
+  if (lost)
+    return [
+      "unknown",
+      t("The frames stopped before the end point of blow {} was called", blow.blow),
+    ];
   if (blowing && blow.called_at)
     return ["warning", t("End point called at {}", hourMinuteSecond(blow.called_at, unit))];
-  if (blowing) return [null, t("End point not called yet")];
-  if (silence < ABANDONED && !blow.called_at)
-    return ["unknown", t("The frames stopped before the end point was called")];
-  return [null, t("No blow in progress")];
+  if (!blowing) return [null, t("No blow in progress")];
+  return [null, answer.model ? t("End point not called yet") : t("No model watches this blow")];
 }
 
-function figuresOf({ answer: { result, reason, origin, model }, blowing, silence }, kind) {
-  if (!blowing && reason?.code === "stale") return withheld({ message: reason.message });
+function figuresOf({ answer: { result, reason, origin, model }, blowing, silence, lost }, kind) {
+  if (lost && !blowing)
+    return withheld({ code: "stale", message: t("Judge the end point by eye.") });
+  if (!blowing && reason?.code === "stale") return null;
   if (!blowing && origin && model) return null;
   if (reason) return withheld(reason);
   const left = result.minutes_left;
-  const likelihood = t("{} % likely", Math.floor(100 * result.probabilities[result.stage]));
-  const old = silence > PAUSED ? "old" : "";
+  const likelihood = t("{} % likely", percent(result.probabilities[result.stage]));
+  const old = lost || silence > PAUSED ? "old" : "";
   const since = old && h("div", t("{} ago", duration(silence)));
   const spread = left && !result.endpoint && t("90 % band {}", range(left, 0));
   const [minutes, stage] = [fixed(left?.value, 0), named(result.stage)];
@@ -99,7 +105,7 @@ export async function summary(unit) {
   ];
   const idle = figure(t("No blow in progress"), null, null, null, "worded");
   const trend = (place) => drawBlows(place, unit, now.blows);
-  const state = now.blowing ? figuresOf(now, "") : idle;
+  const state = now.blowing || now.lost ? figuresOf(now, "") : idle;
   return { state, attention, title: t("Blows of the last 24 h"), trend };
 }
 
@@ -122,6 +128,7 @@ function drawBlows(place, unit, blows) {
 export function slagEndpointCard() {
   const [headline, figures, remarks, list] = [h("div"), h("div.figures"), h("div"), h("div.list")];
   const flame = h("img.flame", { alt: t("The latest frame"), hidden: true });
+  flame.onload = flame.onerror = () => URL.revokeObjectURL(flame.src);
   const unkept = h("p.quiet", { hidden: true }, t("Past frames are not kept."));
   const stages = chart(t("The stage over the blow"), "stages");
   const countdown = chart(t("Blowing time left"), "fills");
@@ -147,7 +154,6 @@ export function slagEndpointCard() {
       seen.from = ms(answer.at);
     }
     const picture = await call("GET", unitPath(unit, "slag-endpoint", "frame"), { read: "blob" });
-    URL.revokeObjectURL(flame.src);
     flame.src = URL.createObjectURL(picture);
     seen.last = blow.last_frame;
   }
@@ -174,7 +180,7 @@ export function slagEndpointCard() {
     show(course.aside, blow && t("Blow {}", blow.blow));
     if (!blow) return now.answer;
     if (!unit.past) await fetchNew(unit, blow);
-    flame.classList.toggle("old", now.silence > PAUSED);
+    flame.classList.toggle("old", now.lost || now.silence > PAUSED);
     const answers = unit.past ? answersOf(blow, now.answer) : [...seen.answers.values()];
     drawCourse(stages, countdown, unit, blow, answers);
     return now.answer;
@@ -182,13 +188,15 @@ export function slagEndpointCard() {
   return taskCard(main, fill, frame, course, earlier);
 }
 
+const uncalled = ({ interrupted }) => (interrupted ? t("Frames stopped") : NOTHING);
+
 export const blowsTable = (unit, blows) =>
   table(
     [t("Blow"), t("First frame"), t("Called"), `#${t("Duration")}`],
     blows.map((each) => [
       each.blow,
       shortTime(each.first_frame, unit),
-      each.called_at ? hourMinuteSecond(each.called_at, unit) : NOTHING,
+      each.called_at ? hourMinuteSecond(each.called_at, unit) : uncalled(each),
       duration(ms(each.last_frame) - ms(each.first_frame)),
     ]),
   );
