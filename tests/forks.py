@@ -33,7 +33,15 @@ from tuyere.storage import migration
 from tuyere.storage.database import Database
 from tuyere.storage.keys import KeyStore
 from tuyere.storage.record import blocks, compaction, editing
+from tuyere_models.core.times import time_of
 from tuyere_models.plant.file import parse_plant
+
+# Advice expires and shifts end by the clock, so the tests' demos all open at one time.
+DEMO_OPENS = time_of("2027-01-04T04:10Z")
+DEMO_CLOCK = (
+    f"import time; real = time.time_ns; ahead = {DEMO_OPENS} * 10**6 - real(); "
+    "time.time_ns = lambda: real() + ahead"
+)
 
 parse_plant('[units.u]\nkind="eaf"\ntimezone="UTC"\nsignals.tap_temperature.unit="K"')  # warms up
 _FORKS = multiprocessing.get_context("forkserver")
@@ -52,6 +60,8 @@ def _command(folder, settings, arguments, log):
         os.dup2(file.fileno(), 2)
     if Path("clock").exists():
         tuyere.app.now = lambda: int(Path("clock").read_text())
+    if arguments[0] == "demo":
+        exec(DEMO_CLOCK, {})
     if Path("lease_seconds").exists():
         tuyere.jobs.leases.LIFETIME_SECONDS = float(Path("lease_seconds").read_text())
     if Path("small_pieces").exists():

@@ -25,18 +25,24 @@ limits = [40, 66]
 _TROUBLE_MINUTES = 60
 _WET_COKE, _WET_MINUTES = 23, 36 * 60  # kg of coke per tonne whose heat the water takes
 _VISITORS_TURN = 12 * HOUR  # after a decision on coal, the simulated operator leaves fuel alone
+_PAST = 2 * DAY
+# Minutes before and after the demo opens. A change of coal would end the hour's advice on it.
+_COAL_LEFT_ALONE = 70
 
 
 class DemoFurnace:
     def __init__(self, send: Send, now: int) -> None:
         self._furnace = demo_furnace(OTHER_DAYS_SEED)
-        self._send, self._start = send, (now - 2 * DAY) // MINUTE * MINUTE
+        self._send, self._start = send, (now - _PAST) // MINUTE * MINUTE
         self._last_decisions: dict[str, int] = {}  # by route
         self._coal = 0.0  # t/h, when the furnace was last on full blast
         self._coal_held_until = 0  # a minute of the furnace's
         self._next_look = 0.0  # for new decisions
 
     def catch_up(self, now: int) -> None:
+        if not self._furnace.minute and now >= self._start + _PAST:
+            self._run_until(self._start + _PAST - _COAL_LEFT_ALONE * MINUTE)
+            self._hold_coal(self._coal, 2 * _COAL_LEFT_ALONE)
         self._run_until(now)
         if time.monotonic() >= self._next_look:
             self._follow_decisions()

@@ -13,6 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from tests.forks import DEMO_CLOCK
 from tests.servers import eventually, free_port, process
 from tuyere_models.tasks import tasks_of
 
@@ -42,7 +43,7 @@ def base_install(tmp_path_factory):
         for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
             if not (packages / top).exists():
                 (packages / top).symlink_to(distribution.locate_file(top))
-    command = [sys.executable, "-S", "-c", "from tuyere.cli import main; main()"]
+    command = [sys.executable, "-S", "-c", f"{DEMO_CLOCK}; from tuyere.cli import main; main()"]
     unused = {"TUYERE_DATABASE_URL": "the demo must not use this", "TMPDIR": str(folder)}
     return command, {"cwd": folder, "env": os.environ | unused | {"PYTHONPATH": str(packages)}}
 

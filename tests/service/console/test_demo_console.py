@@ -6,9 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.forks import demo_client
+from tests.forks import DEMO_OPENS, demo_client
 from tests.servers import eventually
-from tuyere_models.core.times import HOUR, iso, now
+from tuyere_models.core.times import HOUR, iso
 
 MARKUP = '<img src=x onerror="document.title=1"><b>wet</b> coke'
 # A page, the number of its charts, and something that it says once it has its answers.
@@ -18,7 +18,7 @@ PAGES = [
     (("unit", "eaf1"), 2, r"1[56]\d\d°C"),
     (("unit", "cv1"), 2, r"(Blow|吹炼) S\d"),
     (("alarms",), 0, r"names none|未配置数据源"),
-    (("shift", "bf1", iso(now() - 8 * HOUR)), 0, r"(Pressure drop|压差)kPa1\d\d\.\d"),
+    (("shift", "bf1", iso(DEMO_OPENS - 8 * HOUR)), 0, r"(Pressure drop|压差)kPa1\d\d\.\d"),
     (("shift", "eaf1"), 0, r"Heats|炉次"),
     (("shift", "cv1"), 0, r"Blows|吹炼记录"),
     (("models", "bf1", "silicon"), 0, r"narx"),

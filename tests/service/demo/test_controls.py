@@ -7,6 +7,10 @@ from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 
+def sender(api):
+    return lambda method, path, **body: api.request(method, path, **body).raise_for_status().json()
+
+
 @pytest.fixture
 def driven(monkeypatch, clock):
     """Controls, and a way to let wall time pass until they have caught up."""
@@ -40,11 +44,15 @@ def test_a_trouble_is_brought_on_once_and_speeds_time_up(driven):
     assert (list(own.asked), own.troubles(), own.speed) == (["hang"], ["hang"], 60)
 
 
-def test_wet_coke_cools_the_hearth_and_accepted_advice_brings_it_back(worker, clock):
-    api = worker(FURNACE_PLANT)
+def test_the_demo_opens_with_advice_on_coal_even_in_the_last_minute_of_an_hour(worker, clock):
+    api, clock.now = worker(FURNACE_PLANT), clock.now // HOUR * HOUR + 59 * MINUTE
+    DemoFurnace(sender(api), clock.now).catch_up(clock.now)
+    deploy(api, "/bf1/models/heat-level", reference("heat-level"))
+    assert api.get("/bf1/heat-level").json()["result"]["advice"]["action"] == "hold"
 
-    def send(method, path, **body):
-        return api.request(method, path, **body).raise_for_status().json()
+
+def test_wet_coke_cools_the_hearth_and_accepted_advice_brings_it_back(worker, clock):
+    send = sender(api := worker(FURNACE_PLANT))
 
     def after(hours):
         clock.now += hours * HOUR
@@ -65,10 +73,7 @@ def test_wet_coke_cools_the_hearth_and_accepted_advice_brings_it_back(worker, cl
 
 @pytest.mark.parametrize(("trouble", "shown"), [("hang", 1), ("stop", 5), ("dead_sensor", "stale")])
 def test_each_trouble_shows_in_the_health_answer(worker, clock, trouble, shown):
-    api, start = worker(PLANT), clock.now
-
-    def send(method, path, **body):
-        return api.request(method, path, **body).raise_for_status().json()
+    send, start = sender(api := worker(PLANT)), clock.now
 
     def health(at):
         answer = send("GET", "/bf1/health", params={"at": iso(at)})
