@@ -1,8 +1,8 @@
 """A fleet of blast furnaces on one core.
 
-Each has all four models and three days of 15 tags at 10 s, in one SQLite database. Each posts a row
+Each has all five models and three days of 15 tags at 10 s, in one SQLite database. Each posts a row
 every 10 s on a connection of its own, and a wait counts from when its post was due. The hour begins
-ten minutes before all four models are due at once. Nobody asks for an answer. The service's timers
+ten minutes before all five models are due at once. Nobody asks for an answer. The service's timers
 keep real time, so above a pace of about 4 they alone make it miss entries.
 """
 

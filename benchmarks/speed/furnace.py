@@ -6,11 +6,11 @@ import numpy as np
 import orjson
 import pandas as pd
 
+from tuyere.demo.blast_furnace import FURNACE_PLANT
 from tuyere.demo.unit import OTHER_DAYS_SEED
 from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso, iso_each, now
 from tuyere_training.simulators.blast_furnace import Furnace
 from tuyere_training.simulators.histories import DEMO_SEED
-from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 STEP = 10 * SECOND  # of a control system's rows
 PAST = 3 * DAY + HOUR  # as far back as silicon reads
@@ -24,8 +24,8 @@ def names(count):
     return [f"bf{n + 1}" for n in range(count)]
 
 
-def plant(count):
-    return "\n".join(PLANT.replace("bf1", name) for name in names(count))
+def plant(count, furnace=FURNACE_PLANT):
+    return "\n".join(furnace.replace("bf1", name) for name in names(count))
 
 
 def as_json(times, values):

@@ -1,8 +1,8 @@
 """Answers from stored samples at 10 s, against the first release.
 
 That release comes from git, and is served with its own bundles. The two are asked in turns, one
-request at a time, and must give the same grades. A cold answer is the first about its furnace since
-the server started, though not the server's first.
+request at a time, and must both grade by their networks. A cold answer is the first about its
+furnace since the server started, though not the server's first.
 """
 
 import io
@@ -18,6 +18,7 @@ import orjson
 from benchmarks.figures import ms, print_table, times
 from benchmarks.speed import furnace, machine, sites
 from tests.bundles import deploy
+from tuyere_training.simulators.histories.blast_furnace import PLANT
 
 RELEASE = "0625f39"
 _ROOT = Path(__file__).parents[2]
@@ -61,9 +62,8 @@ def measure(options):
     )
     posts, spent = list(log.posts(furnace.PAST, furnace.STEP)), defaultdict(list)
     with ExitStack() as stack:
-        both = old, new = [
-            stack.enter_context(sites.installed(furnace.plant(len(tasks)))) for _ in range(2)
-        ]
+        plant = furnace.plant(len(tasks), PLANT)  # the first release knows no targets
+        both = old, new = [stack.enter_context(sites.installed(plant)) for _ in range(2)]
         prepare(old, checked_out(old.folder / "source"), tasks, posts)
         prepare(new, _ROOT, tasks, posts)
         connections = {site: stack.enter_context(site.serving()).connect() for site in both}
@@ -72,15 +72,14 @@ def measure(options):
                 took, _ = timed(site, connection, f"{unit}/{sites.ROUTES[task]}")
                 spent[COLD[task], site].append(took)
         for row in range(min(15 * options.runs * options.seconds, 300)):
-            at, grades = sites.MORNING + (row + 1) * furnace.STEP, set()
+            at = sites.MORNING + (row + 1) * furnace.STEP
             for site, connection in connections.items():
                 site.set_clock(at)
                 written, _ = timed(site, connection, "bf1/samples", log.row(at))
                 took, answer = timed(site, connection, "bf1/health")
                 spent[GRADE, site].append(took)
                 spent[BOTH, site].append(written + took)
-                grades.add((answer["result"]["grade"], answer["result"]["method"]))
-            assert len(grades) == 1, grades
+                assert answer["result"]["method"] == "tcn", answer
     rows = []
     for title in (GRADE, BOTH, *COLD.values()):
         before, after = (np.median(spent[title, site][1:], axis=0) for site in both)

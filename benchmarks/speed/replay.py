@@ -67,5 +67,5 @@ def measure(options):
             rows.append(["A month of health, replayed", f"{seconds:.1f}", f"{megabytes:,.0f}"])
         if options.wants("year"):
             seconds, megabytes = replayed(site, YEAR, *sites.ROUTES)
-            rows.append(["A year of all four tasks", f"{seconds:.0f}", f"{megabytes:,.0f}"])
+            rows.append(["A year of all five tasks", f"{seconds:.0f}", f"{megabytes:,.0f}"])
     print_table(["", "Processor seconds", "Peak memory, MB"], rows)

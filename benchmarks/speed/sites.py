@@ -29,10 +29,11 @@ ROUTES = {
     "forecast": "forecast",
     "charging": "recommendation",
     "silicon": "silicon",
+    "heat-level": "heat-level",
 }
 BY_NETWORK = b'"method":"tcn"', b'"status":"ok"'
 JSON = {"Content-Type": "application/json"}
-# For a clock that is set. Only health is due into the ledger then, and all four are at 08:00.
+# For a clock that is set. Only health is due into the ledger then, and all five are at 08:00.
 MORNING = time_of("2026-03-01T07:50:30Z")
 _CLOCK = struct.Struct("qqd")  # as clock/sitecustomize.py reads it
 

@@ -71,7 +71,7 @@ def posted(site, content, options):
 
 
 def ledger_year(postgresql):
-    """By the second and third days of all four models' entries. The first also fills the log."""
+    """By the second and third days of all five models' entries. The first also fills the log."""
     with sites.installed(furnace.plant(1), postgresql) as site:
         log, grown = furnace.Log(sites.MORNING), []
         site.set_clock(log.end, pace=1)
@@ -108,4 +108,4 @@ def measure(options):
     print_table([f"{title}, {values:,} values", *header], rows(), text=2)
     if "ledger" in wanted:
         years = ((name, f"{ledger_year(own) / 1e6:,.0f}") for name, own in sites.storages(options))
-        print_table(["The ledger of four models", "MB a furnace-year"], years)
+        print_table(["The ledger of five models", "MB a furnace-year"], years)

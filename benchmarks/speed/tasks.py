@@ -1,4 +1,4 @@
-"""Each task's latency, and what one worker with all six models uses.
+"""Each task's latency, and what one worker with all seven models uses.
 
 One request at a time over HTTP, from sending it to the reply's last byte. A new sample is posted
 before each GET, so that no answer can be the last one again. Withheld answers, which are quicker,
@@ -89,4 +89,4 @@ def measure(options):
         ["Resident at its peak", f"{memory[1]:.0f} MB"],
         ["CPU when idle, of one core", f"{idle:.2%}"],
     ]
-    print_table(["One worker with all six models", ""], used)
+    print_table(["One worker with all seven models", ""], used)
