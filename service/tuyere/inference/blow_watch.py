@@ -1,4 +1,4 @@
-"""A converter's stored blows, and whether one's frames stopped while it was still blowing."""
+"""What is stored of a converter's camera: its blows, whether one's frames stopped, its clock."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from tuyere_models.core.times import LATEST, SECOND
 from tuyere_models.data.events import BLOW, Event, Recent
 from tuyere_models.data.pace import LOOKED_AT, longest_silence
 from tuyere_models.scoring.entry import Entry
+from tuyere_models.tasks.slag_endpoint.blows import PICTURE
+from tuyere_models.tasks.slag_endpoint.camera_clock import MAX_LAG, CameraClock
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint
 from tuyere_models.tasks.slag_endpoint.track import Track
@@ -50,6 +52,21 @@ class Wait(NamedTuple):
     allowed: int
     entries: Sequence[Entry]  # of the last few frames
     ended: int | None  # when a frame came again
+
+
+class CameraError(NamedTuple):
+    sender: str
+    ahead: int  # by how much its clock is; 0 if too little to matter
+    seen: int  # when its newest frame arrived
+
+
+def camera_error(stored: UnitHistory) -> CameraError | None:
+    shown = stored.events.log(stored.name, PICTURE).newest() if stored.unit.has_frames else None
+    if not shown or "sender" not in shown.body:
+        return None
+    clock = CameraClock.of_body(shown.body["clock"])
+    ahead = -clock.offset if abs(clock.offset) > MAX_LAG else 0
+    return CameraError(shown.body["sender"], ahead, clock.arrival)
 
 
 def blows_between(stored: UnitHistory, start: int, end: int, earlier: int = 0) -> list[Blow]:

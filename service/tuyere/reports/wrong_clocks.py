@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tuyere.inference.blow_watch import newest_blow, wait_after
+from tuyere.inference.blow_watch import camera_error, newest_blow, wait_after
 from tuyere.ingest.clocks import STEADY_POSTS
 from tuyere.reports.freshness import RETIRED, latest_times
 from tuyere.reports.neighbours import asked_between
@@ -15,7 +15,6 @@ from tuyere_models.core.times import now as wall_clock
 from tuyere_models.data.events import Recent
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.pace import LOOKED_AT, longest_silence
-from tuyere_models.tasks.slag_endpoint.blows import PICTURE, CameraError, camera_error
 
 _POST_INTERVAL = 15 * MINUTE  # a sender may gather its samples for so long
 
@@ -29,7 +28,7 @@ class _Arrival(NamedTuple):
 def clock_errors(stored: UnitHistory, now: int) -> dict[str, float]:
     """By key, the seconds that a clock is ahead. Of several clocks with one key, the worst."""
     known = [(each.who, each.error, each.seen) for each in stored.samples.clocks(stored.name)]
-    known += filter(None, [_camera(stored)])
+    known += filter(None, [camera_error(stored)])
     wrong = [(who, error) for who, error, seen in known if error and now - seen < RETIRED]
     return {who: error / SECOND for who, error in sorted(wrong, key=lambda each: abs(each[1]))}
 
@@ -90,13 +89,7 @@ def _of_heats(stored: UnitHistory, now: int) -> Iterator[_Arrival]:
 
 
 def _of_frames(stored: UnitHistory, now: int) -> Iterator[_Arrival]:
-    if (camera := _camera(stored)) and (blow := newest_blow(stored)):
+    if (camera := camera_error(stored)) and (blow := newest_blow(stored)):
         wait = wait_after(stored, blow)
         for entry in wait.entries if wait and now - camera.seen <= wait.allowed else ():
             yield _Arrival(camera.sender, entry.recorded, entry.at)
-
-
-def _camera(stored: UnitHistory) -> CameraError | None:
-    if not stored.unit.has_frames:
-        return None
-    return camera_error(stored.events.log(stored.name, PICTURE).newest())

@@ -10,7 +10,7 @@ from tuyere_models.core.arrays import Floats
 from tuyere_models.core.times import SECOND
 from tuyere_models.data.events import BLOW, Event
 from tuyere_models.runtime.task import Task
-from tuyere_models.tasks.slag_endpoint.camera_clock import MAX_LAG, CameraClock, Frame
+from tuyere_models.tasks.slag_endpoint.camera_clock import CameraClock, Frame
 from tuyere_models.tasks.slag_endpoint.colour import TIME
 from tuyere_models.tasks.slag_endpoint.task import SlagEndpoint
 from tuyere_models.tasks.slag_endpoint.track import MAX_PAUSE, Track
@@ -116,21 +116,6 @@ def add_frame(
     latest = Event(PICTURE, "latest", clock.last, {**body, "clock": clock.body()})
     pictures.keep_newest(latest, frame.arrival)
     return envelope
-
-
-class CameraError(NamedTuple):
-    sender: str
-    ahead: int  # by how much its clock is; 0 if too little to matter
-    seen: int  # when its newest frame arrived
-
-
-def camera_error(shown: Event | None) -> CameraError | None:
-    """From the unit's PICTURE."""
-    if not shown or "sender" not in shown.body:
-        return None
-    clock = CameraClock.of_body(shown.body["clock"])
-    ahead = -clock.offset if abs(clock.offset) > MAX_LAG else 0
-    return CameraError(shown.body["sender"], ahead, clock.arrival)
 
 
 def _camera_clock(shown: Event | None, blows: StoredEvents, frame: Frame) -> CameraClock:
