@@ -32,8 +32,8 @@ class Blow:
     followed: int | None = None  # the time of the camera's first frame that is not this blow's
 
     @classmethod
-    def of(cls, event: Event, following: Track | None = None) -> Self:
-        later = filter(None, (event.body.get(IDLE), following and following.first))
+    def of(cls, event: Event, next_began: int | None = None) -> Self:
+        later = filter(None, (event.body.get(IDLE), next_began))
         return cls(event.key, Track.of_body(event.body), min(later, default=None))
 
     @property
@@ -76,7 +76,7 @@ def blows_between(stored: UnitHistory, start: int, end: int, earlier: int = 0) -
     blows, following = [], None
     for event in reversed(events):
         blows.append(blow := Blow.of(event, following))
-        following = blow.track
+        following = blow.track.first
     return [blow for blow in reversed(blows) if blow.track.first <= end]
 
 

@@ -4,7 +4,7 @@ All times are read from the database's clock, so the workers' own clocks need no
 """
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import (
@@ -57,7 +57,9 @@ class LeaseStore:
     def refusals(self) -> dict[str, list[Refusal]]:
         """Of every living worker."""
         rows = self._database.rows(select(*workers.c["name", "refusals"]).where(self._is_alive))
-        stored = {name: from_stored(text)["all"] if text else [] for name, text in rows}
+        stored: dict[str, Any] = {
+            name: from_stored(text)["all"] if text else [] for name, text in rows
+        }
         return {
             name: [Refusal(Slot(*each[:3]), *each[3:]) for each in own]
             for name, own in stored.items()
