@@ -52,15 +52,18 @@ def settle(*parts: Readings) -> Readings:
     A later reading without a number erases nothing: it changes the quality if it states one.
     The database applies the same rule, so training from files sees what serving sees.
     """
-    time, value, quality = _ARRAYS(joined(parts))
-    if (time[1:] > time[:-1]).all():
-        return Readings(time, value, quality)
-    order = np.argsort(time, kind="stable")
-    time, value, quality = time[order], value[order], quality[order]
+    whole = joined(parts)
+    if (ascends := whole.time[1:] > whole.time[:-1]).all():
+        return whole
+    # A late or corrected sample is mostly a recent one, and all before it is in order.
+    ordered, rest = np.split(whole.time, [ascends.argmin() + 1])
+    start = ordered.searchsorted(rest.min())
+    time, value, quality = _ARRAYS(whole[start + np.argsort(whole.time[start:], kind="stable")])
     first = is_first(time)
     last = np.append(first[1:], True)
     value_rows, quality_rows = standing_rows(first, value, quality)
-    return Readings(time[last], value[value_rows[last]], quality[quality_rows[last]])
+    settled = Readings(time[last], value[value_rows[last]], quality[quality_rows[last]])
+    return joined([whole[:start], settled])
 
 
 def standing_rows(first: Mask, value: Floats, quality: Ints) -> tuple[Ints, Ints]:

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from tuyere_models.core.arrays import Floats
-from tuyere_models.core.messages import Joined, Message, Name, sentences
+from tuyere_models.core.messages import Joined, Message, sentences
 from tuyere_models.core.times import DAY, HOUR, MINUTE, duration, iso
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Event, Recent
@@ -26,27 +26,26 @@ from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.plant.matrix_bounds import Bounds, violations
 from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Graph, Needs, Outcome, Question, Questions, Task
-from tuyere_models.tasks.charging import caveats, expectation, setback
-from tuyere_models.tasks.charging.levels import LEVELS, RESTART_HOURS, WALL, Hours, hours_until
+from tuyere_models.tasks.charging import caveats, expectation, setback, withholding
+from tuyere_models.tasks.charging.levels import LEVELS, WALL, Hours, hours_until
 from tuyere_models.tasks.charging.matrix_history import (
     DECISION_PERIOD,
     MatrixHistory,
     advice_period,
 )
+from tuyere_models.tasks.charging.measurement import AFTER, BEFORE
 from tuyere_models.tasks.charging.options import Options, Policy
 from tuyere_models.tasks.charging.response import Timing
 from tuyere_models.tasks.charging.steps import changes
-from tuyere_models.tasks.forecast.profiles import Profiles, no_departures, profile
+from tuyere_models.tasks.forecast.profiles import Profiles, profile
 from tuyere_models.tasks.forecast.task import embedded_forecast
 from tuyere_models.tasks.health import watch
 from tuyere_models.tasks.health.task import Health
 
 MAX_DELAY = 5 * MINUTE  # a sample may arrive this late without changing the advice
-HOURS = DAY // HOUR + setback.BEFORE  # a change is watched for a day
+HOURS = BEFORE + AFTER
 NO_REPEAT = 2 * DAY  # a matrix that was given up is not advised again for at least this long
 _STANDING = DECISION_PERIOD * 3 // 2 + MAX_DELAY + MINUTE  # from its data until advice expires
-_MIN_HOURS = 6  # of the last RESTART_HOURS, this many need good values
-_UNCHANGED = no_departures(1)  # for a forecast that ignores changes of matrix
 
 
 class Situation(NamedTuple):
@@ -121,6 +120,10 @@ class ChargingTask(Task):
         detailed = longest + _STANDING if reach > longest else None
         events = [Recent(MATRIX, matrices.span + _STANDING, matrices.earlier)]
         self.needs = Needs(reach + _STANDING, events, detailed)
+
+    @property
+    def _checks(self) -> withholding.FurnaceChecks:
+        return withholding.FurnaceChecks(self.forecast, self._normal, self._guarded)
 
     @abstractmethod
     def _bounds(self, unit: BlastFurnace) -> Bounds | Withheld:
@@ -199,16 +202,16 @@ class ChargingTask(Task):
         charged = self._charged(events, bounds, at)
         if misfit := self._check_matrix(charged, unit, bounds):
             [health] = self.health.answer_each(history, np.array([at]))
-            return self._check_furnace(unit, history, at, health) or misfit
+            return self._checks.now(unit, history, at, health) or misfit
         start, expires = advice_period(int(charged.since[-1]), unit.step_limits.interval, at)
         known = (start - MAX_DELAY) // MINUTE * MINUTE
         grades = watch.grades_between(self.health, history, known if self._guarded else at, at)
-        if refusal := self._check_furnace(unit, history, at, grades[at]):
+        if refusal := self._checks.now(unit, history, at, grades[at]):
             return refusal
-        if self._guarded and (refusal := self._check_since_due(unit, history, grades, expires)):
+        if self._guarded and (refusal := self._checks.since_due(unit, history, grades, expires)):
             return refusal
         if self._guarded and watch.is_warned(present := grades[at]):
-            return watch.warned_now(present["reasons"] + self._doubts(unit, history, at))
+            return watch.warned_now(present["reasons"] + self._checks.doubts(unit, history, at))
         if (key := (start, *(event.time for event in events))) not in issued:
             now = Situation(unit, bounds, events, charged, known, start, expires)
             issued[key] = self._issue(now, history, grades.get(known))
@@ -225,22 +228,25 @@ class ChargingTask(Task):
         times, present = np.array([known]), recent.tables[-1]
         planned = profile(matrix_of(present), unit.chute)
         held = Profiles(events, unit.chute).departures(times, planned)
-        forecast = _check_hours(hours) or _if_complete(self._forecast_at(history, known, held))
+        forecast = withholding.check_hours(hours) or withholding.if_complete(
+            self._checks.forecast_at(history, known, held)
+        )
         if isinstance(forecast, Withheld):
-            return _when_due(forecast, expires)
+            return withholding.when_due(forecast, expires)
 
         policy = self._policy(now, hours)
         unexplained = self.timing.unexplained(hours, policy.settled(recent.tables), recent.since)
         offsets = self.timing.offsets(unexplained)
         worse = self._setback(now, history, hours) or self._regrets(now, hours, policy, offsets)
         advise = partial(self._advice, now, policy, recent.tables, worse)
-        options, number, reasons, going_back = advice = advise(offsets)
+        every = policy.options(present, offsets)
+        options, number, reasons, going_back = advice = advise(every, offsets)
         step = options.steps[number]
         reasons = reasons or expectation.why_step(options, number, self._normal, bounds.chute)
 
         def decides(level: int) -> bool:
             without = np.where(np.arange(len(LEVELS)) == level, 0, offsets)
-            other = advise(without)
+            other = advise(policy.repriced(every, without), without)
             return not np.array_equal(other.options.steps[other.step], step)
 
         if self._guarded and graded:
@@ -271,40 +277,6 @@ class ChargingTask(Task):
             "expires": iso(expires),
         }
 
-    def _check_furnace(
-        self, unit: BlastFurnace, history: History, at: int, health: Outcome
-    ) -> Withheld | None:
-        if isinstance(health, Withheld):
-            return health
-        if watch.is_disturbed(health):
-            signs = health["reasons"] + self._doubts(unit, history, at)
-            return watch.disturbed_now(health["grade"], signs)
-        if hours_until(history, self._normal, at, RESTART_HOURS).stopped.any():
-            return Withheld.of(
-                watch.RESTART,
-                "pressure_drop shows a stop or an hour's gap within the last {} h, and the "
-                "furnace may not have settled.",
-                RESTART_HOURS,
-            )
-        return self.forecast.refusal(history, at, LEVELS[:WALL])
-
-    def _check_since_due(
-        self, unit: BlastFurnace, history: History, grades: watch.Grades, expires: int
-    ) -> Withheld | None:
-        if found := watch.first_disturbance(grades):
-            signs = [*found.signs, *self._doubts(unit, history, found.time)]
-            return watch.voided(found._replace(signs=signs), expires)
-        return watch.first_ungraded(grades, expires)
-
-    def _forecast_at(self, history: History, at: int, matrices: Floats = _UNCHANGED) -> Outcome:
-        return self.forecast.answer_each(history, np.array([at]), matrices)[0]
-
-    def _doubts(self, unit: BlastFurnace, history: History, at: int) -> list[Message]:
-        """A wrong reading can look like an upset."""
-        if not self._guarded:
-            return []
-        return caveats.forecast_doubts(self._forecast_at(history, at), unit)
-
     def _check_matrix(
         self, charged: MatrixHistory, unit: BlastFurnace, bounds: Bounds
     ) -> Withheld | None:
@@ -320,10 +292,16 @@ class ChargingTask(Task):
         return None
 
     def _advice(
-        self, now: Situation, policy: Policy, tables: Floats, worse: list[Message], offsets: Floats
+        self,
+        now: Situation,
+        policy: Policy,
+        tables: Floats,
+        worse: list[Message],
+        options: Options,
+        offsets: Floats,
     ) -> Advice:
         """`worse` says what has got worse since the last change, and then gives the signs."""
-        options, is_early = policy.options(tables[-1], offsets), now.age < policy.limits.interval
+        is_early = now.age < policy.limits.interval
         if self._holds:
             naive = Message("This model is the naive one: it always advises to hold the matrix.")
             return Advice(options, 0, [naive])
@@ -385,36 +363,3 @@ def _with_derivations(outcome: Outcome, unit: Unit) -> Outcome:
         return outcome.adding(*caveats.derivations(outcome.message, unit))
     reasons = outcome["reasons"]
     return outcome | {"reasons": reasons + caveats.derivations(" ".join(reasons), unit)}
-
-
-def _if_complete(forecast: Outcome) -> Outcome:
-    """The forecast, or the reason why it lacks a level that advice needs."""
-    lacking = {} if isinstance(forecast, Withheld) else forecast["withheld"]
-    return next((Withheld(**lacking[name]) for name in LEVELS[:WALL] if name in lacking), forecast)
-
-
-def _check_hours(hours: Hours) -> Withheld | None:
-    good = (~np.isnan(hours.levels[-RESTART_HOURS:, :WALL])).sum(axis=0)
-    if good.min() >= _MIN_HOURS:
-        return None
-    short = Withheld.of(
-        "short_history",
-        "{} has {} good hours at normal blast in the last {} h, and advice needs {}.",
-        Name(LEVELS[good.argmin()]),
-        good.min(),
-        RESTART_HOURS,
-        _MIN_HOURS,
-    )
-    if good.max() >= _MIN_HOURS:
-        return short
-    return short.adding(
-        Message("An hour does not count if blast_volume or pressure_drop is far too low.")
-    )
-
-
-def _when_due(refusal: Withheld, expires: int) -> Withheld:
-    return refusal.adding(
-        Message(
-            "That was the state when this advice was due. New advice is due at {}.", iso(expires)
-        )
-    )

@@ -21,9 +21,12 @@ def burden_profiles(tables: Floats, chute: Chute) -> Floats:
     Those do not depend on the matrix, since the prior has never seen them change: if a dump is not
     charged, the others of its material are taken to make up for it.
     """
-    landing = chute.landing(tables[..., ANGLES, :])[..., None]
+    angles = tables[..., ANGLES, :]
+    distinct, which = np.unique(angles, return_inverse=True)  # a matrix's steps share most of them
+    landing = chute.landing(distinct)[:, None]
     inside = (1 - np.tanh((landing - _MARKS) / _BLUR)) / 2
-    each = (chute.shares(tables)[..., None] * np.concatenate([inside, landing], -1)).sum(axis=-2)
+    at_angle = np.concatenate([inside, landing], -1)[which.reshape(angles.shape)]
+    each = (chute.shares(tables)[..., None, :] @ at_angle)[..., 0, :]
     is_of = np.equal.outer(MATERIALS, chute.materials).astype(float)
     radius = chute.throat_radius
     logs = np.log([radius, *(is_of @ chute.tonnes) / (np.pi * radius**2)])

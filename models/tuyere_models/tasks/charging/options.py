@@ -79,6 +79,10 @@ class Policy(ABC):
         """Every step that the unit allows."""
         return self.evaluate(legal_steps(present, self.bounds, self.limits), offsets)
 
+    def repriced(self, options: Options, offsets: Floats) -> Options:
+        """The same steps under other offsets."""
+        return self.evaluate(options.steps, offsets)
+
     def final_matrix(self, present: Floats, offsets: Floats) -> Floats:
         """The matrix at which the policy would stop, if the furnace responded as expected."""
         for _ in range(_MAX_STEPS):

@@ -43,6 +43,7 @@ class Prospects(Options):
     """Options, with all that an actor weighs."""
 
     terms: Floats  # shape (steps, EFFECTS, TERMS): how each step moves them
+    effects: Floats  # shape (steps, MEMBERS, EFFECTS), without offsets
     centre: Floats  # shape (steps,): the expected centre flow
     policy: "LearningPolicy"
 
@@ -137,11 +138,18 @@ class LearningPolicy(Policy):
         if self.precisions[WALL]:  # its present level is then known, and only its move is not
             effects[..., WALL] += effects[0, :, WALL].mean() - effects[0, :, WALL]
         effects += model_errors(moves)[:, None] * ERROR_DRAWS
+        return self._priced(steps, moves, effects, offsets)
+
+    def repriced(self, options: Options, offsets: Floats) -> Prospects:
+        assert isinstance(options, Prospects)
+        return self._priced(options.steps, options.terms, options.effects, offsets)
+
+    def _priced(self, steps: Floats, moves: Floats, effects: Floats, offsets: Floats) -> Prospects:
         levels, percent = effects[..., : len(LEVELS)] + offsets, effects[..., CENTRE]
         centre = self.centre_flows(effects, offsets)
         priced, opened = costs(levels, centre, self.top), (percent - percent[0]).mean(axis=1)
         common = steps, levels, priced, COSTS, opened, MOVE_PRICE
-        return Prospects(*common, moves, centre.mean(axis=1), self)
+        return Prospects(*common, moves, effects, centre.mean(axis=1), self)
 
     @staticmethod
     def centre_flows(effects: Floats, offsets: Floats) -> Floats:

@@ -15,6 +15,7 @@ from tuyere_models.plant.unit import Unit
 from tuyere_models.runtime.task import Outcome
 from tuyere_models.tasks.charging import caveats
 from tuyere_models.tasks.charging.levels import GAS_USE, Hours, mean_of_known
+from tuyere_models.tasks.charging.measurement import BEFORE
 from tuyere_models.tasks.charging.options import Options, Policy
 from tuyere_models.tasks.charging.steps import is_one_step
 from tuyere_models.tasks.health.grades import OFF_BLAST, POOR
@@ -23,7 +24,7 @@ from tuyere_models.tasks.health.task import Health
 WORSE = np.array([-1, 1, 0, 0])  # by level, the way in which a move is a setback
 # Going back is no cure if the old matrix's costs were higher by this many points.
 _WORSE_BEFORE = 0.5
-BEFORE, LATELY = 8, 4  # the hours before the change are compared with the latest hours
+LATELY = 4  # the latest hours, which are compared with those before the change
 _GRADES_PER_HOUR = 2
 _WORSE_SHARE = 0.6  # of the time, by which poor running must have grown
 
