@@ -20,7 +20,6 @@ from tuyere_models.tasks.heat_level.window import WATCHED, HeatWindow, Hours
 from tuyere_models.tasks.silicon.guards import recent_stop
 
 UPSET, RESTART = "upset", "restart"
-DISTURBED = (UPSET, RESTART, "off_blast")  # the codes that end standing advice
 _MIN_READING_HOURS = 3  # that have a reading, in the window
 _MAX_AGE = 7 * HOUR  # for advice: a cast's length, and a laboratory that is some hours late
 _RESTART_HOURS = 8  # until the iron is from burden that was charged after the stop

@@ -19,7 +19,7 @@ from tuyere_models.plant.matrix_bounds import Bounds
 from tuyere_models.plant.unit import Unit
 
 ORE_FIRST = Chute(dumps={"ore": "ore", "coke": "coke"})
-table_of, matrix_of, POSITIONS = ORE_FIRST.table_of, ORE_FIRST.matrix_of, ORE_FIRST.positions
+table_of, matrix_of = ORE_FIRST.table_of, ORE_FIRST.matrix_of
 OTHER_CHUTE = Message(
     "This charging model knows only the default chute, and the unit has another: train a new one."
 )
