@@ -7,7 +7,7 @@ import numpy as np
 from tuyere.alarms.states import Finding
 from tuyere_models.core.arrays import Times
 from tuyere_models.core.messages import Message
-from tuyere_models.core.times import LATEST, SECOND, duration
+from tuyere_models.core.times import LATEST, SECOND
 from tuyere_models.data.history import History
 from tuyere_models.data.pace import MIN_SILENCE, longest_silence
 from tuyere_models.plant.unit import Unit
@@ -49,7 +49,7 @@ def of_silences(times: Times, allowed: int, now: int) -> Iterator[Finding]:
 
 
 def lost_at(heard: int, allowed: int) -> Finding:
-    said = Message("No good data has come for {}.", duration(allowed))
+    said = Message("Good data has stopped coming.")  # it is read for hours, so it states no age
     # Many plants record nothing during a stop.
     return Finding(DATA_LOST.name, Sign(True, said, in_stop=True), heard, heard + allowed, LATEST)
 

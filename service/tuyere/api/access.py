@@ -107,9 +107,11 @@ class Access:
             raise UnknownKeyError(
                 f"send the header `Authorization: Bearer KEY`. {how}", "Authorization"
             )
-        key = await run_in_threadpool(self._keys.in_use, digest(secret))
+        key = await run_in_threadpool(self._keys.find, digest(secret))
         if key is None:
-            raise UnknownKeyError("the key is not known, or has been revoked", "Authorization")
+            raise UnknownKeyError("the key is not known", "Authorization")
+        if key.revoked is not None:  # the console goes by these words
+            raise UnknownKeyError("the key has been revoked", "Authorization")
         return key
 
     async def call(self, request: Request, roles: tuple[Role, ...], unit: str) -> Call:

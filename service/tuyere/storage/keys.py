@@ -57,10 +57,11 @@ class KeyStore:
     def all(self) -> list[Key]:
         return self._matching()
 
-    def in_use(self, secret_digest: str) -> Key | None:
-        return next(iter(self._matching(digest=secret_digest, revoked=None)), None)
+    def find(self, secret_digest: str) -> Key | None:
+        """It may have been revoked."""
+        return next(iter(self._matching(digest=secret_digest)), None)
 
-    def _matching(self, **columns: str | None) -> list[Key]:
+    def _matching(self, **columns: str) -> list[Key]:
         query = select(api_keys).filter_by(**columns).order_by(api_keys.c.created)
         rows = self._database.rows(query)
         return [Key(row.name, Role(row.role), row.created, row.revoked) for row in rows]

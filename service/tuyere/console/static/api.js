@@ -1,13 +1,20 @@
-// Requests to the public API, and the user's key.
+// Requests to the public API.
 
-import { dateTime } from "./format.js";
+import { dateTime, noDataSince } from "./format.js";
+import { key } from "./key.js";
+import { afterPress } from "./press.js";
 import { language, t, withDisplayNames } from "./words.js";
 
-const KEY = "tuyere.key";
 const [TIMEOUT, LONG_TIMEOUT] = [10_000, 120_000];
-// The shipped nginx answers in English alone.
-const FROM_PROXY = new Map([
+const REVOKED = "the key has been revoked";
+// What the shipped nginx and the check of a key say, in English alone.
+const DETAILS = new Map([
   ["no replica answers; send the request again", t("no replica answers; send the request again")],
+  [REVOKED, t("That key has been revoked.")],
+  [
+    "the key is not known",
+    t("That key is not known. If it worked before, the service may be on another database."),
+  ],
 ]);
 
 /** The service refused the request, with a reason. */
@@ -18,23 +25,16 @@ export class Refusal extends Error {
   }
 }
 
-/** The service, or its database, did not answer. */
+/** The service, or its database, did not answer. The message is empty if nothing was reached. */
 export class Outage extends Error {}
 
-/** The page has stepped on to another time, and the reply is no longer wanted. */
-export class Superseded extends Error {}
+let page = new AbortController();
 
-export const key = {
-  get: () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY),
-  keep(secret, lasting) {
-    key.forget();
-    (lasting ? localStorage : sessionStorage).setItem(KEY, secret);
-  },
-  forget() {
-    sessionStorage.removeItem(KEY);
-    localStorage.removeItem(KEY);
-  },
-};
+/** Drops the requests of the page that is being left. */
+export function dropRequests() {
+  page.abort();
+  page = new AbortController();
+}
 
 /** A sentence gives its times in UTC. */
 export const inLocalTime = (sentence, unit) =>
@@ -44,7 +44,10 @@ export const inLocalTime = (sentence, unit) =>
 function forReaders(unit) {
   const shown = (value) =>
     typeof value === "string" ? withDisplayNames(inLocalTime(value, unit)) : value;
+  const hasStopped = unit?.data?.stale && unit.data.newest;
   return (name, value) => {
+    // Each task names the silence that it would have borne, which would read as another age.
+    if (hasStopped && value?.code === "stale") return { ...value, message: noDataSince(unit) };
     if (["reasons", "go_back_if"].includes(name) && Array.isArray(value)) return value.map(shown);
     return name === "message" || name === "target" ? shown(value) : value;
   };
@@ -53,38 +56,56 @@ function forReaders(unit) {
 /**
  * Numbers in `query` are times. `read` is "text" or "blob", for a reply that is not JSON. A `slow`
  * request is one that may keep the service busy for a while, as a replay of the past does.
+ *
+ * It never returns once its page, its step through the past or its key has gone, so no caller has
+ * to ask whether a reply is still wanted. What outlives a page gives a `signal` of its own.
  */
-export async function call(method, path, options = {}) {
+export function call(method, path, options = {}) {
+  const { signal = options.unit?.past?.signal ?? page.signal } = options;
+  return new Promise((resolve, reject) => {
+    if (signal.aborted || !key.get()) return;
+    const ifWanted = (act) => (outcome) => afterPress(() => signal.aborted || act(outcome));
+    const fail = (error) => (error.status === 401 ? key.onrefused(error) : reject(error));
+    send(method, path, options, signal).then(ifWanted(resolve), ifWanted(fail));
+  });
+}
+
+async function send(method, path, options, signal) {
   const { query = {}, json, body, read, unit } = options;
   const { slow = method !== "GET" || Boolean(unit?.past) } = options;
-  const timeout = AbortSignal.timeout(slow ? LONG_TIMEOUT : TIMEOUT);
-  const step = unit?.past?.signal;
   const pairs = Object.entries(query).flatMap(([name, values]) =>
     [values ?? []].flat().map((v) => [name, typeof v === "number" ? new Date(v).toISOString() : v]),
   );
+  const request = new AbortController();
+  const cancel = () => request.abort();
+  const timer = setTimeout(cancel, slow ? LONG_TIMEOUT : TIMEOUT);
+  if (method === "GET") signal.addEventListener("abort", cancel); // a change is sent to its end
   try {
     const reply = await fetch(`v1/${path}?${new URLSearchParams(pairs)}`, {
       method,
       body: json ? JSON.stringify(json) : body,
       headers: { Authorization: `Bearer ${key.get()}`, "Accept-Language": language },
       cache: "no-store",
-      signal: step ? AbortSignal.any([step, timeout]) : timeout,
+      signal: request.signal,
     });
-    if (reply.ok)
-      return read ? await reply[read]() : JSON.parse(await reply.text(), forReaders(unit));
-    // A proxy refuses in HTML, for one when a bundle is too large for it.
-    const problem = await reply.json().catch(() => ({}));
-    const detail =
-      FROM_PROXY.get(problem.detail) ??
-      problem.detail ??
-      `HTTP ${reply.status} ${reply.statusText}`;
-    throw reply.status === 429 || reply.status > 500
-      ? new Outage(detail)
-      : new Refusal(reply.status, inLocalTime(detail, unit));
+    if (!reply.ok) throw await failureOf(reply, unit);
+    return read ? await reply[read]() : JSON.parse(await reply.text(), forReaders(unit));
   } catch (error) {
-    if (step?.aborted) throw new Superseded();
-    throw error instanceof Refusal || error instanceof Outage ? error : new Outage("");
+    if (error instanceof Refusal || error instanceof Outage) throw error;
+    throw new Outage(request.signal.aborted ? t("The service did not reply in time.") : "");
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", cancel);
   }
+}
+
+async function failureOf(reply, unit) {
+  const { status, statusText } = reply;
+  // A proxy refuses in HTML, for one when a bundle is too large for it.
+  const { detail = `HTTP ${status} ${statusText}` } = await reply.json().catch(() => ({}));
+  const words = DETAILS.get(detail) ?? inLocalTime(detail, unit);
+  if (status === 429 || status > 500) return new Outage(words);
+  return Object.assign(new Refusal(status, words), { isRevoked: detail === REVOKED });
 }
 
 export const unitPath = (unit, ...parts) =>

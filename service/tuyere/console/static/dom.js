@@ -1,5 +1,6 @@
 // Building the page. Text only ever becomes a text node, so no user's words can be markup.
 
+import { afterPress } from "./press.js";
 import { t } from "./words.js";
 
 const kept = (children) => children.flat(Infinity).filter((each) => each || each === 0);
@@ -20,12 +21,19 @@ export function h(kind, ...children) {
 
 /**
  * Replace an element's children, unless they look the same, so that a refresh does not interrupt a
- * click or a selection. Old listeners then stay: they must read any hidden state when they run.
+ * selection. Old listeners then stay: they must read any hidden state when they run.
  */
-export function show(place, ...children) {
+export const show = (place, ...children) => afterPress(() => redraw(place, children), place);
+
+function redraw(place, children) {
+  const focused = place.contains(document.activeElement) && document.activeElement;
   const fresh = place.cloneNode();
   fresh.append(...kept(children));
-  if (!fresh.isEqualNode(place)) place.replaceChildren(...fresh.childNodes);
+  if (fresh.isEqualNode(place)) return;
+  place.replaceChildren(...fresh.childNodes);
+  if (!focused) return;
+  const alike = [...place.querySelectorAll(focused.tagName)].filter((e) => e.isEqualNode(focused));
+  if (alike.length === 1) alike[0].focus({ preventScroll: true });
 }
 
 export const button = (label, onclick, kind = "") =>

@@ -40,12 +40,29 @@ function localTime(time, { timezone }) {
   return clocks.get(timezone).format(ms(time));
 }
 
-export const hourMinute = (time, unit) => localTime(time, unit).slice(11, 16);
-export const hourMinuteSecond = (time, unit) => localTime(time, unit).slice(11);
-export const dateTime = (time, unit) => localTime(time, unit).slice(0, 16);
+/** As a field for a time holds it. What is only read takes `dateTime`. */
+export const wallTime = (time, unit) => localTime(time, unit).slice(0, 16);
+
+const daysOfChange = new Map(); // whether the clocks go back near a day; a chart asks for each point
+
+/** In the hour that comes twice, the offset that tells which one it is. */
+function whichPass(time, unit) {
+  const start = Math.floor(ms(time) / DAY) * DAY;
+  const day = `${unit.timezone} ${start}`;
+  if (!daysOfChange.has(day))
+    daysOfChange.set(day, utcOffset(start - DAY, unit) > utcOffset(start + 2 * DAY, unit));
+  const isTwofold = daysOfChange.get(day) && instantsOf(wallTime(time, unit), unit).length > 1;
+  return isTwofold ? ` ${offsetName(ms(time), unit)}` : "";
+}
+
+const part = (from, to) => (time, unit) =>
+  localTime(time, unit).slice(from, to) + whichPass(time, unit);
+
+export const [hourMinute, hourMinuteSecond, dateTime] = [part(11, 16), part(11), part(0, 16)];
 
 /** With its seconds, if it has any. */
-export const exactTime = (time, unit) => localTime(time, unit).replace(/:00$/, "");
+export const exactWallTime = (time, unit) => localTime(time, unit).replace(/:00$/, "");
+export const exactTime = (time, unit) => exactWallTime(time, unit) + whichPass(time, unit);
 
 /** With its day, unless that is today, and with its year, if that is long ago. */
 export const shortTime = (time, unit) =>
@@ -77,7 +94,7 @@ export function instantsOf(local, unit) {
   const wall = Date.parse(`${local.replace(" ", "T")}Z`);
   if (Number.isNaN(wall)) return [];
   const times = new Set([wall - DAY, wall + DAY].map((near) => wall - utcOffset(near, unit)));
-  return [...times].filter((time) => dateTime(time, unit) === local.slice(0, 16).replace("T", " "));
+  return [...times].filter((time) => wallTime(time, unit) === local.slice(0, 16).replace("T", " "));
 }
 
 export const percent = (chance) =>
@@ -93,3 +110,7 @@ export function duration(span) {
 }
 
 export const age = (time, unit) => t("{} ago", duration(unit.now - ms(time)));
+
+/** The one age of a unit whose data has stopped. */
+export const noDataSince = (unit) =>
+  t("No data since {}, {}.", shortTime(unit.data.newest, unit), age(unit.data.newest, unit));

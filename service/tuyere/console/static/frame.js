@@ -2,7 +2,7 @@
 
 import { soundButton } from "./alarms/sound.js";
 import { button, h, link, show } from "./dom.js";
-import { age, dateTime, duration, shortTime, withOffset } from "./format.js";
+import { dateTime, duration, noDataSince, withOffset } from "./format.js";
 import { flag } from "./parts.js";
 import { pastLink } from "./past/address.js";
 import { askForTime } from "./past/go-to.js";
@@ -81,7 +81,15 @@ export function dataFaults(unit) {
         : t("The clock of {} is {} behind. Its data is dated by arrival.", sender, error),
     ];
   });
-  return [...silences(unit), ...clocks];
+  const lags = Object.entries(unit.data.behind ?? {}).map(([sender, seconds]) => [
+    "unknown",
+    t(
+      "Data from {} still arrives, but is dated {} earlier. Its clock is probably slow, or in another time zone.",
+      sender,
+      duration(seconds * 1000),
+    ),
+  ]);
+  return [...silences(unit), ...clocks, ...lags];
 }
 
 function silences(unit) {
@@ -93,8 +101,7 @@ function silences(unit) {
         unit.past ? t("No data is stored from before this time.") : t("No data has arrived yet."),
       ],
     ];
-  if (stale)
-    return [["unknown", t("No data since {}, {}.", shortTime(newest, unit), age(newest, unit))]];
+  if (stale) return [["unknown", noDataSince(unit)]];
   return silent.length ? [["unknown", t("No reading from: {}.", listed(silent))]] : [];
 }
 
@@ -113,10 +120,12 @@ export function showAlerts({ unit, failure, lastReply, refusal }) {
   document.body.classList.toggle("lost", Boolean(failure));
   document.body.classList.toggle("stale", Boolean(failure || unit?.data?.stale));
   const since = lastReply && t("What you see is {} old.", duration(Date.now() - lastReply));
+  const what = failure?.message
+    ? t("The service cannot answer.")
+    : t("No connection to the service.");
   show(
     document.querySelector("#alerts"),
-    failure &&
-      flag("alarm", h("b", t("No connection to the service.")), " ", since, " ", failure.message),
+    failure && flag("alarm", h("b", what), " ", since, " ", failure.message),
     refusal && flag("warning", refusal),
     unit && dataFaults(unit).map((fault, n) => flag(...fault, n === 0 && waysToData(unit))),
   );

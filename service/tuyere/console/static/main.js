@@ -1,10 +1,12 @@
 // Signing in, choosing the page from the address, and refreshing it.
 
 import { refreshBanner, stopWatching, watchAlarms } from "./alarms/banner.js";
-import { Outage, Refusal, Superseded, call, key, unitState } from "./api.js";
+import { Outage, Refusal, call, dropRequests, unitState } from "./api.js";
 import { demoBar } from "./demo.js";
 import { show } from "./dom.js";
+import { MINUTE } from "./format.js";
 import { showAlerts, showPast, showSimulated, showTop } from "./frame.js";
+import { key } from "./key.js";
 import { alarmsPage } from "./pages/alarms.js";
 import { effectsPage } from "./pages/effects.js";
 import { modelsPage } from "./pages/models.js";
@@ -20,12 +22,15 @@ const REFRESH_INTERVAL = IS_DEMO ? 2000 : 5000;
 const STEP_PAUSE = 300; // ms
 const main = document.querySelector("main");
 
-/** The state of the open page. A refresh that ends after its page was left changes nothing. */
+/** The state of the open page. */
 let current = {};
 
+/** The page stays in sight until the next is there, but can do nothing more. */
 function leave() {
   clearTimeout(current.timer);
+  dropRequests();
   current.step?.abort();
+  if (current.page) current.page.element.inert = true;
   current = {};
   for (const box of document.querySelectorAll("dialog")) box.close();
 }
@@ -37,22 +42,32 @@ async function open() {
   if (linked) {
     key.keep(linked[1], false);
     history.replaceState(null, "", location.pathname);
+    showOnly();
   }
   if (key.get()) await refresh(current);
-  else signOut();
+  else askForKey();
 }
 
-function signOut(why) {
+function signOut() {
+  key.forgetInAllTabs();
+  askForKey();
+}
+
+function askForKey(why) {
   leave();
-  key.forget();
+  showOnly(signInPage(why, open));
+  if (!main.contains(document.activeElement)) main.querySelector("input")?.focus();
+}
+
+/** Takes away all that was shown under the last key. */
+function showOnly(content) {
   stopWatching();
   document.title = "Tuyere";
   showTop();
   showPast();
   showSimulated();
   showAlerts({});
-  show(main, signInPage(why, open));
-  main.querySelector("input").focus();
+  show(main, content);
 }
 
 /** Unlike decodeURIComponent, it takes any address that a user may type. */
@@ -67,11 +82,23 @@ function pastInAddress(unit) {
   return { at: timeInAddress(time, unit), source: source === "replay" ? source : undefined };
 }
 
+let lacksModule = false;
+
+/**
+ * Each kind of unit has a module of its name, which exports its `page` and its tile's `summary`,
+ * and may export its `steps` through the past.
+ */
+function viewsOf(units) {
+  if (lacksModule) location.reload(); // a browser does not ask again for one that did not come
+  return Promise.all(units.map(({ kind }) => import(`./pages/${kind}.js`))).catch((error) => {
+    lacksModule = error instanceof TypeError;
+    throw lacksModule ? new Outage("") : error;
+  });
+}
+
 async function build(visit) {
   const [me, units] = await Promise.all([call("GET", "key"), call("GET", "units")]);
-  // Each kind of unit has a module of its name, which exports its `page` and its tile's `summary`,
-  // and may export its `steps` through the past.
-  const views = await Promise.all(units.map(({ kind }) => import(`./pages/${kind}.js`)));
+  const views = await viewsOf(units);
   if (visit !== current) return;
   const [section, name, detail] = address();
   const asked = units.find((each) => each.name === name);
@@ -89,14 +116,9 @@ async function build(visit) {
   const may = { decide: changeModels || me.role === "operator", changeModels };
   const again = () => refresh(visit);
   const context = { units, views, unit, asked, detail, may, isPast, refresh: again };
-  watchAlarms({ ...context, signOut: showFailure });
-  visit.navigation = {
-    section: make === plantPage ? "" : section,
-    isPast,
-    me,
-    units,
-    signOut: () => signOut(),
-  };
+  watchAlarms(context);
+  visit.navigation = { section: make === plantPage ? "" : section, isPast, me, units, signOut };
+  visit.listed = Date.now();
   visit.unit = make === plantPage || make === alarmsPage ? null : unit;
   visit.page = make(context);
   visit.demo = IS_DEMO && !isPast ? demoBar(context) : null;
@@ -118,21 +140,29 @@ async function refresh(visit) {
     if (!visit.page) await build(visit);
     if (visit !== current) return;
     if (visit.bar) return void lookBack(visit);
+    if (await hasPlantChanged(visit)) return void open();
     const unit = visit.unit && (await unitState(visit.unit));
-    if (visit !== current) return;
     showTop(visit.navigation, unit);
     const alerts = { unit: visit.navigation.section === "unit" && unit };
-    // A new page must not stand under another unit's alerts, nor show old data without its own.
-    if (!visit.lastReply) showAlerts(alerts);
+    // The alerts do not wait for a slow card, but a failure stands until the whole page is fresh.
+    if (!visit.hasFailed) showAlerts(alerts);
     await Promise.all([visit.page.refresh(unit), visit.demo?.refresh()]);
-    visit.lastReply = Date.now();
+    [visit.lastReply, visit.hasFailed] = [Date.now(), false];
     if (visit === current) showAlerts(alerts);
   } catch (error) {
+    visit.hasFailed = true;
     if (visit === current) showFailure(error, visit.lastReply);
   } finally {
     visit.busy = false;
     visit.timer = setTimeout(() => refresh(visit), visit.again ? 0 : REFRESH_INTERVAL);
   }
+}
+
+/** The service may have been started again, with another plant file. */
+async function hasPlantChanged(visit) {
+  if (!visit.hasFailed && Date.now() - visit.listed < MINUTE) return false;
+  visit.listed = Date.now();
+  return JSON.stringify(await call("GET", "units")) !== JSON.stringify(visit.navigation.units);
 }
 
 /** Shows the time of the address. It cancels the last step's requests, and repeats only on failure. */
@@ -157,7 +187,7 @@ async function lookBack(visit) {
     showAlerts({ unit });
     await visit.page.refresh(unit);
   } catch (error) {
-    if (error instanceof Superseded || signal.aborted) return;
+    if (signal.aborted) return;
     showTop(visit.navigation, visit.unit);
     if (error.status === 422) return showAlerts({ refusal: error.message });
     showFailure(error);
@@ -169,11 +199,17 @@ async function lookBack(visit) {
 const pause = (span) => new Promise((resolve) => setTimeout(resolve, span));
 
 function showFailure(error, lastReply) {
-  if (error.status === 401) return signOut(t("That key is not known, or has been revoked."));
   showAlerts({ failure: error, lastReply });
   if (!(error instanceof Outage || error instanceof Refusal)) throw error;
 }
 
+key.onforgotten = () => askForKey(t("You signed out in another tab."));
+// Only a revocation is final. After any other refusal the key is kept, and tried again.
+key.onrefused = ({ isRevoked, message }) => {
+  if (isRevoked) key.forget();
+  askForKey(message);
+  if (!isRevoked) current.timer = setTimeout(refresh, REFRESH_INTERVAL, current);
+};
 document.documentElement.lang = language;
 addEventListener("hashchange", open);
 addEventListener("keydown", (event) => current.bar?.onkeydown(event));

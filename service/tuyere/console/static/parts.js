@@ -76,7 +76,7 @@ export function card(title, kind, ...content) {
         body.classList.remove("failed");
       } catch (error) {
         if (error instanceof Outage) await call("GET", "key");
-        else if (!(error instanceof Refusal) || error.status === 401) throw error;
+        else if (!(error instanceof Refusal)) throw error;
         show(failure, flag("unknown", error.message || t("The service did not reply in time.")));
         body.classList.add("failed");
       }

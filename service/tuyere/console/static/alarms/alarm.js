@@ -17,8 +17,9 @@ const byUrgency = (a, b) =>
   b.id - a.id;
 
 /** Those that are not cleared, or are shelved, the most urgent first. */
-export async function standingAlarms(unit) {
-  const { alarms } = await call("GET", "alarms", { query: { unit, standing: true, limit: "1000" } });
+export async function standingAlarms(unit, signal) {
+  const query = { unit, standing: true, limit: "1000" };
+  const { alarms } = await call("GET", "alarms", { query, signal });
   return alarms.sort(byUrgency);
 }
 

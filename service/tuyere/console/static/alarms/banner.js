@@ -11,18 +11,20 @@ import { sound } from "./sound.js";
 const LINKS_INTERVAL = 10_000; // ms; for the sources and channels
 const [line, refusal] = document.querySelectorAll("#banner > *");
 
-/** Null while nobody is signed in. A reply for an earlier one changes nothing. */
+/** Null while nobody is signed in. Its requests outlive a page, and end with the key. */
 let watch = null;
 
-/** `page` has the `units`, `may` and `isPast` of the open page, its `refresh`, and `signOut`. */
+/** `page` has the `units`, `may` and `isPast` of the open page, and its `refresh`. */
 export function watchAlarms(page) {
-  watch = Object.assign(watch ?? { alarms: [], broken: [] }, { page });
+  watch ??= { alarms: [], broken: [], requests: new AbortController() };
+  watch.page = page;
   show(refusal);
   draw();
   refreshBanner();
 }
 
 export function stopWatching() {
+  watch?.requests.abort();
   watch = null;
   show(line);
   show(refusal);
@@ -41,29 +43,28 @@ export async function refreshBanner(withLinks = true) {
   own.again = own.busy;
   if (own.busy) return;
   own.busy = true;
+  const { signal } = own.requests;
   try {
-    own.alarms = await standingAlarms();
+    own.alarms = await standingAlarms(undefined, signal);
     if (withLinks || performance.now() - own.linksAsked >= LINKS_INTERVAL) {
       own.linksAsked = performance.now();
-      own.broken = await brokenLinks();
+      own.broken = await brokenLinks(signal);
     }
     own.isLost = false;
   } catch (error) {
     if (!(error instanceof Outage || error instanceof Refusal)) throw error;
-    if (error.status === 401 && own === watch) own.page.signOut(error);
     own.isLost = true;
   } finally {
     own.busy = false;
   }
-  if (own !== watch) return;
   draw();
   if (own.again) await refreshBanner(false);
 }
 
-async function brokenLinks() {
+async function brokenLinks(signal) {
   const [{ sources }, { channels }] = await Promise.all([
-    call("GET", "sources"),
-    call("GET", "channels"),
+    call("GET", "sources", { signal }),
+    call("GET", "channels", { signal }),
   ]);
   const isBroken = ({ state, since }) => state === "failing" || (state === "stopped" && since);
   return [...sources, ...channels].filter(isBroken).map(({ name }) => name);
@@ -92,12 +93,13 @@ function draw() {
 
 function described(alarm, units) {
   const advice = alarm.instruction && t("What to do: {}", alarm.instruction);
-  const words = [messageOf(alarm, units), advice].filter(Boolean).join(" ");
+  const message = messageOf(alarm, units);
+  const title = [message, advice].filter(Boolean).join(" ");
   return [
     sign(levelOf(alarm)),
     h("b.name", `${alarm.unit} · ${named(alarm.alarm)}`),
     h("span.raised", `${named(alarm.priority)} · ${dateTime(alarm.at, unitOf(alarm, units))}`),
-    h("span.words", { title: words }, words),
+    h("span.words", { title }, message, advice && [" ", h("b", advice)]),
     alarm.acknowledged && h("span.who", t("Acknowledged by {}", alarm.acknowledged_by)),
   ];
 }

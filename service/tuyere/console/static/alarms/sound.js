@@ -1,6 +1,7 @@
 // The alarms' sound, and the top bar's button for it. A browser may allow none before the first click.
 
 import { button } from "../dom.js";
+import { afterPress } from "../press.js";
 import { t } from "../words.js";
 
 const MUTED = "tuyere.muted";
@@ -12,7 +13,8 @@ let speaker;
 let sounded = -Infinity;
 const isMuted = () => localStorage.getItem(MUTED) !== null;
 const canSound = () => speaker?.state === "running";
-const redraw = () => document.querySelector("#top .sound")?.replaceWith(soundButton());
+const replace = () => document.querySelector("#top .sound")?.replaceWith(soundButton());
+const redraw = () => afterPress(replace);
 
 export function soundButton() {
   speaker ??= Object.assign(new AudioContext(), { onstatechange: redraw });

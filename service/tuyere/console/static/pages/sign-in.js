@@ -1,5 +1,5 @@
-import { key } from "../api.js";
 import { h } from "../dom.js";
+import { key } from "../key.js";
 import { flag } from "../parts.js";
 import { t } from "../words.js";
 
@@ -10,6 +10,7 @@ export function signInPage(why, enter) {
     event.preventDefault();
     // The demo prints its key after a name, and a header holds nothing but plain characters.
     const typed = secret.value.split("=").at(-1);
+    key.forget(); // one that was refused
     key.keep(typed.replace(/[^\w-]/g, "") || "none", lasting.checked);
     enter();
   }

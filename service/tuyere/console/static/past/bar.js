@@ -2,7 +2,7 @@
 
 import { unitState } from "../api.js";
 import { button, h, link, show } from "../dom.js";
-import { DAY, HOUR, MINUTE, dateTime, duration, exactTime, ms, zoneName } from "../format.js";
+import { DAY, HOUR, MINUTE, dateTime, duration, exactWallTime, ms, zoneName } from "../format.js";
 import { attempt, dialog } from "../parts.js";
 import { t } from "../words.js";
 import { pastLink } from "./address.js";
@@ -82,7 +82,8 @@ export function pastBar(unit, wanted, steps = [10 * MINUTE, HOUR, DAY].map(stepO
       todays.checked = source === "replay";
       show(share, t("Copy link"));
       show(failure);
-      show(when, at > 0 && [h("b", `${unit.name} · ${exactTime(at, unit)}`), zoneName(at, unit)]);
+      const time = at > 0 && h("b", `${unit.name} · ${exactWallTime(at, unit)}`);
+      show(when, time && [time, zoneName(at, unit)]);
       document.title = `${t("NOT LIVE")} · ${unit.name} ${at ? dateTime(at, unit) : ""} · Tuyere`;
     },
     /** Turns off the steps that lead nowhere. */

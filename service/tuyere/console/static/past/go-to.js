@@ -2,14 +2,14 @@
 
 import { Refusal, unitState } from "../api.js";
 import { h, show } from "../dom.js";
-import { dateTime, instantsOf, offsetName } from "../format.js";
+import { instantsOf, offsetName, wallTime } from "../format.js";
 import { dialog } from "../parts.js";
 import { t } from "../words.js";
 import { pastLink } from "./address.js";
 
 /** `time` is offered at first. */
 export function askForTime(unit, time, source) {
-  const value = dateTime(time, unit).replace(" ", "T");
+  const value = wallTime(time, unit).replace(" ", "T");
   const field = h("input", { type: "datetime-local", required: true, value, oninput: offer });
   const choice = h("div.field");
 

@@ -1,0 +1,34 @@
+// The user's key. A tab keeps to the one whose name it shows, whatever another tab stores.
+
+const STORED = "tuyere.key";
+const otherTabs = new BroadcastChannel(STORED);
+let own = sessionStorage.getItem(STORED) ?? localStorage.getItem(STORED);
+
+export const key = {
+  get: () => own,
+  keep(secret, lasting) {
+    own = secret;
+    sessionStorage.removeItem(STORED);
+    (lasting ? localStorage : sessionStorage).setItem(STORED, secret);
+  },
+  forget() {
+    for (const storage of [sessionStorage, localStorage])
+      if (storage.getItem(STORED) === own) storage.removeItem(STORED);
+    own = null;
+  },
+  /** So that no tab is left to act in the name of someone who has gone. */
+  forgetInAllTabs() {
+    otherTabs.postMessage(own);
+    key.forget();
+  },
+  /** Called when the service does not take it, with the reason. */
+  onrefused() {},
+  /** Called when another tab has signed it out. */
+  onforgotten() {},
+};
+
+otherTabs.onmessage = ({ data }) => {
+  if (!own || data !== own) return;
+  key.forget();
+  key.onforgotten();
+};
