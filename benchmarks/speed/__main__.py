@@ -12,7 +12,7 @@ from benchmarks.speed import machine
 
 SECTIONS = ("size", "posts", "throughput", "released", "interference", "training", "tasks", "graph")
 # These take long.
-ON_REQUEST = ("alarms", "fleet", "opcua", "replay", "everything", "peer_settings")
+ON_REQUEST = ("alarms", "fleet", "opcua", "replay", "everything", "week", "peer_settings")
 
 
 def main():

@@ -1,6 +1,7 @@
 """The console's pages in Debian's chromium, each in a new window with an empty cache."""
 
 import shutil
+from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
@@ -21,7 +22,6 @@ _FLAGS = (
     "--disable-software-rasterizer",
 )
 _WATCH = """
-if (top === self) sessionStorage["tuyere.key"] = "%s";
 const watch = (window.watch = { open: 0, failed: 0, last: Infinity }), plainFetch = fetch;
 const note = () => (watch.last = performance.now());
 new MutationObserver(note).observe(document, { childList: true, subtree: true });
@@ -40,16 +40,26 @@ document.querySelector("nav a") && !watch.open && performance.now() - watch.last
 """
 
 
+@contextmanager
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+
+
+def opened(chromium, client, name, script):
+    """That page in a window of its own, under the client's key. The script runs before it."""
+    key = client.headers["Authorization"].removeprefix("Bearer ")
+    page = chromium.new_page(viewport={"width": 1920, "height": 1080})
+    page.add_init_script(f'if (top === self) sessionStorage["tuyere.key"] = "{key}"; {script}')
+    page.goto(f"{client.base_url}/#/{name}")
+    return page
+
+
 def timed_pages(site):
     """Each page, its seconds until complete, those since its first API call, and failed calls."""
-    key = site.headers["Authorization"].removeprefix("Bearer ")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+    with browser() as chromium:
         for name in PAGES:
-            with browser.new_context(viewport={"width": 1920, "height": 1080}) as context:
-                page = context.new_page()
-                page.add_init_script(_WATCH % key)
-                page.goto(f"{site.client.base_url}/#/{name}")
+            with opened(chromium, site.client, name, _WATCH) as page:
                 page.wait_for_function(f"() => {_SETTLED.strip()}", polling=100, timeout=300_000)
                 watch = page.evaluate("() => watch")
             last, first = watch["last"] / 1000, watch["first"] / 1000
