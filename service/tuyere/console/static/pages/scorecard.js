@@ -57,10 +57,10 @@ function version(role, card, naive, unit, level) {
   if (!card.answers) return h("div.version", title, h("p", t("It has given no answer yet.")));
   const codes = Object.entries(card.reasons).map(([code, count]) => `${named(code)} ${count}`);
   const counted = t(
-    "Answers from {} to {}: {}. Withheld: {} %.",
+    "Answers: {}, from {} to {}. Withheld: {} %.",
+    card.answers,
     shortTime(card.first, unit),
     shortTime(card.last, unit),
-    card.answers,
     card.withheld,
   );
   return h(
@@ -86,13 +86,18 @@ function scores(rows) {
     hit_rate: t("Hits, %"),
     coverage: t("Inside the band, %"),
   };
-  const columns = Object.keys(measures).flatMap((measure) =>
-    candidates.map((who) => [measure, who]),
-  );
+  const columns = Object.keys(measures)
+    .flatMap((measure) => candidates.map((who) => [measure, who]))
+    .filter(([measure, who]) => rows.some((row) => row[who][measure] !== null));
+  // Only a figure that is better than all beside it is bold. A wider band is no better.
   const cell = (row, [measure, who]) => {
-    const errors = sideBySide(candidates.map((each) => row[each].mae));
-    const text = measure === "mae" ? errors[candidates.indexOf(who)] : fixed(row[who][measure], 0);
-    return who === "naive" ? h("span.quiet", text) : h("b", text);
+    const [figures, place] = [candidates.map((each) => row[each][measure]), candidates.indexOf(who)];
+    const texts = measure === "mae" ? sideBySide(figures) : figures.map((each) => fixed(each, 0));
+    const better = { mae: -1, hit_rate: 1, coverage: 0 }[measure];
+    const isBest = figures.every(
+      (other, n) => n === place || (texts[n] !== texts[place] && better * (figures[place] - other) > 0),
+    );
+    return isBest ? h("b", texts[place]) : texts[place];
   };
   return table(
     [

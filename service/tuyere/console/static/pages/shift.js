@@ -87,8 +87,8 @@ export function shiftPage({ units, unit, detail }) {
           steps,
           button(t("Previous shift"), () => step(ms(report.from) - MINUTE)),
           next,
-          button(t("Print"), () => print(), "main"),
-          button(t("Save as CSV"), () => attempt(failure, save), "main"),
+          button(t("Print"), () => print()),
+          button(t("Save as CSV"), () => attempt(failure, save)),
         );
         // Times within the report's first day need no date.
         const day = { ...local, now: ms(report.from) };
@@ -126,7 +126,7 @@ function sections(report, unit) {
     ["gaps", t("Data gaps"), gaps],
     ["matrices", t("Changes of matrix"), matrices],
     ["alarms", t("Alarms"), alarms],
-    ["advice", t("Advice and decisions"), advice],
+    ["advice", t("Charging advice and decisions"), advice],
     ["coal_advice", t("Coal advice and decisions"), advice],
   ];
   // An empty table of signals is news only for a blast furnace, which always has some.
