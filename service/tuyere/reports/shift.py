@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from tuyere.core.spreadsheets import write_rows
-from tuyere.reports.trends import shown_history
+from tuyere.storage.samples import MAX_READ
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message
 from tuyere_models.core.times import EARLIEST, HOUR, LATEST, SECOND, iso, milliseconds, parse_time
@@ -36,7 +36,7 @@ class Shift:
     @cached_property
     def history(self) -> History:
         """The signals from LEAD before the start. They are read once for all sections."""
-        return shown_history(self.stored, (), self.start - LEAD, self.end)
+        return self.stored.history(self.start - LEAD, self.end, limit=MAX_READ)
 
 
 class Sheet(NamedTuple):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -18,21 +17,11 @@ Table: TypeAlias = tuple[Times, dict[str, Floats]]  # the times, and each signal
 
 MAX_AVERAGED = 50_000_000  # values, counted by signal: a year of 15 at 10 s
 _MAX_CELLS = 4 * MAX_READ
-_GASES = frozenset({"co", "co2", "h2"})
-# CO + CO₂ in %. It is half of a working furnace's, so below it the sample is mostly air.
-_MIN_OXIDES = 20.0
-
-
-def shown_history(stored: UnitHistory, signals: Collection[str], start: int, end: int) -> History:
-    """Those signals, or all, as trends and the shift report show them."""
-    read = {*signals, "co", "co2"} if _GASES.intersection(signals) else signals
-    history = _without_air(stored.history(start, end, read, MAX_READ))
-    return {name: each for name, each in history.items() if name in signals or not signals}
 
 
 def as_sampled(stored: UnitHistory, signals: Collection[str], start: int, end: int) -> Table:
     """Of those signals, or of all."""
-    history = shown_history(stored, signals, start, end)
+    history = _history(stored, signals, start, end)
     history = {name: each for name, each in history.items() if each.time[-1] >= start}
     time = all_times(history.values())
     time = time[time >= start]
@@ -69,7 +58,7 @@ def _stretches(
 ) -> Iterator[tuple[Times, History]]:
     """Some of the steps' ends at a time, with their history. A span is halved until it fits."""
     try:
-        history = shown_history(stored, signals, start, end)
+        history = _history(stored, signals, start, end)
     except TooLargeError:
         if len(ends) < 2:
             raise
@@ -81,16 +70,9 @@ def _stretches(
         yield from _stretches(stored, signals, half.item(0) - step, half.item(-1), half)
 
 
-def _without_air(history: History) -> History:
-    """Drops gas readings taken while the analyser drew air. Only the sum of CO and CO₂ shows it."""
-    if not {"co", "co2"} <= history.keys():
-        return history
-    mended = {}
-    for name in history.keys() & _GASES:
-        own = history[name]
-        is_air = history["co"].at(own.time) + history["co2"].at(own.time) < _MIN_OXIDES
-        mended[name] = replace(own, value=np.where(is_air, np.nan, own.value))
-    return history | mended
+def _history(stored: UnitHistory, signals: Collection[str], start: int, end: int) -> History:
+    history = stored.history(start, end, signals, MAX_READ)
+    return {name: each for name, each in history.items() if name in signals or not signals}
 
 
 def _check_cells(cells: int) -> None:

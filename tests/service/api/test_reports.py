@@ -86,14 +86,12 @@ def test_levels_casts_and_gaps_are_the_shifts_own(api):
     ]
 
 
-def test_an_analyser_that_draws_air_makes_a_gap_and_no_level(api):
+def test_an_analyser_that_draws_air_makes_a_gap_in_gas_use(api):
     gases = {"co": 25, "co2": 21, "h2": 2}
     post(
         api, range(480), **{g: lambda n, v=v: v / 20 if 9 < n < 19 else v for g, v in gases.items()}
     )
-    made = report(api)
-    assert {row["signal"]: row["min"] for row in made["signals"]}.items() >= gases.items()
-    assert [(gap["minutes"], len(gap["signals"])) for gap in made["gaps"]] == [(10, 4)]
+    assert [(gap["minutes"], gap["signals"]) for gap in report(api)["gaps"]] == [(10, ["eta_co"])]
 
 
 def test_hourly_data_has_no_gap_until_three_hours_are_missed(api):

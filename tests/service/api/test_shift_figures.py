@@ -15,7 +15,7 @@ def test_the_report_s_gas_figures_are_those_of_the_samples(worker):
     time = T0 + 10 * SECOND * np.arange(720)
     gases = np.random.default_rng(0).normal([[23], [20], [3]], 0.4, (3, len(time))).round(4)
     gases[:, 100:133] /= 20  # the analyser draws air
-    gases[:, 300:400] *= 0.8  # lean gas, which gives no η_CO
+    gases[:, 300:400] *= 0.8  # lean gas
     gases[0, 500:503] = -9999
     values = dict(zip(("co", "co2", "h2"), gases.tolist(), strict=True))
     api.post("/bf2/samples", json={"time": iso_each(time), "values": values}).raise_for_status()
@@ -27,7 +27,7 @@ def test_the_report_s_gas_figures_are_those_of_the_samples(worker):
         good = np.array([each for each in shown[row["signal"]] if each is not None])
         figures = [row[name] for name in ("mean", "sd", "min", "max")]
         assert figures == pytest.approx([good.mean(), good.std(), good.min(), good.max()], 1e-4)
-        assert len(good) > 580 and good.min() > 1
+        assert len(good) > 580
 
 
 def test_a_set_point_counts_for_as_long_as_it_stood(api):

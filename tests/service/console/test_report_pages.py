@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.bundles import altered, deploy, reference
-from tests.flames import BUNDLE, frame
+from tests.flames import BUNDLE, frame, scaled
 from tests.forks import Site
 from tests.plants import T0
 from tuyere.storage.models import ModelStore, Slot
@@ -49,6 +49,12 @@ def test_a_slow_camera_is_current_and_once_it_stops_is_flagged_until_frames_retu
         film(T0 + 2 * DAY)
         page.go("unit", "cv1")
         expect(page.locator(".verdict")).to_have_text("End point not called yet")
+        works.site.set_clock(T0 + 2 * DAY + 30 * SECOND)
+        works.post("/v1/units/cv1/slag-endpoint?blow=7", content=scaled(2500, 0.1))
+        works.site.set_clock(T0 + 2 * DAY + 2 * MINUTE)
+        page.refresh()
+        expect(page.locator(".call")).to_contain_text("The frame shows no flame")
+        expect(page.locator(".call .unknown, #alerts .flag")).to_have_count(0)
 
 
 def test_the_models_page_is_true_over_a_promotion_and_of_a_version_that_does_not_load(
@@ -72,7 +78,9 @@ def test_the_models_page_is_true_over_a_promotion_and_of_a_version_that_does_not
         new = deploy(works, MODELS, next(bundles))
         page.refresh()
         expect(titles).to_contain_text([f"As live {new}", f"Formerly live {old}"])
-        expect(page.locator(".version").first).to_contain_text("It has given no answer yet.")
+        expect(page.locator(".version").first).to_contain_text(
+            "It has given no answer in this time."
+        )
         run_heat()
         page.refresh()
         expect(page.locator(".version").first).to_contain_text("Withheld: 0 %")

@@ -71,7 +71,7 @@ function notLoadedFlag({ role, version, message, workers, answering }, models) {
 export function modelsPage({ units, unit, detail, may, refresh }) {
   const task = unit.tasks.includes(detail) ? detail : unit.tasks[0];
   const path = (...parts) => unitPath(unit, "models", task, ...parts);
-  const [list, scores, changes, tools] = [h("div"), h("div"), h("div"), h("span")];
+  const [list, scores, changes] = [h("div"), h("div"), h("div")];
   const [faults, outcome] = [h("div"), h("div", { role: "status" })];
   const file = h("input", {
     type: "file",
@@ -81,7 +81,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     onchange: upload,
   });
   const uploading = may.changeModels && [button(t("Upload a bundle"), () => file.click()), file];
-  const buttons = h("div.buttons", uploading, tools);
+  const buttons = h("div.buttons", uploading);
   const versions = card(t("Versions"), "versions", faults, list, buttons, outcome);
   const scorecard = card(t("Scorecard of the last 7 days"), "scorecard", scores);
   const history = card(t("History of changes"), "history", changes);
@@ -153,15 +153,31 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     dialog({ title: `${t("Training report")} ${version}`, kind: "wide", content });
   }
 
-  function row({ version, method, trained_on, scores: [score], objection }, models) {
-    const { live, shadow } = models;
+  /** The changes that can be made to a version, as it stands among the `models`. */
+  function changesOf({ version, objection }, { live, shadow, previous }) {
+    if (version === live) {
+      const goesBack = t("{} will be live again, in place of {}.", previous, live);
+      const goesOut = t("{} will be taken out of service. Operators will get no answer.", live);
+      return [
+        previous && changeButton("rollback", goesBack, live, previous),
+        changeButton("withdraw", goesOut, live),
+      ];
+    }
     const asShadow = t("{} will run on the same data. Its answers go only to the ledger.", version);
     const asLive = t("{} will give the answers that operators see.", version);
-    const actions = may.changeModels &&
-      version !== live && [
-        version !== shadow && changeButton("shadow", asShadow, shadow, version),
-        changeButton("promote", asLive, live, version, objection),
-      ];
+    return [
+      version === shadow
+        ? changeButton("unshadow", t("Its answers stay in the ledger."), shadow)
+        : changeButton("shadow", asShadow, shadow, version),
+      changeButton("promote", asLive, live, version, objection),
+    ];
+  }
+
+  function row(uploaded, models) {
+    const { version, method, trained_on, objection } = uploaded;
+    const [score] = uploaded.scores;
+    // So that `show` renews the buttons whenever what they expect has changed.
+    const expecting = { "data-expects": [models.previous, models.live, models.shadow].join() };
     const report = button(t("Report"), () => attempt(outcome, () => openReport(version)));
     return [
       h("code", version),
@@ -170,7 +186,7 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
       trainedOn(trained_on),
       [score && t("{}: {}", score.target, score.measure), objection && objectionFlag(objection)],
       ...sideBySide([score?.model, score?.naive], 4),
-      h("div.buttons", report, actions),
+      h("div.buttons", expecting, may.changeModels && changesOf(uploaded, models), report),
     ];
   }
 
@@ -187,21 +203,9 @@ export function modelsPage({ units, unit, detail, may, refresh }) {
     ];
     const uploaded = models.versions.toReversed().map((each) => row(each, models));
     show(list, table(headings, uploaded, t("No bundle has been uploaded.")));
-    const { live, shadow, previous: earlier } = models;
     show(
       faults,
       models.not_loaded.map((each) => notLoadedFlag(each, models)),
-    );
-    const goesBack = t("{} will be live again, in place of {}.", earlier, live);
-    const goesOut = t("{} will be taken out of service. Operators will get no answer.", live);
-    show(
-      tools,
-      may.changeModels && [
-        earlier && changeButton("rollback", goesBack, live, earlier),
-        live && changeButton("withdraw", goesOut, live),
-        shadow && changeButton("unshadow", t("Its answers stay in the ledger."), shadow),
-      ],
-      h("code", { hidden: true }, [earlier, live, shadow].join()), // so that `show` renews them
     );
     const rows = models.history.toReversed().map((change) => historyRow(change, local));
     show(changes, table([t("Time"), t("Who"), t("Change"), t("Version"), t("Note")], rows));

@@ -9,12 +9,14 @@ import { joined, named, t } from "../words.js";
 
 const UNITS_OF_MEASURE = { ...SIGNALS, ...MEASUREMENTS, tap_temperature: ["°C"] };
 
-/** Figures with the same decimals, which give each of them so many digits, or one fewer. */
-export function sideBySide(figures, digits = 3) {
+/** The decimals that give each of the figures so many digits, or one fewer. A 0 needs none. */
+function sharedDecimals(figures, digits = 3) {
   const each = figures.filter(Boolean).map((figure) => decimalsFor(figure, digits));
-  const decimals = Math.max(Math.min(...each, 6), Math.max(...each, 0) - 1);
-  return figures.map((figure) => fixed(figure, each.length ? decimals : 0));
+  return each.length ? Math.max(Math.min(...each), Math.max(...each) - 1) : 0;
 }
+
+export const sideBySide = (figures, digits) =>
+  figures.map((figure) => fixed(figure, sharedDecimals(figures, digits)));
 
 /** `models` says which versions are in place now. */
 export function scorecardOf({ naive, retraining, ...byRole }, models, unit) {
@@ -26,9 +28,10 @@ export function scorecardOf({ naive, retraining, ...byRole }, models, unit) {
   if (!byRole.live.length && !byRole.shadow.length) return h("p.quiet", empty);
   const [present, former] = [[], []];
   for (const [role, [now, before]] of Object.entries(titles)) {
-    const standIns = models.not_loaded.filter((each) => each.role === role);
-    const inPlace = [models[role], ...standIns.map((each) => each.answering)];
-    if (models[role] && !byRole[role].some((card) => card.version === models[role]))
+    const refusals = models.not_loaded.filter((each) => each.role === role);
+    const inPlace = [models[role], ...refusals.map((each) => each.answering)];
+    const hasCard = byRole[role].some((card) => card.version === models[role]);
+    if (models[role] && !hasCard && !refusals.length)
       present.push([now, { version: models[role] }]);
     for (const card of byRole[role])
       if (inPlace.includes(card.version)) present.push([now, card]);
@@ -54,7 +57,8 @@ const retrainingFlag = ({ due, message, command }) =>
 
 function version(role, card, naive, unit, level) {
   const title = h("h3", role, " ", h("code", card.version), card.method && ` · ${card.method}`);
-  if (!card.answers) return h("div.version", title, h("p", t("It has given no answer yet.")));
+  if (!card.answers)
+    return h("div.version", title, h("p", t("It has given no answer in this time.")));
   const codes = Object.entries(card.reasons).map(([code, count]) => `${named(code)} ${count}`);
   const counted = t(
     "Answers: {}, from {} to {}. Withheld: {} %.",
@@ -91,11 +95,19 @@ function scores(rows) {
     .filter(([measure, who]) => rows.some((row) => row[who][measure] !== null));
   // Only a figure that is better than all beside it is bold. A wider band is no better.
   const cell = (row, [measure, who]) => {
-    const [figures, place] = [candidates.map((each) => row[each][measure]), candidates.indexOf(who)];
-    const texts = measure === "mae" ? sideBySide(figures) : figures.map((each) => fixed(each, 0));
+    const [figures, place] = [
+      candidates.map((each) => row[each][measure]),
+      candidates.indexOf(who),
+    ];
+    const alike = rows.filter((each) => each.signal === row.signal);
+    const errors = alike.flatMap((each) => candidates.map((other) => each[other].mae));
+    const texts = figures.map((each) =>
+      fixed(each, measure === "mae" ? sharedDecimals(errors) : 0),
+    );
     const better = { mae: -1, hit_rate: 1, coverage: 0 }[measure];
     const isBest = figures.every(
-      (other, n) => n === place || (texts[n] !== texts[place] && better * (figures[place] - other) > 0),
+      (other, n) =>
+        n === place || (texts[n] !== texts[place] && better * (figures[place] - other) > 0),
     );
     return isBest ? h("b", texts[place]) : texts[place];
   };
@@ -109,7 +121,7 @@ function scores(rows) {
       [
         row.target,
         row.tolerance > 0 &&
-          h("span.quiet", ` ±${row.tolerance} ${UNITS_OF_MEASURE[row.signal]?.[0] ?? ""}`),
+          h("span.quiet", ` ±${row.tolerance}\u00a0${UNITS_OF_MEASURE[row.signal]?.[0] ?? ""}`),
       ],
       row.rows,
       ...columns.map((each) => cell(row, each)),

@@ -52,6 +52,9 @@ async function blowState(unit) {
   }
   const silence = blow ? unit.now - ms(blow.last_frame) : Infinity;
   const lost = blow?.interrupted && !blow.frames_returned;
+  // A converter that has been turned down shows no flame, which needs no attention.
+  if (answer.reason?.code === "dark" && (blow?.called_at || silence > PAUSED))
+    answer.reason = { message: answer.reason.message };
   return { answer, blows, blow, silence, lost, blowing: silence <= BLOWING };
 }
 
