@@ -43,10 +43,13 @@ def load_plant(path: Path) -> Plant:
         return parse_plant(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{path}: save the plant file as UTF-8") from None
-    except OSError as error:
+    except FileNotFoundError:
         raise InputError(
-            f"cannot read the plant file {path}: {error.strerror}. Set TUYERE_PLANT to its path"
+            f"there is no plant file {path}: run this in its folder, set TUYERE_PLANT to its path, "
+            "or have `tuyere init` write one"
         ) from None
+    except OSError as error:
+        raise InputError(f"cannot read the plant file {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -29,6 +29,7 @@ class Proposal:
     text: str  # the unit's tables in the plant file
     lacks: Mapping[str, list[str] | None]  # by task; None if it does not say what it requires
     notes: Sequence[str] = ()
+    unsure: Sequence[str] = ()  # the signals whose candidates stay behind a #
 
     @property
     def ready(self) -> list[str]:
@@ -92,7 +93,8 @@ def propose(
     tried = {key: value for key, value in formats.tried.items() if key in open_keys}
     reading = Reading(progress=progress)
     lacks = _lacks(sources, unit, tried, reading)
-    return Proposal("\n".join(lines) + "\n", lacks, reading.notes)
+    unsure = [signal for signal, each in choices.items() if each.credible and not each.is_sure]
+    return Proposal("\n".join(lines) + "\n", lacks, reading.notes, unsure)
 
 
 def _heading(name: str, kind: str, timezone: str, assumed: Mapping[str, str] = {}) -> list[str]:

@@ -73,8 +73,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Chinese tags on an ASCII terminal
     try:
         app()
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"
+        )
     except ValidationError as error:
         if error.title != "Settings":
             raise

@@ -48,7 +48,8 @@ def init(
 
 
 def _readiness(proposal: "Proposal") -> list[tuple[str, str]]:
-    rows = [("Can train", ", ".join(proposal.ready) or "nothing yet")]
+    rows = [("Unsure of", ", ".join(proposal.unsure))] if proposal.unsure else []
+    rows += [("Can train", ", ".join(proposal.ready) or "nothing yet")]
     for task, lacks in proposal.lacks.items():
         if lacks is None:
             rows.append((task, "does not say what it needs: try `tuyere train`"))

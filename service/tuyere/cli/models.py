@@ -30,24 +30,33 @@ Note = Annotated[str | None, typer.Option(help="Why. Is recorded.")]
 
 @app.command()
 def upload(
-    bundle: Path,
+    bundles: Annotated[list[Path], typer.Argument(help="From `train` or `trial`.")],
     unit: UnitName,
-    promote_too: Annotated[bool, typer.Option("--promote", help="Also make it live.")] = False,
+    promote_too: Annotated[bool, typer.Option("--promote", help="Also make each live.")] = False,
     override: Override = None,
     expected: Expected = None,
 ) -> None:
-    """Upload a bundle, and print its version."""
+    """Upload bundles, and print each one's version."""
     from tuyere_models.runtime.bundle import unpack
 
-    content = bundle.read_bytes()
-    task = unpack(content).manifest.task
-    version = _call("POST", _path(unit, task), content=content)["version"]
-    print(version, flush=True)  # it is uploaded, even if it is not promoted
-    if promote_too:
-        reply = _change("PUT", unit, task, "live", expected, version=version, override=override)
-        if (comparison := reply["comparison"]) and comparison["live"]:
-            with redirect_stdout(sys.stderr):  # scripts read the version from the output
-                _print_comparison(comparison)
+    if expected is not None and len(bundles) > 1:
+        raise InputError("--expected is for one bundle at a time")
+    contents = [bundle.read_bytes() for bundle in bundles]
+    refusals = []
+    for task, content in [(unpack(each).manifest.task, each) for each in contents]:
+        version = _call("POST", _path(unit, task), content=content)["version"]
+        print(version, flush=True)  # it is uploaded, even if it is not promoted
+        if promote_too:
+            try:
+                reply = _change(
+                    "PUT", unit, task, "live", expected, version=version, override=override
+                )
+            except InputError as error:
+                refusals.append(f"{unit} {task}: {error}")
+            else:
+                _tell_of_promotion(f"{unit} {task}: {version} is live.", reply["comparison"])
+    if refusals:
+        raise InputError("\n".join(refusals))
 
 
 @app.command()
@@ -122,21 +131,38 @@ def list_versions(unit: UnitName, task: Annotated[str | None, typer.Argument()] 
     tasks = {each["name"]: each["tasks"] for each in _call("GET", "/v1/units")}
     if unit not in tasks:
         raise InputError(f"the service has no unit {unit}; it has {', '.join(tasks)}")
-    versions, history = [], []
+    versions, history, faults = [], [], []
     for name in [task] if task else tasks[unit]:
         listed = _call("GET", _path(unit, name))
         for each in listed["versions"]:
             state = " ".join(role for role in ("live", "shadow") if each["version"] == listed[role])
+            if any(each["version"] == failed["version"] for failed in listed["not_loaded"]):
+                state += " (not loaded)"
             named = (each["version"], state, each["method"], each["trained_on"])
             scores = [Score(**score) for score in each["scores"][:1]]
             versions.append((name, *named, *(t for s in scores for t in (s.measure, *s.shown))))
+        faults += [
+            f"{name} {each['version']} could not be loaded on {each['workers']} of "
+            f"{listed['workers']} workers: {each['message'].rstrip('.')}. Meanwhile "
+            f"{each['answering'] or 'no version'} answers in its place."
+            for each in listed["not_loaded"]
+        ]
         history += [
             (name, each["time"], each["who"], each["action"], each["version"], _note(each))
             for each in listed["history"]
         ]
     print_table(versions, ("Task", "Version", "", "Method", "Data", "Measure", "Model", "Naive"))
-    print()
+    print(*faults, "", sep="\n")
     print_table(history, ("Task", "When", "Who", "Action", "Version", "Note"))
+
+
+def _tell_of_promotion(said: str, comparison: dict[str, Any] | None) -> None:
+    """On standard error, since scripts read the versions from the output."""
+    was_compared = comparison and comparison["live"]
+    if was_compared or sys.stderr.isatty():
+        with redirect_stdout(sys.stderr):
+            print(said)
+            _print_comparison(comparison if was_compared else None)
 
 
 def _print_comparison(comparison: dict[str, Any] | None) -> None:
@@ -182,7 +208,10 @@ def _call(method: str, path: str, **body: Any) -> Any:
             reply = client.request(method, url, headers=headers, **body)
         content = reply.json()
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise InputError(f"no Tuyere answers at TUYERE_URL, {settings.url}: {error}") from None
+        raise InputError(
+            f"no Tuyere answers at {settings.url} ({error}): start `tuyere serve`, or set "
+            "TUYERE_URL to its address"
+        ) from None
     if reply.is_error:
         said = content.get("detail", reply.reason_phrase).replace("`override`", "--override")
         raise InputError(f"{said} (HTTP {reply.status_code})")

@@ -13,7 +13,7 @@ from tuyere.cli.terminal import UnitName, author, progress_bar
 from tuyere.cli.train import EventLog, Excluded, excluded_spans, training_extra
 from tuyere.core.settings import Settings
 from tuyere_models.core.errors import InputError
-from tuyere_models.core.times import DAY, EARLIEST, LATEST, parse_time
+from tuyere_models.core.times import DAY, EARLIEST, LATEST, iso, parse_time
 
 if TYPE_CHECKING:
     from tuyere.lifecycle.deployment import Deployment
@@ -90,12 +90,19 @@ def retrain(
         for task, result in results:
             try:
                 if isinstance(result, Untrained):
-                    raise InputError(result.why)
+                    raise InputError(_with_span(result.why, past, selection.start))
                 print(f"{unit} {task}: {_start_shadow(past, deployment, result, min_days)}")
             except InputError as error:
                 typer.echo(f"Error: {unit} {task} was not retrained: {error}", err=True)
                 failed = True
     raise typer.Exit(int(failed))
+
+
+def _with_span(why: str, past: "UnitHistory", start: int) -> str:
+    """Adds that older history was left out, if any was."""
+    if (stored := past.span()) and stored[0] < start:
+        return f"{why.rstrip('.')}. Only the data since {iso(start)} was used: see --from."
+    return why
 
 
 def _start_shadow(past: "UnitHistory", deployment: "Deployment", path: Path, min_days: int) -> str:

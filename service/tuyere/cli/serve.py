@@ -1,5 +1,6 @@
 """tuyere serve and demo"""
 
+import errno
 import os
 import socket
 import tempfile
@@ -21,7 +22,10 @@ def check_port(host: str, port: int) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
     except OSError as error:
-        raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+        why = error.strerror
+        if error.errno == errno.EADDRINUSE:
+            why = "another program does, perhaps Tuyere. Stop it, or choose another --port"
+        raise InputError(f"cannot listen on {host} port {port}: {why}") from None
 
 
 def serve(
@@ -51,6 +55,10 @@ def serve(
     log.info("starting", database=service.database.place, units=list(service.plant.units))
     if all(key.revoked for key in service.keys.all()):
         log.warning(f"No API key exists, so every request will be refused. Run: {HOW_TO_MAKE_ONE}")
+    for kind, tables in (("source", service.sources), ("channel", service.outbox.channels)):
+        for name, table in tables.items():
+            for fault in table.unset_secrets():
+                log.warning(f"The {kind} {name} will fail: {fault}.")
     if host not in (LOOPBACK, "localhost", "::1"):
         log.warning("Keys cross the network as plain text unless a TLS proxy stands in front.")
     os.environ["WEB_CONCURRENCY"] = str(workers)  # uvicorn's name for it, which workers can read
@@ -74,7 +82,8 @@ def serve(
 
 def demo(port: Port = 8000) -> None:
     """Serve simulated units with trained models. Nothing is kept, and no setting is read."""
+    check_port(LOOPBACK, port)
+    typer.echo("Simulating a day of the plant, and loading its models ...", err=True)
     from tuyere.demo.server import serve_demo
 
-    check_port(LOOPBACK, port)
     serve_demo(LOOPBACK, port)

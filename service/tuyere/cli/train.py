@@ -1,5 +1,6 @@
 """tuyere train"""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -87,7 +88,8 @@ def training_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"training needs {error.name}: install Tuyere with its `train` extra"
+            f"training needs {error.name}: install Tuyere with its `train` extra, as by "
+            "pip install 'tuyere[train]'. On Linux, install torch's CPU build first, to save 3 GB"
         ) from None
 
 
@@ -103,6 +105,7 @@ def excluded_spans(texts: list[str] | None, zone: ZoneInfo) -> tuple[tuple[int, 
 
 def _summarise(trained: "Trained", out: Path) -> None:
     manifest, fitted = trained.model.manifest, trained.fitted
+    unit = manifest.provenance.unit
     data = "simulated" if manifest.trained_on == "simulated" else "plant"
     print(f"\nTest rows of {data} data. Naive is {fitted.naive}.")
     rows = [(each.target, each.measure, *each.shown, str(each.rows)) for each in manifest.scores]
@@ -118,5 +121,9 @@ def _summarise(trained: "Trained", out: Path) -> None:
             *([("Refit", refit)] if "refit" in fitted.splits else []),
             ("Bundle", f"{out}, version {trained.model.version}"),
             ("Report", str(out.with_suffix(".html"))),
+            (
+                "To serve it",
+                f"tuyere models upload {shlex.quote(str(out))} --unit {unit} --promote",
+            ),
         ]
     )

@@ -46,7 +46,8 @@ def trial(
     configure_logs(logging.WARNING)
     check_no_clash(files, out)
     given = {key: text for key, text in (("kind", kind), ("timezone", timezone)) if text}
-    with Trial.begun(plant_file_for(unit, files, given, out), unit, out) as steps:
+    plant_file, unsure = plant_file_for(unit, files, given, out)
+    with Trial.begun(plant_file, unit, out) as steps:
         until = parse_time(split, steps.unit.zone, "--split") if split else None
         excluded = excluded_spans(exclude, steps.unit.zone)
         steps.store([source for path in files for source in Source.at(path)])
@@ -55,3 +56,8 @@ def trial(
         replayed = steps.replay(bundles, until, language)
     print()
     print_replay(replayed, out)
+    if unsure:
+        print(
+            f"It ran without {', '.join(unsure)}: remove the # from the right line in "
+            f"{plant_file}, and run this command again."
+        )

@@ -18,8 +18,13 @@ _GUESSED_KIND = "the only kind whose tasks these exports can train"
 _GUESSED_ZONE = "this computer's. If the exports' times are in another zone, change it"
 
 
-def plant_file_for(name: str, files: Sequence[Path], given: dict[str, str], out: Path) -> Path:
-    """One that has the unit. `given` are the kind and time zone that the user has named."""
+def plant_file_for(
+    name: str, files: Sequence[Path], given: dict[str, str], out: Path
+) -> tuple[Path, Sequence[str]]:
+    """One that has the unit; and if it had to be proposed, the signals that were left unsure.
+
+    `given` are the kind and time zone that the user has named.
+    """
     proposed = out / "plant.toml"
     for path in (Settings().plant, proposed):
         if path.exists() and (unit := load_plant(path).units.get(name)):
@@ -27,16 +32,16 @@ def plant_file_for(name: str, files: Sequence[Path], given: dict[str, str], out:
                 if value.lower() != (own := getattr(unit, key)).lower():
                     raise InputError(f"--{key} is {value}, but {path} has {own} for {name}")
             check_has_tables(unit)
-            return path
+            return path, ()
     if "kind" in given:
         check_has_tables(blank_unit(name, given["kind"], "UTC"))
-    _write_proposal(name, [each for path in files for each in Source.at(path)], given, proposed)
-    return proposed
+    sources = [each for path in files for each in Source.at(path)]
+    return proposed, _write_proposal(name, sources, given, proposed).unsure
 
 
 def _write_proposal(
     name: str, sources: Sequence[Source], given: dict[str, str], path: Path
-) -> None:
+) -> Proposal:
     zone = given.get("timezone") or get_localzone_name() or "UTC"
     guessed = {"kind": _GUESSED_KIND, "timezone": _GUESSED_ZONE}
     assumed = {key: why for key, why in guessed.items() if key not in given}
@@ -51,6 +56,7 @@ def _write_proposal(
     print(proposal.text)
     print(f"No plant file has {name}, so this was proposed. To change it, edit {path}")
     print("and run this command again.\n")
+    return proposal
 
 
 def _choose(proposals: dict[str, Proposal]) -> Proposal:

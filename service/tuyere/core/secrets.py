@@ -59,6 +59,15 @@ class SectionWithSecrets(Section):
                 )
         return given
 
+    def unset_secrets(self) -> Iterator[str]:
+        """An error's message for each variable that it names and that is not set."""
+        for key, variable in self:
+            if key.endswith("_env") and variable:
+                try:
+                    secret(variable)
+                except InputError as error:
+                    yield error.message
+
 
 def secret(variable: str) -> str:
     """The variable's value. Read it when it is needed, so that a missing one stops nothing else."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from tuyere.ingest.sources import Seen
+from tuyere_models.core.errors import quoted
 from tuyere_models.data.heats import HEAT
 from tuyere_models.data.history import converted
 from tuyere_models.data.matrices import MATRIX
@@ -22,7 +23,7 @@ def mapping_of(seen: Seen, unit: Unit) -> tuple[str, list[str]]:
     tag, value = fold(seen.tag), seen.value
     if not (signals := [each for each in unit.named_signals.values() if tag in each.tags]):
         is_used = tag in (HEAT, MATRIX, *unit.event_columns) or (unit.has_heats and not unit.inputs)
-        return "" if is_used or not tag else "not mapped", []
+        return ("", []) if is_used or not tag else ("not mapped", _other_tags(tag, unit))
     if not isinstance(value, int | float) or not math.isfinite(value):
         return ", ".join(each.name for each in signals), []
     summary = DataSummary(unit)
@@ -36,6 +37,15 @@ def mapping_of(seen: Seen, unit: Unit) -> tuple[str, list[str]]:
         for each in signals
     )
     return ", ".join(shown), list(filter(None, doubts)) or summary.suspect_units()
+
+
+def _other_tags(name: str, unit: Unit) -> list[str]:
+    """A remark for a tag with the name of a signal that is read from other tags."""
+    if not (signal := unit.named_signals.get(name)):
+        return []
+    return [
+        f"the plant file reads {name} from {', '.join(map(quoted, signal.tags))}: use that name"
+    ]
 
 
 def _other_unit(stated: str, signal: Signal, unit: Unit) -> str:

@@ -150,7 +150,7 @@ def test_training_without_its_extra_says_what_to_install(base_install):
     command, options = base_install
     arguments = ["train", "silicon", "--unit", "bf1", "--data", "f.csv", "--out", "b.zip"]
     done = subprocess.run([*command, *arguments], capture_output=True, text=True, **options)
-    assert done.returncode == 1 and "with its `train` extra" in done.stderr
+    assert done.returncode == 1 and "pip install 'tuyere[train]'" in done.stderr
 
 
 def test_init_needs_no_extra_and_has_its_vocabulary(base_install, tmp_path):

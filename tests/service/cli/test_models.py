@@ -75,6 +75,31 @@ def test_another_units_bundle_needs_a_reason_and_each_change_can_expect_a_versio
         assert f"engineer withdraw {a} Relined." in models("list")
 
 
+def test_several_bundles_are_uploaded_at_once_and_one_that_cannot_load_is_listed_so(
+    tmp_path, silicon, other_silicon
+):
+    (tmp_path / "lost").write_bytes(altered(other_silicon.bundle, lost_to_naive=True))
+    (tmp_path / "won").write_bytes(altered(silicon.bundle, lost_to_naive=False))
+    site = Site(tmp_path, PLANT)
+
+    def models(*arguments, status=0):
+        reach = {"url": client.base_url, "api_key": site.key}
+        return site.run("models", *arguments, "--unit", "bf1", status=status, **reach)
+
+    with site.serving() as client:
+        _, won, refusal = models("upload", "lost", "won", "--promote", status=1).splitlines()
+        assert refusal.startswith("Error: bf1 silicon: ") and "lost to its naive" in refusal
+        assert client.get(f"{UNIT}/models/silicon").json()["live"] == won
+    (tmp_path / "plant.toml").write_text(
+        PLANT.replace('quality = "opc_da"', 'cast_period = "3h"'), "utf-8"
+    )
+    with site.serving() as client:
+        eventually(lambda: client.get(f"{UNIT}/models/silicon").json()["not_loaded"])
+        listed = " ".join(models("list", "silicon").split())
+    assert f"{won} live (not loaded)" in listed and "on 1 of 1 workers" in listed
+    assert "cast_period of 2 h" in listed and "no version answers in its place" in listed
+
+
 def test_a_wrong_setting_is_named(tmp_path):
     said = Site(tmp_path, PLANT).run("migrate", status=1, thin_after="6m")
     assert said == 'Error: TUYERE_THIN_AFTER: it must be "7d" or more\n'

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from tests.bundles import altered
@@ -121,3 +122,9 @@ def test_a_converter_is_told_how_it_is_trained(command, tmp_path):
     (tmp_path / "frames" / "blow1").mkdir(parents=True)
     for asked in (["retrain"], ["trial", "frames", "--out", "out"]):
         assert "a folder of sorted frames" in command(*asked, "--unit", "c1")[0]
+
+
+def test_history_that_is_too_old_to_be_used_is_named(command, service):
+    store(command, pd.concat([CASTS, CASTS[-1:].assign(time="2026-01-01T00:00:00Z")]))
+    status, said = command("retrain", "--unit", "bf1", "--min-days", "0")
+    assert status == 1 and "since 2025-01-01T00:00:00Z was used: see --from" in said

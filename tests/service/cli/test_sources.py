@@ -20,6 +20,7 @@ def check(command, tmp_path):
 def test_it_shows_what_each_tag_becomes_and_explains_a_failure(check, tmp_path, monkeypatch):
     (tmp_path / "share").mkdir()
     rows = {"顶压": "0.23,MPa", "风量": "240000,Nm3/h", "blast_pressure": "3.9,", "spare": "1,"}
+    rows["top_pressure"] = "230,"
     text = "".join(f"{iso(now())},{tag},{cells}\n" for tag, cells in rows.items())
     (tmp_path / "share" / "dcs.csv").write_text(f"time,tag,value,unit\n{text}", "utf-8")
     monkeypatch.setenv("LAB", f"postgresql://reader:hunter%402@127.0.0.1:{free_port()}/lab")
@@ -31,6 +32,7 @@ def test_it_shows_what_each_tag_becomes_and_explains_a_failure(check, tmp_path, 
     assert "top_pressure = 230 kPa" in said and "not mapped" in said and said.endswith("OK")
     assert 'give blast_volume unit = "Nm3/h"' in said
     assert 'blast_pressure fits unit = "bar"' in said
+    assert "the plant file reads top_pressure from '顶压': use that name" in said
     assert not (tmp_path / "tuyere-data").exists()
 
 

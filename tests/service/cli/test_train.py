@@ -15,6 +15,7 @@ def test_a_cast_table_without_times_trains_with_no_service(tmp_path):
     bundle = unpack((tmp_path / "out" / "si.zip").read_bytes())
     assert " ".join(bundle.manifest.scores[0].shown) in " ".join(done.stdout.split())
     assert bundle.version in done.stdout and "Checking the export" in done.stderr
+    assert "tuyere models upload out/si.zip --unit bf1 --promote" in done.stdout
     assert (tmp_path / "out" / "si.html").read_bytes() == bundle.report
     assert not (tmp_path / "tuyere-data").exists()
 

@@ -16,9 +16,10 @@ def test_an_export_alone_gives_a_report_on_rows_that_no_model_has_seen(
 ):
     monkeypatch.setenv("TUYERE_DATABASE_URL", "postgresql://never-opened.invalid/plant")
     monkeypatch.setattr("tuyere.cli.trial_unit.get_localzone_name", lambda: "Europe/Berlin")
-    (table := casts(300)).to_csv("casts.csv", index=False)
+    (table := casts(300)).rename(columns={"喷煤": "设定喷煤量"}).to_csv("casts.csv", index=False)
     status, said = command("trial", "casts.csv", "--unit", "bf9", "--out", "out")
     assert status == 0 and "health It lacks pressure_drop" in said
+    assert "It ran without coal_rate: remove the # from the right line in out/plant.toml" in said
     assert {path.name for path in tmp_path.iterdir()} == {"casts.csv", "out"}
     unit = load_plant(tmp_path / "out" / "plant.toml").unit("bf9")
     assert (unit.kind, unit.timezone) == ("blast_furnace", "Europe/Berlin")
