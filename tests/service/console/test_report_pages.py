@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.bundles import altered, deploy, reference
 from tests.flames import BUNDLE, frame, scaled
 from tests.forks import Site
-from tests.plants import T0
+from tests.plants import T0, ms
 from tuyere.storage.models import ModelStore, Slot
 from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso
 from tuyere_training.simulators.histories import converter, eaf
@@ -115,3 +115,27 @@ def test_an_error_is_not_rounded_to_0_where_the_naive_error_is_0(screen, works):
         show = """async (scores) => (await import("./console/pages/comparison.js"))
             .comparisonOf({ scores })[1].textContent"""
         assert page.evaluate(show, [compared]).endswith("0.03120.02000.0000")
+
+
+def test_both_of_the_repeated_hours_open_and_are_told_apart(screen, works):
+    times = [iso(ms("2023-10-29T02:45+02:00") + n * HOUR) for n in range(2)]
+    works.post("/v1/units/bf2/samples", json={"time": times, "values": {"si": [0.4, 0.5]}})
+    with screen(works, "shift", "bf2", expected_errors="422") as page:
+        heading = page.locator(".shift .aside")
+        for choice, span in [
+            ("Before", "2023-10-28 02:30 – 2023-10-29 02:30 UTC+02:00 Europe/Berlin · complete"),
+            ("After", "02:30 UTC+02:00 – 2023-10-30 02:30 Europe/Berlin · 25 h, as the clocks"),
+        ]:
+            page.get_by_label("Go to").fill("2023-10-29T02:10")
+            page.get_by_role("link", name=f"{choice} the clocks went back").click()
+            expect(heading).to_contain_text(span)
+        assert page.url.endswith("/shift/bf2/2023-10-29T02:10+01:00")
+        with page.expect_download() as saved:
+            page.button("Save as CSV").click()
+        assert saved.value.suggested_filename == "bf2-2023-10-29-0230+0200.csv"
+        page.get_by_label("Go to").fill("2023-03-26T02:10")
+        expect(heading).to_contain_text("2023-03-25 02:30 – 2023-03-26 03:30")
+        page.go_back()
+        page.emulate_media(media="print")
+        casts = page.locator(".casts td:first-child")
+        expect(casts).to_have_text(["02:45 UTC+02:00", "02:45 UTC+01:00"])

@@ -45,8 +45,7 @@ export function scorecardOf({ naive, retraining, ...byRole }, models, unit) {
   return [
     retraining && retrainingFlag(retraining),
     h("p.quiet", about),
-    present.map(([role, card]) => version(role, card, naive, unit, level)),
-    former.map(([role, card]) => version(role, card, naive, unit, null)),
+    [...present, ...former].map(([role, card]) => version(role, card, naive, unit, level)),
   ];
 }
 
