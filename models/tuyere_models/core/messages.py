@@ -7,6 +7,7 @@ The id is the English, with `{}` for each argument, and the key to the catalogue
 or `join` gives plain text, which stays English: combine messages as arguments, or with `Joined`.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
@@ -14,6 +15,12 @@ from operator import attrgetter, getitem
 from typing import Any, Self
 
 import orjson
+
+# An id counts in the plural, and has one translation whatever the count.
+_ONE_IN_PLURAL = re.compile(
+    r"(?<![\w.,:-])(1 (?:(?:blast|calm|cast|false|good|test) )?"
+    r"(?:alarm|answer|blow|change|cut|day|heat|hour|minute|period|prediction|time))s\b"
+)
 
 
 class Message(str):
@@ -34,7 +41,8 @@ class Message(str):
     @staticmethod
     def fill(template: str, arguments: Iterable[object]) -> str:
         """The text, from the id or from a translation of it."""
-        return template.format(*arguments)
+        text = template.format(*arguments)
+        return _ONE_IN_PLURAL.sub(r"\1", text) if "1 " in text else text
 
 
 class Name(Message):

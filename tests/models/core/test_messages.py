@@ -54,3 +54,14 @@ def test_content_without_a_message_is_stored_as_plain_json():
     assert to_stored(content) == orjson.dumps(content).decode()
     again = from_stored(to_stored(content))
     assert again == content and type(again["note"]) is str
+
+
+def test_a_count_of_one_is_said_in_the_singular():
+    said = [Message("{} has {} good minutes.", Name("bf1"), n) for n in (1, 2, 11, "0.1")]
+    assert [each.removeprefix("bf1 has ") for each in said] == [
+        "1 good minute.",
+        "2 good minutes.",
+        "11 good minutes.",
+        "0.1 good minutes.",
+    ]
+    assert Message("{} heats by {} °C.", "eaf1", 1) == "eaf1 heats by 1 °C."

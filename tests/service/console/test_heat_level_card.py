@@ -62,6 +62,40 @@ def test_the_card_takes_silicon_s_place_and_a_rate_that_was_set_first_is_logged(
         expect(page.button("Modify")).to_have_count(0)
 
 
+def test_the_card_follows_each_decision_on_coal_and_cancel_sends_nothing(screen, cooled):
+    _, client = cooled
+    deploy(client, "/v1/units/bf1/models/heat-level", reference("heat-level"))
+    answer = client.get("/v1/units/bf1/heat-level", params={"at": iso(NOW)}).json()
+    advice, decisions, sent = answer["result"]["advice"], [], []
+    present, advised = advice["present"], advice["coal_rate"]
+
+    def decide(decision, chosen, seen=None):
+        applied = seen and {"time": iso(NOW), "coal_rate": seen, "as_advised": seen == advised}
+        entry = {"time": iso(NOW), "who": "li", "advice": advice, "applied": applied}
+        decisions[:] = [entry | {"decision": decision, "coal_rate": chosen}]
+        page.refresh()
+
+    with screen(client, "alarms") as page:
+        page.route("**/heat-level?*", lambda route: route.fulfill(json=answer))
+        page.route("**/heat-level/decisions?*", lambda r: r.fulfill(json={"decisions": decisions}))
+        page.on("request", lambda each: each.method == "GET" or sent.append(each))
+        page.go("unit", "bf1")
+        card = page.card("Heat level")
+        for name in ("Accept", "Modify", "Reject"):
+            card.get_by_role("button", name=name).click()
+            page.confirm("Cancel")
+        headline, log = card.locator(".headline"), card.locator(".log")
+        decide("modified", 41.5)
+        expect(headline).to_contain_text("Set coal to the chosen 41.5 t/h")
+        expect(log).to_contain_text("Modified 41.5 t/h, not seen yet")
+        decide("accepted", advised, seen=41.5)
+        expect(log).to_contain_text(f"Accepted {advised:.1f} t/h Coal was changed to 41.5 t/h")
+        decide("rejected", None, seen=advised)
+        expect(headline).to_contain_text(f"Advice rejected: coal stays at {present:g}")
+        expect(log).to_contain_text("Rejected Coal was changed to")
+        assert not sent
+
+
 def test_stale_data_ends_the_advice_and_a_past_page_has_it_without_buttons(screen, cooled):
     site, client = cooled
     deploy(client, "/v1/units/bf1/models/heat-level", reference("heat-level"))

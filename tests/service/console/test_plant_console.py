@@ -275,6 +275,8 @@ def test_old_heats_and_frames_look_old_and_hide_no_new_answer(screen, works):
         works.post("/v1/units/eaf1/tap-temperature", json=asked).raise_for_status()
         page.refresh()
         expect(page.card("Tap temperature")).to_contain_text("Heat B, predicted for 06:00")
+        expect(page.locator("#alerts")).to_be_empty()
+        expect(page.locator(".figure.huge .value")).to_have_css("font-style", "normal")
         page.go("unit", "cv1")
         expect(page.locator(".figure.huge.old")).to_contain_text("3 min ago")
         expect(page.locator("img.flame.old")).to_be_visible()

@@ -112,4 +112,6 @@ def test_warnings_and_captions_are_true_of_the_model_and_in_plain_words(screen, 
         page.refresh()
         expect(cards).to_contain_text("None of this heat's figures is used")
         expect(cards).not_to_contain_text(re.compile("bar|[Dd]rift|better than"))
+        expect(cards).to_contain_text("There is no advice on energy.")
+        expect(cards).not_to_contain_text("_")
         expect(cards.locator(".contributions .chart")).to_be_hidden()

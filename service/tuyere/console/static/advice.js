@@ -1,9 +1,9 @@
-// What the cards of all tasks that advise share: the headline, the decision dialog and the log.
+// What the cards of all tasks that advise share: the box, its buttons, their dialogs and the log.
 
 import { ask, call, unitPath } from "./api.js";
-import { h, show, table } from "./dom.js";
+import { button, h, show } from "./dom.js";
 import { DAY, ms, shortTime } from "./format.js";
-import { dialog, flag, noteField, sign } from "./parts.js";
+import { absent, dialog, flag, noteField, sign } from "./parts.js";
 import { named, t } from "./words.js";
 
 /**
@@ -19,27 +19,48 @@ export async function lastDecisions(unit, { prefix, applied }) {
 
 /** Whether it is advice to adjust that nobody has decided on. */
 export const waits = (advice, decisions) =>
-  advice?.action === "adjust" && decisions.every((each) => each.advice.id !== advice.id);
+  advice?.action === "adjust" && !decisionOn(advice, decisions);
 
-export const headline = (unit, advice, decisions, words) =>
-  h(
-    "div.headline",
-    h("b", !unit.past && waits(advice, decisions) && sign("notice"), words),
-    h("span.quiet", t("until {}", shortTime(advice.expires, unit))),
-  );
+/** The decision that stands on that advice, if there is one. */
+export const decisionOn = (advice, decisions) =>
+  decisions.findLast((each) => each.advice.id === advice?.id);
 
-/** `outcome(decision)` says what became of it. */
-export function logTable(unit, decisions, outcome) {
-  const rows = decisions
-    .toReversed()
-    .map((each) => [
-      shortTime(each.time, unit),
-      each.who,
-      [h("b", named(each.decision)), " ", outcome(each)],
-      h("span.note", each.note),
-    ]);
-  return table([t("Time"), t("Who"), t("Decision"), t("Note")], rows);
+/** The box that holds advice, its buttons and its log. It stands out while a decision is due. */
+export function adviceBox(...parts) {
+  const [top, actions, log] = [h("div.said"), h("div.buttons"), h("div.log")];
+  const element = h("div.what-to-do", top, parts, actions, log);
+  return {
+    element,
+    actions,
+    log,
+    /** `words` say what to do, and `more` why. Without advice, `reason` says why there is none. */
+    show({ unit, advice, decisions, reason }, words, ...more) {
+      const isDue = !unit.past && waits(advice, decisions);
+      element.classList.toggle("due", isDue);
+      const until = advice && h("span.quiet", t("until {}", shortTime(advice.expires, unit)));
+      const headline = advice && h("div.headline", h("b", isDue && sign("notice"), words), until);
+      show(top, headline || (reason && absent(t("No advice"), reason)), more);
+    },
+  };
 }
+
+/** `press(decision)` opens its dialog. Advice to hold can only be modified. */
+export function decisionButtons(advice, decisions, press) {
+  const adjusts = advice.action === "adjust";
+  return [
+    adjusts && button(t("Accept"), () => press("accepted"), waits(advice, decisions) ? "main" : ""),
+    button(t("Modify"), () => press("modified")),
+    adjusts && button(t("Reject"), () => press("rejected")),
+  ];
+}
+
+/** The newest first. `outcome(decision)` says what became of it. */
+export const logLines = (unit, decisions, outcome) =>
+  decisions.toReversed().map((each) => {
+    const what = h("span", h("b", named(each.decision)), " ", outcome(each));
+    const when = h("span.quiet", `${shortTime(each.time, unit)} · ${each.who}`);
+    return h("p", what, when, each.note && h("span.note", each.note));
+  });
 
 /** A card's dialogs for decisions. `done` is called after each decision, taken or refused. */
 export function decisionDialogs({ prefix }, done) {

@@ -18,10 +18,16 @@ const sizes = new ResizeObserver((changed) => changed.forEach(({ target }) => fi
 // No observer is told of the size on paper.
 matchMedia("print").addEventListener("change", () => [...drawn.keys()].forEach(fit));
 
+/** As many as have room at that height. */
+const ticksFor = (height) => Math.min(Math.max(Math.round(height / 32), 3), 6);
+
+/** A chart may have given up all its height, and Plotly fails under 10 px. */
+const sizeOf = (place) => ({ width: place.clientWidth, height: Math.max(place.clientHeight, 40) });
+
 function fit(place) {
-  const { clientWidth: width, clientHeight: height, layout } = place;
+  const [{ width, height }, { layout }] = [sizeOf(place), place];
   if (width && (layout.width !== width || layout.height !== height)) {
-    Plotly.relayout(place, { width, height });
+    Plotly.relayout(place, { width, height, "yaxis.nticks": ticksFor(height) });
   }
 }
 
@@ -66,17 +72,16 @@ function plot(place, traces, { xaxis, yaxis, margin, ...rest }) {
   // Plotly would make up a scale for a chart that has no values.
   const scaled = yaxis?.tickvals || traces.some(({ y }) => y.some((value) => value !== null));
   const layout = {
-    width: place.clientWidth,
-    height: place.clientHeight,
+    ...sizeOf(place),
     margin: { l: 44, r: 12, t: 4, b: 22, pad: 3, ...margin },
-    font: { family: style.fontFamily, size: 13, color: colour("quiet") },
+    font: { family: style.fontFamily, size: 0.82 * parseFloat(style.fontSize), color: colour("quiet") },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { color: "#fff" } },
     showlegend: false,
     dragmode: false,
     xaxis: { ...axis, ...xaxis },
-    yaxis: { ...axis, nticks: 5, visible: Boolean(scaled), ...yaxis },
+    yaxis: { ...axis, nticks: ticksFor(place.clientHeight), visible: Boolean(scaled), ...yaxis },
     ...rest,
   };
   Plotly.react(place, traces, layout, { displayModeBar: false });

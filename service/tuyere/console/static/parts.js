@@ -3,7 +3,7 @@
 import { Outage, Refusal, call } from "./api.js";
 import { button, h, show } from "./dom.js";
 import { shortTime } from "./format.js";
-import { t } from "./words.js";
+import { language, t } from "./words.js";
 
 /** The sign of each level of attention, the most urgent first. */
 export const SIGNS = { alarm: "◆", warning: "▲", unknown: "?", notice: "●" };
@@ -28,12 +28,32 @@ const EXPECTED = [
 ];
 const levelOfReason = ({ code }) => (code && !EXPECTED.includes(code) ? "unknown" : null);
 
+/** Whether the service made that sentence from the `template`, whose blanks hold "|". */
+export const isLike = (sentence, template) =>
+  template.split("|").every((part) => sentence.includes(part));
+
+/** These reasons quote all the signs that health gave, which are folded away. */
+const QUOTING = ["upset", "voided", "warning", "off_blast"];
+const NEXT_STEPS = [t("Deal with that first."), t("New advice is due at {}.", "|")];
+const unfolded = new Set(); // codes, so that a refresh does not fold them again
+const splitter = new Intl.Segmenter(language, { granularity: "sentence" });
+
+function folded({ code, message }) {
+  if (!QUOTING.includes(code)) return message;
+  const [first, ...rest] = Array.from(splitter.segment(message), (each) => each.segment);
+  const isStep = (sentence) => NEXT_STEPS.some((step) => isLike(sentence, step));
+  const signs = rest.filter((each) => !isStep(each));
+  const ontoggle = ({ target }) => (target.open ? unfolded.add(code) : unfolded.delete(code));
+  const more = h("details", { open: unfolded.has(code), ontoggle }, h("summary", t("Details")), signs);
+  return [first, rest.filter(isStep), signs.length > 0 && more];
+}
+
 /** Shown in place of a figure. A reason without a code is shown as needing no attention. */
 export const withheld = (reason) => absent(t("No answer"), reason);
 
 export function absent(title, reason) {
   const level = levelOfReason(reason);
-  const words = h("div", h("b", title), reason.message);
+  const words = h("div", h("b", title), folded(reason));
   return h(`div.withheld.${level ?? ""}`, sign(level), words);
 }
 
@@ -41,6 +61,10 @@ export function absent(title, reason) {
 export const attentionTo = (reason) => [levelOfReason(reason), reason.message];
 
 export const verdict = (level, words) => h(`p.verdict.${level ?? ""}`, sign(level), words);
+
+/** The box that opens a card: the state in a word, and beside it the lines that qualify it. */
+export const status = (kind, level, state, ...lines) =>
+  h(`div.status.${kind}.${level ?? ""}`, state, h("div.beside", lines));
 
 const listItem = (words) => h("li", words);
 export const sentences = (list) => h("ul.reasons", list.map(listItem));
@@ -62,11 +86,11 @@ export function unitChooser(units, chosen, onchoose) {
 
 /** A part of a page. `update` shows a failure in it, unless the whole service is out of reach. */
 export function card(title, kind, ...content) {
-  const [aside, origin, failure] = [h("span.aside"), h("p.origin"), h("div")];
+  const [aside, origin, failure] = [h("span.aside"), h("span.origin"), h("div")];
   const body = h("div.body", content);
-  const heading = h("header", h("h2", title), aside);
+  const heading = h("header", h("h2", title), origin, aside);
   return {
-    element: h(`section.card.${kind}`, { "aria-label": title }, heading, origin, failure, body),
+    element: h(`section.card.${kind}`, { "aria-label": title }, heading, failure, body),
     aside,
     origin,
     async update(work) {
@@ -104,7 +128,7 @@ export function taskCard(panel, fill, ...otherPanels) {
   const element = [panel, ...otherPanels].map((each) => each.element);
   function done(answer, unit) {
     const { model, origin } = answer ?? {};
-    show(panel.aside, model && `${model.method} · ${trainedOn(model.trained_on)}`);
+    show(panel.aside, model && t("Model: {} · {}", model.method, trainedOn(model.trained_on)));
     show(panel.origin, model && origin && originOf(answer, unit));
     for (const each of element) each.removeAttribute("aria-busy");
   }
@@ -134,6 +158,8 @@ export function failureFlag(error) {
   return flag(
     "alarm",
     t("The service did not answer. See whether this took effect before you try again."),
+    " ",
+    error.message,
   );
 }
 

@@ -3,8 +3,8 @@
 import { ask, pastAnswer } from "../api.js";
 import { band, chart, draw, legend, line, timeAxis, verticalLine, withGaps } from "../charts.js";
 import { h, show } from "../dom.js";
-import { HOUR, MINUTE, NOTHING, age, fixed, hourMinute, ms, range, thisMinute } from "../format.js";
-import { card, figure, sentences, taskCard, withheld } from "../parts.js";
+import { HOUR, MINUTE, age, fixed, hourMinute, ms, range, thisMinute } from "../format.js";
+import { attentionTo, card, figure, flag, sentences, taskCard, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 /** Each one's unit and decimals. */
@@ -26,18 +26,20 @@ export function forecastCard({ isPast }) {
   const names = Object.keys(isPast ? MEASURED : SIGNALS);
   const rows = names.map((name) => ({
     name,
+    hasTimes: name === names.at(-1),
     now: h("div"),
     plot: chart(named(name)),
     later: h("div.later"),
   }));
   const key = legend(["solid", t("Measured")], ["dashed", t("Forecast")], ["band", t("90 % band")]);
-  const doubts = h("div");
+  const [doubts, horizon] = [h("div"), h("span")];
+  const heads = h("div.heads", key, horizon);
   const panel = card(
     t("The next four hours"),
     "trends",
     doubts,
+    heads,
     rows.map((row) => h("div.trend", row.now, row.plot, row.later)),
-    key,
   );
   return taskCard(panel, async (unit) => {
     const at = thisMinute(unit);
@@ -52,21 +54,22 @@ export function forecastCard({ isPast }) {
       reason && withheld(reason),
       result?.reasons.length > 0 && sentences(result.reasons),
     );
+    heads.hidden = !result;
+    show(horizon, result && t("At {}", hourMinute(result.time.at(-1), unit)));
     for (const row of rows)
       showTrend(row, unit, at, withGaps(samples.time, samples.values[row.name]), result);
     return answer;
   });
 }
 
-function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
+function showTrend({ name, hasTimes, now, plot, later }, unit, at, measured, forecast) {
   const [measure, decimals] = MEASURED[name];
   const [time, value] = [measured.times.at(-1), measured.values.at(-1)];
-  const isOld =
-    time === undefined ||
-    unit.data.stale ||
-    ms(unit.data.newest) - time > Math.max(RECENT, 1.5 * measured.usual);
-  const since =
-    time === undefined ? t("No data") : (isOld || unit.now - time > RECENT) && age(time, unit);
+  const isApart = ms(unit.data.newest) - time > Math.max(RECENT, 1.5 * measured.usual);
+  const isOld = time === undefined || unit.data.stale || isApart;
+  // The page's alert gives the age of signals that stopped together.
+  const hasOwnAge = isApart || (!unit.data.stale && unit.now - time > RECENT);
+  const since = time === undefined ? t("No data") : hasOwnAge && age(time, unit);
   show(now, figure(fixed(value, decimals), measure, named(name), since, isOld ? "old" : ""));
 
   const mode = measured.times.length <= MAX_MARKERS ? "lines+markers" : "lines";
@@ -76,16 +79,18 @@ function showTrend({ name, now, plot, later }, unit, at, measured, forecast) {
     traces.unshift(band(forecast.time, trend));
     traces.push(line(unit, forecast.time, trend.value, { dash: "6px,4px" }));
     const last = { low: trend.low.at(-1), high: trend.high.at(-1) };
-    const label = t("At {}", hourMinute(forecast.time.at(-1), unit));
     const kept = forecast.persistence.includes(name) && h("div", t("last value held"));
     const detail = [range(last, decimals), kept];
-    show(later, figure(fixed(trend.value.at(-1), decimals), null, label, detail, "small"));
+    show(later, figure(fixed(trend.value.at(-1), decimals), null, null, detail, "small"));
   } else {
-    const blank = figure(NOTHING, null, null, null, "small");
     const reason = forecast?.withheld[name];
-    show(later, reason ? withheld(reason) : blank);
+    show(later, reason && flag(...attentionTo(reason)));
   }
-  draw(plot, traces, { xaxis: timeAxis(unit, at - BACK, at + AHEAD), shapes: [verticalLine(at)] });
+  draw(plot, traces, {
+    xaxis: { ...timeAxis(unit, at - BACK, at + AHEAD, 4), showticklabels: hasTimes },
+    margin: hasTimes ? {} : { b: 4 },
+    shapes: [verticalLine(at)],
+  });
 }
 
 const comparedTraces = (unit, times, before, after) => [
@@ -119,7 +124,6 @@ export function comparison(names) {
         draw(plot, traces, {
           xaxis: timeAxis(unit, ms(times[0]), ms(times.at(-1)), 2.5),
           margin: { l: 36, r: 16 },
-          yaxis: { nticks: 4 },
         });
       }
     },

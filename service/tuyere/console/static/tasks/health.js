@@ -4,7 +4,7 @@ import { ask, pastAnswer } from "../api.js";
 import { chart, colour, dayAxis, draw } from "../charts.js";
 import { h, show } from "../dom.js";
 import { hourMinute, ms, percent } from "../format.js";
-import { SIGNS, card, sentences, sign, taskCard, verdict, withheld } from "../parts.js";
+import { SIGNS, card, sentences, sign, status, taskCard, verdict, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 
 /** By grade. Grade 5 (off blast) is a state of its own, not a level between 4 and 6. */
@@ -24,18 +24,12 @@ export const LABELS = [
 export const levelOfGrade = (grade) =>
   grade <= 3 ? "alarm" : grade === 4 || grade === 6 ? "warning" : grade === 5 ? "notice" : null;
 
-export function gradeFigure({ grade, conditions = [], blast_cut }) {
+/** `more` stands beside it. */
+export function gradeFigure({ grade, conditions = [], blast_cut }, more) {
   const level = levelOfGrade(grade);
   const names = [...conditions.map(named), ...(blast_cut && grade !== 5 ? [t("Blast cut")] : [])];
-  return h(
-    `div.grade.${level ?? ""}`,
-    h("span.value", grade),
-    h(
-      "div",
-      h("span.words", sign(level), named(LABELS[grade])),
-      h("div.conditions", names.join(" · ")),
-    ),
-  );
+  const state = h("span.word", sign(level), h("span.value", grade), named(LABELS[grade]));
+  return status("grade", level, state, names.length > 0 && h("b", names.join(" · ")), more);
 }
 
 /** A level and words. The level is null unless a blast cut is feared. */
@@ -44,40 +38,32 @@ export const earlyWarning = ({ warning }) => [
   t("Early warning: the blast may have to be cut."),
 ];
 
-/** Only some models give a risk, and only one for coarse rows says how old its row is. */
-function outlook(result, unit) {
-  const { risk, warning, coarse } = result;
-  return [
-    // With a warning, the first reason gives the risk.
-    warning && verdict(...earlyWarning(result)),
-    !warning &&
-      typeof risk === "number" &&
-      h("p.risk", t("Chance of a blast cut within the hour"), h("b", `${percent(risk)} %`)),
-    coarse &&
-      h(
-        "p.quiet",
-        t("From {}-minute rows, up to {}", coarse.minutes, hourMinute(coarse.newest, unit)),
-      ),
-  ];
-}
+/** Only some models give one. With a warning the first reason has it, and after a cut it is moot. */
+const chanceOfCut = ({ risk, warning, grade, blast_cut }) =>
+  !(warning || blast_cut || grade === 5) &&
+  typeof risk === "number" &&
+  h("p.risk", t("Chance of a blast cut within the hour"), h("b", `${percent(risk)} %`));
+
+const coarseRows = ({ coarse }, unit) =>
+  coarse &&
+  h("p.aside", t("From {}-minute rows, up to {}", coarse.minutes, hourMinute(coarse.newest, unit)));
 
 export function healthCard() {
-  const [now, day] = [h("div.now"), chart(t("The grade in the last 24 h"), "day")];
-  const panel = card(t("Health"), "health", now, h("h3", t("The grade in the last 24 h")), day);
+  const [now, why] = [h("div.now"), h("div")];
+  const day = chart(t("The grade in the last 24 h"), "day");
+  const history = h("div.day-room", h("h3", t("The grade in the last 24 h")), day);
+  const panel = card(t("Health"), "health", now, why, history);
   return taskCard(panel, async (unit, done) => {
     const [answer] = unit.past
       ? [await pastAnswer(unit, "health")]
       : await Promise.all([ask(unit, "health"), drawDay(day, unit)]);
+    const { result, reason } = answer;
     show(
       now,
-      answer.result
-        ? [
-            gradeFigure(answer.result),
-            outlook(answer.result, unit),
-            sentences(answer.result.reasons),
-          ]
-        : withheld(answer.reason),
+      result ? gradeFigure(result, chanceOfCut(result)) : withheld(reason),
+      result?.warning && verdict(...earlyWarning(result)),
     );
+    show(why, result && [sentences(result.reasons), coarseRows(result, unit)]);
     if (unit.past) {
       // The grade need not wait while a whole day is replayed.
       day.setAttribute("aria-busy", "true");

@@ -88,7 +88,8 @@ export function tapTemperatureCard() {
   const tryOut = button(t("Dry run…"), () => dryRun(shown));
   const bars = chart(t("What the prediction rests on"), "fills");
   const history = chart(t("Recent heats"), "fills");
-  const main = card(t("Tap temperature"), "heat", headline, figures, advised, notes, tryOut);
+  const answer = h("div.answer", figures, advised);
+  const main = card(t("Tap temperature"), "heat", headline, answer, notes, tryOut);
   const parts = card(t("What the prediction rests on"), "contributions", sum, bars);
   const key = legend(
     ["ring", t("Predicted, with its 90 % band")],
@@ -106,6 +107,7 @@ export function tapTemperatureCard() {
     show(headline, needsProbe(heat, unit) && verdict("warning", t("Take another probe")));
     show(figures, predicted(heat, unit, "huge"), heat && measured(heat, unit));
     show(advised, result && advice(result, isOpen(heat, unit)));
+    advised.classList.toggle("due", Boolean(result?.to_target) && !unit.past && isOpen(heat, unit));
     show(notes, result && remarks(result));
     const isMean = heat?.answer?.model?.method === "mean";
     show(sum, result ? caption(result, isMean) : t("No answer"));
@@ -245,6 +247,6 @@ function drawHeats(place, unit, heats) {
   const [first, last] = [heats[0], heats.at(-1)].map((each) => ms(each?.time ?? unit.now));
   draw(place, traces, {
     xaxis: timeAxis(unit, first - HOUR / 2, last + HOUR / 2, place.clientWidth / 90),
-    yaxis: { ticksuffix: " °C", nticks: 7 },
+    yaxis: { ticksuffix: " °C" },
   });
 }

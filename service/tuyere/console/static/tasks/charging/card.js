@@ -1,10 +1,17 @@
 // Charging advice: the advised matrix, its expected effect, and the operators' decisions.
 
-import { decisionDialogs, headline, lastDecisions, logTable } from "../../advice.js";
+import {
+  adviceBox,
+  decisionButtons,
+  decisionDialogs,
+  decisionOn,
+  lastDecisions,
+  logLines,
+} from "../../advice.js";
 import { ask, pastAnswer } from "../../api.js";
 import { button, h, show } from "../../dom.js";
 import { dateTime, range, shortTime, signed } from "../../format.js";
-import { card, figure, flag, sentences, taskCard, withheld } from "../../parts.js";
+import { card, figure, flag, isLike, sentences, taskCard } from "../../parts.js";
 import { named, t } from "../../words.js";
 import { decide, modify, recordCharged, recordMatrix, whatIf } from "./decisions.js";
 import { fits, matrixTable, sameMatrix } from "./matrix.js";
@@ -13,37 +20,34 @@ import { comparison } from "../forecast.js";
 
 export const CHARGING = { prefix: [], applied: "charged" };
 
+/** The reason that the card shows as figures. */
+const IN_FIGURES = t(
+  "Expected once the burden has descended: η_CO {} points, pressure drop {} kPa, top {} °C.",
+  ..."|||",
+);
+
 export function chargingCard({ may, refresh }) {
-  const [verdict, grid, effects] = [h("div"), h("div"), h("div.figures")];
-  const [actions, log] = [h("div.buttons"), h("div.log")];
-  const picture = burdenPicture();
+  const [grid, effects, picture] = [h("div"), h("div.figures"), burdenPicture()];
+  const box = adviceBox(grid);
   const compared = comparison(["eta_co", "pressure_drop", "top_temperature"]);
   const soon = h(
-    "div",
+    "div.soon",
     h("h3", t("The first four hours, with and without the change")),
     compared.element,
   );
-  const expected = h("div.expected", h("h3", t("Once the burden has descended")), effects, soon);
-  const panel = card(
-    t("Charging advice"),
-    "advice",
-    verdict,
-    grid,
-    picture.element,
-    expected,
-    actions,
-    log,
-  );
+  const expected = h("div.expected", h("h3", t("Once the burden has descended")), effects);
+  const pictures = h("div.pictures", picture.element, soon);
+  const panel = card(t("Charging advice"), "advice", box.element, expected, pictures);
   /** What the card shows. A button reads this when it is pressed. */
   let shown;
   const dialogs = decisionDialogs(CHARGING, refresh);
 
-  function buttons({ advice, present }, last) {
-    const act =
-      (action, ...more) =>
-      () =>
-        action(shown, ...more);
-    const decidable = may.decide && advice?.action === "adjust";
+  const press = (decision) =>
+    decision === "modified" ? modify(shown, dialogs) : decide(shown, dialogs, decision);
+
+  function buttons({ advice, present }, decisions) {
+    const act = (action) => () => action(shown, refresh);
+    const last = present && decisions.at(-1);
     const uncharged =
       last?.decision !== "rejected" &&
       last?.matrix &&
@@ -51,11 +55,9 @@ export function chargingCard({ may, refresh }) {
       !sameMatrix(last.matrix, present) &&
       sameMatrix(last.advice.present, present);
     return [
-      decidable && button(t("Accept"), act(decide, dialogs, "accepted"), "main"),
-      may.decide && advice && button(t("Modify"), act(modify, dialogs)),
-      decidable && button(t("Reject"), act(decide, dialogs, "rejected")),
-      may.decide && uncharged && button(t("Record as charged"), act(recordCharged, refresh)),
-      may.decide && !uncharged && button(t("Record a matrix"), act(recordMatrix, refresh)),
+      may.decide && advice && decisionButtons(advice, decisions, press),
+      may.decide && uncharged && button(t("Record as charged"), act(recordCharged)),
+      may.decide && !uncharged && button(t("Record a matrix"), act(recordMatrix)),
       present && button(t("What if…"), act(whatIf)),
     ];
   }
@@ -69,19 +71,21 @@ export function chargingCard({ may, refresh }) {
     const advice = answer.result;
     const newest = advice?.present ?? matrices.at(-1)?.matrix;
     const present = newest && fits(newest, unit.chute) ? newest : undefined;
-    const decided = decisions.findLast((each) => each.advice.id === advice?.id);
+    const decided = decisionOn(advice, decisions);
     const chosen = decided?.decision === "rejected" ? newest : decided?.matrix;
     const proposed = chosen ?? advice?.matrix ?? newest;
     const isAdvised = advice && sameMatrix(proposed, advice.matrix);
     panel.element.classList.toggle("unused", !answer.model && !newest);
     shown = { unit, advice, present, proposed, last: decisions.at(-1) };
     dialogs.update(advice, answer.reason);
-    show(
-      verdict,
-      advice
-        ? headline(unit, advice, decisions, whatToDo(advice, decided))
-        : withheld(answer.reason),
-      isAdvised && [sentences(advice.reasons), trial(advice, unit), evidence(advice)],
+    box.show(
+      { unit, advice, decisions, reason: answer.reason },
+      advice && whatToDo(advice, decided),
+      isAdvised && [
+        sentences(advice.reasons.filter((each) => !isLike(each, IN_FIGURES))),
+        trial(advice, unit),
+        evidence(advice),
+      ],
       newest &&
         !present &&
         flag("unknown", t("This matrix is of an earlier chute. Record the present one.")),
@@ -90,17 +94,15 @@ export function chargingCard({ may, refresh }) {
     picture.element.hidden = !present;
     if (present) picture.show(unit, present, proposed);
     expected.hidden = advice?.action !== "adjust" || !isAdvised;
-    if (!expected.hidden) {
-      const { settled, saving, forecast } = advice.expected;
-      show(effects, settledFigures(settled, saving));
-      // A trial is judged over days, and needs the room for that.
-      soon.hidden = Boolean(advice.trial);
-      if (!soon.hidden) compared.show(unit, forecast.time, forecast.without, forecast.with);
-    }
-    show(actions, !unit.past && buttons(shown, present && shown.last));
+    // A trial is judged over days, and not by its first hours.
+    soon.hidden = expected.hidden || Boolean(advice.trial);
+    const { settled, saving, forecast } = advice?.expected ?? {};
+    if (!expected.hidden) show(effects, settledFigures(settled, saving));
+    if (!soon.hidden) compared.show(unit, forecast.time, forecast.without, forecast.with);
+    show(box.actions, !unit.past && buttons(shown, decisions));
     show(
-      log,
-      decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, decisions, unit)),
+      box.log,
+      logLines(unit, decisions, (each) => outcome(each, decisions, unit)),
     );
     return answer;
   });
@@ -150,10 +152,10 @@ function outcome(entry, decisions, unit) {
   const { decision, matrix, charged, advice } = entry;
   const isTaken = decision !== "rejected";
   if (!charged) {
-    const isLast = entry === decisions.findLast((each) => each.advice.id === advice.id);
+    const isLast = entry === decisionOn(advice, decisions);
     return isTaken && isLast && !sameMatrix(matrix, advice.present) && t("not charged yet");
   }
   const time = shortTime(charged.time, unit);
   if (isTaken && sameMatrix(matrix, charged.matrix)) return t("charged {}", time);
-  return h("div.aside", t("The matrix was changed at {}.", time));
+  return h("span.quiet", t("The matrix was changed at {}.", time));
 }

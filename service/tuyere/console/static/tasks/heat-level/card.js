@@ -1,10 +1,17 @@
 // The hearth's heat level: its state, its course, what is on its way, and advice on the coal rate.
 
-import { decisionDialogs, headline, lastDecisions, logTable } from "../../advice.js";
+import {
+  adviceBox,
+  decisionButtons,
+  decisionDialogs,
+  decisionOn,
+  lastDecisions,
+  logLines,
+} from "../../advice.js";
 import { ask, pastAnswer } from "../../api.js";
-import { button, h, show, table } from "../../dom.js";
+import { h, show, table } from "../../dom.js";
 import { fixed, hourMinute, ms, percent, shortTime, signed } from "../../format.js";
-import { absent, card, flag, sentences, sign, taskCard, withheld } from "../../parts.js";
+import { card, flag, sentences, sign, status, taskCard, withheld } from "../../parts.js";
 import { named, t } from "../../words.js";
 import { MEASUREMENTS, courses } from "./courses.js";
 import { coalEditor, rate, theChange } from "./editor.js";
@@ -51,45 +58,31 @@ function chanceOfLeaving({ signals, judged_by: name, time }, unit) {
 
 function stateFigure(result, unit) {
   const [level, outlook] = hearthWarning(result, unit);
+  const word = h("span.word.value", sign(level), named(result.state));
   const heading = h("b", `${ARROWS[result.heading]} ${named(result.heading)}`);
-  return h(
-    `div.hearth.${level ?? ""}`,
-    h("span.value", sign(level), named(result.state)),
-    h("div", h("div.heading", heading, chanceOfLeaving(result, unit)), outlook),
-  );
+  const first = h("p.heading", heading, chanceOfLeaving(result, unit));
+  return status("hearth", level, word, first, outlook);
 }
 
 /** `answerOf(unit)` gives the task's answer. */
 export function heatLevelCard({ may, refresh }, answerOf) {
-  const [state, verdict, actions] = [h("div"), h("div.what-to-do"), h("div.buttons")];
-  const [coming, log, charts] = [h("div.on-its-way"), h("div.log"), courses()];
-  const parts = [state, verdict, actions, charts.element, coming, log];
-  const panel = card(t("Heat level"), "heat-level", parts);
+  const [state, coming] = [h("div.now"), h("div.on-its-way")];
+  const [box, charts] = [adviceBox(), courses()];
+  const panel = card(t("Heat level"), "heat-level", state, box.element, charts.element, coming);
   const dialogs = decisionDialogs(COAL, refresh);
   /** The advice that a button decides on, when it is pressed. */
   let shown = {};
 
-  const decide = (decision) => () =>
-    dialogs.open(shown, decision, { kind: "narrow", content: theChange(shown.advice) });
-
-  function modify() {
+  function press(decision) {
+    if (decision !== "modified")
+      return dialogs.open(shown, decision, { kind: "narrow", content: theChange(shown.advice) });
     const editor = coalEditor(shown.advice);
-    dialogs.open(shown, "modified", {
+    dialogs.open(shown, decision, {
       kind: "narrow",
       content: editor.element,
       confirm: t("Choose this rate"),
       choice: () => ({ coal_rate: editor.rate() }),
     });
-  }
-
-  function buttons(advice, isApplied) {
-    const adjusts = advice.action === "adjust";
-    return [
-      isApplied && h("span", t("Log your decision on {} t/h:", rate(advice.coal_rate))),
-      adjusts && button(t("Accept"), decide("accepted"), "main"),
-      button(t("Modify"), modify),
-      adjusts && button(t("Reject"), decide("rejected")),
-    ];
   }
 
   return taskCard(panel, async (unit) => {
@@ -103,23 +96,28 @@ export function heatLevelCard({ may, refresh }, answerOf) {
       result ? stateFigure(result, unit) : withheld(reason),
       result?.warnings.map((each) => flag("notice", each)),
     );
-    show(
-      verdict,
+    const decided = decisionOn(advice, decisions);
+    box.show(
+      { unit, advice, decisions, reason: whyNot },
+      advice && whatToDo(advice, decided),
       // The first reason says what the headline does.
-      advice && [
-        headline(unit, advice, decisions, whatToDo(advice)),
-        sentences(advice.reasons.slice(1)),
-      ],
-      whyNot && absent(t("No advice"), whyNot),
+      advice && sentences(advice.reasons.slice(1)),
     );
-    const flame = advice && fixed(advice.expected.flame_temperature, 0);
+    const isAdvised = advice && (decided?.decision ?? "accepted") === "accepted";
+    const flame = isAdvised && advice.expected.flame_temperature;
+    const isOpen = !unit.past && may.decide && shown.advice;
+    const toLog = isOpen && !advice && rate(shown.advice.coal_rate);
     show(
-      actions,
-      !unit.past && may.decide && shown.advice && buttons(shown.advice, !advice),
-      flame && h("span.quiet", t("Flame about {} °C", flame)),
+      box.actions,
+      toLog && h("span", t("Log your decision on {} t/h:", toLog)),
+      isOpen && decisionButtons(shown.advice, decisions, press),
+      flame && h("span.aside", t("Flame about {} °C", fixed(flame, 0))),
+    );
+    show(
+      box.log,
+      logLines(unit, decisions, (each) => outcome(each, unit)),
     );
     show(coming, result?.on_its_way.length > 0 && onItsWay(result));
-    show(log, decisions.length > 0 && logTable(unit, decisions, (each) => outcome(each, unit)));
     await charts.show(unit, result);
     return answer;
   });
@@ -127,11 +125,15 @@ export function heatLevelCard({ may, refresh }, answerOf) {
 
 /** An operator may set the coal first, which ends the advice, and log the decision afterwards. */
 function stillToLog(last, whyNot, decisions, unit) {
-  const isOpen = last && decisions.every((each) => each.advice.id !== last.id);
+  const isOpen = last && !decisionOn(last, decisions);
   return isOpen && whyNot?.code === "coal_changed" && unit.now < ms(last.expires) ? last : null;
 }
 
-function whatToDo({ action, present, coal_rate }) {
+function whatToDo({ action, present, coal_rate }, decided) {
+  if (decided?.decision === "rejected")
+    return t("Advice rejected: coal stays at {} t/h", rate(present));
+  if (decided?.decision === "modified")
+    return t("Set coal to the chosen {} t/h", rate(decided.coal_rate));
   if (action === "hold") return t("Hold coal at {} t/h", rate(present));
   return coal_rate > present
     ? t("Raise coal from {} to {} t/h", rate(present), rate(coal_rate))
@@ -163,7 +165,13 @@ function onItsWay({ on_its_way: causes, signals, judged_by: main }) {
   return table(headings, causes.length > 1 ? [...rows, all] : rows);
 }
 
+/** The rate that followed a decision, which need not be the one that it chose. */
 function outcome({ decision, coal_rate: chosen, applied }, unit) {
-  if (applied) return t("{} t/h since {}", rate(applied.coal_rate), shortTime(applied.time, unit));
-  return decision !== "rejected" && t("{} t/h, not seen yet", rate(chosen));
+  const isTaken = decision !== "rejected";
+  if (!applied) return isTaken && t("{} t/h, not seen yet", rate(chosen));
+  const seen = [rate(applied.coal_rate), shortTime(applied.time, unit)];
+  const isChosen = decision === "accepted" ? applied.as_advised : seen[0] === rate(chosen);
+  if (isTaken && isChosen) return t("{} t/h since {}", ...seen);
+  const instead = h("span.quiet", t("Coal was changed to {} t/h at {}.", ...seen));
+  return [isTaken && `${rate(chosen)} t/h `, instead];
 }

@@ -15,7 +15,7 @@ import {
 } from "../../charts.js";
 import { h, show } from "../../dom.js";
 import { HOUR, fixed, hourMinute, ms, range, thisMinute } from "../../format.js";
-import { figure, withheld } from "../../parts.js";
+import { attentionTo, figure, flag } from "../../parts.js";
 import { named, t } from "../../words.js";
 
 /** Each one's unit and decimals. */
@@ -37,9 +37,9 @@ export function courses() {
     const [now, plot, later] = [h("div"), chart(named(name)), h("div.later")];
     return { name, now, plot, later, element: h("div.trend", now, plot, later) };
   });
-  const key = h("div");
+  const key = h("div.heads");
   return {
-    element: [...rows.map((row) => row.element), key],
+    element: [key, ...rows.map((row) => row.element)],
     async show(unit, result) {
       const readings = await readingsOf(unit);
       // Many plants measure only one of the two.
@@ -50,13 +50,15 @@ export function courses() {
       const sources = rows.map(({ name }) => bandOf(name, unit, result?.signals[name])?.source);
       const entries = [
         ["dot", t("Measured")],
-        result && ["dashed", t("Expected")],
+        result && ["dashed", t("Forecast")],
         result && ["band", t("90 % band")],
         advised(result) && ["solid", t("With the advice")],
         sources.includes("plant") && ["dotted", t("Target")],
         sources.includes("training") && ["dotted", t("Usual range")],
       ];
-      show(key, rows.some((row) => !row.element.hidden) && legend(...entries.filter(Boolean)));
+      const horizon = h("span", result && t("At {}", hourMinute(result.time.at(-1), unit)));
+      const isShown = rows.some((row) => !row.element.hidden);
+      show(key, isShown && [legend(...entries.filter(Boolean)), horizon]);
       for (const row of rows) showCourse(row, unit, readings, result);
     },
   };
@@ -69,10 +71,11 @@ function showCourse({ name, now, plot, later }, unit, readings, result) {
   const last = fixed(values.at(-1), decimals);
   const time = times.length ? hourMinute(times.at(-1), unit) : "";
   if (!course) {
-    show(now, figure(last, measure, named(name), time || t("No data"), "old"));
-    return show(later, reason && withheld(reason));
+    const when = time ? t("read at {}", time) : t("No data");
+    show(now, figure(last, measure, named(name), when, "old"));
+    return show(later, reason && flag(...attentionTo(reason)));
   }
-  const read = time && t("{}: {}", time, last);
+  const read = time && t("{} read at {}", last, time);
   show(now, figure(fixed(course.now, decimals), measure, named(name), read));
   const ends = { low: course.low.at(-1), high: course.high.at(-1) };
   const changed = advised(result)?.with?.[name];
@@ -81,7 +84,7 @@ function showCourse({ name, now, plot, later }, unit, readings, result) {
     figure(
       fixed(course.value.at(-1), decimals),
       null,
-      t("At {}", hourMinute(result.time.at(-1), unit)),
+      null,
       [
         range(ends, decimals),
         changed &&
@@ -130,7 +133,7 @@ export function drawCourse(place, name, unit, readings, result) {
   }
   const aimed = bandOf(name, unit, result?.signals[name]);
   draw(place, traces, {
-    xaxis: timeAxis(unit, at - BACK, at + AHEAD, 5),
+    xaxis: timeAxis(unit, at - BACK, at + AHEAD, 4),
     shapes: [verticalLine(at), ...(aimed ? [aimed.low, aimed.high].map(levelLine) : [])],
   });
   return measured;

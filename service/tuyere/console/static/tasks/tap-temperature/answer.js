@@ -6,12 +6,10 @@ import { figure, flag } from "../../parts.js";
 import { language, listed, named, t } from "../../words.js";
 
 const CODE_NAME = /(?<![a-z\d_])[a-z][a-z\d]*(?:_[a-z\d]+)+/g;
-const KEYS = ["energy_input", "kelvin_per_unit"]; // an engineer has to find them in the plant file
 
 /** A sentence names inputs as the plant file does, and a plant's own are in no catalogue. */
 const inWords = (text) =>
   text.replace(CODE_NAME, (name, at) => {
-    if (KEYS.includes(name)) return name;
     const opens = language !== "en" || at === 0 || text.endsWith(". ", at);
     return opens ? named(name) : named(name).replace(/^[A-Z](?=[a-z])/, (c) => c.toLowerCase());
   });
