@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -56,6 +57,18 @@ def iso_each(times: Times) -> list[str]:
 def time_of(text: str) -> int:
     """The inverse of `iso`, for times that Tuyere wrote itself."""
     return milliseconds(datetime.fromisoformat(text))
+
+
+def with_times_as(shown: Callable[[int], str], text: str) -> str:
+    """The text, with each time that `iso` wrote in it as `shown` writes it."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        try:
+            return shown(time_of(found[0]))
+        except (ValueError, OverflowError, OSError):  # users' text may only look like a time
+            return found[0]
+
+    return re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", rewritten, text)
 
 
 def parse_time(text: str, zone: ZoneInfo, field: str) -> int:

@@ -1,6 +1,5 @@
 """What a channel is given to send, and its wording for people."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self, TypeAlias
@@ -9,11 +8,9 @@ from zoneinfo import ZoneInfo
 from tuyere.core.language import in_chinese
 from tuyere.storage.alarms import Notice
 from tuyere_models.core.messages import Message, Name
-from tuyere_models.core.times import SECOND, duration, time_of
+from tuyere_models.core.times import SECOND, duration, with_times_as
 
 Language: TypeAlias = Literal["en", "zh"]
-
-_UTC_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
 @dataclass(frozen=True)
@@ -75,16 +72,10 @@ class Notification:
         if self.instruction and self.state == "raised":
             lines.append(Message("What to do: {}", self.instruction))
         text = "\n".join([self.title(language), *(in_language(line, language) for line in lines)])
-        return _UTC_TIME.sub(self._as_local, text)
+        return with_times_as(self._local, text)
 
     def _local(self, at: int) -> str:
         return f"{datetime.fromtimestamp(at / SECOND, ZoneInfo(self.timezone)):%Y-%m-%d %H:%M:%S}"
-
-    def _as_local(self, found: re.Match[str]) -> str:
-        try:
-            return self._local(time_of(found[0]))
-        except (ValueError, OverflowError, OSError):  # users' text may only look like a time
-            return found[0]
 
 
 def in_language(text: str, language: Language) -> str:

@@ -71,7 +71,8 @@ def test_the_state_and_what_to_do_need_no_scrolling_when_calm_upset_past_or_stal
                 page.locator(".health li").first.inner_text()
             )
             page.go("unit", "bf1", iso(UPSET))
-            check_fit(page, "#past .bar", *upset, ".trends .origin .badge", ".day .point")
+            marks = (f".{each} .origin .badge" for each in ("trends", "heat-level", "advice"))
+            check_fit(page, "#past .bar", *marks, ".grade.alarm", ".hearth", ".advice .matrix")
 
         site.set_clock(UPSET + 3 * HOUR)
         for page in english, chinese:

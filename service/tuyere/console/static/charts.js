@@ -2,7 +2,7 @@
 // unit's local time, so that a change of the clocks does not distort a line.
 
 import { h } from "./dom.js";
-import { DAY, HOUR, MINUTE, hourMinute, ms, thisMinute, utcOffset } from "./format.js";
+import { DAY, HOUR, MINUTE, hourMinute, ms, thisMinute, utcOffset, wallTime } from "./format.js";
 
 const style = getComputedStyle(document.documentElement);
 export const colour = (name) => style.getPropertyValue(`--${name}`).trim();
@@ -100,7 +100,7 @@ export function timeAxis(unit, from, to, maxTicks = 7) {
   return {
     range: [from, to],
     tickvals,
-    ticktext: tickvals.map((time) => hourMinute(time, unit)),
+    ticktext: tickvals.map((time) => wallTime(time, unit).slice(11)),
     tickangle: 0,
   };
 }

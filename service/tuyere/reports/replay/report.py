@@ -13,7 +13,7 @@ from tuyere.reports.replay.alarms import Alarms
 from tuyere.reports.replay.answers import Answers
 from tuyere.reports.replay.cuts import cuts_section, false_alarms_section
 from tuyere.reports.replay.findings import Findings, Replayed
-from tuyere.reports.replay.markup import Content, element
+from tuyere.reports.replay.markup import Content, Html, element
 from tuyere.reports.replay.matrices import matrices_section
 from tuyere.reports.replay.page import page
 from tuyere.reports.replay.raised import raised_section
@@ -24,6 +24,7 @@ from tuyere.reports.replay.timeline import Timeline
 from tuyere.storage.alarms import Alarm
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.messages import Message
+from tuyere_models.core.times import with_times_as
 from tuyere_models.data.blast import BLAST_SIGNALS
 from tuyere_models.data.cuts import Cut, cuts_between
 from tuyere_models.runtime.model import Model
@@ -69,8 +70,8 @@ class Report:
         timeline = Timeline(replayed, [*alarms.values()], thinning)
         sections = [
             in_short(replayed, findings, self._notes),
-            figures(replayed, findings),
             timeline.section(),
+            figures(replayed, findings),
             raised_section(replayed, raised),
             cuts_section(replayed, [*alarms.values()]),
             false_alarms_section(replayed, [*alarms.values()]),
@@ -78,7 +79,9 @@ class Report:
             advice_sections(replayed),
         ]
         title = Message("What Tuyere would have said of {}", self._past.name)
-        body = element("header", self._head(title, replayed)), element("main", sections)
+        # A task's own sentences give their times in UTC.
+        main = with_times_as(replayed.time, element("main", sections))
+        body = element("header", self._head(title, replayed)), Html(main)
         written = page(title, body, timeline.content(), self._language)
         path.write_text(written, encoding="utf-8", newline="\n")
 

@@ -1,7 +1,7 @@
 from tests.plants import T0
 from tests.reports import entry, model, shown, written
 from tuyere_models.core.messages import Message
-from tuyere_models.core.times import HOUR
+from tuyere_models.core.times import HOUR, iso
 
 
 def test_each_advised_change_is_listed_once_and_is_never_called_right(site, tmp_path):
@@ -27,3 +27,10 @@ def test_a_note_on_a_task_that_was_not_replayed_says_so_in_both_languages(site, 
     file = written(site, tmp_path, notes=[(Message("The furnace is off blast."), "silicon")])
     assert "Silicon Not tried The furnace is off blast." in shown(file)
     assert "铁水硅 未试用 高炉已休风。" in shown(file, hidden="en")
+
+
+def test_a_time_in_a_task_s_own_sentence_is_local(site, tmp_path):
+    said = Message("New advice is due at {}.", iso(T0))
+    entries = [entry(T0, {"action": "adjust", "reasons": [said]})]
+    file = written(site, tmp_path, (model("charging"), entries))
+    assert "New advice is due at 2024-03-01 08:00." in shown(file, "advice-charging")
