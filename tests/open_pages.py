@@ -1,5 +1,6 @@
 """Console pages that are left open on a running plant, and the memory that they hold."""
 
+import re
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -20,19 +21,28 @@ from tuyere_training.simulators.histories.converter import frame_file
 PAGES = ("", "unit/bf1", "unit/eaf1", "unit/cv1", "alarms")
 _ALARMS_A_PAGE = 25
 # `refreshed()` refreshes the page as its timer would, and waits until no request is under way.
+# After `held()` no further one is sent, until `release()`.
 WATCH = """
-const plainFetch = fetch, { createObjectURL, revokeObjectURL } = URL;
-let open = 0, last = 0;
+const { createObjectURL, revokeObjectURL } = URL;
 window.blobs = new Set();
 URL.createObjectURL = (blob) => [...blobs.add(createObjectURL(blob))].at(-1);
 URL.revokeObjectURL = (url) => (blobs.delete(url), revokeObjectURL(url));
-window.fetch = (...asked) => (open++, last++, plainFetch(...asked).finally(() => open--));
+let open = 0, gate = null;
+const counted = (plain) => function (...given) {
+  open++;
+  return plain.apply(this, given).finally(() => open--);
+};
+for (const read of ["text", "blob"]) Response.prototype[read] = counted(Response.prototype[read]);
+const send = counted(fetch);
+window.fetch = async (...asked) => (await gate, send(...asked));
 window.refreshed = async () => {
   document.dispatchEvent(new Event("visibilitychange"));
-  for (let seen; open || seen !== last; ) {
-    seen = open ? null : last;
-    await new Promise((resolve) => setTimeout(resolve, 25));
-  }
+  do await new Promise((resolve) => setTimeout(resolve, 20));
+  while (open);
+};
+window.held = async () => {
+  await refreshed();
+  gate = new Promise((resolve) => (window.release = resolve));
 };
 window.attached = () => {
   const nodes = document.createTreeWalker(document);
@@ -42,7 +52,8 @@ window.attached = () => {
 
 
 class Memory(NamedTuple):
-    heap: int  # bytes of JavaScript's
+    heap: int  # bytes of JavaScript's, which also grows by the code that is compiled
+    objects: int
     nodes: int  # in the document
     detached: int  # nodes that are held outside it
     listeners: int
@@ -52,13 +63,19 @@ class Memory(NamedTuple):
 def memory_of(page):
     """After a collection of garbage. The page must have been loaded with `WATCH`."""
     session = page.context.new_cdp_session(page)
+    page.evaluate("() => held()")
     for _ in range(2):  # the first may only untie what the second can free
         session.send("HeapProfiler.collectGarbage")
     counters = session.send("Memory.getDOMCounters")
     nodes, blobs = page.evaluate("() => [attached(), blobs.size]")
     heap = int(session.send("Runtime.getHeapUsage")["usedSize"])
+    root = session.send("Runtime.evaluate", {"expression": "Object.prototype"})["result"]
+    found = session.send("Runtime.queryObjects", {"prototypeObjectId": root["objectId"]})
+    objects = int(re.search(r"\d+", found["objects"]["description"])[0])  # as Array(12)
     session.detach()
-    return Memory(heap, nodes, counters["nodes"] - nodes, counters["jsEventListeners"], blobs)
+    page.evaluate("() => release()")
+    detached, listeners = counters["nodes"] - nodes, counters["jsEventListeners"]
+    return Memory(heap, objects, nodes, detached, listeners, blobs)
 
 
 def refresh(page):

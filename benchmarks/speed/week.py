@@ -4,17 +4,16 @@ Five pages stand open in Debian's chromium, on the demo's furnaces and models. T
 steps of an hour, each with new samples, a frame and an alarm, and every page is refreshed after
 each. The service is killed after day 4, and nothing touches the pages until they have recovered.
 A real week has 121,000 refreshes, most of which change little: the last row is after 300 more
-of those. A cell has the JavaScript heap in MB after a collection of garbage, the nodes in the
-document and outside it, the listeners, and the blobs.
+of those. A cell has the JavaScript heap in MB after a collection of garbage, its objects, the
+nodes in the document and outside it, the listeners, and the blobs.
 """
 
 import tempfile
 import time
 
-from playwright.sync_api import expect
-
 from benchmarks.speed import console
 from tests.open_pages import PAGES, WATCH, memory_of, refresh, running_plant
+from tests.servers import eventually
 from tuyere_models.core.times import DAY, HOUR
 
 _STEP, _RESTART_DAY, _IDLE_REFRESHES = HOUR, 4, 300
@@ -49,7 +48,7 @@ def measure(options):
 
 def _print_row(name, pages):
     cells = (
-        f"{m.heap / 1e6:.2f}; {m.nodes} + {m.detached}; {m.listeners}; {m.blobs}"
+        f"{m.heap / 1e6:.1f}; {m.objects:,}; {m.nodes} + {m.detached}; {m.listeners}; {m.blobs}"
         for m in map(memory_of, pages)
     )
     print(f"| {name} |", " | ".join(cells), "|")
@@ -57,11 +56,13 @@ def _print_row(name, pages):
 
 def _restart(plant, pages):
     """The seconds from the service's being ready until every page shows it."""
+
+    def lost():  # a locator would put a script of its own, of a megabyte, into each page
+        return [page.evaluate("() => document.body.matches('.lost')") for page in pages]
+
     plant.kill()
-    for page in pages:
-        expect(page.locator("body.lost")).to_be_visible(timeout=60_000)
+    eventually(lambda: all(lost()))
     plant.start()
     ready = time.monotonic()
-    for page in pages:
-        expect(page.locator("body.lost")).to_have_count(0, timeout=60_000)
+    eventually(lambda: not any(lost()))
     return time.monotonic() - ready

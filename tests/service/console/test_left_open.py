@@ -7,7 +7,9 @@ from tests.open_pages import PAGES, WATCH, Memory, memory_of, refresh, running_p
 from tests.servers import free_port
 from tuyere_models.core.times import MINUTE
 
-STEPS = 6
+STEPS = 5
+# A page's content changes a little, but a leak adds a listener a refresh, or a blob a step.
+MAX_GROWTH = Memory(heap=1_000_000, objects=2000, nodes=100, detached=100, listeners=8, blobs=1)
 UNIT = '[units.%s]\nkind = "converter"\ntimezone = "UTC"\n'
 
 
@@ -16,19 +18,20 @@ def test_no_page_holds_more_memory_after_more_refreshes(screen, tmp_path):
         for _ in range(steps):
             plant.advance(MINUTE)
             refresh(page)
+            refresh(page)  # with nothing new, as most are
         return memory_of(page)
 
+    leaks = []
     with running_plant(tmp_path) as plant, screen(plant.client) as page:
         page.add_init_script(WATCH)
         page.reload()
         page.wait_for_function("() => window.Plotly")
         for address in PAGES:
             page.go(address)
-            before = after(2)
-            grown = Memory(*(b - a for a, b in zip(before, after(STEPS), strict=True)))
-            # A leak adds at least one with each step. The heap also grows by compiled code.
-            assert max(grown.listeners, grown.blobs) < STEPS, (address, grown)
-            assert max(grown.nodes, grown.detached) < 100 and grown.heap < 1e6, (address, grown)
+            for name, before, later in zip(Memory._fields, after(1), after(STEPS), strict=True):
+                if later - before > getattr(MAX_GROWTH, name):
+                    leaks.append((address, name, later - before))
+    assert leaks == []
 
 
 def test_a_page_follows_a_restart_with_another_plant_file_and_a_script_that_did_not_come(
