@@ -43,42 +43,35 @@ def furnace(tmp_path_factory):
         yield client
 
 
-def test_a_button_acts_although_a_reply_comes_while_it_is_pressed(screen, furnace):
+def test_a_button_acts_although_a_refresh_comes_while_it_is_pressed(screen, furnace):
+    def press(name, minutes, down, up):
+        page.button(name).hover()
+        page.button(name).focus()
+        down()
+        furnace.site.set_clock(NOW + minutes * MINUTE)
+        page.evaluate("replies.length = 0")
+        page.refresh()
+        page.wait_for_function("() => replies.includes('/v1/units/bf1')")
+        page.wait_for_timeout(300)  # for a redraw that did not wait
+        up()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(page.locator(".clock")).to_contain_text(f"06:{minutes:02}")
+
     with screen(furnace, "unit", "bf1") as page:
         page.evaluate(REPLIES)
         page.button("What if…").click()
-        held = []
-        page.route("**/forecast?", lambda route: held.append(route), times=1)
-        with page.expect_request("**/forecast?"):
-            page.button("Run the what-if").click()
-        page.button("Close").hover()
-        page.mouse.down()
-        page.evaluate("replies.length = 0")
-        held[0].continue_()  # its charts would push the button down
-        page.wait_for_function("() => replies.some((path) => path.endsWith('/forecast'))")
-        page.evaluate("() => fetch('healthz').then(() => new Promise((r) => setTimeout(r, 300)))")
-        page.mouse.up()
-        expect(page.get_by_role("dialog")).to_have_count(0)
-
-        # A new minute redraws the top bar.
-        for minute, press, release in [
-            (1, page.mouse.down, page.mouse.up),
-            (2, lambda: page.keyboard.down(" "), lambda: page.keyboard.up(" ")),
-        ]:
-            page.button("Look back…").hover()
-            page.button("Look back…").focus()
-            press()
-            furnace.site.set_clock(NOW + minute * MINUTE)
-            page.evaluate("replies.length = 0")
-            page.refresh()
-            page.wait_for_function("() => replies.length")
-            release()
-            page.confirm("Cancel")
-            expect(page.locator(".clock")).to_contain_text(f"06:0{minute}")
+        page.button("Run the what-if").click()
+        expect(page.get_by_role("dialog")).to_contain_text("What the change does")
+        page.confirm("Close")
+        # Data goes stale, and its alert moves the cards. Each new minute replaces the top bar.
+        press("What if…", 30, page.mouse.down, page.mouse.up)
+        press("Look back…", 31, page.mouse.down, page.mouse.up)
+        press("Look back…", 32, lambda: page.keyboard.down(" "), lambda: page.keyboard.up(" "))
         page.button("Look back…").focus()
-        furnace.site.set_clock(NOW + 3 * MINUTE)
+        furnace.site.set_clock(NOW + 33 * MINUTE)
         page.refresh()
-        expect(page.locator(".clock")).to_contain_text("06:03")
+        expect(page.locator(".clock")).to_contain_text("06:33")
         expect(page.button("Look back…")).to_be_focused()
 
 
