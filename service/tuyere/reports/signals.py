@@ -44,7 +44,8 @@ def _samples(series: Series, start: int, end: int) -> tuple[Floats, Floats, int]
     time, values = _within(series, start, end)
     usual = np.median(np.diff(series.time)) if len(series.time) > 1 else MINUTE
     lasted = np.diff(time, append=np.inf) / usual
-    return values, np.where(lasted < 0.5, lasted, 1), len(np.unique((time - start) // MINUTE))
+    minutes = np.count_nonzero(np.diff((time - start) // MINUTE, prepend=-1))
+    return values, np.where(lasted < 0.5, lasted, 1), int(minutes)
 
 
 def _held_values(series: Series, start: int, end: int) -> tuple[Floats, Floats, int]:

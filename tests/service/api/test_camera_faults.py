@@ -157,6 +157,16 @@ def test_a_camera_with_a_slow_clock_is_current_and_its_clock_is_named(converter,
     assert "clock_errors" not in cv1.data()
 
 
+def test_a_recording_that_is_posted_in_bursts_is_taken_for_no_slow_clock(converter, clock):
+    cv1 = converter()
+    newest = cv1.film(LATE)
+    for n in range(6):  # its first three frames span a minute, as their arrivals do
+        clock.now += MINUTE * (n % 2 == 0)
+        query = {"blow": "6", "at": iso(T0 + 30 * n * SECOND)}
+        cv1.api.post(PATH, params=query, content=frame(MIDDLE + n)).raise_for_status()
+    assert "clock_errors" not in cv1.data() and cv1.blows()[-1]["last_frame"] == iso(newest)
+
+
 def test_a_link_that_falls_behind_in_a_blow_is_named_and_its_frames_stay_old(converter, clock):
     cv1 = converter()
     cv1.film(MIDDLE)

@@ -17,7 +17,8 @@ MODELS = "/v1/units/eaf1/models/tap-temperature"
 
 @pytest.fixture(scope="module")
 def works(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("works"), "\n".join([converter.PLANT, eaf.PLANT, BERLIN]))
+    units = converter.PLANT, eaf.PLANT, eaf.PLANT.replace("eaf1", "eaf2"), BERLIN
+    site = Site(tmp_path_factory.mktemp("works"), "\n".join(units))
     site.set_clock(T0)
     with site.serving() as client:
         client.site = site
@@ -57,9 +58,7 @@ def test_a_slow_camera_is_current_and_once_it_stops_is_flagged_until_frames_retu
         expect(page.locator(".call .unknown, #alerts .flag")).to_have_count(0)
 
 
-def test_the_models_page_is_true_over_a_promotion_and_of_a_version_that_does_not_load(
-    screen, works
-):
+def test_the_scorecard_is_fresh_over_a_promotion(screen, works):
     def run_heat():
         works.site.set_clock(now := next(hours))
         heat = {"heat": str(now), "time": iso(now)}
@@ -69,7 +68,7 @@ def test_the_models_page_is_true_over_a_promotion_and_of_a_version_that_does_not
         works.post("/v1/units/eaf1/heats", json=[heat | {"tap_temperature": 1620}])
 
     hours = iter(range(T0 + 3 * DAY, T0 + 4 * DAY, MINUTE))
-    bundles = (altered(reference("tap-temperature"), report=str(n)) for n in range(4))
+    bundles = (altered(reference("tap-temperature"), report=str(n)) for n in range(2))
     old = deploy(works, MODELS, next(bundles))
     run_heat()
     with screen(works, "models", "eaf1") as page:
@@ -85,19 +84,25 @@ def test_the_models_page_is_true_over_a_promotion_and_of_a_version_that_does_not
         page.refresh()
         expect(page.locator(".version").first).to_contain_text("Withheld: 0 %")
 
-        broken = [works.post(MODELS, content=each).json()["version"] for each in bundles]
-        with works.site.database() as database:
-            with database.writing() as connection:
-                damage = "UPDATE bundles SET content = x'00' WHERE version IN (?, ?)"
-                connection.exec_driver_sql(damage, tuple(broken))
-            for version, role in zip(broken, ("live", "shadow"), strict=True):
-                slot = Slot("eaf1", "tap-temperature", role)
-                ModelStore(database).promote(slot, version, "another replica", None)
+
+def test_a_version_that_does_not_load_is_shown_as_not_serving(screen, works):
+    path = "/v1/units/eaf2/models/tap-temperature"
+    first, *others = (altered(reference("tap-temperature"), report=name) for name in "abc")
+    good = deploy(works, path, first)
+    broken = [works.post(path, content=each).json()["version"] for each in others]
+    with works.site.database() as database:
+        with database.writing() as connection:
+            damage = "UPDATE bundles SET content = x'00' WHERE version IN (?, ?)"
+            connection.exec_driver_sql(damage, tuple(broken))
+        for version, role in zip(broken, ("live", "shadow"), strict=True):
+            slot = Slot("eaf2", "tap-temperature", role)
+            ModelStore(database).promote(slot, version, "another replica", None)
+    with screen(works, "models", "eaf2") as page:
         versions = page.card("Versions")
-        states = ["▲NOT SERVING", "▲NOT SERVING", "STILL ANSWERING", ""]
+        states = ["▲NOT SERVING", "▲NOT SERVING", "STILL ANSWERING"]
         expect(versions.locator("td:nth-child(2)")).to_have_text(states)
         expect(versions).to_contain_text(f"{broken[0]} could not be loaded: ")
-        expect(versions).to_contain_text(f"Meanwhile {new} answers in its place")
+        expect(versions).to_contain_text(f"Meanwhile {good} answers in its place")
         expect(versions).to_contain_text("Meanwhile no shadow runs")
 
 

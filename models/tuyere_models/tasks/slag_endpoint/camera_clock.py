@@ -41,6 +41,11 @@ class LateFrames:
     is_own: bool  # whether they have the number of the blow that was being followed
     crowded: bool  # whether no blow of that number had room for any
 
+    @property
+    def lag(self) -> int:
+        """How late the first was."""
+        return self.arrival - self.track.first
+
     def show_clock_step(self, now: int, after_live_frames: bool) -> bool:
         """Late frames come in a burst. After a step, frames come at the pace of their stamps.
 
@@ -139,7 +144,7 @@ class CameraClock:
         began_late = bool(run and not run.is_own and run.track.last == self.last < time)
         if run and run.blow == frame.blow and 0 <= time - run.track.last <= CLOCK_TOLERANCE:
             is_behind = time < self.last or run.track.last == self.last
-            is_steady = not began_late or abs(frame.arrival - time - run.shift) <= SLOT / 2
+            is_steady = run.is_own or abs(frame.arrival - time - run.lag) <= SLOT / 2
             if is_behind and is_steady and len(run.track.readings) < _MIN_FITTING_LATE:
                 longer, _ = run.track.add(reading)
                 return replace(run, track=longer, crowded=run.crowded and crowded)
