@@ -251,6 +251,7 @@ def test_advice_expires_and_is_rejected_then_modified_and_recorded_as_charged(sc
         page.button("Record as charged").click()
         page.confirm("Record as charged")
         expect(page.locator(".log")).to_contain_text("Modified charged 06:00")
+        expect(page.locator(".log")).to_contain_text("Rejected, and then decided again")
         expect(page.button("Record as charged")).to_have_count(0)
     present = works.get("/v1/units/bf1/matrices").json()["matrices"][-1]["matrix"]
     assert (present["ore_angles"][0], present["coke_rings"][3]) == (38.5, 1)

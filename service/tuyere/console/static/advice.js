@@ -2,7 +2,7 @@
 
 import { ask, call, unitPath } from "./api.js";
 import { button, h, show } from "./dom.js";
-import { DAY, ms, shortTime } from "./format.js";
+import { DAY, hourMinute, ms, shortTime } from "./format.js";
 import { absent, dialog, flag, noteField, sign } from "./parts.js";
 import { named, t } from "./words.js";
 
@@ -37,7 +37,7 @@ export function adviceBox(...parts) {
     show({ unit, advice, decisions, reason }, words, ...more) {
       const isDue = !unit.past && waits(advice, decisions);
       element.classList.toggle("due", isDue);
-      const until = advice && h("span.quiet", t("until {}", shortTime(advice.expires, unit)));
+      const until = advice && h("span.quiet", t("until {}", hourMinute(advice.expires, unit)));
       const headline = advice && h("div.headline", h("b", isDue && sign("notice"), words), until);
       show(top, headline || (reason && absent(t("No advice"), reason)), more);
     },
@@ -54,10 +54,13 @@ export function decisionButtons(advice, decisions, press) {
   ];
 }
 
-/** The newest first. `outcome(decision)` says what became of it. */
+/** The newest first. `outcome(decision, unit)` says what became of one that no later one replaced. */
 export const logLines = (unit, decisions, outcome) =>
   decisions.toReversed().map((each) => {
-    const what = h("span", h("b", named(each.decision)), " ", outcome(each));
+    const what =
+      each === decisionOn(each.advice, decisions)
+        ? h("span", h("b", named(each.decision)), " ", outcome(each, unit))
+        : h("span.quiet", t("{}, and then decided again", named(each.decision)));
     const when = h("span.quiet", `${shortTime(each.time, unit)} · ${each.who}`);
     return h("p", what, when, each.note && h("span.note", each.note));
   });

@@ -69,8 +69,8 @@ function chances({ band: aimed, steps }) {
 
 export function siliconCard() {
   const [figures, doubts, plot] = [h("div.figures"), h("div"), chart(t("Silicon"))];
-  const key = h("div");
-  const panel = card(t("Hot-metal silicon"), "silicon", figures, doubts, plot, key);
+  const [state, key] = [h("div.now"), h("div")];
+  const panel = card(t("Hot-metal silicon"), "silicon", state, figures, doubts, plot, key);
   return taskCard(panel, async (unit) => {
     const answer = await (unit.past
       ? pastAnswer(unit, "silicon", unit.now - DAY)
@@ -87,16 +87,13 @@ export function siliconCard() {
       result && chances(result),
     );
     const [level, words] = result ? bandWarning(result, unit) : [];
-    show(
-      doubts,
-      level && flag(level, words),
-      result?.reasons.length > 0 && sentences(result.reasons),
-    );
+    show(state, level && flag(level, h("b", words)));
+    show(doubts, result?.reasons.length > 0 && sentences(result.reasons));
     const aimed = bandOf("si", unit, answer.result);
     const limits = aimed && ["dotted", aimed.source === "plant" ? t("Target") : t("Usual range")];
     const entries = [
       ["dot", t("Measured")],
-      ["dashed", t("Predicted")],
+      ["dashed", t("Forecast")],
       ["band", t("90 % band")],
     ];
     show(key, legend(...entries, ...(limits ? [limits] : [])));

@@ -100,10 +100,7 @@ export function chargingCard({ may, refresh }) {
     if (!expected.hidden) show(effects, settledFigures(settled, saving));
     if (!soon.hidden) compared.show(unit, forecast.time, forecast.without, forecast.with);
     show(box.actions, !unit.past && buttons(shown, decisions));
-    show(
-      box.log,
-      logLines(unit, decisions, (each) => outcome(each, decisions, unit)),
-    );
+    show(box.log, logLines(unit, decisions, outcome));
     return answer;
   });
 }
@@ -148,13 +145,9 @@ function settledFigures(settled, saving) {
 }
 
 /** What was charged after a decision, which need not be what it chose. */
-function outcome(entry, decisions, unit) {
-  const { decision, matrix, charged, advice } = entry;
+function outcome({ decision, matrix, charged, advice }, unit) {
   const isTaken = decision !== "rejected";
-  if (!charged) {
-    const isLast = entry === decisionOn(advice, decisions);
-    return isTaken && isLast && !sameMatrix(matrix, advice.present) && t("not charged yet");
-  }
+  if (!charged) return isTaken && !sameMatrix(matrix, advice.present) && t("not charged yet");
   const time = shortTime(charged.time, unit);
   if (isTaken && sameMatrix(matrix, charged.matrix)) return t("charged {}", time);
   return h("span.quiet", t("The matrix was changed at {}.", time));

@@ -113,10 +113,7 @@ export function heatLevelCard({ may, refresh }, answerOf) {
       isOpen && decisionButtons(shown.advice, decisions, press),
       flame && h("span.aside", t("Flame about {} °C", fixed(flame, 0))),
     );
-    show(
-      box.log,
-      logLines(unit, decisions, (each) => outcome(each, unit)),
-    );
+    show(box.log, logLines(unit, decisions, outcome));
     show(coming, result?.on_its_way.length > 0 && onItsWay(result));
     await charts.show(unit, result);
     return answer;
