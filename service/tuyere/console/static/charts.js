@@ -74,7 +74,11 @@ function plot(place, traces, { xaxis, yaxis, margin, ...rest }) {
   const layout = {
     ...sizeOf(place),
     margin: { l: 44, r: 12, t: 4, b: 22, pad: 3, ...margin },
-    font: { family: style.fontFamily, size: 0.82 * parseFloat(style.fontSize), color: colour("quiet") },
+    font: {
+      family: style.fontFamily,
+      size: 0.82 * parseFloat(style.fontSize),
+      color: colour("quiet"),
+    },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { color: "#fff" } },

@@ -44,7 +44,12 @@ function folded({ code, message }) {
   const isStep = (sentence) => NEXT_STEPS.some((step) => isLike(sentence, step));
   const signs = rest.filter((each) => !isStep(each));
   const ontoggle = ({ target }) => (target.open ? unfolded.add(code) : unfolded.delete(code));
-  const more = h("details", { open: unfolded.has(code), ontoggle }, h("summary", t("Details")), signs);
+  const more = h(
+    "details",
+    { open: unfolded.has(code), ontoggle },
+    h("summary", t("Details")),
+    signs,
+  );
   return [first, rest.filter(isStep), signs.length > 0 && more];
 }
 
@@ -195,3 +200,10 @@ export function noteField(label, required = false) {
   const field = h("textarea", { maxlength: 1000, rows: 2, required });
   return { element: h("label.field", label, field), text: () => field.value.trim() || null };
 }
+
+/** A number field drops what it does not know, and so turns 38,5 into 385. This keeps it. */
+export const decimalField = (attributes) =>
+  h("input", { inputmode: "decimal", autocomplete: "off", ...attributes });
+
+/** NaN for all but plain decimals: `Number` would read "" as 0, and "0x26" as 38. */
+export const numberIn = ({ value }) => (/^\s*\d+(\.\d*)?\s*$/.test(value) ? Number(value) : NaN);

@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { chart, colour, draw, escaped, legend, timeAxis } from "../charts.js";
 import { button, h, show } from "../dom.js";
 import { DAY, HOUR, age, fixed, hourMinute, ms, shortTime, signed } from "../format.js";
-import { attentionTo, card, figure, taskCard, verdict, withheld } from "../parts.js";
+import { absent, attentionTo, card, figure, taskCard, verdict, withheld } from "../parts.js";
 import { named, t } from "../words.js";
 import {
   advice,
@@ -17,6 +17,7 @@ import {
 import { dryRun } from "./tap-temperature/dry-run.js";
 
 const MAX_BARS = 12; // smaller contributions share one more bar
+const MIN_ROWS = 7; // so that a few bars do not fill the card
 const HIT = 10; // °C
 const ASKED_AHEAD = 4 * HOUR; // a prediction may be for a tap this far ahead
 const PAST = 2 * HOUR; // this long after its tap, a heat is no longer the present one
@@ -41,7 +42,7 @@ function predicted(heat, unit, kind) {
   if (!heat.answer)
     return withheld({ message: t("No prediction was made for heat {}.", heat.heat) });
   const { result, reason } = heat.answer;
-  if (reason) return withheld(plainly(reason));
+  if (reason) return absent(t("No answer for heat {}", heat.heat), plainly(reason));
   const label = t("Heat {}, predicted for {}", heat.heat, shortTime(heat.time, unit));
   const doubted = doubtsProbe(result);
   return figure(
@@ -110,7 +111,8 @@ export function tapTemperatureCard() {
     advised.classList.toggle("due", Boolean(result?.to_target) && !unit.past && isOpen(heat, unit));
     show(notes, result && remarks(result));
     const isMean = heat?.answer?.model?.method === "mean";
-    show(sum, result ? caption(result, isMean) : t("No answer"));
+    parts.element.hidden = !result;
+    show(sum, result && caption(result, isMean));
     bars.hidden = !result || isMean;
     if (!bars.hidden) drawContributions(bars, result);
     show(recent.aside, upToLast(heats, unit));
@@ -175,7 +177,7 @@ function drawContributions(place, { contributions, drift }) {
       zerolinecolor: colour("ink"),
     },
     yaxis: {
-      autorange: "reversed",
+      range: [Math.max(rows.length, MIN_ROWS) - 0.5, -0.5],
       tickvals: trace.y,
       ticktext: rows.map(([name]) => escaped(name)),
       showgrid: false,

@@ -13,9 +13,6 @@ const onGrid = (round, value, step) => rounded(round(rounded(value / step)) * st
 export const stepOf = (chute, row) => (isAngles(row) ? chute.angle_step : chute.ring_step);
 export const entryName = (row, n) => t("{}, position {}", rowName(row), n + 1);
 
-/** NaN for all but plain decimals: `Number` would read "" as 0, and "0x26" as 38. */
-export const numberIn = (text) => (/^\s*\d+(\.\d*)?\s*$/.test(text) ? Number(text) : NaN);
-
 /** The angle of a position without rings counts only on the default chute, if it has one. */
 const counts = (chute, matrix, row, n) =>
   !isAngles(row) || ringsOf(matrix, row)[n] !== 0 || (chute.is_default && matrix[row][n] !== 0);

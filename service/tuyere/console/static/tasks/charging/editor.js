@@ -3,9 +3,9 @@
 import { ask, call, unitPath } from "../../api.js";
 import { button, h, show } from "../../dom.js";
 import { duration, ms, signed } from "../../format.js";
-import { failureFlag, flag, withheld } from "../../parts.js";
+import { decimalField, failureFlag, flag, numberIn, withheld } from "../../parts.js";
 import { t } from "../../words.js";
-import { absurdities, breaches, entryName, numberIn, rounded, stepOf, tilted } from "./bounds.js";
+import { absurdities, breaches, entryName, rounded, stepOf, tilted } from "./bounds.js";
 import { blankMatrix, isAngles, isWallFirst, matrixGrid } from "./matrix.js";
 import { burdenPicture } from "./picture.js";
 import { SIGNALS, comparison } from "../forecast.js";
@@ -31,7 +31,7 @@ export function matrixEditor(unit, known, { start, isCharged } = {}) {
     return absurdities(unit, matrix, row).map((fault, n) => broken[n] || fault);
   }
   const [inputs, tiltButtons] = [byRow(() => []), byRow(() => [])];
-  const typed = () => byRow((row) => inputs[row].map((input) => numberIn(input.value)));
+  const typed = () => byRow((row) => inputs[row].map(numberIn));
   let latestRequest = 0;
   const [remark, outcome] = [h("div.remark", { role: "status" }), h("div")];
   const [picture, compared] = [burdenPicture(), comparison(Object.keys(SIGNALS))];
@@ -39,15 +39,12 @@ export function matrixEditor(unit, known, { start, isCharged } = {}) {
 
   function cell(row, n) {
     function onkeydown(event) {
-      const stepped = rounded(numberIn(input.value) + ARROWS[event.key] * stepOf(chute, row));
+      const stepped = rounded(numberIn(input) + ARROWS[event.key] * stepOf(chute, row));
       // Enter must not send a decision.
       if (event.key === "Enter" || event.key in ARROWS) event.preventDefault();
       if (stepped >= 0) ((input.value = stepped), changed());
     }
-    // A number field drops what it does not know, and so turns 38,5 into 385.
-    const input = h("input", {
-      inputmode: "decimal",
-      autocomplete: "off",
+    const input = decimalField({
       size: 4,
       "aria-label": entryName(row, n),
       oninput: changed,

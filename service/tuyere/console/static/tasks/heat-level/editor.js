@@ -2,7 +2,7 @@
 
 import { button, h, show } from "../../dom.js";
 import { fixed, signed } from "../../format.js";
-import { figure, flag } from "../../parts.js";
+import { decimalField, figure, flag, numberIn } from "../../parts.js";
 import { named, t } from "../../words.js";
 import { MEASUREMENTS } from "./courses.js";
 
@@ -27,14 +27,8 @@ export function theChange({ present, gain, coal_rate }, chosen = coal_rate) {
 export function coalEditor(advice) {
   const { low, high, step } = advice.limits;
   const outcome = h("div", { role: "status" });
-  // A number field drops what it does not know, and so turns 38,5 into 385.
-  const input = h("input", {
-    inputmode: "decimal",
-    autocomplete: "off",
-    size: 6,
-    oninput: changed,
-  });
-  const typed = () => (/^\s*\d+(\.\d+)?\s*$/.test(input.value) ? Number(input.value) : NaN);
+  const input = decimalField({ size: 6, oninput: changed });
+  const typed = () => numberIn(input);
 
   function changed() {
     const isAllowed = low <= typed() && typed() <= high;
