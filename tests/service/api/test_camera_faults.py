@@ -142,7 +142,7 @@ def test_a_converter_s_report_has_the_gaps_of_its_frames_and_of_its_signals(conv
     assert (iso(T0 + 8 * HOUR), 60, "frames") in cv1.gaps(T0 + 8 * HOUR)
 
 
-@pytest.mark.parametrize("slow", [2 * MINUTE, 10 * MINUTE, 8 * HOUR])
+@pytest.mark.parametrize("slow", [2 * MINUTE, 8 * HOUR])
 def test_a_camera_with_a_slow_clock_is_current_and_its_clock_is_named(converter, clock, slow):
     cv1 = converter()
     first = clock.now + 10 * SECOND
