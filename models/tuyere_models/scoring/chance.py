@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from tuyere_models.core.arrays import Floats, Times
 from tuyere_models.core.times import HOUR
+from tuyere_models.scoring.measures import ROUNDING
 
 # Neighbouring rows have similar errors, so chance is judged from this many stretches of time.
 STRETCHES = 20
@@ -23,6 +24,7 @@ class Gain:
 
     mean: float
     margin: float  # half the width of a 95 % interval
+    is_unbounded: bool = False  # a loss as a share of no error at all, so only its sign counts
 
     @classmethod
     def of(cls, predicted: Floats, rival: Floats, truth: Floats) -> Self:
@@ -60,10 +62,11 @@ def relative_gain(targets: Sequence[Floats]) -> Gain:
     if not targets:
         return Gain(math.nan, math.nan)
     time, row = np.unique(np.concatenate([each[0] for each in targets]), return_inverse=True)
-    scaled = np.hstack([each[1:] / (each[1:].mean() or 1) for each in targets])
+    errors = (np.where(each[1:] > ROUNDING, each[1:], 0) for each in targets)
+    scaled = np.hstack([each / (each.mean() or 1) for each in errors])
     own, rival = (np.bincount(row, each) / np.bincount(row) for each in scaled)
-    size = max(rival.mean(), 0.01)  # a rival may be right every time
-    return Gain.over_time(time.astype(np.int64), (rival - own) / size)
+    gain = Gain.over_time(time.astype(np.int64), (rival - own) / (rival.mean() or 0.01))
+    return replace(gain, is_unbounded=bool(own.any() and not rival.any()))
 
 
 def is_lopsided(wins: int, losses: int) -> bool:

@@ -86,7 +86,9 @@ def on_errors(errors: dict[Target, Floats]) -> Iterator[Finding]:
     gain = relative_gain([rows[:3] for rows in errors.values()])
     if gain.is_known:
         size, chance = f"{100 * abs(gain.mean):.0f}", f"{100 * gain.margin:.0f}"
-        if gain.mean < 0:
+        if gain.is_unbounded:
+            said = Message("It made errors, and the live version made none.")
+        elif gain.mean < 0:
             said = Message("Its errors are {} % larger; chance could explain {} %.", size, chance)
         else:
             said = Message("Its errors are {} % smaller; chance could explain {} %.", size, chance)

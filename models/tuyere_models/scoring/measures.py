@@ -1,12 +1,14 @@
 """The definition of each accuracy figure. All arrays have one value for each row."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from tuyere_models.core.arrays import Floats, Mask
 from tuyere_models.runtime.bundle import Score
 
 # A value on a bound is inside it. Without this, floating point puts 0.4 − 0.3 outside ±0.1.
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 def mean_error(predicted: Floats, truth: Floats) -> float:
@@ -29,12 +31,12 @@ def bias(predicted: Floats, truth: Floats) -> float:
 
 
 def hits(predicted: Floats, truth: Floats | float, tolerance: float) -> Mask:
-    return np.abs(predicted - truth) <= tolerance + _ROUNDING
+    return np.abs(predicted - truth) <= tolerance + ROUNDING
 
 
 def covered(low: Floats, high: Floats, truth: Floats) -> Mask:
     """Whether the truth lies in the interval, for the rows that have an interval."""
-    inside: Mask = ((low - _ROUNDING <= truth) & (truth <= high + _ROUNDING))[~np.isnan(low)]
+    inside: Mask = ((low - ROUNDING <= truth) & (truth <= high + ROUNDING))[~np.isnan(low)]
     return inside
 
 
@@ -50,3 +52,13 @@ def percent_score(target: str, measure: str, model: Mask, naive: Mask | None = N
 
 def six_digits(figure: float) -> float:
     return float(f"{figure:.6g}")
+
+
+def shown(figure: float, decimals: int) -> str:
+    return "–" if np.isnan(figure) else f"{figure:z.{decimals}f}"
+
+
+def mean_skill(skills: Iterable[float]) -> float:
+    """Of those that are known; NaN if none is."""
+    known = [each for each in skills if not np.isnan(each)]
+    return float(np.mean(known)) if known else np.nan

@@ -47,9 +47,9 @@ class Predictions:
 
     @property
     def skill(self) -> float:
-        """1 − MAE / naive MAE."""
-        mae = self.mae
-        return 1 - mae.model / mae.naive if mae.naive else 0.0
+        """1 − MAE / naive MAE. It is NaN where the naive answer made no error."""
+        model, naive = self.mae.model, self.mae.naive or 0
+        return 1 - model / naive if naive > measures.ROUNDING else np.nan
 
     @property
     def gain(self) -> Gain:

@@ -49,6 +49,8 @@ def causes(
             f"{-100 * gain.mean:.0f}",
             f"{100 * gain.margin:.0f}",
         )
+        if gain.is_unbounded:
+            said = Message("It has fallen behind its naive answer, which made no error.")
         found.append(Cause("behind_naive", said))
     if span < MIN_SPAN or answers < MIN_ANSWERS:
         return found

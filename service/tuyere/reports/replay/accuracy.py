@@ -170,8 +170,8 @@ def _counted(own: dict[Target, Claims], verdicts: dict[Target, Verdict]) -> Iter
     def named(some: Sequence[Target]) -> Message:
         return Joined("{}; {}", *(target.name for target in some))
 
-    if skills := [claims.skill for target, claims in own.items() if target.is_scale]:
-        skill = float(np.mean(skills))
+    skill = measures.mean_skill(claims.skill for target, claims in own.items() if target.is_scale)
+    if not np.isnan(skill):
         if skill >= 0:
             yield Message("On average its error was {} less than the naive answer's.", share(skill))
         else:

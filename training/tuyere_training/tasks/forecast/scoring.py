@@ -12,6 +12,7 @@ from tuyere_models.data.windows import fill_from_past
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.scoring.chance import Gain
+from tuyere_models.scoring.measures import mean_skill, shown
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.forecast.task import MEDIANS, Forecast
 from tuyere_models.tasks.forecast.window import HORIZON
@@ -60,7 +61,7 @@ class Tested:
         for span in (HORIZON, HOUR):
             for knot in np.flatnonzero(window.knots * window.step == span).tolist():
                 tested = self.predictions(knot).values()
-                skill = float(np.mean([each.skill for each in tested] or [0]))
+                skill = float(np.nan_to_num(mean_skill(each.skill for each in tested)))
                 overall = {"target": f"All at {duration(span)}", "measure": "Mean skill"}
                 scores.append(Score(rows=len(self.at), model=skill, naive=0, **overall))
                 scores += [score for each in tested for score in each.scores()]
@@ -77,8 +78,8 @@ class Tested:
             gain = Gain.of(own.scored, simple.scored, own.truth)
             skills.append([simple.skill, own.skill])
             errors = own.mae.naive, simple.mae.model, own.mae.model
-            cells.append([name, *(f"{n:z.3f}" for n in (*errors, *skills[-1])), gain.shown(3)])
-        means = [f"{each:z.3f}" for each in np.mean(skills or [[0, 0]], axis=0)]
+            cells.append([name, *(shown(n or 0, 3) for n in (*errors, *skills[-1])), gain.shown(3)])
+        means = [shown(mean_skill(each[n] for each in skills), 3) for n in (0, 1)]
         return Table(
             "Beside the best simple method",
             "That is --method medians: a weighted mean of each signal's own medians. Both are "
@@ -97,11 +98,13 @@ class Tested:
         timeline, window = self.timeline, self.timeline.window
         figure = Figure(figsize=(10, 1.9 * len(window.signals) + 0.6), layout="constrained")
         panels = figure.subplots(len(window.signals), sharex=True, squeeze=False)[:, 0]
-        shown = (timeline.ends >= self.at[min(self._shown)]) & (timeline.ends <= self.at[-1])
+        plotted = (timeline.ends >= self.at[min(self._shown)]) & (timeline.ends <= self.at[-1])
         ahead = np.arange(window.step, HORIZON + 1, window.step)
         for n, (name, axes) in enumerate(zip(window.signals, panels, strict=True)):
-            time = timeline.ends[shown].astype("datetime64[ms]")
-            axes.plot(time, timeline.means[n, shown], color=TRUTH, linewidth=0.6, label="measured")
+            time = timeline.ends[plotted].astype("datetime64[ms]")
+            axes.plot(
+                time, timeline.means[n, plotted], color=TRUTH, linewidth=0.6, label="measured"
+            )
             for row, paths in self._shown.items():
                 time = (self.at[row] + ahead).astype("datetime64[ms]")
                 value, low, high = paths[..., n]

@@ -10,6 +10,7 @@ from tuyere_models.core.times import HOUR, MINUTE
 from tuyere_models.data.history import History
 from tuyere_models.plant.blast_furnace import BlastFurnace
 from tuyere_models.runtime.task import Outcome
+from tuyere_models.scoring.measures import mean_skill
 from tuyere_models.tasks.heat_level.advice import unstated
 from tuyere_models.tasks.heat_level.balance import COAL
 from tuyere_models.tasks.heat_level.course import DECIMALS, HeatModel, gains_of
@@ -66,7 +67,7 @@ def fit(job: Job) -> Fitted:
         checks=records.checks(at[checked], task.needs, [outcomes[row] for row in checked]),
         figures=[f for n, rows in tested[1::2] for f in prediction_figures(rows, HITS[n])],
         notes=_notes(settings, unit),
-        lost_to_naive=sum(rows.skill for _, rows in tested) < 0,
+        lost_to_naive=mean_skill(rows.skill for _, rows in tested) < 0,
         tables=[scoring.gains_table(settings.gains(unit), settings.factors)],
         refit=refit,
     )

@@ -13,6 +13,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.windows import step_means
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.runtime.task import Outcome
+from tuyere_models.scoring import measures
 from tuyere_models.scoring.measures import hits, percent_score
 from tuyere_models.scoring.predictions import Predictions, columns
 from tuyere_models.scoring.probabilities import auc, brier_skill
@@ -148,7 +149,7 @@ def tables(
         "Persistence's MAE less the model's, on the same test rows. Where the 95 % interval takes "
         "in zero, the gain may be chance.",
         ("Target", "Gain, % Si (95 % interval)", "Skill"),
-        [(each.target, each.gain.shown(4), f"{each.skill:.2f}") for each in tested],
+        [(each.target, each.gain.shown(4), measures.shown(each.skill, 2)) for each in tested],
     )
     return [
         gains,

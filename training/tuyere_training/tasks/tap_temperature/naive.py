@@ -34,7 +34,8 @@ class Naive:
         return Predictions(*about, naive, value, low, high)
 
     def skill(self, predicted: Floats, rows: slice) -> float:
-        return self.beside(rows, predicted, predicted, predicted).skill
+        """0 where the naive answer made no error, since no model is better there."""
+        return float(np.nan_to_num(self.beside(rows, predicted, predicted, predicted).skill))
 
     def is_beaten_by(self, held_out: Floats) -> bool:
         """Whether predictions of the heats before the test ones are better, and still were lately.

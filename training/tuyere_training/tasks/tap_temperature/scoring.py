@@ -12,6 +12,7 @@ from tuyere_models.core.withheld import Withheld
 from tuyere_models.plant.arc_furnace import ArcFurnace
 from tuyere_models.runtime.bundle import Score
 from tuyere_models.runtime.task import Outcome
+from tuyere_models.scoring import measures
 from tuyere_models.scoring.measures import bias, percent_score
 from tuyere_models.scoring.predictions import Predictions
 from tuyere_models.tasks.tap_temperature.energy import MAX_RATIO, EnergyEffect, heating_inputs
@@ -43,7 +44,10 @@ def gains(rows: Predictions, variants: Mapping[str, Floats]) -> Table:
         "The naive MAE less the model's, on the same test heats. Where the 95 % interval takes in "
         "zero, the gain may be chance. Skill is 1 − MAE / naive MAE.",
         ("Model", "MAE, °C", "Gain, °C (95 % interval)", "Skill"),
-        [(n, f"{e.mae.model:.2f}", e.gain.shown(2), f"{e.skill:z.2f}") for n, e in every.items()],
+        [
+            (n, f"{e.mae.model:.2f}", e.gain.shown(2), measures.shown(e.skill, 2))
+            for n, e in every.items()
+        ],
     )
 
 
