@@ -176,6 +176,19 @@ def test_a_log_is_read_on_under_each_new_header(api, share, rows, at, encoding, 
     assert ("s", 0.07, at(7)) in [each[:3] for each in source.source.check(source.context)]
 
 
+def test_a_second_header_that_begins_no_line_is_named_and_not_tried_for_ever(share, api, rows):
+    append(
+        log := share / "log.csv", f"time,si\n{rows([1, 2])}time,s\n{rows([3])}".replace("\n", "\r")
+    )
+    file, stamp = (
+        followed_file.FollowedFile(share, log.name, 0),
+        followed_file.Stamp(log.stat().st_size, 1),
+    )
+    for _ in range(2):
+        file.read(stamp, api.service.plant.units["bf1"], {})
+    assert not file.has_more and "a second header" in file.warnings[0]
+
+
 def test_a_share_that_vanishes_is_an_error_and_is_not_read_twice(api, share, rows):
     append(share / "log.csv", "time,si\n" + rows([1]))
     source, away = watched(api, share).poll(2), share.rename(share.with_name("away"))

@@ -177,7 +177,7 @@ class FollowedFile:
                 break
             except SecondHeaderError as error:
                 cut = lines.end_of(error.row - 1, head + piece) - len(head)
-                if not 0 <= cut < len(piece):
+                if not 0 <= cut < len(piece) or not (head or cut):  # its rows are not its lines
                     raise
                 piece = piece[:cut]
         return len(piece)
