@@ -315,13 +315,13 @@ def test_a_cold_hearth_stands_until_it_is_unlikely(start, clock):
 
 
 def test_heat_level_judges_the_hearth_in_place_of_silicon_by_stated_bands_alone(start, clock):
-    def states(p_low, p_high, **now):
+    def states(p_low, p_high, later=1470.0, **now):
         clock.now += 2 * HOUR - clock.now % (2 * HOUR)
         site.record("silicon", clock.now, {"steps": [{"value": 0.2, "low": 0.1, "high": 0.3}]})
         clock.now -= MINUTE
-        iron = {"band": {"low": 1490, "high": 1520, "source": "plant"}, "value": [1470.0] * 8}
+        iron = {"band": {"low": 1490, "high": 1520, "source": "plant"}, "value": [later] * 8}
         si = {"band": {"source": "training"}, "p_low": [1] * 8, "p_high": [0] * 8}
-        iron |= {"p_low": [p_low] * 8, "p_high": [p_high] * 8}
+        iron |= {"now": 1465.0, "p_low": [p_low] * 8, "p_high": [p_high] * 8}
         result = {"chill": False, "state": "normal", "judged_by": "hot_metal_temperature"} | now
         result["signals"] = {"si": si, "hot_metal_temperature": iron}
         found = site.answers("heat-level", 1, result, step=60)
@@ -335,6 +335,9 @@ def test_heat_level_judges_the_hearth_in_place_of_silicon_by_stated_bands_alone(
     assert "expected at 1470.0 °C" in site.alarms()[-1]["message"]
     assert states(0, 0.9) == ["cold_hearth cleared", "hot_hearth raised"]
     assert states(0.1, 0.1, chill=True)[1:] == ["hot_hearth cleared", "cold_hearth raised"]
+    states(0, 0)
+    states(0.1, 0, later=1495.0, state="cold")
+    assert any("is at 1465 °C" in each["message"] for each in site.alarms())
 
 
 def test_a_blow_s_end_point_is_one_alarm_that_clears_by_itself(start, clock):

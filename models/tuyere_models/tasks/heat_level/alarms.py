@@ -34,8 +34,7 @@ def _cold_hearth(result: Mapping[str, Any], at: int, unit: Unit) -> Sign:
     if not (chances := _chances(result, "p_low")):
         return NEITHER
     if result["state"] == "cold":
-        expected = _expected(result, unit, result["judged_by"])
-        return Sign(True, sentences(Message("The hearth is cold."), expected))
+        return Sign(True, sentences(Message("The hearth is cold."), _how_cold(result, unit)))
     chance, name = max(chances)
     said = sentences(Message("The hearth may be going cold."), _expected(result, unit, name))
     return _sign(chance, _COLD, said)
@@ -71,6 +70,17 @@ def _expected(result: Mapping[str, Any], unit: Unit, name: str) -> Message:
         duration(_HOURS * HOUR),
         *(f"{course['band'][edge]:g}" for edge in ("low", "high")),
     )
+
+
+def _how_cold(result: Mapping[str, Any], unit: Unit) -> Message:
+    """By the level now, if the forecast is back on target and would read as a denial."""
+    course = result["signals"][name := result["judged_by"]]
+    low, high = course["band"]["low"], course["band"]["high"]
+    if course["value"][_HOURS - 1] < low:
+        return _expected(result, unit, name)
+    now = f"{course['now']:.{DECIMALS[name] - 2}f} {unit.signal(name).unit}"
+    band = f"{low:g}", f"{high:g}"
+    return Message("{} is at {}, and its target is {} to {}.", Name(name), now, *band)
 
 
 def _has_targets(unit: Unit) -> bool:

@@ -59,13 +59,12 @@ export const listed = (some) => joined(some.map(named));
 const SIGNAL =
   /\b(?:si|co2?|h2|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe|eta|flame|tap)_[a-z_]+)\b/g;
 
-/** The API's English has the plant file's name for a signal (`eta_co`). Operators know `η_CO`. */
-export function withDisplayNames(text) {
-  if (language !== "en") return text;
-  return text.replace(SIGNAL, (name, at) => {
-    const opens = at === 0 || text.endsWith(". ", at);
-    return opens
-      ? named(name)
-      : named(name).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
+/** The text, with the display name of each name that the `pattern` finds. */
+export const withNames = (text, pattern) =>
+  text.replace(pattern, (name, at) => {
+    const opens = language !== "en" || at === 0 || text.endsWith(". ", at);
+    return opens ? named(name) : named(name).replace(/^[A-Z](?=[a-z])/, (c) => c.toLowerCase());
   });
-}
+
+/** The API's English has the plant file's name for a signal (`eta_co`). Operators know `η_CO`. */
+export const withDisplayNames = (text) => (language === "en" ? withNames(text, SIGNAL) : text);

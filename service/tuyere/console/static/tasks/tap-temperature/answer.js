@@ -3,16 +3,12 @@
 import { h } from "../../dom.js";
 import { decimalsFor, fixed, range, signed } from "../../format.js";
 import { figure, flag } from "../../parts.js";
-import { language, listed, named, t } from "../../words.js";
+import { language, listed, named, t, withNames } from "../../words.js";
 
 const CODE_NAME = /(?<![a-z\d_])[a-z][a-z\d]*(?:_[a-z\d]+)+/g;
 
 /** A sentence names inputs as the plant file does, and a plant's own are in no catalogue. */
-const inWords = (text) =>
-  text.replace(CODE_NAME, (name, at) => {
-    const opens = language !== "en" || at === 0 || text.endsWith(". ", at);
-    return opens ? named(name) : named(name).replace(/^[A-Z](?=[a-z])/, (c) => c.toLowerCase());
-  });
+const inWords = (text) => withNames(text, CODE_NAME);
 
 /** A warning or a reason in the melter's words. That there is no model names only the unit. */
 export const plainly = (said) =>
