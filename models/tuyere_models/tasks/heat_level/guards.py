@@ -11,6 +11,7 @@ from tuyere_models.core.times import HOUR, duration
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data import blast
 from tuyere_models.data.history import History
+from tuyere_models.data.pace import LOOKED_AT, longest_silence
 from tuyere_models.data.screening import screen
 from tuyere_models.tasks.health.rule import CHILL
 from tuyere_models.tasks.heat_level.balance import COAL, IRON, SI
@@ -104,6 +105,20 @@ def stale(
     return Withheld.of(
         "stale", "The newest reading of {} is {} old: too old to act on.", Name(name), duration(age)
     )
+
+
+def unwatched(window: HeatWindow, history: History, at: int) -> Withheld | None:
+    """The reason, if every process signal is overdue by its own pace: an upset would go unseen."""
+    overdue = []
+    for gate in window.process:
+        if (series := history.get(gate.signal)) and not series.held:
+            known = at - series.delay
+            rows = slice(*series.time.searchsorted([at - PAST * HOUR, known], "right"))
+            if len(times := series.time[rows][-LOOKED_AT:]):
+                if known - times[-1] <= (allowed := longest_silence(times)):
+                    return None
+                overdue.append(blast.all_silent(gate.signal, allowed))
+    return next(iter(overdue), None)
 
 
 def coal_cut(window: HeatWindow, rate: float) -> Withheld | None:

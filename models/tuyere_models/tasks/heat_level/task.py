@@ -154,6 +154,8 @@ class _Asking:
             return refusal
         if isinstance(choice := self._choice(now, at), Withheld):
             return choice
+        if refusal := guards.unwatched(self.model, self.history, at):
+            return refusal
         issued = at // STEP * STEP
         known = issued - self.model.wait
         due = Message("New advice is due at {}.", iso(issued + STEP))

@@ -188,6 +188,7 @@ def test_either_measurement_will_do(model, lost, left):
         (shifted(COLD, 0.5, blast_pressure=45), "upset"),
         (shifted(COLD, 0.5, top_temperature=200), "upset"),
         (ended(COLD, 7, "si", IRON), "stale"),
+        (ended(COLD, 0.3, *COLD), "stale"),
         (ended(COLD, 3, "coal_rate"), "no_coal_rate"),
     ],
 )
