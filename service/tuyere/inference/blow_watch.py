@@ -53,20 +53,26 @@ class Wait(NamedTuple):
     entries: Sequence[Entry]  # of the last few frames
     ended: int | None  # when a frame came again
 
+    def is_too_long(self, now: int) -> bool:
+        return (self.ended or now) - self.since > self.allowed
 
-class CameraError(NamedTuple):
+
+class CameraState(NamedTuple):
+    """What a camera's newest frames have shown of it."""
+
     sender: str
     ahead: int  # by how much its clock is; 0 if too little to matter
     seen: int  # when its newest frame arrived
+    waits: Sequence[int]  # between its last few posts
 
 
-def camera_error(stored: UnitHistory) -> CameraError | None:
+def camera_state(stored: UnitHistory) -> CameraState | None:
     shown = stored.events.log(stored.name, PICTURE).newest() if stored.unit.has_frames else None
     if not shown or "sender" not in shown.body:
         return None
     clock = CameraClock.of_body(shown.body["clock"])
     ahead = -clock.offset if abs(clock.offset) > MAX_LAG else 0
-    return CameraError(shown.body["sender"], ahead, clock.arrival)
+    return CameraState(shown.body["sender"], ahead, clock.arrival, clock.waits)
 
 
 def blows_between(stored: UnitHistory, start: int, end: int, earlier: int = 0) -> list[Blow]:
@@ -98,16 +104,16 @@ def wait_after(stored: UnitHistory, blow: Blow, least: int = MIN_FRAME_SILENCE) 
     entries = [entry for entry in answered if entry.subject == blow.name]
     if not entries or entries[-1].at != blow.track.last or not _awaits_call(entries):
         return None
-    arrivals = sorted({entry.recorded for entry in entries})
-    # A sender may gather its frames, and post them less often than they are taken.
-    allowed = max(longest_silence(times, least), longest_silence(arrivals, least))
+    # A blow's first frame shows no interval, and frames may be posted less often than taken.
+    posts = np.cumsum([0, *(camera.waits if (camera := camera_state(stored)) else ())])
+    allowed = max(longest_silence(times, least), longest_silence(posts, least))
     return Wait(_heard(entries), allowed, entries, blow.followed)
 
 
 def interruption(stored: UnitHistory, blow: Blow, now: int) -> Wait | None:
     """The wait after the blow's last frame, if it has been too long."""
     wait = wait_after(stored, blow)
-    return wait if wait and (wait.ended or now) - wait.since > wait.allowed else None
+    return wait if wait and wait.is_too_long(now) else None
 
 
 def _awaits_call(entries: Sequence[Entry]) -> bool:
@@ -119,7 +125,7 @@ def _awaits_call(entries: Sequence[Entry]) -> bool:
 
 
 def _heard(entries: Sequence[Entry]) -> int:
-    """The last frame's time. A clock that is a little fast is believed, and must not delay this."""
+    """The last frame's arrival if frames come at their pace, whatever their clock or link."""
     before, last = entries[max(len(entries) - 2, 0)], entries[-1]
     is_live = 2 * (last.recorded - before.recorded) > last.at - before.at
-    return min(last.at, last.recorded) if is_live else last.at
+    return last.recorded if is_live else last.at

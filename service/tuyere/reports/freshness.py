@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tuyere.inference.blow_watch import interruption, newest_blow
+from tuyere.inference.blow_watch import newest_blow, wait_after
 from tuyere.reports.neighbours import last_asked
 from tuyere.storage.unit_history import UnitHistory
 from tuyere_models.core.times import DAY, HOUR, LATEST, iso
 from tuyere_models.data.events import BLOW, Recent
 from tuyere_models.data.heats import HEAT
-from tuyere_models.data.pace import LOOKED_AT, MISSED, longest_silence
+from tuyere_models.data.pace import LOOKED_AT, MIN_SILENCE, MISSED, longest_silence
 from tuyere_models.plant.unit import Signal
 
 RETIRED = 2 * DAY  # a tag this far behind the others is taken to be out of use
@@ -54,8 +54,9 @@ def freshness(stored: UnitHistory, now: int, end: int = LATEST) -> dict[str, Any
     if unit.has_frames and (blow := newest_blow(stored, end)):
         # However closely blows have followed each other, a converter may rest for hours.
         allowed = max(event_silence(_event_times(stored, BLOW, end)), MISSED * HOUR)
-        if (found := interruption(stored, blow, now)) and not found.ended:
-            lost = ["frames"]
+        if (wait := wait_after(stored, blow)) and not wait.ended:
+            is_behind = now - blow.track.last > max(wait.allowed, MIN_SILENCE)
+            lost = ["frames"] if is_behind or wait.is_too_long(now) else []
         feeds.append(_Feed(blow.track.last, allowed))
     if not (feeds := feeds or list(tags.values())):
         return {"newest": None, "stale": True, "silent": []}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tuyere.inference.blow_watch import camera_error, newest_blow, wait_after
+from tuyere.inference.blow_watch import camera_state, newest_blow, wait_after
 from tuyere.ingest.clocks import STEADY_POSTS
 from tuyere.reports.freshness import RETIRED, latest_times
 from tuyere.reports.neighbours import asked_between
@@ -14,7 +14,7 @@ from tuyere_models.core.times import DAY, LATEST, MINUTE, SECOND
 from tuyere_models.core.times import now as wall_clock
 from tuyere_models.data.events import Recent
 from tuyere_models.data.heats import HEAT
-from tuyere_models.data.pace import LOOKED_AT, longest_silence
+from tuyere_models.data.pace import LOOKED_AT, MISSED, longest_silence
 
 _POST_INTERVAL = 15 * MINUTE  # a sender may gather its samples for so long
 
@@ -28,7 +28,8 @@ class _Arrival(NamedTuple):
 def clock_errors(stored: UnitHistory, now: int) -> dict[str, float]:
     """By key, the seconds that a clock is ahead. Of several clocks with one key, the worst."""
     known = [(each.who, each.error, each.seen) for each in stored.samples.clocks(stored.name)]
-    known += filter(None, [camera_error(stored)])
+    if camera := camera_state(stored):
+        known.append((camera.sender, camera.ahead, camera.seen))
     wrong = [(who, error) for who, error, seen in known if error and now - seen < RETIRED]
     return {who: error / SECOND for who, error in sorted(wrong, key=lambda each: abs(each[1]))}
 
@@ -43,18 +44,22 @@ def senders_behind(stored: UnitHistory, now: int) -> dict[str, float]:
         for sender, arrival, time in find(stored, now):
             posts[sender][arrival] = max(time, posts[sender].get(arrival, time))
     lags = {sender: _steady_lag(own, now) for sender, own in posts.items()}
-    return {sender: round(lag / SECOND) for sender, lag in lags.items() if lag > MINUTE}
+    return {sender: round(lag / SECOND) for sender, lag in lags.items() if lag}
 
 
 def _steady_lag(posts: Mapping[int, int], now: int) -> int:
-    """0 unless the last posts came at the pace of their times. A backlog comes much faster."""
+    """0 unless the last posts came at the pace of their times, and too late to stay fresh.
+
+    A backlog comes much faster. A heat is always posted a while after its tap.
+    """
     arrivals = sorted(posts)[-LOOKED_AT:]
-    if now - arrivals[-1] > longest_silence(arrivals):
+    allowed, usual = longest_silence(arrivals), longest_silence(arrivals, 0) // MISSED
+    if now - arrivals[-1] > allowed:
         return 0
     for run in (arrivals[n:] for n in range(len(arrivals) - STEADY_POSTS + 1)):
         lags = [arrival - posts[arrival] for arrival in run]
         if max(lags) - min(lags) <= (posts[run[-1]] - posts[run[0]]) / 4:
-            return min(lags)
+            return min(lags) if min(lags) + usual > allowed else 0
     return 0
 
 
@@ -89,7 +94,7 @@ def _of_heats(stored: UnitHistory, now: int) -> Iterator[_Arrival]:
 
 
 def _of_frames(stored: UnitHistory, now: int) -> Iterator[_Arrival]:
-    if (camera := camera_error(stored)) and (blow := newest_blow(stored)):
+    if (camera := camera_state(stored)) and (blow := newest_blow(stored)):
         wait = wait_after(stored, blow)
         for entry in wait.entries if wait and now - camera.seen <= wait.allowed else ():
             yield _Arrival(camera.sender, entry.recorded, entry.at)

@@ -7,7 +7,7 @@ from tests.flames import BUNDLE, END, frame, scaled
 from tests.plants import T0
 from tuyere.inference.camera_blows import Cameras
 from tuyere.ingest.sources.camera import CameraSource
-from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso
+from tuyere_models.core.times import DAY, HOUR, MINUTE, SECOND, iso, time_of
 from tuyere_models.tasks.slag_endpoint.shots import Shot
 from tuyere_training.simulators.histories.converter import PLANT
 
@@ -36,6 +36,17 @@ class Converter:
                 query = {"blow": blow, "at": iso(self.clock.now - slow)}
                 self.api.post(PATH, params=query, content=content).raise_for_status()
         return self.clock.now
+
+    def post_together(self, ages, blow="7"):
+        """Frames of those ages in seconds, one straight after another."""
+        now = self.clock.now
+        for age in ages:
+            self.clock.now += 80
+            self.taken += 1
+            query = {"blow": blow, "at": iso(now - age * SECOND)}
+            content = frame(MIDDLE + self.taken)
+            self.api.post(PATH, params=query, content=content).raise_for_status()
+        self.clock.now = now + SECOND * (len(ages) // 10 + 1)
 
     def post(self, **values):
         body = {"time": [iso(self.clock.now)], "values": {n: [v] for n, v in values.items()}}
@@ -115,6 +126,29 @@ def test_a_blow_that_its_tag_ends_before_the_call_is_not_flagged(converter):
     assert cv1.flags(MINUTE) == CALM and cv1.gaps() == []
 
 
+@pytest.mark.parametrize("ages", [[0], range(50, -1, -10)], ids=["one frame", "gathered"])
+def test_a_camera_that_posts_once_a_minute_is_flagged_only_when_it_stops(converter, clock, ages):
+    cv1 = converter()
+    for _ in range(3):
+        clock.now += 59 * SECOND
+        cv1.post_together(ages)
+    assert cv1.flags(55 * SECOND) == CALM
+    cv1.film(DARK, 1)
+    clock.now += HOUR
+    cv1.post_together(ages, blow="8")
+    assert cv1.flags(55 * SECOND) == CALM
+    assert cv1.flags(3 * MINUTE) == FLAGGED
+
+
+def test_frames_that_come_a_little_late_have_not_stopped(converter, clock):
+    cv1 = converter()
+    cv1.film(MIDDLE)
+    clock.now += 50 * SECOND
+    cv1.film(MIDDLE, slow=50 * SECOND)
+    assert cv1.flags(5 * SECOND) == CALM
+    assert cv1.flags(45 * SECOND) == FLAGGED
+
+
 def test_a_fast_clock_does_not_put_off_the_flag(converter):
     cv1 = converter()
     cv1.film(MIDDLE, slow=-4 * MINUTE)
@@ -154,6 +188,16 @@ def test_a_camera_with_a_slow_clock_is_current_and_its_clock_is_named(converter,
     for error in (slow, 0):
         clock.now += 20 * MINUTE
         assert iso(cv1.film(MIDDLE, 1, f"B{error}", error)) == cv1.blows()[-1]["last_frame"]
+    assert "clock_errors" not in cv1.data()
+
+
+def test_a_late_link_that_catches_up_is_no_longer_taken_for_a_slow_clock(converter, clock):
+    cv1 = converter()
+    cv1.film(MIDDLE, 4, slow=2 * MINUTE)
+    cv1.post_together(range(110, -1, -10))
+    cv1.film(LATE, 4)
+    [blow] = cv1.blows()
+    assert blow["called_at"] and abs(time_of(blow["last_frame"]) - clock.now) <= 10 * SECOND
     assert "clock_errors" not in cv1.data()
 
 
@@ -204,3 +248,12 @@ def test_data_that_arrives_steadily_but_dated_back_stays_stale_and_its_sender_is
     assert data() == {"newest": newest, "stale": True, "silent": [], "behind": {"engineer0": 28800}}
     clock.now += DAY
     assert "behind" not in data()
+
+
+def test_a_stop_after_heats_that_were_posted_as_late_as_usual_names_no_clock(api, clock):
+    for _ in range(4):
+        clock.now += HOUR
+        post_heat(api, clock.now - 20 * MINUTE)
+    clock.now += 170 * MINUTE
+    data = api.get("/eaf1").json()["data"]
+    assert data["stale"] and "behind" not in data

@@ -5,13 +5,14 @@ shows at once. An old frame may just be late, so a step back shows only after se
 does a clock that is slow from the start of a blow: its frames are all equally late.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from tuyere_models.core.arrays import Floats
 from tuyere_models.core.errors import InputError
 from tuyere_models.core.times import CLOCK_TOLERANCE, MINUTE, SECOND, iso
+from tuyere_models.data.pace import LOOKED_AT, MIN_SILENCE
 from tuyere_models.tasks.slag_endpoint.colour import FROZEN, TIME
 from tuyere_models.tasks.slag_endpoint.evidence import MAX_STEP
 from tuyere_models.tasks.slag_endpoint.track import MAX_PAUSE, SLOT, Track
@@ -75,6 +76,10 @@ class CameraClock:
     former_offset: int = 0  # before this blow's last step: for late frames, and a step back again
     strays: LateFrames | None = None
 
+    # A sender may gather its frames. Those that arrive together count as one post.
+    posted: int = 0  # when the newest post began
+    waits: Sequence[int] = ()  # between the last few posts of unbroken frames, in any blow
+
     @classmethod
     def first(cls, frame: Frame) -> Self:
         """A clock that is ahead from the start is set up wrongly, as with a wrong time zone."""
@@ -105,7 +110,7 @@ class CameraClock:
             stopped = frame.checksum != self.checksum and frame.arrival - self.arrival >= SLOT / 2
             return self._next(frame) if stopped and self.is_following(frame) else own
         if 0 < own - self.last <= MAX_STEP and not self._is_ahead(own, frame):
-            return own
+            return max(frame.arrival, self.last + 1) if self._is_catching_up(own, frame) else own
         offsets = (self.offset, self.former_offset) if self.is_following(frame) else (self.offset,)
         shifted = [t for each in offsets if abs((t := frame.stamp + each) - due) <= MAX_PAUSE]
         possible = [t for t in (*shifted, frame.stamp) if not self._is_ahead(t, frame)]
@@ -122,6 +127,9 @@ class CameraClock:
     def at_newest(self, frame: Frame, time: int) -> Self:
         offset, step = time - frame.stamp, time - self.last
         former = self.former_offset if offset == self.offset else self.offset
+        wait = frame.arrival - self.posted
+        is_new_post = wait >= SLOT / 2
+        goes_on = frame.blow == self.blow and step <= MAX_STEP and wait <= MIN_SILENCE
         return type(self)(
             frame.blow,
             time,
@@ -130,6 +138,8 @@ class CameraClock:
             offset,
             is_live=abs(frame.arrival - self.arrival - step) <= step / 2,
             former_offset=former if frame.blow == self.blow else 0,
+            posted=frame.arrival if is_new_post else self.posted,
+            waits=[*self.waits, wait][-LOOKED_AT:] if is_new_post and goes_on else self.waits,
         )
 
     def _late_frames_after(self, frame: Frame, reading: Floats, blow: Track) -> LateFrames | None:
@@ -169,6 +179,11 @@ class CameraClock:
     def _next(self, frame: Frame) -> int:
         """The time to give a frame whose stamp cannot be used."""
         return max(self._due(frame), (self.last // SLOT + 1) * SLOT)
+
+    def _is_catching_up(self, time: int, frame: Frame) -> bool:
+        """Whether the offset would carry frames into the future: it was the link that lagged."""
+        was_on_time = self.last <= self.arrival + _MAX_JITTER
+        return self.offset > 0 and was_on_time and time > frame.arrival + SLOT
 
     def _is_ahead(self, time: int, frame: Frame) -> bool:
         jumped = time - self._expected(frame) > (_MAX_JITTER if self.is_live else MAX_STEP)
