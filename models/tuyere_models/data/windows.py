@@ -113,8 +113,10 @@ def fill_from_past(window: Floats) -> tuple[Floats, Ints]:
     if np.count_nonzero(known) == known.size:
         return window.copy(), np.zeros(window.shape, np.int64)
     places = np.arange(window.size).reshape(window.shape)
-    source = np.maximum.accumulate(np.where(known, places, places[..., :1]), axis=-1)
-    return window.take(source), places - source
+    source = np.where(known, places, places[..., :1])
+    np.maximum.accumulate(source, axis=-1, out=source)
+    places -= source
+    return window.take(source), places
 
 
 def step_ends(times: Times, step: int) -> Times:

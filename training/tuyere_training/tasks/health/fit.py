@@ -46,6 +46,8 @@ def fit(job: Job) -> Fitted:
         raise InputError(f"health needs over {MIN_HOURS} h of pressure_drop, and has {hours:.1f}")
     split = Split(len(recorded))
     history = labelled(job, timeline, recorded[split.before_test][-1])
+    # A refit's labels are made now: they take much memory, and training has not yet taken its own.
+    whole_history = labelled(job, timeline, len(timeline.time)) if job.refit else None
     chosen = choose(job, history, recorded, split)
 
     # The minutes between two samples are tested too.
@@ -91,7 +93,7 @@ def fit(job: Job) -> Fitted:
 
     def refit() -> Fitted:
         end = len(timeline.time)
-        known = labelled(job, timeline, end)
+        known = whole_history or labelled(job, timeline, end)
         # The minutes are not graded again: a precursor's size hardly depends on the normal.
         again = learned(whole, end)
         model = fitted_again(job, chosen, known)
