@@ -105,7 +105,7 @@ class Windows:
 
 @dataclass(frozen=True)
 class Rows:
-    """Each array's first axis is the rows. `rows[some]` picks some of them."""
+    """Each array's first axis is the rows, oldest first. `rows[some]` picks some of them."""
 
     window: ContextWindow
     at: Times
@@ -115,7 +115,7 @@ class Rows:
     moves: Floats  # (rows, knots, signals): what followed; NaN if unknown, or not to be forecast
     hindsight: bool = True  # whether the matrices that were charged later are known
 
-    def __getitem__(self, rows: Ints) -> "Rows":
+    def __getitem__(self, rows: Ints | slice) -> "Rows":
         own = self.means
         means = Windows(own.every, own.begins[rows], own.first[rows], own.lost[rows])
         kept, moves = self.kept[rows], self.moves[rows]
@@ -123,9 +123,9 @@ class Rows:
 
     def until(self, end: int) -> "Rows":
         """The rows as they were known at that time."""
-        own = self[np.flatnonzero(self.at <= end)]
-        own.moves[own.at[:, None] + self.window.knots * self.window.step > end] = np.nan
-        return own
+        own = self[: self.at.searchsorted(end, "right")]  # views, which take no memory
+        is_later = own.at[:, None] + self.window.knots * self.window.step > end
+        return replace(own, moves=np.where(is_later[..., None], np.nan, own.moves))
 
     def inputs(self, rows: Ints) -> Inputs:
         own = self.kept[rows]

@@ -35,8 +35,11 @@ export const heatLevelOf = (unit) =>
   unit.past ? pastAnswer(unit, "heat-level") : ask(unit, "heat-level");
 
 /** A level and words. The level is null while the hearth is normal, and is expected to stay so. */
-export function hearthWarning({ state, expected_state: expected, chill, time }, unit) {
+export function hearthWarning({ state, expected_state: expected, heading, chill, time }, unit) {
   if (chill) return ["alarm", t("The hearth is chilled. It needs coke, and not more coal.")];
+  // Any forecast drifts back to the usual level, but the heading follows only what is on its way.
+  if (state !== "normal" && expected === "normal" && heading === "steady")
+    return ["warning", t("Do not count on it to recover by itself.")];
   const by = hourMinute(time.at(-1), unit);
   const words = {
     cold: state === "cold" ? t("Still cold at {}", by) : t("Cold by {}", by),
