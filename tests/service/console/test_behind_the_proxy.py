@@ -53,6 +53,7 @@ def test_an_engineer_works_on_while_each_replica_in_turn_is_stopped(screen, plan
         plant.replicas[0].join()
         plant.start(0)
         plant.replicas[1].kill()
+        plant.replicas[1].join()
         frame = converter.frame_file(Camera(Blow(1001, 1)), 600)
         plant.post("/v1/units/cv1/slag-endpoint?blow=B", content=frame).raise_for_status()
         page.go("unit", "cv1")

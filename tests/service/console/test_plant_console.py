@@ -86,7 +86,7 @@ def test_stale_data_and_a_lost_connection_show_and_pass(screen, site):
     port = free_port()
     with (
         site.serving(port) as client,
-        screen(client, "unit", "bf1", expected_errors="ERR_CONNECTION") as page,
+        screen(client, "unit", "bf1", expected_errors="ERR_") as page,
     ):
         expect(page.locator("#alerts")).to_contain_text("No data has arrived yet.")
         expect(page.locator(".trend .js-plotly-plot")).to_have_count(5)

@@ -7,15 +7,22 @@ from tuyere_models.core.times import SECOND, iso
 
 UNITS = 60
 PLANT = "".join(f'[units.cv{n}]\nkind = "converter"\ntimezone = "UTC"\n' for n in range(UNITS))
+# Keeps all that the summary says, however briefly.
+SUMMARIES = """() => {
+  window.summaries = "";
+  const keep = () => (summaries += document.querySelector(".summary")?.textContent);
+  new MutationObserver(keep).observe(document.body, { childList: true, subtree: true });
+}"""
 
 
 def test_a_large_plant_s_tiles_are_refreshed_in_turns_and_those_in_sight_always(screen, tmp_path):
-    with Site(tmp_path, PLANT).serving() as client, screen(client, size=(800, 600)) as page:
-        asked = []
+    site, asked = Site(tmp_path, PLANT), []
+    with site.serving() as client, screen(client, "alarms", size=(800, 600)) as page:
         page.on("request", lambda sent: asked.append(sent.url.partition("/v1/units/")[2]))
-        expect(page.locator(".summary")).to_contain_text("checked so far")
-        page.refresh()
+        page.evaluate(SUMMARIES)
+        page.go()
         expect(page.locator(".summary")).to_have_text("Units that need attention: 60 of 60")
+        assert "checked so far" in page.evaluate("summaries")
         assert asked.count("cv0?") > asked.count("cv30?") > 0
 
 
