@@ -73,6 +73,8 @@ def test_a_tab_acts_in_the_name_that_it_shows_whoever_signs_in_beside_it(
         row.get_by_role("button", name="Acknowledge").click()
         expect(row).to_contain_text(f"Acknowledged by {name}")
         expect(first.locator("#top .who")).to_contain_text(name)
+        first.button("中文").click()  # which loads the page again
+        expect(first.locator("#top .who")).to_have_text(f"{name} · 操作员")
         expect(second.locator("#top .who")).to_contain_text(other_name)
 
 

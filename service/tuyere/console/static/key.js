@@ -27,6 +27,12 @@ export const key = {
   onforgotten() {},
 };
 
+// When another tab's key takes the lasting place, a reload must still find this tab's own.
+addEventListener("storage", () => {
+  const lasting = localStorage.getItem(STORED);
+  if (own && lasting && lasting !== own) sessionStorage.setItem(STORED, own);
+});
+
 otherTabs.onmessage = ({ data }) => {
   if (!own || data !== own) return;
   key.forget();
