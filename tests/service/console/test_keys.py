@@ -47,10 +47,14 @@ def new_operator(plant):
         return name, KeyStore(database).create(name, Role.OPERATOR)
 
 
-def sign_in(page, key, stays=False):
+def submit(page, key, stays):
     page.get_by_label("Key").fill(key)
     page.get_by_label("Stay signed in").set_checked(stays)
     page.button("Sign in").click()
+
+
+def sign_in(page, key, stays):
+    submit(page, key, stays)
     expect(page.button("Sign out")).to_be_visible()
 
 
@@ -61,7 +65,7 @@ def test_a_tab_acts_in_the_name_that_it_shows_whoever_signs_in_beside_it(
     (name, key), (other_name, other_key) = new_operator(plant), new_operator(plant)
     with plant.site.database() as database:
         AlarmStore(database).keep([Alarm("gone", name, "low", T0, name, "", cleared=T0)])
-    with screen(plant, key="") as first:
+    with screen(plant, key="", expected_errors="401") as first:
         second = first.new_tab()
         second.goto(f"{plant.base_url}/")
         expect(second.get_by_label("Key")).to_be_visible()
@@ -69,6 +73,9 @@ def test_a_tab_acts_in_the_name_that_it_shows_whoever_signs_in_beside_it(
         first.go("alarms")
         row = first.get_by_role("row").filter(has_text=name)
         expect(row).to_be_visible()
+        submit(second, "mistyped", second_stays)
+        expect(second.locator(".sign-in")).to_contain_text("That key is not known")
+        assert first.evaluate(STORED) == [key]
         sign_in(second, other_key, second_stays)
         row.get_by_role("button", name="Acknowledge").click()
         expect(row).to_contain_text(f"Acknowledged by {name}")

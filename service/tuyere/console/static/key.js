@@ -3,13 +3,20 @@
 const STORED = "tuyere.key";
 const otherTabs = new BroadcastChannel(STORED);
 let own = sessionStorage.getItem(STORED) ?? localStorage.getItem(STORED);
+let isToLast = false;
 
 export const key = {
   get: () => own,
   keep(secret, lasting) {
-    own = secret;
+    [own, isToLast] = [secret, lasting];
+    sessionStorage.setItem(STORED, secret);
+  },
+  /** The service has taken it. Until then it may be a typing error, and replaces no lasting key. */
+  confirm() {
+    if (!isToLast) return;
+    isToLast = false;
+    localStorage.setItem(STORED, own);
     sessionStorage.removeItem(STORED);
-    (lasting ? localStorage : sessionStorage).setItem(STORED, secret);
   },
   forget() {
     for (const storage of [sessionStorage, localStorage])

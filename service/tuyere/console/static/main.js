@@ -98,6 +98,7 @@ function viewsOf(units) {
 
 async function build(visit) {
   const [me, units] = await Promise.all([call("GET", "key"), call("GET", "units")]);
+  key.confirm();
   const views = await viewsOf(units);
   if (visit !== current) return;
   const [section, name, detail] = address();
