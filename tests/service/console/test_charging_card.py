@@ -134,7 +134,7 @@ def test_no_button_moves_when_a_what_if_is_answered_and_cancel_sends_nothing(scr
     times = [iso(T0 + HOUR), iso(T0 + 4 * HOUR)]
     result = {"time": times, "signals": {"eta_co": trend}, "withheld": {}, "reasons": []}
     answer, sent = {"at": iso(T0), "result": result | {"persistence": []}}, []
-    with screen(works, "unit", "bf1") as page:
+    with screen(works, "unit", "bf1", expected_errors="503") as page:
         page.route("**/forecast?*", lambda route: route.fulfill(json=answer))
         page.route("**/decision?*", lambda route: sent.append(route))
         advised(page, [])
@@ -150,9 +150,11 @@ def test_no_button_moves_when_a_what_if_is_answered_and_cancel_sends_nothing(scr
         page.button("Reject").click()
         page.confirm("Reject")
         expect(page.button("Cancel")).to_be_disabled()
+        for _ in range(3):
+            page.keyboard.press("Escape")
+        sent[0].fulfill(status=503)
+        expect(page.get_by_role("dialog")).to_contain_text("See whether this took effect")
         page.keyboard.press("Escape")
-        expect(page.get_by_role("dialog")).to_be_visible()
-        sent[0].fulfill(json={})
         expect(page.get_by_role("dialog")).to_have_count(0)
 
 

@@ -178,6 +178,7 @@ export function dialog({ title, kind = "", content, confirm, action }) {
     if (!action) return;
     // What has been sent cannot be cancelled, so that is not offered.
     submit.disabled = close.disabled = true;
+    box.closedBy = "none"; // a second Escape would close it, whatever `oncancel` says
     try {
       await action();
       box.close();
@@ -186,6 +187,7 @@ export function dialog({ title, kind = "", content, confirm, action }) {
       failure.scrollIntoView({ block: "center" });
     } finally {
       submit.disabled = close.disabled = false;
+      box.closedBy = "closerequest";
     }
   }
   const buttons = h("div.buttons.last", close, submit);
