@@ -144,6 +144,9 @@ def test_no_button_moves_when_a_what_if_is_answered_and_cancel_sends_nothing(scr
         page.button("Run the what-if").click()
         expect(page.locator("dialog .comparison .js-plotly-plot")).to_have_count(5)
         assert [each.bounding_box() for each in buttons] == places
+        page.route("**/forecast?", lambda route: route.fulfill(status=503))
+        page.button("Run the what-if").click()
+        expect(page.locator(".outcome .flag")).to_contain_text("The service cannot answer. HTTP")
         page.confirm("Cancel")
         expect(page.get_by_role("dialog")).to_have_count(0)
         assert not sent

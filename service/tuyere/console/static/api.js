@@ -26,7 +26,10 @@ export class Refusal extends Error {
 }
 
 /** The service, or its database, did not answer. The message is empty if nothing was reached. */
-export class Outage extends Error {}
+export class Outage extends Error {
+  /** Whether the request was for a change, which may have been made all the same. */
+  wasChange = false;
+}
 
 let page = new AbortController();
 
@@ -55,7 +58,8 @@ function forReaders(unit) {
 
 /**
  * Numbers in `query` are times. `read` is "text" or "blob", for a reply that is not JSON. A `slow`
- * request is one that may keep the service busy for a while, as a replay of the past does.
+ * request is one that may keep the service busy for a while, as a replay of the past does. A POST that
+ * records nothing says `isChange: false`.
  *
  * It never returns once its page, its step through the past or its key has gone, so no caller has
  * to ask whether a reply is still wanted. What outlives a page gives a `signal` of its own.
@@ -71,7 +75,7 @@ export function call(method, path, options = {}) {
 }
 
 async function send(method, path, options, signal) {
-  const { query = {}, json, body, read, unit } = options;
+  const { query = {}, json, body, read, unit, isChange = method !== "GET" } = options;
   const { slow = method !== "GET" || Boolean(unit?.past) } = options;
   const pairs = Object.entries(query).flatMap(([name, values]) =>
     [values ?? []].flat().map((v) => [name, typeof v === "number" ? new Date(v).toISOString() : v]),
@@ -79,7 +83,7 @@ async function send(method, path, options, signal) {
   const request = new AbortController();
   const cancel = () => request.abort();
   const timer = setTimeout(cancel, slow ? LONG_TIMEOUT : TIMEOUT);
-  if (method === "GET") signal.addEventListener("abort", cancel); // a change is sent to its end
+  if (!isChange) signal.addEventListener("abort", cancel); // a change is sent to its end
   try {
     const reply = await fetch(`v1/${path}?${new URLSearchParams(pairs)}`, {
       method,
@@ -91,8 +95,9 @@ async function send(method, path, options, signal) {
     if (!reply.ok) throw await failureOf(reply, unit);
     return read ? await reply[read]() : JSON.parse(await reply.text(), forReaders(unit));
   } catch (error) {
-    if (error instanceof Refusal || error instanceof Outage) throw error;
-    throw new Outage(request.signal.aborted ? t("The service did not reply in time.") : "");
+    if (error instanceof Refusal) throw error;
+    const why = request.signal.aborted ? t("The service did not reply in time.") : "";
+    throw Object.assign(error instanceof Outage ? error : new Outage(why), { wasChange: isChange });
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", cancel);

@@ -3,7 +3,7 @@
 import { soundButton } from "./alarms/sound.js";
 import { button, h, link, show } from "./dom.js";
 import { dateTime, duration, noDataSince, withOffset } from "./format.js";
-import { flag } from "./parts.js";
+import { flag, outageInWords } from "./parts.js";
 import { pastLink } from "./past/address.js";
 import { askForTime } from "./past/go-to.js";
 import { chooseLanguage, language, listed, named, t } from "./words.js";
@@ -120,12 +120,9 @@ export function showAlerts({ unit, failure, lastReply, refusal }) {
   document.body.classList.toggle("lost", Boolean(failure));
   document.body.classList.toggle("stale", Boolean(failure || unit?.data?.stale));
   const since = lastReply && t("What you see is {} old.", duration(Date.now() - lastReply));
-  const what = failure?.message
-    ? t("The service cannot answer.")
-    : t("No connection to the service.");
   show(
     document.querySelector("#alerts"),
-    failure && flag("alarm", h("b", what), " ", since, " ", failure.message),
+    failure && flag("alarm", h("b", outageInWords(failure)), " ", since, " ", failure.message),
     refusal && flag("warning", refusal),
     unit && dataFaults(unit).map((fault, n) => flag(...fault, n === 0 && waysToData(unit))),
   );

@@ -160,13 +160,14 @@ export const attempt = (place, work) => work().catch((error) => show(place, fail
 export function failureFlag(error) {
   if (error instanceof Refusal) return flag("warning", error.message);
   if (!(error instanceof Outage)) throw error;
-  return flag(
-    "alarm",
-    t("The service did not answer. See whether this took effect before you try again."),
-    " ",
-    error.message,
-  );
+  const what = error.wasChange
+    ? t("The service did not answer. See whether this took effect before you try again.")
+    : outageInWords(error);
+  return flag("alarm", what, " ", error.message);
 }
+
+export const outageInWords = ({ message }) =>
+  message ? t("The service cannot answer.") : t("No connection to the service.");
 
 /** A window over the page. With an `action`, it closes once that has succeeded. */
 export function dialog({ title, kind = "", content, confirm, action }) {

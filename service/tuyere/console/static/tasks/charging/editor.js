@@ -98,7 +98,8 @@ export function matrixEditor(unit, known, { start, isCharged } = {}) {
   async function whatIf() {
     const [request, matrix] = [(latestRequest += 1), typed()];
     try {
-      const altered = await call("POST", unitPath(unit, "forecast"), { json: { matrix }, unit });
+      const options = { json: { matrix }, unit, isChange: false };
+      const altered = await call("POST", unitPath(unit, "forecast"), options);
       const kept = await ask(unit, "forecast", { at: altered.at });
       if (request !== latestRequest) return;
       const reason = altered.reason ?? kept.reason;

@@ -39,7 +39,8 @@ export function dryRun({ unit, heat, inputs }) {
       target: valueOf(target),
       dry_run: true,
     };
-    const answer = await call("POST", `${unitPath(unit)}/tap-temperature`, { json, unit });
+    const options = { json, unit, isChange: false };
+    const answer = await call("POST", unitPath(unit, "tap-temperature"), options);
     if (own !== asked) return;
     // Drawn anew each time, so that the button holds this answer's advice.
     show(outcome);
