@@ -61,6 +61,7 @@ def test_an_alarm_is_on_every_page_and_sounds_until_it_is_acknowledged(screen, s
         expect(banner).to_have_text("")
         measure(site, client, 0, 500)
         expect(banner.locator(".waiting")).to_contain_text("bf1 · Hot topHigh · 2024-03-01 14:00")
+        expect(banner).to_contain_text("When raised: Top temperature is 500")
         assert page.evaluate("beeps") == 0
         page.button("No sound until you click").click()
         eventually(lambda: page.evaluate("beeps") >= 3)

@@ -93,7 +93,8 @@ function draw() {
 
 function described(alarm, units) {
   const advice = alarm.instruction && t("What to do: {}", alarm.instruction);
-  const message = messageOf(alarm, units);
+  // Its figures stay as they were, beside cards that may show worse ones.
+  const message = t("When raised: {}", messageOf(alarm, units));
   const title = [message, advice].filter(Boolean).join(" ");
   return [
     sign(levelOf(alarm)),
