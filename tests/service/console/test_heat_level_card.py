@@ -95,6 +95,13 @@ def test_the_card_follows_each_decision_on_coal_and_cancel_sends_nothing(screen,
         expect(log).to_contain_text("Rejected Coal was changed to")
         assert not sent
 
+        lacking = "There is no advice until the plant file states targets.si, coal.limits."
+        why = {"code": "not_configured", "message": lacking}
+        answer["result"] |= {"advice": None, "no_advice": why}
+        page.refresh()
+        expect(card).to_contain_text("No adviceAn engineer has yet to set it up")
+        expect(card.locator("details:not([open])")).to_contain_text(lacking)
+
 
 def test_stale_data_ends_the_advice_and_a_past_page_has_it_without_buttons(screen, cooled):
     site, client = cooled

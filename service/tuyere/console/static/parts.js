@@ -38,19 +38,19 @@ const NEXT_STEPS = [t("Deal with that first."), t("New advice is due at {}.", "|
 const unfolded = new Set(); // codes, so that a refresh does not fold them again
 const splitter = new Intl.Segmenter(language, { granularity: "sentence" });
 
+function details(code, words) {
+  const ontoggle = ({ target }) => (target.open ? unfolded.add(code) : unfolded.delete(code));
+  return h("details", { open: unfolded.has(code), ontoggle }, h("summary", t("Details")), words);
+}
+
 function folded({ code, message }) {
+  if (code === "not_configured")
+    return [t("An engineer has yet to set it up for this furnace."), details(code, message)];
   if (!QUOTING.includes(code)) return message;
   const [first, ...rest] = Array.from(splitter.segment(message), (each) => each.segment);
   const isStep = (sentence) => NEXT_STEPS.some((step) => isLike(sentence, step));
   const signs = rest.filter((each) => !isStep(each));
-  const ontoggle = ({ target }) => (target.open ? unfolded.add(code) : unfolded.delete(code));
-  const more = h(
-    "details",
-    { open: unfolded.has(code), ontoggle },
-    h("summary", t("Details")),
-    signs,
-  );
-  return [first, rest.filter(isStep), signs.length > 0 && more];
+  return [first, rest.filter(isStep), signs.length > 0 && details(code, signs)];
 }
 
 /** Shown in place of a figure. A reason without a code is shown as needing no attention. */

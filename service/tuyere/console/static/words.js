@@ -56,8 +56,9 @@ export function named(name) {
 export const joined = (items) => items.join(language === "en" ? ", " : "、");
 export const listed = (some) => joined(some.map(named));
 
+/** Not in a key of the plant file, such as `targets.si`. */
 const SIGNAL =
-  /\b(?:si|co2?|h2|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe|eta|flame|tap)_[a-z_]+)\b/g;
+  /(?<!\w\.)\b(?:si|co2?|h2|permeability|(?:blast|top|pressure|stock|coal|oxygen|cooling|hot|probe|eta|flame|tap)_[a-z_]+)\b/g;
 
 /** The text, with the display name of each name that the `pattern` finds. */
 export const withNames = (text, pattern) =>
