@@ -79,7 +79,7 @@ function offsetText(time, unit) {
   return (offset < 0 ? "-" : "+") + new Date(Math.abs(offset)).toISOString().slice(11, 16);
 }
 
-export const offsetName = (time, unit) => `UTC${offsetText(time, unit)}`;
+const offsetName = (time, unit) => `UTC${offsetText(time, unit)}`;
 
 export const zoneName = (time, unit) =>
   unit.timezone === "UTC" ? "UTC" : `${unit.timezone}, ${offsetName(time, unit)}`;
@@ -95,6 +95,12 @@ export function instantsOf(local, unit) {
   if (Number.isNaN(wall)) return [];
   const times = new Set([wall - DAY, wall + DAY].map((near) => wall - utcOffset(near, unit)));
   return [...times].filter((time) => wallTime(time, unit) === local.slice(0, 16).replace("T", " "));
+}
+
+/** Names the first (`n` is 0) or the second of the instants of a time that came twice. */
+export function passName(time, n, unit) {
+  const words = n ? t("After the clocks went back") : t("Before the clocks went back");
+  return `${words} (${offsetName(time, unit)})`;
 }
 
 export const percent = (chance) =>

@@ -12,7 +12,7 @@ import {
   hourMinute,
   instantsOf,
   ms,
-  offsetName,
+  passName,
   range,
   shortTime,
   utcOffset,
@@ -54,12 +54,11 @@ export function shiftPage({ units, unit, detail }) {
       const isLocal = error instanceof Refusal && error.status === 422 && detail;
       const times = isLocal ? instantsOf(detail, unit) : [];
       if (times.length < 2) throw error;
-      const words = [t("Before the clocks went back"), t("After the clocks went back")];
       const choice = (time, n) =>
         h(
           "a.button",
           { href: link("shift", unit.name, withOffset(time, unit)) },
-          `${words[n]} (${offsetName(time, unit)})`,
+          passName(time, n, unit),
         );
       show(
         sheet,

@@ -2,7 +2,7 @@
 
 import { Refusal, unitState } from "../api.js";
 import { h, show } from "../dom.js";
-import { instantsOf, offsetName, wallTime } from "../format.js";
+import { instantsOf, passName, wallTime } from "../format.js";
 import { dialog } from "../parts.js";
 import { t } from "../words.js";
 import { pastLink } from "./address.js";
@@ -16,12 +16,11 @@ export function askForTime(unit, time, source) {
   /** When the clocks go back, an hour comes twice. */
   function offer() {
     const times = instantsOf(field.value, unit);
-    const words = [t("Before the clocks went back"), t("After the clocks went back")];
     const option = (each, n) =>
       h(
         "label.inline",
         h("input", { type: "radio", name: "instant", value: each, required: true }),
-        `${words[n]} (${offsetName(each, unit)})`,
+        passName(each, n, unit),
       );
     show(choice, times.length > 1 && [h("b", t("That time came twice.")), times.map(option)]);
   }

@@ -20,7 +20,7 @@ const MAX_BARS = 12; // smaller contributions share one more bar
 const MIN_ROWS = 7; // so that a few bars do not fill the card
 const HIT = 10; // °C
 const ASKED_AHEAD = 4 * HOUR; // a prediction may be for a tap this far ahead
-const PAST = 2 * HOUR; // this long after its tap, a heat is no longer the present one
+const MAX_HEAT_AGE = 2 * HOUR; // after its tap; an older heat is not the present one
 
 /** The last day's heats or, if there are none, those of the day before the unit's newest data. */
 async function recentHeats(unit) {
@@ -59,7 +59,7 @@ const isOpen = (heat, unit) => heat.tap_temperature === null && !isPast(heat, un
 const needsProbe = (heat, unit) => doubtsProbe(heat?.answer?.result) && isOpen(heat, unit);
 /** For the energy that the heat got, if that changed after the advice. */
 const prediction = (heat) => heat.after_change ?? heat.answer?.result;
-const isPast = (heat, unit) => unit.now - ms(heat.time) > PAST;
+const isPast = (heat, unit) => unit.now - ms(heat.time) > MAX_HEAT_AGE;
 /** The chart's axis has no dates, and its heats may be years old. */
 const upToLast = (heats, unit) =>
   heats.length > 0 && t("up to {}", shortTime(heats.at(-1).time, unit));

@@ -4,7 +4,7 @@ import { t } from "../../words.js";
 import { isAngles, ringsOf, rowName } from "./matrix.js";
 
 const MAX_RINGS = 30; // at one position, as in the service
-const LEAST_TILT = 0.5;
+const MIN_TILT = 0.5; // °
 
 /** Tenths are not exact in binary. */
 export const rounded = (value) => Math.round(value * 1e6) / 1e6;
@@ -19,14 +19,14 @@ const counts = (chute, matrix, row, n) =>
 
 /** For each of a row's values, why the chute could not run it, or "" if it could. */
 export function absurdities({ chute }, matrix, row) {
-  const most = isAngles(row) ? chute.landing.length - 1 : MAX_RINGS;
+  const max = isAngles(row) ? chute.landing.length - 1 : MAX_RINGS;
   const material = Object.entries(chute.dumps).find(([dump]) => row === `${dump}_rings`)?.[1];
   const alike = Object.keys(chute.dumps).filter((dump) => chute.dumps[dump] === material);
   const isEmpty = material && alike.every((dump) => matrix[`${dump}_rings`].every((v) => v === 0));
   return matrix[row].map((value, n) => {
     const name = entryName(row, n);
     if (Number.isNaN(value)) return t("{} needs a number, with a point for decimals.", name);
-    if (value > most) return t("{} must be from {} to {}.", name, 0, most);
+    if (value > max) return t("{} must be from {} to {}.", name, 0, max);
     return isEmpty && n === 0 ? t("{}: some position must have a ring.", rowName(row)) : "";
   });
 }
@@ -63,7 +63,7 @@ export function breaches({ chute, bounds }, matrix, row) {
  * it would give a fault, as `faultsOf(matrix)` finds them.
  */
 export function tilted(chute, matrix, row, sign, faultsOf) {
-  const by = sign * onGrid(Math.ceil, LEAST_TILT, chute.angle_step);
+  const by = sign * onGrid(Math.ceil, MIN_TILT, chute.angle_step);
   const positions = [...matrix[row].keys()];
   const firstLeads = sign > 0 === (chute.order === "wall_first");
   let angles = matrix[row];
