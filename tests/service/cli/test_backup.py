@@ -19,9 +19,11 @@ UNIT = "/v1/units/bf1"
 
 
 def state(client):
-    return [
+    answer, models, ledger = (
         client.get(f"{UNIT}/{p}").json() for p in ("silicon", "models/silicon", "ledger/silicon")
-    ]
+    )
+    del models["workers"]  # the old service's counts until its lease has run out
+    return answer, models, ledger
 
 
 def post_until(client, finished):
