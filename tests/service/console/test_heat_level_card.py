@@ -103,6 +103,19 @@ def test_the_card_follows_each_decision_on_coal_and_cancel_sends_nothing(screen,
         expect(card.locator("details:not([open])")).to_contain_text(lacking)
 
 
+def test_a_cold_hearth_is_said_to_recover_only_if_heat_is_on_its_way(screen, cooled):
+    _, client = cooled
+    deploy(client, "/v1/units/bf1/models/heat-level", reference("heat-level"))
+    answer = client.get("/v1/units/bf1/heat-level", params={"at": iso(NOW)}).json()
+    with screen(client, "alarms") as page:
+        page.route("**/heat-level?*", lambda route: route.fulfill(json=answer))
+        page.go("unit", "bf1")
+        for heading, words in ("steady", "Do not count on it"), ("warming", "Normal again by"):
+            answer["result"] |= {"state": "cold", "expected_state": "normal", "heading": heading}
+            page.refresh()
+            expect(page.card("Heat level")).to_contain_text(words)
+
+
 def test_stale_data_ends_the_advice_and_a_past_page_has_it_without_buttons(screen, cooled):
     site, client = cooled
     deploy(client, "/v1/units/bf1/models/heat-level", reference("heat-level"))

@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 from tests import plants
 from tests.bundles import deploy, reference
 from tests.forks import Site
+from tests.servers import eventually
 from tuyere.demo.blast_furnace import FURNACE_PLANT, DemoFurnace
-from tuyere_models.core.times import HOUR, MINUTE, iso
+from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
 
 CALM = plants.T0 + 5 * MINUTE
 UPSET = CALM + 25 * MINUTE
@@ -58,9 +59,14 @@ def test_the_state_and_what_to_do_need_no_scrolling_when_calm_upset_past_or_stal
         expect(english.card("Charging advice")).not_to_contain_text("Expected once")
 
         furnace.bring_on("hang")
-        site.set_clock(UPSET)
+        site.set_clock(UPSET - MINUTE)  # so that the ledger's last step waits for its samples
         furnace.catch_up(UPSET)
-        upset = ".grade.alarm", ".heat-level .withheld", ".advice summary"
+        site.set_clock(UPSET)
+        last_step = {"from": iso(UPSET - MINUTE - SECOND)}
+        eventually(
+            lambda: client.get("/v1/units/bf1/ledger/health", params=last_step).json()["entries"]
+        )
+        upset = "#banner .bar.alarm", ".grade.alarm", ".heat-level .withheld", ".advice summary"
         for page in english, chinese:
             page.refresh()
             check_fit(page, *upset)
@@ -72,7 +78,8 @@ def test_the_state_and_what_to_do_need_no_scrolling_when_calm_upset_past_or_stal
             )
             page.go("unit", "bf1", iso(UPSET))
             marks = (f".{each} .origin .badge" for each in ("trends", "heat-level", "advice"))
-            check_fit(page, "#past .bar", *marks, ".grade.alarm", ".hearth", ".advice .matrix")
+            bars = "#banner .bar.alarm", "#past .bar"
+            check_fit(page, *bars, *marks, ".grade.alarm", ".hearth", ".advice .matrix")
 
         site.set_clock(UPSET + 3 * HOUR)
         for page in english, chinese:
