@@ -42,6 +42,8 @@ def fit_trees(
         # This loss has no curvature for large errors, where an unbounded step would be huge.
         defaults |= {"objective": "reg:pseudohubererror", "huber_slope": huber_slope}
         defaults |= {"max_delta_step": 5 * huber_slope}
+    options = defaults | options
     # Trees split on float32, so training rounds to it exactly as serving does.
-    rows = xgboost.DMatrix(x.astype(np.float32, copy=False), y, nthread=1)
-    return Trees(xgboost.train(defaults | options, rows, trees))
+    x = x.astype(np.float32, copy=False)
+    rows = xgboost.QuantileDMatrix(x, y, nthread=1, max_bin=options["max_bin"])
+    return Trees(xgboost.train(options, rows, trees))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tuyere_models.core.times import DAY, EARLIEST, LATEST, time_of
+from tuyere_models.core.times import EARLIEST, LATEST, time_of
 from tuyere_models.core.withheld import Withheld
 from tuyere_models.data.events import Recent, Version
 from tuyere_models.data.heats import HEAT
@@ -21,6 +21,8 @@ from tuyere_models.scoring.entry import Entry
 from tuyere_models.tasks import RECIPES, replayer_of, scorer_of
 from tuyere_training.pipeline.fitted import Fitted, Job
 from tuyere_training.pipeline.records import Records
+
+_BATCH = 24  # questions, each of which may take a copy of its window
 
 
 def held_out(description: Description, scored: Fitted, job: Job) -> HeldOut | None:
@@ -43,10 +45,11 @@ def _steps(model: Model, records: Records, start: int, end: int) -> Iterator[Ent
     at = np.arange(-(-max(start, end - span) // every) * every, end + 1, every)
     # Alarms need every row. For the errors fewer will do, and a naive answer takes time.
     claimed, needs = set(at[:: len(at) // MAX_ROWS or 1].tolist()), model.task.needs
-    for day in filter(len, np.split(at, np.flatnonzero(np.diff(at // DAY)) + 1)):
-        first, last, unit = day.item(0) - needs.history, day.item(-1), records.unit
+    for row in range(0, len(at), _BATCH):
+        batch, unit = at[row : row + _BATCH], records.unit
+        first, last = batch.item(0) - needs.history, batch.item(-1)
         samples = records.samples.between(first, last, unit.held_tags)
-        questions = list(Questions(unit, day, samples, records.events).each(needs))
+        questions = list(Questions(unit, batch, samples, records.events).each(needs))
         for question, outcome in zip(questions, model.answer_all(questions), strict=True):
             yield _entry(model, question, outcome, is_claimed=question.at in claimed)
 

@@ -1,8 +1,9 @@
 """The one way from records to a bundle: fit, evaluate, report, export, and check the export."""
 
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -82,10 +83,11 @@ def train(task: str, job: Job) -> Trained:
     check_request(task, job.method, records.unit, job.event_log, job.using)
     # On matrices this small more threads gain nothing, and on a busy machine they lose minutes.
     with threadpool_limits(1, "blas"):
-        scored = trainer_of(task).fit(job)
+        fitted = scored = trainer_of(task).fit(job)
         if job.refit:
             job.progress("Fitting again, on all rows", 0, 1)
-        fitted = scored.refitted() if job.refit else scored
+            fitted, scored = scored.refitted(), replace(scored, refit=None)
+            gc.collect()  # the refit holds the training rows, in a cycle
     description = Description(
         task=task,
         recipe=TASKS[task].recipe,

@@ -63,7 +63,7 @@ def fitted_again(job: Job, chosen: Choice, history: Labelled) -> Exportable | No
     """The chosen candidate, from all the labels."""
     if not (title := next(each.name for each in chosen.candidates if each.chosen)).endswith(_TUNED):
         return chosen.model
-    return fit_networks(job, chosen.method, history.dataset(len(history.grades)))[title]
+    return fit_networks(job, chosen.method, history.whole)[title]
 
 
 def fit_networks(job: Job, method: str, own: Dataset) -> dict[str, Exportable]:

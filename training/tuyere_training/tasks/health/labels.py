@@ -1,7 +1,7 @@
 """Each minute's grade for training: the plant's own, or else the rubric's, refined by a log."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -47,11 +47,12 @@ class Labelled:
     grades: Ints  # for each minute of the timeline
     by_plant: bool  # whether the grades are the plant's own, and not the rubric's
     notes: list[str]
+    whole: Dataset  # with all the labels
 
     def dataset(self, until: int) -> Dataset:
         """With the labels up to that minute only."""
         known = np.arange(len(self.grades)) <= until
-        return Dataset.of(self.timeline, np.where(known, self.grades, UNKNOWN), self.normal)
+        return replace(self.whole, grades=np.where(known, self.whole.grades, UNKNOWN))
 
     def graded(self, minutes: Ints, graphs: Sequence[Graph | None]) -> list[Ints]:
         """Those minutes' grades from each graph. None stands for the rule."""
@@ -76,7 +77,8 @@ def labelled(job: Job, timeline: Timeline, until: int) -> Labelled:
         by = ", which the simulator's rule wrote" if job.records.simulated else ""
         unused = " The event log is not used beside it." if job.event_log else ""
         source = f"The labels are the grade column{by}.{unused} {_label_counts(grades)}"
-        return Labelled(timeline, normal, grades, True, [source, *notes])
+        whole = Dataset.of(timeline, grades, normal)
+        return Labelled(timeline, normal, grades, True, [source, *notes], whole)
 
     time = timeline.time[timeline.recorded]
     within = [each for each in log if logged([each], time, each.condition).any()]
@@ -93,7 +95,7 @@ def labelled(job: Job, timeline: Timeline, until: int) -> Labelled:
         f"whether the grades are right. {_label_counts(grades)}"
     )
     said = [source, *(_log_notes(log, within) if job.event_log else ()), *notes]
-    return Labelled(timeline, normal, grades, False, said)
+    return Labelled(timeline, normal, grades, False, said, Dataset.of(timeline, grades, normal))
 
 
 def _label_counts(grades: Ints) -> str:
