@@ -99,7 +99,7 @@ def test_the_card_follows_each_decision_on_coal_and_cancel_sends_nothing(screen,
         why = {"code": "not_configured", "message": lacking}
         answer["result"] |= {"advice": None, "no_advice": why}
         page.refresh()
-        expect(card).to_contain_text("No adviceAn engineer has yet to set it up")
+        expect(card).to_contain_text("No adviceAn engineer must see to this furnace")
         expect(card.locator("details:not([open])")).to_contain_text(lacking)
 
 

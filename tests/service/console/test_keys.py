@@ -58,6 +58,19 @@ def sign_in(page, key, stays):
     expect(page.button("Sign out")).to_be_visible()
 
 
+def test_a_key_stays_signed_in_although_the_page_was_reloaded_in_an_outage(screen, plant):
+    _, key = new_operator(plant)
+    with screen(plant, key="", expected_errors="503") as page:
+        page.route("**/v1/key?*", lambda route: route.fulfill(status=503))
+        submit(page, key, stays=True)
+        expect(page.locator("body")).to_contain_text("The service cannot answer.")
+        assert page.evaluate("Object.values(localStorage)") == []
+        page.unroute("**/v1/key?*")
+        page.reload()
+        expect(page.button("Sign out")).to_be_visible()
+        assert page.evaluate("Object.values(localStorage)") == [key]
+
+
 @pytest.mark.parametrize("second_stays", [True, False])
 def test_a_tab_acts_in_the_name_that_it_shows_whoever_signs_in_beside_it(
     screen, plant, second_stays

@@ -45,7 +45,7 @@ function details(code, words) {
 
 function folded({ code, message }) {
   if (code === "not_configured")
-    return [t("An engineer has yet to set it up for this furnace."), details(code, message)];
+    return [t("An engineer must see to this furnace's settings."), details(code, message)];
   if (!QUOTING.includes(code)) return message;
   const [first, ...rest] = Array.from(splitter.segment(message), (each) => each.segment);
   const isStep = (sentence) => NEXT_STEPS.some((step) => isLike(sentence, step));
