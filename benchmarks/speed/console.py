@@ -25,7 +25,11 @@ _WATCH = """
 const watch = (window.watch = { open: 0, failed: 0, last: Infinity }), plainFetch = fetch;
 const note = () => (watch.last = performance.now());
 new MutationObserver(note).observe(document, { childList: true, subtree: true });
+const asksOfBanner = new Set();
 window.fetch = (...asked) => {
+  // The banner asks again every two seconds, which is no part of loading.
+  if (asksOfBanner.has(asked[0])) return plainFetch(...asked);
+  if (/^v1.(alarms|sources|channels)[?]/.test(asked[0])) asksOfBanner.add(asked[0]);
   watch.open++;
   watch.first ??= performance.now();
   const reply = plainFetch(...asked);

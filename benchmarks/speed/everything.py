@@ -129,7 +129,7 @@ def commands(site, log, options):
         train silicon --unit bf1 --data all --out silicon.zip
         train silicon --unit bf1 --out stored.zip
         retrain silicon --unit bf1
-        trial heats --unit eaf1 --out trial
+        trial heats --unit unnamed --kind eaf --timezone UTC --out trial
         simulate blast-furnace --out simulated-furnace --days 7
         simulate eaf --out simulated-eaf --heats 200
         simulate converter --out simulated-blows --blows 2
