@@ -202,3 +202,12 @@ class Installation:
             ) as client:
                 eventually(lambda: client.get("/readyz").is_success)
                 yield client
+
+
+def sender(client, prefix=""):
+    """What a demo unit posts with. `prefix` leads from the client's address to the units."""
+
+    def send(method, path, **body):
+        return client.request(method, prefix + path, **body).raise_for_status().json()
+
+    return send

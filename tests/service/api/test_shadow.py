@@ -5,7 +5,7 @@ import pytest
 from tests.bundles import MODELS, altered, deploy, reference, serving
 from tests.forks import metric
 from tests.plants import T0, as_body, casts
-from tests.servers import eventually
+from tests.servers import eventually, sender
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.inference import answering
 from tuyere.storage.ledger import GRACE
@@ -57,10 +57,7 @@ def test_a_shadow_answers_each_step_into_the_ledger_alone(
 def test_each_task_of_a_blast_furnace_gives_its_shadow_the_same_data(worker, clock):
     clock.now = AT
     api, tasks = worker(blast_furnace.PLANT), tasks_of("blast_furnace")
-
-    def send(method, path, **body):
-        return api.request(method, path, **body).raise_for_status().json()
-
+    send = sender(api)
     DemoFurnace(send, AT).catch_up(AT)
     for task in tasks:
         deploy(api, f"/bf1/models/{task}", reference(task))

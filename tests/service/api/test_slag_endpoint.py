@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from tests.bundles import altered, deploy
 from tests.flames import BUNDLE, CAMERA, END, frame, saved, scaled
 from tests.plants import PLANT as OTHERS
-from tests.servers import eventually
+from tests.servers import eventually, sender
 from tuyere.api.routes.tasks.slag_endpoint import BlowsOut, SlagResult
 from tuyere.api.schemas.replies import Answer
 from tuyere.core.roles import Role
@@ -167,9 +167,7 @@ def test_a_bad_request_names_its_cause_and_stores_nothing(api, clock):
 
 
 def test_the_demos_converter_is_found_blowing_and_goes_on_to_the_next_blow(api, clock):
-    def send(method, path, **body):
-        return api.request(method, path, **body).raise_for_status().json()
-
+    send = sender(api)
     demo = DemoConverter(send, clock.now)
     demo.catch_up(clock.now)
     result = api.get(PATH).json()["result"]

@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from tests.bundles import altered, deploy, reference
 from tests.flames import frame
+from tests.servers import sender
 from tuyere.core.roles import Role
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.storage.schema import metadata
@@ -29,10 +30,7 @@ def works(worker, clock):
     deploy(api, "/eaf1/models/tap-temperature", altered(reference("tap-temperature")), "shadow")
     for timer in api.service.scheduler.timers.values():  # they write whether or not anyone asks
         timer.stop()
-
-    def send(method, path, **body):
-        return api.request(method, path, **body).raise_for_status().json()
-
+    send = sender(api)
     DemoFurnace(send, clock.now).catch_up(clock.now)
     clock.now -= 32 * HOUR
     api.advice = send("GET", "/bf1/recommendation")["result"]["id"]

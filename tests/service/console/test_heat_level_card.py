@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests import plants
 from tests.bundles import deploy, reference
 from tests.forks import Site
+from tests.servers import sender
 from tuyere.demo.blast_furnace import FURNACE_PLANT, DemoFurnace
 from tuyere_models.core.times import HOUR, MINUTE, iso
 
@@ -21,10 +22,7 @@ def cooled(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("cooled"), FURNACE_PLANT)
     site.set_clock(NOW)
     with site.serving() as client:
-
-        def send(method, path, **body):
-            return client.request(method, f"/v1/units{path}", **body).raise_for_status().json()
-
+        send = sender(client, "/v1/units")
         furnace = DemoFurnace(send, START)
         furnace.catch_up(START)
         furnace.bring_on("wet_coke")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests import plants
 from tests.bundles import deploy, reference
 from tests.forks import Site
-from tests.servers import eventually
+from tests.servers import eventually, sender
 from tuyere.demo.blast_furnace import FURNACE_PLANT, DemoFurnace
 from tuyere_models.core.times import HOUR, MINUTE, SECOND, iso
 
@@ -27,10 +27,7 @@ def works(tmp_path):
     site = Site(tmp_path, FURNACE_PLANT + ALARM)
     site.set_clock(CALM)
     with site.serving() as client:
-
-        def send(method, path, **body):
-            return client.request(method, f"/v1/units{path}", **body).raise_for_status().json()
-
+        send = sender(client, "/v1/units")
         furnace = DemoFurnace(send, CALM)
         furnace.catch_up(CALM)
         for task in ("health", "heat-level", "forecast", "charging"):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests import plants
 from tests.bundles import deploy, reference
 from tests.forks import Site
+from tests.servers import sender
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere_models.core.times import DAY, HOUR, MINUTE, iso
 from tuyere_training.simulators.converter import Blow, Camera
@@ -28,10 +29,7 @@ def history(tmp_path_factory, tap):
     site = Site(tmp_path_factory.mktemp("past"), blast_furnace.PLANT + converter.PLANT + EAF)
     site.set_clock(LAST)
     with site.serving() as client:
-
-        def send(method, path, **body):
-            return client.request(method, f"/v1/units{path}", **body).raise_for_status().json()
-
+        send = sender(client, "/v1/units")
         DemoFurnace(send, LAST).catch_up(LAST)
         deploy(client, "/v1/units/cv1/models/slag-endpoint", reference("slag-endpoint"))
         camera = Camera(Blow(1001, 1))

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests import plants
 from tests.bundles import altered, deploy, reference
 from tests.forks import Site
-from tests.servers import free_port
+from tests.servers import free_port, sender
 from tuyere.core.roles import Role
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.storage.keys import KeyStore
@@ -163,10 +163,7 @@ def works(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("works"), plant)
     site.set_clock(NOW)
     with site.serving() as client:
-
-        def send(method, path, **body):
-            return client.request(method, f"/v1/units{path}", **body).raise_for_status().json()
-
+        send = sender(client, "/v1/units")
         DemoFurnace(send, NOW).catch_up(NOW)
         for unit, task in [
             ("bf1", "charging"),

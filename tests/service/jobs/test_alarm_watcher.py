@@ -6,6 +6,7 @@ import pytest
 
 from tests.bundles import deploy, reference
 from tests.plants import read
+from tests.servers import sender
 from tuyere.alarms.plant_rules import rules_of
 from tuyere.demo.blast_furnace import DemoFurnace
 from tuyere.reports.replay_folder import write_replay
@@ -354,10 +355,7 @@ def test_a_blow_s_end_point_is_one_alarm_that_clears_by_itself(start, clock):
 def test_a_replay_raises_what_the_service_did_and_the_reports_list_it(start, clock, tmp_path):
     tight = limit("tight", "pressure_drop", above=200, instruction="=1+1", **{"for": "90s"})
     site = start(blast_furnace.PLANT + tight, "health")
-
-    def send(method, path, **body):
-        return site.api.request(method, path, **body).raise_for_status().json()
-
+    send = sender(site.api)
     furnace, first = DemoFurnace(send, clock.now + 2 * DAY - 5 * HOUR), clock.now
     furnace.catch_up(clock.now)
     furnace.bring_on("hang")
