@@ -79,7 +79,7 @@ def grade_furnace(seed, networks):
         job = Job(Records("bf1", UNIT, PackedSamples([given]), [], True), "auto")
         own = Timeline.of(job.records.signals)
         history = labelled(job, own, len(own.time))
-        dataset = history.dataset(len(own.time))
+        dataset = history.whole
         trained = {method: [*fit_networks(job, method, dataset).values()] for method in networks}
         graphs = {method: tuned for method, (_, tuned) in trained.items()} | {"rule": None}
         for method, graph in graphs.items():

@@ -47,7 +47,7 @@ class Labelled:
     grades: Ints  # for each minute of the timeline
     by_plant: bool  # whether the grades are the plant's own, and not the rubric's
     notes: list[str]
-    whole: Dataset  # with all the labels
+    whole: Dataset  # with all the labels; made at once, before training takes its memory
 
     def dataset(self, until: int) -> Dataset:
         """With the labels up to that minute only."""
